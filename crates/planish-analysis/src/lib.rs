@@ -1,0 +1,1 @@
+//! Facts about LLVM IR, computed without changing it.

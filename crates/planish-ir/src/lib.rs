@@ -1,0 +1,1 @@
+//! LLVM IR as data: types, constants, metadata, globals and checked function bodies.

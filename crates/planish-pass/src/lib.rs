@@ -1,0 +1,1 @@
+//! Pass traits, pipeline syntax, the analysis cache and the parallel scheduler.

@@ -1,0 +1,1 @@
+//! The parser for LLVM's textual IR.

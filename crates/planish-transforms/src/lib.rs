@@ -1,0 +1,1 @@
+//! Planish's passes and the edit utilities they share.

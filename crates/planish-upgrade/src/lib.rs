@@ -1,0 +1,1 @@
+//! Brings IR from older producers up to LLVM 22's form.

@@ -1,0 +1,1 @@
+//! The verifier: the rules that valid LLVM IR keeps.
