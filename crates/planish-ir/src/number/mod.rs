@@ -1,0 +1,7 @@
+//! Exact arithmetic on the numbers that IR constants hold.
+
+mod float;
+mod int;
+
+pub use float::{Float, FloatKind, Rounding};
+pub use int::Int;
