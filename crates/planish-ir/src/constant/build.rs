@@ -1,0 +1,162 @@
+//! Making constants, each in its one canonical form.
+
+use super::{Const, ConstKind, InlineAsm, Payload, STORED, Stored};
+use crate::{Context, Float, Global, Int, Type, TypeKind};
+
+/// Making constants.
+impl Context {
+    /// `make` must give a payload whose kind is `kind`.
+    pub(super) fn intern_const(&self, ty: Type, kind: &ConstKind<'_>, make: impl FnOnce() -> Payload) -> Const {
+        let matches = |known: &Stored| known.ty == ty && known.payload.kind() == *kind;
+        Const::new(STORED, self.constants.0.intern_with((ty, kind), matches, || self.to_stored(ty, make())))
+    }
+
+    fn to_stored(&self, ty: Type, payload: Payload) -> Stored {
+        use ConstKind::{BlockAddress, DsoLocalEquivalent, NoCfi};
+        let mentions_global = matches!(payload, Payload::Plain(BlockAddress(_) | DsoLocalEquivalent(_) | NoCfi(_)))
+            || payload.operands().iter().any(|&operand| self.mentions_global(operand));
+        Stored { ty, mentions_global, payload }
+    }
+
+    fn plain(&self, ty: Type, kind: ConstKind<'static>) -> Const {
+        self.intern_const(ty, &kind, || Payload::Plain(kind.clone()))
+    }
+
+    /// `value`, truncated or sign-extended to the integer type `ty`; for a vector type, in every lane.
+    #[inline]
+    #[track_caller]
+    pub fn int(&self, ty: Type, value: i64) -> Const {
+        let Some(width) = self.scalar_type(ty).int_width() else { panic!("an integer constant cannot be a {ty:?}") };
+        self.splat(ty, self.const_int(Int::from_i64(width, value)))
+    }
+
+    /// An integer constant, as wide as `value`.
+    #[inline]
+    pub fn const_int(&self, value: Int) -> Const {
+        let small = value.to_i64().and_then(|signed| Const::small_int(value.width(), signed));
+        small.unwrap_or_else(|| self.plain(Type::int(value.width()), ConstKind::Int(value)))
+    }
+
+    /// A floating-point constant.
+    pub fn const_float(&self, value: Float) -> Const {
+        self.plain(Type::float(value.kind()), ConstKind::Float(value))
+    }
+
+    /// The value of `ty` whose bits are all zero: `0`, `0.0`, `null`, `none` or `zeroinitializer`.
+    pub fn zero(&self, ty: Type) -> Const {
+        match self.type_kind(ty) {
+            TypeKind::Int(width) => self.const_int(Int::zero(width)),
+            TypeKind::Float(kind) => self.const_float(Float::from_bits(kind, 0)),
+            _ => self.plain(ty, ConstKind::Zero),
+        }
+    }
+
+    /// `undef`
+    pub fn undef(&self, ty: Type) -> Const {
+        self.plain(ty, ConstKind::Undef)
+    }
+
+    /// `poison`
+    pub fn poison(&self, ty: Type) -> Const {
+        self.plain(ty, ConstKind::Poison)
+    }
+
+    /// An array of `i8`. No terminating zero is added.
+    pub fn bytes(&self, bytes: &[u8]) -> Const {
+        let ty = self.array_type(Type::I8, bytes.len() as u64);
+        if bytes.iter().all(|&byte| byte == 0) {
+            return self.zero(ty);
+        }
+        self.intern_const(ty, &ConstKind::Bytes(bytes), || Payload::Bytes(bytes.into()))
+    }
+
+    /// The vector of type `ty` with `lane` in every lane, or `lane` itself if `ty` is not a vector.
+    #[inline]
+    pub fn splat(&self, ty: Type, lane: Const) -> Const {
+        if !ty.is_vector() {
+            return lane;
+        }
+        self.uniform(ty, &[lane]).unwrap_or_else(|| self.plain(ty, ConstKind::Splat(lane)))
+    }
+
+    /// The zero, `undef` or `poison` of `ty`, if all of `elements` are that.
+    fn uniform(&self, ty: Type, elements: &[Const]) -> Option<Const> {
+        if elements.iter().all(|&element| self.is_zero(element)) {
+            Some(self.zero(ty))
+        } else if elements.iter().all(|&element| self.is_poison(element)) {
+            Some(self.poison(ty))
+        } else if elements.iter().all(|&element| matches!(self.plain_kind(element), Some(ConstKind::Undef))) {
+            Some(self.undef(ty))
+        } else {
+            None
+        }
+    }
+
+    /// Whether `elements` are, in number and types, those of the struct, array or fixed vector `ty`.
+    pub fn elements_fit(&self, ty: Type, elements: &[Const]) -> bool {
+        let fits = |(index, &element)| self.element_type(ty, index) == Some(self.const_type(element));
+        self.element_count(ty) == Some(elements.len() as u64) && (0..).zip(elements).all(fits)
+    }
+
+    /// A struct, array or fixed vector of type `ty`. The elements must [fit](Self::elements_fit).
+    #[track_caller]
+    pub fn aggregate(&self, ty: Type, elements: &[Const]) -> Const {
+        assert!(self.elements_fit(ty, elements), "these constants are not the elements of {ty:?}");
+        if ty.is_vector() && elements.iter().all(|&lane| lane == elements[0]) {
+            return self.splat(ty, elements[0]);
+        }
+        if let Some(uniform) = self.uniform(ty, elements) {
+            return uniform;
+        }
+        if ty.is_array() && self.const_type(elements[0]) == Type::I8 {
+            let bytes: Option<Vec<u8>> = elements.iter().map(|byte| Some(byte.as_small_int()?.1 as u8)).collect();
+            if let Some(bytes) = bytes {
+                return self.bytes(&bytes);
+            }
+        }
+        self.intern_const(ty, &ConstKind::Aggregate(elements), || Payload::Aggregate(elements.into()))
+    }
+
+    /// A `blockaddress` into `function`, unequal to all others, for its body to bind to a block.
+    /// Passes call [`Body::block_address`](crate::Body::block_address) instead.
+    pub fn new_block_address(&self, function: Global) -> Const {
+        let stored = self.to_stored(self.global_ptr_type(function), Payload::Plain(ConstKind::BlockAddress(function)));
+        Const::new(STORED, self.constants.0.push(stored))
+    }
+
+    /// `dso_local_equivalent @function`
+    pub fn dso_local_equivalent(&self, function: Global) -> Const {
+        self.plain(self.global_ptr_type(function), ConstKind::DsoLocalEquivalent(function))
+    }
+
+    /// `no_cfi @function`
+    pub fn no_cfi(&self, function: Global) -> Const {
+        self.plain(self.global_ptr_type(function), ConstKind::NoCfi(function))
+    }
+
+    /// A signed pointer; see [`ConstKind::PtrAuth`] for the operands.
+    pub fn ptr_auth(&self, operands: [Const; 5]) -> Const {
+        self.intern_const(self.const_type(operands[0]), &ConstKind::PtrAuth(&operands), || Payload::PtrAuth(operands))
+    }
+
+    /// Inline assembly, to be a call's callee.
+    pub fn inline_asm(&self, asm: &InlineAsm) -> Const {
+        self.intern_const(Type::PTR, &ConstKind::InlineAsm(asm), || Payload::InlineAsm(asm.clone()))
+    }
+
+    /// `constant` with other [operands](Self::const_operands), of the same types.
+    pub fn with_const_operands(&self, constant: Const, operands: &[Const]) -> Const {
+        self.rebuild_const(&self.const_kind(constant), self.const_type(constant), operands).unwrap_or(constant)
+    }
+
+    /// A constant like `kind`, of type `ty`, with these operands; `None` if that kind has no operands.
+    pub(crate) fn rebuild_const(&self, kind: &ConstKind<'_>, ty: Type, operands: &[Const]) -> Option<Const> {
+        Some(match kind {
+            ConstKind::Splat(_) => self.splat(ty, operands[0]),
+            ConstKind::Aggregate(_) => self.aggregate(ty, operands),
+            ConstKind::PtrAuth(_) => self.ptr_auth(std::array::from_fn(|index| operands[index])),
+            ConstKind::Expr(expr) => self.const_expr(expr.op.clone(), expr.flags, ty, operands),
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,75 @@
+//! The tables that all of a module's functions share.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use crate::constant::ConstTable;
+use crate::intern::Interner;
+use crate::types::TypeTables;
+use crate::{Str, Type};
+
+/// A module's strings, types, constants, attributes and metadata.
+///
+/// The tables only grow, and any thread may add to them, so every method takes `&self`.
+/// They are freed with the module: a handle from one module means nothing in another.
+pub struct Context {
+    pub(crate) strings: Interner<Box<[u8]>>,
+    pub(crate) types: TypeTables,
+    pub(crate) constants: ConstTable,
+    pub(crate) globals: Interner<GlobalLabel>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self {
+            strings: Interner::starting_with_empty(),
+            types: TypeTables::default(),
+            constants: ConstTable::default(),
+            globals: Interner::default(),
+        }
+    }
+}
+
+/// A function, global variable, alias or ifunc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Global(pub(crate) u32);
+
+impl Global {
+    /// A key for dense side tables, below [`Context::global_capacity`]. It says nothing about order.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The part of a global that its users need in order to be typed and printed.
+pub(crate) struct GlobalLabel {
+    name: AtomicU32,
+    ty: Type,
+}
+
+impl Context {
+    pub(crate) fn new_global(&self, addr_space: u32) -> Global {
+        Global(self.globals.push(GlobalLabel { name: AtomicU32::new(Str::EMPTY.0), ty: Type::ptr(addr_space) }))
+    }
+
+    pub(crate) fn set_global_name(&self, global: Global, name: Str) {
+        self.globals.get(global.0).name.store(name.0, Relaxed);
+    }
+
+    /// The name of `global`, without the `@`; empty if it has none.
+    #[inline]
+    pub fn global_name(&self, global: Global) -> Str {
+        Str(self.globals.get(global.0).name.load(Relaxed))
+    }
+
+    /// The type of `global`'s address.
+    #[inline]
+    pub fn global_ptr_type(&self, global: Global) -> Type {
+        self.globals.get(global.0).ty
+    }
+
+    /// One more than the highest [`Global::index`] so far.
+    pub fn global_capacity(&self) -> usize {
+        self.globals.len()
+    }
+}

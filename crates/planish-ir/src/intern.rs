@@ -1,0 +1,121 @@
+//! The append-only, thread-safe table behind every shared handle.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+const SHARDS: usize = 32;
+
+/// Handles keep their top bits for tags, so no table may outgrow this.
+pub(crate) const MAX_ENTRIES: usize = 1 << 27;
+
+/// Gives equal items the same dense index. Reading takes no lock, and items never move.
+///
+/// Which index an item gets depends on thread timing, so indices must never decide an order.
+pub(crate) struct Interner<T> {
+    items: boxcar::Vec<T>,
+    shards: Box<[Shard; SHARDS]>,
+}
+
+/// Aligned so that two threads on different shards do not share a cache line.
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard(Mutex<HashTable<Entry>>);
+
+/// Keeps the hash beside the index, so that growing a shard reads no items.
+#[derive(Clone, Copy)]
+struct Entry {
+    hash: u32,
+    index: u32,
+}
+
+/// `HashTable` looks at both ends of a 64-bit hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { items: boxcar::Vec::new(), shards: Box::default() }
+    }
+}
+
+impl<T> Interner<T> {
+    /// The index of the item that `matches`, which `make` builds if there is none.
+    ///
+    /// Equal items need equal `key`s. Neither closure may intern into this table.
+    #[inline]
+    pub(crate) fn intern_with(&self, key: impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> u32 {
+        self.find_or_add(key, matches, || self.push(make()))
+    }
+
+    /// Like [`Self::intern_with`], where `add` gives the index of an item already [pushed](Self::push).
+    #[inline]
+    pub(crate) fn find_or_add(&self, key: impl Hash, matches: impl Fn(&T) -> bool, add: impl FnOnce() -> u32) -> u32 {
+        let full_hash = FxBuildHasher.hash_one(key);
+        let hash = full_hash as u32;
+        let shard = &self.shards[(full_hash >> 32) as usize % SHARDS];
+        let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(entry) = table.find(widen(hash), |entry| entry.hash == hash && matches(self.get(entry.index))) {
+            return entry.index;
+        }
+        let index = add();
+        table.insert_unique(widen(hash), Entry { hash, index }, |entry| widen(entry.hash));
+        index
+    }
+
+    /// Adds an item with an identity of its own: no lookup finds it.
+    #[inline]
+    pub(crate) fn push(&self, item: T) -> u32 {
+        let index = self.items.push(item);
+        assert!(index < MAX_ENTRIES, "a module holds at most {MAX_ENTRIES} distinct items of one kind");
+        index as u32
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, index: u32) -> &T {
+        self.items.get(index as usize).expect("this type, constant, string or metadata belongs to another module")
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.items.count()
+    }
+}
+
+impl<T: Hash + Eq + Clone> Interner<T> {
+    #[inline]
+    pub(crate) fn intern(&self, item: &T) -> u32 {
+        self.intern_with(item, |known| known == item, || item.clone())
+    }
+}
+
+impl<T: Hash + Eq + Clone> Interner<Box<[T]>> {
+    #[inline]
+    pub(crate) fn intern_slice(&self, items: &[T]) -> u32 {
+        self.intern_with(items, |known| **known == *items, || items.into())
+    }
+
+    /// A table whose index 0 is the empty slice.
+    pub(crate) fn starting_with_empty() -> Self {
+        let table = Self::default();
+        table.intern_slice(&[]);
+        table
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_agree_on_indices() {
+        let table = Interner::<u64>::default();
+        let fill = || (0..5000).map(|n| table.intern(&n)).collect::<Vec<_>>();
+        let (first, second) = rayon::join(fill, fill);
+        assert_eq!(first, second);
+        assert_eq!(table.len(), 5000);
+        assert_eq!(*table.get(first[1234]), 1234);
+    }
+}

@@ -1,0 +1,37 @@
+//! Interned byte strings: names, sections, attribute keys and metadata strings.
+
+use bstr::BStr;
+
+use crate::Context;
+
+/// An interned string. LLVM's strings are bytes, and need not be UTF-8.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Str(pub(crate) u32);
+
+impl Str {
+    /// The empty string, which also stands for "no name".
+    pub const EMPTY: Self = Self(0);
+
+    /// Whether this is the empty string.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+}
+
+impl Context {
+    /// Interns `text`.
+    #[inline]
+    pub fn intern(&self, text: impl AsRef<[u8]>) -> Str {
+        match text.as_ref() {
+            [] => Str::EMPTY,
+            bytes => Str(self.strings.intern_slice(bytes)),
+        }
+    }
+
+    /// The bytes of `string`, which compare with `&str` and can be displayed.
+    #[inline]
+    pub fn str(&self, string: Str) -> &BStr {
+        BStr::new(self.strings.get(string.0))
+    }
+}
