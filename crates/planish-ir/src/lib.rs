@@ -1,5 +1,19 @@
 //! LLVM IR as data: types, constants, metadata, globals and checked function bodies.
 
+mod align;
+mod constant;
+mod context;
+mod intern;
+mod keyword;
 mod number;
+mod op;
+mod string;
+mod types;
 
+pub use align::Align;
+pub use constant::{Const, ConstExpr, ConstKind, ExprOp, InlineAsm};
+pub use context::{Context, Global};
 pub use number::{Float, FloatKind, Int, Rounding};
+pub use op::*;
+pub use string::Str;
+pub use types::{ArrayType, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
