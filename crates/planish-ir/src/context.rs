@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::constant::ConstTable;
 use crate::intern::Interner;
+use crate::metadata::MetadataStore;
 use crate::types::TypeTables;
 use crate::{Str, Type};
 
@@ -15,6 +16,7 @@ pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
     pub(crate) constants: ConstTable,
+    pub(crate) metadata: MetadataStore,
     pub(crate) globals: Interner<GlobalLabel>,
 }
 
@@ -24,6 +26,7 @@ impl Default for Context {
             strings: Interner::starting_with_empty(),
             types: TypeTables::default(),
             constants: ConstTable::default(),
+            metadata: MetadataStore::default(),
             globals: Interner::default(),
         }
     }
