@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::attribute::AttrTables;
 use crate::constant::ConstTable;
 use crate::intern::Interner;
 use crate::metadata::MetadataStore;
@@ -16,6 +17,7 @@ pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
     pub(crate) constants: ConstTable,
+    pub(crate) attributes: AttrTables,
     pub(crate) metadata: MetadataStore,
     pub(crate) globals: Interner<GlobalLabel>,
 }
@@ -26,6 +28,7 @@ impl Default for Context {
             strings: Interner::starting_with_empty(),
             types: TypeTables::default(),
             constants: ConstTable::default(),
+            attributes: AttrTables::default(),
             metadata: MetadataStore::default(),
             globals: Interner::default(),
         }

@@ -1,6 +1,8 @@
 //! LLVM IR as data: types, constants, metadata, globals and checked function bodies.
 
 mod align;
+mod attribute;
+mod call_conv;
 mod constant;
 mod context;
 mod intern;
@@ -12,6 +14,8 @@ mod string;
 mod types;
 
 pub use align::Align;
+pub use attribute::*;
+pub use call_conv::CallConv;
 pub use constant::{Const, ConstExpr, ConstKind, ExprOp, InlineAsm};
 pub use context::{Context, Global};
 pub use metadata::{Attachments, DiExpr, Field, Loc, Location, Md, MdData, MdKind, Node, NodeDraft, NodeKind, dwarf};

@@ -1,0 +1,176 @@
+//! The attributes of a whole function or call.
+
+use smallvec::SmallVec;
+
+use super::{Attr, AttrKind, AttrSet};
+use crate::Context;
+
+/// Interned attribute sets for a function or call, its result and its parameters.
+/// Equal lists have equal handles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AttrList(u32);
+
+// The order of the stored sets, from which trailing empty ones are cut.
+const FUNCTION: usize = 0;
+const RETURN: usize = 1;
+const FIRST_PARAM: usize = 2;
+
+type Sets = SmallVec<[AttrSet; 16]>;
+
+/// Making lists.
+impl AttrList {
+    /// No attributes anywhere.
+    pub const EMPTY: Self = Self(0);
+
+    /// The list of these sets. Parameters past the end of `params` have no attributes.
+    #[inline]
+    pub fn new(cx: &Context, function: AttrSet, ret: AttrSet, params: &[AttrSet]) -> Self {
+        let mut sets = Sets::from_slice(&[function, ret]);
+        sets.extend_from_slice(params);
+        Self::from_sets(cx, &sets)
+    }
+
+    #[inline]
+    fn from_sets(cx: &Context, sets: &[AttrSet]) -> Self {
+        let last = sets.iter().rposition(|set| !set.is_empty());
+        last.map_or(Self::EMPTY, |last| Self(cx.attributes.lists.intern_slice(&sets[..=last])))
+    }
+
+    fn with_set(self, cx: &Context, slot: usize, set: AttrSet) -> Self {
+        if self.set(cx, slot) == set {
+            return self;
+        }
+        let mut sets = Sets::from_slice(self.sets(cx));
+        sets.resize(sets.len().max(slot + 1), AttrSet::EMPTY);
+        sets[slot] = set;
+        Self::from_sets(cx, &sets)
+    }
+
+    /// This list, with `set` as the function's attributes.
+    #[must_use]
+    pub fn with_function(self, cx: &Context, set: AttrSet) -> Self {
+        self.with_set(cx, FUNCTION, set)
+    }
+
+    /// This list, with `set` as the result's attributes.
+    #[must_use]
+    pub fn with_ret(self, cx: &Context, set: AttrSet) -> Self {
+        self.with_set(cx, RETURN, set)
+    }
+
+    /// This list, with `set` as the attributes of parameter `index`.
+    #[must_use]
+    pub fn with_param(self, cx: &Context, index: usize, set: AttrSet) -> Self {
+        self.with_set(cx, FIRST_PARAM + index, set)
+    }
+
+    /// This list, with `attr` added to the function.
+    #[must_use]
+    #[track_caller]
+    pub fn with_function_attr(self, cx: &Context, attr: impl Into<Attr>) -> Self {
+        self.with_function(cx, self.function(cx).with(cx, attr))
+    }
+
+    /// This list, with `attr` added to the result.
+    #[must_use]
+    #[track_caller]
+    pub fn with_ret_attr(self, cx: &Context, attr: impl Into<Attr>) -> Self {
+        self.with_ret(cx, self.ret(cx).with(cx, attr))
+    }
+
+    /// This list, with `attr` added to parameter `index`.
+    #[must_use]
+    #[track_caller]
+    pub fn with_param_attr(self, cx: &Context, index: usize, attr: impl Into<Attr>) -> Self {
+        self.with_param(cx, index, self.param(cx, index).with(cx, attr))
+    }
+
+    /// This list, with `kind` taken from the function.
+    #[must_use]
+    pub fn without_function_attr(self, cx: &Context, kind: AttrKind) -> Self {
+        self.with_function(cx, self.function(cx).without(cx, kind))
+    }
+
+    /// This list, with `kind` taken from the result.
+    #[must_use]
+    pub fn without_ret_attr(self, cx: &Context, kind: AttrKind) -> Self {
+        self.with_ret(cx, self.ret(cx).without(cx, kind))
+    }
+
+    /// This list, with `kind` taken from parameter `index`.
+    #[must_use]
+    pub fn without_param_attr(self, cx: &Context, index: usize, kind: AttrKind) -> Self {
+        self.with_param(cx, index, self.param(cx, index).without(cx, kind))
+    }
+
+    /// What is true of two calls that become one; `None` if they differ in something that must be kept.
+    pub fn intersect(self, cx: &Context, other: Self) -> Option<Self> {
+        if self == other {
+            return Some(self);
+        }
+        let slots = 0..self.sets(cx).len().max(other.sets(cx).len());
+        let sets: Option<Sets> = slots.map(|slot| self.set(cx, slot).intersect(cx, other.set(cx, slot))).collect();
+        Some(Self::from_sets(cx, &sets?))
+    }
+}
+
+/// Reading lists.
+impl AttrList {
+    /// Whether there are no attributes anywhere.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    /// A key for dense side tables. It says nothing about order.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The sets of the function, the result and each parameter, up to the last that is not empty.
+    #[inline]
+    pub fn sets(self, cx: &Context) -> &[AttrSet] {
+        if self.is_empty() { &[] } else { cx.attributes.lists.get(self.0) }
+    }
+
+    #[inline]
+    fn set(self, cx: &Context, slot: usize) -> AttrSet {
+        self.sets(cx).get(slot).copied().unwrap_or_default()
+    }
+
+    /// The attributes of the function or call as a whole.
+    #[inline]
+    pub fn function(self, cx: &Context) -> AttrSet {
+        self.set(cx, FUNCTION)
+    }
+
+    /// The attributes of the result.
+    #[inline]
+    pub fn ret(self, cx: &Context) -> AttrSet {
+        self.set(cx, RETURN)
+    }
+
+    /// The attributes of parameter `index`.
+    #[inline]
+    pub fn param(self, cx: &Context, index: usize) -> AttrSet {
+        self.set(cx, FIRST_PARAM + index)
+    }
+
+    /// The sets of the parameters, up to the last that is not empty.
+    #[inline]
+    pub fn params(self, cx: &Context) -> &[AttrSet] {
+        self.sets(cx).get(FIRST_PARAM..).unwrap_or_default()
+    }
+
+    /// Whether the function or call as a whole has an attribute of `kind`.
+    #[inline]
+    pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
+        self.function(cx).has(cx, kind)
+    }
+
+    /// The index of the first parameter with an attribute of `kind`.
+    pub fn find_param(self, cx: &Context, kind: AttrKind) -> Option<usize> {
+        self.params(cx).iter().position(|set| set.has(cx, kind))
+    }
+}

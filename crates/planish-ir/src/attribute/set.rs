@@ -1,0 +1,243 @@
+//! The attributes of one function, result or parameter.
+
+use bstr::BStr;
+use smallvec::SmallVec;
+
+use super::{AllocKind, AllocSize, Attr, AttrKind, AttrRange, Captures, FpClass, MemoryEffects, VScaleRange};
+use crate::{Align, Context, Type};
+
+/// An interned set with at most one attribute of each kind or key. Equal sets have equal handles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct AttrSet(u32);
+
+#[derive(Default)]
+pub(super) struct SetData {
+    /// A bit for each kind present. The bits below a kind's count its place in `attrs`.
+    kinds: u128,
+    attrs: Box<[Attr]>,
+}
+
+/// Keywords sort before strings.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum SortKey<'cx> {
+    Kind(AttrKind),
+    String(&'cx [u8]),
+}
+
+fn sort_key<'cx>(cx: &'cx Context, attr: &Attr) -> SortKey<'cx> {
+    match attr {
+        Attr::String(key, _) => SortKey::String(cx.str(*key)),
+        _ => SortKey::Kind(attr.kind().expect("only string attributes have no kind")),
+    }
+}
+
+/// Making sets.
+impl AttrSet {
+    /// No attributes.
+    pub const EMPTY: Self = Self(0);
+
+    /// The set of `attrs`, in any order. Of two with the same kind or key, the later wins.
+    #[track_caller]
+    pub fn new(cx: &Context, attrs: impl IntoIterator<Item = impl Into<Attr>>) -> Self {
+        let mut attrs: SmallVec<[Attr; 8]> = attrs.into_iter().map(Into::into).collect();
+        if attrs.is_empty() {
+            return Self::EMPTY;
+        }
+        if let Some(attr) = attrs.iter().find(|attr| !attr.has_its_shape()) {
+            panic!("{attr:?} has the wrong payload: use the variant that `AttrKind::shape` names");
+        }
+        if !attrs.is_sorted_by(|a, b| sort_key(cx, a) < sort_key(cx, b)) {
+            attrs.reverse();
+            attrs.sort_by_key(|attr| sort_key(cx, attr));
+            attrs.dedup_by_key(|attr| sort_key(cx, attr));
+        }
+        let attrs = attrs.as_slice();
+        let make = || SetData {
+            kinds: attrs.iter().filter_map(Attr::kind).fold(0, |kinds, kind| kinds | kind.bit()),
+            attrs: attrs.into(),
+        };
+        Self(cx.attributes.sets.intern_with(attrs, |known| *known.attrs == *attrs, make))
+    }
+
+    /// This set and `attr`, which replaces one of the same kind or key.
+    #[must_use]
+    #[track_caller]
+    pub fn with(self, cx: &Context, attr: impl Into<Attr>) -> Self {
+        Self::new(cx, self.attrs(cx).iter().cloned().chain([attr.into()]))
+    }
+
+    /// This set and `"key"="value"`.
+    #[must_use]
+    pub fn with_string(self, cx: &Context, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Self {
+        self.with(cx, Attr::String(cx.intern(key), cx.intern(value)))
+    }
+
+    /// This set, less the attribute of `kind`.
+    #[must_use]
+    pub fn without(self, cx: &Context, kind: AttrKind) -> Self {
+        if self.has(cx, kind) { self.retain(cx, |attr| attr.kind() != Some(kind)) } else { self }
+    }
+
+    /// This set, less the string attribute `key`.
+    #[must_use]
+    pub fn without_string(self, cx: &Context, key: impl AsRef<[u8]>) -> Self {
+        self.retain(cx, |attr| sort_key(cx, attr) != SortKey::String(key.as_ref()))
+    }
+
+    /// The attributes that `keep` accepts.
+    #[must_use]
+    pub fn retain(self, cx: &Context, mut keep: impl FnMut(&Attr) -> bool) -> Self {
+        let attrs = self.attrs(cx);
+        let kept: SmallVec<[&Attr; 16]> = attrs.iter().filter(|attr| keep(attr)).collect();
+        if kept.len() == attrs.len() { self } else { Self::new(cx, kept.into_iter().cloned()) }
+    }
+
+    /// The attributes of both sets; where they clash, those of `other`.
+    #[must_use]
+    pub fn union(self, cx: &Context, other: Self) -> Self {
+        match (self, other) {
+            (Self::EMPTY, only) | (only, Self::EMPTY) => only,
+            _ => Self::new(cx, self.attrs(cx).iter().chain(other.attrs(cx)).cloned()),
+        }
+    }
+
+    /// What is true of two calls that become one; `None` if they differ in something that must be kept.
+    pub fn intersect(self, cx: &Context, other: Self) -> Option<Self> {
+        if self == other {
+            return Some(self);
+        }
+        // On a `byval` parameter, the alignment is part of the calling convention.
+        let by_value = self.has(cx, AttrKind::ByVal);
+        let droppable = |kind: AttrKind| kind.is_droppable() && !(by_value && kind == AttrKind::Align);
+        let (ours, theirs) = (self.attrs(cx), other.attrs(cx));
+        let covers = |these: &[Attr], those: &[Attr]| {
+            these.iter().all(|attr| attr.kind().is_some_and(droppable) || those.contains(attr))
+        };
+        let common = ours.iter().filter_map(|attr| match *attr {
+            Attr::Int(kind, value) => weaken(kind, value, other.int(cx, kind)?).map(|value| Attr::Int(kind, value)),
+            _ => theirs.contains(attr).then(|| attr.clone()),
+        });
+        (covers(ours, theirs) && covers(theirs, ours)).then(|| Self::new(cx, common))
+    }
+}
+
+/// The strongest payload that both `a` and `b` imply.
+fn weaken(kind: AttrKind, a: u64, b: u64) -> Option<u64> {
+    match kind {
+        AttrKind::Memory | AttrKind::Captures => Some(a | b),
+        AttrKind::NoFpClass => Some(a & b).filter(|&classes| classes != 0),
+        _ => Some(a.min(b)),
+    }
+}
+
+/// Reading sets.
+impl AttrSet {
+    #[inline]
+    fn data(self, cx: &Context) -> &SetData {
+        cx.attributes.sets.get(self.0)
+    }
+
+    /// Whether there are no attributes.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    /// A key for dense side tables. It says nothing about order.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The attributes in the order in which they print: keywords by kind, then strings by key.
+    #[inline]
+    pub fn attrs(self, cx: &Context) -> &[Attr] {
+        &self.data(cx).attrs
+    }
+
+    /// Whether there is an attribute of `kind`.
+    #[inline]
+    pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
+        !self.is_empty() && self.data(cx).kinds & kind.bit() != 0
+    }
+
+    /// Whether there is an attribute of any of `kinds`.
+    #[inline]
+    pub fn has_any(self, cx: &Context, kinds: &[AttrKind]) -> bool {
+        !self.is_empty() && self.data(cx).kinds & kinds.iter().fold(0, |mask, kind| mask | kind.bit()) != 0
+    }
+
+    /// The attribute of `kind`.
+    #[inline]
+    pub fn get(self, cx: &Context, kind: AttrKind) -> Option<&Attr> {
+        let SetData { kinds, attrs } = self.data(cx);
+        (kinds & kind.bit() != 0).then(|| &attrs[(kinds & (kind.bit() - 1)).count_ones() as usize])
+    }
+
+    /// The integer of the attribute of `kind`, such as the bytes of `dereferenceable`.
+    #[inline]
+    pub fn int(self, cx: &Context, kind: AttrKind) -> Option<u64> {
+        if let Attr::Int(_, value) = self.get(cx, kind)? { Some(*value) } else { None }
+    }
+
+    /// The type of the attribute of `kind`, such as `byval`.
+    #[inline]
+    pub fn ty(self, cx: &Context, kind: AttrKind) -> Option<Type> {
+        if let Attr::Type(_, ty) = self.get(cx, kind)? { Some(*ty) } else { None }
+    }
+
+    /// The value of the string attribute `key`; empty if it has none.
+    pub fn string(self, cx: &Context, key: impl AsRef<[u8]>) -> Option<&BStr> {
+        let SetData { kinds, attrs } = self.data(cx);
+        let strings = &attrs[kinds.count_ones() as usize..];
+        let place = strings.binary_search_by(|attr| sort_key(cx, attr).cmp(&SortKey::String(key.as_ref()))).ok()?;
+        if let Attr::String(_, value) = strings[place] { Some(cx.str(value)) } else { None }
+    }
+
+    /// The payload of `align`.
+    pub fn align(self, cx: &Context) -> Option<Align> {
+        self.int(cx, AttrKind::Align).and_then(Align::new)
+    }
+
+    /// The payload of `memory`; without one, any effect.
+    #[inline]
+    pub fn memory(self, cx: &Context) -> MemoryEffects {
+        self.int(cx, AttrKind::Memory).map_or(MemoryEffects::ANY, MemoryEffects::from_bits)
+    }
+
+    /// The payload of `captures`; without one, everything.
+    #[inline]
+    pub fn captures(self, cx: &Context) -> Captures {
+        self.int(cx, AttrKind::Captures).map_or(Captures::ALL, Captures::from_bits)
+    }
+
+    /// The classes that `nofpclass` rules out.
+    pub fn no_fp_class(self, cx: &Context) -> FpClass {
+        FpClass::from_bits_truncate(self.int(cx, AttrKind::NoFpClass).unwrap_or(0) as u16)
+    }
+
+    /// The payload of `allockind`; without one, empty.
+    pub fn alloc_kind(self, cx: &Context) -> AllocKind {
+        AllocKind::from_bits_truncate(self.int(cx, AttrKind::AllocKind).unwrap_or(0) as u8)
+    }
+
+    /// The payload of `allocsize`.
+    pub fn alloc_size(self, cx: &Context) -> Option<AllocSize> {
+        self.int(cx, AttrKind::AllocSize).map(AllocSize::from_bits)
+    }
+
+    /// The payload of `vscale_range`.
+    pub fn vscale_range(self, cx: &Context) -> Option<VScaleRange> {
+        self.int(cx, AttrKind::VScaleRange).map(VScaleRange::from_bits)
+    }
+
+    /// The payload of `range`.
+    pub fn range(self, cx: &Context) -> Option<&AttrRange> {
+        if let Attr::Range(range) = self.get(cx, AttrKind::Range)? { Some(range) } else { None }
+    }
+
+    /// The types that the attributes name.
+    pub fn types(self, cx: &Context) -> impl Iterator<Item = Type> {
+        self.attrs(cx).iter().filter_map(|attr| if let Attr::Type(_, ty) = attr { Some(*ty) } else { None })
+    }
+}
