@@ -1,3 +1,44 @@
-//! Developer commands.
+//! Developer commands. `docs/testing.md` is their manual.
 
-fn main() {}
+mod bench;
+mod cache;
+mod check;
+mod corpus;
+mod csmith;
+mod jobs;
+mod native;
+mod process;
+mod tool;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Developer commands for Planish
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the corpus of real programs, in $PLANISH_CORPUS or target/corpus
+    Corpus(corpus::Selection),
+    /// Check Planish against LLVM 22 on the corpus
+    Check(check::Args),
+    /// Check that random C programs print the same before and after optimization
+    Csmith(csmith::Args),
+    /// Measure Planish beside opt-22 on the corpus
+    Bench(bench::Args),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Corpus(selection) => corpus::run(&selection),
+        Task::Check(args) => check::run(&args),
+        Task::Csmith(args) => csmith::run(&args),
+        Task::Bench(args) => bench::run(&args),
+    }
+}
+
+/// The root of the checkout.
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}

@@ -1,0 +1,71 @@
+//! Timing commands against each other.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+
+use crate::process::{Run, command, wrap};
+
+/// What a run cost.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    /// Wall time.
+    pub seconds: f64,
+    /// Peak resident memory.
+    pub megabytes: f64,
+}
+
+/// Runs the commands in turn, `rounds` times, on the listed CPUs. Returns the lowest cost of each.
+pub fn race(rounds: u32, cpus: &[u32], commands: [&Command; 2]) -> Result<[Cost; 2]> {
+    let mut best = [Cost { seconds: f64::INFINITY, megabytes: f64::INFINITY }; 2];
+    for _ in 0..rounds {
+        for (best, command) in best.iter_mut().zip(commands) {
+            let cost = cost(cpus, command)?;
+            *best = Cost { seconds: best.seconds.min(cost.seconds), megabytes: best.megabytes.min(cost.megabytes) };
+        }
+    }
+    Ok(best)
+}
+
+/// Confines `command` to the listed CPUs.
+pub fn pinned(cpus: &[u32], command: &Command) -> Command {
+    let list: Vec<_> = cpus.iter().map(u32::to_string).collect();
+    wrap(command!("taskset", "--cpu-list", list.join(",")), command)
+}
+
+fn cost(cpus: &[u32], command: &Command) -> Result<Cost> {
+    let mut measured = pinned(cpus, &wrap(command!("time", "--format=\\n%M"), command));
+    let start = Instant::now();
+    let output = measured.run()?;
+    let seconds = start.elapsed().as_secs_f64();
+    let report = String::from_utf8_lossy(&output.stderr);
+    let kibibytes: f64 = report.lines().last().and_then(|line| line.parse().ok()).context("time reported no memory")?;
+    Ok(Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 })
+}
+
+/// The seconds on the `<seconds> s  total` line of a `-time-passes` report.
+pub fn total_seconds(report: &str) -> Option<f64> {
+    report.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [seconds, "s", "total"] => seconds.parse().ok(),
+        _ => None,
+    })
+}
+
+/// The bytes of machine code in a report of `llvm-size -A`.
+pub fn code_bytes(report: &str) -> f64 {
+    let code = report.lines().filter(|line| line.starts_with(".text"));
+    code.filter_map(|line| line.split_whitespace().nth(1)?.parse::<f64>().ok()).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_reports() {
+        assert_eq!(total_seconds("  0.250 s  sroa\n  1.500 s  total\n"), Some(1.5));
+        assert_eq!(total_seconds("  0.250 s  sroa\n"), None);
+        assert_eq!(code_bytes("section size addr\n.text 100 0\n.text.f 20 0\n.data 8 0\nTotal 128\n"), 120.0);
+    }
+}

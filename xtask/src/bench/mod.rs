@@ -1,0 +1,192 @@
+//! Planish beside `opt-22` on the corpus. In every pair of measurements here, Planish's comes first.
+
+mod measure;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use tempfile::TempDir;
+
+use crate::cache::{Cache, read};
+use crate::corpus::{self, Form, Module, Selection};
+use crate::native;
+use crate::process::{Run, command};
+use crate::tool::{Tool, ToolArgs};
+use measure::Cost;
+use table::{Ratio, Table, Unit};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Read text, verify, print
+    Text,
+    /// Read bitcode, verify, write bitcode
+    Bitcode,
+    /// Optimize, against opt-22 running the same named passes
+    Passes,
+    /// Optimize, against opt-22 -O2, and compare the resulting programs
+    O2,
+}
+
+/// The command line of `bench`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to measure [default: everything]
+    parts: Vec<Part>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    tool: ToolArgs,
+    /// Keep the best of this many runs
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The two CPUs to run on; one-core runs use the first
+    #[arg(long, num_args = 2, default_values_t = [0, 1], value_name = "CPU")]
+    cpus: Vec<u32>,
+}
+
+/// Prints the chosen parts' tables.
+pub fn run(args: &Args) -> Result<()> {
+    let cache = Cache::open()?;
+    let bench = Bench { scratch: cache.scratch()?, cache, tool: args.tool.prepare()?, args };
+    println!("A speed-up is opt-22's time over Planish's. The other ratios are Planish's figure over opt-22's.");
+    for part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
+        let title = part.to_possible_value().and_then(|value| value.get_help().cloned()).unwrap_or_default();
+        for &debug in args.selection.debug_choices() {
+            println!("\n### {title}{}\n", if debug { ", with -g" } else { "" });
+            let row = |program| Ok((format!("{program}"), bench.row(*part, Module::new(program, debug))?));
+            print!("{}", Table(args.selection.programs().into_iter().map(row).collect::<Result<_>>()?));
+        }
+    }
+    Ok(())
+}
+
+struct Bench<'a> {
+    cache: Cache,
+    tool: Tool,
+    scratch: TempDir,
+    args: &'a Args,
+}
+
+impl Bench<'_> {
+    fn row(&self, part: Part, module: Module) -> Result<Vec<Ratio>> {
+        match part {
+            Part::Text => self.conversion(module, Form::Text),
+            Part::Bitcode => self.conversion(module, Form::Bitcode),
+            Part::Passes => self.same_passes(module),
+            Part::O2 => self.full_pipeline(module),
+        }
+    }
+
+    fn conversion(&self, module: Module, form: Form) -> Result<Vec<Ratio>> {
+        let costs = self.race(1, &self.optimizers(module, form, [form.flag(); 2])?)?;
+        Ok(vec![Ratio::speedup("Speed-up, one core", seconds(costs)), memory(costs)])
+    }
+
+    fn same_passes(&self, module: Module) -> Result<Vec<Ratio>> {
+        let ours = self.tool.pipeline_flag();
+        let pipeline = command!(&self.tool.path, &ours, "-print-pipeline-passes", "-disable-output").read()?;
+        let theirs = format!("-passes={}", for_opt(pipeline.trim()));
+        let costs = self.race(1, &self.optimizers(module, Form::Bitcode, [Some(&ours), Some(&theirs)])?)?;
+
+        let input = module.file(&self.cache, Form::Bitcode)?;
+        let mut pass_seconds = [f64::INFINITY; 2];
+        for _ in 0..self.args.rounds {
+            for (best, threads) in pass_seconds.iter_mut().zip([2, 1]) {
+                let mut timed = command!(&self.tool.path, &ours, &input.path, "-time-passes", "-disable-output");
+                timed.arg(format!("--threads={threads}"));
+                let report = measure::pinned(&self.args.cpus[..threads], &timed).run()?.stderr;
+                let total = measure::total_seconds(&String::from_utf8_lossy(&report));
+                *best = best.min(total.context("-time-passes printed no `<seconds> s  total` line")?);
+            }
+        }
+        Ok(vec![
+            Ratio::speedup("Speed-up, one core", seconds(costs)),
+            memory(costs),
+            Ratio::speedup("Planish's passes, one thread over two", pass_seconds),
+        ])
+    }
+
+    fn full_pipeline(&self, module: Module) -> Result<Vec<Ratio>> {
+        let optimizers = self.optimizers(module, Form::Bitcode, [Some(&self.tool.pipeline_flag()), Some("-O2")])?;
+        let (one_core, two_cores) = (self.race(1, &optimizers)?, self.race(2, &optimizers)?);
+        let mut row = vec![
+            Ratio::speedup("Speed-up, two cores", seconds(two_cores)),
+            Ratio::speedup("Speed-up, one core", seconds(one_core)),
+            memory(two_cores),
+        ];
+        if !module.debug {
+            row.extend(self.code_quality(module)?);
+        }
+        Ok(row)
+    }
+
+    /// Compares the programs that the optimizers last wrote.
+    fn code_quality(&self, module: Module) -> Result<[Ratio; 3]> {
+        let objects = self.outputs().map(|output| output.with_extension("o"));
+        let llc = self.race(1, &self.outputs().map(|output| native::llc(&output, 2, &output.with_extension("o"))))?;
+
+        let expected = read(&corpus::expected_output(&self.cache, module.program)?.path)?;
+        let finish = |object: &Path| {
+            let executable = native::link(object, &module.program.link_flags()?)?;
+            ensure!(native::output(&executable)? == expected, "{module} from {} prints wrongly", object.display());
+            let bytes = measure::code_bytes(&command!("llvm-size-22", "-A", object).read()?);
+            Ok((Command::new(executable), bytes / 1e3))
+        };
+        let ((ours, our_size), (theirs, their_size)) = (finish(&objects[0])?, finish(&objects[1])?);
+        Ok([
+            Ratio::share("Run time", Unit::Seconds, seconds(self.race(1, &[ours, theirs])?)),
+            Ratio::share("Code size", Unit::Kilobytes, [our_size, their_size]),
+            Ratio::share("llc time", Unit::Seconds, seconds(llc)),
+        ])
+    }
+
+    /// The commands that give `module` to each optimizer, each with its own flag.
+    fn optimizers(&self, module: Module, form: Form, flags: [Option<&str>; 2]) -> Result<[Command; 2]> {
+        let input = module.file(&self.cache, form)?;
+        let (tools, outputs) = ([&self.tool.path, Path::new("opt-22")], self.outputs());
+        Ok([0, 1].map(|side| {
+            let mut optimizer = command!(tools[side], &input.path, "-o", &outputs[side]);
+            optimizer.args(flags[side]);
+            optimizer
+        }))
+    }
+
+    fn outputs(&self) -> [PathBuf; 2] {
+        ["planish.out", "opt.out"].map(|name| self.scratch.path().join(name))
+    }
+
+    fn race(&self, cores: usize, commands: &[Command; 2]) -> Result<[Cost; 2]> {
+        measure::race(self.args.rounds, &self.args.cpus[..cores], commands.each_ref())
+    }
+}
+
+fn seconds(costs: [Cost; 2]) -> [f64; 2] {
+    costs.map(|cost| cost.seconds)
+}
+
+fn memory(costs: [Cost; 2]) -> Ratio {
+    Ratio::share("Peak memory", Unit::Megabytes, costs.map(|cost| cost.megabytes))
+}
+
+/// Named without options, LLVM's `instcombine` aborts unless one iteration reaches a fixed point.
+fn for_opt(pipeline: &str) -> String {
+    let adapt = |piece: &str| match piece.strip_prefix("instcombine") {
+        Some(end @ ("" | "," | ")")) => format!("instcombine<no-verify-fixpoint>{end}"),
+        _ => piece.to_owned(),
+    };
+    pipeline.split_inclusive([',', '(', ')']).map(adapt).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_bare_instcombine_gains_an_option() {
+        assert_eq!(
+            super::for_opt("function(aggressive-instcombine,instcombine<a>,instcombine)"),
+            "function(aggressive-instcombine,instcombine<a>,instcombine<no-verify-fixpoint>)"
+        );
+    }
+}

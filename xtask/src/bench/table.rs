@@ -1,0 +1,92 @@
+//! Markdown tables of ratios.
+
+use std::fmt;
+
+/// A ratio, with the two measurements behind it.
+pub struct Ratio {
+    heading: &'static str,
+    numerator: f64,
+    denominator: f64,
+    unit: Unit,
+}
+
+/// What a measurement counts.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    /// Time.
+    Seconds,
+    /// Memory.
+    Megabytes,
+    /// Code.
+    Kilobytes,
+}
+
+impl Ratio {
+    /// How many times as fast the first of two runs was.
+    pub fn speedup(heading: &'static str, [ours, theirs]: [f64; 2]) -> Ratio {
+        Ratio { heading, numerator: theirs, denominator: ours, unit: Unit::Seconds }
+    }
+
+    /// The first of two measurements as a share of the second.
+    pub fn share(heading: &'static str, unit: Unit, [ours, theirs]: [f64; 2]) -> Ratio {
+        Ratio { heading, numerator: ours, denominator: theirs, unit }
+    }
+
+    fn value(&self) -> f64 {
+        self.numerator / self.denominator
+    }
+}
+
+impl fmt::Display for Ratio {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (digits, unit) = match self.unit {
+            Unit::Seconds => (3, "s"),
+            Unit::Megabytes => (0, "MB"),
+            Unit::Kilobytes => (0, "kB"),
+        };
+        write!(out, "{:.2} ({:.digits$} / {:.digits$} {unit})", self.value(), self.numerator, self.denominator)
+    }
+}
+
+/// A named row per program, all with the same columns. It displays with a last row of geometric means.
+pub struct Table(pub Vec<(String, Vec<Ratio>)>);
+
+impl fmt::Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Table(rows) = self;
+        let Some((_, columns)) = rows.first() else { return Ok(()) };
+        let mut line = |name: &str, cell: &dyn Fn(usize) -> String| {
+            writeln!(out, "| {name} | {} |", (0..columns.len()).map(cell).collect::<Vec<_>>().join(" | "))
+        };
+        line("Program", &|column| columns[column].heading.into())?;
+        line("---", &|_| "---".into())?;
+        for (name, ratios) in rows {
+            line(name, &|column| ratios[column].to_string())?;
+        }
+        line("**Geometric mean**", &|column| {
+            let logarithms = rows.iter().map(|(_, ratios)| ratios[column].value().ln());
+            format!("**{:.2}**", (logarithms.sum::<f64>() / rows.len() as f64).exp())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ends_with_geometric_means() {
+        let row = |name: &str, theirs| {
+            let memory = Ratio::share("Memory", Unit::Megabytes, [1.0, theirs]);
+            (name.into(), vec![Ratio::speedup("Speed-up", [1.0, theirs]), memory])
+        };
+        assert_eq!(
+            Table(vec![row("a", 2.0), row("b", 8.0)]).to_string(),
+            "| Program | Speed-up | Memory |\n\
+             | --- | --- | --- |\n\
+             | a | 2.00 (2.000 / 1.000 s) | 0.50 (1 / 2 MB) |\n\
+             | b | 8.00 (8.000 / 1.000 s) | 0.12 (1 / 8 MB) |\n\
+             | **Geometric mean** | **4.00** | **0.25** |\n"
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! Checks against LLVM 22 on the corpus.
+
+mod compare;
+mod convert;
+mod optimize;
+mod oracle;
+mod producers;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use crate::cache::Cache;
+use crate::corpus::{Form, Selection};
+use crate::jobs::check_each;
+use crate::tool::{Tool, ToolArgs};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    /// Text prints as opt-22 prints it
+    Print,
+    /// Text and bitcode convert as opt-22 converts them, and LLVM's tools accept the bitcode
+    Convert,
+    /// So do the modules of older clangs and of other targets
+    Producers,
+    /// Optimized modules are valid, and the programs print what they printed before
+    Run,
+    /// The optimized module is the same bytes on any number of threads
+    Threads,
+}
+
+/// The command line of `check`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to check [default: everything]
+    parts: Vec<Part>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    tool: ToolArgs,
+    /// The level at which llc compiles the optimized programs
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3), value_name = "LEVEL")]
+    llc_level: u8,
+}
+
+/// What every check works with.
+struct Checker {
+    cache: Cache,
+    tool: Tool,
+}
+
+/// Runs the chosen parts to the end, and fails if any check did.
+pub fn run(args: &Args) -> Result<()> {
+    let checker = Checker { cache: Cache::open()?, tool: args.tool.prepare()? };
+    let selection = &args.selection;
+    let check = |part: &Part| match part {
+        Part::Print => check_each("print", &selection.modules(), |module| {
+            checker.prints(&module.file(&checker.cache, Form::Text)?)
+        }),
+        Part::Convert => check_each("convert", &selection.modules(), |&module| checker.converts_module(module)),
+        Part::Producers => check_each("producers", &producers::builds(selection), |build| checker.reads(build)),
+        Part::Run => check_each("run", &selection.unoptimized(), |&module| checker.runs(module, args.llc_level)),
+        Part::Threads => check_each("threads", &selection.unoptimized(), |&module| checker.is_deterministic(module)),
+    };
+    let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    let failures: Vec<_> = parts.iter().filter_map(|part| check(part).err()).map(|error| error.to_string()).collect();
+    ensure!(failures.is_empty(), "{}", failures.join("; "));
+    Ok(())
+}

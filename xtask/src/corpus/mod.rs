@@ -1,0 +1,149 @@
+//! Real programs as single LLVM modules. Each file is built when something first asks for it.
+
+pub mod program;
+
+use std::{fmt, fs};
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::cache::{Artifact, Cache};
+use crate::process::{Run, command};
+use crate::{jobs, native};
+pub use program::Program;
+
+/// The two forms of a module on disk.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// `.ll`
+    Text,
+    /// `.bc`
+    Bitcode,
+}
+
+impl Form {
+    /// The file name extension.
+    pub fn extension(self) -> &'static str {
+        if self == Form::Text { "ll" } else { "bc" }
+    }
+
+    /// The flag, if any, that makes `opt` write this form.
+    pub fn flag(self) -> Option<&'static str> {
+        (self == Form::Text).then_some("-S")
+    }
+}
+
+/// Chooses among the corpus's modules.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only these programs
+    #[arg(long, value_delimiter = ',', value_name = "PROGRAMS")]
+    only: Vec<Program>,
+    /// Leave out the modules built with -g
+    #[arg(long)]
+    no_debug: bool,
+    /// Leave out the modules that opt-22 -O2 has optimized (only corpus, print and convert use them)
+    #[arg(long)]
+    no_optimized: bool,
+}
+
+impl Selection {
+    /// The chosen programs, the slowest to process first.
+    pub fn programs(&self) -> Vec<Program> {
+        let all = Program::value_variants().iter().copied();
+        all.filter(|program| self.only.is_empty() || self.only.contains(program)).collect()
+    }
+
+    /// Whether to build with `-g`: the chosen answers.
+    pub fn debug_choices(&self) -> &'static [bool] {
+        if self.no_debug { &[false] } else { &[false, true] }
+    }
+
+    /// The chosen modules as the front ends emit them.
+    pub fn unoptimized(&self) -> Vec<Module> {
+        let variants = |program| self.debug_choices().iter().map(move |&debug| Module::new(program, debug));
+        self.programs().into_iter().flat_map(variants).collect()
+    }
+
+    /// All the chosen modules.
+    pub fn modules(&self) -> Vec<Module> {
+        let mut modules = self.unoptimized();
+        if !self.no_optimized {
+            modules.extend(self.unoptimized().into_iter().map(|module| Module { optimized: true, ..module }));
+        }
+        modules
+    }
+}
+
+/// One build of a program. It displays as its files' stem, such as `lua.g.O2`.
+#[derive(Clone, Copy)]
+pub struct Module {
+    /// What was built.
+    pub program: Program,
+    /// Whether it has debug info.
+    pub debug: bool,
+    /// Whether `opt-22 -O2` has run on it.
+    pub optimized: bool,
+}
+
+impl Module {
+    /// The module as the front end emits it.
+    pub fn new(program: Program, debug: bool) -> Module {
+        Module { program, debug, optimized: false }
+    }
+
+    /// The module's file.
+    pub fn file(self, cache: &Cache, form: Form) -> Result<Artifact> {
+        let name = format!("{self}.{}", form.extension());
+        let (source, flag) = match form {
+            Form::Text => (self, "-S"),
+            Form::Bitcode if self.optimized => (Module { optimized: false, ..self }, "-O2"),
+            Form::Bitcode => return self.compile(cache, &name),
+        };
+        let source = source.file(cache, Form::Bitcode)?;
+        cache.get(&name, source.key, |path| command!("opt-22", flag, &source.path, "-o", path).run().map(drop))
+    }
+
+    fn compile(self, cache: &Cache, name: &str) -> Result<Artifact> {
+        cache.get(name, self.program.fingerprint()?, |linked| {
+            let mut link = command!("llvm-link-22", "-o", linked);
+            for (index, source) in self.program.sources(cache)?.iter().enumerate() {
+                let unit = linked.with_file_name(format!("unit{index}.bc"));
+                self.program.compiler(cache, 22, self.debug)?.arg(source).arg("-o").arg(&unit).run()?;
+                link.arg(unit);
+            }
+            link.run().map(drop)
+        })
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (debug, optimized) = (if self.debug { ".g" } else { "" }, if self.optimized { ".O2" } else { "" });
+        write!(out, "{}{debug}{optimized}", self.program)
+    }
+}
+
+/// What the program prints when no optimizer has touched it.
+pub fn expected_output(cache: &Cache, program: Program) -> Result<Artifact> {
+    let module = Module::new(program, false).file(cache, Form::Bitcode)?;
+    cache.get(&format!("{program}.expected"), module.key, |path| {
+        let scratch = cache.scratch()?;
+        let executable = native::build(&module.path, 0, &program.link_flags()?, scratch.path())?;
+        Ok(fs::write(path, native::output(&executable)?)?)
+    })
+}
+
+/// Builds every file of the chosen modules.
+pub fn run(selection: &Selection) -> Result<()> {
+    let cache = Cache::open()?;
+    jobs::check_each("corpus", &selection.modules(), |module| {
+        module.file(&cache, Form::Text)?;
+        if !module.debug && !module.optimized {
+            expected_output(&cache, module.program)?;
+        }
+        Ok(())
+    })?;
+    println!("The corpus is in {}", cache.root().display());
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! The corpus's programs: where their sources come from, and how they are compiled and linked.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+
+use crate::cache::{Cache, digest, read};
+use crate::process::{Run, command};
+
+/// A real library together with our workload for it.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Program {
+    /// The zstd compressor (C).
+    Zstd,
+    /// The SQLite database (C).
+    Sqlite,
+    /// nlohmann's JSON library, with exceptions (C++).
+    Json,
+    /// The standard collections and iterators (Rust).
+    Rust,
+    /// The Lua interpreter (C).
+    Lua,
+    /// The zlib compressor (C).
+    Zlib,
+}
+
+/// A C library whose sources a crate bundles.
+#[derive(Hash)]
+struct Library {
+    package: &'static str,
+    version: &'static str,
+    /// The folder of its public headers.
+    root: &'static str,
+    /// Folders under `root`, all of whose C files are compiled.
+    folders: &'static [&'static str],
+    /// The C files there that are not.
+    except: &'static [&'static str],
+    flags: &'static [&'static str],
+}
+
+const ZSTD: Library = Library {
+    package: "zstd-sys",
+    version: "2.2.1",
+    root: "zstd/lib",
+    folders: &["common", "compress", "decompress"],
+    except: &[],
+    flags: &["-DZSTD_DISABLE_ASM", "-DZSTD_TRACE=0"],
+};
+const SQLITE: Library = Library {
+    package: "libsqlite3-sys",
+    version: "0.41.0",
+    root: "sqlite3",
+    folders: &[""],
+    except: &["wasm32-wasi-vfs.c"],
+    flags: &[],
+};
+const LUA: Library = Library {
+    package: "lua-src",
+    version: "551.1.1",
+    root: "lua-5.4.9",
+    folders: &[""],
+    except: &[],
+    flags: &["-DLUA_USE_POSIX"],
+};
+const ZLIB: Library = Library {
+    package: "libz-sys",
+    version: "1.1.33",
+    root: "src/zlib",
+    folders: &[""],
+    except: &[],
+    flags: &["-DHAVE_UNISTD_H"],
+};
+
+/// Makes clang emit the IR that it would hand to its `-O2` pipeline.
+pub const UNOPTIMIZED: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
+/// Before C++20, libstdc++'s strings call functions that exist only once inlined, so unoptimized IR would not link.
+const CXX_STANDARD: &str = "-std=c++20";
+const RUSTC_FLAGS: [&str; 6] = [
+    "--edition=2024",
+    "-Copt-level=2",
+    "-Cno-prepopulate-passes",
+    "-Ccodegen-units=1",
+    "-Cprefer-dynamic",
+    "--emit=llvm-bc",
+];
+
+/// The folder of our own sources.
+pub fn workloads() -> PathBuf {
+    crate::workspace().join("xtask/workloads")
+}
+
+impl Program {
+    fn library(self) -> Option<&'static Library> {
+        match self {
+            Program::Zstd => Some(&ZSTD),
+            Program::Sqlite => Some(&SQLITE),
+            Program::Lua => Some(&LUA),
+            Program::Zlib => Some(&ZLIB),
+            Program::Json | Program::Rust => None,
+        }
+    }
+
+    fn workload(self) -> PathBuf {
+        let extension = match self {
+            Program::Json => "cpp",
+            Program::Rust => "rs",
+            _ => "c",
+        };
+        workloads().join(format!("{self}.{extension}"))
+    }
+
+    /// A digest of the program's sources and flags.
+    pub fn fingerprint(self) -> Result<u64> {
+        let workload = read(&self.workload())?;
+        let header = read(&workloads().join("workload.h"))?;
+        Ok(match self {
+            Program::Rust => digest((workload, RUSTC_FLAGS, command!("rustc", "--version").read()?)),
+            Program::Json => {
+                let library =
+                    read(Path::new("/usr/include/nlohmann/json.hpp")).context("install nlohmann-json3-dev")?;
+                digest((workload, header, UNOPTIMIZED, CXX_STANDARD, library))
+            }
+            _ => digest((workload, header, UNOPTIMIZED, self.library())),
+        })
+    }
+
+    /// The program's translation units, the workload last.
+    pub fn sources(self, cache: &Cache) -> Result<Vec<PathBuf>> {
+        let mut sources = Vec::new();
+        if let Some(library) = self.library() {
+            let root = library.fetch(cache)?;
+            for folder in library.folders {
+                sources.extend(files_in(&root.join(folder))?);
+            }
+            sources.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
+            sources.retain(|path| !library.except.iter().any(|name| path.ends_with(name)));
+        }
+        sources.push(self.workload());
+        Ok(sources)
+    }
+
+    /// The command that compiles the source file added to it into unoptimized bitcode.
+    pub fn compiler(self, cache: &Cache, clang_version: u32, debug: bool) -> Result<Command> {
+        // The prefix maps keep the checkout's and the cache's locations out of the modules.
+        let mut compiler;
+        if self == Program::Rust {
+            compiler = command!("rustc", format!("--remap-path-prefix={}=workloads", workloads().display()));
+            compiler.args(RUSTC_FLAGS);
+        } else {
+            compiler = command!(format!("clang-{clang_version}"), "-c", "-ffile-compilation-dir=.");
+            compiler.args(UNOPTIMIZED).arg(format!("-ffile-prefix-map={}=workloads", workloads().display()));
+        }
+        if self == Program::Json {
+            compiler.arg(CXX_STANDARD);
+        }
+        if let Some(library) = self.library() {
+            let root = library.fetch(cache)?;
+            compiler.args(library.flags).arg("-I").arg(&root);
+            compiler.arg(format!("-ffile-prefix-map={}={self}", root.display()));
+        }
+        compiler.args(debug.then_some("-g"));
+        Ok(compiler)
+    }
+
+    /// What the linker needs beside the program's object file.
+    pub fn link_flags(self) -> Result<Vec<String>> {
+        Ok(match self {
+            Program::Json => vec!["-lstdc++".into(), "-lm".into()],
+            Program::Rust => {
+                let folder = command!("rustc", "--print", "target-libdir").read()?;
+                let folder = folder.trim();
+                let mut files = files_in(Path::new(folder))?.into_iter().map(|path| path.display().to_string());
+                let std = files.find(|path| path.contains("/libstd-") && path.ends_with(".so"));
+                let std = std.with_context(|| format!("no libstd-*.so in {folder}"))?;
+                vec![std, format!("-Wl,-rpath,{folder}"), "-lm".into()]
+            }
+            _ => vec!["-lm".into()],
+        })
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+impl Library {
+    /// Has cargo fetch the crate from whichever registry it is set up for, and returns the library's root.
+    fn fetch(&self, cache: &Cache) -> Result<PathBuf> {
+        let Library { package, version, .. } = self;
+        let sources = cache.get(&format!("sources/{package}"), version, |sources| {
+            let project = cache.scratch()?;
+            let (manifest, vendor) = (project.path().join("Cargo.toml"), project.path().join("vendor"));
+            let contents = format!(
+                "package = {{ name = 'fetch', edition = '2024' }}\n\
+                 lib.path = 'unused.rs'\n\
+                 dependencies.{package} = {{ version = '={version}', default-features = false }}\n\
+                 [workspace]\n"
+            );
+            fs::write(&manifest, contents)?;
+            command!("cargo", "vendor", "--respect-source-config", "--manifest-path", manifest, &vendor).run()?;
+            Ok(fs::rename(vendor.join(package), sources)?)
+        })?;
+        Ok(sources.path.join(self.root))
+    }
+}
+
+/// A folder's entries, in order of name.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
