@@ -1,1 +1,5 @@
 //! The reader and writer for LLVM bitcode.
+
+pub mod bitstream;
+pub mod codes;
+pub mod wrapper;
