@@ -6,6 +6,7 @@ use crate::attribute::AttrTables;
 use crate::constant::ConstTable;
 use crate::intern::Interner;
 use crate::metadata::MetadataStore;
+use crate::layout::LayoutTables;
 use crate::types::TypeTables;
 use crate::{Str, Type};
 
@@ -16,6 +17,7 @@ use crate::{Str, Type};
 pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
+    pub(crate) layouts: LayoutTables,
     pub(crate) constants: ConstTable,
     pub(crate) attributes: AttrTables,
     pub(crate) metadata: MetadataStore,
@@ -27,6 +29,7 @@ impl Default for Context {
         Self {
             strings: Interner::starting_with_empty(),
             types: TypeTables::default(),
+            layouts: LayoutTables::default(),
             constants: ConstTable::default(),
             attributes: AttrTables::default(),
             metadata: MetadataStore::default(),

@@ -178,6 +178,11 @@ impl Type {
     pub const fn struct_index(self) -> Option<usize> {
         if self.is_struct() { Some(self.payload() as usize) } else { None }
     }
+
+    /// The place of an array type among all array types: a key for dense side tables.
+    pub const fn array_index(self) -> Option<usize> {
+        if self.is_array() { Some(self.payload() as usize) } else { None }
+    }
 }
 
 impl fmt::Debug for Type {
