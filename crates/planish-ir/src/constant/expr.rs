@@ -50,8 +50,32 @@ impl ExprOp {
 
 impl Context {
     /// The constant that `op` gives for well-typed `operands`, where `ty` is the result's type.
+    /// It is folded as far as that is possible without a data layout, and is often no expression at all.
     pub fn const_expr(&self, op: ExprOp, flags: Flags, ty: Type, operands: &[Const]) -> Const {
-        let expr = ConstExpr { op, flags, operands: operands.into() };
+        self.fold_expr(&op, ty, operands).unwrap_or_else(|| self.unfolded_expr(op, flags, ty, operands))
+    }
+
+    pub(super) fn unfolded_expr(&self, op: ExprOp, flags: Flags, ty: Type, operands: &[Const]) -> Const {
+        let mut expr = ConstExpr { op, flags, operands: operands.into() };
+        if let ExprOp::Gep { source, .. } = expr.op
+            && ty.is_vector()
+        {
+            self.normalize_vector_indices(source, ty, &mut expr.operands[1..]);
+        }
         self.intern_const(ty, &ConstKind::Expr(&expr), || Payload::Expr(Box::new(expr.clone())))
+    }
+
+    /// In a `getelementptr` of type `shape`, makes field numbers scalars and all other indices vectors.
+    fn normalize_vector_indices(&self, source: Type, shape: Type, indices: &mut [Const]) {
+        let mut outer = Some(self.array_type(source, 0));
+        for index in indices {
+            let index_type = self.const_type(*index);
+            if outer.is_some_and(Type::is_struct) {
+                *index = self.splat_value(*index).unwrap_or(*index);
+            } else if !index_type.is_vector() {
+                *index = self.splat(self.with_scalar_type(shape, index_type), *index);
+            }
+            outer = outer.and_then(|outer| self.element_type(outer, self.as_u64(*index).unwrap_or(0)));
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod expr;
+mod fold;
 
 use std::num::NonZeroU32;
 

@@ -2,6 +2,8 @@
 
 mod float;
 mod int;
+#[cfg(test)]
+mod tests;
 
 pub use float::{Float, FloatKind, Rounding};
 pub use int::Int;
