@@ -2,4 +2,5 @@
 
 pub mod bitstream;
 pub mod codes;
+pub mod metadata_layout;
 pub mod wrapper;
