@@ -1,0 +1,82 @@
+//! One view of `call`, `invoke` and `callbr`.
+
+use super::{Body, Inst, Operands, Value};
+use crate::{CallInfo, Context, Global, Op, Str};
+
+/// A `call`, `invoke` or `callbr`, from [`Body::call`].
+#[derive(Clone)]
+pub struct Call<'body> {
+    /// The signature, attributes, convention and bundle shapes.
+    pub info: CallInfo,
+    /// What is called.
+    pub callee: Value,
+    cx: &'body Context,
+    operands: Operands<'body>,
+    arg_count: usize,
+}
+
+/// An operand bundle.
+#[derive(Clone)]
+pub struct Bundle<'body> {
+    /// The tag, such as `funclet`.
+    pub tag: Str,
+    /// The operands.
+    pub operands: Operands<'body>,
+}
+
+impl<'body> Call<'body> {
+    /// The arguments, which are the instruction's first operands.
+    #[inline]
+    pub fn args(&self) -> Operands<'body> {
+        self.operands.slice(0..self.arg_count)
+    }
+
+    /// The global that is called directly, whether or not its type is the call's.
+    #[inline]
+    pub fn direct_callee(&self) -> Option<Global> {
+        self.callee.as_global()
+    }
+
+    /// The operand bundles, in order.
+    pub fn bundles(&self) -> impl Iterator<Item = Bundle<'body>> + use<'body> {
+        let (operands, mut end) = (self.operands.clone(), self.arg_count);
+        self.cx.bundle_shapes(self.info.bundles).iter().map(move |shape| {
+            let start = end;
+            end += shape.len as usize;
+            Bundle { tag: shape.tag, operands: operands.slice(start..end) }
+        })
+    }
+
+    /// The first bundle with this tag.
+    pub fn bundle(&self, tag: &str) -> Option<Bundle<'body>> {
+        self.bundles().find(|bundle| self.cx.str(bundle.tag) == tag)
+    }
+}
+
+impl Context {
+    /// How many of a call's operands are arguments; `None` if it is no call, or has too few.
+    #[inline]
+    pub(crate) fn call_arg_count(&self, op: Op, operand_count: usize) -> Option<usize> {
+        let (info, targets) = match op {
+            Op::Call(info, _) => (info, 0),
+            Op::Invoke(info) => (info, 2),
+            Op::CallBr(info, indirect) => (info, 1 + usize::from(indirect)),
+            _ => return None,
+        };
+        let bundled: usize = self.bundle_shapes(info.bundles).iter().map(|shape| shape.len as usize).sum();
+        operand_count.checked_sub(bundled + targets + 1)
+    }
+}
+
+impl Body {
+    /// The parts of `inst`, if it is a `call`, `invoke` or `callbr`.
+    #[inline]
+    #[track_caller]
+    pub fn call(&self, inst: Inst) -> Option<Call<'_>> {
+        let op = self.op(inst);
+        let info = op.call_info()?;
+        let operands = self.operands(inst);
+        let arg_count = self.cx.call_arg_count(op, operands.len())?;
+        Some(Call { info, callee: operands.clone().next_back()?, cx: &self.cx, operands, arg_count })
+    }
+}

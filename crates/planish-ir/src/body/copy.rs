@@ -1,0 +1,80 @@
+//! Copying a body's storage.
+
+use smallvec::SmallVec;
+
+use super::handle::{ARG, BLOCK, CONST, INST, RawValue};
+use super::uses::User;
+use super::{Body, NONE, Notes, Position, State, Value};
+
+impl Body {
+    /// Whether so many instructions were erased that [`Self::compact`] would pay.
+    pub fn is_sparse(&self) -> bool {
+        self.slots.len() > 2 * (self.inst_count + self.arg_count) as usize + 32
+    }
+
+    /// Frees the slots of what was erased, and lays the rest out in order. Every handle into the body goes stale,
+    /// so only the pass manager does this, between passes.
+    pub fn compact(&mut self) {
+        let mut dense = Body::new(self.shared_cx(), self.function, self.signature);
+        let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
+        dense.unchecked().reserve(self.inst_count(), operand_count);
+        let (mut new_slot, mut new_block) = (vec![NONE; self.slots.len()], vec![NONE; self.blocks.len()]);
+
+        for arg in self.args() {
+            dense.notes[arg.index()].name = self.name(arg);
+        }
+        for block in self.blocks() {
+            let copy = dense.append_block();
+            new_block[block.index()] = copy.index;
+            dense.blocks[copy.index()].name = self.name(block);
+            if let Some(address) = self.existing_address(block) {
+                dense.bind_address(copy, address);
+            }
+            for inst in self.insts(block) {
+                let index = dense.new_slot(self.slots[inst.index()]);
+                dense.notes[index as usize] = Notes { first_record: NONE, first_debug_use: NONE, ..self.notes[inst.index()] };
+                dense.link_inst(index, copy.index, NONE);
+                new_slot[inst.index()] = index;
+            }
+        }
+
+        let renumber = |value: Value| match value.raw.tag() {
+            ARG | CONST => value.raw,
+            BLOCK => RawValue::new(BLOCK, new_block[value.raw.index() as usize]),
+            _ => RawValue::new(INST, new_slot[value.raw.index() as usize]),
+        };
+        for inst in self.all_insts() {
+            let index = new_slot[inst.index()];
+            dense.slots[index as usize].operands = dense.new_operands(User::inst(index), self.operands(inst).map(renumber));
+            for record in self.records_before(inst) {
+                let operands: SmallVec<[Value; 2]> =
+                    self.record_operands(record).map(|value| renumber(value).stamped(dense.stamp)).collect();
+                dense.insert_record(Position::Before(dense.inst_handle(index)), self.record(record), &operands);
+            }
+        }
+        dense.addresses.lost = self.take_lost_addresses();
+        dense.requested_globals = std::mem::take(&mut self.requested_globals);
+        *self = dense;
+    }
+
+    /// A copy that accepts this body's handles, even those of what was erased, in order to show them in a message.
+    pub(super) fn with_erased_revived(&self) -> Self {
+        let revive = |state: &mut State| *state = if *state == State::Erased { State::Reserved } else { *state };
+        let mut copy = Self {
+            cx: self.shared_cx(),
+            slots: self.slots.clone(),
+            places: self.places.clone(),
+            notes: self.notes.clone(),
+            blocks: self.blocks.clone(),
+            operands: self.operands.clone(),
+            records: self.records.clone(),
+            addresses: self.addresses.clone(),
+            requested_globals: Vec::new(),
+            tombstones: Vec::new(),
+            ..*self
+        };
+        copy.slots.iter_mut().for_each(|slot| revive(&mut slot.state));
+        copy.blocks.iter_mut().for_each(|block| revive(&mut block.state));
+        copy
+    }
+}

@@ -1,0 +1,104 @@
+//! Edit counts: how an analysis knows that it is still true.
+
+use std::panic::Location;
+
+use super::{Body, Stamp};
+use crate::Op;
+
+/// A part of a body that a fact can depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    /// The blocks and the edges between them.
+    Cfg,
+    /// The CFG, and the instructions that can access memory, with their direct operands.
+    Memory,
+    /// Everything but names and debug information.
+    Code,
+    /// Everything.
+    All,
+}
+
+/// For each aspect, how often it changed. An edit counts for its own aspect and all wider ones.
+#[derive(Clone, Copy, Default)]
+pub(super) struct EditCounts {
+    own: [u64; 4],
+    last_edit: [Option<&'static Location<'static>>; 4],
+}
+
+impl EditCounts {
+    #[inline]
+    fn count(&self, aspect: Aspect) -> u64 {
+        self.own[..=aspect as usize].iter().sum()
+    }
+}
+
+/// One aspect of one body at one moment. A result keeps it in order to refuse to answer once stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Snapshot {
+    stamp: Stamp,
+    aspect: Aspect,
+    count: u64,
+}
+
+impl Snapshot {
+    /// Whether `body` is the same body, and unchanged in this aspect.
+    #[inline]
+    pub fn is_current(&self, body: &Body) -> bool {
+        *self == body.snapshot(self.aspect)
+    }
+
+    /// Panics unless [current](Self::is_current). `what` names the result, as in "dominator tree".
+    #[inline]
+    #[track_caller]
+    pub fn check(&self, body: &Body, what: &str) {
+        if !self.is_current(body) {
+            self.stale(body, what);
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn stale(&self, body: &Body, what: &str) -> ! {
+        if self.stamp != body.stamp {
+            body.foreign_handle(what, self.stamp);
+        }
+        let changed = if self.aspect == Aspect::Cfg { "control flow" } else { "code" };
+        let last_edit = body.edits.last_edit[..=self.aspect as usize].iter().rev().flatten().next();
+        let place = last_edit.map_or_else(String::new, |line| format!(" at {line}"));
+        panic!(
+            "this {what} is out of date: the {changed} of {} was changed{place}.\nAsk for it again after the edit.",
+            body.describe_function(),
+        );
+    }
+}
+
+impl Body {
+    /// The present state of `aspect`.
+    #[inline]
+    pub fn snapshot(&self, aspect: Aspect) -> Snapshot {
+        Snapshot { stamp: self.stamp, aspect, count: self.edits.count(aspect) }
+    }
+
+    /// Counts an edit whose narrowest aspect is `aspect`.
+    #[inline]
+    #[track_caller]
+    pub(super) fn count_edit(&mut self, aspect: Aspect) {
+        self.edits.own[aspect as usize] += 1;
+        self.edits.last_edit[aspect as usize..].fill(None);
+        self.edits.last_edit[aspect as usize] = Some(Location::caller());
+    }
+
+    /// Counts an edit to an instruction that leaves the edges alone.
+    #[inline]
+    #[track_caller]
+    pub(super) fn count_change(&mut self, op: Op) {
+        self.count_edit(if op.can_access_memory() { Aspect::Memory } else { Aspect::Code });
+    }
+
+    /// Counts the arrival or departure of an instruction.
+    #[inline]
+    #[track_caller]
+    pub(super) fn count_placement(&mut self, op: Op) {
+        if op.is_terminator() { self.count_edit(Aspect::Cfg) } else { self.count_change(op) }
+    }
+}

@@ -1,0 +1,252 @@
+//! A function's body: its storage, and the checked way to read and edit it.
+//!
+//! Everything lives in dense arrays that the body owns. What an instruction is ([`Slot`]), where it sits
+//! ([`Place`]) and what only describes it ([`Notes`]) are stored apart, so that a walk loads no more than it needs.
+
+mod addresses;
+mod builder;
+mod call;
+mod copy;
+mod debug;
+mod edges;
+mod edit;
+mod edits;
+mod handle;
+mod layout;
+mod misuse;
+mod names;
+mod read;
+mod side_table;
+mod unchecked;
+mod uses;
+
+use std::panic::Location;
+use std::sync::Arc;
+
+pub use builder::Builder;
+pub use call::{Bundle, Call};
+pub use debug::{DebugRecord, RecordKind};
+pub use edits::{Aspect, Snapshot};
+pub(crate) use handle::Stamp;
+pub use handle::{Arg, Block, Inst, Position, Record, Use, Value, ValueKind};
+pub use layout::Walk;
+pub use names::LocalNames;
+pub use read::Operands;
+pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
+pub use unchecked::Unchecked;
+
+use self::handle::{MAX_INDEX, RawValue};
+use crate::{Attachments, Const, Context, Flags, Global, Loc, Op, Str, Type};
+
+/// The end of a linked list.
+const NONE: u32 = u32::MAX;
+
+fn linked(index: u32) -> Option<u32> {
+    (index != NONE).then_some(index)
+}
+
+/// The index that the next item pushed on `items` gets.
+fn next_index<T>(items: &[T]) -> u32 {
+    assert!(items.len() < MAX_INDEX, "a function holds at most {MAX_INDEX} instructions, blocks or operands");
+    items.len() as u32
+}
+
+/// The blocks and instructions of one function.
+///
+/// Every method checks the handles that it is given, in release builds too. One that belongs to another
+/// function or was erased, an ill-typed edit, or erasing what is still in use, panics at the caller's line with
+/// a message that says what to do, and leaves the body as it was. Dominance is left to the verifier.
+pub struct Body {
+    cx: Arc<Context>,
+    stamp: Stamp,
+    function: Global,
+    signature: Type,
+    arg_count: u32,
+
+    // One entry each for the arguments, then the instructions. An erased one keeps its entry.
+    slots: Vec<Slot>,
+    places: Vec<Place>,
+    notes: Vec<Notes>,
+    inst_count: u32,
+
+    blocks: Vec<BlockData>,
+    block_count: u32,
+    first_block: u32,
+    last_block: u32,
+
+    operands: Vec<Operand>,
+    records: Vec<debug::RecordData>,
+    addresses: addresses::BlockAddresses,
+    /// The globals that this body asked for, which the module places once it has the body back.
+    pub(crate) requested_globals: Vec<Global>,
+    edits: edits::EditCounts,
+    tombstones: Vec<(RawValue, &'static Location<'static>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Placed,
+    Argument,
+    /// Stands for something that a loader has not read yet.
+    Reserved,
+    Erased,
+}
+
+/// A run of [`Body::operands`].
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    #[inline]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    op: Op,
+    ty: Type,
+    operands: Span,
+    flags: Flags,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    /// Rises through the block, with gaps, so that "comes before" is a comparison.
+    sequence: u64,
+    block: u32,
+    prev: u32,
+    next: u32,
+    first_use: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Notes {
+    name: Str,
+    loc: Option<Loc>,
+    attachments: Attachments,
+    /// The debug records just before the instruction.
+    first_record: u32,
+    first_debug_use: u32,
+}
+
+#[derive(Clone, Copy)]
+struct BlockData {
+    first_inst: u32,
+    last_inst: u32,
+    prev: u32,
+    next: u32,
+    first_use: u32,
+    name: Str,
+    /// Debug records after the last instruction, while the block lacks its terminator.
+    first_trailing_record: u32,
+    address: Option<Const>,
+    state: State,
+}
+
+/// An operand, and its link in the list of its value's uses.
+#[derive(Clone, Copy)]
+struct Operand {
+    value: RawValue,
+    user: uses::User,
+    prev: u32,
+    next: u32,
+}
+
+impl Body {
+    /// A body with no blocks yet, for `function`, whose type is `signature`.
+    pub(crate) fn new(cx: Arc<Context>, function: Global, signature: Type) -> Self {
+        let params = &cx.signature(signature).params;
+        let mut body = Self {
+            cx: Arc::clone(&cx),
+            stamp: cx.new_stamp(function),
+            function,
+            signature,
+            arg_count: params.len() as u32,
+            slots: Vec::new(),
+            places: Vec::new(),
+            notes: Vec::new(),
+            inst_count: 0,
+            blocks: Vec::new(),
+            block_count: 0,
+            first_block: NONE,
+            last_block: NONE,
+            operands: Vec::new(),
+            records: Vec::new(),
+            addresses: addresses::BlockAddresses::default(),
+            requested_globals: Vec::new(),
+            edits: edits::EditCounts::default(),
+            tombstones: Vec::new(),
+        };
+        for &param in params {
+            body.new_value_slot(param, State::Argument);
+        }
+        body
+    }
+
+    #[inline]
+    fn new_slot(&mut self, slot: Slot) -> u32 {
+        let index = next_index(&self.slots);
+        self.slots.push(slot);
+        self.places.push(Place { sequence: 0, block: NONE, prev: NONE, next: NONE, first_use: NONE });
+        self.notes.push(Notes {
+            name: Str::EMPTY,
+            loc: None,
+            attachments: Attachments::EMPTY,
+            first_record: NONE,
+            first_debug_use: NONE,
+        });
+        index
+    }
+
+    /// A slot for a value that is not an instruction, whose `op` is never read.
+    fn new_value_slot(&mut self, ty: Type, state: State) -> u32 {
+        self.new_slot(Slot { op: Op::Unreachable, ty, operands: Span::default(), flags: Flags::empty(), state })
+    }
+
+    fn new_block_slot(&mut self) -> u32 {
+        let index = next_index(&self.blocks);
+        self.blocks.push(BlockData {
+            first_inst: NONE,
+            last_inst: NONE,
+            prev: NONE,
+            next: NONE,
+            first_use: NONE,
+            name: Str::EMPTY,
+            first_trailing_record: NONE,
+            address: None,
+            state: State::Reserved,
+        });
+        index
+    }
+
+    #[inline]
+    fn inst_handle(&self, index: u32) -> Inst {
+        Inst { index, stamp: self.stamp }
+    }
+
+    #[inline]
+    fn block_handle(&self, index: u32) -> Block {
+        Block { index, stamp: self.stamp }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hot_structures_stay_small() {
+        assert_eq!(size_of::<Op>(), 16);
+        assert_eq!(size_of::<Slot>(), 32);
+        assert_eq!(size_of::<Place>(), 24);
+        assert_eq!(size_of::<Notes>(), 20);
+        assert_eq!(size_of::<Operand>(), 16);
+        assert_eq!(size_of::<Option<Value>>(), 8);
+    }
+}

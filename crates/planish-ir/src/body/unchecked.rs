@@ -1,0 +1,83 @@
+//! Building a body from a file, which may be ill-typed and may use a value before it defines it.
+
+use super::{Block, Body, Inst, Position, State, Value};
+use crate::{Const, Flags, Op, Type};
+
+/// The edits that only a parser or reader needs, from [`Body::unchecked`].
+///
+/// Handles are still checked, but types are not: a loader calls [`Body::check_types`] itself, so that a broken
+/// rule is an error in the input and not a panic. Jump targets and a phi's sources must be blocks.
+pub struct Unchecked<'body>(&'body mut Body);
+
+impl Body {
+    /// The edits for loaders.
+    #[inline]
+    pub fn unchecked(&mut self) -> Unchecked<'_> {
+        Unchecked(self)
+    }
+}
+
+impl Unchecked<'_> {
+    /// Makes room for about this much more.
+    pub fn reserve(self, insts: usize, operands: usize) {
+        self.0.slots.reserve(insts);
+        self.0.places.reserve(insts);
+        self.0.notes.reserve(insts);
+        self.0.operands.reserve(operands);
+    }
+
+    /// Adds an instruction at the end of `block`. Records put at that end so far now come before it.
+    #[inline]
+    #[track_caller]
+    pub fn append(self, block: Block, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
+        self.0.check_values(operands);
+        let inst = self.0.insert_untyped(Position::End(block), op, ty, operands);
+        self.0.slots[inst.index()].flags = flags;
+        inst
+    }
+
+    /// A block that can be jumped to, but has no place until [`Self::place_block`].
+    pub fn reserve_block(self) -> Block {
+        let index = self.0.new_block_slot();
+        self.0.block_handle(index)
+    }
+
+    /// Makes a reserved block the last.
+    #[track_caller]
+    pub fn place_block(self, block: Block) {
+        assert!(self.0.blocks[self.0.check_block(block)].state == State::Reserved, "this block has a place already");
+        self.0.link_block(block.index, self.0.last_block);
+    }
+
+    /// Makes `address`, from [`Context::new_block_address`](crate::Context::new_block_address), name `block`.
+    #[track_caller]
+    pub fn bind_address(self, block: Block, address: Const) {
+        assert!(!self.0.is_address_taken(block), "a block has only one address");
+        self.0.bind_address(block, address);
+    }
+
+    /// Stands for a value that comes later in the file, until [`Self::resolve`]. Only its type may be read.
+    pub fn placeholder(self, ty: Type) -> Value {
+        let index = self.0.new_value_slot(ty, State::Reserved);
+        self.0.inst_handle(index).into()
+    }
+
+    /// Replaces a placeholder by the value that it stood for, which must have its type.
+    #[track_caller]
+    pub fn resolve(self, placeholder: Value, value: Value) {
+        let slot = placeholder.local_index().filter(|&index| self.0.slots[index].state == State::Reserved);
+        let Some(index) = slot else { panic!("this value is not a placeholder") };
+        self.0.replace_uses(placeholder, value);
+        self.0.slots[index].state = State::Erased;
+    }
+
+    /// Returns the spare room to the allocator, once the body is complete.
+    pub fn finish(self) {
+        self.0.slots.shrink_to_fit();
+        self.0.places.shrink_to_fit();
+        self.0.notes.shrink_to_fit();
+        self.0.blocks.shrink_to_fit();
+        self.0.operands.shrink_to_fit();
+        self.0.records.shrink_to_fit();
+    }
+}
