@@ -1,5 +1,7 @@
 //! The tables that all of a module's functions share.
 
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::attribute::AttrTables;
@@ -8,7 +10,8 @@ use crate::intern::Interner;
 use crate::metadata::MetadataStore;
 use crate::layout::LayoutTables;
 use crate::types::TypeTables;
-use crate::{Str, Type};
+use crate::body::Stamp;
+use crate::{BundleShape, Str, Type};
 
 /// A module's strings, types, constants, attributes and metadata.
 ///
@@ -21,7 +24,12 @@ pub struct Context {
     pub(crate) constants: ConstTable,
     pub(crate) attributes: AttrTables,
     pub(crate) metadata: MetadataStore,
+    pub(crate) field_paths: Interner<Box<[u32]>>,
+    pub(crate) bundles: Interner<Box<[BundleShape]>>,
     pub(crate) globals: Interner<GlobalLabel>,
+    /// The function of each body ever made, by its stamp less `first_stamp`.
+    stamp_owners: Interner<Global>,
+    first_stamp: NonZeroU32,
 }
 
 impl Default for Context {
@@ -33,7 +41,12 @@ impl Default for Context {
             constants: ConstTable::default(),
             attributes: AttrTables::default(),
             metadata: MetadataStore::default(),
+            field_paths: Interner::default(),
+            bundles: Interner::starting_with_empty(),
             globals: Interner::default(),
+            stamp_owners: Interner::default(),
+            // Random, so that a handle kept from another module is caught too, with no counter shared between them.
+            first_stamp: NonZeroU32::MIN.saturating_add(RandomState::new().hash_one(()) as u32 >> 1),
         }
     }
 }
@@ -57,6 +70,16 @@ pub(crate) struct GlobalLabel {
 }
 
 impl Context {
+    pub(crate) fn new_stamp(&self, function: Global) -> Stamp {
+        Stamp(self.first_stamp.saturating_add(self.stamp_owners.push(function)))
+    }
+
+    /// The function whose body has or had `stamp`, if it is one of this module's.
+    pub(crate) fn stamp_owner(&self, stamp: Stamp) -> Option<Global> {
+        let index = stamp.0.get().checked_sub(self.first_stamp.get())?;
+        ((index as usize) < self.stamp_owners.len()).then(|| *self.stamp_owners.get(index))
+    }
+
     pub(crate) fn new_global(&self, addr_space: u32) -> Global {
         Global(self.globals.push(GlobalLabel { name: AtomicU32::new(Str::EMPTY.0), ty: Type::ptr(addr_space) }))
     }

@@ -2,6 +2,7 @@
 
 mod align;
 mod attribute;
+mod body;
 mod call_conv;
 mod constant;
 mod context;
@@ -9,13 +10,17 @@ mod intern;
 mod keyword;
 pub mod metadata;
 mod layout;
+mod module;
 mod number;
 mod op;
+pub mod print;
 mod string;
 mod types;
 
 pub use align::Align;
 pub use attribute::*;
+pub use body::*;
+pub use module::*;
 pub use call_conv::CallConv;
 pub use constant::{Const, ConstExpr, ConstKind, ExprOp, InlineAsm};
 pub use context::{Context, Global};

@@ -1,7 +1,7 @@
 //! Making constants, each in its one canonical form.
 
 use super::{Const, ConstKind, InlineAsm, Payload, STORED, Stored};
-use crate::{Context, Float, Global, Int, Type, TypeKind};
+use crate::{Context, Float, Global, Int, Md, Type, TypeKind};
 
 /// Making constants.
 impl Context {
@@ -142,6 +142,11 @@ impl Context {
     /// Inline assembly, to be a call's callee.
     pub fn inline_asm(&self, asm: &InlineAsm) -> Const {
         self.intern_const(Type::PTR, &ConstKind::InlineAsm(asm), || Payload::InlineAsm(asm.clone()))
+    }
+
+    /// `metadata`, as an operand; see [`ConstKind::Metadata`].
+    pub fn metadata_operand(&self, metadata: Md) -> Const {
+        metadata.as_const().unwrap_or_else(|| self.plain(Type::METADATA, ConstKind::Metadata(metadata)))
     }
 
     /// `constant` with other [operands](Self::const_operands), of the same types.

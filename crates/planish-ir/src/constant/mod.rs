@@ -9,7 +9,7 @@ use std::num::NonZeroU32;
 pub use expr::{ConstExpr, ExprOp};
 
 use crate::intern::Interner;
-use crate::{Context, Float, Global, Int, Str, Type};
+use crate::{Context, Float, Global, Int, Md, Str, Type};
 
 /// A constant. Small integers and the addresses of globals are encoded in the handle itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -134,6 +134,11 @@ pub enum ConstKind<'cx> {
     Expr(&'cx ConstExpr),
     /// Inline assembly, which only a call may use, as its callee.
     InlineAsm(&'cx InlineAsm),
+    /// A metadata node or string, as an argument of an intrinsic or an operand of a debug record.
+    ///
+    /// `metadata i32 %x` and `metadata i32 1` need no wrapper: the operand is the value itself, and the
+    /// parameter's type says that it is passed as metadata.
+    Metadata(Md),
 }
 
 /// The text of an `asm` callee, and how to read it.

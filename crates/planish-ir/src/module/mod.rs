@@ -1,0 +1,246 @@
+//! A module: its globals, and the bodies of its functions.
+
+mod effects;
+mod global;
+mod replace;
+mod symbols;
+
+use std::ops::Deref;
+
+pub use global::*;
+use rayon::prelude::*;
+pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
+use rustc_hash::FxHashMap;
+use symbols::Status;
+pub use symbols::{NamedMetadata, Symbols};
+
+use crate::{Body, Global, Md, Str, print};
+
+/// One translation unit. It dereferences to its [`Symbols`], and through them to its [`Context`](crate::Context).
+#[derive(Default)]
+pub struct Module {
+    symbols: Symbols,
+    /// By [`Global::index`].
+    bodies: Vec<Option<Box<Body>>>,
+    /// The last number added to a name to make it unique.
+    last_suffix: u64,
+}
+
+impl Deref for Module {
+    type Target = Symbols;
+
+    #[inline]
+    fn deref(&self) -> &Symbols {
+        &self.symbols
+    }
+}
+
+impl std::ops::DerefMut for Module {
+    fn deref_mut(&mut self) -> &mut Symbols {
+        &mut self.symbols
+    }
+}
+
+/// Globals.
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a global at the end, in `addr_space`. If `name` is taken, a number is added to it.
+    pub fn add_global(&mut self, name: impl AsRef<[u8]>, addr_space: u32, data: GlobalData) -> Global {
+        let global = self.reserve_global(addr_space);
+        self.define_global(global, data);
+        self.rename_global(global, name);
+        global
+    }
+
+    /// A global with no name, whose address can be used before [`Self::define_global`] says what it is.
+    pub fn reserve_global(&mut self, addr_space: u32) -> Global {
+        self.symbols.new_entry(addr_space, None)
+    }
+
+    /// Says what a reserved global is, and places it at the end.
+    #[track_caller]
+    pub fn define_global(&mut self, global: Global, data: GlobalData) {
+        let entry = self.symbols.entry_mut(global);
+        assert!(entry.status == Status::Unplaced, "this global is defined already: use `global_mut` to change it");
+        (entry.data, entry.status) = (Some(data), Status::Placed);
+        self.symbols.order.push(global);
+    }
+
+    /// The properties of `global`, to change.
+    #[track_caller]
+    pub fn global_mut(&mut self, global: Global) -> &mut GlobalData {
+        self.global(global);
+        self.symbols.entry_mut(global).data.as_mut().expect("`global` has checked")
+    }
+
+    /// The properties of `global`, which must be a function, to change.
+    #[track_caller]
+    pub fn function_mut(&mut self, global: Global) -> &mut Function {
+        self.function(global);
+        self.global_mut(global).as_function_mut().expect("`function` has checked")
+    }
+
+    /// Names `global`, or with an empty name, leaves it to be numbered. If `name` is taken, a number is added.
+    pub fn rename_global(&mut self, global: Global, name: impl AsRef<[u8]>) {
+        self.forget_name(global);
+        let mut unique = self.intern(&name);
+        while self.by_name.contains_key(&unique) {
+            self.last_suffix += 1;
+            unique = self.intern([name.as_ref(), format!(".{}", self.last_suffix).as_bytes()].concat());
+        }
+        if !unique.is_empty() {
+            self.symbols.by_name.insert(unique, global);
+        }
+        self.set_global_name(global, unique);
+    }
+
+    fn forget_name(&mut self, global: Global) {
+        let name = self.global_name(global);
+        if self.by_name.get(&name) == Some(&global) {
+            self.symbols.by_name.remove(&name);
+        }
+    }
+
+    /// Reorders the globals by `key`, keeping the order of equal ones.
+    pub fn sort_globals_by_key<K: Ord>(&mut self, mut key: impl FnMut(Global) -> K) {
+        self.symbols.order.sort_by_cached_key(|&global| key(global));
+    }
+
+    /// The nodes of the named metadata `name`, to change. The list is added if it is missing.
+    pub fn named_nodes_mut(&mut self, name: impl AsRef<[u8]>) -> &mut Vec<Md> {
+        let name: Str = self.intern(name);
+        let lists = &mut self.symbols.named_metadata;
+        let index = lists.iter().position(|named| named.name == name).unwrap_or_else(|| {
+            lists.push(NamedMetadata { name, nodes: Vec::new() });
+            lists.len() - 1
+        });
+        &mut lists[index].nodes
+    }
+}
+
+/// Bodies.
+impl Module {
+    /// The body of `function`, if it is defined here.
+    #[inline]
+    pub fn body(&self, function: Global) -> Option<&Body> {
+        self.bodies.get(function.index())?.as_deref()
+    }
+
+    /// The bodies, in the module's order.
+    pub fn bodies(&self) -> impl DoubleEndedIterator<Item = &Body> + Clone {
+        self.order.iter().filter_map(|&global| self.body(global))
+    }
+
+    /// Edits the body of `function`, which must have one.
+    #[track_caller]
+    pub fn edit<R>(&mut self, function: Global, edit: impl FnOnce(&mut Body, &Symbols) -> R) -> R {
+        let Some(body) = self.bodies.get_mut(function.index()).and_then(Option::as_deref_mut) else {
+            panic!("{} has no body to edit", print::global_name(&self.symbols, function))
+        };
+        let result = edit(body, &self.symbols);
+        self.settle(&[function]);
+        result
+    }
+
+    /// Edits every body, on all threads. The results are in the module's order.
+    pub fn edit_all<R: Send>(&mut self, edit: impl Fn(&mut Body, &Symbols) -> R + Sync) -> Vec<R> {
+        self.edit_together(|bodies, symbols| bodies.into_par_iter().map(|body| edit(body, symbols)).collect())
+    }
+
+    /// Lends out every body at once, in the module's order, to be edited as the caller schedules.
+    pub fn edit_together<R>(&mut self, edit: impl FnOnce(Vec<&mut Body>, &Symbols) -> R) -> R {
+        let mut by_index: Vec<Option<&mut Body>> = self.bodies.iter_mut().map(Option::as_deref_mut).collect();
+        let order = self.symbols.order.iter();
+        let bodies: Vec<&mut Body> = order.filter_map(|global| by_index.get_mut(global.index())?.take()).collect();
+        let functions: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
+        let result = edit(bodies, &self.symbols);
+        self.settle(&functions);
+        result
+    }
+
+    /// Makes `body`, from [`Symbols::new_body`] or [`Self::take_body`], the definition of its function.
+    #[track_caller]
+    pub fn set_body(&mut self, body: Body) {
+        self.set_bodies([body]);
+    }
+
+    /// [`Self::set_body`] for several, whose requests for globals are then met in this order.
+    #[track_caller]
+    pub fn set_bodies(&mut self, bodies: impl IntoIterator<Item = Body>) {
+        self.bodies.resize_with(self.global_capacity(), || None);
+        let mut functions = Vec::new();
+        for body in bodies {
+            let function = body.function();
+            assert!(std::ptr::eq(body.cx(), self.cx()), "this body belongs to another module: clone it into this one");
+            assert!(body.signature() == self.global(function).value_type, "this body is not of its function's type");
+            self.symbols.entry_mut(function).has_body = true;
+            self.bodies[function.index()] = Some(Box::new(body));
+            functions.push(function);
+        }
+        self.settle(&functions);
+    }
+
+    /// Takes the body of `function`, in order to put it back. To make it a declaration, use [`Self::erase_body`].
+    pub fn take_body(&mut self, function: Global) -> Option<Body> {
+        let body = self.bodies.get_mut(function.index())?.take()?;
+        self.symbols.entry_mut(function).has_body = false;
+        Some(*body)
+    }
+
+    /// Makes `function` an external declaration.
+    #[track_caller]
+    pub fn erase_body(&mut self, function: Global) {
+        let addresses = self.take_body(function).map(|body| body.all_addresses().collect::<Vec<_>>());
+        let data = self.global_mut(function);
+        (data.linkage, data.comdat, data.attachments) = (Linkage::External, None, crate::Attachments::EMPTY);
+        let declared = self.function_mut(function);
+        (declared.personality, declared.prefix, declared.prologue) = (None, None, None);
+        self.replace_constants(&self.dead_addresses(addresses.into_iter().flatten()));
+    }
+
+    /// Places the globals that these functions asked for, and replaces the addresses of blocks they erased.
+    fn settle(&mut self, functions: &[Global]) {
+        let mut replacements = FxHashMap::default();
+        for &function in functions {
+            let Some(body) = self.bodies[function.index()].as_deref_mut() else { continue };
+            let (requested, lost) = (std::mem::take(&mut body.requested_globals), body.take_lost_addresses());
+            replacements.extend(self.dead_addresses(lost));
+            for global in requested {
+                if let Some(existing) = self.place_requested(global) {
+                    replacements.insert(global.into(), self.address_as(existing, self.global_ptr_type(global)));
+                }
+            }
+        }
+        self.symbols.requests = Default::default();
+        self.replace_constants(&replacements);
+    }
+
+    /// Returns the global to use instead, if an earlier request has taken the name.
+    fn place_requested(&mut self, global: Global) -> Option<Global> {
+        if self.symbols.entry_mut(global).status != Status::Unplaced {
+            return None;
+        }
+        let name = self.global_name(global);
+        if let Some(&existing) = self.by_name.get(&name).filter(|_| !self.global(global).linkage.is_local()) {
+            return Some(existing);
+        }
+        self.symbols.entry_mut(global).status = Status::Placed;
+        self.symbols.order.push(global);
+        let name = self.str(name).to_vec();
+        self.rename_global(global, name);
+        None
+    }
+}
+
+impl Symbols {
+    /// A body with no blocks for `function`, to fill and give to [`Module::set_body`].
+    #[track_caller]
+    pub fn new_body(&self, function: Global) -> Body {
+        self.function(function);
+        Body::new(self.shared_cx(), function, self.global(function).value_type)
+    }
+}

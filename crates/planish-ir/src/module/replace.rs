@@ -1,0 +1,228 @@
+//! Finding, replacing and erasing globals. Constants have no use lists, so each of these walks the module once,
+//! and takes a whole batch.
+
+use std::panic::Location;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Module;
+use super::symbols::Status;
+use crate::{CastOp, Const, ConstKind, Context, ExprOp, Flags, Global, Type, Use, print};
+
+/// Rebuilds constants with some of their parts replaced, remembering what it has done.
+pub struct ConstRewriter<'a> {
+    cx: &'a Context,
+    replacements: &'a FxHashMap<Const, Const>,
+    done: FxHashMap<Const, Const>,
+}
+
+impl<'a> ConstRewriter<'a> {
+    /// Each key of `replacements` mentions a global, and has the type of its value.
+    pub fn new(cx: &'a Context, replacements: &'a FxHashMap<Const, Const>) -> Self {
+        Self { cx, replacements, done: FxHashMap::default() }
+    }
+
+    fn known(&self, constant: Const) -> Option<Const> {
+        if !self.cx.mentions_global(constant) {
+            return Some(constant);
+        }
+        let leaf = constant.as_global().map(|_| constant);
+        self.replacements.get(&constant).or_else(|| self.done.get(&constant)).copied().or(leaf)
+    }
+
+    /// `constant`, with the replacements made.
+    pub fn rewrite(&mut self, constant: Const) -> Const {
+        if let Some(known) = self.known(constant) {
+            return known;
+        }
+        let mut pending = vec![constant];
+        while let Some(&next) = pending.last() {
+            let (operands, depth) = (self.cx.const_operands(next), pending.len());
+            pending.extend(operands.iter().filter(|&&operand| self.known(operand).is_none()));
+            if pending.len() == depth {
+                let operands: SmallVec<[Const; 8]> = operands.iter().filter_map(|&operand| self.known(operand)).collect();
+                self.done.insert(next, self.rebuild(next, &operands));
+                pending.pop();
+            }
+        }
+        self.done[&constant]
+    }
+
+    fn rebuild(&self, constant: Const, operands: &[Const]) -> Const {
+        let replaced = |global: Global| self.replacements.get(&global.into()).copied();
+        let wrap = |target: Const, make: fn(&Context, Global) -> Const| target.as_global().map_or(target, |global| make(self.cx, global));
+        match self.cx.const_kind(constant) {
+            ConstKind::DsoLocalEquivalent(global) => replaced(global).map_or(constant, |new| wrap(new, Context::dso_local_equivalent)),
+            ConstKind::NoCfi(global) => replaced(global).map_or(constant, |new| wrap(new, Context::no_cfi)),
+            _ if operands == self.cx.const_operands(constant) => constant,
+            _ => self.cx.with_const_operands(constant, operands),
+        }
+    }
+}
+
+impl Context {
+    /// Calls `visit` with each global named inside `constant`. Parts already in `seen` are skipped.
+    pub fn for_each_global_in(&self, constant: Const, seen: &mut FxHashSet<Const>, mut visit: impl FnMut(Global)) {
+        let mut pending: SmallVec<[Const; 8]> = smallvec::smallvec![constant];
+        while let Some(next) = pending.pop() {
+            if let Some(global) = self.named_global(next) {
+                visit(global);
+            } else if self.mentions_global(next) && seen.insert(next) {
+                pending.extend(self.const_operands(next).iter().rev().copied());
+            }
+        }
+    }
+
+    /// The address of `global`, cast to the pointer type `ty` if that is in another address space.
+    pub fn address_as(&self, global: Global, ty: Type) -> Const {
+        if self.global_ptr_type(global) == ty {
+            return global.into();
+        }
+        self.const_expr(ExprOp::Cast(CastOp::AddrSpaceCast), Flags::empty(), ty, &[global.into()])
+    }
+}
+
+/// Something that mentions a global. Metadata and debug records do not count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GlobalUser {
+    /// An operand in this function: the address itself, or a constant that contains it.
+    Operand(Global, Use),
+    /// The initializer, aliasee, resolver, personality, prefix or prologue of this global.
+    Global(Global),
+}
+
+/// Who mentions each global, as of [`Module::global_uses`].
+pub struct GlobalUses {
+    users: Vec<Vec<GlobalUser>>,
+}
+
+impl GlobalUses {
+    /// The users of `global`, in the module's order.
+    pub fn of(&self, global: Global) -> &[GlobalUser] {
+        self.users.get(global.index()).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Replacing and erasing globals.
+impl Module {
+    /// Indexes the uses of every global.
+    pub fn global_uses(&self) -> GlobalUses {
+        self.uses_among(|_| true)
+    }
+
+    fn uses_among(&self, wanted: impl Fn(Global) -> bool + Sync) -> GlobalUses {
+        let mentions_by = |&owner: &Global| {
+            let mut found = Vec::new();
+            let mut note = |constant, user| {
+                self.for_each_global_in(constant, &mut FxHashSet::default(), |global| {
+                    found.extend(wanted(global).then_some((global, user)));
+                });
+            };
+            self.global(owner).constants().for_each(|constant| note(constant, GlobalUser::Global(owner)));
+            let Some(body) = self.body(owner) else { return found };
+            for user in body.all_insts() {
+                for (index, operand) in body.operands(user).enumerate() {
+                    if let Some(constant) = operand.as_const().filter(|&constant| self.mentions_global(constant)) {
+                        note(constant, GlobalUser::Operand(owner, Use { user, index }));
+                    }
+                }
+            }
+            found
+        };
+        let mentions: Vec<Vec<(Global, GlobalUser)>> = self.order.par_iter().map(mentions_by).collect();
+        let mut users = vec![Vec::new(); self.global_capacity()];
+        for (global, user) in mentions.into_iter().flatten() {
+            users[global.index()].push(user);
+        }
+        GlobalUses { users }
+    }
+
+    /// Replaces constants that mention globals, in bodies, globals and metadata, by others of the same types.
+    /// A replacement is not itself rewritten.
+    #[track_caller]
+    pub fn replace_constants(&mut self, replacements: &FxHashMap<Const, Const>) {
+        if replacements.is_empty() {
+            return;
+        }
+        let cx = self.shared_cx();
+        for (&old, &new) in replacements {
+            assert!(cx.mentions_global(old), "only a constant that mentions a global can be replaced");
+            assert!(cx.const_type(old) == cx.const_type(new), "a constant's replacement must have its type");
+        }
+        self.bodies.par_iter_mut().flatten().for_each_init(
+            || ConstRewriter::new(&cx, replacements),
+            |rewriter, body| body.map_constants(|constant| rewriter.rewrite(constant)),
+        );
+        let mut rewriter = ConstRewriter::new(&cx, replacements);
+        for global in self.order.clone() {
+            self.global_mut(global).constants_mut().for_each(|constant| *constant = rewriter.rewrite(*constant));
+        }
+        cx.map_metadata_constants(|constant| Some(rewriter.rewrite(constant)));
+    }
+
+    /// Makes everything that mentions the first of each pair mention the second instead.
+    #[track_caller]
+    pub fn replace_globals(&mut self, pairs: impl IntoIterator<Item = (Global, Const)>) {
+        self.replace_constants(&pairs.into_iter().map(|(old, new)| (old.into(), new)).collect());
+    }
+
+    /// What the addresses of erased blocks become: not null, as code may test that, and no use as a target.
+    pub(super) fn dead_addresses(&self, addresses: impl IntoIterator<Item = Const>) -> FxHashMap<Const, Const> {
+        let one = self.int(Type::I32, 1);
+        let dead = |address| self.const_expr(ExprOp::Cast(CastOp::IntToPtr), Flags::empty(), self.const_type(address), &[one]);
+        addresses.into_iter().map(|address| (address, dead(address))).collect()
+    }
+
+    /// Erases globals that may mention each other, but that nothing else does. Metadata that mentions one is left
+    /// with `null`, and a debug record with `poison`.
+    #[track_caller]
+    pub fn erase_globals(&mut self, globals: &[Global]) {
+        if globals.is_empty() {
+            return;
+        }
+        let doomed: FxHashSet<Global> = globals.iter().copied().collect();
+        self.require_unused(globals, &doomed);
+        for &global in globals {
+            self.take_body(global);
+            self.forget_name(global);
+            let entry = self.symbols.entry_mut(global);
+            (entry.data, entry.status) = (None, Status::Erased(Location::caller()));
+        }
+        self.symbols.order.retain(|global| !doomed.contains(global));
+
+        let cx = self.shared_cx();
+        let survives = |constant| {
+            let mut survives = true;
+            cx.for_each_global_in(constant, &mut FxHashSet::default(), |global| survives &= !doomed.contains(&global));
+            survives
+        };
+        cx.map_metadata_constants(|constant| survives(constant).then_some(constant));
+        self.bodies.par_iter_mut().flatten().filter(|body| body.may_have_records()).for_each(|body| {
+            body.map_constants(|constant| if survives(constant) { constant } else { cx.poison(cx.const_type(constant)) });
+        });
+    }
+
+    #[track_caller]
+    fn require_unused(&self, globals: &[Global], doomed: &FxHashSet<Global>) {
+        let uses = self.uses_among(|global| doomed.contains(&global));
+        for &global in globals {
+            self.global(global);
+            let describe = |user: &GlobalUser| {
+                let (GlobalUser::Operand(owner, _) | GlobalUser::Global(owner)) = *user;
+                let name = print::global_name(self, owner);
+                (!doomed.contains(&owner)).then(|| match (user, self.body(owner)) {
+                    (GlobalUser::Operand(_, operand), Some(body)) => format!("  in {name}: {}\n", print::inst(body, operand.user)),
+                    _ => format!("  {name}\n"),
+                })
+            };
+            let users: String = uses.of(global).iter().filter_map(describe).take(8).collect();
+            assert!(
+                users.is_empty(),
+                "cannot erase {}. It is still used by:\n{users}Use `replace_globals` first, or erase the users with it.",
+                print::global_name(self, global),
+            );
+        }
+    }
+}
