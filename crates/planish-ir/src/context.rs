@@ -5,12 +5,12 @@ use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use crate::attribute::AttrTables;
+use crate::body::Stamp;
 use crate::constant::ConstTable;
 use crate::intern::Interner;
-use crate::metadata::MetadataStore;
 use crate::layout::LayoutTables;
+use crate::metadata::MetadataStore;
 use crate::types::TypeTables;
-use crate::body::Stamp;
 use crate::{BundleShape, Str, Type};
 
 /// A module's strings, types, constants, attributes and metadata.

@@ -102,7 +102,12 @@ impl Builder<'_> {
 
     /// `select`
     #[track_caller]
-    pub fn select(&mut self, condition: impl Into<Value>, if_true: impl Into<Value>, if_false: impl Into<Value>) -> Inst {
+    pub fn select(
+        &mut self,
+        condition: impl Into<Value>,
+        if_true: impl Into<Value>,
+        if_false: impl Into<Value>,
+    ) -> Inst {
         self.inst(Op::Select, &[condition.into(), if_true.into(), if_false.into()])
     }
 
@@ -115,7 +120,8 @@ impl Builder<'_> {
     /// A phi with these inputs; [`Body::add_incoming`] adds more.
     #[track_caller]
     pub fn phi(&mut self, ty: Type, incoming: &[(Value, Block)]) -> Inst {
-        let operands: SmallVec<[Value; 8]> = incoming.iter().flat_map(|&(value, block)| [value, block.into()]).collect();
+        let operands: SmallVec<[Value; 8]> =
+            incoming.iter().flat_map(|&(value, block)| [value, block.into()]).collect();
         self.typed(Op::Phi, ty, &operands)
     }
 
@@ -123,7 +129,11 @@ impl Builder<'_> {
     #[track_caller]
     pub fn alloca(&mut self, ty: Type, align: Align, addr_space: u32) -> Inst {
         let one = self.body.cx.int(Type::I32, 1);
-        self.typed(Op::Alloca(Alloca { ty, align, inalloca: false, swifterror: false }), Type::ptr(addr_space), &[one.into()])
+        self.typed(
+            Op::Alloca(Alloca { ty, align, inalloca: false, swifterror: false }),
+            Type::ptr(addr_space),
+            &[one.into()],
+        )
     }
 
     /// A load that is neither volatile nor atomic.

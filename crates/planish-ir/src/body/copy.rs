@@ -32,7 +32,8 @@ impl Body {
             }
             for inst in self.insts(block) {
                 let index = dense.new_slot(self.slots[inst.index()]);
-                dense.notes[index as usize] = Notes { first_record: NONE, first_debug_use: NONE, ..self.notes[inst.index()] };
+                dense.notes[index as usize] =
+                    Notes { first_record: NONE, first_debug_use: NONE, ..self.notes[inst.index()] };
                 dense.link_inst(index, copy.index, NONE);
                 new_slot[inst.index()] = index;
             }
@@ -45,7 +46,8 @@ impl Body {
         };
         for inst in self.all_insts() {
             let index = new_slot[inst.index()];
-            dense.slots[index as usize].operands = dense.new_operands(User::inst(index), self.operands(inst).map(renumber));
+            dense.slots[index as usize].operands =
+                dense.new_operands(User::inst(index), self.operands(inst).map(renumber));
             for record in self.records_before(inst) {
                 let operands: SmallVec<[Value; 2]> =
                     self.record_operands(record).map(|value| renumber(value).stamped(dense.stamp)).collect();

@@ -99,7 +99,11 @@ impl Body {
 
     /// Every record, in the order they print.
     pub fn all_records(&self) -> impl Iterator<Item = Record> + '_ {
-        self.may_have_records().then(|| self.all_insts()).into_iter().flatten().flat_map(|inst| self.records_before(inst))
+        self.may_have_records()
+            .then(|| self.all_insts())
+            .into_iter()
+            .flatten()
+            .flat_map(|inst| self.records_before(inst))
     }
 
     /// Whether `record` belongs to this body and has not been erased.
@@ -231,7 +235,8 @@ impl Body {
 
     #[inline]
     fn record_list(&self, first: u32) -> impl Iterator<Item = Record> + Clone + '_ {
-        let next = |&index: &u32| if let Next::Record(next) = self.records[index as usize].next { Some(next) } else { None };
+        let next =
+            |&index: &u32| if let Next::Record(next) = self.records[index as usize].next { Some(next) } else { None };
         successors(linked(first), next).map(|index| Record { index, stamp: self.stamp })
     }
 

@@ -90,7 +90,13 @@ impl Body {
     /// Points edge `index` of `block` at `target`. The old target's phis lose their input for it, and each phi
     /// of `target` gains the one that `input` gives.
     #[track_caller]
-    pub fn redirect_edge(&mut self, block: Block, index: usize, target: Block, mut input: impl FnMut(&Self, Inst) -> Value) {
+    pub fn redirect_edge(
+        &mut self,
+        block: Block,
+        index: usize,
+        target: Block,
+        mut input: impl FnMut(&Self, Inst) -> Value,
+    ) {
         let (jump, operand, old) = self.edge(block, index);
         if old == target {
             return;
@@ -179,7 +185,8 @@ impl Body {
     #[track_caller]
     pub fn can_split_edge(&self, block: Block, index: usize) -> bool {
         let (jump, _, target) = self.edge(block, index);
-        self.op(jump) != Op::IndirectBr && !self.first_non_phi(target).is_some_and(|first| self.op(first).is_exception_pad())
+        self.op(jump) != Op::IndirectBr
+            && !self.first_non_phi(target).is_some_and(|first| self.op(first).is_exception_pad())
     }
 
     /// Puts a new block on edge `index` of `block`, and returns it. Other edges to the same target stay.
@@ -187,7 +194,10 @@ impl Body {
     pub fn split_edge(&mut self, block: Block, index: usize) -> Block {
         let (jump, operand, target) = self.edge(block, index);
         if !self.can_split_edge(block, index) {
-            self.refuse("an indirectbr's edge, or one to an exception pad, cannot be split: ask `can_split_edge`", jump);
+            self.refuse(
+                "an indirectbr's edge, or one to an exception pad, cannot be split: ask `can_split_edge`",
+                jump,
+            );
         }
         let middle = self.insert_block_after(block);
         let onward = self.insert(Position::End(middle), Op::Br, Type::VOID, &[target.into()]);

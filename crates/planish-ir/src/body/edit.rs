@@ -30,8 +30,10 @@ impl Body {
     #[track_caller]
     pub(super) fn insert_untyped(&mut self, position: Position, op: Op, ty: Type, operands: &[Value]) -> Inst {
         self.resolve(position);
-        let index = self.new_slot(Slot { op, ty, operands: Span::default(), flags: Flags::empty(), state: State::Placed });
-        self.slots[index as usize].operands = self.new_operands(User::inst(index), operands.iter().map(|value| value.raw));
+        let index =
+            self.new_slot(Slot { op, ty, operands: Span::default(), flags: Flags::empty(), state: State::Placed });
+        self.slots[index as usize].operands =
+            self.new_operands(User::inst(index), operands.iter().map(|value| value.raw));
         self.place_inst(index, position);
         self.count_placement(op);
         self.inst_handle(index)
@@ -171,7 +173,10 @@ impl Body {
     #[track_caller]
     pub fn set_attachment(&mut self, inst: Inst, kind: MdKind, node: Option<Md>) {
         let old = self.attachments(inst);
-        self.set_attachments(inst, node.map_or_else(|| old.without(&self.cx, kind), |node| old.with(&self.cx, kind, node)));
+        self.set_attachments(
+            inst,
+            node.map_or_else(|| old.without(&self.cx, kind), |node| old.with(&self.cx, kind, node)),
+        );
     }
 
     /// Adds to `phi` the input for one more edge from `predecessor`.

@@ -21,7 +21,8 @@ impl LocalNames {
         let values = (0..).zip(body.slots.iter().zip(&body.notes)).map(|(index, (slot, notes))| {
             (RawValue::new(if index < body.arg_count { ARG } else { INST }, index), notes.name, slot.state)
         });
-        let blocks = (0..).zip(&body.blocks).map(|(index, block)| (RawValue::new(BLOCK, index), block.name, block.state));
+        let blocks =
+            (0..).zip(&body.blocks).map(|(index, block)| (RawValue::new(BLOCK, index), block.name, block.state));
         let named = values.chain(blocks).filter(|&(_, name, state)| !name.is_empty() && state != State::Erased);
 
         let mut taken = FxHashSet::default();

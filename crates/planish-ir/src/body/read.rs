@@ -252,7 +252,11 @@ impl Body {
     }
 
     #[inline]
-    fn blocks_among(&self, op: Op, span: Span) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone + '_ {
+    fn blocks_among(
+        &self,
+        op: Op,
+        span: Span,
+    ) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone + '_ {
         let operands = &self.operands[span.range()];
         op.successor_operands(operands.len()).map(move |at| self.block_handle(operands[at].value.index()))
     }

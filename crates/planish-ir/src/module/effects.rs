@@ -9,7 +9,8 @@ impl Symbols {
     #[inline]
     pub fn callee_attrs(&self, call: &Call<'_>) -> AttrList {
         let callee = call.direct_callee().map(|callee| self.global(callee));
-        let function = callee.filter(|callee| callee.value_type == call.info.signature).and_then(|callee| callee.as_function());
+        let function =
+            callee.filter(|callee| callee.value_type == call.info.signature).and_then(|callee| callee.as_function());
         function.map_or(AttrList::EMPTY, |function| function.attrs)
     }
 
@@ -32,11 +33,12 @@ impl Symbols {
     /// The memory that `call` may access.
     pub fn call_memory(&self, call: &Call<'_>) -> MemoryEffects {
         // A bundle can add to what the callee does, but the call site's own attributes allow for that.
-        let is_assume = || call.direct_callee().is_some_and(|callee| self.str(self.global_name(callee)) == "llvm.assume");
+        let is_assume =
+            || call.direct_callee().is_some_and(|callee| self.str(self.global_name(callee)) == "llvm.assume");
         let of_bundles = call.bundles().filter(|_| !is_assume()).map(|bundle| match &**self.str(bundle.tag) {
             b"ptrauth" | b"kcfi" | b"convergencectrl" | b"deactivation-symbol" => MemoryEffects::all(ModRef::None),
-            b"deopt" | b"funclet" => MemoryEffects::all(ModRef::Read),
-            _ => MemoryEffects::all(ModRef::ReadWrite),
+            b"deopt" | b"funclet" => MemoryEffects::all(ModRef::Ref),
+            _ => MemoryEffects::all(ModRef::ModRef),
         });
         let of_callee = of_bundles.fold(self.callee_attrs(call).function(self).memory(self), |all, one| all | one);
         call.info.attrs.function(self).memory(self) & of_callee
@@ -48,9 +50,9 @@ impl Symbols {
     pub fn memory_access(&self, body: &Body, inst: Inst) -> ModRef {
         match body.op(inst) {
             op if !op.can_access_memory() => ModRef::None,
-            Op::Load(access) if access.is_unordered() => ModRef::Read,
-            Op::Store(access) if access.is_unordered() => ModRef::Write,
-            _ => body.call(inst).map_or(ModRef::ReadWrite, |call| self.call_memory(&call).overall()),
+            Op::Load(access) if access.is_unordered() => ModRef::Ref,
+            Op::Store(access) if access.is_unordered() => ModRef::Mod,
+            _ => body.call(inst).map_or(ModRef::ModRef, |call| self.call_memory(&call).overall()),
         }
     }
 

@@ -42,7 +42,8 @@ impl<'a> ConstRewriter<'a> {
             let (operands, depth) = (self.cx.const_operands(next), pending.len());
             pending.extend(operands.iter().filter(|&&operand| self.known(operand).is_none()));
             if pending.len() == depth {
-                let operands: SmallVec<[Const; 8]> = operands.iter().filter_map(|&operand| self.known(operand)).collect();
+                let operands: SmallVec<[Const; 8]> =
+                    operands.iter().filter_map(|&operand| self.known(operand)).collect();
                 self.done.insert(next, self.rebuild(next, &operands));
                 pending.pop();
             }
@@ -52,9 +53,13 @@ impl<'a> ConstRewriter<'a> {
 
     fn rebuild(&self, constant: Const, operands: &[Const]) -> Const {
         let replaced = |global: Global| self.replacements.get(&global.into()).copied();
-        let wrap = |target: Const, make: fn(&Context, Global) -> Const| target.as_global().map_or(target, |global| make(self.cx, global));
+        let wrap = |target: Const, make: fn(&Context, Global) -> Const| {
+            target.as_global().map_or(target, |global| make(self.cx, global))
+        };
         match self.cx.const_kind(constant) {
-            ConstKind::DsoLocalEquivalent(global) => replaced(global).map_or(constant, |new| wrap(new, Context::dso_local_equivalent)),
+            ConstKind::DsoLocalEquivalent(global) => {
+                replaced(global).map_or(constant, |new| wrap(new, Context::dso_local_equivalent))
+            }
             ConstKind::NoCfi(global) => replaced(global).map_or(constant, |new| wrap(new, Context::no_cfi)),
             _ if operands == self.cx.const_operands(constant) => constant,
             _ => self.cx.with_const_operands(constant, operands),
@@ -171,7 +176,8 @@ impl Module {
     /// What the addresses of erased blocks become: not null, as code may test that, and no use as a target.
     pub(super) fn dead_addresses(&self, addresses: impl IntoIterator<Item = Const>) -> FxHashMap<Const, Const> {
         let one = self.int(Type::I32, 1);
-        let dead = |address| self.const_expr(ExprOp::Cast(CastOp::IntToPtr), Flags::empty(), self.const_type(address), &[one]);
+        let dead =
+            |address| self.const_expr(ExprOp::Cast(CastOp::IntToPtr), Flags::empty(), self.const_type(address), &[one]);
         addresses.into_iter().map(|address| (address, dead(address))).collect()
     }
 
@@ -200,7 +206,9 @@ impl Module {
         };
         cx.map_metadata_constants(|constant| survives(constant).then_some(constant));
         self.bodies.par_iter_mut().flatten().filter(|body| body.may_have_records()).for_each(|body| {
-            body.map_constants(|constant| if survives(constant) { constant } else { cx.poison(cx.const_type(constant)) });
+            body.map_constants(
+                |constant| if survives(constant) { constant } else { cx.poison(cx.const_type(constant)) },
+            );
         });
     }
 
@@ -213,7 +221,9 @@ impl Module {
                 let (GlobalUser::Operand(owner, _) | GlobalUser::Global(owner)) = *user;
                 let name = print::global_name(self, owner);
                 (!doomed.contains(&owner)).then(|| match (user, self.body(owner)) {
-                    (GlobalUser::Operand(_, operand), Some(body)) => format!("  in {name}: {}\n", print::inst(body, operand.user)),
+                    (GlobalUser::Operand(_, operand), Some(body)) => {
+                        format!("  in {name}: {}\n", print::inst(body, operand.user))
+                    }
                     _ => format!("  {name}\n"),
                 })
             };

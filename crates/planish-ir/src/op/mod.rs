@@ -213,7 +213,11 @@ impl Context {
 
     /// Interns a call's bundles; `None` once the module has 65,535 other combinations of tags and sizes.
     pub fn bundles(&self, shapes: &[BundleShape]) -> Option<Bundles> {
-        if shapes.is_empty() { Some(Bundles::NONE) } else { self.bundles.intern_slice(shapes).try_into().ok().map(Bundles) }
+        if shapes.is_empty() {
+            Some(Bundles::NONE)
+        } else {
+            self.bundles.intern_slice(shapes).try_into().ok().map(Bundles)
+        }
     }
 
     /// The tags and sizes in `bundles`.

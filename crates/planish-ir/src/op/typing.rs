@@ -116,7 +116,9 @@ impl Body {
                 let shape = operands.iter().map(|&value| self.ty(value)).find(|ty| ty.is_vector());
                 Some(shape.map_or(base, |shape| cx.with_scalar_type(shape, cx.scalar_type(base))))
             }
-            Op::Store(_) | Op::Fence(..) | Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => Some(Type::VOID),
+            Op::Store(_) | Op::Fence(..) | Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => {
+                Some(Type::VOID)
+            }
             Op::Resume | Op::Unreachable | Op::CleanupRet | Op::CatchRet => Some(Type::VOID),
         }
     }
@@ -195,7 +197,8 @@ impl Body {
             (Op::Gep(source), [base, indices @ ..]) => {
                 require(lane(base).is_ptr(), "the base of a getelementptr must be a pointer")?;
                 require(indices.iter().all(|index| lane(index).is_int()), "an index must be an integer")?;
-                let lanes_agree = operands.iter().all(|value| !of(value).is_vector() || cx.lanes(of(value)) == cx.lanes(ty));
+                let lanes_agree =
+                    operands.iter().all(|value| !of(value).is_vector() || cx.lanes(of(value)) == cx.lanes(ty));
                 require(lanes_agree, "the vectors in a getelementptr must have the same length")?;
                 require(self.indexed_type(source, indices).is_some(), "the indices do not fit the indexed type")
             }
@@ -219,8 +222,10 @@ impl Body {
                 of(vector).is_vector() && lane(vector) == of(value) && of(index).is_int(),
                 "insertelement takes a vector, a value of its lane type and an integer",
             ),
-            (Op::ShuffleVector, [left, right, mask]) => alike(left, right)
-                .and(require(self.is_shuffle_mask(*mask, of(left)), "the mask must be constant i32 lanes of the operands")),
+            (Op::ShuffleVector, [left, right, mask]) => alike(left, right).and(require(
+                self.is_shuffle_mask(*mask, of(left)),
+                "the mask must be constant i32 lanes of the operands",
+            )),
             (Op::ExtractValue(path), [aggregate]) => {
                 let path = cx.path_indices(path);
                 require(!path.is_empty() && cx.type_at_path(of(aggregate), path).is_some(), "the indices name no field")
@@ -265,14 +270,18 @@ impl Body {
 
     fn is_shuffle_mask(&self, mask: Value, operand: Type) -> bool {
         let cx = self.cx();
-        let (Some(constant), Some(shape), Some(source)) = (mask.as_const(), cx.as_vector(self.ty(mask)), cx.as_vector(operand))
+        let (Some(constant), Some(shape), Some(source)) =
+            (mask.as_const(), cx.as_vector(self.ty(mask)), cx.as_vector(operand))
         else {
             return false;
         };
-        let in_range = |&lane| cx.is_undef_or_poison(lane) || cx.as_u64(lane).is_some_and(|at| at < 2 * u64::from(source.len));
+        let in_range =
+            |&lane| cx.is_undef_or_poison(lane) || cx.as_u64(lane).is_some_and(|at| at < 2 * u64::from(source.len));
         let lanes_fit = match cx.const_kind(constant) {
             ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => true,
-            ConstKind::Splat(_) | ConstKind::Aggregate(_) => !shape.scalable && cx.const_operands(constant).iter().all(in_range),
+            ConstKind::Splat(_) | ConstKind::Aggregate(_) => {
+                !shape.scalable && cx.const_operands(constant).iter().all(in_range)
+            }
             _ => false,
         };
         shape.element == Type::I32 && shape.scalable == source.scalable && lanes_fit
