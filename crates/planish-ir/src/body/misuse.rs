@@ -24,7 +24,7 @@ impl Body {
     /// The index of `block`, which must be alive in this body.
     #[inline]
     #[track_caller]
-    pub(super) fn check_block(&self, block: Block) -> usize {
+    pub(crate) fn check_block(&self, block: Block) -> usize {
         if !self.contains(block) {
             self.bad_handle(block.into());
         }

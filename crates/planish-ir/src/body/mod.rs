@@ -231,7 +231,7 @@ impl Body {
     }
 
     #[inline]
-    fn block_handle(&self, index: u32) -> Block {
+    pub(crate) fn block_handle(&self, index: u32) -> Block {
         Block { index, stamp: self.stamp }
     }
 }
