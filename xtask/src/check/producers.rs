@@ -13,7 +13,7 @@ use crate::corpus::{Program, Selection};
 use crate::process::{Run, command, excerpt};
 
 const OLD_CLANGS: [u32; 3] = [14, 16, 19];
-const TARGETS: [&str; 4] = ["arm64-apple-macos", "x86_64-pc-windows-msvc", "wasm32-wasip1", "riscv64-linux-gnu"];
+const TARGETS: [&str; 4] = ["arm64-apple-macos14", "x86_64-pc-windows-msvc", "wasm32-wasip1", "riscv64-linux-gnu"];
 
 #[derive(Clone, Copy)]
 enum Source {
