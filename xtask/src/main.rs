@@ -5,6 +5,7 @@ mod cache;
 mod check;
 mod corpus;
 mod csmith;
+mod intrinsics;
 mod jobs;
 mod native;
 mod process;
@@ -27,6 +28,8 @@ enum Task {
     Csmith(csmith::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
+    /// Regenerate the table of intrinsics from LLVM's definitions
+    Intrinsics(intrinsics::Args),
 }
 
 fn main() -> Result<()> {
@@ -35,6 +38,7 @@ fn main() -> Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Csmith(args) => csmith::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Intrinsics(args) => intrinsics::run(&args),
     }
 }
 

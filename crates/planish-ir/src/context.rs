@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 
 use crate::attribute::AttrTables;
 use crate::body::Stamp;
@@ -11,7 +11,7 @@ use crate::intern::Interner;
 use crate::layout::LayoutTables;
 use crate::metadata::MetadataStore;
 use crate::types::TypeTables;
-use crate::{BundleShape, Str, Type};
+use crate::{BundleShape, Intrinsic, Str, Type};
 
 /// A module's strings, types, constants, attributes and metadata.
 ///
@@ -63,9 +63,13 @@ impl Global {
     }
 }
 
+const NO_INTRINSIC: u16 = u16::MAX;
+
 /// The part of a global that its users need in order to be typed and printed.
 pub(crate) struct GlobalLabel {
     name: AtomicU32,
+    /// The intrinsic that the name stands for, or [`NO_INTRINSIC`].
+    intrinsic: AtomicU16,
     ty: Type,
 }
 
@@ -81,11 +85,21 @@ impl Context {
     }
 
     pub(crate) fn new_global(&self, addr_space: u32) -> Global {
-        Global(self.globals.push(GlobalLabel { name: AtomicU32::new(Str::EMPTY.0), ty: Type::ptr(addr_space) }))
+        let (name, intrinsic) = (AtomicU32::new(Str::EMPTY.0), AtomicU16::new(NO_INTRINSIC));
+        Global(self.globals.push(GlobalLabel { name, intrinsic, ty: Type::ptr(addr_space) }))
     }
 
     pub(crate) fn set_global_name(&self, global: Global, name: Str) {
-        self.globals.get(global.0).name.store(name.0, Relaxed);
+        let label = self.globals.get(global.0);
+        label.name.store(name.0, Relaxed);
+        label.intrinsic.store(Intrinsic::from_name(self.str(name)).map_or(NO_INTRINSIC, |found| found.0), Relaxed);
+    }
+
+    /// The intrinsic that `global` is named after.
+    #[inline]
+    pub fn intrinsic_of(&self, global: Global) -> Option<Intrinsic> {
+        let index = self.globals.get(global.0).intrinsic.load(Relaxed);
+        (index != NO_INTRINSIC).then_some(Intrinsic(index))
     }
 
     /// The name of `global`, without the `@`; empty if it has none.
