@@ -9,6 +9,7 @@ macro_rules! constants {
     };
 }
 
+mod declare;
 mod generic;
 mod mangle;
 mod signature;
