@@ -1,1 +1,13 @@
-//! Pass traits, pipeline syntax, the analysis cache and the parallel scheduler.
+//! Pass traits, pipeline syntax and the parallel scheduler. This crate knows no concrete pass.
+
+mod pass;
+mod pipeline;
+mod registry;
+mod report;
+mod run;
+
+pub use pass::{FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
+pub use pipeline::{Params, Pipeline, PipelineError};
+pub use registry::Registry;
+pub use report::{Log, Report};
+pub use run::{RunError, RunOptions};

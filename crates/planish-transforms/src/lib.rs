@@ -1,1 +1,13 @@
-//! Planish's passes and the edit utilities they share.
+//! Planish's passes, one module each, and the edit utilities that they share with plugins.
+
+pub mod scalar;
+pub mod utils;
+mod verify;
+
+use planish_pass::Registry;
+
+/// Adds every built-in pass to `registry`.
+pub fn register(registry: &mut Registry) {
+    scalar::register(registry);
+    verify::register(registry);
+}

@@ -1,0 +1,70 @@
+//! The analysis cache. No pass says what it preserves: the body counts its edits, and the cache compares counts.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use planish_ir::{Aspect, Body, DomTree, Snapshot, Symbols};
+
+/// A fact about one function, computed on demand and kept until an edit could change it.
+pub trait Analysis: Any {
+    /// Its name in pipelines and messages.
+    const NAME: &'static str;
+    /// What it is computed from. An edit to that drops it from the cache.
+    const DEPENDS_ON: Aspect;
+
+    /// Computes it. `analyses` gives the module's symbols, and other analyses.
+    fn compute(body: &Body, analyses: &Analyses<'_>) -> Self;
+}
+
+impl Analysis for DomTree {
+    const NAME: &'static str = "domtree";
+    const DEPENDS_ON: Aspect = Aspect::Cfg;
+
+    fn compute(body: &Body, _: &Analyses<'_>) -> Self {
+        Self::new(body)
+    }
+}
+
+/// The analyses of one function at a time, while the module's symbols stay as they are.
+pub struct Analyses<'module> {
+    /// The rest of the module.
+    pub symbols: &'module Symbols,
+    entries: RefCell<Vec<Entry>>,
+}
+
+struct Entry {
+    name: &'static str,
+    snapshot: Snapshot,
+    result: Rc<dyn Any>,
+}
+
+impl<'module> Analyses<'module> {
+    /// An empty cache.
+    pub fn new(symbols: &'module Symbols) -> Self {
+        Self { symbols, entries: RefCell::default() }
+    }
+
+    /// The analysis `A` of `body` as it is now.
+    pub fn get<A: Analysis>(&self, body: &Body) -> Rc<A> {
+        self.cached(body).unwrap_or_else(|| {
+            self.entries.borrow_mut().retain(|entry| entry.snapshot.is_current(body));
+            let result = Rc::new(A::compute(body, self));
+            let entry = Entry { name: A::NAME, snapshot: body.snapshot(A::DEPENDS_ON), result: result.clone() };
+            self.entries.borrow_mut().push(entry);
+            result
+        })
+    }
+
+    /// The analysis `A` of `body` as it is now, if that is already known.
+    pub fn cached<A: Analysis>(&self, body: &Body) -> Option<Rc<A>> {
+        let entries = self.entries.borrow();
+        let entry = entries.iter().find(|entry| entry.result.is::<A>() && entry.snapshot.is_current(body))?;
+        entry.result.clone().downcast().ok()
+    }
+
+    /// Forgets the analysis called `name`.
+    pub fn invalidate(&self, name: &str) {
+        self.entries.borrow_mut().retain(|entry| entry.name != name);
+    }
+}

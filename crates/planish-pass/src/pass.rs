@@ -1,0 +1,100 @@
+//! What a pass is, and what it is given.
+
+use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
+
+use planish_analysis::{Analyses, Analysis};
+use planish_ir::{Body, Module, Symbols};
+
+use crate::Log;
+
+/// A pass over one function at a time. It runs on many functions at once, so it takes `&self`.
+///
+/// A plain `fn(&mut Body, &mut FunctionCx)` is one.
+pub trait FunctionPass: Send + Sync + 'static {
+    /// Runs on one function. There is nothing to return: the body counts its own edits.
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>);
+
+    /// Whether it must run even on `optnone` functions, as a printer or a lowering must.
+    fn is_required(&self) -> bool {
+        false
+    }
+}
+
+impl<F: Fn(&mut Body, &mut FunctionCx<'_>) + Send + Sync + 'static> FunctionPass for F {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        self(body, cx);
+    }
+}
+
+/// Why a module pass could not do its job, such as a file that it could not read.
+pub type PassError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A pass over the whole module. It runs alone, and may use every thread itself.
+///
+/// A plain `fn(&mut Module, &mut ModuleCx) -> Result<(), PassError>` is one.
+pub trait ModulePass: Send + Sync + 'static {
+    /// Runs on the module. An error ends the pipeline.
+    fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError>;
+}
+
+impl<F: Fn(&mut Module, &mut ModuleCx) -> Result<(), PassError> + Send + Sync + 'static> ModulePass for F {
+    fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
+        self(module, cx)
+    }
+}
+
+/// What a function pass has besides its body. It dereferences to the function's [`Log`].
+pub struct FunctionCx<'module> {
+    /// The rest of the module, frozen: types, constants, globals and their attributes.
+    pub symbols: &'module Symbols,
+    /// The function's cached analyses.
+    pub analyses: Analyses<'module>,
+    pub(crate) log: Log,
+}
+
+impl<'module> FunctionCx<'module> {
+    /// A context with an empty cache and a log that keeps no statistics, for running a pass by hand.
+    pub fn new(symbols: &'module Symbols) -> Self {
+        Self { symbols, analyses: Analyses::new(symbols), log: Log::default() }
+    }
+
+    /// The analysis `A` of `body` as it is now, computed only if an edit could have changed it.
+    pub fn analysis<A: Analysis>(&self, body: &Body) -> Rc<A> {
+        self.analyses.get(body)
+    }
+}
+
+impl Deref for FunctionCx<'_> {
+    type Target = Log;
+
+    fn deref(&self) -> &Log {
+        &self.log
+    }
+}
+
+impl DerefMut for FunctionCx<'_> {
+    fn deref_mut(&mut self) -> &mut Log {
+        &mut self.log
+    }
+}
+
+/// What a module pass has besides the module. It dereferences to the pass's [`Log`].
+#[derive(Default)]
+pub struct ModuleCx {
+    pub(crate) log: Log,
+}
+
+impl Deref for ModuleCx {
+    type Target = Log;
+
+    fn deref(&self) -> &Log {
+        &self.log
+    }
+}
+
+impl DerefMut for ModuleCx {
+    fn deref_mut(&mut self) -> &mut Log {
+        &mut self.log
+    }
+}

@@ -1,0 +1,108 @@
+//! The names that a pipeline can use.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+use std::sync::Arc;
+
+use crate::{FunctionPass, ModulePass, Params};
+
+/// Makes a pass from the parameters in its angle brackets, or says what is wrong with them.
+type Factory<P> = Box<dyn Fn(&mut Params<'_>) -> Result<Arc<P>, String> + Send + Sync>;
+
+pub(crate) enum Definition {
+    Module(Factory<dyn ModulePass>),
+    Function(Factory<dyn FunctionPass>),
+    /// Stands for this pipeline text.
+    Alias(String),
+}
+
+impl Definition {
+    fn heading(&self) -> &'static str {
+        match self {
+            Self::Module(_) => "Module passes",
+            Self::Function(_) => "Function passes",
+            Self::Alias(_) => "Pipelines",
+        }
+    }
+}
+
+pub(crate) struct Entry {
+    pub(crate) name: &'static str,
+    summary: &'static str,
+    pub(crate) definition: Definition,
+}
+
+/// Passes by name. A name may include angle brackets, as `print<domtree>` does.
+#[derive(Default)]
+pub struct Registry {
+    entries: BTreeMap<&'static str, Entry>,
+}
+
+impl Registry {
+    /// Adds a function pass. `summary` is its line in `--print-passes`.
+    #[track_caller]
+    pub fn function_pass(&mut self, name: &'static str, summary: &'static str, pass: impl FunctionPass) {
+        let pass: Arc<dyn FunctionPass> = Arc::new(pass);
+        self.add(name, summary, Definition::Function(Box::new(move |_| Ok(pass.clone()))));
+    }
+
+    /// Adds a function pass that takes parameters, as in `name<fast;limit=3>`. Any that `make` leaves is an error.
+    #[track_caller]
+    pub fn function_pass_with<P: FunctionPass>(
+        &mut self,
+        name: &'static str,
+        summary: &'static str,
+        make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
+    ) {
+        self.add(name, summary, Definition::Function(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+    }
+
+    /// Adds a module pass. `summary` is its line in `--print-passes`.
+    #[track_caller]
+    pub fn module_pass(&mut self, name: &'static str, summary: &'static str, pass: impl ModulePass) {
+        let pass: Arc<dyn ModulePass> = Arc::new(pass);
+        self.add(name, summary, Definition::Module(Box::new(move |_| Ok(pass.clone()))));
+    }
+
+    /// Adds a module pass that takes parameters. Any that `make` leaves is an error.
+    #[track_caller]
+    pub fn module_pass_with<P: ModulePass>(
+        &mut self,
+        name: &'static str,
+        summary: &'static str,
+        make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
+    ) {
+        self.add(name, summary, Definition::Module(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+    }
+
+    /// Adds a name, such as `default<O2>`, that stands for the pipeline `text`.
+    #[track_caller]
+    pub fn pipeline(&mut self, name: &'static str, summary: &'static str, text: impl Into<String>) {
+        self.add(name, summary, Definition::Alias(text.into()));
+    }
+
+    #[track_caller]
+    fn add(&mut self, name: &'static str, summary: &'static str, definition: Definition) {
+        let earlier = self.entries.insert(name, Entry { name, summary, definition });
+        assert!(earlier.is_none(), "there is already a pass called `{name}`: give this one another name");
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Entry> {
+        self.entries.get(name)
+    }
+
+    /// Every name, in alphabetical order.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> + '_ {
+        self.entries.keys().copied()
+    }
+
+    /// The list that `--print-passes` prints.
+    pub fn listing(&self) -> impl fmt::Display {
+        let width = self.names().map(str::len).max().unwrap_or(0);
+        let mut sections = BTreeMap::<&str, String>::new();
+        for Entry { name, summary, definition } in self.entries.values() {
+            let _ = writeln!(sections.entry(definition.heading()).or_default(), "  {name:width$}  {summary}");
+        }
+        sections.into_iter().map(|(heading, lines)| format!("{heading}:\n{lines}")).collect::<String>()
+    }
+}

@@ -1,0 +1,130 @@
+//! Running a pipeline, with the same result on any number of threads.
+
+mod schedule;
+
+use std::time::Instant;
+use std::{fmt, io};
+
+use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
+
+use crate::pipeline::{Stage, Step};
+use crate::{FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Pipeline, Report};
+
+/// What to check and measure during a run.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// Verify after every pass that edits.
+    pub verify_each: bool,
+    /// Measure each pass.
+    pub time_passes: bool,
+    /// Keep the passes' statistics.
+    pub statistics: bool,
+}
+
+/// Why a run stopped.
+#[derive(Debug)]
+pub enum RunError {
+    /// A pass left IR that does not verify.
+    InvalidIr {
+        /// The pass.
+        pass: &'static str,
+        /// What is wrong.
+        problems: planish_verify::Report,
+    },
+    /// A pass gave up.
+    Failed {
+        /// The pass.
+        pass: &'static str,
+        /// Its reason.
+        error: PassError,
+    },
+    /// What the passes printed could not be written.
+    Io(io::Error),
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidIr { pass, problems } => write!(out, "the pass `{pass}` left invalid IR:\n{problems}"),
+            Self::Failed { pass, error } => write!(out, "{pass}: {error}"),
+            Self::Io(error) => write!(out, "cannot write what the passes printed: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}
+
+impl Pipeline {
+    /// Runs the passes on `module`, which must be valid, using the threads of the current `rayon` pool.
+    /// What they print goes to standard output and standard error after each stage.
+    pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
+        let start = Instant::now();
+        let mut report = Report::default();
+        for stage in &self.stages {
+            let tasks = match stage {
+                Stage::Module(step) => vec![run_module_pass(step, module, options)],
+                Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
+                    schedule::largest_first(bodies, |body| run_function_passes(steps, body, symbols, options))
+                }),
+            };
+            for (log, outcome) in tasks {
+                flush(&log).map_err(RunError::Io)?;
+                report.add(&log);
+                outcome?;
+            }
+        }
+        report.total = start.elapsed();
+        Ok(report)
+    }
+}
+
+type Task = (Log, Result<(), RunError>);
+
+fn flush(log: &Log) -> io::Result<()> {
+    use io::Write;
+    io::stdout().write_all(log.stdout.as_bytes())?;
+    io::stderr().write_all(log.stderr.as_bytes())
+}
+
+/// Runs one pass under `cx`'s log, which is charged with its time.
+fn logged<Cx: std::ops::DerefMut<Target = Log>, R>(
+    pass: &'static str,
+    cx: &mut Cx,
+    options: &RunOptions,
+    run: impl FnOnce(&mut Cx) -> R,
+) -> R {
+    (cx.pass, cx.keeps_statistics) = (pass, options.statistics);
+    let start = options.time_passes.then(Instant::now);
+    let result = run(cx);
+    if let Some(start) = start {
+        cx.add_time(start.elapsed());
+    }
+    result
+}
+
+fn run_module_pass(step: &Step<dyn ModulePass>, module: &mut Module, options: &RunOptions) -> Task {
+    let (pass, mut cx) = (step.name, ModuleCx::default());
+    let ran = logged(pass, &mut cx, options, |cx| step.pass.run(module, cx));
+    let mut outcome = ran.map_err(|error| RunError::Failed { pass, error });
+    if outcome.is_ok() && options.verify_each {
+        outcome = planish_verify::verify_module(module).map_err(|problems| RunError::InvalidIr { pass, problems });
+    }
+    (cx.log, outcome)
+}
+
+fn run_function_passes(steps: &[Step<dyn FunctionPass>], body: &mut Body, symbols: &Symbols, options: &RunOptions) -> Task {
+    let mut cx = FunctionCx::new(symbols);
+    let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptimizeNone);
+    let outcome = steps.iter().filter(|step| !optnone || step.pass.is_required()).try_for_each(|step| {
+        let (pass, before) = (step.name, body.snapshot(Aspect::All));
+        logged(pass, &mut cx, options, |cx| step.pass.run(body, cx));
+        if options.verify_each && !before.is_current(body) {
+            planish_verify::verify_body(body, symbols).map_err(|problems| RunError::InvalidIr { pass, problems })?;
+        }
+        if body.is_sparse() {
+            body.compact();
+        }
+        Ok(())
+    });
+    (cx.log, outcome)
+}

@@ -1,0 +1,9 @@
+//! Passes that simplify values and instructions within one function.
+
+mod dce;
+
+use planish_pass::Registry;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass("dce", "Erase unused instructions that have no effect", dce::run);
+}

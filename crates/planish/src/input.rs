@@ -1,0 +1,37 @@
+//! Reading a module, whichever form it has.
+
+use std::path::Path;
+
+use planish_ir::Module;
+
+use crate::Error;
+
+/// Reads and verifies a file of text or bitcode.
+///
+/// As in `opt`, debug information that is invalid is dropped, with a warning on standard error.
+pub fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
+    let name = path.as_ref().display().to_string();
+    let bytes = std::fs::read(path).map_err(|error| Error::Read(name.clone(), error))?;
+    parse(bytes, &name)
+}
+
+/// Like [`load`], for the contents of a file called `name`.
+pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
+    let mut module = parse_unverified(contents, name)?;
+    verify(&mut module, name)?;
+    Ok(module)
+}
+
+/// Takes `contents` so as to free it before the module is used.
+pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
+    let bytes = contents.as_ref();
+    if planish_bitcode::is_bitcode(bytes) {
+        planish_bitcode::read(bytes).map_err(|error| Error::Bitcode(name.into(), error))
+    } else {
+        Ok(planish_text::parse(bytes, name)?)
+    }
+}
+
+fn verify(module: &mut Module, name: &str) -> Result<(), Error> {
+    planish_verify::verify_module(module).map_err(|report| Error::InvalidInput(name.into(), report))
+}

@@ -1,0 +1,8 @@
+//! The `planish` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    planish::driver::main(planish::registry())
+}

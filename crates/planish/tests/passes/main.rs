@@ -1,0 +1,64 @@
+//! Runs each IR file under the repository's `tests/passes`, and checks the expectations written in it.
+//! `docs/testing.md` lists the directives.
+
+mod check;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/passes");
+    let entries = |folder: &Path| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect::<Vec<_>>();
+    let mut files: Vec<PathBuf> = entries(&root).iter().flat_map(|folder| entries(folder)).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "ll"));
+    files.sort();
+    let trial = |file: PathBuf| Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || run(&file));
+    libtest_mimic::run(&Arguments::from_args(), files.into_iter().map(trial).collect()).exit();
+}
+
+/// What `planish` prints for `file`: standard error, then standard output.
+fn planish(file: &Path, flags: &str) -> Result<String, Failed> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_planish"));
+    let output = command.args(flags.split_whitespace()).args(["-S", "-verify-each"]).arg(file).output()?;
+    let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+    if output.status.success() { Ok(printed) } else { Err(printed.into()) }
+}
+
+/// The body of the function `name`, without the numbers of metadata and attribute groups, which any edit shifts.
+fn body(module: &str, name: &str) -> Option<String> {
+    let is_header = |line: &&str| line.starts_with("define ") && line.contains(&format!("{name}("));
+    let lines: Vec<&str> = module.lines().skip_while(|line| !is_header(line)).take_while(|&line| line != "}").collect();
+    let incidental = regex_lite::Regex::new(r"[!#]\d+| *; preds = .*").unwrap();
+    Some(incidental.replace_all(&lines.get(1..)?.join("\n"), "").into_owned())
+}
+
+fn run(file: &Path) -> Result<(), Failed> {
+    let source = fs::read_to_string(file)?;
+    let directives: Vec<(&str, &str)> = source
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix("; ")?.split_once(':'))
+        .filter(|(name, _)| name.starts_with("CHECK") || ["RUN", "UNCHANGED"].contains(name))
+        .map(|(name, text)| (name, text.trim()))
+        .collect();
+    let all = |wanted| directives.iter().filter(move |(name, _)| *name == wanted).map(|&(_, text)| text);
+    if all("RUN").count() == 0 || all("RUN").count() == directives.len() {
+        return Err("a test needs a RUN line and an expectation".into());
+    }
+    let checks: Vec<_> = directives.iter().copied().filter(|(name, _)| name.starts_with("CHECK")).collect();
+    let input = all("UNCHANGED").next().map(|_| planish(file, "")).transpose()?.unwrap_or_default();
+    for flags in all("RUN") {
+        let output = planish(file, flags)?;
+        check::matches(&checks, &output).map_err(|problem| format!("{problem}\n\nin the output of {flags}:\n{output}"))?;
+        for name in all("UNCHANGED") {
+            let before = body(&input, name).ok_or(format!("there is no function {name}"))?;
+            let after = body(&output, name).unwrap_or_default();
+            if before != after {
+                return Err(format!("{flags} changed {name} to:\n{after}").into());
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+//! Flags, files and exit statuses.
+
+use std::fs;
+
+use crate::support::planish;
+
+const DEAD_ADD: &str = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}\n";
+const USE_BEFORE_DEFINITION: &str = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n";
+
+#[test]
+fn every_spelling_of_a_pipeline_runs_it() {
+    let spellings: [&[&str]; 7] =
+        [&["-passes=dce"], &["--passes=dce"], &["-passes", "dce"], &["-p", "dce"], &["-p=dce"], &["-O2"], &["-p", "default<O2>", "-"]];
+    for spelling in spellings {
+        let printed = planish(&[spelling, &["-S"]].concat(), DEAD_ADD).succeeds().stdout;
+        assert!(printed.contains("ret i32 %x") && !printed.contains("%dead"), "{spelling:?}: {printed}");
+    }
+    assert!(planish(&["-S"], DEAD_ADD).succeeds().stdout.contains("%dead"));
+}
+
+#[test]
+fn failures_exit_with_1_and_name_the_cause() {
+    planish(&["-S", "-passes=no-such-pass"], DEAD_ADD).fails_with("no-such-pass");
+    planish(&["-S", "-no-such-flag"], DEAD_ADD).fails_with("no-such-flag");
+    planish(&["-S", "--threads=0"], DEAD_ADD).fails_with("--threads");
+    planish(&["-S", "no-such-file.ll"], "").fails_with("cannot read no-such-file.ll");
+    planish(&["-S"], "define void @f() {\n  retu\n}").fails_with("<stdin>:2:3");
+    planish(&["-S"], USE_BEFORE_DEFINITION).fails_with("@f").fails_with("%a = add i32 %b, 1");
+}
+
+#[test]
+fn verification_and_output_can_be_turned_off() {
+    assert!(planish(&["-S", "-disable-verify"], USE_BEFORE_DEFINITION).succeeds().stdout.contains("%a = add"));
+    assert_eq!(planish(&["-disable-output"], DEAD_ADD).succeeds().stdout, "");
+}
+
+#[test]
+fn reports_go_to_standard_error() {
+    let report = planish(&["-disable-output", "-p=dce", "-stats", "-time-passes"], DEAD_ADD).succeeds().stderr;
+    for line in ["1 dce - instructions erased", " s  dce", " s  total"] {
+        assert!(report.contains(line), "{report}");
+    }
+}
+
+#[test]
+fn help_and_lists_succeed() {
+    assert!(planish(&["-help"], "").succeeds().stdout.contains("--verify-each"));
+    assert!(planish(&["--version"], "").succeeds().stdout.starts_with("planish "));
+    assert!(planish(&["--print-passes"], "").succeeds().stdout.contains("  dce "));
+}
+
+#[test]
+fn optnone_functions_are_left_alone() {
+    let input = DEAD_ADD.replace("%x) {", "%x) noinline optnone {");
+    assert!(planish(&["-S", "-O2"], input).succeeds().stdout.contains("%dead"));
+}
+
+#[test]
+fn a_failed_run_keeps_the_old_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = folder.path().join("out.ll");
+    fs::write(&output, "precious").unwrap();
+    planish(&["-S", "-o", output.to_str().unwrap()], USE_BEFORE_DEFINITION).fails_with("not valid IR");
+    assert_eq!(fs::read_to_string(&output).unwrap(), "precious");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn the_output_may_be_the_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a module's näme.ll");
+    fs::write(&file, DEAD_ADD).unwrap();
+    let name = file.to_str().unwrap();
+    planish(&["-p=dce", name, "-o", name], "").succeeds();
+    assert!(fs::read(&file).unwrap().starts_with(b"BC\xC0\xDE"));
+    let printed = planish(&["-S", name], "").succeeds().stdout;
+    assert!(printed.contains("ret i32 %x") && !printed.contains("%dead"), "{printed}");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_devices_are_written_through() {
+    let folder = tempfile::tempdir().unwrap();
+    let link = folder.path().join("link.ll");
+    std::os::unix::fs::symlink("target.ll", &link).unwrap();
+    planish(&["-S", "-o", link.to_str().unwrap()], DEAD_ADD).succeeds();
+    assert!(link.is_symlink());
+    assert!(fs::read_to_string(folder.path().join("target.ll")).unwrap().contains("%dead"));
+    assert!(planish(&["-S", "-o", "/dev/stdout"], DEAD_ADD).succeeds().stdout.contains("%dead"));
+}
+
+#[test]
+fn the_number_of_threads_does_not_show() {
+    let function = |n| format!("define i32 @f{n}(i32 %x) {{\n %p = alloca i32\n store i32 {n}000000, ptr %p\n %v = load i32, ptr %p\n ret i32 %v\n}}\n");
+    let input: String = (1..200).map(function).collect();
+    let with = |threads| planish(&["-O2", "-S", threads], &input).succeeds().stdout;
+    let alone = with("--threads=1");
+    assert!(alone == with("--threads=2") && alone == with("--threads=7"));
+}

@@ -1,0 +1,4 @@
+//! The tests that run the `planish` command.
+
+mod command_line;
+mod support;
