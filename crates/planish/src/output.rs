@@ -32,7 +32,8 @@ pub fn write(module: &Module, out: &mut impl Write, format: Format) -> io::Resul
 /// Writes `module` to `path`. A file there is replaced in one step, once the new one is complete.
 pub fn save(module: &Module, path: impl AsRef<Path>, format: Format) -> Result<(), Error> {
     let path = path.as_ref();
-    replace_file(path, |file| write(module, file, format)).map_err(|error| Error::Write(path.display().to_string(), error))
+    replace_file(path, |file| write(module, file, format))
+        .map_err(|error| Error::Write(path.display().to_string(), error))
 }
 
 fn replace_file(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {

@@ -98,7 +98,13 @@ impl Builder<'_> {
         })
     }
 
-    fn add_group(&mut self, group: &Element<'_>, nested: &[Element<'_>], scope: Scope, depth: usize) -> Result<(), PipelineError> {
+    fn add_group(
+        &mut self,
+        group: &Element<'_>,
+        nested: &[Element<'_>],
+        scope: Scope,
+        depth: usize,
+    ) -> Result<(), PipelineError> {
         let (name, mut params) = group.name_and_params();
         let (inner, times) = match name {
             "module" => (Scope::Module, 1),
@@ -134,14 +140,18 @@ impl Builder<'_> {
         match &entry.definition {
             Definition::Alias(text) => self.add_all(&syntax::parse(text)?, scope, depth)?,
             Definition::Module(_) if scope != Scope::Module => {
-                return Err(PipelineError(format!("`{name}` is a module pass, and cannot be nested in a narrower group")));
+                return Err(PipelineError(format!(
+                    "`{name}` is a module pass, and cannot be nested in a narrower group"
+                )));
             }
             Definition::Module(make) => {
-                let step = Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
+                let step =
+                    Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
                 self.pipeline.stages.push(Stage::Module(step));
             }
             Definition::Function(make) => {
-                let step = Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
+                let step =
+                    Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
                 match self.pipeline.stages.last_mut() {
                     Some(Stage::Functions(steps)) => steps.push(step),
                     _ => self.pipeline.stages.push(Stage::Functions(vec![step])),
@@ -179,7 +189,10 @@ mod tests {
 
     #[test]
     fn adjacent_function_passes_form_one_stage() {
-        assert_eq!(parse("f, function(g<no-fast;limit=2>), m, print<f>"), "function(f,g<no-fast;limit=2>),m,function(print<f>)");
+        assert_eq!(
+            parse("f, function(g<no-fast;limit=2>), m, print<f>"),
+            "function(f,g<no-fast;limit=2>),m,function(print<f>)"
+        );
         assert_eq!(parse("module(cgscc(function<eager-inv>(repeat<2>(f))),default<O2>)"), "function(f,f,f),m");
         assert_eq!(parse(""), "");
     }

@@ -16,7 +16,8 @@ pub(super) struct Element<'text> {
 
 impl<'text> Element<'text> {
     pub(super) fn name_and_params(&self) -> (&'text str, Params<'text>) {
-        let (name, params) = self.spelling.strip_suffix('>').and_then(|text| text.split_once('<')).unwrap_or((self.spelling, ""));
+        let (name, params) =
+            self.spelling.strip_suffix('>').and_then(|text| text.split_once('<')).unwrap_or((self.spelling, ""));
         (name, Params(params.split(';').filter(|param| !param.is_empty()).collect()))
     }
 }

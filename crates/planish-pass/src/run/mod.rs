@@ -112,9 +112,14 @@ fn run_module_pass(step: &Step<dyn ModulePass>, module: &mut Module, options: &R
     (cx.log, outcome)
 }
 
-fn run_function_passes(steps: &[Step<dyn FunctionPass>], body: &mut Body, symbols: &Symbols, options: &RunOptions) -> Task {
+fn run_function_passes(
+    steps: &[Step<dyn FunctionPass>],
+    body: &mut Body,
+    symbols: &Symbols,
+    options: &RunOptions,
+) -> Task {
     let mut cx = FunctionCx::new(symbols);
-    let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptimizeNone);
+    let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
     let outcome = steps.iter().filter(|step| !optnone || step.pass.is_required()).try_for_each(|step| {
         let (pass, before) = (step.name, body.snapshot(Aspect::All));
         logged(pass, &mut cx, options, |cx| step.pass.run(body, cx));

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 pub(super) fn largest_first<R: Send>(bodies: Vec<&mut Body>, task: impl Fn(&mut Body) -> R + Sync) -> Vec<R> {
     let mut queue: Vec<(usize, &mut Body)> = bodies.into_iter().enumerate().collect();
     queue.sort_by_key(|(_, body)| Reverse(body.inst_count()));
-    let mut results: Vec<(usize, R)> = queue.into_iter().par_bridge().map(|(place, body)| (place, task(body))).collect();
+    let mut results: Vec<(usize, R)> =
+        queue.into_iter().par_bridge().map(|(place, body)| (place, task(body))).collect();
     results.sort_unstable_by_key(|&(place, _)| place);
     results.into_iter().map(|(_, result)| result).collect()
 }

@@ -50,7 +50,8 @@ fn run(options: &Options, registry: &Registry) -> Result<(), Error> {
     let format = output_format(options)?;
 
     let mut module = read_input(options)?;
-    let checks = RunOptions { verify_each: options.verify_each, time_passes: options.time_passes, statistics: options.stats };
+    let checks =
+        RunOptions { verify_each: options.verify_each, time_passes: options.time_passes, statistics: options.stats };
     let report = pipeline.run(&mut module, &checks)?;
     if !pipeline.is_empty() && !options.disable_verify {
         planish_verify::verify_module(&module).map_err(Error::InvalidOutput)?;

@@ -75,7 +75,8 @@ fn with_double_dashes(args: impl IntoIterator<Item = OsString>) -> Vec<OsString>
     let command = Options::command();
     let takes_value = |name: &[u8]| {
         let is_named = |option: &&clap::Arg| {
-            option.get_long().is_some_and(|long| long.as_bytes() == name) || option.get_short().is_some_and(|short| [short as u8] == name)
+            option.get_long().is_some_and(|long| long.as_bytes() == name)
+                || option.get_short().is_some_and(|short| [short as u8] == name)
         };
         command.get_arguments().find(is_named).is_some_and(|option| option.get_action().takes_values())
     };

@@ -40,7 +40,9 @@ impl Matcher {
             let skipped = &rest[..found.start];
             match (name, skipped.matches('\n').count()) {
                 ("CHECK", _) | ("CHECK-SAME", 0) | ("CHECK-NEXT", 1) => {}
-                ("CHECK-SAME" | "CHECK-NEXT", _) => return Err(format!("the match is on another line for {name}: {pattern}")),
+                ("CHECK-SAME" | "CHECK-NEXT", _) => {
+                    return Err(format!("the match is on another line for {name}: {pattern}"));
+                }
                 _ => return Err(format!("unknown directive {name}")),
             }
             self.forbid(&std::mem::take(&mut forbidden), skipped)?;
@@ -68,10 +70,14 @@ impl Matcher {
     /// Text is literal, apart from runs of spaces, `{{regex}}`, `[[NAME:regex]]` and `[[NAME]]`.
     fn translate(&self, pattern: &str) -> Result<String, String> {
         let piece = Regex::new(r"\{\{(.+?)\}\}|\[\[(\w+):(.+?)\]\]|\[\[(\w+)\]\]|( +)|.").unwrap();
-        let translate = |piece: regex_lite::Captures<'_>| match [1, 2, 3, 4, 5].map(|group| piece.get(group).map(|text| text.as_str())) {
+        let translate = |piece: regex_lite::Captures<'_>| match [1, 2, 3, 4, 5]
+            .map(|group| piece.get(group).map(|text| text.as_str()))
+        {
             [Some(regex), ..] => Ok(format!("(?m:{regex})")),
             [_, Some(name), Some(regex), ..] => Ok(format!("(?<{name}>{regex})")),
-            [.., Some(name), _] => self.variables.get(name).map(|value| escape(value)).ok_or(format!("{name} is not set")),
+            [.., Some(name), _] => {
+                self.variables.get(name).map(|value| escape(value)).ok_or(format!("{name} is not set"))
+            }
             [.., Some(_)] => Ok(" +".into()),
             _ => Ok(escape(&piece[0])),
         };

@@ -15,7 +15,8 @@ fn main() {
     let mut files: Vec<PathBuf> = entries(&root).iter().flat_map(|folder| entries(folder)).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "ll"));
     files.sort();
-    let trial = |file: PathBuf| Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || run(&file));
+    let trial =
+        |file: PathBuf| Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || run(&file));
     libtest_mimic::run(&Arguments::from_args(), files.into_iter().map(trial).collect()).exit();
 }
 
@@ -51,7 +52,8 @@ fn run(file: &Path) -> Result<(), Failed> {
     let input = all("UNCHANGED").next().map(|_| planish(file, "")).transpose()?.unwrap_or_default();
     for flags in all("RUN") {
         let output = planish(file, flags)?;
-        check::matches(&checks, &output).map_err(|problem| format!("{problem}\n\nin the output of {flags}:\n{output}"))?;
+        check::matches(&checks, &output)
+            .map_err(|problem| format!("{problem}\n\nin the output of {flags}:\n{output}"))?;
         for name in all("UNCHANGED") {
             let before = body(&input, name).ok_or(format!("there is no function {name}"))?;
             let after = body(&output, name).unwrap_or_default();

@@ -9,8 +9,15 @@ const USE_BEFORE_DEFINITION: &str = "define i32 @f() {\n  %a = add i32 %b, 1\n  
 
 #[test]
 fn every_spelling_of_a_pipeline_runs_it() {
-    let spellings: [&[&str]; 7] =
-        [&["-passes=dce"], &["--passes=dce"], &["-passes", "dce"], &["-p", "dce"], &["-p=dce"], &["-O2"], &["-p", "default<O2>", "-"]];
+    let spellings: [&[&str]; 7] = [
+        &["-passes=dce"],
+        &["--passes=dce"],
+        &["-passes", "dce"],
+        &["-p", "dce"],
+        &["-p=dce"],
+        &["-O2"],
+        &["-p", "default<O2>", "-"],
+    ];
     for spelling in spellings {
         let printed = planish(&[spelling, &["-S"]].concat(), DEAD_ADD).succeeds().stdout;
         assert!(printed.contains("ret i32 %x") && !printed.contains("%dead"), "{spelling:?}: {printed}");
@@ -91,7 +98,11 @@ fn links_and_devices_are_written_through() {
 
 #[test]
 fn the_number_of_threads_does_not_show() {
-    let function = |n| format!("define i32 @f{n}(i32 %x) {{\n %p = alloca i32\n store i32 {n}000000, ptr %p\n %v = load i32, ptr %p\n ret i32 %v\n}}\n");
+    let function = |n| {
+        format!(
+            "define i32 @f{n}(i32 %x) {{\n %p = alloca i32\n store i32 {n}000000, ptr %p\n %v = load i32, ptr %p\n ret i32 %v\n}}\n"
+        )
+    };
     let input: String = (1..200).map(function).collect();
     let with = |threads| planish(&["-O2", "-S", threads], &input).succeeds().stdout;
     let alone = with("--threads=1");
