@@ -145,6 +145,13 @@ pub(crate) struct AttrTables {
     lists: Interner<Box<[AttrSet]>>,
 }
 
+impl crate::Context {
+    /// One more than the highest [`AttrSet::index`] so far.
+    pub fn attr_set_capacity(&self) -> usize {
+        self.attributes.sets.len()
+    }
+}
+
 impl Default for AttrTables {
     fn default() -> Self {
         let sets = Interner::default();

@@ -59,8 +59,16 @@ impl Body {
         *self = dense;
     }
 
+    /// The values and blocks that can be used but are in no block or list: those that a loader has reserved, and
+    /// in a copy [`with_erased_revived`](Self::with_erased_revived), those that were erased.
+    pub(crate) fn unplaced_values(&self) -> impl Iterator<Item = Value> {
+        let values = (0..).zip(&self.slots).map(|(index, slot)| (RawValue::new(INST, index), slot.state));
+        let blocks = (0..).zip(&self.blocks).map(|(index, block)| (RawValue::new(BLOCK, index), block.state));
+        values.chain(blocks).filter(|&(_, state)| state == State::Reserved).map(|(raw, _)| raw.stamped(self.stamp))
+    }
+
     /// A copy that accepts this body's handles, even those of what was erased, in order to show them in a message.
-    pub(super) fn with_erased_revived(&self) -> Self {
+    pub(crate) fn with_erased_revived(&self) -> Self {
         let revive = |state: &mut State| *state = if *state == State::Erased { State::Reserved } else { *state };
         let mut copy = Self {
             cx: self.shared_cx(),

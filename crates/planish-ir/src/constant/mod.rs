@@ -68,7 +68,7 @@ impl Const {
 
     /// The width and signed value of a small integer.
     #[inline]
-    fn as_small_int(self) -> Option<(u32, i64)> {
+    pub(crate) fn as_small_int(self) -> Option<(u32, i64)> {
         let spare = 32 - SMALL_VALUE_BITS;
         (self.tag() == SMALL_INT).then(|| {
             let width = SMALL_WIDTHS[(self.payload() >> SMALL_VALUE_BITS) as usize];

@@ -1,25 +1,149 @@
-//! IR as text.
+//! IR as text, exactly as LLVM's `opt -S` prints it.
+//!
+//! [`module`] writes a whole module. The other functions give something to put in a `format!`, for messages and
+//! for debugging a pass. They never panic: they also show invalid IR and erased instructions. Those that are not
+//! given the [`Module`] cannot know its `!N` and `#N` numbers, so they leave attachments out, abbreviate the
+//! metadata that is referred to, and spell attributes in place.
 
-use std::fmt::Display;
+mod constant;
+mod global;
+mod instruction;
+mod locals;
+mod metadata;
+mod numbering;
+mod printer;
+mod stream;
+mod struct_order;
+mod text;
+mod types;
 
-use crate::{Body, Context, Global, Inst, Type, Value};
+use std::fmt::{self, Display};
+
+pub use stream::module;
+
+use self::numbering::Numbering;
+use self::printer::Printer;
+use self::text::Text;
+use crate::{Attr, AttrSet, Block, Body, Const, Context, Global, Inst, Md, Module, Record, Type, Value};
+
+fn finish(printer: Printer<'_>, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+    out.pad(String::from_utf8_lossy(&printer.out).trim_matches('\n'))
+}
+
+fn in_context(cx: &Context, print: impl Fn(&mut Printer<'_>)) -> impl Display {
+    fmt::from_fn(move |out| {
+        let mut printer = Printer::new(cx, None);
+        print(&mut printer);
+        finish(printer, out)
+    })
+}
+
+/// `subject`, if it has been erased from `body`, is shown as it was.
+fn in_body(body: &Body, subject: Option<Value>, print: impl Fn(&mut Printer<'_>, &Body)) -> impl Display {
+    fmt::from_fn(move |out| {
+        let revived = subject.filter(|&subject| !body.contains(subject)).map(|_| body.with_erased_revived());
+        let body = revived.as_ref().unwrap_or(body);
+        if subject.is_some_and(|subject| !body.contains(subject)) {
+            return out.pad("<a value of another function>");
+        }
+        let mut printer = Printer::new(body.cx(), None);
+        printer.enter(body);
+        print(&mut printer, body);
+        finish(printer, out)
+    })
+}
+
+fn in_module(module: &Module, print: impl Fn(&mut Printer<'_>)) -> impl Display {
+    fmt::from_fn(move |out| {
+        let numbering = Numbering::new(module);
+        let mut printer = Printer::new(module, Some(&numbering));
+        print(&mut printer);
+        finish(printer, out)
+    })
+}
 
 /// `@name`
 pub fn global_name(cx: &Context, global: Global) -> impl Display {
-    format!("@{}", cx.str(cx.global_name(global)))
+    in_context(cx, move |printer| printer.global_name(global))
 }
 
 /// A type.
-pub fn ty(_cx: &Context, ty: Type) -> impl Display {
-    format!("{ty:?}")
+pub fn ty(cx: &Context, ty: Type) -> impl Display {
+    in_context(cx, move |printer| printer.ty(ty))
+}
+
+/// A constant without its type, as in `42`.
+pub fn constant(cx: &Context, constant: Const) -> impl Display {
+    in_context(cx, move |printer| printer.constant(constant))
+}
+
+/// A constant with its type, as in `i32 42`.
+pub fn typed_constant(cx: &Context, constant: Const) -> impl Display {
+    in_context(cx, move |printer| printer.typed_constant(constant))
+}
+
+/// One attribute, as in `byval(i32)`.
+pub fn attr(cx: &Context, attr: &Attr) -> impl Display {
+    in_context(cx, move |printer| printer.attr(attr))
+}
+
+/// A set of attributes, as in `noundef align 8`.
+pub fn attrs(cx: &Context, attrs: AttrSet) -> impl Display {
+    in_context(cx, move |printer| printer.list(attrs.attrs(printer.cx), " ", Printer::attr))
+}
+
+/// Metadata, with the nodes that it refers to abbreviated.
+pub fn metadata(cx: &Context, md: Md) -> impl Display {
+    in_context(cx, move |printer| printer.metadata_in_full(md))
+}
+
+/// Metadata as its line in the module, `!7 = !{...}`. This numbers the whole module.
+pub fn numbered_metadata(module: &Module, md: Md) -> impl Display {
+    in_module(module, move |printer| printer.metadata_definition(md))
+}
+
+/// A function with its body, or any other global, as it is in the module's text. This numbers the whole module.
+pub fn global(module: &Module, global: Global) -> impl Display {
+    in_module(module, move |printer| match module.contains(global) {
+        true => printer.global(module, global),
+        false => printer.global_name(global),
+    })
+}
+
+/// An operand without its type, as in `%x`.
+pub fn value(body: &Body, value: impl Into<Value>) -> impl Display {
+    let value = value.into();
+    in_body(body, Some(value), move |printer, _| printer.value(value))
 }
 
 /// An operand with its type, as in `i32 %x`.
-pub fn typed_value(body: &Body, value: Value) -> impl Display {
-    format!("{:?} {value:?}", body.ty(value))
+pub fn typed_value(body: &Body, value: impl Into<Value>) -> impl Display {
+    let value = value.into();
+    in_body(body, Some(value), move |printer, body| printer.typed_value(body, value))
 }
 
 /// One instruction, without indentation or metadata.
 pub fn inst(body: &Body, inst: Inst) -> impl Display {
-    body.op(inst).keyword()
+    in_body(body, Some(inst.into()), move |printer, body| printer.inst(body, inst))
+}
+
+/// One debug record, without indentation.
+pub fn record(body: &Body, record: Record) -> impl Display {
+    in_body(body, None, move |printer, body| match body.contains_record(record) {
+        true => printer.record(body, record),
+        false => printer.out.put("<an erased debug record>"),
+    })
+}
+
+/// A block's label and instructions.
+pub fn block(body: &Body, block: Block) -> impl Display {
+    fmt::from_fn(move |out| match body.contains(block) {
+        true => in_body(body, None, |printer, body| printer.block(body, block)).fmt(out),
+        false => typed_value(body, block).fmt(out),
+    })
+}
+
+/// A function's signature and blocks, without the properties that only the module knows.
+pub fn body(body: &Body) -> impl Display {
+    in_body(body, None, |printer, body| printer.bare_function(body))
 }
