@@ -145,7 +145,14 @@ impl Context {
     }
 
     /// `metadata`, as an operand; see [`ConstKind::Metadata`].
+    ///
+    /// As in LLVM, a tuple of one constant stands for that constant, and `!{null}` for `!{}`.
     pub fn metadata_operand(&self, metadata: Md) -> Const {
+        let metadata = match metadata.as_tuple(self).filter(|tuple| tuple.len() == 1).map(|tuple| tuple.operand(0)) {
+            Some(None) => self.md_tuple(None::<Md>),
+            Some(Some(only)) if only.as_const().is_some() => only,
+            _ => metadata,
+        };
         metadata.as_const().unwrap_or_else(|| self.plain(Type::METADATA, ConstKind::Metadata(metadata)))
     }
 

@@ -3,6 +3,7 @@
 mod effects;
 mod global;
 mod replace;
+mod strip;
 mod symbols;
 
 use std::ops::Deref;
@@ -11,6 +12,7 @@ pub use global::*;
 use rayon::prelude::*;
 pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
 use rustc_hash::FxHashMap;
+pub use strip::strip_debug_info;
 use symbols::Status;
 pub use symbols::{NamedMetadata, Symbols};
 
