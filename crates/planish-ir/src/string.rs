@@ -17,6 +17,12 @@ impl Str {
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }
+
+    /// A key for dense side tables, below [`Context::string_capacity`]. It says nothing about order.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
 }
 
 impl Context {
@@ -33,5 +39,10 @@ impl Context {
     #[inline]
     pub fn str(&self, string: Str) -> &BStr {
         BStr::new(self.strings.get(string.0))
+    }
+
+    /// One more than the highest [`Str::index`] so far.
+    pub fn string_capacity(&self) -> usize {
+        self.strings.len()
     }
 }

@@ -1,10 +1,110 @@
 //! Turns a module into bitcode.
+//!
+//! Bitcode refers to everything by number, so writing takes two steps. One walk over the module gives out the numbers
+//! ([`numbering`]); as they follow the walk and not the handles, the bytes are the same on every run. With the numbers
+//! frozen, each body is encoded on its own, on any thread.
+//!
+//! The caches that LLVM can rebuild are left out: the symbol table, the offsets of functions and metadata, the order of
+//! use lists and the ThinLTO summary.
+
+mod abbrevs;
+mod attributes;
+mod constants;
+mod function;
+mod globals;
+mod instruction;
+mod metadata;
+mod metadata_ids;
+mod numbering;
+mod records;
+mod table;
+mod types;
 
 use std::io;
 
-use planish_ir::Module;
+use planish_ir::{Module, Str};
+use rayon::prelude::*;
 
-/// Writes `module` to `out` as LLVM 22 bitcode.
-pub fn write(_module: &Module, _out: &mut impl io::Write) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "cannot write bitcode: pass -S to write text"))
+use self::abbrevs::Abbrevs;
+use self::numbering::Numbering;
+use self::records::Records;
+use crate::bitstream::{Abbrev, BlockInfo, MAGIC, Operand, Writer};
+use crate::codes::{self, block};
+use crate::wrapper;
+
+/// Writes `module` to `out` as LLVM 22 bitcode, inside Darwin's wrapper if its target uses one.
+///
+/// The module should be valid: the bitcode of one that is not may be unreadable.
+pub fn write(module: &Module, out: &mut impl io::Write) -> io::Result<()> {
+    let stream = encode(module)?;
+    let triple = module.str(module.triple);
+    if wrapper::is_wrapped_for(triple) {
+        out.write_all(&wrapper::wrap(&stream, triple))
+    } else {
+        out.write_all(&stream)
+    }
+}
+
+fn encode(module: &Module) -> io::Result<Vec<u8>> {
+    let ids = Numbering::new(module)?;
+    let mut info = BlockInfo::new();
+    let abbrevs = Abbrevs::new(&mut info, &ids);
+    let encoder = Encoder { module, ids: &ids, abbrevs: &abbrevs };
+
+    let mut out = Records::new(Writer::new(&info));
+    out.stream.bytes(&MAGIC);
+    identification(&mut out);
+    out.stream.enter_block(block::MODULE, 4);
+    out.stream.record(codes::module::VERSION, &[codes::module::CURRENT_VERSION.into()]);
+    out.stream.block_info();
+    encoder.types(&mut out);
+    encoder.attributes(&mut out);
+    let names = encoder.globals(&mut out);
+    encoder.constants(&mut out, &ids.constants, &ids.constant_ids);
+    encoder.metadata_kinds(&mut out);
+    encoder.module_metadata(&mut out);
+    encoder.name_list(&mut out, block::BUNDLE_TAGS, codes::table::BUNDLE_TAG, ids.bundle_tags.items());
+    encoder.name_list(&mut out, block::SYNC_SCOPES, codes::table::SYNC_SCOPE, ids.sync_scopes.items());
+    let bodies: Vec<_> = ids.bodies.par_iter().map(|plan| function::encode(encoder, &info, plan)).collect();
+    for body in bodies {
+        out.stream.splice(&body);
+    }
+    out.stream.end_block();
+    string_table(&mut out, &names);
+    Ok(out.stream.finish())
+}
+
+/// What every part of the writer reads.
+#[derive(Clone, Copy)]
+struct Encoder<'a> {
+    module: &'a Module,
+    ids: &'a Numbering<'a>,
+    abbrevs: &'a Abbrevs,
+}
+
+impl Encoder<'_> {
+    /// A block with one record for each of `names`, unless there are none.
+    fn name_list(self, out: &mut Records, block: u32, code: u32, names: &[Str]) {
+        if !names.is_empty() {
+            out.stream.enter_block(block, 3);
+            names.iter().for_each(|&name| out.text(self.module.str(name)).emit(code));
+            out.stream.end_block();
+        }
+    }
+}
+
+/// LLVM quotes the producer when it cannot read a file, so the string also says which format this is.
+fn identification(out: &mut Records) {
+    const PRODUCER: &str = concat!("LLVM22.Planish", env!("CARGO_PKG_VERSION"));
+    out.stream.enter_block(block::IDENTIFICATION, 5);
+    out.text(PRODUCER.as_bytes()).emit(codes::identification::STRING);
+    out.push(codes::identification::CURRENT_EPOCH).emit(codes::identification::EPOCH);
+    out.stream.end_block();
+}
+
+fn string_table(out: &mut Records, names: &[u8]) {
+    out.stream.enter_block(block::STRING_TABLE, 3);
+    let blob = out.stream.define_abbrev(Abbrev::new(codes::table::STRINGS, &[Operand::Blob]));
+    out.stream.record_with_blob(blob, codes::table::STRINGS, &[], names);
+    out.stream.end_block();
 }
