@@ -1,1 +1,64 @@
-//! Brings IR from older producers up to LLVM 22's form.
+//! Brings IR from older producers up to LLVM 22's form, as `opt` does when it loads a module.
+//!
+//! A loader calls [`upgrade`] or [`upgrade_bitcode`] on a module that is complete but not yet verified.
+//! What is malformed is left for the verifier, or is an [`Error`]. A current module costs one quick
+//! pass over its instructions.
+
+mod attributes;
+mod branch_protection;
+mod data_layout;
+mod globals;
+mod instructions;
+mod intrinsics;
+mod module_flags;
+mod nvvm_annotations;
+mod objc;
+
+use std::fmt;
+
+pub use data_layout::data_layout;
+use planish_ir::Module;
+
+/// Something old that cannot be brought up to date.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Where a module came from. Only bitcode is promised to stay readable, so it gets more upgrades.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Text,
+    Bitcode,
+}
+
+/// Upgrades a module that was parsed from text. After an error, the module is only fit to be dropped.
+pub fn upgrade(module: &mut Module) -> Result<(), Error> {
+    upgrade_from(module, Source::Text)
+}
+
+/// Upgrades a module that was read from bitcode: all that [`upgrade`] does, and more.
+pub fn upgrade_bitcode(module: &mut Module) -> Result<(), Error> {
+    attributes::upgrade(module);
+    globals::upgrade_constructor_lists(module);
+    module_flags::move_linker_options(module);
+    upgrade_from(module, Source::Bitcode)?;
+    objc::upgrade_runtime_calls(module);
+    Ok(())
+}
+
+fn upgrade_from(module: &mut Module, source: Source) -> Result<(), Error> {
+    instructions::upgrade(module, source);
+    intrinsics::upgrade(module, source)?;
+    module_flags::upgrade(module);
+    nvvm_annotations::upgrade(module);
+    globals::upgrade_sections(module);
+    branch_protection::upgrade(module);
+    Ok(())
+}
