@@ -3,3 +3,12 @@
 mod cache;
 
 pub use cache::{Analyses, Analysis};
+
+mod facts;
+mod fold;
+mod pattern;
+mod simplify;
+
+pub use facts::{BaseAndOffset, Facts, IntRange, KnownBits};
+pub use fold::Folder;
+pub use simplify::{Simplifier, simplify};

@@ -1,6 +1,6 @@
-//! Binary operators.
+//! Binary operators and comparisons.
 
-use crate::{BinOp, Const, Context, ExprOp, Float, Int};
+use crate::{BinOp, Const, Context, ExprOp, Float, Int, IntPredicate};
 
 impl BinOp {
     /// The wrapped result for two integers; `None` if it is poison or undefined whatever the flags,
@@ -34,6 +34,14 @@ impl BinOp {
             BinOp::And => rhs.is_all_ones(),
             _ => false,
         }
+    }
+}
+
+impl IntPredicate {
+    /// Whether it holds for two integers.
+    #[inline]
+    pub fn apply(self, a: &Int, b: &Int) -> bool {
+        self.holds_for(if self.is_signed() { a.signed_cmp(b) } else { a.unsigned_cmp(b) })
     }
 }
 
