@@ -1,7 +1,9 @@
 //! The typing rules of instructions: one statement of them for the editor, the loaders and the verifier.
 
+use smallvec::SmallVec;
+
 use super::{BinOp, CastOp, Flags, Op, RmwOp};
-use crate::{Body, ConstKind, Context, Type, TypeKind, Value, VectorType};
+use crate::{Body, Const, ConstKind, Context, ExprOp, Type, TypeKind, Value, VectorType};
 
 /// The rule that was broken.
 type Check = Result<(), &'static str>;
@@ -95,7 +97,63 @@ impl Body {
     /// `va_arg` or `landingpad`), or make no sense.
     #[track_caller]
     pub fn infer_type(&self, op: Op, operands: &[Value]) -> Option<Type> {
-        let cx = self.cx();
+        Typing::of(self).infer_type(op, operands)
+    }
+
+    /// Whether `op` may have these operands and give a `ty`; if not, the rule that it breaks.
+    ///
+    /// What needs the data layout, the attributes or the place of the instruction is left to the verifier.
+    #[track_caller]
+    pub fn check_types(&self, op: Op, ty: Type, operands: &[Value]) -> Result<(), &'static str> {
+        Typing::of(self).check_types(op, ty, operands)
+    }
+
+    /// The type that a `getelementptr` over `source` reaches with `indices`, if they are valid.
+    pub fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
+        Typing::of(self).indexed_type(source, indices)
+    }
+}
+
+impl Context {
+    /// [`Body::check_types`] for a constant expression. A loader asks this before [`Self::const_expr`].
+    pub fn check_expr(&self, op: &ExprOp, ty: Type, operands: &[Const]) -> Result<(), &'static str> {
+        let op = match *op {
+            ExprOp::Binary(op) => Op::Binary(op),
+            ExprOp::Cast(op) => Op::Cast(op),
+            ExprOp::Gep { source, .. } => Op::Gep(source),
+            ExprOp::ExtractElement => Op::ExtractElement,
+            ExprOp::InsertElement => Op::InsertElement,
+            ExprOp::ShuffleVector => Op::ShuffleVector,
+        };
+        let operands: SmallVec<[Value; 8]> = operands.iter().map(|&operand| operand.into()).collect();
+        Typing { cx: self, body: None }.check_types(op, ty, &operands)
+    }
+}
+
+/// Applies the rules within a body, or with no body to constants.
+struct Typing<'a> {
+    cx: &'a Context,
+    body: Option<&'a Body>,
+}
+
+impl<'a> Typing<'a> {
+    #[inline]
+    fn of(body: &'a Body) -> Self {
+        Self { cx: body.cx(), body: Some(body) }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn ty(&self, value: Value) -> Type {
+        match self.body {
+            Some(body) => body.ty(value),
+            None => self.cx.const_type(value.as_const().expect("only constants exist outside a body")),
+        }
+    }
+
+    #[track_caller]
+    fn infer_type(&self, op: Op, operands: &[Value]) -> Option<Type> {
+        let cx = self.cx;
         let operand = |index: usize| operands.get(index).map(|&value| self.ty(value));
         match op {
             Op::Load(_) | Op::Cast(_) | Op::Phi | Op::Alloca(_) | Op::VaArg | Op::LandingPad { .. } => None,
@@ -123,11 +181,8 @@ impl Body {
         }
     }
 
-    /// Whether `op` may have these operands and give a `ty`; if not, the rule that it breaks.
-    ///
-    /// What needs the data layout, the attributes or the place of the instruction is left to the verifier.
     #[track_caller]
-    pub fn check_types(&self, op: Op, ty: Type, operands: &[Value]) -> Result<(), &'static str> {
+    fn check_types(&self, op: Op, ty: Type, operands: &[Value]) -> Result<(), &'static str> {
         self.check_operands(op, ty, operands)?;
         let successors_are_blocks = op.successor_operands(operands.len()).all(|at| operands[at].as_block().is_some());
         require(successors_are_blocks, "a jump's target must be a block")?;
@@ -135,7 +190,7 @@ impl Body {
     }
 
     fn check_operands(&self, op: Op, ty: Type, operands: &[Value]) -> Check {
-        let cx = self.cx();
+        let cx = self.cx;
         let of = |value: &Value| self.ty(*value);
         let lane = |value: &Value| cx.scalar_type(of(value));
         let is_data = |ty: Type| !ty.is_void() && !ty.is_function() && ty != Type::LABEL && ty != Type::METADATA;
@@ -145,13 +200,18 @@ impl Body {
         match (op, operands) {
             (Op::Ret, [] | [_]) => {
                 let returned = operands.first().map_or(Type::VOID, of);
-                require(returned == self.result_type(), "the returned value must have the function's result type")
+                require(
+                    Some(returned) == self.body.map(Body::result_type),
+                    "the returned value must have the function's result type",
+                )
             }
             (Op::Br | Op::Resume, [_]) | (Op::Unreachable | Op::Fence(..), []) => Ok(()),
             (Op::CondBr, [condition, _, _]) => require(of(condition) == Type::I1, "a branch's condition must be an i1"),
             (Op::Switch, [value, _, cases @ ..]) if cases.len() % 2 == 0 => {
                 require(of(value).is_int(), "a switch's value must be an integer")?;
-                let is_case = |case: &Value| of(case) == of(value) && self.as_int(*case).is_some();
+                let is_case = |case: &Value| {
+                    of(case) == of(value) && case.as_const().is_some_and(|case| cx.as_int(case).is_some())
+                };
                 require(cases.iter().step_by(2).all(is_case), "a case must be an integer constant of the switch's type")
             }
             (Op::IndirectBr, [target, ..]) => address(target),
@@ -243,7 +303,7 @@ impl Body {
     }
 
     fn check_call(&self, op: Op, operands: &[Value]) -> Check {
-        let cx = self.cx();
+        let cx = self.cx;
         let info = op.call_info().ok_or(OPERAND_COUNT)?;
         let signature = cx.as_function(info.signature).ok_or("a call's signature must be a function type")?;
         let arg_count = cx.call_arg_count(op, operands.len()).ok_or(OPERAND_COUNT)?;
@@ -256,9 +316,8 @@ impl Body {
         require(signature.params.iter().zip(operands).all(fits), "an argument does not have its parameter's type")
     }
 
-    /// The type that a `getelementptr` over `source` reaches with `indices`, if they are valid.
-    pub fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
-        let cx = self.cx();
+    fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
+        let cx = self.cx;
         indices.iter().skip(1).try_fold(source, |ty, &index| {
             if !ty.is_struct() {
                 return cx.element_type(ty, 0);
@@ -269,7 +328,7 @@ impl Body {
     }
 
     fn is_shuffle_mask(&self, mask: Value, operand: Type) -> bool {
-        let cx = self.cx();
+        let cx = self.cx;
         let (Some(constant), Some(shape), Some(source)) =
             (mask.as_const(), cx.as_vector(self.ty(mask)), cx.as_vector(operand))
         else {
