@@ -10,6 +10,7 @@ mod data_layout;
 mod globals;
 mod instructions;
 mod intrinsics;
+mod local_imports;
 mod module_flags;
 mod nvvm_annotations;
 mod objc;
@@ -47,6 +48,7 @@ pub fn upgrade(module: &mut Module) -> Result<(), Error> {
 pub fn upgrade_bitcode(module: &mut Module) -> Result<(), Error> {
     attributes::upgrade(module);
     globals::upgrade_constructor_lists(module);
+    local_imports::upgrade(module);
     module_flags::move_linker_options(module);
     upgrade_from(module, Source::Bitcode)?;
     objc::upgrade_runtime_calls(module);

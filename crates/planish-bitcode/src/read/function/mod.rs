@@ -1,0 +1,218 @@
+//! A function's block.
+
+mod calls;
+mod debug;
+mod expand;
+mod instructions;
+mod operands;
+
+use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Value};
+use rustc_hash::FxHashMap;
+
+use self::calls::PendingBundles;
+use self::debug::DebugIntrinsic;
+use self::expand::Expansion;
+use super::constants;
+use super::error::{Fault, Result, entry, require};
+use super::fields::Fields;
+use super::metadata::{self, MetadataTable};
+use super::module::Tables;
+use super::stream::Item;
+use super::values::ValueTable;
+use crate::bitstream::BlockSpan;
+use crate::codes::{self, block, function as code, value_name};
+
+/// The module, as its bodies see it.
+pub(super) struct Outer<'a> {
+    symbols: &'a Symbols,
+    tables: &'a Tables<'a>,
+    values: &'a ValueTable<'a>,
+    metadata: &'a MetadataTable<'a>,
+    /// The `llvm.dbg.*` functions, whose calls become debug records.
+    debug_intrinsics: FxHashMap<Global, DebugIntrinsic>,
+}
+
+impl<'a> Outer<'a> {
+    pub fn new(
+        symbols: &'a Symbols,
+        tables: &'a Tables<'a>,
+        values: &'a ValueTable<'a>,
+        metadata: &'a MetadataTable<'a>,
+    ) -> Self {
+        Self { symbols, tables, values, metadata, debug_intrinsics: DebugIntrinsic::find_all(symbols) }
+    }
+
+    /// The declarations that are not needed once the bodies are read.
+    pub fn debug_intrinsics(&self) -> Vec<Global> {
+        self.debug_intrinsics.keys().copied().collect()
+    }
+}
+
+/// What a function's block holds.
+pub(super) struct ReadFunction {
+    pub body: Body,
+    pub attachments: Attachments,
+    /// The blocks that the file numbers are those with an index below this.
+    pub declared_blocks: usize,
+}
+
+/// What an instruction's record became.
+#[derive(Clone, Copy)]
+enum Made {
+    Inst(Inst),
+    /// From a call of a debug intrinsic.
+    Record(Record),
+}
+
+struct FunctionReader<'a> {
+    cx: &'a Context,
+    tables: &'a Tables<'a>,
+    outer: &'a Outer<'a>,
+    body: Body,
+    attachments: Attachments,
+    values: ValueTable<'a>,
+    metadata: MetadataTable<'a>,
+    /// The values that were used ahead of their definition, by id.
+    placeholders: FxHashMap<u32, Value>,
+    blocks: Vec<Block>,
+    /// The index in `blocks` of the one being filled.
+    current: usize,
+    made: Vec<Made>,
+    /// The operands of the instruction or debug record being read.
+    operands: Vec<Value>,
+    bundles: PendingBundles,
+    last_loc: Option<planish_ir::Loc>,
+    expansion: Expansion,
+}
+
+/// Reads the body of `function` from the block `span`.
+pub(super) fn read(outer: &Outer, function: Global, span: BlockSpan) -> Result<ReadFunction> {
+    let (cx, tables) = (outer.symbols.cx(), outer.tables);
+    let arg_count = cx.signature(outer.symbols.global(function).value_type).params.len();
+    tables.stream.spend(arg_count as u64 * expand::BYTES_PER_VALUE)?;
+    // An instruction takes about this much of a block, with its location and name. The spare room is given back.
+    let expected_insts = span.bytes().len() / 8;
+    let mut reader = FunctionReader {
+        cx,
+        tables,
+        outer,
+        body: outer.symbols.new_body(function),
+        attachments: Attachments::EMPTY,
+        values: ValueTable::within(outer.values, arg_count + expected_insts),
+        metadata: MetadataTable::within(outer.metadata),
+        placeholders: FxHashMap::default(),
+        blocks: Vec::new(),
+        current: 0,
+        made: Vec::with_capacity(expected_insts),
+        operands: Vec::with_capacity(16),
+        bundles: PendingBundles::default(),
+        last_loc: None,
+        expansion: Expansion::default(),
+    };
+    reader.body.unchecked().reserve(expected_insts, 2 * expected_insts);
+    reader.body.args().for_each(|arg| reader.values.push(arg));
+    tables.stream.walk(span, |item| match item {
+        Item::Record(code::DECLARE_BLOCKS, fields, _) => reader.declare_blocks(fields, span),
+        Item::Record(code, fields, _) => reader.record(code, fields),
+        Item::Block(inner) => reader.sub_block(inner),
+    })?;
+    reader.finish().map_err(|fault| fault.at_end_of(span))
+}
+
+impl FunctionReader<'_> {
+    fn declare_blocks(&mut self, mut fields: Fields, span: BlockSpan) -> Result<()> {
+        require(self.blocks.is_empty(), "a function declares its blocks twice")?;
+        // Each needs a terminator, and no record is shorter than three bits.
+        let count = fields.next()?;
+        require(count <= span.bytes().len() as u64 * 8 / 3, "a function declares more blocks than it has room for")?;
+        self.blocks = (0..count).map(|_| self.body.append_block()).collect();
+        fields.end()
+    }
+
+    #[inline]
+    fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        self.operands.clear();
+        match code {
+            code::DEBUG_LOC => self.debug_loc(&mut fields)?,
+            code::DEBUG_LOC_AGAIN => self.locate_last()?,
+            code::DEBUG_VALUE..=code::DEBUG_DECLARE_VALUE => self.debug_record(code, &mut fields)?,
+            code::OPERAND_BUNDLE => self.operand_bundle(&mut fields)?,
+            // A hint for readers that load bodies on demand.
+            code::BLOCK_ADDRESS_USERS => return Ok(()),
+            _ => self.instruction(code, &mut fields)?,
+        }
+        fields.end()
+    }
+
+    fn sub_block(&mut self, span: BlockSpan) -> Result<()> {
+        let tables = self.tables;
+        match span.id {
+            block::CONSTANTS => {
+                require(self.made.is_empty(), "a function has constants after its first instruction")?;
+                constants::read(self.cx, tables, span, &mut self.values)
+            }
+            block::METADATA => metadata::read(self.cx, tables, span, &self.values, &mut self.metadata).map(drop),
+            block::VALUE_NAMES => tables.stream.records(span, |code, fields| self.name(code, fields)),
+            block::METADATA_ATTACHMENTS => tables.stream.records(span, |code, fields| self.attach(code, fields)),
+            block::USE_LISTS => Ok(()),
+            _ => Err(Fault::unknown_block(span)),
+        }
+    }
+
+    #[inline]
+    fn name(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        let named = match code {
+            value_name::VALUE => {
+                let local = self.values.value(fields.next_u32()?).filter(|value| value.local_index().is_some());
+                local.ok_or("a name is for neither an argument nor an instruction")?
+            }
+            value_name::BLOCK => self.block(fields.next()?)?.into(),
+            _ => return Err(Fault::unknown("record code", code)),
+        };
+        self.body.set_name(named, self.cx.intern(fields.text()?));
+        Ok(())
+    }
+
+    /// An odd number of fields starts with an instruction's number; an even one is for the function.
+    fn attach(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        if code != codes::metadata::ATTACHMENT {
+            return Err(Fault::unknown("record code", code));
+        }
+        let target = if fields.len() % 2 == 1 { Some(entry(&self.made, fields.next()?, "instruction")?) } else { None };
+        let attachments = self.metadata.attachments(self.cx, self.tables, fields.rest())?;
+        match target {
+            None => self.attachments = attachments,
+            Some(Made::Inst(inst)) => {
+                let list = attachments.as_slice(self.cx);
+                let is_valid = list.is_sorted_by(|a, b| a.0 < b.0) && list.iter().all(|entry| entry.0 != MdKind::DBG);
+                require(is_valid, "an instruction has two attachments of one kind, or a location among them")?;
+                self.body.set_attachments(inst, attachments);
+            }
+            // A debug record has no place for them.
+            Some(Made::Record(_)) => {}
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn block(&self, number: u64) -> Result<Block> {
+        entry(&self.blocks, number, "block")
+    }
+
+    #[inline]
+    fn current_block(&self) -> Result<Block> {
+        self.blocks.get(self.current).copied().ok_or_else(|| "an instruction is in no block".into())
+    }
+
+    fn finish(mut self) -> Result<ReadFunction> {
+        require(!self.blocks.is_empty(), "a function has no blocks")?;
+        require(self.current == self.blocks.len(), "a function ends before its last block does")?;
+        require(self.bundles.is_empty(), "an operand bundle belongs to no call")?;
+        if let Some(&id) = self.placeholders.keys().min() {
+            return Err(Fault::undefined("value", id));
+        }
+        self.place_edge_blocks()?;
+        self.body.unchecked().finish();
+        Ok(ReadFunction { body: self.body, attachments: self.attachments, declared_blocks: self.blocks.len() })
+    }
+}

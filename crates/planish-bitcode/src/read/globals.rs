@@ -1,0 +1,227 @@
+//! The records of variables, functions, aliases, ifuncs and comdats.
+
+use planish_ir::{
+    CallConv, CodeModel, Comdat, ComdatSelection, Const, DllStorage, Function, Global, GlobalData, GlobalKind, Linkage,
+    Module, Sanitize, Str, TlsModel, Type, UnnamedAddr, Variable, Visibility,
+};
+
+use super::error::{Fault, Result, entry, require};
+use super::fields::{Fields, alignment, keyword, narrow, optional_keyword};
+use super::module::Tables;
+use super::types::{has_values, pointer};
+use super::values::ValueTable;
+use crate::codes::module as code;
+
+/// A place in a global that holds a constant.
+#[derive(Clone, Copy)]
+enum Holder {
+    Initializer,
+    Target,
+    Prologue,
+    Prefix,
+    Personality,
+}
+
+/// Reads the module's globals. The constants that they hold come later in the file, and are filled in then.
+pub(super) struct GlobalReader<'a> {
+    module: &'a mut Module,
+    tables: &'a Tables<'a>,
+    names: &'a [u8],
+    sections: Vec<Str>,
+    collectors: Vec<Str>,
+    comdats: Vec<Comdat>,
+    /// The constants that the record at hand holds, by value id.
+    held: Vec<(Holder, u32)>,
+    pub found: Globals,
+}
+
+/// The globals that were read.
+#[derive(Default)]
+pub(super) struct Globals {
+    /// All of them, in the order of their value ids.
+    pub all: Vec<Global>,
+    /// The functions that have bodies, in the order of their blocks.
+    pub defined: Vec<Global>,
+    held: Vec<(Global, Holder, u32)>,
+}
+
+impl<'a> GlobalReader<'a> {
+    pub fn new(module: &'a mut Module, tables: &'a Tables<'a>, names: &'a [u8]) -> Self {
+        let (sections, collectors, comdats, held, found) = Default::default();
+        Self { module, tables, names, sections, collectors, comdats, held, found }
+    }
+
+    /// Reads one record of the module's block. Those that are about the module as a whole have been read already.
+    pub fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+        match code {
+            code::SECTION_NAME => self.sections.push(self.module.intern(fields.text()?)),
+            code::GC_NAME => self.collectors.push(self.module.intern(fields.text()?)),
+            code::COMDAT => {
+                let name = self.module.intern(self.name(&mut fields)?);
+                let selection = keyword(fields.next()?, ComdatSelection::from_code, "comdat selection")?;
+                self.comdats.push(Comdat { name, selection });
+            }
+            code::GLOBAL_VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC => self.global(code, &mut fields)?,
+            _ => return Err(Fault::unknown("record code", code)),
+        }
+        fields.end()
+    }
+
+    fn global(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
+        let (name, ty) = (self.name(fields)?, self.tables.types.next(fields)?);
+        let (mut data, addr_space, has_body) = match code {
+            code::GLOBAL_VARIABLE => self.variable(ty, fields)?,
+            code::FUNCTION => self.function(ty, fields)?,
+            _ => self.indirect(code, ty, fields)?,
+        };
+        // Old producers let these through on symbols that no other module sees.
+        if data.linkage.is_local() {
+            (data.visibility, data.dll_storage) = (Visibility::Default, None);
+        }
+        pointer(addr_space)?;
+        require(name.is_empty() || self.module.global_named(name).is_none(), "two globals have the same name")?;
+        let global = self.module.add_global(name, addr_space as u32, data);
+        self.found.all.push(global);
+        self.found.defined.extend(has_body.then_some(global));
+        self.found.held.extend(self.held.drain(..).map(|(holder, id)| (global, holder, id)));
+        Ok(())
+    }
+
+    fn variable(&mut self, ty: Type, fields: &mut Fields) -> Result<(GlobalData, u64, bool)> {
+        const CONSTANT: u64 = 1;
+        const EXPLICIT_TYPE: u64 = 2;
+        let flags = fields.next()?;
+        require(has_values(ty) && flags & EXPLICIT_TYPE != 0, "a global variable has an impossible type")?;
+        let mut variable = Variable { constant: flags & CONSTANT != 0, ..Variable::default() };
+        let mut data = GlobalData::new(GlobalKind::Variable(Variable::default()), ty);
+        self.hold(Holder::Initializer, fields.next()?)?;
+        data.linkage = linkage(fields)?;
+        data.align = alignment(fields.next()?)?;
+        data.section = numbered(&self.sections, fields.next()?, "section")?.unwrap_or_default();
+        data.visibility = visibility(fields)?;
+        data.thread_local = thread_local(fields)?;
+        data.unnamed_addr = unnamed_addr(fields)?;
+        variable.externally_initialized = fields.or_zero() != 0;
+        data.dll_storage = dll_storage(fields)?;
+        data.comdat = numbered(&self.comdats, fields.or_zero(), "comdat")?;
+        variable.attrs = self.tables.attributes.get(fields.or_zero())?.function(self.module);
+        data.dso_local = fields.or_zero() != 0;
+        data.partition = self.partition(fields)?;
+        let sanitize = |bits| Sanitize::from_bits(u8::try_from(bits).ok()?);
+        variable.sanitize = keyword(fields.or_zero(), sanitize, "set of sanitizer markers")?;
+        variable.code_model = optional_keyword(fields.or_zero(), CodeModel::from_code, "code model")?;
+        Ok((GlobalData { kind: GlobalKind::Variable(variable), ..data }, flags >> 2, false))
+    }
+
+    fn function(&mut self, ty: Type, fields: &mut Fields) -> Result<(GlobalData, u64, bool)> {
+        require(ty.is_function(), "a function does not have a function type")?;
+        let mut function = Function::default();
+        let mut data = GlobalData::new(GlobalKind::Function(Function::default()), ty);
+        function.conv = keyword(fields.next()?, CallConv::from_code, "calling convention")?;
+        let has_body = !fields.flag()?;
+        data.linkage = linkage(fields)?;
+        function.attrs = self.tables.attributes.get(fields.next()?)?;
+        data.align = alignment(fields.next()?)?;
+        data.section = numbered(&self.sections, fields.next()?, "section")?.unwrap_or_default();
+        data.visibility = visibility(fields)?;
+        function.gc = numbered(&self.collectors, fields.or_zero(), "garbage collector")?.unwrap_or_default();
+        data.unnamed_addr = unnamed_addr(fields)?;
+        self.hold(Holder::Prologue, fields.or_zero())?;
+        data.dll_storage = dll_storage(fields)?;
+        data.comdat = numbered(&self.comdats, fields.or_zero(), "comdat")?;
+        self.hold(Holder::Prefix, fields.or_zero())?;
+        self.hold(Holder::Personality, fields.or_zero())?;
+        data.dso_local = fields.or_zero() != 0;
+        let addr_space = fields.optional().unwrap_or_else(|| self.module.data_layout().program_addr_space().into());
+        data.partition = self.partition(fields)?;
+        Ok((GlobalData { kind: GlobalKind::Function(function), ..data }, addr_space, has_body))
+    }
+
+    /// An alias or an ifunc.
+    fn indirect(&mut self, code: u32, ty: Type, fields: &mut Fields) -> Result<(GlobalData, u64, bool)> {
+        let (addr_space, is_alias) = (fields.next()?, code == code::ALIAS);
+        self.held.push((Holder::Target, fields.next_u32()?));
+        let unread = self.module.poison(Type::PTR);
+        let mut data =
+            GlobalData::new(if is_alias { GlobalKind::Alias(unread) } else { GlobalKind::IFunc(unread) }, ty);
+        data.linkage = linkage(fields)?;
+        data.visibility = visibility(fields)?;
+        if is_alias {
+            data.dll_storage = dll_storage(fields)?;
+            data.thread_local = thread_local(fields)?;
+            data.unnamed_addr = unnamed_addr(fields)?;
+        }
+        data.dso_local = fields.or_zero() != 0;
+        data.partition = self.partition(fields)?;
+        Ok((data, addr_space, false))
+    }
+
+    fn hold(&mut self, holder: Holder, id_plus_one: u64) -> Result<()> {
+        self.held.extend(narrow(id_plus_one)?.checked_sub(1).map(|id| (holder, id)));
+        Ok(())
+    }
+
+    /// A string of the string table.
+    fn name(&self, fields: &mut Fields) -> Result<&'a [u8]> {
+        let (offset, size) = (fields.next_u32()? as usize, fields.next_u32()? as usize);
+        let name = self.names.get(offset..).and_then(|rest| rest.get(..size));
+        let name = name.ok_or("a name lies outside the string table")?;
+        self.tables.stream.spend(size as u64).map(|()| name)
+    }
+
+    fn partition(&self, fields: &mut Fields) -> Result<Str> {
+        if fields.is_empty() { Ok(Str::EMPTY) } else { self.name(fields).map(|name| self.module.intern(name)) }
+    }
+}
+
+impl Globals {
+    /// Gives the globals the constants that they hold.
+    pub fn fill_in(&self, module: &mut Module, values: &ValueTable) -> Result<()> {
+        self.held.iter().try_for_each(|&(global, holder, id)| fill_in(module, global, holder, values.constant(id)?))
+    }
+}
+
+fn fill_in(module: &mut Module, global: Global, holder: Holder, constant: Const) -> Result<()> {
+    let (ty, address_type) = (module.const_type(constant), module.global_ptr_type(global));
+    let data = module.global_mut(global);
+    match (&mut data.kind, holder) {
+        (GlobalKind::Variable(variable), _) => {
+            require(ty == data.value_type, "an initializer does not have the type of its variable")?;
+            variable.initializer = Some(constant);
+        }
+        (GlobalKind::Alias(aliasee), _) => {
+            require(ty == address_type, "an alias and its aliasee have different types")?;
+            *aliasee = constant;
+        }
+        (GlobalKind::IFunc(resolver), _) => *resolver = constant,
+        (GlobalKind::Function(function), Holder::Prologue) => function.prologue = Some(constant),
+        (GlobalKind::Function(function), Holder::Prefix) => function.prefix = Some(constant),
+        (GlobalKind::Function(function), _) => function.personality = Some(constant),
+    }
+    Ok(())
+}
+
+/// The entry of a table that is numbered from one; zero stands for none.
+fn numbered<T: Copy>(table: &[T], number: u64, what: &str) -> Result<Option<T>> {
+    number.checked_sub(1).map(|index| entry(table, index, what)).transpose()
+}
+
+fn linkage(fields: &mut Fields) -> Result<Linkage> {
+    keyword(fields.next()?, Linkage::from_code, "linkage")
+}
+
+fn visibility(fields: &mut Fields) -> Result<Visibility> {
+    keyword(fields.or_zero(), Visibility::from_code, "visibility")
+}
+
+fn thread_local(fields: &mut Fields) -> Result<Option<TlsModel>> {
+    optional_keyword(fields.or_zero(), TlsModel::from_code, "thread-local model")
+}
+
+fn unnamed_addr(fields: &mut Fields) -> Result<Option<UnnamedAddr>> {
+    optional_keyword(fields.or_zero(), UnnamedAddr::from_code, "kind of `unnamed_addr`")
+}
+
+fn dll_storage(fields: &mut Fields) -> Result<Option<DllStorage>> {
+    optional_keyword(fields.or_zero(), DllStorage::from_code, "DLL storage class")
+}

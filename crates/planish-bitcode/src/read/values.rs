@@ -1,0 +1,134 @@
+//! The table that gives each value its id, and the addresses of blocks.
+
+use std::sync::{Mutex, PoisonError};
+
+use planish_ir::{Body, Const, Context, Flags, Global, Op, Type, Value};
+use rustc_hash::FxHashMap;
+
+use super::error::{Fault, Result};
+
+/// A constant that LLVM 22 cannot express, such as `icmp` or `zext` of an address, or anything that contains one.
+/// Each use of it in a function becomes instructions.
+pub(super) struct Retired {
+    /// The operation; `None` for an aggregate.
+    pub op: Option<Op>,
+    pub flags: Flags,
+    pub ty: Type,
+    /// The ids of the operands.
+    pub operands: Box<[u32]>,
+}
+
+/// What an id stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Defined<'table> {
+    Value(Value),
+    Retired(&'table Retired),
+}
+
+/// The module's globals and constants, or a function's arguments, constants and results, whose ids follow those.
+#[derive(Default)]
+pub(super) struct ValueTable<'outer> {
+    outer: Option<&'outer ValueTable<'outer>>,
+    first: u32,
+    /// `None` for what is retired, or waits for its operands.
+    own: Vec<Option<Value>>,
+    retired: FxHashMap<u32, Retired>,
+}
+
+impl<'outer> ValueTable<'outer> {
+    pub fn within(outer: &'outer ValueTable<'outer>, capacity: usize) -> Self {
+        Self { outer: Some(outer), first: outer.next_id(), own: Vec::with_capacity(capacity), ..Self::default() }
+    }
+
+    /// Whether this is a function's table.
+    pub fn is_local(&self) -> bool {
+        self.outer.is_some()
+    }
+
+    #[inline]
+    pub fn next_id(&self) -> u32 {
+        self.first + self.own.len() as u32
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: impl Into<Value>) {
+        self.own.push(Some(value.into()));
+    }
+
+    /// Takes the next id for a later [`Self::fill`] or [`Self::retire`].
+    pub fn reserve(&mut self) -> u32 {
+        self.own.push(None);
+        self.next_id() - 1
+    }
+
+    pub fn fill(&mut self, id: u32, constant: Const) {
+        self.own[(id - self.first) as usize] = Some(constant.into());
+    }
+
+    pub fn retire(&mut self, id: u32, retired: Retired) {
+        self.retired.insert(id, retired);
+    }
+
+    pub fn has_retired(&self) -> bool {
+        !self.retired.is_empty() || self.outer.is_some_and(Self::has_retired)
+    }
+
+    /// The value `id`, unless it is retired or not defined yet.
+    #[inline]
+    pub fn value(&self, id: u32) -> Option<Value> {
+        match id.checked_sub(self.first) {
+            Some(index) => *self.own.get(index as usize)?,
+            None => self.outer?.own[id as usize],
+        }
+    }
+
+    pub fn get(&self, id: u32) -> Option<Defined<'_>> {
+        let retired = || self.retired.get(&id).or_else(|| self.outer?.retired.get(&id));
+        self.value(id).map(Defined::Value).or_else(|| retired().map(Defined::Retired))
+    }
+
+    /// The value `id`, for a place where only a constant can stand.
+    pub fn constant(&self, id: u32) -> Result<Const> {
+        match self.get(id) {
+            Some(Defined::Value(value)) => Ok(value.as_const().ok_or("a local value is used as a constant")?),
+            Some(Defined::Retired(_)) => Err(Fault::unsupported(
+                "a constant expression that LLVM 22 no longer has is used where it cannot become instructions",
+            )),
+            None => Err(Fault::undefined("value", id)),
+        }
+    }
+
+    pub fn global(&self, id: u32) -> Result<Global> {
+        Ok(self.constant(id)?.as_global().ok_or("a constant is used where a global belongs")?)
+    }
+}
+
+/// The `blockaddress` of each block that has one. Any function may name any other's blocks, so they are bound last.
+#[derive(Default)]
+pub(super) struct BlockAddresses(Mutex<FxHashMap<Global, FxHashMap<u32, Const>>>);
+
+impl BlockAddresses {
+    /// The address of the block numbered `block` in `function`.
+    pub fn get(&self, cx: &Context, function: Global, block: u32) -> Const {
+        let mut addresses = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *addresses.entry(function).or_default().entry(block).or_insert_with(|| cx.new_block_address(function))
+    }
+
+    /// Binds the addresses in `bodies`, each given with the number of blocks that its file declared.
+    pub fn bind<'body>(self, bodies: impl Iterator<Item = (&'body mut Body, usize)>) -> Result<()> {
+        let mut addresses = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for (body, declared) in bodies {
+            let Some(mut unbound) = addresses.remove(&body.function()) else { continue };
+            let blocks: Vec<_> = body.blocks().filter(|block| block.index() < declared).collect();
+            for block in blocks {
+                if let Some(address) = unbound.remove(&(block.index() as u32)) {
+                    body.unchecked().bind_address(block, address);
+                }
+            }
+            if let Some(&block) = unbound.keys().min() {
+                return Err(Fault::damaged(format!("a `blockaddress` names block {block}, which its function lacks")));
+            }
+        }
+        if addresses.is_empty() { Ok(()) } else { Err("a `blockaddress` names a global that has no body".into()) }
+    }
+}
