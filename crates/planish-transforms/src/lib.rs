@@ -1,6 +1,7 @@
 //! Planish's passes, one module each, and the edit utilities that they share with plugins.
 
-pub mod scalar;
+mod memory;
+mod scalar;
 pub mod utils;
 mod verify;
 
@@ -8,6 +9,7 @@ use planish_pass::Registry;
 
 /// Adds every built-in pass to `registry`.
 pub fn register(registry: &mut Registry) {
+    memory::register(registry);
     scalar::register(registry);
     verify::register(registry);
 }

@@ -1,0 +1,30 @@
+//! `mem2reg`: turns the entry block's stack slots into SSA values, where they are only loaded and stored whole.
+
+use planish_ir::{Body, Inst, Op};
+use planish_pass::FunctionCx;
+
+use crate::utils::{Promoter, promotable_type};
+
+/// The `alloca`s that run exactly once.
+pub(super) fn entry_slots(body: &Body) -> Vec<Inst> {
+    body.insts(body.entry()).filter(|&inst| matches!(body.op(inst), Op::Alloca(_))).collect()
+}
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let mut slots = entry_slots(body);
+    // Promoting a slot that held the address of another can free that one.
+    while promote_among(body, cx, &mut slots) {}
+}
+
+/// Promotes what it can of `slots`, and leaves the rest there. Returns whether any went.
+pub(super) fn promote_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) -> bool {
+    let (count, mut promoter, mut phis) = (slots.len(), None, 0);
+    slots.retain(|&slot| {
+        let Some(ty) = promotable_type(body, slot) else { return true };
+        phis += promoter.get_or_insert_with(|| Promoter::new(body, cx.analysis(body))).promote(body, slot, ty);
+        false
+    });
+    cx.count("allocas promoted", count - slots.len());
+    cx.count("phis inserted", phis);
+    slots.len() < count
+}
