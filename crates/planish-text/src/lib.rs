@@ -1,11 +1,29 @@
 //! The parser for LLVM's textual IR.
+//!
+//! ```
+//! let module = planish_text::parse(b"define i32 @one() { ret i32 1 }", "one.ll")?;
+//! assert_eq!(module.bodies().count(), 1);
+//! # Ok::<(), planish_text::ParseError>(())
+//! ```
 
 mod error;
+mod lexer;
+mod parser;
 
 pub use error::ParseError;
+pub use parser::{MAX_NESTING, MAX_TYPE_DEPTH};
 use planish_ir::Module;
 
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// Reads the text of a `.ll` file. `file_name` is for error messages, and is the default `source_filename`.
+///
+/// Old spellings are upgraded as `opt` upgrades them. The module is not verified.
+/// Function bodies are read on all threads; neither the module nor the error depends on how many there are.
 pub fn parse(source: &[u8], file_name: &str) -> Result<Module, ParseError> {
-    Err(ParseError::new(source, file_name, 0, "textual IR cannot be read yet".to_owned()))
+    let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    parser::parse_module(source, file_name).map_err(|fault| {
+        let (offset, message) = fault.into_parts();
+        ParseError::new(source, file_name, offset, message)
+    })
 }

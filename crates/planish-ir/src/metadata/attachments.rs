@@ -82,6 +82,12 @@ fixed_kinds! {
 }
 
 impl MdKind {
+    /// The kind with this name, if it is one of LLVM's fixed kinds, which need no registration.
+    #[inline]
+    pub fn fixed(name: &[u8]) -> Option<MdKind> {
+        fixed_kind(name)
+    }
+
     /// The kind's number: LLVM's own for the fixed kinds.
     pub fn number(self) -> u32 {
         self.0
