@@ -1,0 +1,126 @@
+//! What an instruction may do to a region of memory.
+
+use planish_ir::{AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Value};
+
+use super::{Aliasing, Extent, ObjectKind, Region};
+
+/// A `memset`, `memcpy` or `memmove` that is not volatile.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    /// The bytes written.
+    pub destination: Region,
+    /// The bytes read; `None` for `memset`.
+    pub source: Option<Region>,
+}
+
+impl Aliasing<'_> {
+    /// The bytes that a `load`, `store`, `cmpxchg` or `atomicrmw` accesses.
+    #[inline]
+    pub fn accessed(&mut self, body: &Body, inst: Inst) -> Option<Region> {
+        let ty = match body.op(inst) {
+            Op::Load(_) => body.ty(inst),
+            Op::Store(_) => body.ty(body.operand(inst, 0)),
+            Op::CmpXchg { .. } | Op::AtomicRmw(..) => body.ty(body.operand(inst, 1)),
+            _ => return None,
+        };
+        let extent = self.symbols.store_size(ty).fixed().map_or(Extent::Onward, Extent::Bytes);
+        Some(Region { tags: body.attachments(inst), ..self.region(body, body.address(inst)?, extent) })
+    }
+
+    /// What `inst` writes and reads, if it is a [`Transfer`].
+    pub fn transfer(&mut self, body: &Body, inst: Inst) -> Option<Transfer> {
+        let intrinsic @ (Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) = body.intrinsic(inst)? else { return None };
+        let [destination, source, length, volatile] = body.first_operands(inst);
+        if volatile != planish_ir::Const::FALSE || body.operands(inst).len() != 5 {
+            return None;
+        }
+        let extent = body.as_int(length).and_then(|length| length.to_u64()).map_or(Extent::Onward, Extent::Bytes);
+        let mut region = |pointer| Region { tags: body.attachments(inst), ..self.region(body, pointer, extent) };
+        Some(Transfer { destination: region(destination), source: (intrinsic != Intrinsic::MEMSET).then(|| region(source)) })
+    }
+
+    /// Whether `inst` may read or write `region`. An atomic that orders other accesses counts as both, unless no
+    /// other thread can reach the region. Starting or ending a lifetime counts as writing.
+    pub fn effect(&mut self, body: &Body, inst: Inst, region: Region) -> ModRef {
+        let op = body.op(inst);
+        if !op.can_access_memory() {
+            return ModRef::None;
+        }
+        let effect = match (self.accessed(body, inst), body.call(inst)) {
+            (Some(accessed), _) => {
+                let orders = op.access().is_some_and(|access| !planish_ir::Access { volatile: false, ..access }.is_unordered());
+                match op {
+                    _ if orders && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
+                    _ if !self.may_overlap(body, accessed, region) => ModRef::None,
+                    Op::Load(_) => ModRef::Ref,
+                    Op::Store(_) => ModRef::Mod,
+                    _ => ModRef::ModRef,
+                }
+            }
+            (_, Some(call)) => self.call_effect(body, inst, &call, region),
+            _ => ModRef::ModRef,
+        };
+        if self.object(region).is_constant { effect & ModRef::Ref } else { effect }
+    }
+
+    fn when_overlapping(&mut self, body: &Body, one: Region, other: Region, effect: ModRef) -> ModRef {
+        if self.may_overlap(body, one, other) { effect } else { ModRef::None }
+    }
+
+    fn call_effect(&mut self, body: &Body, inst: Inst, call: &Call<'_>, region: Region) -> ModRef {
+        if let Some(Transfer { destination, source }) = self.transfer(body, inst) {
+            let read = source.map_or(ModRef::None, |source| self.when_overlapping(body, source, region, ModRef::Ref));
+            return read | self.when_overlapping(body, destination, region, ModRef::Mod);
+        }
+        if let Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END) = body.intrinsic(inst) {
+            let slot = self.region(body, body.operand(inst, 0), Extent::Anywhere);
+            return self.when_overlapping(body, slot, region, ModRef::Mod);
+        }
+        let symbols = self.symbols;
+        // What `setjmp` seems to do includes all that happens before its second return.
+        if symbols.call_has(call, AttrKind::ReturnsTwice) {
+            return ModRef::ModRef;
+        }
+        if self.tags_exclude(body.attachments(inst), region.tags) {
+            return ModRef::None;
+        }
+
+        let memory = symbols.call_memory(call);
+        let object = self.object(region);
+        let is_alloca = object.kind == ObjectKind::Slot && object.root.as_inst().is_some();
+        let is_out_of_reach = is_alloca && matches!(body.op(inst), Op::Call(_, Some(TailKind::Tail)));
+        let mut effect = memory.get(MemoryKind::Other) | if is_alloca { ModRef::None } else { memory.get(MemoryKind::Errno) };
+        if effect != ModRef::None && (is_out_of_reach || !self.is_reachable_by_others(body, region, inst)) {
+            effect = ModRef::None;
+        }
+        for (index, arg) in call.args().enumerate() {
+            if effect == ModRef::ModRef {
+                break;
+            }
+            if symbols.scalar_type(body.ty(arg)).is_ptr() {
+                let through_arg = self.effect_through_arg(call, index, memory.get(MemoryKind::Arg));
+                if effect | through_arg != effect && self.may_point_into(body, arg, region) {
+                    effect = effect | through_arg;
+                }
+            }
+        }
+        effect
+    }
+
+    fn effect_through_arg(&self, call: &Call<'_>, index: usize, through_any: ModRef) -> ModRef {
+        let has = |kind| self.symbols.call_arg_has(call, index, kind);
+        match through_any {
+            // The caller makes the copy, whatever the callee does.
+            _ if has(AttrKind::ByVal) => ModRef::Ref,
+            _ if has(AttrKind::ReadNone) => ModRef::None,
+            _ if has(AttrKind::ReadOnly) => through_any & ModRef::Ref,
+            _ if has(AttrKind::WriteOnly) => through_any & ModRef::Mod,
+            _ => through_any,
+        }
+    }
+
+    fn may_point_into(&mut self, body: &Body, pointer: Value, region: Region) -> bool {
+        let pointed = body.ty(pointer).is_ptr().then(|| self.region(body, pointer, Extent::Anywhere));
+        pointed.is_none_or(|pointed| self.may_overlap(body, pointed, region))
+    }
+}

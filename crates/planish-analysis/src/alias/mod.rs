@@ -1,0 +1,260 @@
+//! Alias analysis: whether two accesses may touch the same bytes, and what an instruction may do to some.
+//!
+//! It reasons from offsets ([`address`]), from the objects that pointers come from ([`object`]) and whether those
+//! escape ([`capture`]), and from metadata ([`tags`]).
+
+mod address;
+mod capture;
+mod effects;
+mod object;
+mod tags;
+
+use std::rc::Rc;
+
+use address::Sum;
+pub use capture::for_each_pointer_use;
+pub use effects::Transfer;
+pub use object::{Object, ObjectKind};
+use planish_ir::{Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
+use rustc_hash::FxHashMap;
+
+use crate::{Analyses, Reachability};
+
+/// Some bytes of memory, from [`Aliasing::region`] or [`Aliasing::accessed`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Region {
+    address: u32,
+    /// How many bytes.
+    pub extent: Extent,
+    /// The metadata of the access, of which `!tbaa`, `!alias.scope` and `!noalias` count.
+    pub tags: Attachments,
+}
+
+/// How far a [`Region`] reaches from its pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// Exactly this many bytes.
+    Bytes(u64),
+    /// Any number of bytes, from the pointer on.
+    Onward,
+    /// Anywhere in the pointer's object.
+    Anywhere,
+}
+
+impl Region {
+    /// The number of bytes, if known.
+    #[inline]
+    pub fn size(self) -> Option<u64> {
+        if let Extent::Bytes(size) = self.extent { Some(size) } else { None }
+    }
+}
+
+struct Address {
+    sum: Sum,
+    object: Object,
+}
+
+/// The earliest point by which a local object may have escaped.
+#[derive(Clone, Copy)]
+struct Escape {
+    /// In reverse postorder; `u32::MAX` for never.
+    place: u32,
+    /// The instruction in that block, unless it may have escaped before the block starts.
+    inst: Option<Inst>,
+}
+
+/// Answers alias questions about one function, and remembers what it works out.
+///
+/// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
+/// one does. Make a new one after an edit that lets a pointer escape sooner, or that merges objects.
+///
+/// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
+/// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
+/// alias scopes, which [`Self::without_scopes`] drops.
+pub struct Aliasing<'module> {
+    symbols: &'module Symbols,
+    order: Rc<Reachability>,
+    addresses: Vec<Address>,
+    by_sum: FxHashMap<Sum, u32>,
+    by_inst: InstMap<Option<u32>>,
+    escapes: FxHashMap<Value, Escape>,
+    type_answers: FxHashMap<(Md, Md), bool>,
+}
+
+impl<'module> Aliasing<'module> {
+    /// Starts with nothing worked out.
+    pub fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
+        Self {
+            symbols: analyses.symbols,
+            order: analyses.get(body),
+            addresses: Vec::new(),
+            by_sum: FxHashMap::default(),
+            by_inst: InstMap::new(body),
+            escapes: FxHashMap::default(),
+            type_answers: FxHashMap::default(),
+        }
+    }
+
+    /// The bytes at `pointer`, with no metadata.
+    #[inline]
+    pub fn region(&mut self, body: &Body, pointer: Value, extent: Extent) -> Region {
+        // A sum whose part was replaced is still true, but would no longer match its equals.
+        let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
+        let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
+            let address = self.intern(body, Sum::of(body, pointer));
+            pointer.as_inst().into_iter().for_each(|inst| self.by_inst[inst] = Some(address));
+            address
+        });
+        Region { address, extent, tags: Attachments::EMPTY }
+    }
+
+    #[inline]
+    fn is_alive(&self, body: &Body, address: u32) -> bool {
+        self.addresses[address as usize].sum.parts().all(|part| body.contains(part))
+    }
+
+    fn intern(&mut self, body: &Body, sum: Sum) -> u32 {
+        *self.by_sum.entry(sum).or_insert_with_key(|sum| {
+            self.addresses.push(Address { sum: sum.clone(), object: Object::of(self.symbols, body, sum.base) });
+            self.addresses.len() as u32 - 1
+        })
+    }
+
+    #[inline]
+    fn sum(&self, region: Region) -> &Sum {
+        &self.addresses[region.address as usize].sum
+    }
+
+    /// The allocation that `region` is in.
+    #[inline]
+    pub fn object(&self, region: Region) -> Object {
+        self.addresses[region.address as usize].object
+    }
+
+    /// The `size` bytes that start `offset` bytes into `region`.
+    pub fn part(&mut self, body: &Body, region: Region, offset: u64, size: u64) -> Option<Region> {
+        let mut sum = self.is_alive(body, region.address).then(|| self.sum(region).clone())?;
+        sum.offset += i64::from(u32::try_from(offset).ok()?);
+        Some(Region { address: self.intern(body, sum), extent: Extent::Bytes(size), ..region })
+    }
+
+    /// `region`, without the alias scopes that hold only within one iteration of a loop.
+    pub fn without_scopes(&self, region: Region) -> Region {
+        Region { tags: region.tags.retain(self.symbols, |kind, _| kind == MdKind::TBAA), ..region }
+    }
+
+    /// Whether the address of `region` is computed from a value that `block` defines.
+    pub fn depends_on(&self, body: &Body, region: Region, block: Block) -> bool {
+        self.sum(region).parts().filter_map(Value::as_inst).any(|part| !body.contains(part) || body.block_of(part) == block)
+    }
+
+    /// `region`, as seen in `block`, in terms of the values at the end of its `predecessor`.
+    /// `None` if it depends on something that `block` computes, other than by phis, offsets and extensions.
+    pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
+        let region = if self.order.is_backward(body, predecessor, block) { self.without_scopes(region) } else { region };
+        if !self.depends_on(body, region, block) {
+            return Some(region);
+        }
+        self.is_alive(body, region.address).then_some(())?;
+        let sum = self.sum(region).substitute(body, |part| match body.definition(part) {
+            Some((inst, _)) if body.block_of(inst) != block => Some(part),
+            Some((inst, Op::Phi)) => body.incoming_from(inst, predecessor),
+            Some(_) => None,
+            None => Some(part),
+        })?;
+        Some(Region { address: self.intern(body, sum), ..region })
+    }
+
+    /// How many bytes after the start of `one` the start of `other` is, if that is a constant.
+    #[inline]
+    pub fn distance(&self, one: Region, other: Region) -> Option<i64> {
+        let (one, other) = (self.sum(one), self.sum(other));
+        (one.base == other.base && one.terms == other.terms).then(|| other.offset - one.offset)
+    }
+
+    /// Where in `outer` all of `inner` is certain to lie.
+    #[inline]
+    pub fn offset_within(&self, outer: Region, inner: Region) -> Option<u64> {
+        let offset = u64::try_from(self.distance(outer, inner)?).ok()?;
+        (offset.checked_add(inner.size()?)? <= outer.size()?).then_some(offset)
+    }
+
+    /// Whether the two regions may share a byte.
+    pub fn may_overlap(&mut self, body: &Body, one: Region, other: Region) -> bool {
+        if one.size() == Some(0) || other.size() == Some(0) {
+            return false;
+        }
+        let (first, second) = (self.sum(one), self.sum(other));
+        if first.base == second.base && one.extent != Extent::Anywhere && other.extent != Extent::Anywhere {
+            let (above, below) = (one.size().unwrap_or(u64::MAX), other.size().unwrap_or(u64::MAX));
+            match first.distance_to(second) {
+                // Where the bytes are certain to meet, believe that rather than the metadata.
+                Some(gap) if gap.terms.is_empty() => return gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above },
+                Some(gap) if gap.avoids(below, above) => return false,
+                _ => {}
+            }
+        }
+        let (this, that) = (self.object(one), self.object(other));
+        let apart = this.root != that.root && (self.excludes(body, this, that, other) || self.excludes(body, that, this, one));
+        !apart && !self.tags_exclude(one.tags, other.tags)
+    }
+
+    /// Whether `region`, which is in `other`, cannot be in `object`.
+    fn excludes(&mut self, body: &Body, object: Object, other: Object, region: Region) -> bool {
+        if object.size.zip(region.size()).is_some_and(|(room, size)| size > room) {
+            return true;
+        }
+        match other.kind {
+            ObjectKind::Arg => object.kind.is_local(),
+            ObjectKind::Recovered => !self.may_have_escaped(body, object, other.root.as_inst()),
+            kind => kind.is_identified() && object.kind.is_identified(),
+        }
+    }
+
+    fn tags_exclude(&mut self, one: Attachments, other: Attachments) -> bool {
+        if one.is_empty() || other.is_empty() {
+            return false;
+        }
+        let cx = self.symbols.cx();
+        let types = one.get(cx, MdKind::TBAA).zip(other.get(cx, MdKind::TBAA)).filter(|(one, other)| one != other);
+        types.is_some_and(|pair| !*self.type_answers.entry(pair).or_insert_with(|| tags::types_may_alias(cx, pair.0, pair.1)))
+            || tags::scopes_exclude(cx, one, other)
+            || tags::scopes_exclude(cx, other, one)
+    }
+
+    /// Whether, when `inst` runs, code that was not handed a pointer into `region` may be able to reach it.
+    pub fn is_reachable_by_others(&mut self, body: &Body, region: Region, inst: Inst) -> bool {
+        self.may_have_escaped(body, self.object(region), Some(inst))
+    }
+
+    /// Whether `object` may escape before or during `inst`; with no `inst`, at all. Returning it does not count.
+    pub fn may_have_escaped(&mut self, body: &Body, object: Object, inst: Option<Inst>) -> bool {
+        if !object.kind.is_local() || !body.contains(object.root) {
+            return true;
+        }
+        let escape = *self.escapes.entry(object.root).or_insert_with(|| first_escape(self.symbols, body, &self.order, object.root));
+        let Some(inst) = inst.filter(|&inst| body.contains(inst)) else { return escape.place != u32::MAX };
+        let place = self.order.place(body, body.block_of(inst));
+        let precedes = |first: Inst| body.contains(first) && body.block_of(first) == body.block_of(inst) && body.comes_before(inst, first);
+        place > escape.place || place == escape.place && !escape.inst.is_some_and(precedes)
+    }
+}
+
+fn first_escape(symbols: &Symbols, body: &Body, order: &Reachability, root: Value) -> Escape {
+    let mut first = Escape { place: u32::MAX, inst: None };
+    let saw_all = for_each_pointer_use(symbols, body, root, |operand, captured| {
+        let (user, block) = (operand.user, body.block_of(operand.user));
+        if !captured.intersects(CaptureParts::PROVENANCE) || body.op(user) == Op::Ret {
+            return;
+        }
+        let escape = match order.cycle_start(body, block) {
+            Some(place) => Escape { place, inst: None },
+            None => Escape { place: order.place(body, block), inst: Some(user) },
+        };
+        let is_sooner_in_block = |known: Inst| escape.inst.is_none_or(|_| body.block_of(known) == block && body.comes_before(user, known));
+        if escape.place < first.place || escape.place == first.place && first.inst.is_some_and(is_sooner_in_block) {
+            first = escape;
+        }
+    });
+    if saw_all { first } else { Escape { place: 0, inst: None } }
+}
