@@ -6,13 +6,16 @@ mod facts;
 mod fold;
 mod frontier_finder;
 mod pattern;
+mod range;
 mod reachability;
 mod simplify;
 
 pub use alias::{Aliasing, Extent, Object, ObjectKind, Region, Transfer, for_each_pointer_use};
 pub use cache::{Analyses, Analysis};
-pub use reachability::Reachability;
-pub use facts::{BaseAndOffset, Facts, IntRange, KnownBits};
+pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
+pub use pattern::Patterns;
+pub use range::IntRange;
+pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};

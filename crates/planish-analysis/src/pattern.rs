@@ -3,10 +3,14 @@
 use planish_ir::{BinOp, Body, CastOp, Flags, Float, Inst, Int, IntPredicate, Intrinsic, Op, Value};
 
 /// Questions about how a value was computed. A vector constant matches if all its lanes are the same.
-pub(crate) trait Patterns {
+pub trait Patterns {
+    /// The value of an integer constant.
     fn int(&self, value: Value) -> Option<Int>;
+    /// The value of a floating-point constant.
     fn float(&self, value: Value) -> Option<Float>;
+    /// Whether `value` is the constant `poison`.
     fn is_poison(&self, value: Value) -> bool;
+    /// Whether `value` is the constant `undef` or `poison`.
     fn is_undef_or_poison(&self, value: Value) -> bool;
 
     /// The first operands of `value`, if `op` computed it with at least `flags`.
@@ -18,11 +22,13 @@ pub(crate) trait Patterns {
     /// The predicate and operands of an `icmp`, with any constant on the right.
     fn as_icmp(&self, value: Value) -> Option<(IntPredicate, Value, Value)>;
 
+    /// The operands of `value`, if `op` computed it.
     #[inline]
     fn as_binary(&self, value: Value, op: BinOp) -> Option<[Value; 2]> {
         self.operands_of(value, Op::Binary(op), Flags::empty())
     }
 
+    /// The source of `value`, if the conversion `op` computed it.
     #[inline]
     fn as_cast(&self, value: Value, op: CastOp) -> Option<Value> {
         self.operands_of(value, Op::Cast(op), Flags::empty()).map(|[source]| source)
@@ -54,11 +60,13 @@ pub(crate) trait Patterns {
         self.with_constant(value, BinOp::Xor, Flags::empty()).filter(|(_, mask)| mask.is_all_ones()).map(|(x, _)| x)
     }
 
+    /// Whether `value` is the integer zero.
     #[inline]
     fn is_zero(&self, value: Value) -> bool {
         self.int(value).is_some_and(|value| value.is_zero())
     }
 
+    /// Whether `value` is an integer with every bit set.
     #[inline]
     fn is_all_ones(&self, value: Value) -> bool {
         self.int(value).is_some_and(|value| value.is_all_ones())

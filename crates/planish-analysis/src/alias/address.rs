@@ -39,19 +39,33 @@ impl Sum {
     fn expand_base(&mut self, body: &Body) {
         let Some(width) = index_width(body, self.base) else { return };
         for _ in 0..MAX_GEPS {
-            let expanded = match (body.definition(self.base), self.base.as_const().map(|base| body.cx().const_kind(base))) {
-                (Some((gep, Op::Gep(source))), _) => self.with_gep(body, width, source, body.flags(gep), body.operands(gep)),
-                (_, Some(ConstKind::Expr(expr))) if let ExprOp::Gep { source, .. } = expr.op => {
-                    self.with_gep(body, width, source, expr.flags, expr.operands.iter().map(|&operand| operand.into()))
-                }
-                _ => None,
-            };
+            let expanded =
+                match (body.definition(self.base), self.base.as_const().map(|base| body.cx().const_kind(base))) {
+                    (Some((gep, Op::Gep(source))), _) => {
+                        self.with_gep(body, width, source, body.flags(gep), body.operands(gep))
+                    }
+                    (_, Some(ConstKind::Expr(expr))) if let ExprOp::Gep { source, .. } = expr.op => self.with_gep(
+                        body,
+                        width,
+                        source,
+                        expr.flags,
+                        expr.operands.iter().map(|&operand| operand.into()),
+                    ),
+                    _ => None,
+                };
             let Some(expanded) = expanded else { break };
             *self = expanded;
         }
     }
 
-    fn with_gep(&self, body: &Body, width: u32, source: Type, flags: Flags, mut operands: impl Iterator<Item = Value>) -> Option<Self> {
+    fn with_gep(
+        &self,
+        body: &Body,
+        width: u32,
+        source: Type,
+        flags: Flags,
+        mut operands: impl Iterator<Item = Value>,
+    ) -> Option<Self> {
         let mut sum = Self { base: operands.next()?, ..self.clone() };
         sum.is_exact &= flags.contains(Flags::INBOUNDS);
         let mut walk = GepWalk::new(body.cx(), source);
@@ -120,7 +134,12 @@ impl Sum {
     pub(super) fn substitute(&self, body: &Body, mut replace: impl FnMut(Value) -> Option<Value>) -> Option<Self> {
         let mut sum = Self { base: replace(self.base)?, terms: SmallVec::new(), ..*self };
         for &term in &self.terms {
-            sum.add_term(body, Term { value: replace(term.value)?, ..term }, index_width(body, self.base)?, MAX_INDEX_DEPTH)?;
+            sum.add_term(
+                body,
+                Term { value: replace(term.value)?, ..term },
+                index_width(body, self.base)?,
+                MAX_INDEX_DEPTH,
+            )?;
         }
         sum.expand_base(body);
         Some(sum)
@@ -136,7 +155,8 @@ impl Sum {
 
     /// Whether a distance that has terms is never strictly between `-below` and `above`.
     pub(super) fn avoids(&self, below: u64, above: u64) -> bool {
-        let all_unsigned = |sign: i64| self.is_exact && self.terms.iter().all(|term| term.is_unsigned && term.scale.signum() == sign);
+        let all_unsigned =
+            |sign: i64| self.is_exact && self.terms.iter().all(|term| term.is_unsigned && term.scale.signum() == sign);
         let offset = i128::from(self.offset);
         if all_unsigned(1) && offset >= above.into() || all_unsigned(-1) && -offset >= below.into() {
             return true;

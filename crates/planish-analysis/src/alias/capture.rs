@@ -12,7 +12,12 @@ const MAX_USES: usize = 512;
 ///
 /// Returns false if there were too many uses to visit them all.
 #[must_use]
-pub fn for_each_pointer_use(symbols: &Symbols, body: &Body, pointer: Value, mut visit: impl FnMut(Use, CaptureParts)) -> bool {
+pub fn for_each_pointer_use(
+    symbols: &Symbols,
+    body: &Body,
+    pointer: Value,
+    mut visit: impl FnMut(Use, CaptureParts),
+) -> bool {
     let mut pending: SmallVec<[Value; 16]> = smallvec![pointer];
     let mut merges = FxHashSet::<Inst>::default();
     let mut budget = 0..MAX_USES;
@@ -45,7 +50,8 @@ fn captured_by(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> Capt
             if sets.iter().any(|set| set.has(symbols, AttrKind::ByVal)) {
                 return CaptureParts::empty();
             }
-            let [at_site, on_callee] = sets.map(|set| set.captures(symbols)).map(|captures| captures.other | captures.ret);
+            let [at_site, on_callee] =
+                sets.map(|set| set.captures(symbols)).map(|captures| captures.other | captures.ret);
             at_site & on_callee
         }
         None if matches!(op, Op::ICmp(_) | Op::Cast(CastOp::PtrToAddr)) => CaptureParts::ADDRESS,

@@ -29,14 +29,19 @@ impl Aliasing<'_> {
 
     /// What `inst` writes and reads, if it is a [`Transfer`].
     pub fn transfer(&mut self, body: &Body, inst: Inst) -> Option<Transfer> {
-        let intrinsic @ (Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) = body.intrinsic(inst)? else { return None };
+        let intrinsic @ (Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) = body.intrinsic(inst)? else {
+            return None;
+        };
         let [destination, source, length, volatile] = body.first_operands(inst);
         if volatile != planish_ir::Const::FALSE || body.operands(inst).len() != 5 {
             return None;
         }
         let extent = body.as_int(length).and_then(|length| length.to_u64()).map_or(Extent::Onward, Extent::Bytes);
         let mut region = |pointer| Region { tags: body.attachments(inst), ..self.region(body, pointer, extent) };
-        Some(Transfer { destination: region(destination), source: (intrinsic != Intrinsic::MEMSET).then(|| region(source)) })
+        Some(Transfer {
+            destination: region(destination),
+            source: (intrinsic != Intrinsic::MEMSET).then(|| region(source)),
+        })
     }
 
     /// Whether `inst` may read or write `region`. An atomic that orders other accesses counts as both, unless no
@@ -48,7 +53,8 @@ impl Aliasing<'_> {
         }
         let effect = match (self.accessed(body, inst), body.call(inst)) {
             (Some(accessed), _) => {
-                let orders = op.access().is_some_and(|access| !planish_ir::Access { volatile: false, ..access }.is_unordered());
+                let orders =
+                    op.access().is_some_and(|access| !planish_ir::Access { volatile: false, ..access }.is_unordered());
                 match op {
                     _ if orders && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
                     _ if !self.may_overlap(body, accessed, region) => ModRef::None,
@@ -89,7 +95,8 @@ impl Aliasing<'_> {
         let object = self.object(region);
         let is_alloca = object.kind == ObjectKind::Slot && object.root.as_inst().is_some();
         let is_out_of_reach = is_alloca && matches!(body.op(inst), Op::Call(_, Some(TailKind::Tail)));
-        let mut effect = memory.get(MemoryKind::Other) | if is_alloca { ModRef::None } else { memory.get(MemoryKind::Errno) };
+        let mut effect =
+            memory.get(MemoryKind::Other) | if is_alloca { ModRef::None } else { memory.get(MemoryKind::Errno) };
         if effect != ModRef::None && (is_out_of_reach || !self.is_reachable_by_others(body, region, inst)) {
             effect = ModRef::None;
         }

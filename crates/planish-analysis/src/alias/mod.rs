@@ -145,13 +145,17 @@ impl<'module> Aliasing<'module> {
 
     /// Whether the address of `region` is computed from a value that `block` defines.
     pub fn depends_on(&self, body: &Body, region: Region, block: Block) -> bool {
-        self.sum(region).parts().filter_map(Value::as_inst).any(|part| !body.contains(part) || body.block_of(part) == block)
+        self.sum(region)
+            .parts()
+            .filter_map(Value::as_inst)
+            .any(|part| !body.contains(part) || body.block_of(part) == block)
     }
 
     /// `region`, as seen in `block`, in terms of the values at the end of its `predecessor`.
     /// `None` if it depends on something that `block` computes, other than by phis, offsets and extensions.
     pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
-        let region = if self.order.is_backward(body, predecessor, block) { self.without_scopes(region) } else { region };
+        let region =
+            if self.order.is_backward(body, predecessor, block) { self.without_scopes(region) } else { region };
         if !self.depends_on(body, region, block) {
             return Some(region);
         }
@@ -189,13 +193,16 @@ impl<'module> Aliasing<'module> {
             let (above, below) = (one.size().unwrap_or(u64::MAX), other.size().unwrap_or(u64::MAX));
             match first.distance_to(second) {
                 // Where the bytes are certain to meet, believe that rather than the metadata.
-                Some(gap) if gap.terms.is_empty() => return gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above },
+                Some(gap) if gap.terms.is_empty() => {
+                    return gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above };
+                }
                 Some(gap) if gap.avoids(below, above) => return false,
                 _ => {}
             }
         }
         let (this, that) = (self.object(one), self.object(other));
-        let apart = this.root != that.root && (self.excludes(body, this, that, other) || self.excludes(body, that, this, one));
+        let apart =
+            this.root != that.root && (self.excludes(body, this, that, other) || self.excludes(body, that, this, one));
         !apart && !self.tags_exclude(one.tags, other.tags)
     }
 
@@ -217,8 +224,9 @@ impl<'module> Aliasing<'module> {
         }
         let cx = self.symbols.cx();
         let types = one.get(cx, MdKind::TBAA).zip(other.get(cx, MdKind::TBAA)).filter(|(one, other)| one != other);
-        types.is_some_and(|pair| !*self.type_answers.entry(pair).or_insert_with(|| tags::types_may_alias(cx, pair.0, pair.1)))
-            || tags::scopes_exclude(cx, one, other)
+        types.is_some_and(|pair| {
+            !*self.type_answers.entry(pair).or_insert_with(|| tags::types_may_alias(cx, pair.0, pair.1))
+        }) || tags::scopes_exclude(cx, one, other)
             || tags::scopes_exclude(cx, other, one)
     }
 
@@ -232,10 +240,15 @@ impl<'module> Aliasing<'module> {
         if !object.kind.is_local() || !body.contains(object.root) {
             return true;
         }
-        let escape = *self.escapes.entry(object.root).or_insert_with(|| first_escape(self.symbols, body, &self.order, object.root));
+        let escape = *self
+            .escapes
+            .entry(object.root)
+            .or_insert_with(|| first_escape(self.symbols, body, &self.order, object.root));
         let Some(inst) = inst.filter(|&inst| body.contains(inst)) else { return escape.place != u32::MAX };
         let place = self.order.place(body, body.block_of(inst));
-        let precedes = |first: Inst| body.contains(first) && body.block_of(first) == body.block_of(inst) && body.comes_before(inst, first);
+        let precedes = |first: Inst| {
+            body.contains(first) && body.block_of(first) == body.block_of(inst) && body.comes_before(inst, first)
+        };
         place > escape.place || place == escape.place && !escape.inst.is_some_and(precedes)
     }
 }
@@ -251,7 +264,8 @@ fn first_escape(symbols: &Symbols, body: &Body, order: &Reachability, root: Valu
             Some(place) => Escape { place, inst: None },
             None => Escape { place: order.place(body, block), inst: Some(user) },
         };
-        let is_sooner_in_block = |known: Inst| escape.inst.is_none_or(|_| body.block_of(known) == block && body.comes_before(user, known));
+        let is_sooner_in_block =
+            |known: Inst| escape.inst.is_none_or(|_| body.block_of(known) == block && body.comes_before(user, known));
         if escape.place < first.place || escape.place == first.place && first.inst.is_some_and(is_sooner_in_block) {
             first = escape;
         }

@@ -61,7 +61,11 @@ impl Object {
                 Op::Alloca(alloca) if body.block_of(inst) == body.entry() && !alloca.inalloca => {
                     // One of variable size can be freed by `stackrestore`, which does not name it.
                     let Some(count) = body.as_int(body.operand(inst, 0)) else { return unknown(root) };
-                    let size = symbols.alloc_size(alloca.ty).fixed().zip(count.to_u64()).and_then(|(one, count)| one.checked_mul(count));
+                    let size = symbols
+                        .alloc_size(alloca.ty)
+                        .fixed()
+                        .zip(count.to_u64())
+                        .and_then(|(one, count)| one.checked_mul(count));
                     Self { size, ..plain(ObjectKind::Slot) }
                 }
                 Op::Load(_) | Op::Cast(CastOp::IntToPtr) | Op::ExtractValue(_) => plain(ObjectKind::Recovered),
@@ -80,7 +84,9 @@ impl Object {
             },
             _ => match root.as_global().map(|global| (global, symbols.global(global))) {
                 Some((global, data)) if let GlobalKind::Variable(variable) = &data.kind => {
-                    let size = symbols.definitive_initializer(global).and_then(|_| symbols.alloc_size(data.value_type).fixed());
+                    let size = symbols
+                        .definitive_initializer(global)
+                        .and_then(|_| symbols.alloc_size(data.value_type).fixed());
                     Self { size, is_constant: variable.constant, ..plain(ObjectKind::Global) }
                 }
                 _ => unknown(root),
@@ -95,7 +101,9 @@ fn sole_root(symbols: &Symbols, body: &Body, pointer: Value) -> Option<Value> {
     while let Some(&value) = seen.get(next) {
         next += 1;
         let sources: SmallVec<[Value; 4]> = match (body.definition(value), value.as_const()) {
-            (Some((inst, Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast))), _) => smallvec![body.operand(inst, 0)],
+            (Some((inst, Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast))), _) => {
+                smallvec![body.operand(inst, 0)]
+            }
             (Some((inst, Op::Select)), _) => body.operands(inst).skip(1).collect(),
             (Some((inst, Op::Phi)), _) if body.operands(inst).len() > 2 * MAX_VISITED => return None,
             (Some((inst, Op::Phi)), _) => body.incoming(inst).map(|(input, _)| input).collect(),

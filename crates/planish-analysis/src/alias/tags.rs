@@ -43,14 +43,17 @@ fn member_at(cx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
         true => cx.as_u64(node.operand(member + 1)?.as_const()?),
         false => Some(0),
     };
-    let member = (1..node.len()).step_by(2).take_while(|&member| start(member).is_some_and(|start| start <= offset)).last()?;
+    let member =
+        (1..node.len()).step_by(2).take_while(|&member| start(member).is_some_and(|start| start <= offset)).last()?;
     Some((node.operand(member)?, offset - start(member)?))
 }
 
 /// Whether accesses with these `!tbaa` tags may touch the same bytes.
 pub(super) fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
     let Some((one, other)) = Tag::read(cx, one).zip(Tag::read(cx, other)) else { return true };
-    let root = |tag: Tag| tag.path(cx).last().map(|(root, _)| root).filter(|root| root.as_tuple(cx).is_some_and(|root| root.len() < 2));
+    let root = |tag: Tag| {
+        tag.path(cx).last().map(|(root, _)| root).filter(|root| root.as_tuple(cx).is_some_and(|root| root.len() < 2))
+    };
     // Types from different languages say nothing about each other.
     if root(one).is_none() || root(one) != root(other) {
         return true;
@@ -61,7 +64,9 @@ pub(super) fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
 /// Whether, in some domain, every scope of `inside` is one that `outside` is declared not to alias.
 pub(super) fn scopes_exclude(cx: &Context, inside: Attachments, outside: Attachments) -> bool {
     let list = |tags: Attachments, kind| tags.get(cx, kind)?.as_tuple(cx);
-    let Some((scopes, excluded)) = list(inside, MdKind::ALIAS_SCOPE).zip(list(outside, MdKind::NOALIAS)) else { return false };
+    let Some((scopes, excluded)) = list(inside, MdKind::ALIAS_SCOPE).zip(list(outside, MdKind::NOALIAS)) else {
+        return false;
+    };
     let domain = |scope: Option<Md>| scope?.as_tuple(cx)?.operands().nth(1)?;
     let is_excluded = |scope| excluded.operands().any(|listed| listed == scope);
     let covers = |wanted| scopes.operands().filter(|&scope| domain(scope) == Some(wanted)).all(is_excluded);

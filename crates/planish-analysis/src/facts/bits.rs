@@ -12,7 +12,7 @@ pub struct KnownBits {
 
 /// The lowest `count` bits.
 #[inline]
-pub(super) fn low_mask(count: u32) -> u128 {
+pub(crate) fn low_mask(count: u32) -> u128 {
     u128::MAX.checked_shl(count).map_or(u128::MAX, |high| !high)
 }
 

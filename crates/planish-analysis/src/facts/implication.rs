@@ -4,7 +4,8 @@ use std::cmp::Ordering::{Equal, Greater, Less};
 
 use planish_ir::{BinOp, Flags, IntPredicate, Op, Value};
 
-use super::{Facts, IntRange};
+use super::Facts;
+use crate::IntRange;
 use crate::pattern::Patterns;
 
 /// How many `and`s, `or`s and `not`s are taken apart.
@@ -37,7 +38,7 @@ impl Facts<'_> {
     }
 
     /// The two conditions that both have the value `holds` when `condition` does.
-    fn conjuncts(&self, condition: Value, holds: bool) -> Option<[Value; 2]> {
+    pub fn conjuncts(&self, condition: Value, holds: bool) -> Option<[Value; 2]> {
         let Some([first, if_true, if_false]) = self.body.operands_of(condition, Op::Select, Flags::empty()) else {
             return self.body.as_binary(condition, if holds { BinOp::And } else { BinOp::Or });
         };
@@ -69,7 +70,7 @@ impl Facts<'_> {
 }
 
 /// The value of `asked` for any two operands for which `known` holds.
-pub(crate) fn predicate_implies(known: IntPredicate, asked: IntPredicate) -> Option<bool> {
+pub fn predicate_implies(known: IntPredicate, asked: IntPredicate) -> Option<bool> {
     // Every way for two integers to be ordered, as signed and as unsigned.
     let orders = [(Equal, Equal), (Less, Less), (Less, Greater), (Greater, Less), (Greater, Greater)];
     let holds = |predicate: IntPredicate, (signed, unsigned)| {

@@ -11,12 +11,13 @@ mod non_zero;
 mod pointer;
 mod poison;
 mod range;
+mod speculation;
 
 pub use bits::KnownBits;
-pub(crate) use implication::predicate_implies;
+pub(crate) use bits::low_mask;
+pub use implication::predicate_implies;
 use planish_ir::{AttrSet, Body, Inst, Op, Symbols, Value, ValueKind};
 pub use pointer::BaseAndOffset;
-pub use range::IntRange;
 
 use crate::Folder;
 

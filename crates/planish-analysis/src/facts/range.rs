@@ -4,73 +4,13 @@ use planish_ir::{BinOp, CastOp, Flags, Int, IntPredicate, Intrinsic, MdKind, Op,
 
 use super::bits::low_mask;
 use super::{Facts, KnownBits};
+use crate::IntRange;
 use crate::pattern::Patterns;
 
-/// A non-empty run of consecutive integers, which may wrap from the greatest unsigned value to zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct IntRange {
-    width: u32,
-    first: u128,
-    last: u128,
-}
-
 impl IntRange {
-    fn new(width: u32, first: u128, last: u128) -> Self {
-        IntRange { width, first: first & low_mask(width), last: last & low_mask(width) }
-    }
-
-    /// The values `x` for which `x predicate bound` holds; `None` if there are none or `bound` is too wide to track.
-    pub fn satisfying(predicate: IntPredicate, bound: &Int) -> Option<Self> {
-        use IntPredicate::*;
-        let width = Some(bound.width()).filter(|&width| width <= KnownBits::MAX_WIDTH)?;
-        let bound = bound.to_u128()?;
-        let least = if predicate.is_signed() { 1 << (width - 1) } else { 0u128 };
-        let greatest = least.wrapping_sub(1) & low_mask(width);
-        let (first, last) = match predicate {
-            Eq => (bound, bound),
-            Ne => (bound.wrapping_add(1), bound.wrapping_sub(1)),
-            Ule | Sle => (least, bound),
-            Uge | Sge => (bound, greatest),
-            Ult | Slt => (bound != least).then(|| (least, bound.wrapping_sub(1)))?,
-            Ugt | Sgt => (bound != greatest).then(|| (bound.wrapping_add(1), greatest))?,
-        };
-        Some(IntRange::new(width, first, last))
-    }
-
-    /// The values from `lower` up to but not including `upper`.
-    fn half_open(lower: &Int, upper: &Int) -> Option<Self> {
-        let range = IntRange::new(lower.width(), lower.to_u128()?, upper.to_u128()?.wrapping_sub(1));
-        (range.width <= KnownBits::MAX_WIDTH).then_some(range)
-    }
-
-    /// How far `value` lies past the first value.
-    fn position(self, value: u128) -> u128 {
-        value.wrapping_sub(self.first) & low_mask(self.width)
-    }
-
-    /// Whether every value of `other` is in this range.
-    pub fn contains(self, other: IntRange) -> bool {
-        let (end, other_end) = (self.position(self.last), self.position(other.last));
-        end == low_mask(self.width) || self.position(other.first) <= other_end && other_end <= end
-    }
-
-    /// The result of `x predicate bound`, if it is the same for every `x` in this range.
-    pub fn decides(self, predicate: IntPredicate, bound: &Int) -> Option<bool> {
-        let always = |predicate| IntRange::satisfying(predicate, bound).is_some_and(|region| region.contains(self));
-        if always(predicate) { Some(true) } else { always(predicate.inverse()).then_some(false) }
-    }
-
-    /// The range with `offset` added to every value.
-    pub(super) fn shifted(self, offset: u128) -> Self {
-        IntRange::new(self.width, self.first.wrapping_add(offset), self.last.wrapping_add(offset))
-    }
-
-    pub(super) fn known_bits(self) -> KnownBits {
-        if self.first <= self.last {
-            KnownBits::between(self.width, self.first, self.last)
-        } else {
-            KnownBits::unknown(self.width)
-        }
+    /// The bits that all the values share.
+    pub fn known_bits(self) -> KnownBits {
+        KnownBits::between(self.width(), self.unsigned_min(), self.unsigned_max())
     }
 }
 

@@ -109,7 +109,7 @@ fn safe_alignment(body: &Body, address: Value, ty: Type) -> Option<Align> {
 /// Turns loads through a `select` or `phi` of addresses into a choice between loaded values.
 fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Option<()> {
     // A sanitizer would report the load that the program did not ask for.
-    if crate::utils::checks_loads(symbols, body) {
+    if planish_analysis::Facts::new(symbols, body).are_loads_checked() {
         return None;
     }
     let as_load = |user| match body.op(user) {

@@ -1,0 +1,8 @@
+//! The intervals that integers lie in.
+
+mod interval;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+pub use interval::IntRange;

@@ -1,0 +1,61 @@
+//! The blocks that can run, found without a dominator tree.
+
+use planish_ir::{Block, BlockMap, Body};
+
+/// One depth-first search from the entry. It is a plain record, which later edits do not update.
+pub struct BlockOrder {
+    /// The reachable blocks, each before its successors except along a cycle.
+    pub reverse_postorder: Vec<Block>,
+    /// Whether an edge closes a cycle at the block.
+    pub is_loop_header: BlockMap<bool>,
+    visits: BlockMap<Visit>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Visit {
+    #[default]
+    Never,
+    Open,
+    Done,
+}
+
+impl BlockOrder {
+    /// Searches `body`.
+    pub fn new(body: &Body) -> Self {
+        let (mut visits, mut is_loop_header) = (BlockMap::new(body), BlockMap::new(body));
+        let mut order = Vec::with_capacity(body.block_count());
+        let mut path = vec![(body.entry(), body.successors(body.entry()))];
+        visits[body.entry()] = Visit::Open;
+        while let Some((block, successors)) = path.last_mut() {
+            match successors.next_back() {
+                Some(next) if visits[next] == Visit::Never => {
+                    visits[next] = Visit::Open;
+                    path.push((next, body.successors(next)));
+                }
+                Some(next) => is_loop_header[next] |= visits[next] == Visit::Open,
+                None => {
+                    visits[*block] = Visit::Done;
+                    order.push(*block);
+                    path.pop();
+                }
+            }
+        }
+        order.reverse();
+        Self { reverse_postorder: order, is_loop_header, visits }
+    }
+
+    /// The blocks of `body` that the search did not reach.
+    pub fn unreachable(&self, body: &Body) -> Vec<Block> {
+        if self.reverse_postorder.len() == body.block_count() {
+            return Vec::new();
+        }
+        body.blocks().filter(|&block| self.visits[block] == Visit::Never).collect()
+    }
+}
+
+/// Erases the blocks that no path from the entry reaches, and returns how many.
+pub fn erase_unreachable_blocks(body: &mut Body) -> usize {
+    let unreachable = BlockOrder::new(body).unreachable(body);
+    body.erase_blocks(&unreachable);
+    unreachable.len()
+}

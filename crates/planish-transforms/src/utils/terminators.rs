@@ -1,0 +1,107 @@
+//! Replacing terminators with simpler ones. Blocks that become unreachable stay until
+//! [`erase_unreachable_blocks`](super::erase_unreachable_blocks).
+
+use planish_ir::{Block, Body, Inst, MdKind, Op, Position, Symbols, Value};
+use smallvec::SmallVec;
+
+use super::erase_if_dead;
+
+/// Ends `block` with a new terminator, as [`Body::replace_terminator`] does. It keeps the old one's `!llvm.loop`,
+/// and a condition that only the old one used is erased.
+#[track_caller]
+pub fn replace_branch(body: &mut Body, symbols: &Symbols, block: Block, op: Op, operands: &[Value]) -> Inst {
+    let old = body.terminator(block);
+    let (condition, hints) = (body.operands(old).next(), body.attachment(old, MdKind::LOOP));
+    let new = body.replace_terminator(block, op, operands);
+    if hints.is_some() && op != Op::Unreachable {
+        body.set_attachment(new, MdKind::LOOP, hints);
+    }
+    if let Some(condition) = condition {
+        erase_if_dead(body, symbols, condition);
+    }
+    new
+}
+
+/// Makes `block`, which ends in a `br`, `switch` or `indirectbr`, always go to `target`, one of its successors.
+#[track_caller]
+pub fn jump_to(body: &mut Body, symbols: &Symbols, block: Block, target: Block) -> Inst {
+    replace_branch(body, symbols, block, Op::Br, &[target.into()])
+}
+
+/// Where the `br`, `switch` or `indirectbr` `branch` goes when its first operand is `condition`, if that is known.
+pub fn target_for(body: &Body, branch: Inst, condition: Value) -> Option<Block> {
+    let constant = condition.as_const()?;
+    match body.op(branch) {
+        Op::CondBr => body.targets(branch).nth(usize::from(!constant.as_bool()?)),
+        Op::Switch => {
+            body.as_int(condition)?;
+            let case = body.cases(branch).find(|&(case, _)| case == constant);
+            case.map(|(_, target)| target).or_else(|| body.targets(branch).next())
+        }
+        Op::IndirectBr => body.addressed_block(constant).filter(|&block| body.targets(branch).any(|to| to == block)),
+        _ => None,
+    }
+}
+
+/// If the branch that ends `block` has a constant condition or only one target, makes it a plain jump, or
+/// `unreachable` for an undefined condition. Returns whether it did.
+#[track_caller]
+pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool {
+    let branch = body.terminator(block);
+    if !matches!(body.op(branch), Op::CondBr | Op::Switch | Op::IndirectBr) {
+        return false;
+    }
+    let (condition, first) = (body.operand(branch, 0), body.targets(branch).next());
+    let only = first.filter(|&first| body.targets(branch).all(|target| target == first));
+    if let Some(target) = only.or_else(|| target_for(body, branch, condition)) {
+        jump_to(body, symbols, block, target);
+    } else if first.is_none() || condition.as_const().is_some_and(|constant| symbols.is_undef_or_poison(constant)) {
+        replace_branch(body, symbols, block, Op::Unreachable, &[]);
+    } else {
+        return false;
+    }
+    true
+}
+
+/// Replaces `first`, which is no phi or exception pad, and the rest of its block with `unreachable`.
+#[track_caller]
+pub fn make_unreachable(body: &mut Body, first: Inst) {
+    let block = body.block_of(first);
+    let (terminator, loc) = (body.terminator(block), body.loc(first));
+    let doomed: SmallVec<[Inst; 8]> = std::iter::successors(Some(first), |&inst| body.next_inst(inst)).collect();
+    doomed.iter().for_each(|&inst| poison_uses(body, inst));
+    let end = body.replace_terminator(block, Op::Unreachable, &[]);
+    body.set_loc(end, loc);
+    doomed.into_iter().filter(|&inst| inst != terminator).for_each(|inst| body.erase(inst));
+}
+
+/// Makes the users of `inst`, which can never run, use `poison`.
+pub fn poison_uses(body: &mut Body, inst: Inst) {
+    if body.has_uses(inst) {
+        body.replace_uses(inst, body.cx().poison(body.ty(inst)));
+    }
+}
+
+/// Turns `invoke` into a call and a jump to its normal successor, and returns the call.
+#[track_caller]
+pub fn invoke_to_call(body: &mut Body, invoke: Inst) -> Inst {
+    let Op::Invoke(info) = body.op(invoke) else { panic!("`invoke_to_call` needs an invoke") };
+    let mut operands: SmallVec<[Value; 8]> = body.operands(invoke).collect();
+    let targets = operands.len() - 3..operands.len() - 1;
+    let normal = operands[targets.start];
+    operands.drain(targets);
+    let ty = body.ty(invoke);
+    let call = body.at(Position::Before(invoke)).typed(Op::Call(info, None), ty, &operands);
+    body.set_flags(call, body.flags(invoke));
+    body.set_name(call, body.name(invoke));
+    body.set_attachments(call, body.attachments(invoke));
+    if super::branch_weights(body, invoke).is_some() {
+        body.set_attachment(call, MdKind::PROF, None);
+    }
+    let hints = body.attachment(invoke, MdKind::LOOP);
+    body.set_attachment(call, MdKind::LOOP, None);
+    body.replace_uses(invoke, call);
+    let jump = body.replace_terminator(body.block_of(invoke), Op::Br, &[normal]);
+    body.set_attachment(jump, MdKind::LOOP, hints);
+    call
+}
