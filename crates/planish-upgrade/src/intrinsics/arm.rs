@@ -9,11 +9,14 @@ const BFLOAT: Type = Type::float(FloatKind::BFloat);
 
 const RENAMED: &[(&str, &str)] = &[
     ("aarch64.thread.pointer", "thread.pointer"),
+    ("aarch64.rbit", "bitreverse"),
+    ("aarch64.neon.rbit", "bitreverse"),
     ("aarch64.neon.frintn", "roundeven"),
     ("aarch64.sve.rev", "vector.reverse"),
     ("arm.thread.pointer", "thread.pointer"),
     ("arm.mve.vrintn", "roundeven"),
     ("arm.neon.vcnt", "ctpop"),
+    ("arm.rbit", "bitreverse"),
     ("arm.neon.vqadds", "sadd.sat"),
     ("arm.neon.vqaddu", "uadd.sat"),
     ("arm.neon.vqsubs", "ssub.sat"),
@@ -30,24 +33,15 @@ const RENAMED: &[(&str, &str)] = &[
 const FLOAT_FORMS: &[(&str, &str)] =
     &[("aarch64.neon.addp", "aarch64.neon.faddp"), ("aarch64.sve.addqv", "aarch64.sve.faddqv")];
 
-const GENERALIZED: &[(&str, Intrinsic)] = &[
-    ("aarch64.rbit", Intrinsic::BITREVERSE),
-    ("aarch64.neon.rbit", Intrinsic::BITREVERSE),
-    ("arm.rbit", Intrinsic::BITREVERSE),
-    ("arm.neon.vclz", Intrinsic::CTLZ),
-];
-
 pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
     let float_form = old.find(FLOAT_FORMS).filter(|_| cx.scalar_type(old.result).is_float());
     if let Some(new) = old.find(RENAMED).filter(|_| old.intrinsic.is_none()).or(float_form) {
         return old.rename(cx, named(new)?);
     }
-    if let Some(intrinsic) = old.find(GENERALIZED) {
-        return Some(Plan::convert(intrinsic, &[old.result]));
-    }
     let words: Vec<&str> = old.name.split('.').collect();
     let takes_bytes = old.params.get(1).is_some_and(|&ty| cx.scalar_type(ty) == Type::I8);
     Some(match *words {
+        ["arm", "neon", "vclz", ..] => Plan::convert(Intrinsic::CTLZ, &[old.result]),
         [arch, "neon", "bfdot", ..] if takes_bytes => {
             let pairs = cx.vector_type(BFLOAT, cx.as_vector(old.result)?.len.checked_mul(2)?);
             Plan::convert(named(&format!("{arch}.neon.bfdot"))?, &[old.result, pairs])

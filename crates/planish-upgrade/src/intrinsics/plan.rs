@@ -43,7 +43,7 @@ impl Old {
 
     /// The plan to call `intrinsic` instead, if it can have the same type.
     pub(super) fn rename(&self, cx: &Context, intrinsic: Intrinsic) -> Option<Plan> {
-        Some(Plan::Rename(intrinsic, intrinsic.match_type(cx, self.ty).ok()?))
+        Some(Plan::rename(intrinsic, intrinsic.match_type(cx, self.ty).ok()?))
     }
 
     /// The plan to convert calls to the present signature of an intrinsic with no overloads, if that differs.
@@ -75,6 +75,15 @@ pub(super) enum Plan {
 }
 
 impl Plan {
+    fn rename(intrinsic: Intrinsic, overloads: Overloads) -> Self {
+        use Intrinsic as I;
+        match intrinsic {
+            // LLVM builds these calls afresh, so they lose their attributes and metadata.
+            I::BITREVERSE | I::CONVERT_FROM_FP16 | I::CTPOP | I::OBJECTSIZE | I::THREAD_POINTER => Self::Convert(intrinsic, overloads),
+            _ => Self::Rename(intrinsic, overloads),
+        }
+    }
+
     pub(super) fn convert(intrinsic: Intrinsic, overloads: &[Type]) -> Self {
         Self::Convert(intrinsic, overloads.into())
     }
@@ -149,5 +158,5 @@ fn remangle(symbols: &Symbols, old: &Old) -> Option<Plan> {
         Some(rest) => rest.strip_prefix('.').is_some_and(|number| number.parse::<u32>().is_ok()),
         None => false,
     };
-    (!is_right).then_some(Plan::Rename(intrinsic, overloads))
+    (!is_right).then(|| Plan::rename(intrinsic, overloads))
 }

@@ -5,9 +5,8 @@ use planish_ir::{BinOp, CastOp, Context, FloatKind, IntPredicate, Intrinsic, Op,
 use super::plan::{Old, Plan, named};
 use super::site::{Site, Values};
 
-/// Operations that keep their name, but take or give other types of the same bits, or a narrower immediate.
-const RETYPED: &[&str] =
-    &["vpdp", "cvtne2ps2bf16", "cvtneps2bf16", "dpbf16ps", "insertps", "dppd", "dpps", "dp", "mpsadbw", "ptest"];
+/// The beginnings of operations that now have other types of the same bits, or a narrower immediate.
+const RETYPED: &str = "cvtne2ps2bf16 cvtneps2bf16 dp insertps mpsadbw ptest vpdp vpermil2";
 
 /// The beginnings of the other operations that LLVM has replaced by plain IR.
 const RETIRED: &str = "blend broadcast cvt kand kmov knot kor kunpck kxnor kxor movnt pabs padd palignr pblend pbroadcast pcmp \
@@ -25,15 +24,19 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
                 site.keep_name(results);
                 store_second_result(site, results)
             })),
-            _ if RETYPED.iter().any(|name| operation.starts_with(name)) && words[0] != "avx512"
-                || operation.starts_with("vpdp") =>
-            {
-                old.retype(cx)
-            }
+            ["avx512", "broadcastmb" | "broadcastmw", _] => Some(Plan::Expand(broadcast_mask)),
+            ["avx512", "mask", "cmp", "ps" | "pd", _] if old.result.is_int() => Some(Plan::Unsupported),
+            ["xop", "vfrcz", "ss" | "sd"] if old.params.len() == 2 => Some(Plan::adapt(intrinsic, &[], |site| {
+                let result = site.call_target(&[site.args[1]])?;
+                Some(site.keep_name(result))
+            })),
+            _ if RETYPED.split_whitespace().any(|start| operation.starts_with(start)) => old.retype(cx),
             _ => None,
         };
     }
     Some(match *words {
+        // AVX10 and FP16 came after the retirements, though they reuse the operations' names.
+        ["avx10" | "avx512fp16", ..] => return None,
         ["seh", "recoverfp"] => old.rename(cx, Intrinsic::EH_RECOVERFP)?,
         ["sse42", "crc32", "64", "8"] => Plan::Expand(|site| {
             let sum = site.call_converting(named("x86.sse42.crc32.32.8")?, &[], &site.args::<2>()?)?;
@@ -67,7 +70,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
                 compare(site, if site.old.name.contains("pcmpeq") { IntPredicate::Eq } else { IntPredicate::Sgt })
             })
         }
-        _ if words.get(1) == Some(&"maskz") || words.get(1) == Some(&"mask3") => Plan::Unsupported,
+        [_, "maskz" | "mask3", ..] => Plan::Unsupported,
         _ if operation == "pmuldq" || old.name.contains(".pmul.dq") || old.name.contains(".pmulu.dq") => {
             Plan::Expand(multiply_even_lanes)
         }
@@ -123,6 +126,19 @@ fn apply_mask(site: &mut Site<'_>, result: Value, arity: usize) -> Option<Value>
         site.named(mask, "extract");
     }
     site.emit(Op::Select, &[mask, result, kept])
+}
+
+/// Puts the mask's bits in every lane.
+fn broadcast_mask(site: &mut Site<'_>) -> Option<Value> {
+    let ([mask], cx, ty) = (site.args()?, site.cx, site.old.result);
+    let lane = site.cast(CastOp::ZExt, mask, cx.scalar_type(ty))?;
+    if let Some(constant) = lane.as_const().filter(|_| ty.is_vector()) {
+        return Some(cx.splat(ty, constant).into());
+    }
+    let first = site.with_first_lane(site.poison(ty), lane, Type::I64)?;
+    let operands = [site.named(first, ".splatinsert"), site.poison(ty), site.int(cx.with_scalar_type(ty, Type::I32), 0)];
+    let all = site.emit(Op::ShuffleVector, &operands)?;
+    Some(site.named(all, ".splat"))
 }
 
 /// The second result once went through the last argument.
