@@ -14,11 +14,7 @@ pub(crate) fn upgrade_runtime_calls(module: &mut Module) {
         let is_newer = |intrinsic| matches!(intrinsic, Intrinsic::OBJC_CLAIM_AUTORELEASED_RETURN_VALUE);
         replaced.extend(Intrinsic::all().filter(|&intrinsic| !is_newer(intrinsic)).filter_map(|intrinsic| {
             let name = intrinsic.name().strip_prefix("llvm.objc.").filter(|name| !name.starts_with("clang."))?;
-            let name = name.strip_prefix("arc.annotation.").map_or_else(
-                || format!("objc_{}", name.replace('.', "_")),
-                |annotation| format!("llvm.arc.annotation.{annotation}"),
-            );
-            Some((name, intrinsic))
+            Some((format!("objc_{}", name.replace('.', "_")), intrinsic))
         }));
     }
     for (name, intrinsic) in replaced {

@@ -51,6 +51,10 @@ fn atomic(site: &mut Site<'_>) -> Option<Value> {
     use AtomicOrdering::{AcqRel, Acquire, Monotonic, Release, SeqCst};
     let cx = site.cx;
     let (op, &[address, value]) = (site.old.find(ATOMICS)?, site.args.first_chunk()?);
+    // A call with no address or the wrong result never meant anything, and LLVM deletes it.
+    if !site.body.ty(address).is_ptr() || site.body.ty(value) != site.old.result {
+        return (!site.body.has_uses(site.call) && !site.old.result.is_void()).then(|| site.poison(site.old.result));
+    }
     let ordering = match site.args.get(2).and_then(|&ordering| site.number(ordering)) {
         Some(2) => Monotonic,
         Some(4) => Acquire,

@@ -35,7 +35,7 @@ const FLOAT_FORMS: &[(&str, &str)] =
 
 pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
     let float_form = old.find(FLOAT_FORMS).filter(|_| cx.scalar_type(old.result).is_float());
-    if let Some(new) = old.find(RENAMED).filter(|_| old.intrinsic.is_none()).or(float_form) {
+    if let Some(new) = old.find(RENAMED).or(float_form) {
         return old.rename(cx, named(new)?);
     }
     let words: Vec<&str> = old.name.split('.').collect();

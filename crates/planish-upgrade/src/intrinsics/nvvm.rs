@@ -45,9 +45,10 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
             let float = site.call(I::CONVERT_FROM_FP16, &[Type::FLOAT], &site.args::<1>()?)?;
             Some(site.named(float, "h2f"))
         }),
-        ["fabs", .., "f" | "d"] | ["ex2", "approx", .., "f" | "d" | "f16x2"] => {
-            Plan::Expand(|site| site.call_like_first(site.old.intrinsic?, &site.args::<1>()?))
-        }
+        ["fabs", .., "f" | "d"] | ["ex2", "approx", .., "f" | "d" | "f16x2"] => Plan::Expand(|site| {
+            let (overloaded, _) = site.old.name.rsplit_once('.')?;
+            site.call_like_first(named(overloaded)?, &site.args::<1>()?)
+        }),
         ["bitcast", "f2i" | "i2f" | "ll2d" | "d2ll"] | ["ptr", "gen", "to", ..] | ["ptr", _, "to", "gen", ..] => {
             Plan::Expand(|site| site.convert_result(site.args::<1>()?[0]))
         }

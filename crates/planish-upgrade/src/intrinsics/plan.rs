@@ -79,7 +79,12 @@ impl Plan {
         use Intrinsic as I;
         match intrinsic {
             // LLVM builds these calls afresh, so they lose their attributes and metadata.
-            I::BITREVERSE | I::CONVERT_FROM_FP16 | I::CTPOP | I::OBJECTSIZE | I::THREAD_POINTER => Self::Convert(intrinsic, overloads),
+            I::BITREVERSE | I::CONVERT_FROM_FP16 | I::CTPOP | I::OBJECTSIZE | I::THREAD_POINTER => {
+                Self::Convert(intrinsic, overloads)
+            }
+            _ if intrinsic.name().starts_with("llvm.arm.neon.vst") && !intrinsic.name().contains('x') => {
+                Self::Convert(intrinsic, overloads)
+            }
             _ => Self::Rename(intrinsic, overloads),
         }
     }

@@ -6,7 +6,7 @@ use super::plan::{Old, Plan, named};
 use super::site::{Site, Values};
 
 /// The beginnings of operations that now have other types of the same bits, or a narrower immediate.
-const RETYPED: &str = "cvtne2ps2bf16 cvtneps2bf16 dp insertps mpsadbw ptest vpdp vpermil2";
+const RETYPED: &str = "cvtne2ps2bf16 cvtneps2bf16 dp insertps mpsadbw vpdp vpermil2";
 
 /// The beginnings of the other operations that LLVM has replaced by plain IR.
 const RETIRED: &str = "blend broadcast cvt kand kmov knot kor kunpck kxnor kxor movnt pabs padd palignr pblend pbroadcast pcmp \
@@ -24,6 +24,9 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
                 site.keep_name(results);
                 store_second_result(site, results)
             })),
+            ["sse41", "ptestc" | "ptestz" | "ptestnzc"] if old.retype(cx).is_some() => {
+                Some(Plan::adapt(intrinsic, &[], test_bits))
+            }
             ["avx512", "broadcastmb" | "broadcastmw", _] => Some(Plan::Expand(broadcast_mask)),
             ["avx512", "mask", "cmp", "ps" | "pd", _] if old.result.is_int() => Some(Plan::Unsupported),
             ["xop", "vfrcz", "ss" | "sd"] if old.params.len() == 2 => Some(Plan::adapt(intrinsic, &[], |site| {
@@ -128,6 +131,16 @@ fn apply_mask(site: &mut Site<'_>, result: Value, arity: usize) -> Option<Value>
     site.emit(Op::Select, &[mask, result, kept])
 }
 
+/// The operands were once vectors of `float`.
+fn test_bits(site: &mut Site<'_>) -> Option<Value> {
+    let [left, right] = site.args()?.map(|arg| {
+        let bits = site.cast(CastOp::BitCast, arg, site.cx.vector_type(Type::I64, 2))?;
+        Some(if bits == arg { arg } else { site.named(bits, "cast") })
+    });
+    let result = site.call_target(&[left?, right?])?;
+    Some(site.keep_name(result))
+}
+
 /// Puts the mask's bits in every lane.
 fn broadcast_mask(site: &mut Site<'_>) -> Option<Value> {
     let ([mask], cx, ty) = (site.args()?, site.cx, site.old.result);
@@ -136,7 +149,8 @@ fn broadcast_mask(site: &mut Site<'_>) -> Option<Value> {
         return Some(cx.splat(ty, constant).into());
     }
     let first = site.with_first_lane(site.poison(ty), lane, Type::I64)?;
-    let operands = [site.named(first, ".splatinsert"), site.poison(ty), site.int(cx.with_scalar_type(ty, Type::I32), 0)];
+    let operands =
+        [site.named(first, ".splatinsert"), site.poison(ty), site.int(cx.with_scalar_type(ty, Type::I32), 0)];
     let all = site.emit(Op::ShuffleVector, &operands)?;
     Some(site.named(all, ".splat"))
 }
