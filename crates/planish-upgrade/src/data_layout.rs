@@ -15,10 +15,6 @@ pub fn data_layout(layout: &str, triple: &str) -> String {
         specs.replace_inner("n64", "n32:64");
     } else if arch_is(&["amdgcn", "r600"]) {
         specs.upgrade_amdgpu(arch == "amdgcn");
-    } else if arch_is(&["s390x", "systemz"]) {
-        if !layout.is_empty() && !specs.has("S64") {
-            specs.0.insert(1, "S64");
-        }
     } else if arch_is(&["aarch64", "arm64"]) {
         if !layout.is_empty() {
             specs.append_unless("Fn32", "Fn32");
