@@ -1,37 +1,65 @@
 //! The verifier: the rules that valid LLVM IR keeps.
+//!
+//! ```
+//! let module = planish_ir::Module::new();
+//! if let Err(report) = planish_verify::verify_module(&module) {
+//!     eprintln!("{report}");
+//! }
+//! ```
+//!
+//! A rule is a function that returns its first fault, and formats nothing unless it finds one. Whatever is interned
+//! (attributes, signatures, constants, metadata) is checked once on each thread, however often it is used.
 
+#[macro_use]
+mod fault;
+
+mod attributes;
+mod body;
+mod checker;
+mod constants;
+mod cycles;
+mod globals;
+mod intrinsics;
+mod links;
+mod metadata;
 mod report;
 
-use planish_ir::{Body, Module, Symbols, print};
+use planish_ir::{Body, Module, Symbols};
 use rayon::prelude::*;
 pub use report::{Problem, Report};
 
-/// Checks a whole module. Bodies are checked in parallel, and the report is the same on any number of threads.
+use crate::body::Occasion;
+use crate::checker::{Checker, Findings};
+
+/// Checks a whole module, by the rules of LLVM 22.
+///
+/// Globals are checked in parallel, and the report is the same on any number of threads.
 pub fn verify_module(module: &Module) -> Result<(), Report> {
-    let bodies: Vec<&Body> = module.bodies().collect();
-    let reports: Vec<Report> = bodies.par_iter().filter_map(|body| verify_body(body, module).err()).collect();
-    let mut all = Report::default();
-    reports.into_iter().for_each(|report| all.append(report));
-    all.into_result()
+    let runs = module.globals().par_iter().fold(
+        || Checker::new(module),
+        |mut checker, &global| {
+            checker.check_global(global);
+            if let Some(body) = module.body(global) {
+                checker.check_body(body, Occasion::WholeModule);
+            }
+            checker
+        },
+    );
+    let runs: Vec<Findings> = runs.map(|checker| checker.found).collect();
+
+    let mut checker = Checker::new(module);
+    runs.into_iter().for_each(|run| checker.found.append(run));
+    checker.check_links(module);
+    checker.check_named_metadata();
+    checker.check_reachable_metadata();
+    checker.found.report.into_result()
 }
 
-/// Checks one function, in time proportional to its size.
+/// Checks one function after a pass has changed it, in time proportional to its size.
+///
+/// It looks into metadata only as far as the instructions' own rules need, and at no other body.
 pub fn verify_body(body: &Body, symbols: &Symbols) -> Result<(), Report> {
-    let mut report = Report::default();
-    for inst in body.all_insts() {
-        let operands: Vec<_> = body.operands(inst).collect();
-        let placed = body.op(inst).is_terminator() == body.next_inst(inst).is_none();
-        let typed = body.check_types(body.op(inst), body.ty(inst), &operands);
-        if let Some(rule) = typed.err().or((!placed).then_some("a block must end with its only terminator")) {
-            report.add(false, || Problem {
-                rule: rule.into(),
-                global: Some(body.function()),
-                global_name: print::global_name(symbols, body.function()).to_string(),
-                inst: Some(inst),
-                text: print::inst(body, inst).to_string(),
-                in_debug_info: false,
-            });
-        }
-    }
-    report.into_result()
+    let mut checker = Checker::new(symbols);
+    checker.check_body(body, Occasion::AfterPass);
+    checker.found.report.into_result()
 }

@@ -1,0 +1,133 @@
+//! Constants, and the globals that they name.
+
+use planish_ir::{CastOp, Const, ConstKind, Context, ExprOp, Global, GlobalKind, Symbols, Type, print};
+use smallvec::{SmallVec, smallvec};
+
+use crate::checker::Checker;
+use crate::fault::Check;
+use crate::links::Link;
+
+/// The variables that only the code generator reads.
+pub(crate) const STRUCTOR_LISTS: [&[u8]; 2] = [b"llvm.global_ctors", b"llvm.global_dtors"];
+pub(crate) const USED_LISTS: [&[u8]; 2] = [b"llvm.used", b"llvm.compiler.used"];
+
+impl Checker<'_> {
+    /// Checks `constant` and all that it is made of.
+    #[inline]
+    pub(crate) fn check_constant(&mut self, constant: Const) -> Check {
+        match constant.as_global() {
+            Some(global) => check_address(self.cx, global),
+            // Anything else is folded, or checked, as it is built.
+            None if !self.cx.mentions_global(constant) && self.cx.const_operands(constant).is_empty() => Ok(()),
+            None => self.walk_constant(constant).inspect_err(|_| self.passed.constants.clear()),
+        }
+    }
+
+    fn walk_constant(&mut self, root: Const) -> Check {
+        let cx = self.cx;
+        let mut pending: SmallVec<[Const; 16]> = smallvec![root];
+        while let Some(constant) = pending.pop() {
+            if let Some(global) = constant.as_global() {
+                check_address(cx, global)?;
+            } else if self.passed.constants.insert(constant) {
+                self.check_own_rules(constant)?;
+                let has_rules = |&part: &Const| cx.mentions_global(part) || !cx.const_operands(part).is_empty();
+                pending.extend(cx.const_operands(constant).iter().copied().filter(has_rules));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_own_rules(&mut self, constant: Const) -> Check {
+        let cx = self.cx;
+        let ty = cx.const_type(constant);
+        if let Some(global) = cx.named_global(constant) {
+            check_address(cx, global)?;
+        }
+        match cx.const_kind(constant) {
+            ConstKind::BlockAddress(function) => self.link(Link::BlockAddress(function, constant)),
+            ConstKind::Expr(expr) => {
+                require!(expr.op.is_allowed(), "this operation cannot be part of a constant");
+                if let (&ExprOp::Cast(op), &[source]) = (&expr.op, &*expr.operands) {
+                    let from = cx.const_type(source);
+                    require!(cx.is_valid_cast(op, from, ty), "a constant `{op}` cannot convert between these types");
+                    check_cast_width(cx, op, from, ty)?;
+                }
+            }
+            ConstKind::PtrAuth(&[pointer, key, discriminator, address, deactivation]) => {
+                require!(ty.is_ptr() && cx.const_type(pointer) == ty, "`ptrauth` must sign a pointer of its own type");
+                let is_int = |value, ty| cx.const_type(value) == ty && cx.as_int(value).is_some();
+                require!(is_int(key, Type::I32), "the key of `ptrauth` must be an i32");
+                require!(is_int(discriminator, Type::I64), "the discriminator of `ptrauth` must be an i64");
+                require!(cx.const_type(address).is_ptr(), "the address discriminator of `ptrauth` must be a pointer");
+                let is_null = cx.const_type(deactivation).is_ptr() && cx.is_zero(deactivation);
+                require!(
+                    is_null || deactivation.as_global().is_some(),
+                    "the deactivation symbol of `ptrauth` must be a global or null"
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// The part of a cast's typing that needs the data layout.
+#[inline]
+pub(crate) fn check_cast_width(cx: &Context, op: CastOp, from: Type, to: Type) -> Check {
+    require!(
+        op != CastOp::PtrToAddr || cx.index_type(cx.scalar_type(from)) == cx.scalar_type(to),
+        "`ptrtoaddr` must give an integer as wide as the address"
+    );
+    Ok(())
+}
+
+pub(crate) fn check_exists(cx: &Symbols, global: Global) -> Check {
+    require!(global.index() < cx.global_capacity(), "a global of another module is used");
+    require!(cx.contains(global), "{} is used, but was erased or never defined", print::global_name(cx, global));
+    Ok(())
+}
+
+/// Checks that the address of `global` may be used as a value.
+fn check_address(cx: &Symbols, global: Global) -> Check {
+    check_exists(cx, global)?;
+    if has_reserved_name(cx, global) {
+        let name = cx.str(cx.global_name(global));
+        require!(cx.intrinsic_of(global).is_none(), "the intrinsic @{name} can only be called: it has no address");
+        let is_list = STRUCTOR_LISTS.contains(&&**name) || USED_LISTS.contains(&&**name);
+        require!(!is_list || cx.global(global).as_variable().is_none(), "@{name} cannot be used as a value");
+    }
+    Ok(())
+}
+
+/// Whether the name starts with `llvm.`. For a function, the rules of intrinsics then hold even if it is unknown.
+#[inline]
+pub(crate) fn has_reserved_name(cx: &Context, global: Global) -> bool {
+    cx.str(cx.global_name(global)).starts_with(b"llvm.")
+}
+
+/// `pointer` without the casts and all-zero `getelementptr`s around it.
+pub(crate) fn strip_casts(cx: &Context, mut pointer: Const) -> Const {
+    while let ConstKind::Expr(expr) = cx.const_kind(pointer) {
+        match expr.op {
+            ExprOp::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) => {}
+            ExprOp::Gep { .. } if expr.operands[1..].iter().all(|&index| cx.is_zero(index)) => {}
+            _ => break,
+        }
+        pointer = expr.operands[0];
+    }
+    pointer
+}
+
+/// The function, variable or ifunc that `pointer` names through casts and aliases.
+pub(crate) fn resolve_aliases(cx: &Symbols, mut pointer: Const) -> Option<Global> {
+    // Only a cycle of aliases is longer than this.
+    for _ in 0..=cx.globals().len() {
+        let global = strip_casts(cx, pointer).as_global().filter(|&global| cx.contains(global))?;
+        match cx.global(global).kind {
+            GlobalKind::Alias(aliasee) => pointer = aliasee,
+            _ => return Some(global),
+        }
+    }
+    None
+}
