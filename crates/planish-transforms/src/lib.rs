@@ -1,6 +1,7 @@
 //! Planish's passes, one module each, and the edit utilities that they share with plugins.
 
 mod memory;
+mod redundancy;
 mod scalar;
 pub mod utils;
 mod verify;
@@ -10,6 +11,7 @@ use planish_pass::Registry;
 /// Adds every built-in pass to `registry`.
 pub fn register(registry: &mut Registry) {
     memory::register(registry);
+    redundancy::register(registry);
     scalar::register(registry);
     verify::register(registry);
 }

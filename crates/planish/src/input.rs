@@ -33,5 +33,13 @@ pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str) -> Result
 }
 
 fn verify(module: &mut Module, name: &str) -> Result<(), Error> {
-    planish_verify::verify_module(module).map_err(|report| Error::InvalidInput(name.into(), report))
+    let invalid = |report| Error::InvalidInput(name.into(), report);
+    match planish_verify::verify_module(module) {
+        Err(report) if report.only_debug_info() => {
+            eprintln!("{report}\nwarning: ignoring invalid debug info in {name}");
+            planish_ir::strip_debug_info(module);
+            planish_verify::verify_module(module).map_err(invalid)
+        }
+        outcome => outcome.map_err(invalid),
+    }
 }

@@ -42,6 +42,11 @@ pub enum Extent {
 }
 
 impl Region {
+    /// The same bytes, with nothing promised about them.
+    pub fn untagged(self) -> Self {
+        Self { tags: Attachments::EMPTY, ..self }
+    }
+
     /// The number of bytes, if known.
     #[inline]
     pub fn size(self) -> Option<u64> {
@@ -66,7 +71,7 @@ struct Escape {
 /// Answers alias questions about one function, and remembers what it works out.
 ///
 /// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
-/// one does. Make a new one after an edit that lets a pointer escape sooner, or that merges objects.
+/// one does. Call [`Self::forget`] after an edit that lets a pointer escape sooner, or that merges objects.
 ///
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
@@ -77,6 +82,7 @@ pub struct Aliasing<'module> {
     addresses: Vec<Address>,
     by_sum: FxHashMap<Sum, u32>,
     by_inst: InstMap<Option<u32>>,
+    cached_insts: Vec<Inst>,
     escapes: FxHashMap<Value, Escape>,
     type_answers: FxHashMap<(Md, Md), bool>,
 }
@@ -90,9 +96,18 @@ impl<'module> Aliasing<'module> {
             addresses: Vec::new(),
             by_sum: FxHashMap::default(),
             by_inst: InstMap::new(body),
+            cached_insts: Vec::new(),
             escapes: FxHashMap::default(),
             type_answers: FxHashMap::default(),
         }
+    }
+
+    /// Forgets all that it has worked out, in time proportional to that. Every [`Region`] is then void.
+    pub fn forget(&mut self) {
+        self.cached_insts.drain(..).for_each(|inst| self.by_inst[inst] = None);
+        self.addresses.clear();
+        self.by_sum = FxHashMap::default();
+        self.escapes = FxHashMap::default();
     }
 
     /// The bytes at `pointer`, with no metadata.
@@ -102,7 +117,10 @@ impl<'module> Aliasing<'module> {
         let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
         let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
             let address = self.intern(body, Sum::of(body, pointer));
-            pointer.as_inst().into_iter().for_each(|inst| self.by_inst[inst] = Some(address));
+            if let Some(inst) = pointer.as_inst() {
+                self.by_inst[inst] = Some(address);
+                self.cached_insts.push(inst);
+            }
             address
         });
         Region { address, extent, tags: Attachments::EMPTY }

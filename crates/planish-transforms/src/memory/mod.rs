@@ -1,11 +1,15 @@
 //! Passes that remove or shrink accesses to memory.
 
+mod dse;
 mod mem2reg;
+mod memcpyopt;
 mod sroa;
 
 use planish_pass::Registry;
 
 pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass("dse", "Erase stores that nothing reads", dse::run);
+    registry.function_pass("memcpyopt", "Remove copies by way of temporaries", memcpyopt::run);
     registry.function_pass("mem2reg", "Turn stack slots that are only loaded and stored into values", mem2reg::run);
     registry.function_pass_with("sroa", "Split stack slots into their parts, and turn those into values", |params| {
         // This pass never changes the CFG, which `preserve-cfg` demands and `modify-cfg` allows.

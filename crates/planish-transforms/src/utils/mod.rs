@@ -1,7 +1,9 @@
 //! Edits that several passes need, built on the public editor.
 
+mod bits;
 mod dead;
 mod motion;
+mod duplicate;
 mod promote;
 mod reachability;
 mod salvage;
@@ -10,14 +12,17 @@ mod terminators;
 mod variables;
 mod weights;
 
+pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes};
 pub use dead::{erase_if_dead, erase_salvaging, is_dead, is_removable};
 pub use motion::{drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
+pub use duplicate::{replace_duplicate, weaken_to_cover};
 pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
 pub use reachability::{BlockOrder, erase_unreachable_blocks};
 pub use salvage::salvage_debug_users;
-pub use ssa::SsaBuilder;
 pub use terminators::{
     fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, target_for,
 };
+
+pub use ssa::{SsaBuilder, prune_phis};
 pub use variables::{SlotVariable, variable_size};
 pub use weights::{Weights, branch_weights, is_predictable, set_branch_weights, set_expected_weights};

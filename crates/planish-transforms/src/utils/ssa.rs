@@ -108,13 +108,7 @@ impl SsaBuilder {
 
     /// Replaces each new phi whose inputs all agree, and returns the others.
     pub fn prune(&mut self, body: &mut Body) -> &[Inst] {
-        let mut pending = self.phis.clone();
-        while let Some(phi) = pending.pop() {
-            let Some(value) = body.contains(phi).then(|| sole_input(body, phi)).flatten() else { continue };
-            pending.extend(body.users(phi).filter(|user| self.phis.binary_search(user).is_ok()));
-            body.replace_and_erase(phi, value);
-        }
-        self.phis.retain(|&phi| body.contains(phi));
+        prune_phis(body, &mut self.phis);
         &self.phis
     }
 
@@ -192,6 +186,17 @@ impl SsaBuilder {
             }
         }
     }
+}
+
+/// Replaces each of `phis` whose inputs all agree, and leaves the others in the list, which is oldest first.
+pub fn prune_phis(body: &mut Body, phis: &mut Vec<Inst>) {
+    let mut pending = phis.clone();
+    while let Some(phi) = pending.pop() {
+        let Some(value) = body.contains(phi).then(|| sole_input(body, phi)).flatten() else { continue };
+        pending.extend(body.users(phi).filter(|user| phis.binary_search(user).is_ok()));
+        body.replace_and_erase(phi, value);
+    }
+    phis.retain(|&phi| body.contains(phi));
 }
 
 /// The one value that `phi` receives, apart from itself.

@@ -4,7 +4,6 @@
 //! ([`partition`]). Each part gets a slot of its own, accessed with one type where possible ([`rewrite`]), and
 //! those slots become SSA values as in `mem2reg`. [`prepare`] first removes what would hide the offsets.
 
-mod convert;
 mod partition;
 mod prepare;
 mod rewrite;
@@ -15,6 +14,7 @@ use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
 use super::mem2reg::{entry_slots, promote_among};
+pub(super) use rewrite::address_at;
 use slices::{Slices, Stop};
 
 /// Splitting one slot can refine a slot that it is copied to, and promoting one can free another.

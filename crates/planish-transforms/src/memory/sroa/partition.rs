@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use planish_ir::{Body, Context, Inst, Op, Type, TypeKind};
 
-use super::convert::{has_plain_bits, int_of_bytes};
 use super::slices::{Slice, Slices};
+use crate::utils::{has_plain_bits, int_of_bytes};
 
 /// The widest integer that a part is made into, so that narrower accesses become shifts and masks.
 const MAX_PACKED_BYTES: u64 = 16;

@@ -6,13 +6,12 @@ use planish_ir::{
     Align, Alloca, Attachments, Attr, AttrKind, Body, Builder, Flags, Inst, MdKind, Op, Position, Symbols, Type, Value,
 };
 
-use super::convert::{Bits, int_of_bytes};
 use super::partition::{Form, Part, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
-use crate::utils::{SlotVariable, drop_hint, erase_if_dead};
+use crate::utils::{Bits, SlotVariable, drop_hint, erase_if_dead, int_of_bytes};
 
 /// `base`, `offset` bytes on, within the same object.
-pub(super) fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
+pub(in crate::memory) fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
     if offset == 0 {
         return base;
     }

@@ -2,12 +2,12 @@
 
 use planish_ir::{BinOp, Builder, CastOp, Context, Flags, FloatKind, Int, Op, Type, Value};
 
-pub(super) fn int_of_bytes(size: u64) -> Type {
+pub(crate) fn int_of_bytes(size: u64) -> Type {
     Type::int(size as u32 * 8)
 }
 
 /// Whether a `ty` converts to and from an integer that is exactly its bytes in memory.
-pub(super) fn has_plain_bits(cx: &Context, ty: Type) -> bool {
+pub(crate) fn has_plain_bits(cx: &Context, ty: Type) -> bool {
     const MAX_BITS: u64 = 4096;
     let lane = cx.scalar_type(ty);
     let is_plain_lane = match (lane.int_width(), lane.float_kind(), lane.addr_space()) {
@@ -22,9 +22,9 @@ pub(super) fn has_plain_bits(cx: &Context, ty: Type) -> bool {
 }
 
 /// Builds conversions, folding those of constants.
-pub(super) struct Bits<'a, 'body> {
-    pub(super) builder: &'a mut Builder<'body>,
-    pub(super) cx: &'a Context,
+pub(crate) struct Bits<'a, 'body> {
+    pub(crate) builder: &'a mut Builder<'body>,
+    pub(crate) cx: &'a Context,
 }
 
 impl Bits<'_, '_> {
@@ -68,7 +68,7 @@ impl Bits<'_, '_> {
     }
 
     /// What a load of `ty` would give from memory that holds `value`, of the same size.
-    pub(super) fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
+    pub(crate) fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
         if self.ty(value) == ty {
             return value;
         }
@@ -99,7 +99,7 @@ impl Bits<'_, '_> {
     }
 
     /// What a load of `ty` would give at `offset` into memory that holds `whole`.
-    pub(super) fn extract(&mut self, whole: Value, offset: u64, ty: Type) -> Value {
+    pub(crate) fn extract(&mut self, whole: Value, offset: u64, ty: Type) -> Value {
         let (size, whole_size) = (self.cx.store_size(ty).min, self.size(whole));
         if size == whole_size {
             return self.reinterpret(whole, ty);
@@ -114,21 +114,21 @@ impl Bits<'_, '_> {
     }
 
     /// `piece`, at `offset` into an integer of `whole_size` bytes that are otherwise zero.
-    pub(super) fn widen(&mut self, piece: Value, offset: u64, whole_size: u64) -> Value {
+    pub(crate) fn widen(&mut self, piece: Value, offset: u64, whole_size: u64) -> Value {
         let (size, integer) = (self.size(piece), self.as_integer(piece));
         let wide = self.cast(CastOp::ZExt, integer, int_of_bytes(whole_size));
         self.shift(BinOp::Shl, wide, self.bytes_below(whole_size, offset, size))
     }
 
     /// Joins integers that have no set bit in common.
-    pub(super) fn join(&mut self, one: Value, other: Value) -> Value {
+    pub(crate) fn join(&mut self, one: Value, other: Value) -> Value {
         let joined = self.builder.binary(BinOp::Or, one, other);
         self.builder.body().set_flags(joined, Flags::DISJOINT);
         joined.into()
     }
 
     /// What memory that holds `whole`, an integer or a vector, holds once the smaller `piece` is stored at `offset`.
-    pub(super) fn insert(&mut self, whole: Value, offset: u64, piece: Value) -> Value {
+    pub(crate) fn insert(&mut self, whole: Value, offset: u64, piece: Value) -> Value {
         let piece_type = self.ty(piece);
         if let Some(lane) = self.lane_at(whole, offset, piece_type) {
             return self.builder.inst(Op::InsertElement, &[whole, piece, lane]).into();
@@ -146,7 +146,7 @@ impl Bits<'_, '_> {
     }
 
     /// `size` copies of `byte`, as an integer.
-    pub(super) fn repeat(&mut self, byte: Value, size: u64) -> Value {
+    pub(crate) fn repeat(&mut self, byte: Value, size: u64) -> Value {
         let copies = |byte: u8| self.cx.const_int(Int::from_le_bytes(size as u32 * 8, &vec![byte; size as usize]));
         if let Some(known) = self.int(byte).and_then(|byte| byte.to_u64()) {
             return copies(known as u8).into();

@@ -1,0 +1,100 @@
+//! The values that the branches above a block have shown to be constants.
+
+use std::ops::Range;
+
+use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, Intrinsic, Op, Value};
+
+const MAX_DEPTH: u32 = 4;
+
+pub(super) struct Conditions {
+    /// By local index: the constant, and the place in preorder before which it holds.
+    known: Vec<Option<(Const, u32)>>,
+    /// The places of the current block and all that it dominates.
+    scope: Range<u32>,
+    /// Until this place, something may be known.
+    horizon: u32,
+}
+
+impl Conditions {
+    pub(super) fn new(body: &Body) -> Self {
+        Self { known: vec![None; body.value_capacity()], scope: 0..0, horizon: 0 }
+    }
+
+    /// Moves to `block`, the next in preorder, and learns from the edge into it.
+    pub(super) fn enter(&mut self, body: &Body, block: Block, subtree: Range<usize>) {
+        self.scope = subtree.start as u32..subtree.end as u32;
+        let Some(edge) = body.single_use(block) else { return };
+        match body.op(edge.user) {
+            Op::CondBr => self.learn(body, body.operand(edge.user, 0), Const::bool(edge.index == 1), MAX_DEPTH),
+            Op::Switch if edge.index > 1 => {
+                let case = body.operand(edge.user, edge.index - 1).as_const();
+                case.into_iter().for_each(|case| self.learn(body, body.operand(edge.user, 0), case, 0));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn learn_from_assume(&mut self, body: &Body, inst: Inst) {
+        if body.intrinsic(inst) == Some(Intrinsic::ASSUME) {
+            self.learn(body, body.operand(inst, 0), Const::TRUE, MAX_DEPTH);
+        }
+    }
+
+    fn learn(&mut self, body: &Body, value: Value, constant: Const, depth: u32) {
+        if self.get(value).is_some() {
+            return;
+        }
+        let Some(entry) = value.local_index().and_then(|index| self.known.get_mut(index)) else { return };
+        *entry = Some((constant, self.scope.end));
+        self.horizon = self.horizon.max(self.scope.end);
+
+        let Some(((inst, op), holds)) = body.definition(value).zip(constant.as_bool()).filter(|_| depth > 0) else {
+            return;
+        };
+        let operand = |index| body.operand(inst, index);
+        let both = match (op, holds) {
+            (Op::Binary(BinOp::And), true) | (Op::Binary(BinOp::Or), false) => [operand(0), operand(1)],
+            (Op::Select, true) if operand(2) == Const::FALSE => [operand(0), operand(1)],
+            (Op::Select, false) if operand(1) == Const::TRUE => [operand(0), operand(2)],
+            (Op::Binary(BinOp::Xor), _) if operand(1) == Const::TRUE => {
+                return self.learn(body, operand(0), Const::bool(!holds), depth - 1);
+            }
+            (Op::ICmp(IntPredicate::Eq), true) | (Op::ICmp(IntPredicate::Ne), false) => {
+                // Equal pointers need not be interchangeable, but nothing can be reached through null.
+                let is_plain = |&equal: &Const| match body.ty(equal).addr_space() {
+                    Some(space) => space == 0 && body.cx().is_zero(equal),
+                    None => body.cx().as_int(equal).is_some(),
+                };
+                return operand(1)
+                    .as_const()
+                    .filter(is_plain)
+                    .into_iter()
+                    .for_each(|equal| self.learn(body, operand(0), equal, depth - 1));
+            }
+            _ => return,
+        };
+        both.into_iter().for_each(|part| self.learn(body, part, constant, depth - 1));
+    }
+
+    #[inline]
+    fn get(&self, value: Value) -> Option<Const> {
+        let (constant, end) = (*self.known.get(value.local_index()?)?)?;
+        (self.scope.start < end).then_some(constant)
+    }
+
+    /// Replaces the operands of `inst` that are known here.
+    #[inline]
+    pub(super) fn apply(&self, body: &mut Body, inst: Inst) {
+        if self.scope.start >= self.horizon || body.op(inst).is_phi() {
+            return;
+        }
+        for index in 0..body.operands(inst).len() {
+            let operand = body.operand(inst, index);
+            // Lifetime markers and `swifterror` arguments must name their slots.
+            let is_slot = || matches!(body.definition(operand), Some((_, Op::Alloca(_))));
+            if let Some(constant) = self.get(operand).filter(|_| !is_slot()) {
+                body.set_operand(inst, index, constant);
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! A table of the instructions seen so far, by what they compute.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use planish_ir::{AttrKind, Body, DomTree, Inst, Op, Symbols, Type};
+use rustc_hash::FxBuildHasher;
+
+pub(super) struct Expressions(HashTable<Entry>);
+
+struct Entry {
+    hash: u64,
+    inst: Inst,
+    generation: u32,
+}
+
+impl Expressions {
+    pub(super) fn new(body: &Body) -> Self {
+        Self(HashTable::with_capacity(body.inst_count() / 2))
+    }
+
+    /// An instruction that dominates `inst` and computes the same in the same `generation` of memory.
+    /// If there is none, `inst` is remembered. Blocks must come in the dominator tree's preorder.
+    pub(super) fn find_or_add(
+        &mut self,
+        body: &Body,
+        symbols: &Symbols,
+        dom: &DomTree,
+        inst: Inst,
+        generation: u32,
+    ) -> Option<Inst> {
+        if !is_repeatable(body, symbols, inst) {
+            return None;
+        }
+        let hash = hash(body, inst).wrapping_add(generation.into());
+        let is_equal = |entry: &Entry| {
+            entry.hash == hash
+                && entry.generation == generation
+                && body.contains(entry.inst)
+                && compute_alike(body, entry.inst, inst)
+        };
+        match self.0.find_mut(hash, is_equal) {
+            Some(entry) if dom.dominates(body, body.block_of(entry.inst), body.block_of(inst)) => {
+                return Some(entry.inst);
+            }
+            // The walk has left that instruction's subtree for good.
+            Some(entry) => entry.inst = inst,
+            None => drop(self.0.insert_unique(hash, Entry { hash, inst, generation }, |entry| entry.hash)),
+        }
+        None
+    }
+}
+
+/// Whether `inst`, which writes nothing, gives the same again for the same operands and memory.
+fn is_repeatable(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Alloca(_) | Op::Load(_) => false,
+        op if op.is_terminator() || op.is_exception_pad() => false,
+        _ => body.call(inst).is_none_or(|call| {
+            // A coroutine can resume on another thread, where even a call that reads nothing may answer otherwise.
+            let may_change_thread = symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine);
+            let is_pinned =
+                [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp].map(|kind| symbols.call_has(&call, kind));
+            let is_last = matches!(body.op(inst), Op::Call(_, Some(planish_ir::TailKind::MustTail)));
+            !(may_change_thread || is_pinned.contains(&true) || is_last || body.ty(inst) == Type::TOKEN)
+                && !symbols.call_result_has(&call, AttrKind::NoAlias)
+        }),
+    }
+}
+
+/// The operation that gives the same with its two operands swapped.
+fn swapped(op: Op) -> Option<Op> {
+    match op {
+        Op::Binary(binary) => binary.is_commutative().then_some(op),
+        Op::ICmp(predicate) => Some(Op::ICmp(predicate.swapped())),
+        Op::FCmp(predicate) => Some(Op::FCmp(predicate.swapped())),
+        _ => None,
+    }
+}
+
+/// `op`, without what makes no difference to the result.
+fn essence(op: Op) -> Op {
+    if let Op::Call(info, _) = op { Op::Call(info, None) } else { op }
+}
+
+fn hash(body: &Body, inst: Inst) -> u64 {
+    let op = essence(body.op(inst));
+    if let Some(mirror) = swapped(op) {
+        let [left, right] = body.first_operands(inst);
+        return FxBuildHasher.hash_one((op, left, right)).wrapping_add(FxBuildHasher.hash_one((mirror, right, left)));
+    }
+    let start = FxBuildHasher.hash_one((op, body.ty(inst), op.is_phi().then(|| body.block_of(inst))));
+    body.operands(inst).fold(start, |hash, operand| FxBuildHasher.hash_one((hash, operand)))
+}
+
+fn compute_alike(body: &Body, one: Inst, other: Inst) -> bool {
+    let (op, other_op) = (essence(body.op(one)), essence(body.op(other)));
+    let as_written = op == other_op && body.operands(one).eq(body.operands(other));
+    let mirrored = || swapped(op) == Some(other_op) && body.operands(one).eq(body.operands(other).rev());
+    (as_written || mirrored())
+        && body.ty(one) == body.ty(other)
+        && (!op.is_phi() || body.block_of(one) == body.block_of(other))
+}

@@ -1,0 +1,24 @@
+//! Letting one instruction do the work of another that computes the same.
+
+use planish_ir::{Body, Inst, MdKind};
+
+/// The metadata that turns a broken promise into poison.
+const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH];
+
+/// Drops from `kept`, which stays where it is, whatever could make it poison when `other` is not.
+pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
+    body.set_flags(kept, body.flags(kept) & body.flags(other));
+    let (cx, ours, theirs) = (body.cx(), body.attachments(kept), body.attachments(other));
+    // With `!noundef`, poison would already be undefined behaviour.
+    if ours != theirs && ours.get(cx, MdKind::NOUNDEF).is_none() {
+        let shared = ours.retain(cx, |kind, node| !POISONING.contains(&kind) || theirs.get(cx, kind) == Some(node));
+        body.set_attachments(kept, shared);
+    }
+}
+
+/// Replaces `duplicate` by `kept`, which dominates it and computes the same, and erases it.
+#[track_caller]
+pub fn replace_duplicate(body: &mut Body, duplicate: Inst, kept: Inst) {
+    weaken_to_cover(body, kept, duplicate);
+    body.replace_and_erase(duplicate, kept);
+}
