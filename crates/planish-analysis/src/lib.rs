@@ -2,9 +2,11 @@
 
 mod alias;
 mod cache;
+mod call_graph;
 mod facts;
 mod fold;
 mod frontier_finder;
+mod loops;
 mod pattern;
 mod range;
 mod reachability;
@@ -12,9 +14,11 @@ mod simplify;
 
 pub use alias::{Aliasing, Extent, Object, ObjectKind, Region, Transfer, for_each_pointer_use};
 pub use cache::{Analyses, Analysis};
+pub use call_graph::{CallGraph, strong_components};
 pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
+pub use loops::{Loop, Loops};
 pub use pattern::Patterns;
 pub use range::IntRange;
 pub use reachability::Reachability;

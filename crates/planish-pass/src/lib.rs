@@ -6,8 +6,8 @@ mod registry;
 mod report;
 mod run;
 
-pub use pass::{FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
+pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
 pub use pipeline::{Params, Pipeline, PipelineError};
 pub use registry::Registry;
 pub use report::{Log, Report};
-pub use run::{RunError, RunOptions};
+pub use run::{Callees, RunError, RunOptions};

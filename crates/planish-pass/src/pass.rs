@@ -6,7 +6,7 @@ use std::rc::Rc;
 use planish_analysis::{Analyses, Analysis};
 use planish_ir::{Body, Module, Symbols};
 
-use crate::Log;
+use crate::{Callees, Log};
 
 /// A pass over one function at a time. It runs on many functions at once, so it takes `&self`.
 ///
@@ -24,6 +24,21 @@ pub trait FunctionPass: Send + Sync + 'static {
 impl<F: Fn(&mut Body, &mut FunctionCx<'_>) + Send + Sync + 'static> FunctionPass for F {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         self(body, cx);
+    }
+}
+
+/// A pass over one component of the call graph at a time: a function, or several that call each other.
+/// It runs on a component once all that it calls have been through the whole `cgscc(...)` group.
+///
+/// It is given `optnone` functions too, and must leave them as they are unless it is there to lower something.
+pub trait CallGraphPass: Send + Sync + 'static {
+    /// Runs on the bodies of one component.
+    fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>);
+}
+
+impl<F: Fn(&mut [&mut Body], &mut CallGraphCx<'_, '_>) + Send + Sync + 'static> CallGraphPass for F {
+    fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
+        self(bodies, cx);
     }
 }
 
@@ -65,18 +80,13 @@ impl<'module> FunctionCx<'module> {
     }
 }
 
-impl Deref for FunctionCx<'_> {
-    type Target = Log;
-
-    fn deref(&self) -> &Log {
-        &self.log
-    }
-}
-
-impl DerefMut for FunctionCx<'_> {
-    fn deref_mut(&mut self) -> &mut Log {
-        &mut self.log
-    }
+/// What a call-graph pass has besides its bodies. It dereferences to the component's [`Log`].
+pub struct CallGraphCx<'task, 'module> {
+    /// The rest of the module, frozen. [`Symbols::own_function_mut`] changes a function's own attributes.
+    pub symbols: &'module Symbols,
+    /// The finished functions that the component calls.
+    pub callees: &'task mut Callees<'module>,
+    pub(crate) log: Log,
 }
 
 /// What a module pass has besides the module. It dereferences to the pass's [`Log`].
@@ -85,16 +95,22 @@ pub struct ModuleCx {
     pub(crate) log: Log,
 }
 
-impl Deref for ModuleCx {
-    type Target = Log;
+macro_rules! dereferences_to_log {
+    ($($context:ty),*) => {$(
+        impl Deref for $context {
+            type Target = Log;
 
-    fn deref(&self) -> &Log {
-        &self.log
-    }
+            fn deref(&self) -> &Log {
+                &self.log
+            }
+        }
+
+        impl DerefMut for $context {
+            fn deref_mut(&mut self) -> &mut Log {
+                &mut self.log
+            }
+        }
+    )*};
 }
 
-impl DerefMut for ModuleCx {
-    fn deref_mut(&mut self) -> &mut Log {
-        &mut self.log
-    }
-}
+dereferences_to_log!(FunctionCx<'_>, CallGraphCx<'_, '_>, ModuleCx);

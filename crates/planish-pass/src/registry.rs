@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use crate::{FunctionPass, ModulePass, Params};
+use crate::{CallGraphPass, FunctionPass, ModulePass, Params};
 
 /// Makes a pass from the parameters in its angle brackets, or says what is wrong with them.
 type Factory<P> = Box<dyn Fn(&mut Params<'_>) -> Result<Arc<P>, String> + Send + Sync>;
 
 pub(crate) enum Definition {
     Module(Factory<dyn ModulePass>),
+    CallGraph(Factory<dyn CallGraphPass>),
     Function(Factory<dyn FunctionPass>),
     /// Stands for this pipeline text.
     Alias(String),
@@ -20,6 +21,7 @@ impl Definition {
     fn heading(&self) -> &'static str {
         match self {
             Self::Module(_) => "Module passes",
+            Self::CallGraph(_) => "Call-graph passes",
             Self::Function(_) => "Function passes",
             Self::Alias(_) => "Pipelines",
         }
@@ -55,6 +57,24 @@ impl Registry {
         make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
     ) {
         self.add(name, summary, Definition::Function(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+    }
+
+    /// Adds a call-graph pass. `summary` is its line in `--print-passes`.
+    #[track_caller]
+    pub fn call_graph_pass(&mut self, name: &'static str, summary: &'static str, pass: impl CallGraphPass) {
+        let pass: Arc<dyn CallGraphPass> = Arc::new(pass);
+        self.add(name, summary, Definition::CallGraph(Box::new(move |_| Ok(pass.clone()))));
+    }
+
+    /// Adds a call-graph pass that takes parameters. Any that `make` leaves is an error.
+    #[track_caller]
+    pub fn call_graph_pass_with<P: CallGraphPass>(
+        &mut self,
+        name: &'static str,
+        summary: &'static str,
+        make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
+    ) {
+        self.add(name, summary, Definition::CallGraph(Box::new(move |params| Ok(Arc::new(make(params)?)))));
     }
 
     /// Adds a module pass. `summary` is its line in `--print-passes`.

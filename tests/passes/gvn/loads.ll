@@ -25,7 +25,7 @@ join:
 ; CHECK: entry:
 ; CHECK: [[FIRST:%[\w.]+]] = load i32
 ; CHECK: loop:
-; CHECK-NEXT: phi i32 [ %sum, %loop ], [ [[FIRST]], %entry ]
+; CHECK-NEXT: phi i32 [ [[FIRST]], %entry ], [ %sum, %loop ]
 ; CHECK-NOT: load
 define void @carried(ptr %p, i64 %n) {
 entry:

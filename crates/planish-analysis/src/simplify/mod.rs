@@ -102,6 +102,9 @@ impl<'a> Simplifier<'a> {
             (Op::ICmp(predicate), &[a, b]) => self.icmp(predicate, ty, a, b),
             (Op::FCmp(predicate), &[a, b]) => self.fcmp(predicate, flags, ty, a, b),
             (Op::Select, &[condition, a, b]) => self.select(ty, condition, a, b),
+            (Op::Freeze, &[value]) if self.body.is_undef_or_poison(value) && self.symbols.scalar_type(ty).is_int() => {
+                Some(self.symbols.zero(ty).into())
+            }
             (Op::Freeze, &[value]) => self.facts().is_never_undef_or_poison(value).then_some(value),
             (Op::Gep(source), &[base, ref indices @ ..]) => self.gep(source, ty, base, indices),
             (Op::Load(access), &[address]) if access.is_unordered() => self.load(address, ty),

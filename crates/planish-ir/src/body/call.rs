@@ -1,7 +1,7 @@
 //! One view of `call`, `invoke` and `callbr`.
 
 use super::{Body, Inst, Operands, Value};
-use crate::{CallInfo, Context, Global, Op, Str};
+use crate::{AttrList, CallInfo, Context, Global, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
 #[derive(Clone)]
@@ -10,7 +10,7 @@ pub struct Call<'body> {
     pub info: CallInfo,
     /// What is called.
     pub callee: Value,
-    cx: &'body Context,
+    body: &'body Body,
     operands: Operands<'body>,
     arg_count: usize,
 }
@@ -37,10 +37,16 @@ impl<'body> Call<'body> {
         self.callee.as_global()
     }
 
+    /// The callee's attributes, if the caller has [learnt](Body::learn_callee) newer ones than the module has.
+    #[inline]
+    pub(crate) fn learnt_attrs(&self) -> Option<AttrList> {
+        self.body.unsettled.callees.get(&self.direct_callee()?).copied()
+    }
+
     /// The operand bundles, in order.
     pub fn bundles(&self) -> impl Iterator<Item = Bundle<'body>> + use<'body> {
         let (operands, mut end) = (self.operands.clone(), self.arg_count);
-        self.cx.bundle_shapes(self.info.bundles).iter().map(move |shape| {
+        self.body.cx.bundle_shapes(self.info.bundles).iter().map(move |shape| {
             let start = end;
             end += shape.len as usize;
             Bundle { tag: shape.tag, operands: operands.slice(start..end) }
@@ -49,7 +55,7 @@ impl<'body> Call<'body> {
 
     /// The first bundle with this tag.
     pub fn bundle(&self, tag: &str) -> Option<Bundle<'body>> {
-        self.bundles().find(|bundle| self.cx.str(bundle.tag) == tag)
+        self.bundles().find(|bundle| self.body.cx.str(bundle.tag) == tag)
     }
 }
 
@@ -77,6 +83,6 @@ impl Body {
         let info = op.call_info()?;
         let operands = self.operands(inst);
         let arg_count = self.cx.call_arg_count(op, operands.len())?;
-        Some(Call { info, callee: operands.clone().next_back()?, cx: &self.cx, operands, arg_count })
+        Some(Call { info, callee: operands.clone().next_back()?, body: self, operands, arg_count })
     }
 }

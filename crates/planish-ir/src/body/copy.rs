@@ -55,7 +55,7 @@ impl Body {
             }
         }
         dense.addresses.lost = self.take_lost_addresses();
-        dense.requested_globals = std::mem::take(&mut self.requested_globals);
+        dense.unsettled = std::mem::take(&mut self.unsettled);
         *self = dense;
     }
 
@@ -79,7 +79,7 @@ impl Body {
             operands: self.operands.clone(),
             records: self.records.clone(),
             addresses: self.addresses.clone(),
-            requested_globals: Vec::new(),
+            unsettled: self.unsettled.clone(),
             tombstones: Vec::new(),
             ..*self
         };

@@ -36,6 +36,7 @@ pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
 
 use self::handle::{MAX_INDEX, RawValue};
+use crate::module::Unsettled;
 use crate::{Attachments, Const, Context, Flags, Global, Loc, Op, Str, Type};
 
 /// The end of a linked list.
@@ -77,8 +78,7 @@ pub struct Body {
     operands: Vec<Operand>,
     records: Vec<debug::RecordData>,
     addresses: addresses::BlockAddresses,
-    /// The globals that this body asked for, which the module places once it has the body back.
-    pub(crate) requested_globals: Vec<Global>,
+    pub(crate) unsettled: Unsettled,
     edits: edits::EditCounts,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
 }
@@ -179,7 +179,7 @@ impl Body {
             operands: Vec::new(),
             records: Vec::new(),
             addresses: addresses::BlockAddresses::default(),
-            requested_globals: Vec::new(),
+            unsettled: Unsettled::default(),
             edits: edits::EditCounts::default(),
             tombstones: Vec::new(),
         };

@@ -11,7 +11,7 @@ impl Symbols {
         let callee = call.direct_callee().map(|callee| self.global(callee));
         let function =
             callee.filter(|callee| callee.value_type == call.info.signature).and_then(|callee| callee.as_function());
-        function.map_or(AttrList::EMPTY, |function| function.attrs)
+        function.map_or(AttrList::EMPTY, |function| call.learnt_attrs().unwrap_or(function.attrs))
     }
 
     /// Whether the call site or its callee has the function attribute `kind`.

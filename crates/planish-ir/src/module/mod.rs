@@ -5,6 +5,7 @@ mod global;
 mod replace;
 mod strip;
 mod symbols;
+mod unsettled;
 
 use std::ops::Deref;
 
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 pub use strip::strip_debug_info;
 use symbols::Status;
 pub use symbols::{NamedMetadata, Symbols};
+pub(crate) use unsettled::Unsettled;
 
 use crate::{Body, Global, Md, Str, print};
 
@@ -204,12 +206,16 @@ impl Module {
         self.replace_constants(&self.dead_addresses(addresses.into_iter().flatten()));
     }
 
-    /// Places the globals that these functions asked for, and replaces the addresses of blocks they erased.
+    /// Makes the changes that these bodies asked for, and replaces the addresses of blocks they erased.
     fn settle(&mut self, functions: &[Global]) {
         let mut replacements = FxHashMap::default();
         for &function in functions {
             let Some(body) = self.bodies[function.index()].as_deref_mut() else { continue };
-            let (requested, lost) = (std::mem::take(&mut body.requested_globals), body.take_lost_addresses());
+            let (Unsettled { requested, own, .. }, lost) =
+                (std::mem::take(&mut body.unsettled), body.take_lost_addresses());
+            if let Some(own) = own {
+                *self.function_mut(function) = *own;
+            }
             replacements.extend(self.dead_addresses(lost));
             for global in requested {
                 if let Some(existing) = self.place_requested(global) {

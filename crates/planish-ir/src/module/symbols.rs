@@ -206,7 +206,7 @@ impl Symbols {
             self.set_global_name(global, name);
             global
         });
-        body.requested_globals.push(global);
+        body.unsettled.requested.push(global);
         global
     }
 

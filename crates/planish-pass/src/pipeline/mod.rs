@@ -9,7 +9,7 @@ pub use syntax::Params;
 use syntax::{Element, MAX_NESTING};
 
 use crate::registry::Definition;
-use crate::{FunctionPass, ModulePass, Registry};
+use crate::{CallGraphPass, FunctionPass, ModulePass, Registry};
 
 /// More passes than any real pipeline runs, once repeats are written out.
 const MAX_PASSES: usize = 100_000;
@@ -33,10 +33,24 @@ pub(crate) struct Step<P: ?Sized> {
     pub(crate) pass: Arc<P>,
 }
 
+impl<P: ?Sized> Step<P> {
+    fn new(name: &'static str, spelling: &str, pass: Arc<P>) -> Self {
+        Self { name, spelling: spelling.into(), pass }
+    }
+}
+
 /// What runs between two barriers.
 pub(crate) enum Stage {
     Module(Step<dyn ModulePass>),
     /// Adjacent function passes: a worker takes one function through them all.
+    Functions(Vec<Step<dyn FunctionPass>>),
+    /// A `cgscc(...)` group: a worker takes one component of the call graph through it all.
+    BottomUp(Vec<ComponentStep>),
+}
+
+/// What runs on one component of the call graph.
+pub(crate) enum ComponentStep {
+    Whole(Step<dyn CallGraphPass>),
     Functions(Vec<Step<dyn FunctionPass>>),
 }
 
@@ -57,7 +71,7 @@ enum Scope {
 impl Pipeline {
     /// Reads `text`, in the syntax of `opt -passes=`.
     pub fn parse(text: &str, registry: &Registry) -> Result<Self, PipelineError> {
-        let mut builder = Builder { registry, pipeline: Self::default(), elements_seen: 0 };
+        let mut builder = Builder { registry, pipeline: Self::default(), elements_seen: 0, open_group: None };
         builder.add_all(&syntax::parse(text)?, Scope::Module, 0)?;
         Ok(builder.pipeline)
     }
@@ -70,13 +84,20 @@ impl Pipeline {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |stage: &Stage| match stage {
-            Stage::Module(step) => step.spelling.clone(),
-            Stage::Functions(steps) => {
-                format!("function({})", steps.iter().map(|step| &*step.spelling).collect::<Vec<_>>().join(","))
-            }
+        fn list<T>(items: &[T], spell: impl Fn(&T) -> String) -> String {
+            items.iter().map(spell).collect::<Vec<_>>().join(",")
+        }
+        let functions =
+            |steps: &[Step<dyn FunctionPass>]| format!("function({})", list(steps, |step| step.spelling.clone()));
+        let on_component = |step: &ComponentStep| match step {
+            ComponentStep::Whole(step) => step.spelling.clone(),
+            ComponentStep::Functions(steps) => functions(steps),
         };
-        out.write_str(&self.stages.iter().map(spell).collect::<Vec<_>>().join(","))
+        out.write_str(&list(&self.stages, |stage| match stage {
+            Stage::Module(step) => step.spelling.clone(),
+            Stage::Functions(steps) => functions(steps),
+            Stage::BottomUp(steps) => format!("cgscc({})", list(steps, on_component)),
+        }))
     }
 }
 
@@ -84,6 +105,8 @@ struct Builder<'a> {
     registry: &'a Registry,
     pipeline: Pipeline,
     elements_seen: usize,
+    /// The `cgscc(...)` group that is being read.
+    open_group: Option<Vec<ComponentStep>>,
 }
 
 impl Builder<'_> {
@@ -114,6 +137,8 @@ impl Builder<'_> {
                 let _ = (params.switch("eager-inv"), params.switch("rerun"));
                 (Scope::Function, 1)
             }
+            // A loop pass visits all of a function's loops itself, so as to share the work between them.
+            "loop" | "loop-mssa" => (Scope::Function, 1),
             "repeat" => {
                 let times = params.positional().and_then(|times| times.parse().ok());
                 (scope, times.ok_or_else(|| PipelineError("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
@@ -123,6 +148,12 @@ impl Builder<'_> {
         require_all_read(name, params)?;
         if inner > scope {
             return Err(PipelineError(format!("`{name}(...)` cannot be nested in a narrower group")));
+        }
+        if inner == Scope::CallGraph && self.open_group.is_none() {
+            self.open_group = Some(Vec::new());
+            self.add_all(nested, inner, depth)?;
+            self.pipeline.stages.extend(self.open_group.take().map(Stage::BottomUp));
+            return Ok(());
         }
         (0..times).try_for_each(|_: usize| self.add_all(nested, inner, depth))
     }
@@ -137,28 +168,40 @@ impl Builder<'_> {
             return Err(PipelineError(format!("unknown pass `{spelling}`; `--print-passes` lists them")));
         };
         let bad_params = |problem| PipelineError(format!("in `{spelling}`: {problem}"));
+        let too_narrow =
+            |kind| PipelineError(format!("`{name}` is a {kind} pass, and cannot be nested in a narrower group"));
         match &entry.definition {
             Definition::Alias(text) => self.add_all(&syntax::parse(text)?, scope, depth)?,
-            Definition::Module(_) if scope != Scope::Module => {
-                return Err(PipelineError(format!(
-                    "`{name}` is a module pass, and cannot be nested in a narrower group"
-                )));
-            }
+            Definition::Module(_) if scope < Scope::Module => return Err(too_narrow("module")),
+            Definition::CallGraph(_) if scope < Scope::CallGraph => return Err(too_narrow("call-graph")),
             Definition::Module(make) => {
-                let step =
-                    Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
+                let step = Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?);
                 self.pipeline.stages.push(Stage::Module(step));
             }
-            Definition::Function(make) => {
+            Definition::CallGraph(make) => {
                 let step =
-                    Step { name: entry.name, spelling: spelling.into(), pass: make(&mut params).map_err(bad_params)? };
-                match self.pipeline.stages.last_mut() {
-                    Some(Stage::Functions(steps)) => steps.push(step),
-                    _ => self.pipeline.stages.push(Stage::Functions(vec![step])),
+                    ComponentStep::Whole(Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?));
+                match &mut self.open_group {
+                    Some(group) => group.push(step),
+                    None => self.pipeline.stages.push(Stage::BottomUp(vec![step])),
                 }
+            }
+            Definition::Function(make) => {
+                self.add_function_step(Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?));
             }
         }
         require_all_read(name, params)
+    }
+
+    fn add_function_step(&mut self, step: Step<dyn FunctionPass>) {
+        match (&mut self.open_group, self.pipeline.stages.last_mut()) {
+            (Some(group), _) => match group.last_mut() {
+                Some(ComponentStep::Functions(steps)) => steps.push(step),
+                _ => group.push(ComponentStep::Functions(vec![step])),
+            },
+            (None, Some(Stage::Functions(steps))) => steps.push(step),
+            (None, _) => self.pipeline.stages.push(Stage::Functions(vec![step])),
+        }
     }
 }
 
@@ -193,7 +236,10 @@ mod tests {
             parse("f, function(g<no-fast;limit=2>), m, print<f>"),
             "function(f,g<no-fast;limit=2>),m,function(print<f>)"
         );
-        assert_eq!(parse("module(cgscc(function<eager-inv>(repeat<2>(f))),default<O2>)"), "function(f,f,f),m");
+        assert_eq!(
+            parse("module(cgscc(function<eager-inv>(repeat<2>(f))),default<O2>)"),
+            "cgscc(function(f,f)),function(f),m"
+        );
         assert_eq!(parse(""), "");
     }
 

@@ -1,14 +1,18 @@
 //! Running a pipeline, with the same result on any number of threads.
 
+mod bottom_up;
 mod schedule;
 
 use std::time::Instant;
 use std::{fmt, io};
 
+pub use bottom_up::Callees;
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
 
-use crate::pipeline::{Stage, Step};
-use crate::{FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Pipeline, Report};
+use crate::pipeline::{ComponentStep, Stage, Step};
+use crate::{
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Pipeline, Report,
+};
 
 /// What to check and measure during a run.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +70,12 @@ impl Pipeline {
                 Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
                     schedule::largest_first(bodies, |body| run_function_passes(steps, body, symbols, options))
                 }),
+                Stage::BottomUp(steps) => module.edit_together(|bodies, symbols| {
+                    let run = |bodies: &mut [&mut Body], callees: &mut Callees<'_>| {
+                        run_on_component(steps, bodies, callees, options)
+                    };
+                    bottom_up::run(bodies, symbols, run).into_iter().flatten().collect()
+                }),
             };
             for (log, outcome) in tasks {
                 flush(&log).map_err(RunError::Io)?;
@@ -110,6 +120,49 @@ fn run_module_pass(step: &Step<dyn ModulePass>, module: &mut Module, options: &R
         outcome = planish_verify::verify_module(module).map_err(|problems| RunError::InvalidIr { pass, problems });
     }
     (cx.log, outcome)
+}
+
+fn run_on_component(
+    steps: &[ComponentStep],
+    bodies: &mut [&mut Body],
+    callees: &mut Callees<'_>,
+    options: &RunOptions,
+) -> Vec<Task> {
+    let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
+    let mut informed = vec![None; bodies.len()];
+    for step in steps {
+        for (body, informed) in bodies.iter_mut().zip(&mut informed) {
+            if informed.replace(body.snapshot(Aspect::Memory)) != Some(body.snapshot(Aspect::Memory)) {
+                callees.inform(body);
+            }
+        }
+        match step {
+            ComponentStep::Whole(step) => tasks.push(run_call_graph_pass(step, bodies, callees, options)),
+            ComponentStep::Functions(steps) => {
+                let bodies = bodies.iter_mut().map(|body| &mut **body).collect();
+                tasks
+                    .extend(schedule::largest_first(bodies, |body| run_function_passes(steps, body, symbols, options)));
+            }
+        }
+        if tasks.iter().any(|(_, outcome)| outcome.is_err()) {
+            break;
+        }
+    }
+    tasks
+}
+
+fn run_call_graph_pass(
+    step: &Step<dyn CallGraphPass>,
+    bodies: &mut [&mut Body],
+    callees: &mut Callees<'_>,
+    options: &RunOptions,
+) -> Task {
+    let (pass, symbols) = (step.name, callees.symbols);
+    let mut cx = CallGraphCx { symbols, callees, log: Log::default() };
+    logged(pass, &mut cx, options, |cx| step.pass.run(bodies, cx));
+    let mut checked = bodies.iter().filter(|_| options.verify_each);
+    let outcome = checked.try_for_each(|body| planish_verify::verify_body(body, symbols));
+    (cx.log, outcome.map_err(|problems| RunError::InvalidIr { pass, problems }))
 }
 
 fn run_function_passes(

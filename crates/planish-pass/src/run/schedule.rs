@@ -9,6 +9,9 @@ use rayon::prelude::*;
 ///
 /// The largest start first, so that no thread is left alone with a huge function at the end.
 pub(super) fn largest_first<R: Send>(bodies: Vec<&mut Body>, task: impl Fn(&mut Body) -> R + Sync) -> Vec<R> {
+    if bodies.len() == 1 {
+        return bodies.into_iter().map(task).collect();
+    }
     let mut queue: Vec<(usize, &mut Body)> = bodies.into_iter().enumerate().collect();
     queue.sort_by_key(|(_, body)| Reverse(body.inst_count()));
     let mut results: Vec<(usize, R)> =

@@ -1,0 +1,165 @@
+//! Running over the call graph from callees to callers, on all threads.
+//!
+//! A component starts as soon as those it calls are done, the one with the longest chain of callers first.
+//! A task sees only the functions that are certain to be done by then, so timing never shows in the result.
+
+use std::collections::BinaryHeap;
+use std::sync::{Mutex, OnceLock};
+
+use planish_analysis::CallGraph;
+use planish_ir::{Body, Global, Symbols};
+use rustc_hash::FxHashSet;
+
+/// A function that no pass of this stage will change again.
+struct Finished<'module> {
+    body: &'module Body,
+    /// The finished functions that it calls, and so that are done whenever it is.
+    callees: Vec<u32>,
+}
+
+/// The finished functions that one task may look at: those that its own functions called to begin with, and
+/// those called by any whose body it has asked for.
+pub struct Callees<'a> {
+    pub(super) symbols: &'a Symbols,
+    graph: &'a CallGraph,
+    finished: &'a dyn Fn(u32) -> Option<(&'a Body, &'a [u32])>,
+    visible: FxHashSet<u32>,
+    opened: FxHashSet<u32>,
+}
+
+impl<'a> Callees<'a> {
+    /// The call graph as it was when the stage began.
+    pub fn graph(&self) -> &'a CallGraph {
+        self.graph
+    }
+
+    /// The final body of `function`, if it is one of these. Its own callees then join them.
+    pub fn body(&mut self, function: Global) -> Option<&'a Body> {
+        let number = self.graph.number(function).filter(|number| self.visible.contains(number))?;
+        let (body, callees) = (self.finished)(number)?;
+        if self.opened.insert(number) {
+            self.visible.extend(callees);
+        }
+        Some(body)
+    }
+
+    /// Tells `body` the attributes that its finished callees have gained in this stage.
+    pub(super) fn inform(&self, body: &mut Body) {
+        let callees: Vec<&Body> =
+            self.visible_callees(body).filter_map(|number| Some((self.finished)(number)?.0)).collect();
+        for callee in callees {
+            body.learn_callee(self.symbols, callee.function(), self.symbols.own_function(callee).attrs);
+        }
+    }
+
+    fn visible_callees(&self, body: &Body) -> impl Iterator<Item = u32> {
+        let mut seen = FxHashSet::default();
+        let called = body.all_insts().filter_map(|inst| self.graph.number(body.call(inst)?.direct_callee()?));
+        called.filter(move |&number| self.visible.contains(&number) && seen.insert(number))
+    }
+}
+
+/// What is left to do.
+struct Agenda<'module, R> {
+    /// For each component, until it starts.
+    bodies: Vec<Vec<&'module mut Body>>,
+    unfinished_callees: Vec<usize>,
+    /// By the work on the longest chain of callers.
+    ready: BinaryHeap<(usize, usize)>,
+    results: Vec<Option<R>>,
+}
+
+struct Scheduler<'module, R, Task> {
+    symbols: &'module Symbols,
+    graph: CallGraph,
+    callers: Vec<Vec<usize>>,
+    urgency: Vec<usize>,
+    agenda: Mutex<Agenda<'module, R>>,
+    finished: Vec<OnceLock<Finished<'module>>>,
+    task: Task,
+}
+
+/// Runs `task` on the bodies of each component of the call graph, and gives the results callees first.
+pub(super) fn run<R: Send>(
+    bodies: Vec<&mut Body>,
+    symbols: &Symbols,
+    task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
+) -> Vec<R> {
+    let graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
+    let count = graph.components().len();
+    let (mut callers, mut unfinished_callees, mut urgency) = (vec![Vec::new(); count], vec![0; count], vec![0; count]);
+    for (component, members) in graph.components().iter().enumerate().rev() {
+        let above = callers[component].iter().map(|&caller| urgency[caller]).max().unwrap_or(0);
+        urgency[component] = above + members.iter().map(|&member| bodies[member as usize].inst_count()).sum::<usize>();
+        for callee in members.iter().flat_map(|&member| graph.callees(member)).map(|&callee| graph.component_of(callee))
+        {
+            if callee != component && callers[callee].last() != Some(&component) {
+                callers[callee].push(component);
+                unfinished_callees[component] += 1;
+            }
+        }
+    }
+    let ready: BinaryHeap<_> =
+        (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (urgency[leaf], leaf)).collect();
+    let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
+    let mut unclaimed: Vec<Option<&mut Body>> = bodies.into_iter().map(Some).collect();
+    let mut claim =
+        |members: &Vec<u32>| members.iter().filter_map(|&member| unclaimed[member as usize].take()).collect();
+    let bodies = graph.components().iter().map(&mut claim).collect();
+
+    let agenda = Mutex::new(Agenda { bodies, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
+    let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, task };
+    rayon::scope(|scope| scheduler.spawn(scope, leaves));
+    let results = std::mem::take(&mut scheduler.agenda().results);
+    results.into_iter().flatten().collect()
+}
+
+impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync> Scheduler<'module, R, Task> {
+    fn agenda(&self) -> std::sync::MutexGuard<'_, Agenda<'module, R>> {
+        self.agenda.lock().expect("no pass runs while the agenda is locked")
+    }
+
+    /// Starts one job for each of `count` components that have become ready. A job takes whichever is most urgent.
+    fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, count: usize) {
+        for _ in 0..count {
+            scope.spawn(|scope| self.spawn(scope, self.run_most_urgent()));
+        }
+    }
+
+    /// Returns how many components that makes ready.
+    fn run_most_urgent(&self) -> usize {
+        let (component, bodies) = {
+            let mut agenda = self.agenda();
+            let (_, component) = agenda.ready.pop().expect("there is one job for each ready component");
+            (component, std::mem::take(&mut agenda.bodies[component]))
+        };
+        let result = self.run_component(component, bodies);
+
+        let mut agenda = self.agenda();
+        agenda.results[component] = Some(result);
+        let already_ready = agenda.ready.len();
+        for &caller in &self.callers[component] {
+            agenda.unfinished_callees[caller] -= 1;
+            if agenda.unfinished_callees[caller] == 0 {
+                agenda.ready.push((self.urgency[caller], caller));
+            }
+        }
+        agenda.ready.len() - already_ready
+    }
+
+    fn run_component(&self, component: usize, mut bodies: Vec<&'module mut Body>) -> R {
+        let (graph, members) = (&self.graph, &self.graph.components()[component]);
+        let finished =
+            |number: u32| self.finished[number as usize].get().map(|done| (done.body, done.callees.as_slice()));
+        // Its own members are not finished while it runs, but are for those that come to see its bodies.
+        let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
+        let mut callees =
+            Callees { symbols: self.symbols, graph, finished: &finished, visible, opened: FxHashSet::default() };
+        let result = (self.task)(&mut bodies, &mut callees);
+        for (&member, body) in members.iter().zip(bodies) {
+            let callees = callees.visible_callees(body).collect();
+            self.finished[member as usize].get_or_init(|| Finished { body, callees });
+        }
+        result
+    }
+}
