@@ -54,9 +54,10 @@ impl<T> Interner<T> {
     /// Like [`Self::intern_with`], where `add` gives the index of an item already [pushed](Self::push).
     #[inline]
     pub(crate) fn find_or_add(&self, key: impl Hash, matches: impl Fn(&T) -> bool, add: impl FnOnce() -> u32) -> u32 {
-        let full_hash = FxBuildHasher.hash_one(key);
-        let hash = full_hash as u32;
-        let shard = &self.shards[(full_hash >> 32) as usize % SHARDS];
+        // Some bits of this hash depend on little of the key, and both the shard and the table need good ones.
+        let mixed = FxBuildHasher.hash_one(key).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let hash = (mixed >> 32) as u32;
+        let shard = &self.shards[(mixed as u32 >> 24) as usize % SHARDS];
         let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(entry) = table.find(widen(hash), |entry| entry.hash == hash && matches(self.get(entry.index))) {
             return entry.index;

@@ -73,11 +73,17 @@ impl Unchecked<'_> {
 
     /// Returns the spare room to the allocator, once the body is complete.
     pub fn finish(self) {
-        self.0.slots.shrink_to_fit();
-        self.0.places.shrink_to_fit();
-        self.0.notes.shrink_to_fit();
-        self.0.blocks.shrink_to_fit();
-        self.0.operands.shrink_to_fit();
-        self.0.records.shrink_to_fit();
+        // Allocators shrink in place, and so keep the room, unless most of it is spare.
+        fn trim<T: Copy>(items: &mut Vec<T>) {
+            if items.capacity() > items.len() + items.len() / 8 {
+                *items = items.to_vec();
+            }
+        }
+        trim(&mut self.0.slots);
+        trim(&mut self.0.places);
+        trim(&mut self.0.notes);
+        trim(&mut self.0.blocks);
+        trim(&mut self.0.operands);
+        trim(&mut self.0.records);
     }
 }
