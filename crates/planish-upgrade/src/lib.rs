@@ -7,6 +7,7 @@
 mod attributes;
 mod branch_protection;
 mod data_layout;
+mod debug_intrinsics;
 mod globals;
 mod instructions;
 mod intrinsics;
@@ -18,6 +19,7 @@ mod objc;
 use std::fmt;
 
 pub use data_layout::data_layout;
+pub use debug_intrinsics::DebugIntrinsic;
 use planish_ir::Module;
 
 /// Something old that cannot be brought up to date.
@@ -56,6 +58,7 @@ pub fn upgrade_bitcode(module: &mut Module) -> Result<(), Error> {
 }
 
 fn upgrade_from(module: &mut Module, source: Source) -> Result<(), Error> {
+    debug_intrinsics::erase_declarations(module);
     instructions::upgrade(module, source);
     intrinsics::upgrade(module, source)?;
     module_flags::upgrade(module);

@@ -188,16 +188,17 @@ impl MetadataReader<'_, '_> {
     fn value(&mut self, fields: &mut Fields) -> Result<()> {
         let (ty, id) = (self.tables.types.next(fields)?, fields.next_u32()?);
         require(has_values(ty), "a value in metadata has a type that has no values")?;
-        let is_local = match self.values.get(id) {
-            Some(Defined::Value(value)) => value.as_const().is_none(),
-            Some(Defined::Retired(_)) => false,
-            None => self.in_function,
+        let constant = match self.values.get(id) {
+            // Metadata cannot hold instructions, so as in `opt` the value is unknown.
+            Some(Defined::Retired(retired)) => Some(self.cx.poison(retired.ty)),
+            Some(Defined::Value(value)) => value.as_const(),
+            None if self.in_function => None,
+            None => return Err(Fault::undefined("value", id)),
         };
-        if is_local {
+        let Some(constant) = constant else {
             self.table.own.push(Metadata::Local { id, ty });
             return Ok(());
-        }
-        let constant = self.values.constant(id)?;
+        };
         require(self.cx.const_type(constant) == ty, "a value in metadata does not have the type that it is given")?;
         self.define(Md::from(constant).into())
     }

@@ -169,21 +169,12 @@ fn read_contents(
         globals.defined.par_iter().zip(spans).map(|(&function, span)| function::read(&outer, function, span)).collect();
     tables.stream.check_spending()?;
     let mut functions = results.into_iter().collect::<Result<Vec<_>>>()?;
-    let debug_intrinsics = outer.debug_intrinsics();
 
     tables.addresses.bind(functions.iter_mut().map(|function| (&mut function.body, function.declared_blocks)))?;
     for function in &functions {
         module.global_mut(function.body.function()).attachments = function.attachments;
     }
     module.set_bodies(functions.into_iter().map(|function| function.body));
-    if !debug_intrinsics.is_empty() {
-        let uses = module.global_uses();
-        require(
-            debug_intrinsics.iter().all(|&global| uses.of(global).is_empty()),
-            "a debug intrinsic is used other than by `call`",
-        )?;
-        module.erase_globals(&debug_intrinsics);
-    }
     Ok(())
 }
 

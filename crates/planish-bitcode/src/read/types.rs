@@ -9,8 +9,8 @@ use super::stream::Stream;
 use crate::bitstream::BlockSpan;
 use crate::codes::types as code;
 
-/// How deep types may be written inside one another. A named struct starts anew.
-const MAX_DEPTH: u32 = 256;
+/// How deep a type may be, counting what the named structs in it hold.
+const MAX_DEPTH: u32 = 1024;
 
 /// The types by id, with the ids that each one's record names.
 #[derive(Default)]
@@ -94,10 +94,10 @@ impl TypeTable {
                     continue;
                 }
                 let deepest = contained(id).iter().filter_map(|&part| depths[part as usize]).max().unwrap_or(0);
-                if deepest >= MAX_DEPTH {
+                if deepest > MAX_DEPTH {
                     return Err(Fault::refused(format!("types are nested more than {MAX_DEPTH} deep")));
                 }
-                depths[id] = Some(if self.types[id].is_named_struct() { 0 } else { deepest + 1 });
+                depths[id] = Some(deepest + 1);
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use planish_ir::{Attachments, AttrList, Block, Global, GlobalData, Intrinsic, Module, NamedMetadata, Str};
 use rustc_hash::FxHashMap;
 
-use super::body::{ParsedBody, is_debug_intrinsic};
+use super::body::ParsedBody;
 use super::fault::{Fault, Faults, Result, brief, require};
 use super::tables::{Name, Tables, undefined};
 use super::use_lists;
@@ -27,7 +27,6 @@ pub(super) fn link(mut tables: Tables<'_>, mut bodies: Vec<ParsedBody>) -> Resul
         faults.note(use_lists::check_global(&module, uses, order.global, order.len, order.offset));
     }
     faults.first()?;
-    erase_debug_intrinsics(&mut module);
 
     planish_upgrade::upgrade(&mut module).map_err(|error| Fault::new(0, error))?;
     let mut faults = Faults::default();
@@ -161,17 +160,4 @@ fn declare_intrinsics(module: &mut Module, bodies: &mut [ParsedBody]) -> Vec<(Gl
         body.set_operand(call.call, callee, cx.address_as(declaration, body.ty(body.operand(call.call, callee))));
     }
     unknown
-}
-
-/// Erases the declarations whose calls have all become debug records.
-fn erase_debug_intrinsics(module: &mut Module) {
-    let is_retired = |&function: &Global| {
-        is_debug_intrinsic(module.str(module.global_name(function))) && module.is_declaration(function)
-    };
-    let mut retired: Vec<Global> = module.functions().filter(is_retired).collect();
-    if !retired.is_empty() {
-        let uses = module.global_uses();
-        retired.retain(|&function| uses.of(function).is_empty());
-        module.erase_globals(&retired);
-    }
 }

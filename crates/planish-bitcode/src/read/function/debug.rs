@@ -1,7 +1,7 @@
 //! Source locations and debug records, and the intrinsic calls that records replaced in LLVM 19.
 
-use planish_ir::{DebugRecord, Global, Location, Md, Position, RecordKind, Symbols, Type, dwarf};
-use rustc_hash::FxHashMap;
+use planish_ir::{DebugRecord, Location, Position, RecordKind, Type};
+use planish_upgrade::DebugIntrinsic;
 use smallvec::SmallVec;
 
 use super::{FunctionReader, Made};
@@ -9,29 +9,6 @@ use crate::codes::function as code;
 use crate::read::error::{Result, require};
 use crate::read::fields::Fields;
 use crate::read::metadata::{Metadata, location};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DebugIntrinsic {
-    Value,
-    Declare,
-    Assign,
-    Label,
-    /// `llvm.dbg.addr`: a value that is to be loaded from.
-    Addr,
-}
-
-impl DebugIntrinsic {
-    pub fn find_all(symbols: &Symbols) -> FxHashMap<Global, Self> {
-        let names = [
-            ("llvm.dbg.value", Self::Value),
-            ("llvm.dbg.declare", Self::Declare),
-            ("llvm.dbg.assign", Self::Assign),
-            ("llvm.dbg.label", Self::Label),
-            ("llvm.dbg.addr", Self::Addr),
-        ];
-        names.into_iter().filter_map(|(name, intrinsic)| Some((symbols.global_named(name)?, intrinsic))).collect()
-    }
-}
 
 impl FunctionReader<'_> {
     #[inline]
@@ -114,7 +91,9 @@ impl FunctionReader<'_> {
                     (DebugIntrinsic::Value, []) => RecordKind::Value,
                     (DebugIntrinsic::Declare, []) => RecordKind::Declare,
                     (DebugIntrinsic::Addr, []) => {
-                        expression = self.dereferenced(expression)?;
+                        let length = expression.as_expr().map_or(0, |old| old.elements(self.cx).len());
+                        self.tables.stream.spend(8 * length as u64)?;
+                        expression = DebugIntrinsic::dereferenced(self.cx, expression);
                         RecordKind::Value
                     }
                     (DebugIntrinsic::Assign, &[id, address, expression]) => self.assignment(id, address, expression)?,
@@ -127,18 +106,6 @@ impl FunctionReader<'_> {
         let record = self.body.insert_record(Position::End(self.current_block()?), record, &self.operands);
         self.made.push(Made::Record(record));
         Ok(())
-    }
-
-    /// `expression`, then a load, ahead of the operators that must come last.
-    fn dereferenced(&self, expression: Md) -> Result<Md> {
-        let expression = expression.as_expr().ok_or("a debug intrinsic has no expression")?;
-        let is_last = |code| code == dwarf::DW_OP_stack_value || code == dwarf::DW_OP_LLVM_fragment;
-        let leading = expression.operators(self.cx).take_while(|operator| !is_last(operator.code));
-        let mut elements = expression.elements(self.cx).to_vec();
-        self.tables.stream.spend(8 * elements.len() as u64)?;
-        let position = leading.map(|operator| 1 + operator.arguments.len()).sum::<usize>().min(elements.len());
-        elements.insert(position, dwarf::DW_OP_deref);
-        Ok(self.cx.expression(&elements).into())
     }
 
     /// Adds the values that the metadata `id` computes a variable from. Returns whether they are a `DIArgList`.

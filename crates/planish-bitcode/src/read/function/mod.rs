@@ -7,10 +7,10 @@ mod instructions;
 mod operands;
 
 use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Value};
+use planish_upgrade::DebugIntrinsic;
 use rustc_hash::FxHashMap;
 
 use self::calls::PendingBundles;
-use self::debug::DebugIntrinsic;
 use self::expand::Expansion;
 use super::constants;
 use super::error::{Fault, Result, entry, require};
@@ -39,12 +39,11 @@ impl<'a> Outer<'a> {
         values: &'a ValueTable<'a>,
         metadata: &'a MetadataTable<'a>,
     ) -> Self {
-        Self { symbols, tables, values, metadata, debug_intrinsics: DebugIntrinsic::find_all(symbols) }
-    }
-
-    /// The declarations that are not needed once the bodies are read.
-    pub fn debug_intrinsics(&self) -> Vec<Global> {
-        self.debug_intrinsics.keys().copied().collect()
+        let debug_intrinsics = symbols
+            .functions()
+            .filter_map(|function| Some((function, DebugIntrinsic::of(symbols, function)?)))
+            .collect();
+        Self { symbols, tables, values, metadata, debug_intrinsics }
     }
 }
 

@@ -3,9 +3,9 @@
 use planish_ir::{
     AttrList, AttrSet, Block, BundleShape, Bundles, CallInfo, Flags, InlineAsm, Op, Str, TailKind, Type, Value,
 };
+use planish_upgrade::DebugIntrinsic;
 use smallvec::SmallVec;
 
-use super::records::DebugIntrinsic;
 use super::{BodyParser, Parsed};
 use crate::lexer::Kind;
 use crate::parser::asm::check_constraints;

@@ -13,7 +13,6 @@ use planish_ir::{Attachments, Block, Body, Flags, Inst, MdKind, Op, Str, Type, V
 use smallvec::SmallVec;
 
 use self::locals::Locals;
-pub(super) use self::records::is_debug_intrinsic;
 use super::fault::{Fault, Result, require};
 use super::metadata::settled;
 use super::tables::{Attachment, Name, PendingBody, Tables};

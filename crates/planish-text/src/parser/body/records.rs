@@ -1,43 +1,13 @@
 //! Debug records, and the calls to `llvm.dbg.*` that came before them.
 
-use planish_ir::metadata::operators;
-use planish_ir::{Block, ConstKind, DebugRecord, Md, MdKind, Position, RecordKind, Type, Value, dwarf};
+use planish_ir::{Block, ConstKind, DebugRecord, Md, MdKind, Position, RecordKind, Type, Value};
+use planish_upgrade::DebugIntrinsic;
 use smallvec::SmallVec;
 
 use super::BodyParser;
 use crate::lexer::Kind;
 use crate::parser::fault::{Result, require};
 use crate::parser::metadata::settled;
-
-/// An intrinsic whose calls are read as debug records.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum DebugIntrinsic {
-    Value,
-    Declare,
-    Assign,
-    Label,
-    /// A `Value` that is in memory at the operand.
-    Addr,
-}
-
-impl DebugIntrinsic {
-    #[inline]
-    pub(super) fn named(name: &[u8]) -> Option<Self> {
-        Some(match name.strip_prefix(b"llvm.dbg.")? {
-            b"value" => Self::Value,
-            b"declare" => Self::Declare,
-            b"assign" => Self::Assign,
-            b"label" => Self::Label,
-            b"addr" => Self::Addr,
-            _ => return None,
-        })
-    }
-}
-
-/// Whether calls to the function `name` are read as debug records.
-pub(in crate::parser) fn is_debug_intrinsic(name: &[u8]) -> bool {
-    DebugIntrinsic::named(name).is_some()
-}
 
 impl BodyParser<'_> {
     /// `#dbg_kind(...)`, at the end of `block` so far.
@@ -135,7 +105,7 @@ impl BodyParser<'_> {
         let (kind, variable, expression) = match intrinsic {
             DebugIntrinsic::Value => (RecordKind::Value, node(0), Some(node(1))),
             DebugIntrinsic::Declare => (RecordKind::Declare, node(0), Some(node(1))),
-            DebugIntrinsic::Addr => (RecordKind::Value, node(0), Some(self.dereferenced(node(1)))),
+            DebugIntrinsic::Addr => (RecordKind::Value, node(0), Some(DebugIntrinsic::dereferenced(self.cx, node(1)))),
             DebugIntrinsic::Assign => {
                 (RecordKind::Assign { id: node(2), address_expression: node(4) }, node(0), Some(node(1)))
             }
@@ -161,16 +131,5 @@ impl BodyParser<'_> {
             Some(ConstKind::Metadata(node)) if node.is_node_like() => node,
             _ => self.empty_tuple(),
         }
-    }
-
-    /// `expression` with a load as its last computing step.
-    fn dereferenced(&self, expression: Md) -> Md {
-        let Some(elements) = expression.as_expr().map(|expression| expression.elements(self.cx)) else {
-            return expression;
-        };
-        let steps = operators(elements)
-            .take_while(|step| !matches!(step.code, dwarf::DW_OP_stack_value | dwarf::DW_OP_LLVM_fragment));
-        let (computation, tail) = elements.split_at(steps.map(|step| 1 + step.arguments.len()).sum());
-        self.cx.expression(&[computation, &[dwarf::DW_OP_deref], tail].concat()).into()
     }
 }
