@@ -24,11 +24,26 @@ use planish_ir::Module;
 
 /// Something old that cannot be brought up to date.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(String);
+pub struct Error {
+    intrinsic: String,
+    message: String,
+}
+
+impl Error {
+    /// An error about the intrinsic whose name is `llvm.` and then `name`.
+    fn new(name: &str, message: String) -> Self {
+        Self { intrinsic: format!("llvm.{name}"), message }
+    }
+
+    /// The name of the intrinsic at fault, without the `@`.
+    pub fn intrinsic(&self) -> &str {
+        &self.intrinsic
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
+        out.write_str(&self.message)
     }
 }
 

@@ -401,6 +401,15 @@ impl<'a> Lexer<'a> {
     }
 }
 
+/// Where the first token that is `wanted` starts; failing that, the end.
+pub fn find_token(source: &[u8], wanted: impl Fn(&Token<'_>) -> bool) -> usize {
+    let mut lexer = Lexer::new(source, 0);
+    while lexer.token.kind != Kind::End && !wanted(&lexer.token) {
+        lexer.advance();
+    }
+    lexer.token.offset
+}
+
 /// The value of a hexadecimal digit.
 pub fn hex_digit(byte: u8) -> Option<u8> {
     char::from(byte).to_digit(16).map(|value| value as u8)

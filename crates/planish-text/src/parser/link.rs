@@ -10,8 +10,9 @@ use super::body::ParsedBody;
 use super::fault::{Fault, Faults, Result, brief, require};
 use super::tables::{Name, Tables, undefined};
 use super::use_lists;
+use crate::lexer::{Kind, Token, find_token};
 
-pub(super) fn link(mut tables: Tables<'_>, mut bodies: Vec<ParsedBody>) -> Result<Module> {
+pub(super) fn link(source: &[u8], mut tables: Tables<'_>, mut bodies: Vec<ParsedBody>) -> Result<Module> {
     let mut faults = Faults::default();
     faults.note(require_one_debug_format(&bodies));
     link_blocks(&mut tables, &mut bodies, &mut faults);
@@ -28,7 +29,11 @@ pub(super) fn link(mut tables: Tables<'_>, mut bodies: Vec<ParsedBody>) -> Resul
     }
     faults.first()?;
 
-    planish_upgrade::upgrade(&mut module).map_err(|error| Fault::new(0, error))?;
+    planish_upgrade::upgrade(&mut module).map_err(|error| {
+        let is_culprit =
+            |token: &Token<'_>| token.kind == Kind::GlobalName && token.text == error.intrinsic().as_bytes();
+        Fault::new(find_token(source, is_culprit), error)
+    })?;
     let mut faults = Faults::default();
     for (global, name, offset) in unknown_intrinsics {
         let remains = module.contains(global) && module.global_name(global) == name;

@@ -122,5 +122,5 @@ pub(crate) fn parse_module(source: &[u8], file_name: &str) -> Result<Module, Fau
     let bodies: Vec<_> = tables.bodies.par_iter().map(|pending| body::parse(source, &tables, pending)).collect();
     let bodies: Vec<_> = bodies.into_iter().filter_map(|body| faults.note(body)).collect();
     faults.first()?;
-    link::link(tables, bodies)
+    link::link(source, tables, bodies)
 }

@@ -5,14 +5,14 @@ use std::fmt::{self, Display};
 use std::sync::Mutex;
 
 use planish_ir::metadata::{GraphBuilder, MdRef, Undefined};
-use planish_ir::{AttrSet, Comdat, ComdatSelection, Const, Context, Global, GlobalKind, Module, Str, Type};
+use planish_ir::{AttrKind, AttrSet, Comdat, ComdatSelection, Const, Context, Global, GlobalKind, Module, Str, Type};
 use rustc_hash::FxHashMap;
 
 use super::attributes::Groups;
 use super::fault::{Fault, Faults, Result, brief, require};
-use super::types::TypeDepths;
+use super::types::Extents;
 use super::use_lists::UseListOrder;
-use crate::lexer::{Kind, Lexer, Token, unescape};
+use crate::lexer::{Kind, Token, find_token, unescape};
 
 /// What follows a `%` or an `@`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -123,7 +123,7 @@ pub(super) struct Tables<'a> {
     pub types: FxHashMap<Name<'a>, Binding<Type>>,
     /// The named structs with bodies, and where each is defined.
     pub struct_definitions: Vec<(Type, usize)>,
-    pub alias_depths: TypeDepths,
+    pub alias_extents: Extents,
     pub globals: FxHashMap<Name<'a>, Binding<Global>>,
     pub global_numbering: Numbering,
     pub trimmings: Vec<(Global, Trimmings)>,
@@ -147,7 +147,7 @@ impl<'a> Tables<'a> {
             incomplete: false,
             types: FxHashMap::default(),
             struct_definitions: Vec::new(),
-            alias_depths: TypeDepths::default(),
+            alias_extents: Extents::default(),
             globals: FxHashMap::default(),
             global_numbering: Numbering::default(),
             trimmings: Vec::new(),
@@ -173,8 +173,10 @@ impl<'a> Tables<'a> {
         let mut faults = Faults::default();
         faults.note(all_defined(&self.types, "the type %"));
         faults.note(all_defined(&self.globals, "@"));
-        let mut depths = TypeDepths::default();
-        faults.note(self.struct_definitions.iter().try_for_each(|&(ty, offset)| depths.check(self.cx, ty, offset)));
+        let mut extents = Extents::default();
+        faults.note(
+            self.struct_definitions.iter().try_for_each(|&(ty, offset)| extents.measure(self.cx, ty, offset).map(drop)),
+        );
         for &(global, offset) in &self.awaited_functions {
             faults.note(self.require_function_like(global, offset));
         }
@@ -201,7 +203,7 @@ impl<'a> Tables<'a> {
                 // A function's alignment may be written among its attributes, but is not one.
                 let attrs = function.attrs.function(cx).union(cx, grouped);
                 data.align = attrs.align(cx).or(data.align);
-                function.attrs = function.attrs.with_function(cx, attrs.without(cx, planish_ir::AttrKind::Align));
+                function.attrs = function.attrs.with_function(cx, attrs.without(cx, AttrKind::Align));
             }
             GlobalKind::Variable(variable) => variable.attrs = variable.attrs.union(cx, grouped),
             GlobalKind::Alias(_) | GlobalKind::IFunc(_) => {}
@@ -227,9 +229,5 @@ fn all_defined<T>(bindings: &FxHashMap<Name<'_>, Binding<T>>, sigil: &str) -> Re
 
 /// Looks for the first use only now, so that the many valid references need not record where they are.
 fn undefined_metadata(source: &[u8], number: u32) -> Fault {
-    let mut lexer = Lexer::new(source, 0);
-    while lexer.token.kind != Kind::End && (lexer.token.kind, lexer.token.number) != (Kind::MetadataId, number.into()) {
-        lexer.advance();
-    }
-    undefined(lexer.token.offset, "!", number)
+    undefined(find_token(source, |token| token.kind == Kind::MetadataId && token.number == number.into()), "!", number)
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use planish_ir::{Context, FloatKind, TargetProperties, Type, TypeKind, VectorType, print};
+use planish_ir::{Context, FloatKind, TargetProperties, Type, VectorType, print};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -12,6 +12,9 @@ use super::{MAX_TYPE_DEPTH, Parser};
 use crate::lexer::Kind;
 
 pub(super) type Types = SmallVec<[Type; 16]>;
+
+/// An alias is printed in full wherever it is used, and a few lines of them can double in size again and again.
+const MAX_ALIAS_PARTS: u32 = 1 << 16;
 
 /// Whether a struct or an array may hold `ty`.
 fn is_member(ty: Type) -> bool {
@@ -134,14 +137,14 @@ impl<'a> Parser<'a> {
     /// Whether `ty` is what LLVM calls first class.
     #[inline]
     pub(super) fn has_values(&self, ty: Type) -> bool {
-        let is_opaque = || ty.is_named_struct() && self.cx.as_struct(ty).is_none() && !self.tables.incomplete;
+        let is_opaque = || ty.is_named_struct() && self.cx.as_struct(ty).is_none();
         !ty.is_void() && !ty.is_function() && !is_opaque()
     }
 
     /// Requires a type that can be in memory.
     #[inline]
     pub(super) fn require_sized(&self, ty: Type, offset: usize) -> Result {
-        if self.cx.is_sized(ty) || self.tables.incomplete {
+        if self.cx.is_sized(ty) {
             return Ok(());
         }
         Err(Fault::new(offset, format_args!("the type {} has no size", self.show(ty))))
@@ -271,7 +274,8 @@ impl<'a> Parser<'a> {
                 let ty = self.ty()?;
                 let tables = self.tables.top_level();
                 require(!tables.types.contains_key(&name), offset, "only a struct can be used before it is defined")?;
-                tables.alias_depths.check(self.cx, ty, offset)?;
+                let extent = tables.alias_extents.measure(self.cx, ty, offset)?;
+                require(extent.parts <= MAX_ALIAS_PARTS, offset, "this type is too large to be written out in full")?;
                 ty
             }
         };
@@ -285,19 +289,28 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// How deep the types checked so far are; `None` for one that is being measured.
-#[derive(Default)]
-pub(super) struct TypeDepths(FxHashMap<Type, Option<u32>>);
+/// How big a type is.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    /// Its levels, through named structs too.
+    depth: u32,
+    /// The composite types that its spelling holds, where a named struct is one.
+    parts: u32,
+}
 
-impl TypeDepths {
-    /// Requires that `root`, defined at `offset`, neither contains itself nor is deeper than [`MAX_TYPE_DEPTH`].
-    pub(super) fn check(&mut self, cx: &Context, root: Type, offset: usize) -> Result {
+/// The types measured so far; `None` for one that is being measured.
+#[derive(Default)]
+pub(super) struct Extents(FxHashMap<Type, Option<Extent>>);
+
+impl Extents {
+    /// Measures `root`, defined at `offset`, which must neither contain itself nor exceed [`MAX_TYPE_DEPTH`].
+    pub(super) fn measure(&mut self, cx: &Context, root: Type, offset: usize) -> Result<Extent> {
         // A target type only mentions its parameters, so a struct may come back to itself through one.
-        let members = |ty| {
-            let is_target = matches!(cx.type_kind(ty), TypeKind::Target(_));
+        let members = |ty: Type| {
             cx.contained_types(ty)
-                .filter(move |member| member.is_composite() && !(is_target && member.is_named_struct()))
+                .filter(move |member| member.is_composite() && !(ty.is_target() && member.is_named_struct()))
         };
+        let mut extent = Extent { depth: 0, parts: 0 };
         self.0.insert(root, None);
         let mut path = vec![(root, members(root))];
         while let Some((ty, unvisited)) = path.last_mut() {
@@ -306,11 +319,16 @@ impl TypeDepths {
                 path.push((member, members(member)));
                 continue;
             }
-            let depth = 1 + members(*ty).filter_map(|member| self.0[&member]).max().unwrap_or(0);
-            require(depth <= MAX_TYPE_DEPTH, offset, format_args!("this type is over {MAX_TYPE_DEPTH} levels deep"))?;
-            self.0.insert(*ty, Some(depth));
+            extent = Extent { depth: 1, parts: 1 };
+            for member in members(*ty).filter_map(|member| self.0[&member]) {
+                extent.depth = extent.depth.max(member.depth + 1);
+                extent.parts = extent.parts.saturating_add(if ty.is_named_struct() { 0 } else { member.parts });
+            }
+            let fits = extent.depth <= MAX_TYPE_DEPTH;
+            require(fits, offset, format_args!("this type is more than {MAX_TYPE_DEPTH} levels deep"))?;
+            self.0.insert(*ty, Some(extent));
             path.pop();
         }
-        Ok(())
+        Ok(extent)
     }
 }

@@ -1,6 +1,6 @@
 //! `uselistorder` directives. The order of uses means nothing here, so they are checked and then dropped.
 
-use planish_ir::{Body, Global, GlobalUser, GlobalUses, Module, Type, Value};
+use planish_ir::{Body, Global, GlobalUser, GlobalUses, Module, Type, Use, Value};
 
 use super::Parser;
 use super::fault::{Result, require};
@@ -74,7 +74,7 @@ pub(super) fn check_local(body: &Body, value: Value, len: usize, offset: usize) 
         let jumps = body.predecessors(block).count();
         return require_count(jumps + usize::from(jumps + 1 == len), len, offset);
     }
-    let is_metadata = |operand: &planish_ir::Use| {
+    let is_metadata = |operand: &Use| {
         let call = body.op(operand.user).call_info();
         call.is_some_and(|call| body.cx().signature(call.signature).params.get(operand.index) == Some(&Type::METADATA))
     };

@@ -168,25 +168,31 @@ fn rewrite_call(body: &mut Body, symbols: &Symbols, call: Inst, retired: &Retire
     let site = Site::new(body, symbols, call, old);
     site.and_then(|site| plan.apply(site)).ok_or_else(|| {
         let (name, function) = (&old.name, planish_ir::print::global_name(symbols, function));
-        Error(match plan {
-            Plan::Unsupported => format!(
-                "{function} calls @llvm.{name}, a retired intrinsic that cannot be upgraded here; \
+        Error::new(
+            name,
+            match plan {
+                Plan::Unsupported => format!(
+                    "{function} calls @llvm.{name}, a retired intrinsic that cannot be upgraded here; \
                  pass the module through LLVM 22's `opt` first, or rebuild it with a newer compiler"
-            ),
-            _ => format!(
-                "a call of @llvm.{name} in {function} fits neither the intrinsic's present form nor an older one"
-            ),
-        })
+                ),
+                _ => format!(
+                    "a call of @llvm.{name} in {function} fits neither the intrinsic's present form nor an older one"
+                ),
+            },
+        )
     })
 }
 
 fn require_unused(module: &Module, retired: &[Retired]) -> Result<(), Error> {
     let uses = module.global_uses();
     match retired.iter().find(|old| !uses.of(old.global).is_empty()) {
-        Some(Retired { old, .. }) => Err(Error(format!(
-            "@llvm.{} is an old form of an intrinsic, and can be upgraded only as the callee of a plain call",
-            old.name
-        ))),
+        Some(Retired { old, .. }) => Err(Error::new(
+            &old.name,
+            format!(
+                "@llvm.{} is an old form of an intrinsic, and can be upgraded only as the callee of a plain call",
+                old.name
+            ),
+        )),
         None => Ok(()),
     }
 }

@@ -39,6 +39,8 @@ impl BodyParser<'_> {
         if self.operands.len() > 1 {
             self.require_sized(source, offset)?;
         }
+        let is_scalable_struct = source.is_struct() && self.cx.is_scalable(source);
+        require(!is_scalable_struct, offset, "a getelementptr cannot index a struct of scalable vectors")?;
         Ok(Parsed { op: Op::Gep(source), flags, ty: None })
     }
 

@@ -149,6 +149,17 @@ impl Parser<'_> {
                 let is_definition = fields.draft.int(Field::SpFlags) & dwarf::DISPFlagDefinition != 0;
                 require(distinct || !is_definition, offset, "a DISubprogram that is a definition must be distinct")?;
             }
+            NodeKind::Subrange => {
+                let has_count = fields.draft.get(Field::Count).is_some();
+                require(has_count == fields.has(Field::Count), offset, "the `count` of a DISubrange cannot be null")?;
+                // Bounds of equal value make equal nodes, whatever their widths.
+                for spec in NodeKind::Subrange.schema().fields {
+                    let bound = fields.draft.get(spec.field).and_then(MdRef::resolved).and_then(Md::as_const);
+                    if let Some(bound) = bound.and_then(|bound| self.cx.as_i64(bound)) {
+                        fields.draft.set(spec.field, Some(self.cx.int(Type::I64, bound)));
+                    }
+                }
+            }
             // LLVM takes key 0 for a pointer that is not signed.
             NodeKind::DerivedType if fields.draft.int(Field::PtrAuthKey) == 0 => {
                 fields
