@@ -38,3 +38,10 @@ define [1000000000 x i32] @too_large_to_spell() {
   %changed = insertvalue [1000000000 x i32] zeroinitializer, i32 1, 5
   ret [1000000000 x i32] %changed
 }
+
+; UNCHANGED: @no_tile_is_a_constant
+define void @no_tile_is_a_constant(ptr %p) {
+  %tile = bitcast <256 x i32> zeroinitializer to x86_amx
+  call void @llvm.x86.tilestored64.internal(i16 8, i16 8, ptr %p, i64 64, x86_amx %tile)
+  ret void
+}

@@ -68,3 +68,9 @@ define ptr @provenance(ptr %p, ptr %q) {
   %pointer = inttoptr i64 %address to ptr
   ret ptr %pointer
 }
+
+; UNCHANGED: @no_constant_depends_on_vscale
+define ptr @no_constant_depends_on_vscale() {
+  %next = getelementptr <vscale x 4 x i32>, ptr @a, i64 1
+  ret ptr %next
+}

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use planish_ir::{BinOp, Flags, IntPredicate, Op, Value};
+use planish_ir::{BinOp, Block, Flags, IntPredicate, Op, Value};
 
 use super::Facts;
 use crate::IntRange;
@@ -21,6 +21,13 @@ impl Facts<'_> {
             Some(inverse) => self.implies_within(premise, holds, inverse, MAX_DEPTH).map(|answer| !answer),
             None => self.implies_within(premise, holds, question, MAX_DEPTH),
         }
+    }
+
+    /// The value of `question` throughout `block`, if the conditional branch that is the only way in decides it.
+    pub fn implied_on_entry(&self, block: Block, question: Value) -> Option<bool> {
+        let branch = self.body.last_inst(self.body.single_predecessor(block)?)?;
+        let [condition, if_true, if_false] = self.body.operands_of(branch.into(), Op::CondBr, Flags::empty())?;
+        if if_true == if_false { None } else { self.implies(condition, if_true == block, question) }
     }
 
     fn implies_within(&self, premise: Value, holds: bool, question: Value, depth: u32) -> Option<bool> {

@@ -67,10 +67,10 @@ impl Folder<'_> {
     }
 
     /// A `getelementptr`; where possible, one step of bytes from the base, so that equal addresses are equal constants.
-    pub(super) fn gep(&self, source: Type, flags: Flags, ty: Type, base: Const, indices: &[Const]) -> Const {
+    pub(super) fn gep(&self, source: Type, flags: Flags, ty: Type, base: Const, indices: &[Const]) -> Option<Const> {
         let cx = self.symbols.cx();
         if indices.iter().any(|&index| cx.is_poison(index)) {
-            return cx.poison(ty);
+            return Some(cx.poison(ty));
         }
         let in_bytes = || {
             let mut address = self.address(base).filter(|address| !address.restricted && ty.is_ptr())?;
@@ -79,9 +79,10 @@ impl Folder<'_> {
             address.in_bounds &= flags.contains(Flags::INBOUNDS);
             Some(self.rebuild_address(address, ty))
         };
-        in_bytes().unwrap_or_else(|| {
-            cx.const_expr(ExprOp::Gep { source, in_range: None }, flags, ty, &[&[base], indices].concat())
-        })
+        let as_written =
+            || cx.const_expr(ExprOp::Gep { source, in_range: None }, flags, ty, &[&[base], indices].concat());
+        // No constant may depend on `vscale`.
+        in_bytes().or_else(|| (!cx.is_scalable(source)).then(as_written))
     }
 
     fn rebuild_address(&self, address: ConstAddress, ty: Type) -> Const {

@@ -47,7 +47,7 @@ impl<'a> Folder<'a> {
             (Op::ICmp(predicate), &[a, b]) => self.icmp(predicate, a, b),
             (Op::FCmp(predicate), &[a, b]) => self.fcmp(predicate, a, b),
             (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
-            (Op::Gep(source), &[base, ref indices @ ..]) => Some(self.gep(source, flags, ty, base, indices)),
+            (Op::Gep(source), &[base, ref indices @ ..]) => self.gep(source, flags, ty, base, indices),
             (Op::Load(access), &[address]) if access.is_unordered() => return self.load(address, ty),
             (Op::ExtractValue(path), &[aggregate]) => return self.extract_value(aggregate, cx.path_indices(path)),
             (Op::InsertValue(path), &[aggregate, value]) => self.insert_value(aggregate, value, cx.path_indices(path)),
@@ -123,6 +123,8 @@ impl<'a> Folder<'a> {
         let cx = self.symbols.cx();
         let lane_type = cx.scalar_type(ty);
         match op {
+            // A tile may not be passed as a constant.
+            _ if ty == Type::X86_AMX => None,
             CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
                 cx.const_cast(op, value, ty)
             }

@@ -17,7 +17,7 @@ impl Simplifier<'_> {
         if body.is_undef_or_poison(base) {
             return Some(self.symbols.undef(ty).into());
         }
-        let adds_nothing = indices.iter().all(|&index| body.is_zero(index))
+        let adds_nothing = indices.iter().rev().all(|&index| body.is_zero(index))
             || indices.len() == 1 && source.is_aggregate() && self.symbols.alloc_size(source).min == 0;
         (adds_nothing && body.ty(base) == ty).then_some(base)
     }

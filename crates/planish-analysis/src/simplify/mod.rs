@@ -58,9 +58,14 @@ impl<'a> Simplifier<'a> {
             Op::Store(_) | Op::Alloca(_) | Op::Br | Op::CondBr | Op::Ret => return None,
             Op::Load(access) if access.is_unordered() => self.load(body.operand(inst, 0), body.ty(inst)),
             Op::Phi => self.phi(inst, body.incoming(inst).map(|(value, _)| value)),
-            op @ (Op::Binary(_) | Op::ICmp(_)) => {
-                self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
+            op @ Op::ICmp(_) => {
+                self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)).or_else(|| {
+                    self.facts()
+                        .implied_on_entry(body.block_of(inst), inst.into())
+                        .map(|holds| Const::bool(holds).into())
+                })
             }
+            op @ Op::Binary(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)),
             op @ Op::Cast(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<1>(inst)),
             Op::Call(..) if body.ty(inst).is_void() || body.intrinsic_call(inst.into()).is_none() => return None,
             op if op.is_terminator() => return None,
