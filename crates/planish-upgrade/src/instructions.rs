@@ -1,17 +1,30 @@
 //! Upgrades of single instructions: their metadata, and the attributes and assembly of calls.
+//!
+//! Instructions share few attachments and attributes, so those are examined instead, and bodies only if one is old.
 
-use planish_ir::{
-    Attachments, AttrKind, AttrList, Body, ConstKind, Context, Inst, Md, MdKind, Module, Op, Symbols, Type,
-};
+use planish_ir::{Attachments, AttrKind, AttrSet, Body, ConstKind, Context, Inst, Md, MdKind, Module, Symbols, Type};
 use rustc_hash::FxHashMap;
 
 use crate::{Source, attributes, objc};
 
 pub(crate) fn upgrade(module: &mut Module, source: Source) {
-    module.edit_together(|bodies, symbols| {
-        use rayon::prelude::*;
-        let upgrader = || Upgrader { symbols, source, attachments: FxHashMap::default(), calls: FxHashMap::default() };
-        bodies.into_par_iter().for_each_init(upgrader, Upgrader::body);
+    let cx = &module.shared_cx();
+    let changed = cx.attachment_lists().map(|old| (old, attachments(cx, old, source))).filter(|(old, new)| old != new);
+    let changed: FxHashMap<Attachments, Attachments> = changed.collect();
+    let is_suspect = |set: AttrSet| set.has(cx, AttrKind::StrictFp) || attributes::renamed(cx, set) != set;
+    let check_calls = source == Source::Bitcode && (cx.attr_sets().any(is_suspect) || objc::may_have_markers(module));
+    if changed.is_empty() && !check_calls {
+        return;
+    }
+    module.edit_all(|body, symbols| {
+        for inst in body.all_insts().collect::<Vec<_>>() {
+            if let Some(&new) = changed.get(&body.attachments(inst)) {
+                body.set_attachments(inst, new);
+            }
+            if check_calls {
+                upgrade_call(body, symbols, inst);
+            }
+        }
     });
 }
 
@@ -20,74 +33,33 @@ pub(crate) fn marker(cx: &Context) -> Md {
     cx.md_tuple([None; 0])
 }
 
-/// Remembers its answers, as instructions share few attachments and attributes.
-struct Upgrader<'a> {
-    symbols: &'a Symbols,
-    source: Source,
-    attachments: FxHashMap<Attachments, Attachments>,
-    calls: FxHashMap<AttrList, AttrList>,
+fn attachments(cx: &Context, old: Attachments, source: Source) -> Attachments {
+    let tag = old.get(cx, MdKind::TBAA).and_then(|tag| access_tag(cx, tag));
+    let id = old.get(cx, MdKind::LOOP).filter(|_| source == Source::Bitcode).and_then(|id| loop_id(cx, id));
+    let changes = [(MdKind::TBAA, tag), (MdKind::LOOP, id)];
+    changes.into_iter().fold(old, |list, (kind, md)| md.map_or(list, |md| list.with(cx, kind, md)))
 }
 
-impl Upgrader<'_> {
-    fn body(&mut self, body: &mut Body) {
-        let mut block = body.blocks().next();
-        while let Some(current) = block {
-            let mut walk = body.walk(current);
-            while let Some(inst) = walk.next(body) {
-                self.metadata(body, inst);
-                if self.source == Source::Bitcode && body.op(inst).call_info().is_some() {
-                    self.call(body, inst);
-                }
-            }
-            block = body.next_block(current);
-        }
+fn upgrade_call(body: &mut Body, symbols: &Symbols, inst: Inst) {
+    let (cx, mut op) = (symbols.cx(), body.op(inst));
+    let (Some(info), Some(callee)) = (op.call_info_mut(), body.operands(inst).next_back()) else { return };
+    let old = info.attrs.function(cx);
+    let mut new = attributes::renamed(cx, old);
+    // Outside a `strictfp` function, the attribute once served to keep library calls from being folded.
+    if old.has(cx, AttrKind::StrictFp)
+        && !symbols.function_attrs(body.function()).has(cx, AttrKind::StrictFp)
+        && !body.intrinsic(inst).is_some_and(|intrinsic| intrinsic.name().starts_with("llvm.experimental.constrained."))
+    {
+        new = new.without(cx, AttrKind::StrictFp).with(cx, AttrKind::NoBuiltin);
     }
-
-    fn metadata(&mut self, body: &mut Body, inst: Inst) {
-        let (cx, old) = (self.symbols.cx(), body.attachments(inst));
-        if old.is_empty() {
-            return;
-        }
-        let from_bitcode = self.source == Source::Bitcode;
-        let mut new = *self.attachments.entry(old).or_insert_with(|| {
-            let tag = old.get(cx, MdKind::TBAA).and_then(|tag| access_tag(cx, tag));
-            let id = old.get(cx, MdKind::LOOP).filter(|_| from_bitcode).and_then(|id| loop_id(cx, id));
-            let changes = [(MdKind::TBAA, tag), (MdKind::LOOP, id)];
-            changes.into_iter().fold(old, |list, (kind, md)| md.map_or(list, |md| list.with(cx, kind, md)))
-        });
-        if from_bitcode && new.get(cx, MdKind::PROF).is_some_and(|prof| miscounts_branches(body, inst, prof)) {
-            new = new.without(cx, MdKind::PROF);
-        }
-        if new != old {
-            body.set_attachments(inst, new);
-        }
+    if new != old {
+        info.attrs = info.attrs.with_function(cx, new);
+        body.set_op(inst, op);
     }
-
-    fn call(&mut self, body: &mut Body, inst: Inst) {
-        let (cx, mut op) = (self.symbols.cx(), body.op(inst));
-        let (Some(info), Some(callee)) = (op.call_info_mut(), body.operands(inst).next_back()) else { return };
-        let old = info.attrs;
-        if !old.function(cx).is_empty() {
-            let rename = || old.with_function(cx, attributes::renamed(cx, old.function(cx)));
-            info.attrs = *self.calls.entry(old).or_insert_with(rename);
-        }
-        // Outside a `strictfp` function, the attribute once served to keep library calls from being folded.
-        if old.has(cx, AttrKind::StrictFp) && !self.symbols.function_attrs(body.function()).has(cx, AttrKind::StrictFp)
-        {
-            let name = body.intrinsic(inst).map_or("", |intrinsic| intrinsic.name());
-            if !name.starts_with("llvm.experimental.constrained.") {
-                let attrs = info.attrs.without_function_attr(cx, AttrKind::StrictFp);
-                info.attrs = attrs.with_function_attr(cx, AttrKind::NoBuiltin);
-            }
-        }
-        if info.attrs != old {
-            body.set_op(inst, op);
-        }
-        if let Some(ConstKind::InlineAsm(asm)) = callee.as_const().map(|callee| cx.const_kind(callee))
-            && let Some(asm) = objc::upgraded_marker_asm(cx, asm)
-        {
-            body.set_operand(inst, body.operands(inst).len() - 1, asm);
-        }
+    if let Some(ConstKind::InlineAsm(asm)) = callee.as_const().map(|callee| cx.const_kind(callee))
+        && let Some(asm) = objc::upgraded_marker_asm(cx, asm)
+    {
+        body.set_operand(inst, body.operands(inst).len() - 1, asm);
     }
 }
 
@@ -119,19 +91,4 @@ fn loop_id(cx: &Context, id: Md) -> Option<Md> {
     let hints = id.as_tuple(cx)?.operands();
     hints.clone().find_map(renamed)?;
     Some(cx.md_tuple(hints.map(|hint| renamed(hint).or(hint))))
-}
-
-/// Whether `prof` holds branch weights, but not one for each way that `inst` can go.
-fn miscounts_branches(body: &Body, inst: Inst, prof: Md) -> bool {
-    let cx = body.cx();
-    let Some(node) = prof.as_tuple(cx) else { return false };
-    let string_at = |index| node.operand(index).and_then(Md::as_str).map(|text| cx.str(text));
-    let ways = match body.op(inst) {
-        Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => body.targets(inst).len(),
-        Op::Call(..) => 1,
-        Op::Select => 2,
-        _ => return false,
-    };
-    let labels = if string_at(1).is_some() { 2 } else { 1 };
-    string_at(0).is_some_and(|name| name == "branch_weights") && node.len() != labels + ways
 }

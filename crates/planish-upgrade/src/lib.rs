@@ -1,8 +1,8 @@
 //! Brings IR from older producers up to LLVM 22's form, as `opt` does when it loads a module.
 //!
 //! A loader calls [`upgrade`] or [`upgrade_bitcode`] on a module that is complete but not yet verified.
-//! What is malformed is left for the verifier, or is an [`Error`]. A current module costs one quick
-//! pass over its instructions.
+//! What is malformed is left for the verifier, or is an [`Error`]. The instructions of a current module
+//! are not even visited.
 
 mod attributes;
 mod branch_protection;
@@ -20,7 +20,7 @@ use std::fmt;
 
 pub use data_layout::data_layout;
 pub use debug_intrinsics::DebugIntrinsic;
-use planish_ir::Module;
+use planish_ir::{Global, Module};
 
 /// Something old that cannot be brought up to date.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,8 +57,10 @@ enum Source {
 }
 
 /// Upgrades a module that was parsed from text. After an error, the module is only fit to be dropped.
-pub fn upgrade(module: &mut Module) -> Result<(), Error> {
-    upgrade_from(module, Source::Text)
+///
+/// `undeclared` are the module's last globals, which the parser added for calls of intrinsics with no declaration.
+pub fn upgrade(module: &mut Module, undeclared: &[Global]) -> Result<(), Error> {
+    upgrade_from(module, Source::Text, undeclared)
 }
 
 /// Upgrades a module that was read from bitcode: all that [`upgrade`] does, and more.
@@ -67,15 +69,15 @@ pub fn upgrade_bitcode(module: &mut Module) -> Result<(), Error> {
     globals::upgrade_constructor_lists(module);
     local_imports::upgrade(module);
     module_flags::move_linker_options(module);
-    upgrade_from(module, Source::Bitcode)?;
+    upgrade_from(module, Source::Bitcode, &[])?;
     objc::upgrade_runtime_calls(module);
     Ok(())
 }
 
-fn upgrade_from(module: &mut Module, source: Source) -> Result<(), Error> {
+fn upgrade_from(module: &mut Module, source: Source, undeclared: &[Global]) -> Result<(), Error> {
     debug_intrinsics::erase_declarations(module);
     instructions::upgrade(module, source);
-    intrinsics::upgrade(module, source)?;
+    intrinsics::upgrade(module, source, undeclared)?;
     module_flags::upgrade(module);
     nvvm_annotations::upgrade(module);
     globals::upgrade_sections(module);

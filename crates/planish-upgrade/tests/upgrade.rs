@@ -15,6 +15,11 @@ fn printed(module: &Module) -> String {
     String::from_utf8(text).unwrap().split_inclusive('\n').filter(|line| !line.starts_with("; ModuleID")).collect()
 }
 
+/// The parser has upgraded the module once, and a second time must change nothing.
+fn upgrade_again(module: &mut Module) -> Result<(), planish_upgrade::Error> {
+    planish_upgrade::upgrade(module, &[])
+}
+
 macro_rules! cases {
     ($($name:ident then $finish:path,)*) => {$(
         #[test]
@@ -26,11 +31,11 @@ macro_rules! cases {
     )*};
 }
 
-// The parser has upgraded the module once, so these also show that a second time changes nothing.
 cases! {
-    generic then planish_upgrade::upgrade,
-    targets then planish_upgrade::upgrade,
-    metadata then planish_upgrade::upgrade,
+    generic then upgrade_again,
+    targets then upgrade_again,
+    metadata then upgrade_again,
+    undeclared then upgrade_again,
     bitcode then planish_upgrade::upgrade_bitcode,
 }
 

@@ -121,6 +121,13 @@ impl AttrSet {
     }
 }
 
+impl Context {
+    /// Every set so far, in use or not, in no fixed order: a quick way to rule something out.
+    pub fn attr_sets(&self) -> impl Iterator<Item = AttrSet> + use<> {
+        (0..self.attributes.sets.len() as u32).map(AttrSet)
+    }
+}
+
 /// The strongest payload that both `a` and `b` imply.
 fn weaken(kind: AttrKind, a: u64, b: u64) -> Option<u64> {
     match kind {

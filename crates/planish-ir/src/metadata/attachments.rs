@@ -126,6 +126,11 @@ impl Context {
     pub fn md_kinds(&self) -> impl ExactSizeIterator<Item = MdKind> + use<> {
         (0..(FIXED_KINDS.len() + self.metadata.attachments.kinds.len()) as u32).map(MdKind)
     }
+
+    /// Every list of attachments so far, in use or not, in no fixed order: a quick way to rule something out.
+    pub fn attachment_lists(&self) -> impl Iterator<Item = Attachments> + use<> {
+        (1..=self.metadata.attachments.lists.len() as u32).map(Attachments)
+    }
 }
 
 /// An interned list of attachments, in order of kind.

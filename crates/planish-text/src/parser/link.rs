@@ -19,7 +19,9 @@ pub(super) fn link(source: &[u8], mut tables: Tables<'_>, mut bodies: Vec<Parsed
     attach_metadata(&mut tables, &mut bodies);
     name_metadata(&mut tables);
     let Tables { mut module, use_list_orders, .. } = tables;
+    let declared = module.globals().len();
     let unknown_intrinsics = declare_intrinsics(&mut module, &mut bodies);
+    let undeclared = module.globals()[declared..].to_vec();
     module.set_bodies(bodies.into_iter().map(|parsed| parsed.body));
 
     let mut uses = None;
@@ -29,7 +31,7 @@ pub(super) fn link(source: &[u8], mut tables: Tables<'_>, mut bodies: Vec<Parsed
     }
     faults.first()?;
 
-    planish_upgrade::upgrade(&mut module).map_err(|error| {
+    planish_upgrade::upgrade(&mut module, &undeclared).map_err(|error| {
         let is_culprit =
             |token: &Token<'_>| token.kind == Kind::GlobalName && token.text == error.intrinsic().as_bytes();
         Fault::new(find_token(source, is_culprit), error)

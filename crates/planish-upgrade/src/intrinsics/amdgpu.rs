@@ -52,8 +52,8 @@ fn atomic(site: &mut Site<'_>) -> Option<Value> {
     let cx = site.cx;
     let (op, &[address, value]) = (site.old.find(ATOMICS)?, site.args.first_chunk()?);
     // A call with no address or the wrong result never meant anything, and LLVM deletes it.
-    if !site.body.ty(address).is_ptr() || site.body.ty(value) != site.old.result {
-        return (!site.body.has_uses(site.call) && !site.old.result.is_void()).then(|| site.poison(site.old.result));
+    if !site.body.ty(address).is_ptr() || site.body.ty(value) != site.result {
+        return (!site.body.has_uses(site.call) && !site.result.is_void()).then(|| site.poison(site.result));
     }
     let ordering = match site.args.get(2).and_then(|&ordering| site.number(ordering)) {
         Some(2) => Monotonic,

@@ -67,7 +67,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
         ["aarch64", "sve", "tuple", "get", ..] => {
             Plan::adapt(Intrinsic::VECTOR_EXTRACT, &[old.result, *old.params.first()?], |site| {
                 let [tuple, index] = site.args()?;
-                let part = site.call_target(&[tuple, offset(site, site.number(index)?, site.old.result)?])?;
+                let part = site.call_target(&[tuple, offset(site, site.number(index)?, site.result)?])?;
                 Some(site.keep_name(part))
             })
         }
@@ -81,9 +81,8 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
         ["aarch64", "sve", "tuple", "create2" | "create3" | "create4", ..] => {
             Plan::adapt(Intrinsic::VECTOR_INSERT, &[old.result, *old.params.first()?], |site| {
                 let mut parts = (0..).zip(site.args.clone());
-                let tuple = parts.try_fold(site.poison(site.old.result), |tuple, (index, part)| {
-                    insert_part(site, tuple, part, index)
-                })?;
+                let tuple = parts
+                    .try_fold(site.poison(site.result), |tuple, (index, part)| insert_part(site, tuple, part, index))?;
                 Some(site.keep_name(tuple))
             })
         }
@@ -104,7 +103,7 @@ fn narrow_to_bfloat(site: &mut Site<'_>) -> Option<Value> {
     let (low, high) = match *site.args {
         [floats] => (site.cast(CastOp::FpTrunc, floats, half)?, site.cx.zero(half).into()),
         [kept, floats] => {
-            (site.slice(kept, site.poison(site.old.result), 0..4)?, site.cast(CastOp::FpTrunc, floats, half)?)
+            (site.slice(kept, site.poison(site.result), 0..4)?, site.cast(CastOp::FpTrunc, floats, half)?)
         }
         _ => return None,
     };
@@ -128,13 +127,13 @@ fn offset(site: &Site<'_>, index: u64, part: Type) -> Option<Value> {
 
 fn insert_part(site: &mut Site<'_>, tuple: Value, part: Value, index: u64) -> Option<Value> {
     let ty = site.body.ty(part);
-    site.call(Intrinsic::VECTOR_INSERT, &[site.old.result, ty], &[tuple, part, offset(site, index, ty)?])
+    site.call(Intrinsic::VECTOR_INSERT, &[site.result, ty], &[tuple, part, offset(site, index, ty)?])
 }
 
 fn load_tuple(site: &mut Site<'_>) -> Option<Value> {
     let parts = site.call_target(&site.args.clone())?;
     let tuple =
-        (0..site.cx.element_count(site.body.ty(parts))?).try_fold(site.poison(site.old.result), |tuple, index| {
+        (0..site.cx.element_count(site.body.ty(parts))?).try_fold(site.poison(site.result), |tuple, index| {
             let part = site.extract_value(parts, index as u32)?;
             insert_part(site, tuple, part, index)
         })?;

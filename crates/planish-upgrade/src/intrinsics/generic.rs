@@ -82,7 +82,7 @@ fn memory(site: &mut Site<'_>) -> Option<Value> {
 /// The alignment argument has become an attribute of the address before it.
 fn masked(site: &mut Site<'_>) -> Option<Value> {
     let (cx, (intrinsic, overloads)) = (site.cx, site.target?);
-    let address = usize::from(site.old.result.is_void());
+    let address = usize::from(site.result.is_void());
     let mut args = site.args.clone();
     let lane = cx.scalar_type(*overloads.first()?);
     let per_lane = matches!(intrinsic, Intrinsic::MASKED_GATHER | Intrinsic::MASKED_SCATTER);

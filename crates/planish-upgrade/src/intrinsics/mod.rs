@@ -46,7 +46,7 @@ impl Need {
     }
 }
 
-pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<(), Error> {
+pub(crate) fn upgrade(module: &mut Module, source: Source, undeclared: &[Global]) -> Result<(), Error> {
     let retired = survey(module);
     if retired.is_empty() {
         return Ok(());
@@ -73,10 +73,15 @@ pub(crate) fn upgrade(module: &mut Module, source: Source) -> Result<(), Error> 
     }
     module.erase_globals(&retired.iter().map(|old| old.global).collect::<Vec<_>>());
 
-    let mut order = FxHashMap::default();
-    for (global, need) in needs.into_iter().filter(|(global, _)| global.index() >= first_new) {
-        let place = (need.order(source), order.len());
-        order.entry(global).and_modify(|known| *known = place.min(*known)).or_insert(place);
+    // What replaces an undeclared intrinsic takes its place among the others.
+    let slots: FxHashMap<Global, usize> = undeclared.iter().copied().zip(0..).collect();
+    let mut order: FxHashMap<Global, _> = slots.iter().map(|(&global, &slot)| (global, (slot, [0; 4], 0))).collect();
+    for (tie, (global, need)) in needs.into_iter().enumerate() {
+        if global.index() >= first_new || slots.contains_key(&global) {
+            let slot = slots.get(&retired[need.retired].global).copied().unwrap_or(usize::MAX);
+            let place = (slot, need.order(source), tie);
+            order.entry(global).and_modify(|known| *known = place.min(*known)).or_insert(place);
+        }
     }
     module.sort_globals_by_key(|global| order.get(&global).copied());
     Ok(())

@@ -120,20 +120,19 @@ fn rotate(site: &mut Site<'_>) -> Option<Value> {
         [value] => [value, value, site.int(Type::I64, 32)][..].into(),
         _ => return None,
     };
-    site.call_converting(shift, &[site.old.result], &args)
+    site.call_converting(shift, &[site.result], &args)
 }
 
 fn load_invariant(site: &mut Site<'_>) -> Option<Value> {
     let [address, align] = site.args()?;
     let address = site.cast(CastOp::AddrSpaceCast, address, GLOBAL_POINTER)?;
-    let load =
-        site.emit_typed(Op::Load(Access::simple(Align::new(site.number(align)?)?)), site.old.result, &[address])?;
+    let load = site.emit_typed(Op::Load(Access::simple(Align::new(site.number(align)?)?)), site.result, &[address])?;
     site.body.set_attachment(load.as_inst()?, MdKind::INVARIANT_LOAD, Some(crate::instructions::marker(site.cx)));
     Some(load)
 }
 
 fn atomic(site: &mut Site<'_>) -> Option<Value> {
-    let (cx, ty) = (site.cx, site.old.result);
+    let (cx, ty) = (site.cx, site.result);
     let align = Align::new(cx.is_sized(ty).then(|| cx.store_size(ty).fixed())??)?;
     let access = Access { ordering: Some(AtomicOrdering::SeqCst), ..Access::simple(align) };
     site.emit(Op::AtomicRmw(site.old.find(ATOMICS)?, access), &site.args::<2>()?)

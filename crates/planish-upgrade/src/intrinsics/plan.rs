@@ -108,6 +108,10 @@ impl Plan {
 
     pub(super) fn apply<'a>(&'a self, mut site: Site<'a>) -> Option<Declared> {
         site.target = self.declaration();
+        // The declaration was chosen for the old one's type.
+        if site.target.is_some() && site.info.signature != site.old.ty {
+            return None;
+        }
         let result = match self {
             Self::Convert(intrinsic, overloads) => {
                 let call = site.call_converting(*intrinsic, overloads, &site.args.clone())?;
@@ -145,7 +149,7 @@ fn literal_result(cx: &Context, old: &Old) -> Option<Plan> {
         let args: Values = site.args.clone();
         let results = site.call_target(&args)?;
         site.set_attrs(results, site.info.attrs);
-        (0..site.cx.element_count(site.old.result)? as u32).try_fold(site.poison(site.old.result), |all, index| {
+        (0..site.cx.element_count(site.result)? as u32).try_fold(site.poison(site.result), |all, index| {
             let field = site.extract_value(results, index)?;
             site.emit(planish_ir::Op::InsertValue(site.cx.field_path(&[index])), &[all, field])
         })

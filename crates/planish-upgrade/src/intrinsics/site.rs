@@ -22,6 +22,8 @@ pub(super) struct Site<'a> {
     pub(super) call: Inst,
     pub(super) info: CallInfo,
     pub(super) args: Values,
+    /// The call's type, which in unverified code need not be the declaration's.
+    pub(super) result: Type,
     /// What the plan has declared.
     pub(super) target: Option<(Intrinsic, &'a [Type])>,
     first_emitted: Option<Inst>,
@@ -31,10 +33,22 @@ pub(super) struct Site<'a> {
 /// The old call.
 impl<'a> Site<'a> {
     pub(super) fn new(body: &'a mut Body, symbols: &'a Symbols, call: Inst, old: &'a Old) -> Option<Self> {
-        let view = body.call(call).filter(|view| view.info.signature == old.ty)?;
+        let view = body.call(call)?;
         let (info, args) = (view.info, view.args().collect());
-        let declared = Declared::new();
-        Some(Self { body, cx: symbols, symbols, old, call, info, args, target: None, first_emitted: None, declared })
+        let (result, declared) = (body.ty(call), Declared::new());
+        Some(Self {
+            body,
+            cx: symbols,
+            symbols,
+            old,
+            call,
+            info,
+            args,
+            result,
+            target: None,
+            first_emitted: None,
+            declared,
+        })
     }
 
     /// The arguments, if there are `N`.
@@ -63,14 +77,14 @@ impl<'a> Site<'a> {
 
     /// What an expansion gives for a call that has no result.
     pub(super) fn nothing(&self) -> Option<Value> {
-        self.old.result.is_void().then(|| Const::bool(false).into())
+        self.result.is_void().then(|| Const::bool(false).into())
     }
 
     /// Puts `result` in the old call's place.
     pub(super) fn finish(self, result: Value) -> Option<Declared> {
         let is_used = self.body.has_uses(self.call) || !self.body.name(self.call).is_empty();
         // In unreachable code, a call may be its own argument.
-        if self.body.ty(result) == self.old.result && !self.old.result.is_void() && result != self.call {
+        if self.body.ty(result) == self.result && !self.result.is_void() && result != self.call {
             self.body.replace_uses(self.call, result);
         } else if is_used {
             return None;
@@ -159,7 +173,7 @@ impl Site<'_> {
 
     /// `value` in the old call's type, if it has one.
     pub(super) fn convert_result(&mut self, value: Value) -> Option<Value> {
-        if self.body.ty(value).is_void() { Some(value) } else { self.convert(value, self.old.result, CastOp::SExt) }
+        if self.body.ty(value).is_void() { Some(value) } else { self.convert(value, self.result, CastOp::SExt) }
     }
 
     pub(super) fn extract_value(&mut self, aggregate: Value, index: u32) -> Option<Value> {

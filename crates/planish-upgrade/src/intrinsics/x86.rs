@@ -43,7 +43,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
         ["seh", "recoverfp"] => old.rename(cx, Intrinsic::EH_RECOVERFP)?,
         ["sse42", "crc32", "64", "8"] => Plan::Expand(|site| {
             let sum = site.call_converting(named("x86.sse42.crc32.32.8")?, &[], &site.args::<2>()?)?;
-            site.cast(CastOp::ZExt, sum, site.old.result)
+            site.cast(CastOp::ZExt, sum, site.result)
         }),
         ["addcarry" | "addcarryx" | "subborrow", "u32" | "u64"] => Plan::Expand(with_carry),
         ["vcvtph2ps", "128" | "256"] => Plan::Expand(widen_halves),
@@ -58,7 +58,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
         }
         ["sse" | "sse2", "cvtsi2ss" | "cvtsi2sd" | "cvtsi642ss" | "cvtsi642sd"] => Plan::Expand(|site| {
             let [vector, integer] = site.args()?;
-            let lane = site.cast(CastOp::SiToFp, integer, site.cx.scalar_type(site.old.result))?;
+            let lane = site.cast(CastOp::SiToFp, integer, site.cx.scalar_type(site.result))?;
             site.with_first_lane(vector, lane, Type::I64)
         }),
         ["sse" | "sse2" | "avx", "storeu", ..] => Plan::Expand(|site| {
@@ -82,7 +82,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
             let intrinsic = lanewise(&site.old.name)?;
             let arity = if intrinsic == Intrinsic::ABS { 1 } else { 2 };
             let args: Values = site.args.get(..arity)?.into();
-            let result = site.call_converting(intrinsic, &[site.old.result], &args)?;
+            let result = site.call_converting(intrinsic, &[site.result], &args)?;
             apply_mask(site, result, arity)
         }),
         _ if is_masked || is_retired(&words) => Plan::Unsupported,
@@ -143,7 +143,7 @@ fn test_bits(site: &mut Site<'_>) -> Option<Value> {
 
 /// Puts the mask's bits in every lane.
 fn broadcast_mask(site: &mut Site<'_>) -> Option<Value> {
-    let ([mask], cx, ty) = (site.args()?, site.cx, site.old.result);
+    let ([mask], cx, ty) = (site.args()?, site.cx, site.result);
     let lane = site.cast(CastOp::ZExt, mask, cx.scalar_type(ty))?;
     if let Some(constant) = lane.as_const().filter(|_| ty.is_vector()) {
         return Some(cx.splat(ty, constant).into());
@@ -186,7 +186,7 @@ fn on_first_lanes(site: &mut Site<'_>, intrinsic: Intrinsic) -> Option<Value> {
 }
 
 fn widen_halves(site: &mut Site<'_>) -> Option<Value> {
-    let ([mut bits], ty) = (site.args()?, site.old.result);
+    let ([mut bits], ty) = (site.args()?, site.result);
     let lanes = site.cx.as_vector(ty)?.len;
     if site.lanes(bits)? != lanes {
         bits = site.slice(bits, bits, 0..lanes)?;
@@ -197,7 +197,7 @@ fn widen_halves(site: &mut Site<'_>) -> Option<Value> {
 }
 
 fn extend_low_lanes(site: &mut Site<'_>) -> Option<Value> {
-    let (source, ty) = (*site.args.first()?, site.old.result);
+    let (source, ty) = (*site.args.first()?, site.result);
     let low = site.slice(source, site.poison(site.body.ty(source)), 0..site.cx.as_vector(ty)?.len)?;
     let extended = site.cast(if site.old.name.contains("pmovsx") { CastOp::SExt } else { CastOp::ZExt }, low, ty)?;
     apply_mask(site, extended, 1)
@@ -205,7 +205,7 @@ fn extend_low_lanes(site: &mut Site<'_>) -> Option<Value> {
 
 /// Multiplies the low halves of 64-bit lanes.
 fn multiply_even_lanes(site: &mut Site<'_>) -> Option<Value> {
-    let (&[left, right], ty) = (site.args.first_chunk()?, site.old.result);
+    let (&[left, right], ty) = (site.args.first_chunk()?, site.result);
     (site.cx.scalar_type(ty) == Type::I64).then_some(())?;
     let wide = [site.cast(CastOp::BitCast, left, ty)?, site.cast(CastOp::BitCast, right, ty)?];
     let [left, right] = wide.map(|value| {
@@ -223,7 +223,7 @@ fn multiply_even_lanes(site: &mut Site<'_>) -> Option<Value> {
 fn compare(site: &mut Site<'_>, predicate: IntPredicate) -> Option<Value> {
     let &[left, right] = site.args.first_chunk()?;
     let holds = site.icmp(predicate, left, right)?;
-    site.cast(CastOp::SExt, holds, site.old.result)
+    site.cast(CastOp::SExt, holds, site.result)
 }
 
 /// `vpcom`, then the condition unless it is an argument, then `u` if unsigned, then the lane's size.
@@ -240,7 +240,7 @@ fn xop_compare(site: &mut Site<'_>) -> Option<Value> {
     match predicates.get(condition) {
         Some(&predicate) => compare(site, predicate),
         None => {
-            let ty = Some(site.old.result).filter(|&ty| site.cx.scalar_type(ty).is_int())?;
+            let ty = Some(site.result).filter(|&ty| site.cx.scalar_type(ty).is_int())?;
             Some(site.int(ty, if CONDITIONS[condition] == "true" { -1 } else { 0 }))
         }
     }
