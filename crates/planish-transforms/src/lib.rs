@@ -1,5 +1,6 @@
 //! Planish's passes, one module each, and the edit utilities that they share with plugins.
 
+mod cfg;
 mod memory;
 mod redundancy;
 mod scalar;
@@ -10,6 +11,7 @@ use planish_pass::Registry;
 
 /// Adds every built-in pass to `registry`.
 pub fn register(registry: &mut Registry) {
+    cfg::register(registry);
     memory::register(registry);
     redundancy::register(registry);
     scalar::register(registry);

@@ -20,7 +20,7 @@ pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_t
 pub use reachability::{BlockOrder, erase_unreachable_blocks};
 pub use salvage::salvage_debug_users;
 pub use terminators::{
-    fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, target_for,
+    fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,
 };
 
 pub use ssa::{SsaBuilder, prune_phis};

@@ -4,7 +4,7 @@
 use planish_ir::{Block, Body, Inst, MdKind, Op, Position, Symbols, Value};
 use smallvec::SmallVec;
 
-use super::erase_if_dead;
+use super::{branch_weights, erase_if_dead, set_branch_weights};
 
 /// Ends `block` with a new terminator, as [`Body::replace_terminator`] does. It keeps the old one's `!llvm.loop`,
 /// and a condition that only the old one used is erased.
@@ -63,6 +63,28 @@ pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool
     true
 }
 
+/// Keeps the cases of the `switch` that ends `block` whose entry in `is_kept` is set. The rest fall to the default.
+#[track_caller]
+pub fn retain_cases(body: &mut Body, block: Block, is_kept: &[bool]) {
+    let old = body.terminator(block);
+    let (old_weights, attachments) = (branch_weights(body, old), body.attachments(old));
+    let weight = |edge: usize| old_weights.as_ref().map_or(0, |weights| weights[edge]);
+    let (mut operands, mut weights) = (body.first_operands::<2>(old).to_vec(), vec![weight(0)]);
+    for (index, (case, target)) in body.cases(old).enumerate() {
+        if is_kept[index] {
+            operands.extend([Value::from(case), target.into()]);
+            weights.push(weight(index + 1));
+        } else if operands[1] == target {
+            weights[0] += weight(index + 1);
+        }
+    }
+    let new = body.replace_terminator(block, Op::Switch, &operands);
+    body.set_attachments(new, attachments.without(body.cx(), MdKind::PROF));
+    if old_weights.is_some() {
+        set_branch_weights(body, new, &weights);
+    }
+}
+
 /// Replaces `first`, which is no phi or exception pad, and the rest of its block with `unreachable`.
 #[track_caller]
 pub fn make_unreachable(body: &mut Body, first: Inst) {
@@ -95,7 +117,7 @@ pub fn invoke_to_call(body: &mut Body, invoke: Inst) -> Inst {
     body.set_flags(call, body.flags(invoke));
     body.set_name(call, body.name(invoke));
     body.set_attachments(call, body.attachments(invoke));
-    if super::branch_weights(body, invoke).is_some() {
+    if branch_weights(body, invoke).is_some() {
         body.set_attachment(call, MdKind::PROF, None);
     }
     let hints = body.attachment(invoke, MdKind::LOOP);
