@@ -23,7 +23,7 @@ pub use align::Align;
 pub use attribute::*;
 pub use body::*;
 pub use call_conv::CallConv;
-pub use constant::{Const, ConstExpr, ConstKind, ExprOp, InlineAsm};
+pub use constant::{Const, ConstExpr, ConstKind, ConstraintRole, ExprOp, InlineAsm};
 pub use context::{Context, Global};
 pub use dominators::{DomTree, Dominators};
 pub use intrinsic::{Intrinsic, Overloads, SignatureMismatch};

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use super::uses::User;
-use super::{Aspect, Body, Inst, NONE, Operands, Position, Record, Span, Value, linked, next_index};
+use super::{Aspect, Block, Body, Inst, NONE, Operands, Position, Record, Span, Value, linked, next_index};
 use crate::{Loc, Md};
 
 /// What a debug record says, apart from its operands.
@@ -95,6 +95,13 @@ impl Body {
     #[track_caller]
     pub fn records_before(&self, inst: Inst) -> impl Iterator<Item = Record> + Clone + '_ {
         self.record_list(self.notes[self.check_inst(inst)].first_record)
+    }
+
+    /// The records after the last instruction of `block`. A finished block has none.
+    #[inline]
+    #[track_caller]
+    pub fn trailing_records(&self, block: Block) -> impl Iterator<Item = Record> + Clone + '_ {
+        self.record_list(self.blocks[self.check_block(block)].first_trailing_record)
     }
 
     /// Every record, in the order they print.

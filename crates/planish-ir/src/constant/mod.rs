@@ -1,11 +1,13 @@
 //! Constants: immutable, interned, and canonical, so that equal constants have equal handles.
 
+mod asm;
 mod build;
 mod expr;
 mod fold;
 
 use std::num::NonZeroU32;
 
+pub use asm::ConstraintRole;
 pub use expr::{ConstExpr, ExprOp};
 
 use crate::intern::Interner;

@@ -143,17 +143,15 @@ pub(super) fn check_strings_against_signature(cx: &Symbols, set: AttrSet, signat
         require!(first_argument.is_some(), "the third part of \"modular-format\" must number an argument");
     }
     if let Some(variants) = set.string(cx, "vector-function-abi-variant").filter(|variants| !variants.is_empty()) {
-        for variant in variants.to_string().split(',') {
-            require!(
-                vector_variant_arity(variant) == Some(signature.params.len()),
-                "\"{variant}\" does not name a vector variant of this function"
-            );
-        }
+        require!(
+            vector_variant_arity(&variants.to_string()) == Some(signature.params.len()),
+            "\"{variants}\" does not name a vector variant of this function"
+        );
     }
     Ok(())
 }
 
-/// The number of parameters that a name in the vector function ABI describes:
+/// The number of parameters that the first of a list of names in the vector function ABI describes:
 /// `_ZGV`, the instruction set, the mask, the length, the parameters, `_`, the scalar's name and `(a redirection)`.
 fn vector_variant_arity(name: &str) -> Option<usize> {
     let rest = name.strip_prefix("_ZGV")?;

@@ -52,6 +52,9 @@ impl BodyChecker<'_, '_> {
             if !body.op(last).is_terminator() {
                 return broken("a block must end with a terminator").at(last);
             }
+            if body.trailing_records(block).next().is_some() {
+                return broken("a debug record cannot follow a terminator").at(last);
+            }
         }
         match body.users(entry).find(|&user| body.op(user).is_terminator()) {
             Some(jump) => broken("nothing can jump to the entry block").at(jump),

@@ -53,6 +53,8 @@ struct Site<'s, 'a, 'm> {
 
 impl BodyChecker<'_, '_> {
     pub(crate) fn check_intrinsic(&mut self, inst: Inst, call: &Call<'_>, intrinsic: Intrinsic) -> Check {
+        let is_constant_tile = |value: Value| value.as_const().is_some() && self.body.ty(value) == Type::X86_AMX;
+        require!(!call.args().any(is_constant_tile), "an argument of type x86_amx cannot be a constant");
         Site { checker: self, cx: self.cx, inst, call, intrinsic }.check()?;
         match intrinsic {
             I::LOCALESCAPE => self.check_escape(inst, call),

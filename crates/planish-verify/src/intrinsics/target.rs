@@ -1,8 +1,8 @@
 //! The intrinsics of particular targets.
 
-use planish_ir::{AttrKind, Call, CallConv, Inst, Intrinsic, Op, Type};
+use planish_ir::{AttrKind, Call, CallConv, Inst, Intrinsic, Md, Op, Type};
 
-use super::Site;
+use super::{Site, as_metadata};
 use crate::body::BodyChecker;
 use crate::fault::Check;
 
@@ -97,6 +97,16 @@ impl Site<'_, '_, '_> {
             "wmma.f32.16x16x128.f8f6f4" | "wmma.scale.f32.16x16x128.f8f6f4" | "wmma.scale16.f32.16x16x128.f8f6f4" => {
                 self.check_packed_matrix(1, 0, 8)?;
                 self.check_packed_matrix(3, 2, 8)?;
+            }
+            _ if name.starts_with("cooperative.atomic.") => {
+                require!(
+                    matches!(self.arg_type(0).addr_space(), Some(0 | 1)),
+                    "{intrinsic} takes a flat or global pointer"
+                );
+                let scope = self.call.args().next_back().and_then(|last| as_metadata(cx, last)?.as_node(cx));
+                let is_named =
+                    scope.is_some_and(|scope| scope.len() == 1 && scope.operand(0).and_then(Md::as_str).is_some());
+                require!(is_named, "the last argument of {intrinsic} must hold the name of a scope");
             }
             _ => {}
         }

@@ -63,6 +63,7 @@ const SCOPE: Sort = Sort("a scope", |cx, md| {
 const LOCAL_SCOPE: Sort = Sort("a subprogram or a lexical block", is_local_scope);
 const CODE_SCOPE: Sort =
     Sort("a lexical block or the definition of a subprogram", |cx, md| md.as_node(cx).is_some_and(holds_code));
+const CONSTANT: Sort = Sort("a constant", |_, md| md.as_const().is_some());
 const COMPUTED: Sort = Sort("a variable or an expression", is_computed);
 const QUANTITY: Sort = Sort("a constant, a variable or an expression", is_quantity);
 const BOUND: Sort = Sort("a constant, a variable, an expression or a member", |cx, md| {
@@ -109,7 +110,7 @@ fn rules(kind: NodeKind) -> &'static [(Field, Holds)] {
             Count: Optional(COMPUTED), LowerBound: Required(COMPUTED), UpperBound: Optional(COMPUTED),
             Stride: Required(COMPUTED),
         ],
-        BasicType | FixedPointType => fields![Size: Optional(QUANTITY)],
+        BasicType | FixedPointType => fields![Size: Optional(CONSTANT)],
         SubrangeType => fields![
             BaseType: Optional(TYPE), LowerBound: Optional(BOUND), UpperBound: Optional(BOUND),
             Stride: Optional(QUANTITY), Bias: Optional(QUANTITY), Size: Optional(QUANTITY),

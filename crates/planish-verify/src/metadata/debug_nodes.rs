@@ -22,8 +22,15 @@ impl Checker<'_> {
         require!(has_fitting_tag(node), "a {} cannot have this tag", kind.name());
         debug_fields::check(cx, node)?;
         if matches!(kind, NodeKind::CompositeType | NodeKind::SubroutineType | NodeKind::Subprogram) {
-            let both = DIFlagLValueReference | DIFlagRValueReference;
-            require!(node.int(Field::Flags) & both != both, "nothing is both an lvalue and an rvalue reference");
+            let has_both = |pair| node.int(Field::Flags) & pair == pair;
+            require!(
+                !has_both(DIFlagLValueReference | DIFlagRValueReference),
+                "nothing is both an lvalue and an rvalue reference"
+            );
+            require!(
+                !has_both(DIFlagTypePassByValue | DIFlagTypePassByReference),
+                "nothing is passed both by value and by reference"
+            );
         }
         match kind {
             NodeKind::Subrange | NodeKind::GenericSubrange => {
@@ -35,10 +42,6 @@ impl Checker<'_> {
                 require!(count.is_none_or(|count| count >= -1), "the count of a subrange cannot be below -1");
             }
             NodeKind::FixedPointType => check_fixed_point(cx, node)?,
-            NodeKind::StringType => {
-                let both = DIFlagBigEndian | DIFlagLittleEndian;
-                require!(node.int(Field::Flags) & both != both, "a type cannot have both byte orders");
-            }
             NodeKind::DerivedType => check_derived_type(cx, node)?,
             NodeKind::CompositeType => check_composite_type(cx, node)?,
             NodeKind::File => check_file(cx, node)?,

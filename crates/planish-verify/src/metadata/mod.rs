@@ -14,7 +14,6 @@ pub(crate) use debug_nodes::check_fragment;
 use planish_ir::{Const, Context, Global, Int, Md, MdData, Node, NodeKind};
 pub(crate) use profile::{check_entry_count, check_profile};
 pub(crate) use ranges::{RangeUse, check_ranges};
-use rustc_hash::FxHashSet;
 pub(crate) use scopes::{Scopes, check_location};
 pub(crate) use tbaa::TbaaTypes;
 
@@ -54,7 +53,6 @@ impl Checker<'_> {
         let cx = self.cx;
         let counts = cx.metadata_counts();
         let mut visited = Visited([counts.nodes, counts.locations, counts.expressions].map(|count| vec![false; count]));
-        let units: FxHashSet<Md> = cx.named_nodes("llvm.dbg.cu").iter().copied().collect();
         let mut pending = Vec::new();
         for root in std::mem::take(&mut self.found.roots) {
             self.owner = root.owner;
@@ -67,7 +65,7 @@ impl Checker<'_> {
                         pending.push(reference);
                     }
                 });
-                let mut outcome = self.check_metadata(md, &units);
+                let mut outcome = self.check_metadata(md);
                 if holds_location && !root.may_hold_locations {
                     outcome = outcome.and(broken("only !dbg and !llvm.loop can lead to a DILocation").in_debug_info());
                 }
@@ -76,13 +74,10 @@ impl Checker<'_> {
         }
     }
 
-    fn check_metadata(&mut self, md: Md, units: &FxHashSet<Md>) -> Check {
+    fn check_metadata(&mut self, md: Md) -> Check {
         let cx = self.cx;
         match (md.data(), md.as_node(cx)) {
             (_, Some(node)) if node.kind() == NodeKind::Tuple => annotations::check_loop_property(cx, node),
-            (_, Some(node)) if node.kind() == NodeKind::CompileUnit && !units.contains(&md) => {
-                broken("every DICompileUnit must be listed in !llvm.dbg.cu").in_debug_info()
-            }
             (_, Some(node)) => self.check_debug_node(node).in_debug_info(),
             (MdData::Loc(loc), _) => check_location(cx, &loc.get(cx)).in_debug_info(),
             (MdData::Expr(expr), _) if !expr.is_valid(cx) => broken("this DIExpression is malformed").in_debug_info(),

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::{BodyParser, Parsed};
 use crate::lexer::Kind;
-use crate::parser::asm::check_constraints;
 use crate::parser::fault::{Fault, Result, require};
 use crate::parser::metadata::settled;
 use crate::parser::tables::Name;
@@ -81,7 +80,7 @@ impl BodyParser<'_> {
             Callee::Value(value) => value,
             Callee::Asm(asm) => {
                 let asm = InlineAsm { signature, ..asm };
-                check_constraints(cx, &asm).map_err(|rule| Fault::new(callee_offset, rule))?;
+                asm.constraint_roles(cx).map_err(|rule| Fault::new(callee_offset, rule))?;
                 cx.inline_asm(&asm).into()
             }
         });
