@@ -38,7 +38,6 @@ impl BodyChecker<'_, '_> {
         if let Some(token) = token {
             let token = token.as_inst().filter(|&token| makes_token(body.intrinsic(token)));
             let token = require_some!(token, "a convergence token must come from a convergence intrinsic");
-            require!(is_convergent, "only a `convergent` call can use a convergence token");
             self.convergence.uses.entry(block).or_default().push((inst, token));
             self.convergence.users.entry(token).or_default().push(inst);
         }

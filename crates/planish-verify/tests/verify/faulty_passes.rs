@@ -68,6 +68,9 @@ fn debug_records_keep_to_their_places() {
     let report = report_after(|body, [_, join, _]| copy_record(body, Position::End(join)));
     assert!(report.contains("cannot follow a terminator"), "{report}");
 
+    let report = report_after(|body, [_, join, _]| copy_record(body, Position::Start(join)));
+    assert!(report.contains("cannot come before a `phi`"), "{report}");
+
     let report = report_after(|body, [_, _, pad]| copy_record(body, Position::Start(pad)));
     assert!(report.contains("cannot come before a `landingpad`"), "{report}");
 }

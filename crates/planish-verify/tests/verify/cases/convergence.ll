@@ -17,6 +17,8 @@ done:
   call void @g() [ "convergencectrl"(token %outer) ]
   ret void
 }
+;; valid
+define void @f() { %t = call token @llvm.experimental.convergence.anchor()  call void @f() [ "convergencectrl"(token %t) ]  ret void }
 ;; error: of a `convergent` function
 define void @f() { %t = call token @llvm.experimental.convergence.entry()  ret void }
 ;; error: or none does

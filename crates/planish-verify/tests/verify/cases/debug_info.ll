@@ -37,11 +37,6 @@ define void @f() !dbg !110 {
   #dbg_value(i32 0, !DILocalVariable(name: "y", arg: 1, scope: !110), !DIExpression(), !111)
   ret void
 }
-;; debug info: cannot come before a `phi`
-define void @f() !dbg !110 {
-e: br label %a
-a: #dbg_value(i32 0, !112, !DIExpression(), !111)  %p = phi i8 [ 0, %e ]  ret void
-}
 ;; valid
 define void @f() personality ptr @g !dbg !110 {
   ret void
