@@ -3,8 +3,8 @@
 use super::printer::Printer;
 use super::text::Text;
 use crate::{
-    Attr, AttrList, Body, Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Linkage, Module,
-    Sanitize, Str, TlsModel, Type, Variable, Visibility,
+    Attr, AttrList, Body, Comdat, Const, ConstKind, Function, Global, GlobalData, GlobalKind, Intrinsic, Linkage,
+    Module, Sanitize, Str, TlsModel, Type, Variable, Visibility,
 };
 
 const SANITIZE_KEYWORDS: [(Sanitize, &str); 4] = [
@@ -137,7 +137,10 @@ impl Printer<'_> {
             );
         }
         let name = self.cx.str(self.cx.global_name(global));
-        self.put_if(name.starts_with(b"llvm.") && crate::Intrinsic::from_name(name).is_none(), "; Unknown intrinsic\n");
+        self.put_if(
+            name.starts_with(Intrinsic::PREFIX) && self.cx.intrinsic_of(global).is_none(),
+            "; Unknown intrinsic\n",
+        );
     }
 
     /// ` noundef i32 @f(ptr nonnull %p)`

@@ -1,10 +1,11 @@
 //! Blocks, instructions and debug records.
 
 use super::printer::Printer;
+use super::remarks::arg_remarks;
 use super::text::Text;
 use crate::{
-    Access, Align, AtomicOrdering, Block, Body, Call, CallConv, Inst, MdKind, Op, Operands, Record, RecordKind,
-    SyncScope, TailKind, Type, Value,
+    Access, Align, AtomicOrdering, Block, Body, Call, CallConv, Inst, Intrinsic, MdKind, Op, Operands, Record,
+    RecordKind, SyncScope, TailKind, Type, Value,
 };
 
 /// Where the comment after a block's label starts.
@@ -43,6 +44,9 @@ impl Printer<'_> {
                     self.attachment(", ", MdKind::DBG, loc.into());
                 }
                 self.attachments(", ", body.attachments(inst));
+            }
+            if body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_GC_RELOCATE) {
+                self.relocation_remark(body, inst);
             }
             self.out.push(b'\n');
         }
@@ -274,7 +278,11 @@ impl Printer<'_> {
 
         self.out.push(b'(');
         let (params, param_attrs) = (signature.map_or(&[][..], |signature| &signature.params), attrs.params(cx));
+        let remarks = arg_remarks(body.intrinsic(inst));
         self.list(call.args().enumerate(), ", ", |printer, (index, arg)| {
+            if let Some(remark) = remarks.iter().find(|remark| remark.0 == index) {
+                printer.arg_remark(remark, arg);
+            }
             let attrs = param_attrs.get(index).copied().unwrap_or_default();
             if params.get(index) == Some(&Type::METADATA) {
                 printer.out.put("metadata");

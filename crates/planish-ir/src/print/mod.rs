@@ -12,6 +12,7 @@ mod locals;
 mod metadata;
 mod numbering;
 mod printer;
+mod remarks;
 mod stream;
 mod struct_order;
 mod text;

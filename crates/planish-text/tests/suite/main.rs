@@ -1,5 +1,6 @@
 //! The tests of the parser, through its public entry point.
 
+mod display;
 mod errors;
 mod limits;
 mod mutation;
