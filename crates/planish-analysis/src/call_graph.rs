@@ -1,6 +1,6 @@
 //! Who calls whom, and the groups of functions that call each other.
 
-use planish_ir::{Body, Global, Module, Symbols};
+use planish_ir::{Body, Global, Module, Symbols, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -14,8 +14,15 @@ pub struct CallGraph {
     /// By [`Global::index`].
     numbers: Vec<u32>,
     callees: Vec<Vec<u32>>,
+    mentions: Vec<u32>,
     components: Vec<Vec<u32>>,
-    component_of: Vec<u32>,
+    places: Vec<Place>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    component: u32,
+    height: u32,
 }
 
 impl CallGraph {
@@ -29,18 +36,75 @@ impl CallGraph {
         let functions: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
         let mut numbers = vec![NONE; symbols.global_capacity()];
         (0..).zip(&functions).for_each(|(number, function)| numbers[function.index()] = number);
-        let callees_of = |body: &&Body| {
-            let mut seen = FxHashSet::default();
-            let called = body.all_insts().filter_map(|inst| Some(numbers[body.call(inst)?.direct_callee()?.index()]));
-            called.filter(|&callee| callee != NONE && seen.insert(callee)).collect()
+        let number = |global: Global| Some(numbers[global.index()]).filter(|&number| number != NONE);
+        let note = |constant, mentioned: &mut Vec<u32>| {
+            symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| mentioned.extend(number(global)));
         };
-        let callees: Vec<Vec<u32>> = bodies.par_iter().map(callees_of).collect();
-        let components = strong_components(&callees);
-        let mut component_of = vec![0; functions.len()];
-        for (component, members) in (0..).zip(&components) {
-            members.iter().for_each(|&member| component_of[member as usize] = component);
+        let scan = |body: &&Body| {
+            let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+            for inst in body.all_insts() {
+                let constants = body.operands(inst).filter_map(Value::as_const);
+                constants
+                    .filter(|&constant| symbols.mentions_global(constant))
+                    .for_each(|constant| note(constant, &mut mentioned));
+                called.extend(
+                    body.call(inst)
+                        .and_then(|call| number(call.direct_callee()?))
+                        .filter(|&callee| seen.insert(callee)),
+                );
+            }
+            (called, mentioned)
+        };
+        let (callees, in_bodies): (Vec<Vec<u32>>, Vec<Vec<u32>>) = bodies.par_iter().map(scan).unzip();
+        let (mut in_globals, mut mentions) = (Vec::new(), vec![0; functions.len()]);
+        symbols
+            .globals()
+            .iter()
+            .flat_map(|&global| symbols.global(global).constants())
+            .for_each(|constant| note(constant, &mut in_globals));
+        in_bodies.iter().flatten().chain(&in_globals).for_each(|&function| mentions[function as usize] += 1);
+
+        let mut graph = Self { functions, numbers, callees, mentions, components: Vec::new(), places: Vec::new() };
+        graph.find_components();
+        graph
+    }
+
+    fn find_components(&mut self) {
+        self.components = strong_components(&self.callees);
+        self.places = vec![Place::default(); self.functions.len()];
+        for (component, members) in (0..).zip(&self.components) {
+            let below = members
+                .iter()
+                .flat_map(|&member| self.callees(member))
+                .map(|&callee| self.places[callee as usize].height);
+            let place = Place { component, height: below.max().unwrap_or(0) + 1 };
+            members.iter().for_each(|&member| self.places[member as usize] = place);
         }
-        Self { functions, numbers, callees, components, component_of }
+    }
+
+    /// Breaks up each component of more than `size` functions, by forgetting the calls within it that `is_cut`
+    /// picks, given the caller and the callee.
+    pub fn cut_components(&mut self, size: usize, is_cut: impl Fn(&Self, u32, u32) -> bool) {
+        let large: Vec<u32> =
+            self.components.iter().filter(|members| members.len() > size).flatten().copied().collect();
+        for &caller in &large {
+            let is_kept =
+                |&callee: &u32| self.component_of(callee) != self.component_of(caller) || !is_cut(self, caller, callee);
+            self.callees[caller as usize] = self.callees(caller).iter().copied().filter(is_kept).collect();
+        }
+        if !large.is_empty() {
+            self.find_components();
+        }
+    }
+
+    /// How often the module names function `number`, in calls and otherwise.
+    pub fn mentions(&self, number: u32) -> u32 {
+        self.mentions[number as usize]
+    }
+
+    /// The number of components on the longest chain of calls that starts at function `number`.
+    pub fn height(&self, number: u32) -> u32 {
+        self.places[number as usize].height
     }
 
     /// The defined functions, by number.
@@ -67,7 +131,7 @@ impl CallGraph {
     /// The place in [`Self::components`] of the one that holds function `number`.
     #[inline]
     pub fn component_of(&self, number: u32) -> usize {
-        self.component_of[number as usize] as usize
+        self.places[number as usize].component as usize
     }
 }
 

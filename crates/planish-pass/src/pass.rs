@@ -29,6 +29,7 @@ impl<F: Fn(&mut Body, &mut FunctionCx<'_>) + Send + Sync + 'static> FunctionPass
 
 /// A pass over one component of the call graph at a time: a function, or several that call each other.
 /// It runs on a component once all that it calls have been through the whole `cgscc(...)` group.
+/// A large recursive group is cut into smaller components, so a call that leaves one may still lead back to it.
 ///
 /// It is given `optnone` functions too, and must leave them as they are unless it is there to lower something.
 pub trait CallGraphPass: Send + Sync + 'static {

@@ -1,6 +1,7 @@
 //! Planish's passes, one module each, and the edit utilities that they share with plugins.
 
 mod cfg;
+mod inline;
 mod memory;
 mod redundancy;
 mod scalar;
@@ -12,6 +13,7 @@ use planish_pass::Registry;
 /// Adds every built-in pass to `registry`.
 pub fn register(registry: &mut Registry) {
     cfg::register(registry);
+    inline::register(registry);
     memory::register(registry);
     redundancy::register(registry);
     scalar::register(registry);

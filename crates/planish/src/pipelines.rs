@@ -3,7 +3,7 @@
 use planish_pass::Registry;
 
 /// `-O2`, in order, with the reason for each place.
-const O2: &[&str] = &["sroa", "early-cse", "instsimplify", "dce"];
+const O2: &[&str] = &["sroa", "early-cse", "simplifycfg", "instsimplify", "adce", "dce"];
 
 /// Every built-in pass and pipeline, by name.
 pub fn registry() -> Registry {

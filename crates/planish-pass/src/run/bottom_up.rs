@@ -10,6 +10,11 @@ use planish_analysis::CallGraph;
 use planish_ir::{Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
+/// A larger recursive group is broken up, so that its members are simplified before they are inlined, and in
+/// parallel. It is cut first at the calls of functions that are too large and too popular to be inlined anyway.
+const SMALL_COMPONENT: usize = 4;
+const SMALL_FUNCTION: usize = 100;
+
 /// A function that no pass of this stage will change again.
 struct Finished<'module> {
     body: &'module Body,
@@ -85,7 +90,14 @@ pub(super) fn run<R: Send>(
     symbols: &Symbols,
     task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
 ) -> Vec<R> {
-    let graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
+    let mut graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
+    graph.cut_components(SMALL_COMPONENT, |graph, _, callee| {
+        graph.mentions(callee) > 1 && bodies[callee as usize].inst_count() > SMALL_FUNCTION
+    });
+    // What still holds together is cut at the calls that go against the order of its members.
+    let mut rank = vec![0; bodies.len()];
+    graph.components().iter().flatten().enumerate().for_each(|(place, &member)| rank[member as usize] = place);
+    graph.cut_components(SMALL_COMPONENT, |_, caller, callee| rank[callee as usize] > rank[caller as usize]);
     let count = graph.components().len();
     let (mut callers, mut unfinished_callees, mut urgency) = (vec![Vec::new(); count], vec![0; count], vec![0; count]);
     for (component, members) in graph.components().iter().enumerate().rev() {

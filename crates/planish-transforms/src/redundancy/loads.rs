@@ -48,8 +48,7 @@ impl<'module> Loads<'module> {
         let aliasing = &mut self.search.aliasing;
         let (loaded, stored) = (aliasing.accessed(body, load)?, aliasing.accessed(body, store)?);
         // The store may change the type of the memory, so it cannot vouch for what it does not alias.
-        let stored =
-            (aliasing.distance(loaded, stored)? == 0).then_some(stored.untagged())?;
+        let stored = (aliasing.distance(loaded, stored)? == 0).then_some(stored.untagged())?;
         if let Trail::Found(source) = self.search.start(body, store, stored, body.ty(load), Reach::Straight)
             && source == Source::Load(load)
         {

@@ -2,11 +2,12 @@
 
 mod bits;
 mod dead;
-mod motion;
 mod duplicate;
+mod motion;
 mod promote;
 mod reachability;
 mod salvage;
+mod scopes;
 mod ssa;
 mod terminators;
 mod variables;
@@ -14,8 +15,8 @@ mod weights;
 
 pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes};
 pub use dead::{erase_if_dead, erase_salvaging, is_dead, is_removable};
-pub use motion::{drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
 pub use duplicate::{replace_duplicate, weaken_to_cover};
+pub use motion::{drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
 pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
 pub use reachability::{BlockOrder, erase_unreachable_blocks};
 pub use salvage::salvage_debug_users;
@@ -23,6 +24,8 @@ pub use terminators::{
     fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,
 };
 
+pub use crate::inline::{can_inline, inline_call};
+pub use scopes::{FreshScopes, with_more_scopes};
 pub use ssa::{SsaBuilder, prune_phis};
 pub use variables::{SlotVariable, variable_size};
 pub use weights::{Weights, branch_weights, is_predictable, set_branch_weights, set_expected_weights};

@@ -38,7 +38,7 @@ pub(crate) enum Occasion {
 pub(crate) struct BodyChecker<'a, 'm> {
     pub(crate) body: &'a Body,
     pub(crate) cx: &'m Symbols,
-    pub(crate) function: &'m Function,
+    pub(crate) function: &'a Function,
     pub(crate) checker: &'a mut Checker<'m>,
     occasion: Occasion,
     faults: usize,
@@ -58,7 +58,7 @@ impl Checker<'_> {
         let mut checker = BodyChecker {
             body,
             cx,
-            function: cx.function(body.function()),
+            function: cx.own_function(body),
             checker: self,
             occasion,
             faults: 0,

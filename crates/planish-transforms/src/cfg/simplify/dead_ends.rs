@@ -24,7 +24,7 @@ impl Cleanup<'_, '_> {
         let mut next = Some(self.body.entry());
         while let Some(block) = next {
             let first = self.body.insts(block).find_map(|inst| self.first_unreached(inst));
-if let Some(first) = first
+            if let Some(first) = first
                 && self.afford_exits(block).is_some()
             {
                 make_unreachable(self.body, first);

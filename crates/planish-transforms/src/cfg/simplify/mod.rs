@@ -19,7 +19,6 @@ use smallvec::{SmallVec, smallvec};
 use super::budget::{Budget, distinct};
 use crate::utils::{BlockOrder, erase_if_dead, poison_uses, replace_branch};
 
-
 /// The pass, with its parameters.
 #[derive(Clone, Copy)]
 pub(super) struct Options {

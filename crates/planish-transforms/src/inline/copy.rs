@@ -1,0 +1,318 @@
+//! Copying a callee's code into its caller, leaving out what constant arguments decide.
+
+use planish_analysis::Folder;
+use planish_ir::{
+    Attachments, AttrKind, Block, BlockMap, Body, Bundles, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, MdKind,
+    Op, Position, RecordKind, Symbols, TailKind, Value,
+};
+use smallvec::SmallVec;
+
+use super::exclusive::ExclusiveArgs;
+use super::locations::InlinedAt;
+use crate::utils::{FreshScopes, target_for, with_more_scopes};
+
+type Values = SmallVec<[Value; 8]>;
+
+/// What the call that is being replaced imposes on the code that replaces it.
+pub(super) struct Surroundings {
+    pub(super) loc: Option<Loc>,
+    pub(super) attachments: Attachments,
+    /// Where exceptions go, if the call is an `invoke`.
+    pub(super) unwind: Option<Block>,
+    /// The call's `funclet` bundle and its operand.
+    pub(super) funclet: Option<(Bundles, Value)>,
+    pub(super) never_unwinds: bool,
+    /// Whether no argument can point into the caller's frame, so that `tail` markers stay true.
+    pub(super) keeps_tail_calls: bool,
+}
+
+/// The loose ends of the copied code.
+#[derive(Default)]
+pub(super) struct Copied {
+    /// The blocks that ended in a `ret`, and now lack a terminator, with what they returned and where.
+    pub(super) returns: Vec<(Block, Option<Value>, Option<Loc>)>,
+    /// Likewise for `resume`, if the call is an `invoke`.
+    pub(super) resumes: Vec<(Block, Value, Option<Loc>)>,
+    /// The blocks that now unwind to the `invoke`'s handler.
+    pub(super) unwinding: Vec<Block>,
+    pub(super) calls: Vec<Inst>,
+    /// The callee's stack slots of fixed size, now in the caller's entry block.
+    pub(super) slots: Vec<Inst>,
+    pub(super) has_dynamic_slots: bool,
+}
+
+pub(super) struct Copier<'a> {
+    symbols: &'a Symbols,
+    callee: &'a Body,
+    around: &'a Surroundings,
+    /// By local index.
+    values: Vec<Option<Value>>,
+    /// Where the copy of each block starts and, once it is made, ends.
+    starts: BlockMap<Option<Block>>,
+    ends: BlockMap<Option<Block>>,
+    pending: Vec<Block>,
+    /// The caller's block that new blocks go before, and the place being written.
+    next_block: Option<Block>,
+    position: Position,
+    inlined_at: InlinedAt<'a>,
+    scopes: FreshScopes,
+    exclusive: ExclusiveArgs,
+    copied: Copied,
+}
+
+/// Whether `inst` is a stack slot that can move to the caller's entry block.
+pub(super) fn is_static_slot(body: &Body, inst: Inst) -> bool {
+    matches!(body.op(inst), Op::Alloca(alloca) if !alloca.inalloca)
+        && body.block_of(inst) == body.entry()
+        && body.as_int(body.operand(inst, 0)).is_some()
+}
+
+impl<'a> Copier<'a> {
+    pub(super) fn new(
+        symbols: &'a Symbols,
+        callee: &'a Body,
+        args: &[Value],
+        around: &'a Surroundings,
+        position: Position,
+    ) -> Self {
+        let mut values = vec![None; callee.value_capacity()];
+        callee.args().zip(args).for_each(|(arg, &value)| values[arg.index()] = Some(value));
+        Self {
+            symbols,
+            callee,
+            around,
+            values,
+            starts: BlockMap::new(callee),
+            ends: BlockMap::new(callee),
+            pending: Vec::new(),
+            next_block: None,
+            position,
+            inlined_at: InlinedAt::new(symbols, around.loc),
+            scopes: FreshScopes::default(),
+            exclusive: ExclusiveArgs::new(symbols, callee),
+            copied: Copied::default(),
+        }
+    }
+
+    /// Copies the entry block at the copier's position, and the blocks that it can reach before `next_block`.
+    pub(super) fn run(mut self, caller: &mut Body, next_block: Option<Block>) -> Copied {
+        let (symbols, callee) = (self.symbols, self.callee);
+        self.next_block = next_block;
+        for scope in self.exclusive.scopes() {
+            let list = symbols.metadata_operand(symbols.md_tuple([scope]));
+            let mut builder = caller.at(self.position).with_loc(self.around.loc);
+            builder.call_intrinsic(symbols, Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL, &[], &[list.into()]);
+        }
+        // A block is copied after a path that leads to it, and so after the definitions of all that it uses.
+        self.copy_block(caller, callee.entry());
+        while let Some(block) = self.pending.pop() {
+            self.position = Position::End(self.start_of(caller, block));
+            self.copy_block(caller, block);
+        }
+        for block in callee.blocks() {
+            let Some(start) = self.starts[block] else { continue };
+            self.fill_phis(caller, block, start);
+            self.keep_in_order(caller, start, self.ends[block].unwrap_or(start));
+        }
+        self.copied
+    }
+
+    /// Moves the run of blocks from `first` to `last` to the end of the copy, so that the callee's order is kept.
+    fn keep_in_order(&self, caller: &mut Body, first: Block, last: Block) {
+        let mut next = Some(first);
+        while let Some((block, end)) = next.zip(self.next_block.and_then(|after| caller.prev_block(after))) {
+            next = caller.next_block(block).filter(|_| block != last);
+            caller.move_block_after(block, end);
+        }
+    }
+
+    fn fill_phis(&self, caller: &mut Body, block: Block, start: Block) {
+        if self.callee.phis(block).next().is_none() {
+            return;
+        }
+        let mut edges = rustc_hash::FxHashMap::<Block, usize>::default();
+        caller.predecessors(start).for_each(|source| *edges.entry(source).or_default() += 1);
+        for phi in self.callee.phis(block) {
+            let Some(copy) = self.values[phi.index()].and_then(Value::as_inst) else { continue };
+            let mut unfilled = edges.clone();
+            for (value, source) in self.callee.incoming(phi) {
+                // A branch that was decided may have lost some or all of its edges to here.
+                if let Some(source) = self.ends[source]
+                    && let Some(left @ 1..) = unfilled.get_mut(&source)
+                {
+                    *left -= 1;
+                    caller.add_incoming(copy, self.value(value), source);
+                }
+            }
+        }
+    }
+
+    fn start_of(&mut self, caller: &mut Body, block: Block) -> Block {
+        *self.starts[block].get_or_insert_with(|| {
+            let start =
+                caller.insert_block_before(self.next_block.expect("a callee with several blocks splits its caller's"));
+            caller.set_name(start, self.callee.name(block));
+            self.pending.push(block);
+            start
+        })
+    }
+
+    /// Blocks and constants stay as they are. A debug record can mention a value that is not copied yet, or ever.
+    fn value(&self, value: Value) -> Value {
+        let copy = value.local_index().map_or(Some(value), |index| self.values[index]);
+        copy.unwrap_or_else(|| self.symbols.poison(self.callee.ty(value)).into())
+    }
+
+    fn copy_block(&mut self, caller: &mut Body, block: Block) {
+        for inst in self.callee.insts(block) {
+            if self.callee.may_have_records() && self.around.loc.is_some() {
+                self.copy_records(caller, inst);
+            }
+            self.values[inst.index()] = self.copy_inst(caller, inst);
+        }
+        self.ends[block] = Some(caller.block_at(self.position));
+    }
+
+    fn copy_records(&mut self, caller: &mut Body, inst: Inst) {
+        for record in self.callee.records_before(inst) {
+            let mut data = self.callee.record(record);
+            if let RecordKind::Assign { id, .. } = &mut data.kind {
+                *id = self.inlined_at.assignment(*id);
+            }
+            let operands: Values = self.callee.record_operands(record).map(|operand| self.value(operand)).collect();
+            let loc = data.loc.and_then(|loc| self.inlined_at.location(loc));
+            caller.insert_record(self.position, DebugRecord { loc, ..data }, &operands);
+        }
+    }
+
+    fn loc(&mut self, inst: Inst) -> Option<Loc> {
+        match self.callee.loc(inst) {
+            Some(loc) => self.inlined_at.location(loc),
+            // Code with no debug information of its own is part of the call's line.
+            None if self.callee.op(inst).call_info().is_some()
+                || self.symbols.global(self.callee.function()).attachments.get(self.symbols, MdKind::DBG).is_none() =>
+            {
+                self.around.loc.filter(|_| !is_static_slot(self.callee, inst))
+            }
+            None => None,
+        }
+    }
+
+    /// The value that stands for `inst`: a constant if it folds, or else its copy.
+    fn copy_inst(&mut self, caller: &mut Body, inst: Inst) -> Option<Value> {
+        let callee = self.callee;
+        let (mut op, ty, loc) = (callee.op(inst), callee.ty(inst), self.loc(inst));
+        let mut operands: Values = if op.is_phi() {
+            Values::new()
+        } else {
+            callee.operands(inst).map(|operand| self.value(operand)).collect()
+        };
+        let (mut position, mut attachments) = (self.position, callee.attachments(inst));
+        match op {
+            Op::Ret => self.copied.returns.push((caller.block_at(position), operands.first().copied(), loc)),
+            Op::Resume if self.around.unwind.is_some() => {
+                self.copied.resumes.push((caller.block_at(position), operands[0], loc))
+            }
+            Op::CondBr | Op::Switch
+                if let Some(target) =
+                    target_for(callee, inst, operands[0].as_const().map_or(callee.operand(inst, 0), Value::from)) =>
+            {
+                (op, operands, attachments) = (
+                    Op::Br,
+                    smallvec::smallvec![target.into()],
+                    attachments.retain(self.symbols, |kind, _| kind == MdKind::LOOP),
+                );
+            }
+            Op::Alloca(_) if is_static_slot(callee, inst) => position = Position::Start(caller.entry()),
+            Op::Alloca(_) => self.copied.has_dynamic_slots = true,
+            Op::LandingPad { cleanup }
+                if let Some(outer) = self.around.unwind.and_then(|handler| caller.first_non_phi(handler)) =>
+            {
+                op = Op::LandingPad { cleanup: cleanup || caller.op(outer) == Op::LandingPad { cleanup: true } };
+                operands.extend(caller.operands(outer));
+            }
+            _ if let Some(folded) = self.fold(caller, inst, &operands) => return Some(folded),
+            _ => {}
+        }
+        if op == Op::Ret || op == Op::Resume && self.around.unwind.is_some() {
+            return None;
+        }
+        for at in op.successor_operands(operands.len()) {
+            operands[at] = self.start_of(caller, operands[at].as_block()?).into();
+        }
+        let continuation = op.call_info().and_then(|_| self.adapt_call(caller, inst, &mut op, &mut operands));
+
+        let copy = caller.insert(position, op, ty, &operands);
+        caller.set_flags(copy, callee.flags(inst) & self.symbols.allowed_flags(op, ty));
+        caller.set_name(copy, callee.name(inst));
+        caller.set_loc(copy, loc);
+        caller.set_attachments(copy, self.attachments(inst, attachments));
+        self.copied.slots.extend((position != self.position).then_some(copy));
+        self.copied.calls.extend(op.call_info().map(|_| copy));
+        self.position = continuation.map_or(self.position, Position::End);
+        Some(copy.into())
+    }
+
+    fn fold(&self, caller: &Body, inst: Inst, operands: &[Value]) -> Option<Value> {
+        let (op, condition) = (self.callee.op(inst), operands.first()?.as_const()?);
+        if op == Op::Select {
+            return Some(operands[if condition.as_bool()? { 1 } else { 2 }]);
+        }
+        let constants: SmallVec<[Const; 4]> =
+            operands.iter().map(|operand| operand.as_const()).collect::<Option<_>>()?;
+        let folded = Folder::new(self.symbols, caller.function()).fold(
+            op,
+            self.callee.flags(inst),
+            self.callee.ty(inst),
+            &constants,
+        )?;
+        Some(folded.into())
+    }
+
+    fn attachments(&mut self, inst: Inst, own: Attachments) -> Attachments {
+        let symbols = self.symbols;
+        let mut attachments =
+            if own.is_empty() { own } else { self.inlined_at.attachments(self.scopes.attachments(symbols, own)) };
+        if !self.callee.op(inst).can_access_memory() {
+            return attachments;
+        }
+        for kind in [MdKind::ALIAS_SCOPE, MdKind::NOALIAS] {
+            let list = self.around.attachments.get(symbols, kind);
+            attachments = list.map_or(attachments, |list| with_more_scopes(symbols, attachments, kind, list));
+        }
+        self.exclusive.annotate(symbols, self.callee, inst, attachments)
+    }
+
+    /// Fits a call to its new surroundings. If it becomes an `invoke`, returns the block that it returns to.
+    fn adapt_call(&mut self, caller: &mut Body, inst: Inst, op: &mut Op, operands: &mut Values) -> Option<Block> {
+        let (symbols, around, intrinsic) = (self.symbols, self.around, self.callee.intrinsic(inst));
+        if intrinsic == Some(Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
+            && let ConstKind::Metadata(list) = symbols.const_kind(operands[0].as_const()?)
+        {
+            operands[0] = symbols.metadata_operand(self.scopes.list(symbols, list)).into();
+        }
+        let Op::Call(info, tail) = op else { return None };
+        tail.take_if(|&mut kind| kind == TailKind::Tail && !around.keeps_tail_calls);
+        if let Some((bundles, pad)) = around.funclet {
+            info.bundles = bundles;
+            operands.insert(operands.len() - 1, pad);
+        }
+        if !super::legality::may_throw(symbols, self.callee, inst) {
+            return None;
+        }
+        let Some(handler) = around.unwind else {
+            info.attrs = if around.never_unwinds {
+                info.attrs.with_function_attr(symbols, AttrKind::NoUnwind)
+            } else {
+                info.attrs
+            };
+            return None;
+        };
+        let block = caller.block_at(self.position);
+        let continuation = caller.insert_block_after(block);
+        operands.insert_from_slice(operands.len() - 1, &[continuation.into(), handler.into()]);
+        *op = Op::Invoke(*info);
+        self.copied.unwinding.push(block);
+        Some(continuation)
+    }
+}

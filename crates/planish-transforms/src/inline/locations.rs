@@ -1,0 +1,69 @@
+//! The debug locations of inlined code, and the other metadata that is tied to one copy of it.
+
+use planish_ir::{Attachments, Context, Loc, Location, Md, MdKind, NodeDraft, NodeKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// Rewrites the callee's locations to say that they were inlined at one call.
+pub(super) struct InlinedAt<'cx> {
+    cx: &'cx Context,
+    /// The call's location, made distinct from that of any other call on the same line.
+    site: Option<Loc>,
+    locations: FxHashMap<Loc, Loc>,
+    /// Loop identities and `DIAssignID`s.
+    identities: FxHashMap<Md, Md>,
+}
+
+impl<'cx> InlinedAt<'cx> {
+    pub(super) fn new(cx: &'cx Context, call: Option<Loc>) -> Self {
+        let site =
+            call.map(|call| cx.location(Location { distinct: true, atom_group: 0, atom_rank: 0, ..call.get(cx) }));
+        Self { cx, site, locations: FxHashMap::default(), identities: FxHashMap::default() }
+    }
+
+    /// `None` if the call has no location, and so the caller cannot hold the callee's debug information.
+    pub(super) fn location(&mut self, loc: Loc) -> Option<Loc> {
+        let cx = self.cx;
+        let chain = std::iter::successors(Some(loc), |inner| inner.inlined_at(cx));
+        let new_links: SmallVec<[Loc; 8]> = chain.take_while(|link| !self.locations.contains_key(link)).collect();
+        let known = new_links.last().map_or(Some(loc), |last| last.inlined_at(cx));
+        let mut outer = known.map_or(self.site, |known| self.locations.get(&known).copied())?;
+        for link in new_links.into_iter().rev() {
+            outer = cx.location(Location { inlined_at: Some(outer.into()), ..link.get(cx) });
+            self.locations.insert(link, outer);
+        }
+        Some(outer)
+    }
+
+    pub(super) fn assignment(&mut self, id: Md) -> Md {
+        *self.identities.entry(id).or_insert_with(|| {
+            let mut draft = NodeDraft::new(NodeKind::AssignId);
+            draft.distinct = true;
+            self.cx.md_node(&draft)
+        })
+    }
+
+    fn loop_identity(&mut self, identity: Md) -> Md {
+        if let Some(&copy) = self.identities.get(&identity) {
+            return copy;
+        }
+        let cx = self.cx;
+        let properties = identity.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands().skip(1)).flatten();
+        let relocate = |property: Md| property.as_loc().map_or(Some(property), |loc| self.location(loc).map(Md::from));
+        let copy = cx.md_self_tuple(properties.filter_map(relocate).collect::<Vec<_>>());
+        self.identities.insert(identity, copy);
+        copy
+    }
+
+    pub(super) fn attachments(&mut self, mut attachments: Attachments) -> Attachments {
+        let cx = self.cx;
+        if let Some(identity) = attachments.get(cx, MdKind::LOOP) {
+            attachments = attachments.with(cx, MdKind::LOOP, self.loop_identity(identity));
+        }
+        match attachments.get(cx, MdKind::DI_ASSIGN_ID) {
+            Some(id) if self.site.is_some() => attachments.with(cx, MdKind::DI_ASSIGN_ID, self.assignment(id)),
+            Some(_) => attachments.without(cx, MdKind::DI_ASSIGN_ID),
+            None => attachments,
+        }
+    }
+}

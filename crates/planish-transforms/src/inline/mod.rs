@@ -1,0 +1,131 @@
+//! `inline` and `always-inline`: replacing calls by the code of their callees, from the leaves of the call graph up.
+//!
+//! [`legality`] and [`attributes`] say whether a call can be inlined, [`policy`] and [`cost`] whether it should be,
+//! and [`splice`] does it.
+
+mod attributes;
+mod copy;
+mod cost;
+mod exclusive;
+mod legality;
+mod locations;
+mod policy;
+mod splice;
+
+pub use legality::can_inline;
+use planish_ir::{AttrKind, Body, DomTree, Global, Inst, Symbols};
+use planish_pass::{CallGraphCx, CallGraphPass, Registry};
+use policy::{Policy, Site};
+pub use splice::inline_call;
+
+const DEFAULT_THRESHOLD: i64 = 225;
+/// Mutual recursion could otherwise be unrolled for ever.
+const MAX_DEPTH: u32 = 6;
+/// Past this size, and four times its own, a caller takes only the callees that insist.
+const MAX_CALLER_SIZE: usize = 50_000;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.call_graph_pass_with("inline", "Inline calls that are cheap or hinted; <threshold=225>", |params| {
+        Ok(Inliner { threshold: Some(params.value::<i32>("threshold")?.map_or(DEFAULT_THRESHOLD, i64::from)) })
+    });
+    registry.call_graph_pass(
+        "always-inline",
+        "Inline the calls of `alwaysinline` functions",
+        Inliner { threshold: None },
+    );
+}
+
+struct Inliner {
+    /// `None` to inline only what insists.
+    threshold: Option<i64>,
+}
+
+impl CallGraphPass for Inliner {
+    fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
+        let members: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
+        for index in 0..bodies.len() {
+            let (before, rest) = bodies.split_at_mut(index);
+            let Some((caller, after)) = rest.split_first_mut() else { continue };
+            let sibling = |function: Global| {
+                before.iter().chain(&*after).map(|body| &**body).find(|body| body.function() == function)
+            };
+            let inlined = self.inline_into(caller, &members, sibling, cx);
+            cx.count("calls inlined", inlined);
+        }
+    }
+}
+
+impl Inliner {
+    fn inline_into<'a, 'module: 'a>(
+        &self,
+        caller: &mut Body,
+        component: &[Global],
+        sibling: impl Fn(Global) -> Option<&'a Body>,
+        cx: &mut CallGraphCx<'_, 'module>,
+    ) -> usize {
+        let (symbols, graph) = (cx.symbols, cx.callees.graph());
+        let defined_callee =
+            |caller: &Body, call| caller.call(call)?.direct_callee().filter(|&callee| graph.number(callee).is_some());
+        let calls: Vec<Inst> = caller.all_insts().filter(|&inst| defined_callee(caller, inst).is_some()).collect();
+        if calls.is_empty() {
+            return 0;
+        }
+        let dom = DomTree::new(caller);
+        let is_cold = policy::cold_blocks(caller, &dom);
+        let live_calls = calls.into_iter().filter(|&call| dom.is_reachable(caller, caller.block_of(call)));
+        // Last first: inlining moves the rest of the call's block, which is then short.
+        let mut pending: Vec<Site> =
+            live_calls.map(|call| Site { call, is_cold: is_cold[caller.block_of(call)], depth: 0 }).collect();
+
+        let is_caller_recursive = component.len() > 1
+            || pending.iter().any(|site| defined_callee(caller, site.call) == Some(caller.function()));
+        let is_optimized = !symbols.own_function(caller).attrs.has(symbols, AttrKind::OptNone);
+        let policy = self.threshold.filter(|_| is_optimized).map(|threshold| Policy {
+            symbols,
+            graph,
+            threshold,
+            is_caller_recursive,
+        });
+        let (max_size, mut inlined) = (MAX_CALLER_SIZE.max(4 * caller.inst_count()), 0);
+        while let Some(site) = pending.pop() {
+            let Some(function) = defined_callee(caller, site.call) else { continue };
+            let Some(callee) = cx.callees.body(function).or_else(|| sibling(function).filter(|_| site.depth == 0))
+            else {
+                continue;
+            };
+            let is_wanted = || match wish(symbols, caller, site.call) {
+                Some(wish) => wish,
+                None => {
+                    caller.inst_count() < max_size
+                        && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
+                }
+            };
+            if !is_wanted() || can_inline(caller, symbols, site.call, callee).is_err() {
+                continue;
+            }
+            let is_constant = |caller: &Body| {
+                caller.call(site.call).is_some_and(|call| call.args().any(|arg| arg.as_const().is_some()))
+            };
+            // The callee has declined its own calls already. Only a constant, or a recursive group, can change that.
+            let is_worth_another_look =
+                (is_constant(caller) || component.contains(&function)) && site.depth < MAX_DEPTH;
+            let copies = inline_call(caller, symbols, site.call, callee);
+            let as_site = |call| {
+                let is_cold = site.is_cold || policy::is_exceptional(caller, caller.block_of(call));
+                Site { call, is_cold, depth: site.depth + 1 }
+            };
+            pending.extend(copies.into_iter().filter(|_| is_worth_another_look).map(as_site));
+            inlined += 1;
+        }
+        inlined
+    }
+}
+
+/// Whether the call or its callee insists on being inlined, or forbids it. The call's own word comes first.
+fn wish(symbols: &Symbols, caller: &Body, inst: Inst) -> Option<bool> {
+    let call = caller.call(inst)?;
+    [call.info.attrs, symbols.callee_attrs(&call)].into_iter().find_map(|attrs| {
+        let forbids = attrs.has(symbols, AttrKind::NoInline);
+        (forbids || attrs.has(symbols, AttrKind::AlwaysInline)).then_some(!forbids)
+    })
+}

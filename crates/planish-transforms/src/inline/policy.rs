@@ -1,0 +1,111 @@
+//! Which calls are worth inlining.
+
+use planish_analysis::CallGraph;
+use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, MdKind, Op, Symbols};
+
+use super::cost::{INSTRUCTION, estimate};
+use crate::utils::branch_weights;
+
+const HINTED_THRESHOLD: i64 = 325;
+const COLD_THRESHOLD: i64 = 45;
+const SIZE_THRESHOLD: i64 = 50;
+const MIN_SIZE_THRESHOLD: i64 = 5;
+/// Inlining the only call of a local function removes the function.
+const LAST_CALL_BONUS: i64 = 15_000;
+/// Each link of a chain of such calls copies all below it, so the bonus stops this far above the leaves.
+const MAX_BONUS_HEIGHT: u32 = 64;
+/// A recursive caller pays for its callee's frame at every level.
+const MAX_RECURSIVE_FRAME: u64 = 1024;
+/// An edge taken less than once in this many times is cold.
+const COLD_ODDS: u64 = 50;
+/// A function that a profile saw entered this often is treated as hinted.
+const HOT_ENTRY_COUNT: u64 = 10_000;
+
+/// A call that may be inlined.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub(super) call: Inst,
+    pub(super) is_cold: bool,
+    /// How many inlined calls it was copied out of.
+    pub(super) depth: u32,
+}
+
+/// The blocks that only exceptions, unlikely branches or a coming abort lead to.
+pub(super) fn cold_blocks(body: &Body, dom: &DomTree) -> BlockMap<bool> {
+    let mut is_cold = BlockMap::filled(body, true);
+    is_cold[body.entry()] = false;
+    for &block in dom.reverse_postorder(body) {
+        is_cold[block] |= is_exceptional(body, block);
+        if is_cold[block] {
+            continue;
+        }
+        let weights = branch_weights(body, body.terminator(block));
+        let total: u64 = weights.iter().flatten().sum();
+        for (edge, target) in body.successors(block).enumerate() {
+            let is_rare =
+                weights.as_ref().and_then(|weights| weights.get(edge)).is_some_and(|weight| weight * COLD_ODDS < total);
+            is_cold[target] &= is_rare;
+        }
+    }
+    is_cold
+}
+
+pub(super) fn is_exceptional(body: &Body, block: Block) -> bool {
+    block != body.entry()
+        && (matches!(body.op(body.terminator(block)), Op::Unreachable | Op::Resume)
+            || body.first_non_phi(block).is_some_and(|first| body.op(first).is_exception_pad()))
+}
+
+fn entry_count(symbols: &Symbols, body: &Body) -> Option<u64> {
+    let profile = symbols.global(body.function()).attachments.get(symbols, MdKind::PROF)?.as_tuple(symbols)?;
+    symbols.as_u64(profile.operands().nth(1)??.as_const()?)
+}
+
+pub(super) struct Policy<'a> {
+    pub(super) symbols: &'a Symbols,
+    pub(super) graph: &'a CallGraph,
+    pub(super) threshold: i64,
+    pub(super) is_caller_recursive: bool,
+}
+
+impl Policy<'_> {
+    pub(super) fn is_worthwhile(&self, caller: &Body, site: Site, callee: &Body) -> bool {
+        let symbols = self.symbols;
+        let is_last_call = site.depth == 0
+            && symbols.global(callee.function()).linkage.is_local()
+            && self.graph.number(callee.function()).is_some_and(|number| {
+                self.graph.mentions(number) == 1 && self.graph.height(number) <= MAX_BONUS_HEIGHT
+            });
+        let threshold = self.threshold(caller, site, callee);
+        let bonus = if is_last_call { LAST_CALL_BONUS } else { 0 };
+        // Code with no branches will blend into the caller's, and may cost half as much again.
+        let limit = threshold + threshold / 2 + bonus;
+        // However much folds away, a callee this large will not fit; and most of it is free only in theory.
+        callee.inst_count() as i64 <= 40 * (limit + 100) / INSTRUCTION
+            && estimate(symbols, caller, site.call, callee, limit).is_some_and(|estimate| {
+                (!estimate.has_branches || estimate.cost < threshold.max(1) + bonus)
+                    && (!self.is_caller_recursive || estimate.frame_bytes <= MAX_RECURSIVE_FRAME)
+            })
+    }
+
+    fn threshold(&self, caller: &Body, site: Site, callee: &Body) -> i64 {
+        let symbols = self.symbols;
+        let (ours, theirs) = (symbols.own_function(caller).attrs, symbols.own_function(callee).attrs);
+        let is_marked_cold = caller.call(site.call).is_some_and(|call| symbols.call_has(&call, AttrKind::Cold));
+        let is_hinted =
+            theirs.has(symbols, AttrKind::InlineHint) || entry_count(symbols, callee) >= Some(HOT_ENTRY_COUNT);
+        let ceiling = match () {
+            () if caller.op(caller.terminator(caller.block_of(site.call))) == Op::Unreachable
+                && caller.block_of(site.call) != caller.entry() =>
+            {
+                0
+            }
+            () if ours.has(symbols, AttrKind::MinSize) => MIN_SIZE_THRESHOLD,
+            () if site.is_cold || is_marked_cold || entry_count(symbols, caller) == Some(0) => COLD_THRESHOLD,
+            () if is_hinted => return self.threshold.max(HINTED_THRESHOLD),
+            () if ours.has(symbols, AttrKind::OptSize) => SIZE_THRESHOLD,
+            () => i64::MAX,
+        };
+        self.threshold.min(ceiling)
+    }
+}

@@ -1,0 +1,64 @@
+//! Alias scopes in copied code. A scope speaks of one execution, so each copy needs its own.
+
+use planish_ir::{Attachments, Context, Md, MdKind};
+use rustc_hash::FxHashMap;
+
+/// Gives one copy of some code its own alias scopes and domains.
+#[derive(Default)]
+pub struct FreshScopes {
+    /// For lists, scopes and domains alike.
+    copies: FxHashMap<Md, Md>,
+    /// If set, only these scopes are copied, and they stay in their domains.
+    only: Option<Vec<Md>>,
+}
+
+impl FreshScopes {
+    /// Copies only these scopes: those that the copied code itself declares. The default copies all.
+    pub fn only(scopes: Vec<Md>) -> Self {
+        Self { copies: FxHashMap::default(), only: Some(scopes) }
+    }
+
+    /// The list of scopes that stands for `list` in the copy.
+    pub fn list(&mut self, cx: &Context, list: Md) -> Md {
+        self.copy(cx, list, |this, scopes| {
+            cx.md_tuple(scopes.into_iter().map(|scope| scope.map(|scope| this.scope(cx, scope))))
+        })
+    }
+
+    /// `attachments`, with the copy's scopes.
+    pub fn attachments(&mut self, cx: &Context, attachments: Attachments) -> Attachments {
+        [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().fold(attachments, |all, kind| match all.get(cx, kind) {
+            Some(list) => all.with(cx, kind, self.list(cx, list)),
+            None => all,
+        })
+    }
+
+    /// A scope is its identity, its domain and perhaps a name; a domain is its identity and perhaps a name.
+    fn scope(&mut self, cx: &Context, scope: Md) -> Md {
+        if self.only.as_ref().is_some_and(|only| !only.contains(&scope)) {
+            return scope;
+        }
+        let keeps_domain = self.only.is_some();
+        self.copy(cx, scope, |this, parts| {
+            let domain = parts.get(1).copied().flatten();
+            let fresh = |domain| this.copy(cx, domain, |_, _| cx.md_self_tuple([None::<Md>; 0]));
+            cx.md_self_tuple([if keeps_domain { domain } else { domain.map(fresh) }])
+        })
+    }
+
+    fn copy(&mut self, cx: &Context, node: Md, make: impl FnOnce(&mut Self, Vec<Option<Md>>) -> Md) -> Md {
+        if let Some(&copy) = self.copies.get(&node) {
+            return copy;
+        }
+        let copy = node.as_tuple(cx).map_or(node, |tuple| make(self, tuple.operands().collect()));
+        self.copies.insert(node, copy);
+        copy
+    }
+}
+
+/// `attachments`, with the scopes of `list` added to those of `kind`: `!alias.scope` or `!noalias`.
+pub fn with_more_scopes(cx: &Context, attachments: Attachments, kind: MdKind, list: Md) -> Attachments {
+    let scopes = |list: Md| list.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands());
+    let joined = attachments.get(cx, kind).map_or(list, |old| cx.md_tuple(scopes(old).chain(scopes(list))));
+    attachments.with(cx, kind, joined)
+}
