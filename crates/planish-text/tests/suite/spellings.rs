@@ -108,6 +108,16 @@ fn debug_intrinsics_become_records() {
 }
 
 #[test]
+fn a_debug_call_with_no_expression_is_left_to_the_verifier() {
+    let module =
+        |line| format!("define void @f(ptr %p) {{ {line} ret void }} !0 = !DILocation(scope: !1) !1 = !{{!1}}");
+    assert_reads_as(
+        &module("call void @llvm.dbg.declare(metadata ptr %p, metadata !1), !dbg !0"),
+        &module("#dbg_declare(ptr %p, !1, !{}, !0)"),
+    );
+}
+
+#[test]
 fn equal_bounds_make_one_subrange() {
     assert_reads_as(
         "!a = !{!0, !1} !0 = !DISubrange(count: i8 4) !1 = !DISubrange(count: 4)",

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::BodyParser;
 use crate::lexer::Kind;
-use crate::parser::fault::{Result, require};
+use crate::parser::fault::Result;
 use crate::parser::metadata::settled;
 
 impl BodyParser<'_> {
@@ -95,12 +95,9 @@ impl BodyParser<'_> {
         {
             return Ok(());
         }
-        let expected = match intrinsic {
-            DebugIntrinsic::Label => 0,
-            DebugIntrinsic::Assign => 5,
-            _ => 2,
-        };
-        require(rest.len() == expected, offset, format_args!("this intrinsic takes {} arguments", expected + 1))?;
+        // The oldest calls have fewer arguments. Their records are invalid, and go when the debug info is stripped.
+        let nothing = self.cx.metadata_operand(self.empty_tuple()).into();
+        rest.resize(5, nothing);
         let node = |index: usize| self.as_node(rest[index]);
         let (kind, variable, expression) = match intrinsic {
             DebugIntrinsic::Value => (RecordKind::Value, node(0), Some(node(1))),
