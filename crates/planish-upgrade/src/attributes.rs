@@ -1,6 +1,7 @@
 //! Function attributes in bitcode that have been renamed, or have moved elsewhere.
 
-use planish_ir::{AttrKind, AttrSet, Body, Context, Global, Module, Op};
+use planish_ir::{AttrKind, AttrList, AttrSet, Body, Context, Global, Module, Op, Type};
+use smallvec::SmallVec;
 
 pub(crate) fn upgrade(module: &mut Module) {
     let cx = module.shared_cx();
@@ -18,6 +19,40 @@ pub(crate) fn upgrade(module: &mut Module) {
             current.insert(old);
         }
     }
+}
+
+/// Drops the attributes of results and parameters that do not apply to their types, which older verifiers let pass.
+///
+/// This visits every call, so it is only for bitcode that an older LLVM may have written.
+pub fn drop_inapplicable_attributes(module: &mut Module) {
+    let cx = &module.shared_cx();
+    for function in module.functions().collect::<Vec<_>>() {
+        let signature = cx.signature(module.global(function).value_type);
+        let attrs = &mut module.function_mut(function).attrs;
+        *attrs = applicable(cx, *attrs, signature.result, signature.params.iter().copied());
+    }
+    module.edit_all(|body, _| {
+        let changes = body.all_insts().filter_map(|inst| {
+            let call = body.call(inst)?;
+            let attrs = applicable(cx, call.info.attrs, body.ty(inst), call.args().map(|arg| body.ty(arg)));
+            let mut op = body.op(inst);
+            op.call_info_mut()?.attrs = attrs;
+            (attrs != call.info.attrs).then_some((inst, op))
+        });
+        for (inst, op) in changes.collect::<Vec<_>>() {
+            body.set_op(inst, op);
+        }
+    });
+}
+
+fn applicable(cx: &Context, attrs: AttrList, result: Type, params: impl Iterator<Item = Type>) -> AttrList {
+    let applicable = |set: AttrSet, ty| set.retain(cx, |attr| attr.applies_to(cx, ty));
+    let (ret, old) = (applicable(attrs.ret(cx), result), attrs.params(cx));
+    let new: SmallVec<[AttrSet; 8]> = old.iter().zip(params).map(|(&set, ty)| applicable(set, ty)).collect();
+    if ret == attrs.ret(cx) && old.starts_with(&new) {
+        return attrs;
+    }
+    AttrList::new(cx, attrs.function(cx), ret, &[&new, &old[new.len()..]].concat())
 }
 
 const UNSAFE_ATOMICS: &str = "amdgpu-unsafe-fp-atomics";

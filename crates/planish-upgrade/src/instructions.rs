@@ -46,8 +46,9 @@ fn upgrade_call(body: &mut Body, symbols: &Symbols, inst: Inst) {
     let old = info.attrs.function(cx);
     let mut new = attributes::renamed(cx, old);
     // Outside a `strictfp` function, the attribute once served to keep library calls from being folded.
-    if old.has(cx, AttrKind::StrictFp)
-        && !symbols.function_attrs(body.function()).has(cx, AttrKind::StrictFp)
+    let is_strict = |function| symbols.function_attrs(function).has(cx, AttrKind::StrictFp);
+    if (old.has(cx, AttrKind::StrictFp) || callee.as_global().is_some_and(is_strict))
+        && !is_strict(body.function())
         && !body.intrinsic(inst).is_some_and(|intrinsic| intrinsic.name().starts_with("llvm.experimental.constrained."))
     {
         new = new.without(cx, AttrKind::StrictFp).with(cx, AttrKind::NoBuiltin);

@@ -18,6 +18,7 @@ mod objc;
 
 use std::fmt;
 
+pub use attributes::drop_inapplicable_attributes;
 pub use data_layout::data_layout;
 pub use debug_intrinsics::DebugIntrinsic;
 use planish_ir::{Global, Module};

@@ -71,6 +71,9 @@ fn read_stream(bytes: &[u8], producer: &mut Option<String>) -> Result<Module> {
     let missing = |what| Fault::damaged(format!("the file ends before its {what}")).at(offset, None);
     let (module, names) = (module.ok_or_else(|| missing("module"))?, names.ok_or_else(|| missing("string table"))?);
     let mut module = module::read(stream, module, names)?;
+    if producer.as_deref().and_then(llvm_release).is_none_or(|release| release < *SUPPORTED.end()) {
+        planish_upgrade::drop_inapplicable_attributes(&mut module);
+    }
     planish_upgrade::upgrade_bitcode(&mut module).map_err(|error| Fault::unsupported(error.to_string()))?;
     Ok(module)
 }

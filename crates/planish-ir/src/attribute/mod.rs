@@ -17,7 +17,7 @@ pub use payload::{AllocKind, AllocSize, AttrRange, FpClass, UwTable, VScaleRange
 pub use set::AttrSet;
 
 use crate::intern::Interner;
-use crate::{Align, Str, Type};
+use crate::{Align, Context, Str, Type};
 
 /// One attribute. The variant must be the [shape](AttrKind::shape) of its kind.
 ///
@@ -48,6 +48,25 @@ impl Attr {
             Self::Range(_) => Some(AttrKind::Range),
             Self::Initializes(_) => Some(AttrKind::Initializes),
             Self::String(..) => None,
+        }
+    }
+
+    /// Whether it makes sense on a parameter or result of type `ty`.
+    pub fn applies_to(&self, cx: &Context, ty: Type) -> bool {
+        use AttrKind::*;
+        if let Self::Range(range) = self {
+            return cx.scalar_type(ty).int_width() == Some(range.lower.width());
+        }
+        let Some(kind) = self.kind() else { return true };
+        match kind {
+            AllocAlign | SExt | ZExt => ty.is_int(),
+            NoAlias | NonNull | ReadNone | ReadOnly | Writable | Captures | Initializes => ty.is_ptr(),
+            Dereferenceable | DereferenceableOrNull | DeadOnUnwind | DeadOnReturn | AllocPtr => ty.is_ptr(),
+            Nest | SwiftError | Preallocated | InAlloca | ByVal | StructRet | ByRef | ElementType => ty.is_ptr(),
+            Align => cx.scalar_type(ty).is_ptr(),
+            NoFpClass => cx.takes_fast_math(ty),
+            NoUndef => !ty.is_void(),
+            _ => true,
         }
     }
 

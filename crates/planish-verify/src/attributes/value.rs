@@ -21,29 +21,13 @@ pub(super) fn check(cx: &Context, set: AttrSet, ty: Type) -> Check {
     for attr in set.attrs(cx) {
         if let Some(kind) = attr.kind() {
             require!(kind.fits_param(), "`{kind}` cannot stand on a parameter");
-            require!(fits(cx, attr, kind, ty), "`{kind}` does not apply to a value of type {}", print::ty(cx, ty));
+            require!(attr.applies_to(cx, ty), "`{kind}` does not apply to a value of type {}", print::ty(cx, ty));
         }
         check_payload(cx, attr)?;
     }
     let others = set.attrs(cx).len() - kinds(cx, set).filter(|kind| matches!(kind, ImmArg | Range)).count();
     require!(others == 0 || !set.has(cx, ImmArg), "`immarg` can only stand with `range`");
     EXCLUSIVE.iter().try_for_each(|row| check_exclusive(cx, set, row))
-}
-
-fn fits(cx: &Context, attr: &Attr, kind: AttrKind, ty: Type) -> bool {
-    if let Attr::Range(range) = attr {
-        return cx.scalar_type(ty).int_width() == Some(range.lower.width());
-    }
-    match kind {
-        AllocAlign | SExt | ZExt => ty.is_int(),
-        NoAlias | NonNull | ReadNone | ReadOnly | Writable | Captures | Initializes => ty.is_ptr(),
-        Dereferenceable | DereferenceableOrNull | DeadOnUnwind | DeadOnReturn | AllocPtr => ty.is_ptr(),
-        Nest | SwiftError | Preallocated | InAlloca | ByVal | StructRet | ByRef | ElementType => ty.is_ptr(),
-        Align => cx.scalar_type(ty).is_ptr(),
-        NoFpClass => cx.takes_fast_math(ty),
-        NoUndef => !ty.is_void(),
-        _ => true,
-    }
 }
 
 fn check_payload(cx: &Context, attr: &Attr) -> Check {

@@ -1,7 +1,8 @@
 //! `call`, `invoke` and `callbr`.
 
 use planish_ir::{
-    Attr, AttrKind, Block, BundleShape, Bundles, CallConv, CallInfo, ConstKind, InlineAsm, Op, TailKind, Type, Value,
+    Attr, AttrKind, Block, BundleShape, Bundles, CallConv, CallInfo, ConstKind, ConstraintRole as Role, InlineAsm, Op,
+    TailKind, Type, Value,
 };
 
 use super::FunctionReader;
@@ -121,7 +122,7 @@ impl FunctionReader<'_> {
             self.typed_operand(fields)?;
         }
         if self.tables.types.has_typed_pointers() {
-            self.add_element_types(head);
+            self.add_element_types(head)?;
         }
         Ok(())
     }
@@ -150,42 +151,44 @@ impl FunctionReader<'_> {
 
 /// Calls from older producers.
 impl<'a> FunctionReader<'a> {
-    fn inline_asm(&self, callee: Value) -> Option<&'a InlineAsm> {
-        if let ConstKind::InlineAsm(asm) = self.cx.const_kind(callee.as_const()?) { Some(asm) } else { None }
+    /// The assembly that `callee` is and the roles of its constraints, unless those are for the verifier to refuse.
+    fn inline_asm(&self, callee: Value) -> Result<Option<(&'a InlineAsm, Vec<Role>)>> {
+        let Some(ConstKind::InlineAsm(asm)) = callee.as_const().map(|callee| self.cx.const_kind(callee)) else {
+            return Ok(None);
+        };
+        self.tables.stream.spend(self.cx.str(asm.constraints).len() as u64)?;
+        Ok(asm.constraint_roles(self.cx).ok().map(|roles| (asm, roles)))
     }
 
     /// Where the meaning of a call depended on the type that an argument points to, says it with `elementtype`.
-    fn add_element_types(&mut self, head: &mut Head) {
+    fn add_element_types(&mut self, head: &mut Head) -> Result<()> {
         let cx = self.cx;
-        let mut add = |index: usize| {
-            if !head.info.attrs.param(cx, index).has(cx, AttrKind::ElementType)
-                && let Some(pointee) = self.tables.types.param_pointee(head.signature_id, index)
-            {
-                head.info.attrs =
-                    head.info.attrs.with_param_attr(cx, index, Attr::Type(AttrKind::ElementType, pointee));
-            }
-        };
-        if let Some(asm) = self.inline_asm(head.callee) {
-            let arguments = constraints(cx.str(asm.constraints)).filter(|constraint| takes_argument(constraint));
-            let indirect =
-                arguments.take(MAX_ASM_OPERANDS).enumerate().filter(|(_, constraint)| is_indirect(constraint));
-            indirect.for_each(|(index, _)| add(index));
+        let mut pointers = Vec::new();
+        if let Some((_, roles)) = self.inline_asm(head.callee)? {
+            let arguments = roles.into_iter().filter(|&role| takes_argument(role)).enumerate();
+            pointers.extend(arguments.filter(|&(_, role)| role != Role::Input).map(|(index, _)| index));
         } else if let Some(callee) = head.callee.as_global() {
             let name = cx.str(cx.global_name(callee));
-            let pointer = POINTEE_INTRINSICS.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
-            pointer.into_iter().for_each(|&(_, index)| add(index));
+            let intrinsic = POINTEE_INTRINSICS.iter().find(|(prefix, _)| name.starts_with(prefix.as_bytes()));
+            pointers.extend(intrinsic.map(|&(_, index)| index));
         }
+        for index in pointers {
+            let attrs = &mut head.info.attrs;
+            if !attrs.param(cx, index).has(cx, AttrKind::ElementType)
+                && let Some(pointee) = self.tables.types.param_pointee(head.signature_id, index)
+            {
+                *attrs = attrs.with_param_attr(cx, index, Attr::Type(AttrKind::ElementType, pointee));
+                self.tables.stream.spend(size_of_val(attrs.sets(cx)) as u64)?;
+            }
+        }
+        Ok(())
     }
 
     /// Before LLVM 15, `asm goto` took the address of each indirect target as an argument, and had no `!` constraints.
     fn upgrade_label_arguments(&mut self, head: &mut Head, labels: &[Block]) -> Result<()> {
         let cx = self.cx;
-        let Some(asm) = self.inline_asm(head.callee).filter(|_| !labels.is_empty()) else { return Ok(()) };
-        let old = cx.str(asm.constraints);
-        self.tables.stream.spend(old.len() as u64)?;
-        if constraints(old).any(|constraint| constraint.starts_with(b"!")) {
-            return Ok(());
-        }
+        let is_old = |(_, roles): &(_, Vec<Role>)| !labels.is_empty() && !roles.contains(&Role::Label);
+        let Some((asm, roles)) = self.inline_asm(head.callee)?.filter(is_old) else { return Ok(()) };
         let function = self.body.function();
         let addresses = labels.iter().map(|label| self.tables.addresses.get(cx, function, label.index() as u32));
         let kept = self.operands.len().saturating_sub(labels.len());
@@ -193,21 +196,18 @@ impl<'a> FunctionReader<'a> {
         self.operands.truncate(kept);
 
         let mut arguments = 0;
-        let marked = constraints(old).map(|constraint| {
-            arguments += usize::from(takes_argument(constraint));
-            [if takes_argument(constraint) && arguments > kept { &b"!"[..] } else { b"" }, constraint].concat()
+        let marked = cx.str(asm.constraints).split(|&byte| byte == b',').zip(roles).map(|(constraint, role)| {
+            arguments += usize::from(takes_argument(role));
+            [if takes_argument(role) && arguments > kept { &b"!"[..] } else { b"" }, constraint].concat()
         });
         let constraints = cx.intern(marked.collect::<Vec<_>>().join(&b','));
-        let (old, params) = (cx.signature(head.info.signature), self.operands.iter().map(|&arg| self.body.ty(arg)));
-        let signature = cx.function_type(old.result, &params.collect::<Vec<_>>(), old.variadic);
+        let params: Vec<Type> = self.operands.iter().map(|&arg| self.body.ty(arg)).collect();
+        let signature = cx.function_type(cx.signature(head.info.signature).result, &params, false);
         head.info.signature = signature;
         head.callee = cx.inline_asm(&InlineAsm { signature, constraints, ..*asm }).into();
         Ok(())
     }
 }
-
-/// Compilers allow 30.
-const MAX_ASM_OPERANDS: usize = 256;
 
 /// The intrinsics that need `elementtype`, by the start of their names, with the argument that carries it.
 const POINTEE_INTRINSICS: [(&str, usize); 10] = [
@@ -223,15 +223,6 @@ const POINTEE_INTRINSICS: [(&str, usize); 10] = [
     ("llvm.arm.strex.", 1),
 ];
 
-fn constraints(all: &[u8]) -> impl Iterator<Item = &[u8]> {
-    all.split(|&byte| byte == b',')
-}
-
-fn is_indirect(constraint: &[u8]) -> bool {
-    matches!(constraint, [b'*', ..] | [b'=', b'*', ..])
-}
-
-/// Clobbers, labels and outputs that are returned have none.
-fn takes_argument(constraint: &[u8]) -> bool {
-    is_indirect(constraint) || !matches!(constraint, [] | [b'=' | b'~' | b'!', ..])
+fn takes_argument(role: Role) -> bool {
+    matches!(role, Role::Input | Role::IndirectInput | Role::IndirectOutput)
 }

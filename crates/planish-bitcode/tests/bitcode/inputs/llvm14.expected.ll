@@ -23,6 +23,11 @@ declare i32 @pure(i32) #1
 ; Function Attrs: memory(argmem: read, inaccessiblemem: read)
 declare i32 @peek() #2
 
+declare void @nothing()
+
+; Function Attrs: strictfp
+declare void @strict() #3
+
 define i64 @retired(i32 %way, ptr %pair, ptr %lanes) {
 entry:
   %constexpr = icmp ne ptr @weak, null
@@ -65,6 +70,8 @@ define i32 @jump(i32 %x) {
           to label %on [label %out]
 
 on:
+  call void @nothing()
+  call void @strict() #5
   ret i32 0
 
 out:
@@ -84,12 +91,14 @@ define i32 @debug(i32 %x) !dbg !6 {
 }
 
 ; Function Attrs: nofree nounwind willreturn
-declare i64 @llvm.aarch64.ldxr.p0(ptr) #3
+declare i64 @llvm.aarch64.ldxr.p0(ptr) #4
 
 attributes #0 = { memory(argmem: readwrite) uwtable }
 attributes #1 = { memory(none) }
 attributes #2 = { memory(argmem: read, inaccessiblemem: read) }
-attributes #3 = { nofree nounwind willreturn }
+attributes #3 = { strictfp }
+attributes #4 = { nofree nounwind willreturn }
+attributes #5 = { nobuiltin }
 
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!5}

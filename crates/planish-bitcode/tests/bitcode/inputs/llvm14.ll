@@ -1,4 +1,4 @@
-; What LLVM 14 wrote and LLVM 22 no longer has. `llvm-as-14` makes llvm14.bc from this.
+; What LLVM 14 wrote and LLVM 22 no longer has. `llvm-as-14 -disable-verify` makes llvm14.bc from this.
 source_filename = "llvm14.ll"
 target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
 target triple = "aarch64-unknown-linux-gnu"
@@ -17,6 +17,8 @@ target triple = "aarch64-unknown-linux-gnu"
 declare void @copy(%item* nocapture writeonly sret(%item), %item* nocapture readonly byval(%item)) argmemonly uwtable
 declare i32 @pure(i32) readnone
 declare i32 @peek() readonly inaccessiblemem_or_argmemonly
+declare noundef void @nothing()
+declare void @strict() strictfp
 declare i64 @llvm.aarch64.ldxr.p0i32(i32*)
 declare void @llvm.dbg.value(metadata, metadata, metadata)
 declare void @llvm.dbg.declare(metadata, metadata, metadata)
@@ -48,6 +50,8 @@ define i32 @jump(i32 %x) {
           to label %on [label %out]
 
 on:
+  call noundef void @nothing()
+  call void @strict()
   ret i32 0
 
 out:
