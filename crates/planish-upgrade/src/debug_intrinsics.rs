@@ -47,7 +47,10 @@ impl DebugIntrinsic {
         let steps = operators(elements)
             .take_while(|step| !matches!(step.code, dwarf::DW_OP_stack_value | dwarf::DW_OP_LLVM_fragment));
         let (computation, tail) = elements.split_at(steps.map(|step| 1 + step.arguments.len()).sum());
-        cx.expression(&[computation, &[dwarf::DW_OP_deref], tail].concat()).into()
+        let effective = operators(computation)
+            .filter(|step| !matches!((step.code, step.arguments), (dwarf::DW_OP_plus_uconst, [0])));
+        let computation = effective.flat_map(|step| [step.code].into_iter().chain(step.arguments.iter().copied()));
+        cx.expression(&computation.chain([dwarf::DW_OP_deref]).chain(tail.iter().copied()).collect::<Vec<_>>()).into()
     }
 }
 

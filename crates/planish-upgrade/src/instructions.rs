@@ -12,7 +12,8 @@ pub(crate) fn upgrade(module: &mut Module, source: Source) {
     let changed = cx.attachment_lists().map(|old| (old, attachments(cx, old, source))).filter(|(old, new)| old != new);
     let changed: FxHashMap<Attachments, Attachments> = changed.collect();
     let is_suspect = |set: AttrSet| set.has(cx, AttrKind::StrictFp) || attributes::renamed(cx, set) != set;
-    let check_calls = source == Source::Bitcode && (cx.attr_sets().any(is_suspect) || objc::may_have_markers(module));
+    let has_old_marker = || cx.inline_asms().any(|asm| objc::upgraded_marker_asm(cx, asm).is_some());
+    let check_calls = source == Source::Bitcode && (cx.attr_sets().any(is_suspect) || has_old_marker());
     if changed.is_empty() && !check_calls {
         return;
     }

@@ -35,12 +35,6 @@ fn upgrade_marker(module: &mut Module) -> bool {
     true
 }
 
-/// Whether the module declares the function whose calls follow a marker in inline assembly.
-pub(crate) fn may_have_markers(module: &Module) -> bool {
-    let names = ["objc_retainAutoreleasedReturnValue", "llvm.objc.retainAutoreleasedReturnValue"];
-    names.into_iter().any(|name| module.global_named(name).is_some())
-}
-
 /// The marker's inline assembly with a comment that the AArch64 assembler accepts, if it lacks one.
 pub(crate) fn upgraded_marker_asm(cx: &Context, asm: &InlineAsm) -> Option<Const> {
     let text = cx.str(asm.template);

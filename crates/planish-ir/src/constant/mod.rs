@@ -223,6 +223,12 @@ impl Context {
         }
     }
 
+    /// All the inline assembly so far, in use or not, in no fixed order: a quick way to rule something out.
+    pub fn inline_asms(&self) -> impl Iterator<Item = &InlineAsm> {
+        let payloads = (0..self.constants.0.len() as u32).map(|index| &self.constants.0.get(index).payload);
+        payloads.filter_map(|payload| if let Payload::InlineAsm(asm) = payload { Some(asm) } else { None })
+    }
+
     /// The type of `constant`.
     #[inline]
     pub fn const_type(&self, constant: Const) -> Type {

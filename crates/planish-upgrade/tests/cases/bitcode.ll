@@ -19,6 +19,7 @@ define void @atomics(ptr %p) "amdgpu-unsafe-fp-atomics"="true" {
 
 define void @counting(ptr %object) {
   %kept = tail call ptr @objc_retain(ptr %object) nounwind
+  call void asm sideeffect "mov\09fp, fp\09\09# marker for objc_retainAutoreleaseReturnValue", ""()
   call void (...) @clang.arc.use(ptr %kept)
   call void @objc_release(ptr %kept)
   ret void
