@@ -43,10 +43,8 @@ fn sample() -> Vec<u8> {
     let blob = writer.define_abbrev(Abbrev::new(9, &[Vbr(32), Blob]));
     writer.record_with_blob(blob, 9, &[u64::MAX - 1], b"hello");
     let offset = writer.define_abbrev(Abbrev::new(13, &[Fixed(32)]));
-    writer.abbreviated(offset, 13, &[0]);
-    let placeholder = writer.position() - 32;
+    writer.abbreviated(offset, 13, &[0xDEAD_BEEF]);
     writer.splice(&function);
-    writer.patch_word(placeholder, 0xDEAD_BEEF);
     writer.end_block();
     writer.finish()
 }

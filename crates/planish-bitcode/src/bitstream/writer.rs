@@ -6,25 +6,49 @@ use super::{
     TOP_LEVEL_WIDTH, UNABBREVIATED,
 };
 
-/// Bytes, and the bits that do not yet fill a 32-bit word.
+/// The bits written so far.
 #[derive(Debug, Default)]
 struct Output {
-    bytes: Vec<u8>,
+    /// The complete bytes, and then spare room.
+    buffer: Vec<u8>,
+    /// How many bytes are complete.
+    len: usize,
+    /// The bits that do not yet fill a byte.
     pending: u64,
     pending_count: u32,
 }
 
 impl Output {
+    /// Stores eight bytes whether or not any is complete: a branch on that could not be predicted.
     #[inline(always)]
     fn fixed(&mut self, value: u64, width: u32) {
         debug_assert!(width <= 32 && value >> width == 0, "{value} does not fit in {width} bits");
-        self.pending |= value << self.pending_count;
-        self.pending_count += width;
-        if self.pending_count >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_count -= 32;
+        let (bits, count) = (self.pending | value << self.pending_count, self.pending_count + width);
+        match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
+            Some(room) => *room = bits.to_le_bytes(),
+            None => self.grow(bits),
         }
+        self.len += count as usize / 8;
+        (self.pending, self.pending_count) = (bits >> (count & !7), count % 8);
+    }
+
+    #[cold]
+    fn grow(&mut self, bits: u64) {
+        const ROOM: usize = 256;
+        self.buffer.truncate(self.len);
+        self.buffer.extend(bits.to_le_bytes());
+        self.buffer.resize(self.len + ROOM, 0);
+    }
+
+    /// Appends whole bytes, at a byte boundary.
+    fn append(&mut self, bytes: &[u8]) {
+        self.buffer.truncate(self.len);
+        self.buffer.extend_from_slice(bytes);
+        self.len = self.buffer.len();
+    }
+
+    fn position(&self) -> u64 {
+        self.len as u64 * 8 + u64::from(self.pending_count)
     }
 
     #[inline(always)]
@@ -38,7 +62,7 @@ impl Output {
     }
 
     fn align_to_word(&mut self) {
-        self.fixed(0, (32 - self.pending_count) % 32);
+        self.fixed(0, (self.position().wrapping_neg() % 32) as u32);
     }
 
     /// Writes one field, or returns false if `operand` cannot store it.
@@ -75,8 +99,8 @@ impl Output {
             (Tail::Blob, Some(blob)) => {
                 self.vbr(blob.len() as u64, 6);
                 self.align_to_word();
-                self.bytes.extend_from_slice(blob);
-                self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+                self.append(blob);
+                self.align_to_word();
                 rest.is_empty()
             }
             _ => false,
@@ -148,7 +172,8 @@ impl<'i> Writer<'i> {
     pub fn finish(mut self) -> Vec<u8> {
         assert!(self.enclosing.is_empty(), "a block was never ended");
         self.output.align_to_word();
-        self.output.bytes
+        self.output.buffer.truncate(self.output.len);
+        self.output.buffer
     }
 
     /// Ends the block that [`Writer::detached`] began.
@@ -160,7 +185,7 @@ impl<'i> Writer<'i> {
     /// Appends a detached block to the current one. Returns the offset in bytes at which its contents start.
     pub fn splice(&mut self, block: &DetachedBlock) -> usize {
         let start = self.block_header(block.id, block.width);
-        self.output.bytes.extend_from_slice(&block.contents);
+        self.output.append(&block.contents);
         self.fill_in_length(start);
         start
     }
@@ -186,12 +211,12 @@ impl<'i> Writer<'i> {
         self.output.vbr(width.into(), 4);
         self.output.align_to_word();
         self.output.fixed(0, 32);
-        self.output.bytes.len()
+        self.output.len
     }
 
     fn fill_in_length(&mut self, start: usize) {
-        let words = u32::try_from((self.output.bytes.len() - start) / 4).expect("a block is smaller than 16 GiB");
-        self.output.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
+        let words = u32::try_from((self.output.len - start) / 4).expect("a block is smaller than 16 GiB");
+        self.output.buffer[start - 4..start].copy_from_slice(&words.to_le_bytes());
     }
 
     /// Writes the block that defines the shared abbreviations.
@@ -264,17 +289,17 @@ impl<'i> Writer<'i> {
         assert!(self.try_abbreviated(abbrev, code, fields, Some(blob)), "the abbreviation does not fit the record");
     }
 
+    #[inline]
     fn try_abbreviated(&mut self, id: AbbrevId, code: u32, fields: &[u64], blob: Option<&[u8]>) -> bool {
         let Self { output, scope, .. } = self;
         assert!(u64::from(id.0) >> scope.width == 0, "the block's abbreviation ids are too narrow");
         let abbrev =
             scope.inherited.get(id.index()).unwrap_or_else(|| &scope.local[id.index() - scope.inherited.len()]);
-        let before = (output.bytes.len(), output.pending, output.pending_count);
+        let before = (output.len, output.pending, output.pending_count);
         output.fixed(id.0.into(), scope.width);
         let fits = output.abbreviated(abbrev, code, fields, blob);
         if !fits {
-            output.bytes.truncate(before.0);
-            (output.pending, output.pending_count) = (before.1, before.2);
+            (output.len, output.pending, output.pending_count) = before;
         }
         fits
     }
@@ -287,23 +312,5 @@ impl<'i> Writer<'i> {
     /// Writes a number outside any record, in chunks of `width` bits. The lengths of metadata strings are stored so.
     pub fn vbr(&mut self, value: u64, width: u32) {
         self.output.vbr(value, width);
-    }
-
-    /// The number of bits written so far.
-    pub fn position(&self) -> u64 {
-        self.output.bytes.len() as u64 * 8 + u64::from(self.output.pending_count)
-    }
-
-    /// Overwrites the 32 bits at `position`, for an offset that was not known when its record was written.
-    ///
-    /// # Panics
-    /// If they reach into the last, incomplete word.
-    pub fn patch_word(&mut self, position: u64, value: u32) {
-        let (start, shift) = ((position / 8) as usize, position % 8);
-        let (bits, mask) = (u64::from(value) << shift, u64::from(u32::MAX) << shift);
-        let end = (position + 32).div_ceil(8) as usize;
-        for (index, byte) in self.output.bytes[start..end].iter_mut().enumerate() {
-            *byte = *byte & !(mask >> (8 * index)) as u8 | (bits >> (8 * index)) as u8;
-        }
     }
 }
