@@ -47,13 +47,7 @@ impl FunctionWriter<'_> {
     fn typed(&mut self, value: Value) -> &mut Self {
         let id = self.value_id(value);
         self.relative(id);
-        if id < self.next_value { self } else { self.forward_type(value) }
-    }
-
-    #[cold]
-    fn forward_type(&mut self, value: Value) -> &mut Self {
-        // Where a value belongs, a block is invalid, and its type may have no id.
-        if value.as_block().is_some() { self } else { self.ty(self.body.ty(value)) }
+        if id < self.next_value { self } else { self.ty(self.body.ty(value)) }
     }
 
     #[inline]

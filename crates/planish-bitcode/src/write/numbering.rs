@@ -104,7 +104,8 @@ impl<'m> Walk<'m> {
     fn new(cx: &'m Context) -> Self {
         Self {
             cx,
-            types: Table::default(),
+            // The walk does not ask blocks and metadata for their types.
+            types: Table::from_iter([Type::LABEL, Type::METADATA]),
             attr_lists: Table::default(),
             bundle_tags: Table::default(),
             // The format fixes the ids of these two.
@@ -196,10 +197,7 @@ impl<'m> Walk<'m> {
                 continue;
             }
             match self.cx.const_kind(constant) {
-                ConstKind::Metadata(md) => {
-                    self.ty(Type::METADATA);
-                    self.metadata.add(owner, md);
-                }
+                ConstKind::Metadata(md) => self.metadata.add(owner, md),
                 _ => _ = constants.add(constant),
             }
         }

@@ -1,4 +1,5 @@
 //! The tests that run the `planish` command.
 
+mod bitcode;
 mod command_line;
 mod support;
