@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
-use planish_ir::Module;
+use planish_ir::{Md, Module};
 
 use crate::Error;
 
+/// The `Debug Info Version` module flag of the debug information that LLVM 22 understands.
+const DEBUG_INFO_VERSION: u64 = 3;
+
 /// Reads and verifies a file of text or bitcode.
 ///
-/// As in `opt`, debug information that is invalid is dropped, with a warning on standard error.
+/// As in `opt`, debug information that is invalid or of another version is dropped, with a warning on standard error.
 pub fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
     let name = path.as_ref().display().to_string();
     let bytes = std::fs::read(path).map_err(|error| Error::Read(name.clone(), error))?;
@@ -25,11 +28,16 @@ pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
 /// Takes `contents` so as to free it before the module is used.
 pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
     let bytes = contents.as_ref();
-    if planish_bitcode::is_bitcode(bytes) {
-        planish_bitcode::read(bytes).map_err(|error| Error::Bitcode(name.into(), error))
+    let mut module = if planish_bitcode::is_bitcode(bytes) {
+        planish_bitcode::read(bytes).map_err(|error| Error::Bitcode(name.into(), error))?
     } else {
-        Ok(planish_text::parse(bytes, name)?)
+        planish_text::parse(bytes, name)?
+    };
+    let version = module.module_flag("Debug Info Version").and_then(Md::as_const).and_then(|flag| module.as_u64(flag));
+    if version != Some(DEBUG_INFO_VERSION) && planish_ir::strip_debug_info(&mut module) {
+        eprintln!("warning: ignoring debug info in {name}, whose \"Debug Info Version\" is not {DEBUG_INFO_VERSION}");
     }
+    Ok(module)
 }
 
 fn verify(module: &mut Module, name: &str) -> Result<(), Error> {

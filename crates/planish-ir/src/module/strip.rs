@@ -37,7 +37,10 @@ fn strip_body(cx: &Context, body: &mut Body, is_debug_info: impl Fn(MdKind) -> b
     records.into_iter().for_each(|record| body.erase_record(record));
 
     let mut loops = LoopStripper { cx, done: FxHashMap::default() };
-    let described = |&inst: &Inst| body.loc(inst).is_some() || !body.attachments(inst).is_empty();
+    let described = |&inst: &Inst| {
+        body.loc(inst).is_some()
+            || body.attachments(inst).iter(cx).any(|(kind, _)| kind == MdKind::LOOP || is_debug_info(kind))
+    };
     for inst in body.all_insts().filter(described).collect::<Vec<_>>() {
         let old = body.attachments(inst);
         let kept = old.iter(cx).filter(|&(kind, _)| !is_debug_info(kind)).filter_map(|(kind, md)| match kind {

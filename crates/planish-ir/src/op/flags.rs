@@ -67,10 +67,11 @@ impl Flags {
     pub fn keywords(mut self) -> impl Iterator<Item = &'static str> {
         let candidates = if self.is_empty() { &[] } else { Self::KEYWORDS };
         candidates.iter().filter_map(move |&(keyword, flags)| {
-            self.contains(flags).then(|| {
-                self.remove(flags);
-                keyword
-            })
+            if !self.contains(flags) {
+                return None;
+            }
+            self.remove(flags);
+            Some(keyword)
         })
     }
 }

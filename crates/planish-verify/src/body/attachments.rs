@@ -3,7 +3,7 @@
 use planish_ir::{CastOp, Inst, Md, MdKind, NodeKind, Op};
 
 use super::BodyChecker;
-use crate::fault::{Blame, Check};
+use crate::fault::{Blame, Check, Fault};
 use crate::links::Link;
 use crate::metadata::check_profile;
 
@@ -18,6 +18,12 @@ impl BodyChecker<'_, '_> {
             match kind {
                 MdKind::DI_ASSIGN_ID => {
                     let outcome = self.check_assignment(inst, op, md);
+                    self.record_debug(outcome.at(inst));
+                    continue;
+                }
+                // A real location is kept apart from the attachments.
+                MdKind::DBG => {
+                    let outcome: Check = Err(Fault::new(format_args!("an instruction's !dbg must be a DILocation")));
                     self.record_debug(outcome.at(inst));
                     continue;
                 }

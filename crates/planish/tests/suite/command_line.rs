@@ -108,3 +108,22 @@ fn the_number_of_threads_does_not_show() {
     let alone = with("--threads=1");
     assert!(alone == with("--threads=2") && alone == with("--threads=7"));
 }
+
+#[test]
+fn debug_info_of_another_version_is_dropped_with_a_warning() {
+    let source = |version: u32| {
+        format!(
+            r#"define void @f() !dbg !0 {{ ret void }}
+            !llvm.dbg.cu = !{{!1}}
+            !llvm.module.flags = !{{!2}}
+            !0 = distinct !DISubprogram(name: "f", unit: !1)
+            !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "f.c", directory: ""))
+            !2 = !{{i32 2, !"Debug Info Version", i32 {version}}}"#
+        )
+    };
+    let old = planish(&["-S"], source(2)).succeeds();
+    assert!(!old.stdout.contains("!dbg") && old.stderr.contains("Debug Info Version"), "{}", old.stderr);
+    let current = planish(&["-S"], source(3)).succeeds();
+    assert!(current.stdout.contains("!dbg") && current.stderr.is_empty(), "{}", current.stderr);
+    assert_eq!(planish(&["-S"], DEAD_ADD).succeeds().stderr, "");
+}

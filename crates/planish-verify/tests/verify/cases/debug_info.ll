@@ -66,3 +66,5 @@ define void @f() !dbg !0 { ret void }
 !0 = !DIFile(filename: "a", directory: "", checksumkind: CSK_MD5, checksum: "0f")
 ;; debug info: can lead to a DILocation
 define void @f() { ret void, !own !{!111} }
+;; debug info: must be a DILocation
+define void @f() { ret void, !dbg !{} }
