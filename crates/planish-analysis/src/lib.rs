@@ -20,6 +20,6 @@ pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
 pub use loops::{Loop, Loops};
 pub use pattern::Patterns;
-pub use range::IntRange;
+pub use range::{IntRange, Point, ValueRanges};
 pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};

@@ -16,7 +16,7 @@ mod weights;
 pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes};
 pub use dead::{erase_if_dead, erase_salvaging, is_dead, is_removable};
 pub use duplicate::{replace_duplicate, weaken_to_cover};
-pub use motion::{drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
+pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
 pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
 pub use reachability::{BlockOrder, erase_unreachable_blocks};
 pub use salvage::salvage_debug_users;

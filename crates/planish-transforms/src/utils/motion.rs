@@ -3,7 +3,8 @@
 use std::iter::successors;
 
 use planish_ir::{
-    AttrKind, AttrList, AttrSet, Body, Context, Field, Inst, Loc, Location, Md, MdKind, NodeKind, Position,
+    AttrKind, AttrList, AttrSet, Body, Context, Field, Inst, Intrinsic, Loc, Location, Md, MdKind, NodeKind, Position,
+    Symbols, Type,
 };
 use smallvec::SmallVec;
 
@@ -73,6 +74,16 @@ pub fn speculate(body: &mut Body, inst: Inst, position: Position) {
     drop_promises(body, inst);
     drop_loc(body, inst);
     body.move_inst(inst, position);
+}
+
+/// Whether `inst` may be copied, so that different paths run different copies.
+pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
+    let is_unique =
+        |call| [AttrKind::NoDuplicate, AttrKind::Convergent].iter().any(|&kind| symbols.call_has(&call, kind));
+    // No phi can merge tokens.
+    body.ty(inst) != Type::TOKEN
+        && !body.call(inst).is_some_and(is_unique)
+        && body.intrinsic(inst) != Some(Intrinsic::CALLBR_LANDINGPAD)
 }
 
 /// Leaves `kept` only the flags, metadata and location that also hold for `twin`, so that it can stand for both.
