@@ -21,10 +21,10 @@ pub fn exercise(loaded: Result<Module, impl Display>) {
     print::module(&module, &mut io::sink()).expect("a sink takes everything");
     let mut bitcode = Vec::new();
     let written = planish_bitcode::write(&module, &mut bitcode);
-    if verdict.is_ok() {
-        written.expect("a valid module can be written");
-        if let Err(error) = planish_bitcode::read(&bitcode) {
-            panic!("the bitcode of a valid module cannot be read: {error}");
-        }
+    if verdict.is_ok()
+        && written.is_ok()
+        && let Err(error) = planish_bitcode::read(&bitcode)
+    {
+        panic!("the bitcode of a valid module cannot be read: {error}");
     }
 }

@@ -20,7 +20,7 @@ mod records;
 mod table;
 mod types;
 
-use std::io;
+use std::{fmt, io};
 
 use planish_ir::{Module, Str};
 use rayon::prelude::*;
@@ -34,7 +34,8 @@ use crate::wrapper;
 
 /// Writes `module` to `out` as LLVM 22 bitcode, inside Darwin's wrapper if its target uses one.
 ///
-/// The module should be valid: the bitcode of one that is not may be unreadable.
+/// The module should be valid: the bitcode of one that is not may be unreadable. The little that text can say
+/// and bitcode cannot, such as a zero byte in an attribute, is an error of the kind [`io::ErrorKind::InvalidData`].
 pub fn write(module: &Module, out: &mut impl io::Write) -> io::Result<()> {
     let stream = encode(module)?;
     let triple = module.str(module.triple);
@@ -58,7 +59,7 @@ fn encode(module: &Module) -> io::Result<Vec<u8>> {
     out.stream.record(codes::module::VERSION, &[codes::module::CURRENT_VERSION.into()]);
     out.stream.block_info();
     encoder.types(&mut out);
-    encoder.attributes(&mut out);
+    encoder.attributes(&mut out)?;
     let names = encoder.globals(&mut out);
     encoder.constants(&mut out, &ids.constants, &ids.constant_ids);
     encoder.metadata_kinds(&mut out);
@@ -72,6 +73,10 @@ fn encode(module: &Module) -> io::Result<Vec<u8>> {
     out.stream.end_block();
     string_table(&mut out, &names);
     Ok(out.stream.finish())
+}
+
+fn inexpressible(problem: fmt::Arguments) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{problem}, which bitcode cannot express"))
 }
 
 /// What every part of the writer reads.

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::variable_attrs;
 use super::constants::{ConstantIds, add_operands};
+use super::inexpressible;
 use super::metadata_ids::{MetadataIds, MetadataWalk, Owner};
 use super::table::Table;
 use super::types::{add_type, scalars_first};
@@ -209,8 +210,7 @@ impl<'m> Walk<'m> {
             let record = body.record(handle);
             let Some(loc) = record.loc else {
                 let function = print::global_name(self.cx, body.function());
-                let problem = format!("a debug record in {function} has no location, which bitcode cannot express");
-                return Err(io::Error::new(io::ErrorKind::InvalidData, problem));
+                return Err(inexpressible(format_args!("a debug record in {function} has no location")));
             };
             for md in [loc.into(), record.variable].into_iter().chain(record.expression) {
                 self.metadata.add(owner, md);

@@ -91,3 +91,10 @@ fn only_darwin_gets_the_wrapper() {
     assert_eq!((&wrapped[..4], &wrapped[20..22], wrapped.len() % 16), (&[0xDE, 0xC0, 0x17, 0x0B][..], &b"BC"[..], 0));
     assert!(round_trip(b"target triple = \"aarch64-unknown-linux-gnu\"", "linux").starts_with(b"BC\xC0\xDE"));
 }
+
+#[test]
+fn a_zero_byte_in_an_attribute_is_refused() {
+    let module = planish::parse(r#"declare void @f() "key"="a\00b""#, "zero").unwrap();
+    let error = planish::write(&module, &mut Vec::new(), Format::Bitcode).unwrap_err();
+    assert_eq!(error.to_string(), r#"the attribute "key" holds a zero byte, which bitcode cannot express"#);
+}
