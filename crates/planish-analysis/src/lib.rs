@@ -6,18 +6,22 @@ mod call_graph;
 mod facts;
 mod fold;
 mod frontier_finder;
+mod library;
 mod loops;
 mod pattern;
 mod range;
 mod reachability;
 mod simplify;
 
-pub use alias::{Aliasing, Extent, Object, ObjectKind, Region, Transfer, for_each_pointer_use};
+pub use alias::{
+    Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, follow_pointer_uses, for_each_pointer_use,
+};
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
 pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
+pub use library::LibraryFunction;
 pub use loops::{Loop, Loops};
 pub use pattern::Patterns;
 pub use range::{IntRange, Point, ValueRanges};

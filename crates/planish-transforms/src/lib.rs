@@ -2,6 +2,7 @@
 
 mod cfg;
 mod inline;
+mod ipo;
 mod memory;
 mod redundancy;
 mod scalar;
@@ -14,6 +15,7 @@ use planish_pass::Registry;
 pub fn register(registry: &mut Registry) {
     cfg::register(registry);
     inline::register(registry);
+    ipo::register(registry);
     memory::register(registry);
     redundancy::register(registry);
     scalar::register(registry);

@@ -1,14 +1,93 @@
-//! The optimization levels.
+//! The optimization levels. One table defines them all: each pass, and the levels that run it.
 
 use planish_pass::Registry;
 
-/// `-O2`, in order, with the reason for each place.
-const O2: &[&str] = &["sroa", "early-cse", "simplifycfg", "instsimplify", "adce", "dce"];
+/// A set of levels.
+type Levels = u8;
+
+const O0: Levels = 1;
+const O1: Levels = 1 << 1;
+const O2: Levels = 1 << 2;
+const O3: Levels = 1 << 3;
+const OS: Levels = 1 << 4;
+const OZ: Levels = 1 << 5;
+
+/// Every level that optimizes.
+const ALL: Levels = O1 | FULL;
+/// Those that spend time on it.
+const FULL: Levels = O2 | O3 | OS | OZ;
+
+enum Step {
+    Pass(Levels, &'static str),
+    /// Run on each function once its callees are done.
+    BottomUp(&'static [Step]),
+}
+
+use Step::{BottomUp, Pass};
+
+const PIPELINE: &[Step] = &[
+    Pass(O0, "always-inline"),
+    // Shrink what the front end wrote, so that everything after has less to read and sizes mean something.
+    Pass(ALL, "inferattrs"),
+    Pass(ALL, "lower-expect"),
+    Pass(ALL, "sroa"),
+    Pass(ALL, "early-cse"),
+    Pass(ALL, "simplifycfg"),
+    Pass(FULL, "ipsccp"),
+    Pass(ALL, "globalopt"),
+    Pass(FULL, "deadargelim"),
+    BottomUp(&[
+        Pass(O1 | O2, "inline"),
+        Pass(O3, "inline<threshold=250>"),
+        Pass(OS, "inline<threshold=50>"),
+        Pass(OZ, "inline<threshold=5>"),
+        // Inlining exposes slots whose addresses were passed, and branches on arguments.
+        Pass(ALL, "sroa"),
+        Pass(ALL, "early-cse<memssa>"),
+        Pass(FULL, "jump-threading"),
+        Pass(FULL, "correlated-propagation"),
+        Pass(ALL, "simplifycfg"),
+        Pass(ALL, "instsimplify"),
+        Pass(FULL, "gvn"),
+        Pass(ALL, "memcpyopt"),
+        Pass(FULL, "dse"),
+        Pass(ALL, "adce"),
+        Pass(ALL, "simplifycfg"),
+        // Last, so that callers learn what the simplified function does.
+        Pass(ALL, "function-attrs"),
+    ]),
+    // Drop what inlining has made unnecessary before any more is spent on it.
+    Pass(ALL, "elim-avail-extern"),
+    Pass(ALL, "globaldce"),
+    Pass(ALL, "lower-constant-intrinsics"),
+    Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
+    Pass(ALL, "tailcallelim"),
+    Pass(ALL, "constmerge"),
+];
+
+fn text(steps: &[Step], level: Levels) -> String {
+    let spell = |step: &Step| match step {
+        Pass(levels, pass) => (levels & level != 0).then(|| (*pass).to_owned()),
+        BottomUp(nested) => {
+            Some(text(nested, level)).filter(|passes| !passes.is_empty()).map(|passes| format!("cgscc({passes})"))
+        }
+    };
+    steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
+}
 
 /// Every built-in pass and pipeline, by name.
 pub fn registry() -> Registry {
     let mut registry = Registry::default();
     planish_transforms::register(&mut registry);
-    registry.pipeline("default<O2>", "What -O2 runs", O2.join(","));
+    for (name, summary, level) in [
+        ("default<O0>", "-O0: only what the code generator needs", O0),
+        ("default<O1>", "-O1: the quickest optimizations", O1),
+        ("default<O2>", "-O2: fast code", O2),
+        ("default<O3>", "-O3: fast code, even if larger", O3),
+        ("default<Os>", "-Os: fast code, but no larger", OS),
+        ("default<Oz>", "-Oz: small code", OZ),
+    ] {
+        registry.pipeline(name, summary, text(PIPELINE, level));
+    }
     registry
 }

@@ -1,6 +1,6 @@
 //! Following a pointer through a function, to see where it gets out.
 
-use planish_ir::{AttrKind, Body, CaptureParts, CastOp, Inst, Op, Symbols, Use, Value};
+use planish_ir::{AttrKind, Body, CaptureParts, CastOp, Inst, MemoryKind, ModRef, Op, Symbols, Use, Value};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -16,26 +16,53 @@ pub fn for_each_pointer_use(
     symbols: &Symbols,
     body: &Body,
     pointer: Value,
+    visit: impl FnMut(Use, CaptureParts),
+) -> bool {
+    follow(symbols, body, body.uses(pointer).take(MAX_USES + 1).collect(), visit)
+}
+
+/// Like [`for_each_pointer_use`], starting from one use: that of a global, say, which has no list of them.
+#[must_use]
+pub fn follow_pointer_uses(symbols: &Symbols, body: &Body, first: Use, visit: impl FnMut(Use, CaptureParts)) -> bool {
+    follow(symbols, body, smallvec![first], visit)
+}
+
+fn follow(
+    symbols: &Symbols,
+    body: &Body,
+    mut pending: SmallVec<[Use; 16]>,
     mut visit: impl FnMut(Use, CaptureParts),
 ) -> bool {
-    let mut pending: SmallVec<[Value; 16]> = smallvec![pointer];
     let mut merges = FxHashSet::<Inst>::default();
-    let mut budget = 0..MAX_USES;
-    while let Some(next) = pending.pop() {
-        for operand in body.uses(next) {
-            if budget.next().is_none() {
-                return false;
+    let mut found = pending.len();
+    while let Some(operand) = pending.pop().filter(|_| found <= MAX_USES) {
+        match body.op(operand.user) {
+            Op::Phi | Op::Select if !merges.insert(operand.user) => {}
+            Op::Phi | Op::Select | Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)
+                if body.ty(operand.user).is_ptr() =>
+            {
+                pending.extend(body.uses(operand.user).take(MAX_USES + 1).inspect(|_| found += 1));
             }
-            match body.op(operand.user) {
-                Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast) if body.ty(operand.user).is_ptr() => {
-                    pending.push(operand.user.into());
-                }
-                Op::Phi | Op::Select => pending.extend(merges.insert(operand.user).then_some(operand.user.into())),
-                _ => visit(operand, captured_by(symbols, body, operand)),
-            }
+            _ => visit(operand, captured_by(symbols, body, operand)),
         }
     }
-    true
+    found <= MAX_USES
+}
+
+/// What the user of `operand`, a pointer, may itself do to the memory there. What it captures is another matter.
+pub fn access_through(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> ModRef {
+    let Some(call) = body.call(user).filter(|call| index < call.args().len()) else {
+        return symbols.memory_access(body, user);
+    };
+    let has = |kind| symbols.call_arg_has(&call, index, kind);
+    match symbols.call_memory(&call).get(MemoryKind::Arg) {
+        // The caller makes the copy, whatever the callee does.
+        _ if has(AttrKind::ByVal) => ModRef::Ref,
+        _ if has(AttrKind::ReadNone) => ModRef::None,
+        any if has(AttrKind::ReadOnly) => any & ModRef::Ref,
+        any if has(AttrKind::WriteOnly) => any & ModRef::Mod,
+        any => any,
+    }
 }
 
 fn captured_by(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> CaptureParts {

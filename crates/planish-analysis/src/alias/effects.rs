@@ -1,8 +1,8 @@
 //! What an instruction may do to a region of memory.
 
-use planish_ir::{AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Value};
+use planish_ir::{AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value};
 
-use super::{Aliasing, Extent, ObjectKind, Region};
+use super::{Aliasing, Extent, ObjectKind, Region, access_through};
 
 /// A `memset`, `memcpy` or `memmove` that is not volatile.
 #[derive(Clone, Copy, Debug)]
@@ -105,25 +105,13 @@ impl Aliasing<'_> {
                 break;
             }
             if symbols.scalar_type(body.ty(arg)).is_ptr() {
-                let through_arg = self.effect_through_arg(call, index, memory.get(MemoryKind::Arg));
+                let through_arg = access_through(symbols, body, Use { user: inst, index });
                 if effect | through_arg != effect && self.may_point_into(body, arg, region) {
                     effect = effect | through_arg;
                 }
             }
         }
         effect
-    }
-
-    fn effect_through_arg(&self, call: &Call<'_>, index: usize, through_any: ModRef) -> ModRef {
-        let has = |kind| self.symbols.call_arg_has(call, index, kind);
-        match through_any {
-            // The caller makes the copy, whatever the callee does.
-            _ if has(AttrKind::ByVal) => ModRef::Ref,
-            _ if has(AttrKind::ReadNone) => ModRef::None,
-            _ if has(AttrKind::ReadOnly) => through_any & ModRef::Ref,
-            _ if has(AttrKind::WriteOnly) => through_any & ModRef::Mod,
-            _ => through_any,
-        }
     }
 
     fn may_point_into(&mut self, body: &Body, pointer: Value, region: Region) -> bool {

@@ -12,7 +12,7 @@ mod tags;
 use std::rc::Rc;
 
 use address::Sum;
-pub use capture::for_each_pointer_use;
+pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
 pub use effects::Transfer;
 pub use object::{Object, ObjectKind};
 use planish_ir::{Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value};

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::handle::{ARG, BLOCK, CONST, INST, RawValue};
 use super::uses::User;
-use super::{Body, NONE, Notes, Position, State, Value};
+use super::{Arg, Body, Inst, NONE, Notes, Position, State, Value};
+use crate::{Op, Type};
 
 impl Body {
     /// Whether so many instructions were erased that [`Self::compact`] would pay.
@@ -15,13 +16,20 @@ impl Body {
     /// Frees the slots of what was erased, and lays the rest out in order. Every handle into the body goes stale,
     /// so only the pass manager does this, between passes.
     pub fn compact(&mut self) {
-        let mut dense = Body::new(self.shared_cx(), self.function, self.signature);
+        self.rebuild(self.signature, self.args());
+    }
+
+    /// Compacts the body, and gives it `signature`, whose parameters are those of `kept`. The other arguments
+    /// must be unused. If the result is now `void`, returns the values that were returned.
+    pub(crate) fn rebuild(&mut self, signature: Type, kept: impl Iterator<Item = Arg>) -> Vec<Value> {
+        let mut dense = Body::new(self.shared_cx(), self.function, signature);
         let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
         dense.unchecked().reserve(self.inst_count(), operand_count);
         let (mut new_slot, mut new_block) = (vec![NONE; self.slots.len()], vec![NONE; self.blocks.len()]);
 
-        for arg in self.args() {
-            dense.notes[arg.index()].name = self.name(arg);
+        for (index, arg) in (0..).zip(kept) {
+            new_slot[arg.index()] = index;
+            dense.notes[index as usize].name = self.name(arg);
         }
         for block in self.blocks() {
             let copy = dense.append_block();
@@ -40,9 +48,10 @@ impl Body {
         }
 
         let renumber = |value: Value| match value.raw.tag() {
-            ARG | CONST => value.raw,
+            CONST => value.raw,
+            ARG if new_slot[value.raw.index() as usize] == NONE => Value::from(self.cx.poison(self.ty(value))).raw,
             BLOCK => RawValue::new(BLOCK, new_block[value.raw.index() as usize]),
-            _ => RawValue::new(INST, new_slot[value.raw.index() as usize]),
+            tag => RawValue::new(tag, new_slot[value.raw.index() as usize]),
         };
         for inst in self.all_insts() {
             let index = new_slot[inst.index()];
@@ -57,6 +66,15 @@ impl Body {
         dense.addresses.lost = self.take_lost_addresses();
         dense.unsettled = std::mem::take(&mut self.unsettled);
         *self = dense;
+        let returns_value = |&exit: &Inst| self.op(exit) == Op::Ret && self.operands(exit).len() == 1;
+        let ends = self.blocks().take_while(|_| self.result_type().is_void()).filter_map(|block| self.last_inst(block));
+        let exits: Vec<Inst> = ends.filter(returns_value).collect();
+        let drop_result = |exit: Inst| {
+            let returned = self.operand(exit, 0);
+            self.truncate_operands(exit.index, 0);
+            returned
+        };
+        exits.into_iter().map(drop_result).collect()
     }
 
     /// The values and blocks that can be used but are in no block or list: those that a loader has reserved, and

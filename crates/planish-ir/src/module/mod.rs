@@ -18,7 +18,7 @@ use symbols::Status;
 pub use symbols::{NamedMetadata, Symbols};
 pub(crate) use unsettled::Unsettled;
 
-use crate::{Body, Global, Md, Str, print};
+use crate::{Arg, Body, Global, Md, Str, Type, Value, print};
 
 /// One translation unit. It dereferences to its [`Symbols`], and through them to its [`Context`](crate::Context).
 #[derive(Default)]
@@ -193,6 +193,26 @@ impl Module {
         let body = self.bodies.get_mut(function.index())?.take()?;
         self.symbols.entry_mut(function).has_body = false;
         Some(*body)
+    }
+
+    /// Gives the defined `function` a `signature` that lacks the unused parameters for which `is_kept` is false, and
+    /// perhaps the result. Its attributes and its calls are the caller's to change.
+    ///
+    /// Every handle into the body goes stale. Returns the values that are no longer returned.
+    #[track_caller]
+    pub fn narrow_signature(&mut self, function: Global, is_kept: &[bool], signature: Type) -> Vec<Value> {
+        self.global_mut(function).value_type = signature;
+        self.edit(function, |body, symbols| {
+            let (kept, dropped): (Vec<Arg>, Vec<Arg>) = body.args().partition(|arg| is_kept[arg.index()]);
+            let new = symbols.signature(signature);
+            let fits = kept.iter().map(|&arg| body.ty(arg)).eq(new.params.iter().copied());
+            assert!(
+                fits && [Type::VOID, body.result_type()].contains(&new.result),
+                "this signature is not what is left"
+            );
+            assert!(!dropped.iter().any(|&arg| body.has_uses(arg)), "an argument that is still used cannot be dropped");
+            body.rebuild(signature, kept.into_iter())
+        })
     }
 
     /// Makes `function` an external declaration.

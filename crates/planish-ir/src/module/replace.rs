@@ -114,10 +114,10 @@ impl GlobalUses {
 impl Module {
     /// Indexes the uses of every global.
     pub fn global_uses(&self) -> GlobalUses {
-        self.uses_among(|_| true)
+        self.uses_among(&self.order, |_| true)
     }
 
-    fn uses_among(&self, wanted: impl Fn(Global) -> bool + Sync) -> GlobalUses {
+    fn uses_among(&self, owners: &[Global], wanted: impl Fn(Global) -> bool + Sync) -> GlobalUses {
         let mentions_by = |&owner: &Global| {
             let mut found = Vec::new();
             let mut note = |constant, user| {
@@ -136,7 +136,7 @@ impl Module {
             }
             found
         };
-        let mentions: Vec<Vec<(Global, GlobalUser)>> = self.order.par_iter().map(mentions_by).collect();
+        let mentions: Vec<Vec<(Global, GlobalUser)>> = owners.par_iter().map(mentions_by).collect();
         let mut users = vec![Vec::new(); self.global_capacity()];
         for (global, user) in mentions.into_iter().flatten() {
             users[global.index()].push(user);
@@ -214,20 +214,21 @@ impl Module {
 
     #[track_caller]
     fn require_unused(&self, globals: &[Global], doomed: &FxHashSet<Global>) {
-        let uses = self.uses_among(|global| doomed.contains(&global));
+        let survivors: Vec<Global> = self.order.iter().copied().filter(|global| !doomed.contains(global)).collect();
+        let uses = self.uses_among(&survivors, |global| doomed.contains(&global));
         for &global in globals {
             self.global(global);
             let describe = |user: &GlobalUser| {
                 let (GlobalUser::Operand(owner, _) | GlobalUser::Global(owner)) = *user;
                 let name = print::global_name(self, owner);
-                (!doomed.contains(&owner)).then(|| match (user, self.body(owner)) {
+                match (user, self.body(owner)) {
                     (GlobalUser::Operand(_, operand), Some(body)) => {
                         format!("  in {name}: {}\n", print::inst(body, operand.user))
                     }
                     _ => format!("  {name}\n"),
-                })
+                }
             };
-            let users: String = uses.of(global).iter().filter_map(describe).take(8).collect();
+            let users: String = uses.of(global).iter().map(describe).take(8).collect();
             assert!(
                 users.is_empty(),
                 "cannot erase {}. It is still used by:\n{users}Use `replace_globals` first, or erase the users with it.",

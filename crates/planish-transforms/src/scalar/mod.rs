@@ -2,10 +2,13 @@
 
 mod dce;
 mod instsimplify;
+mod sccp;
 
 use planish_pass::Registry;
+pub(crate) use sccp::propagate_constants;
 
 pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass("sccp", "Propagate constants, assuming that untaken branches never run", sccp::run);
     registry.function_pass("dce", "Erase unused instructions that have no effect", dce::run);
     registry.function_pass("instsimplify", "Fold constants and reuse existing values", instsimplify::run);
 }

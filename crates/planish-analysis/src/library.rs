@@ -1,0 +1,245 @@
+//! What the C library's functions are known to do.
+
+use planish_ir::{
+    AllocKind, AllocSize, Attr, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures, Global,
+    GlobalData, Inst, MemoryEffects, MemoryKind, ModRef, Symbols, Type,
+};
+
+/// What a function may do, besides what its prototype's letters say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Behaviour {
+    /// It accesses only what its arguments point to.
+    Local,
+    /// It may also set `errno`.
+    Math,
+    /// It may read the locale, and set `errno`.
+    Locale,
+    /// It may access anything and block, but neither throws nor frees.
+    Stream,
+    Allocate,
+    Reallocate,
+    Free,
+}
+
+use Behaviour::*;
+
+/// A prototype is the result, a colon, then the parameters:
+///
+/// - `v` void, `i` int, `z` size_t, `l` any integer, `f` float, `d` double, `.` more arguments;
+/// - a pointer that is not kept, and is `r` only read, `w` only written or `u` both;
+/// - `R`, `W` and `U` likewise, but the result may point into it; `p` any pointer.
+#[rustfmt::skip]
+const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
+    (Local, "z:r", &["strlen"]),
+    (Local, "z:rz", &["strnlen"]),
+    (Local, "i:rr", &["strcmp"]),
+    (Local, "i:rrz", &["memcmp", "bcmp", "strncmp"]),
+    (Local, "z:rr", &["strspn", "strcspn"]),
+    (Local, "p:Ri", &["strchr", "strrchr"]),
+    (Local, "p:Riz", &["memchr", "memrchr"]),
+    (Local, "p:Rr", &["strstr", "strpbrk"]),
+    (Local, "p:Wr", &["strcpy", "stpcpy"]),
+    (Local, "p:Ur", &["strcat"]),
+    (Local, "p:Wrz", &["memcpy", "memmove", "mempcpy", "strncpy"]),
+    (Local, "p:Urz", &["strncat"]),
+    (Local, "p:Wiz", &["memset"]),
+    (Local, "i:i", &["abs"]),
+    (Local, "l:l", &["labs", "llabs"]),
+    (Local, "d:d", &["fabs", "floor", "ceil", "trunc", "round"]),
+    (Local, "f:f", &["fabsf", "floorf", "ceilf", "truncf", "roundf"]),
+    (Local, "d:dd", &["copysign", "fmin", "fmax"]),
+    (Local, "f:ff", &["copysignf", "fminf", "fmaxf"]),
+    (Local, "d:dw", &["frexp", "modf"]),
+    (Math, "d:d", &["sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan"]),
+    (Math, "d:d", &["asin", "acos", "atan", "sinh", "cosh", "tanh"]),
+    (Math, "f:f", &["sqrtf", "cbrtf", "expf", "exp2f", "logf", "log2f", "log10f", "sinf", "cosf", "tanf", "tanhf"]),
+    (Math, "d:dd", &["pow", "fmod", "atan2", "hypot"]),
+    (Math, "f:ff", &["powf", "fmodf", "atan2f", "hypotf"]),
+    (Math, "d:di", &["ldexp"]),
+    (Locale, "i:rr", &["strcoll", "strcasecmp"]),
+    (Locale, "i:rrz", &["strncasecmp"]),
+    (Locale, "l:r", &["atoi", "atol", "atoll"]),
+    (Stream, "i:r", &["puts"]),
+    (Stream, "i:i", &["putchar"]),
+    (Stream, "i:r.", &["printf"]),
+    (Stream, "i:ur.", &["fprintf", "sprintf"]),
+    (Stream, "i:uzr.", &["snprintf"]),
+    (Stream, "i:ru", &["fputs"]),
+    (Stream, "i:iu", &["fputc", "putc"]),
+    (Stream, "i:u", &["fflush", "fgetc", "getc", "feof", "ferror"]),
+    (Stream, "z:rzzu", &["fwrite"]),
+    (Stream, "z:uzzu", &["fread"]),
+    (Allocate, "p:z", &["malloc"]),
+    (Allocate, "p:zz", &["calloc"]),
+    (Reallocate, "p:uz", &["realloc"]),
+    (Free, "v:u", &["free"]),
+];
+
+/// A function of the C library.
+#[derive(Clone, Copy)]
+pub struct LibraryFunction {
+    /// Its name.
+    pub name: &'static str,
+    prototype: &'static str,
+    behaviour: Behaviour,
+}
+
+fn has_arch(symbols: &Symbols, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| symbols.str(symbols.triple).starts_with(prefix.as_bytes()))
+}
+
+impl LibraryFunction {
+    /// The function called `name`, if the target has a C library with it.
+    pub fn named(symbols: &Symbols, name: &[u8]) -> Option<Self> {
+        let mut all = FUNCTIONS.iter().flat_map(|&(behaviour, prototype, names)| {
+            names.iter().map(move |&name| Self { name, prototype, behaviour })
+        });
+        let function = all.find(|function| function.name.as_bytes() == name)?;
+        let is_linux = symbols.str(symbols.triple).windows(5).any(|part| part == b"linux");
+        let is_extension =
+            ["bcmp", "memrchr", "mempcpy", "stpcpy", "strnlen", "strcasecmp", "strncasecmp"].contains(&function.name);
+        let is_unusual = has_arch(symbols, &["nvptx", "amdgcn", "r600", "spir", "dxil", "bpf", "avr", "msp430"]);
+        (!is_unusual && (is_linux || !is_extension)).then_some(function)
+    }
+
+    /// The function that `global` declares, with the right type.
+    pub fn declared_by(symbols: &Symbols, global: Global) -> Option<Self> {
+        let data = symbols.global(global);
+        let function =
+            data.as_function().filter(|function| function.conv == CallConv::C && !data.linkage.is_local())?;
+        (symbols.intrinsic_of(global).is_none() && !function.attrs.has(symbols, AttrKind::NoBuiltin)).then_some(())?;
+        Self::named(symbols, symbols.str(symbols.global_name(global)))
+            .filter(|known| known.fits(symbols, data.value_type))
+    }
+
+    /// The function that `inst` calls, if the call may be treated as that function's definition in the standard.
+    pub fn called_by(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Self> {
+        let call = body.call(inst).filter(|call| call.info.conv == CallConv::C && call.bundles().next().is_none())?;
+        let callee = call.direct_callee().filter(|&callee| {
+            symbols.is_declaration(callee) && symbols.global(callee).value_type == call.info.signature
+        })?;
+        let is_plain =
+            !call.info.attrs.has(symbols, AttrKind::NoBuiltin) && !call.info.attrs.has(symbols, AttrKind::StrictFp);
+        Self::declared_by(symbols, callee).filter(|function| is_plain && function.is_builtin_in(symbols, body))
+    }
+
+    /// Whether `body` was compiled to know this function, and is not the function itself.
+    pub fn is_builtin_in(self, symbols: &Symbols, body: &Body) -> bool {
+        let attrs = symbols.own_function(body).attrs.function(symbols);
+        attrs.string(symbols, "no-builtins").is_none()
+            && attrs.string(symbols, format!("no-builtin-{}", self.name)).is_none()
+            && symbols.str(symbols.global_name(body.function())) != self.name
+    }
+
+    /// Declares the function called `name` for a new call in `body`, if `body` may call it and the name is not taken
+    /// by something else.
+    pub fn declare(symbols: &Symbols, body: &mut Body, name: &str) -> Option<(Global, CallInfo)> {
+        let function =
+            Self::named(symbols, name.as_bytes()).filter(|function| function.is_builtin_in(symbols, body))?;
+        // Other targets want an `int` marked with how it is extended.
+        (!function.prototype.contains('i') || has_arch(symbols, &["x86_64", "i386", "i686", "aarch64", "arm", "wasm"]))
+            .then_some(())?;
+        let (result, params, variadic) = function.letters();
+        let types: Vec<Type> = params.iter().map(|&letter| type_of(symbols, letter)).collect::<Option<_>>()?;
+        let signature = symbols.function_type(type_of(symbols, result)?, &types, variadic);
+        let is_usable =
+            |known| symbols.global(known).value_type == signature && Self::declared_by(symbols, known).is_some();
+        symbols.global_named(name).is_none_or(is_usable).then_some(())?;
+        let data = GlobalData::function(signature, function.add_attributes(symbols, AttrList::EMPTY));
+        Some((
+            symbols.request_global(body, name, symbols.data_layout().program_addr_space(), data),
+            CallInfo::new(signature),
+        ))
+    }
+
+    fn letters(self) -> (u8, &'static [u8], bool) {
+        let params = self.prototype[2..].trim_end_matches('.');
+        (self.prototype.as_bytes()[0], params.as_bytes(), self.prototype.ends_with('.'))
+    }
+
+    fn fits(self, symbols: &Symbols, signature: Type) -> bool {
+        let ((result, params, variadic), signature) = (self.letters(), symbols.signature(signature));
+        let fits = |letter: u8, ty: Type| type_of(symbols, letter).map_or(ty.is_int(), |expected| expected == ty);
+        variadic == signature.variadic
+            && params.len() == signature.params.len()
+            && fits(result, signature.result)
+            && params.iter().zip(&signature.params).all(|(&letter, &ty)| fits(letter, ty))
+    }
+
+    /// `attrs`, with what is known of this function added.
+    pub fn add_attributes(self, symbols: &Symbols, mut attrs: AttrList) -> AttrList {
+        let mut through_args = ModRef::None;
+        for (index, letter) in self.letters().1.iter().enumerate() {
+            let (access, promise) = match letter.to_ascii_lowercase() {
+                b'r' => (ModRef::Ref, Some(AttrKind::ReadOnly)),
+                b'w' => (ModRef::Mod, Some(AttrKind::WriteOnly)),
+                b'u' => (ModRef::ModRef, None),
+                _ => continue,
+            };
+            through_args = through_args | access;
+            let ret = if letter.is_ascii_uppercase() { CaptureParts::all() } else { CaptureParts::empty() };
+            let mut set = attrs
+                .param(symbols, index)
+                .with(symbols, Attr::Int(AttrKind::Captures, Captures { ret, ..Captures::NONE }.bits()));
+            if !set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly, AttrKind::Writable])
+            {
+                set = promise.map_or(set, |promise| set.with(symbols, promise));
+            }
+            attrs = attrs.with_param(symbols, index, set);
+        }
+
+        let args = MemoryEffects::only(MemoryKind::Arg, through_args);
+        let memory = match self.behaviour {
+            Local => args,
+            Math => args.with(MemoryKind::Errno, ModRef::Mod),
+            Locale => MemoryEffects::all(ModRef::Ref).with(MemoryKind::Errno, ModRef::ModRef),
+            Stream => MemoryEffects::all(ModRef::ModRef),
+            Allocate | Reallocate | Free => {
+                args.with(MemoryKind::Inaccessible, ModRef::ModRef).with(MemoryKind::Errno, ModRef::Mod)
+            }
+        };
+        let mut own = attrs.function(symbols).with(symbols, AttrKind::NoUnwind);
+        if self.behaviour != Stream {
+            let memory = Attr::Int(AttrKind::Memory, (memory & own.memory(symbols)).bits());
+            own = own.with(symbols, memory).with(symbols, AttrKind::WillReturn);
+        }
+        match self.behaviour {
+            Local | Math | Locale => attrs.with_function(
+                symbols,
+                own.union(symbols, AttrSet::new(symbols, [AttrKind::NoFree, AttrKind::NoCallback])),
+            ),
+            Stream => attrs.with_function(symbols, own.with(symbols, AttrKind::NoFree)),
+            Allocate | Reallocate | Free => self.add_allocator_attributes(symbols, attrs.with_function(symbols, own)),
+        }
+    }
+
+    fn add_allocator_attributes(self, symbols: &Symbols, mut attrs: AttrList) -> AttrList {
+        let (kind, size) = match self.name {
+            "malloc" => (AllocKind::ALLOC | AllocKind::UNINITIALIZED, Some(AllocSize { size: 0, count: None })),
+            "calloc" => (AllocKind::ALLOC | AllocKind::ZEROED, Some(AllocSize { size: 0, count: Some(1) })),
+            "realloc" => (AllocKind::REALLOC, Some(AllocSize { size: 1, count: None })),
+            _ => (AllocKind::FREE, None),
+        };
+        let own = attrs.function(symbols).with(symbols, Attr::Int(AttrKind::AllocKind, kind.bits().into()));
+        attrs = attrs.with_function(symbols, own.with_string(symbols, "alloc-family", "malloc"));
+        if let Some(size) = size {
+            attrs = attrs
+                .with_function_attr(symbols, Attr::Int(AttrKind::AllocSize, size.bits()))
+                .with_ret_attr(symbols, AttrKind::NoAlias);
+        }
+        if self.behaviour == Allocate { attrs } else { attrs.with_param_attr(symbols, 0, AttrKind::AllocPtr) }
+    }
+}
+
+/// `None` for an integer of any width.
+fn type_of(symbols: &Symbols, letter: u8) -> Option<Type> {
+    Some(match letter {
+        b'l' => return None,
+        b'v' => Type::VOID,
+        b'i' => Type::I32,
+        b'z' => symbols.index_type(Type::PTR),
+        b'f' => Type::FLOAT,
+        b'd' => Type::DOUBLE,
+        _ => Type::PTR,
+    })
+}

@@ -1,0 +1,260 @@
+//! `function-attrs`: infers what a function may do, so that its callers can keep what they know across a call.
+//!
+//! The functions of a recursive group are first assumed to keep each promise, which holds if none of them breaks it.
+
+use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
+use planish_ir::{
+    Arg, Attr, AttrKind, AttrSet, Body, Call, CaptureParts, Captures, Global, Inst, MemoryEffects, MemoryKind, ModRef,
+    Op, Symbols, Value,
+};
+use planish_pass::CallGraphCx;
+
+pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
+    let symbols = cx.symbols;
+    let is_open = |body: &&mut Body| {
+        let closed = [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine];
+        symbols.has_exact_definition(body.function())
+            && !symbols.own_function(body).attrs.function(symbols).has_any(symbols, &closed)
+    };
+    if !bodies.iter().all(is_open) {
+        return;
+    }
+    let group = Group { symbols, members: bodies.iter().map(|body| body.function()).collect() };
+    let mut facts = Facts::default();
+    bodies.iter().for_each(|body| group.scan(body, &mut facts));
+    let memory = if facts.memory.get(MemoryKind::Arg) == ModRef::None {
+        facts.memory
+    } else {
+        facts.memory | facts.passed_within
+    };
+
+    for body in bodies {
+        let old = symbols.own_function(body).attrs;
+        let mut own =
+            facts.promises(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
+        let memory = memory & own.memory(symbols) | fixed_argument_effects(symbols, body);
+        if memory != own.memory(symbols) && memory & own.memory(symbols) == memory {
+            own = own.with(symbols, Attr::Int(AttrKind::Memory, memory.bits()));
+        }
+        let mut new = old.with_function(symbols, own);
+        for arg in body.args().filter(|&arg| body.ty(arg).is_ptr()) {
+            let set = new.param(symbols, arg.index());
+            let set = if own.memory(symbols).get(MemoryKind::Arg).writes() {
+                set
+            } else {
+                set.without(symbols, AttrKind::Writable)
+            };
+            new = new.with_param(symbols, arg.index(), argument_attrs(symbols, body, arg, set));
+        }
+        if returns_fresh_memory(symbols, body) {
+            new = new.with_ret_attr(symbols, AttrKind::NoAlias);
+        }
+        if new != old {
+            symbols.own_function_mut(body).attrs = new;
+            cx.count("functions annotated", 1);
+        }
+    }
+}
+
+/// What the functions of a group were seen to do.
+struct Facts {
+    memory: MemoryEffects,
+    /// What the pointers that they pass to each other point to, which counts if they access their arguments.
+    passed_within: MemoryEffects,
+    may_unwind: bool,
+    may_free: bool,
+    may_sync: bool,
+    may_recurse: bool,
+    may_hang: bool,
+}
+
+impl Default for Facts {
+    fn default() -> Self {
+        let none = MemoryEffects::all(ModRef::None);
+        Self {
+            memory: none,
+            passed_within: none,
+            may_unwind: false,
+            may_free: false,
+            may_sync: false,
+            may_recurse: false,
+            may_hang: false,
+        }
+    }
+}
+
+impl Facts {
+    fn promises(
+        &self,
+        symbols: &Symbols,
+        body: &Body,
+        memory: MemoryEffects,
+    ) -> impl Iterator<Item = AttrKind> + use<> {
+        // A function that must make progress, and has no effect to make it with, can only finish.
+        let must_finish = symbols.own_function(body).attrs.has(symbols, AttrKind::MustProgress) && !memory.writes();
+        let promises = [
+            (AttrKind::NoUnwind, !self.may_unwind),
+            (AttrKind::NoFree, !self.may_free),
+            (AttrKind::NoSync, !self.may_sync),
+            (AttrKind::NoRecurse, !self.may_recurse),
+            (AttrKind::WillReturn, must_finish || !self.may_hang && !has_cycle(body)),
+            (AttrKind::NoReturn, body.blocks().all(|block| body.op(body.terminator(block)) != Op::Ret)),
+        ];
+        promises.into_iter().filter_map(|(kind, holds)| holds.then_some(kind))
+    }
+}
+
+fn has_cycle(body: &Body) -> bool {
+    let successors = |block| body.successors(block).map(|target| target.index() as u32).collect();
+    let mut graph: Vec<Vec<u32>> = vec![Vec::new(); body.block_capacity()];
+    body.blocks().for_each(|block| graph[block.index()] = successors(block));
+    planish_analysis::strong_components(&graph)
+        .iter()
+        .any(|cycle| cycle.len() > 1 || graph[cycle[0] as usize].contains(&cycle[0]))
+}
+
+/// A call may clobber the memory of an `inalloca` or `preallocated` argument, whatever the callee does.
+fn fixed_argument_effects(symbols: &Symbols, body: &Body) -> MemoryEffects {
+    let attrs = symbols.own_function(body).attrs;
+    let has_one =
+        [AttrKind::InAlloca, AttrKind::Preallocated].iter().any(|&kind| attrs.find_param(symbols, kind).is_some());
+    MemoryEffects::only(MemoryKind::Arg, if has_one { ModRef::ModRef } else { ModRef::None })
+}
+
+struct Group<'a> {
+    symbols: &'a Symbols,
+    members: Vec<Global>,
+}
+
+impl Group<'_> {
+    fn scan(&self, body: &Body, facts: &mut Facts) {
+        let symbols = self.symbols;
+        for inst in body.all_insts() {
+            let op = body.op(inst);
+            if let Some(call) = body.call(inst) {
+                self.scan_call(body, inst, &call, facts);
+                continue;
+            }
+            facts.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
+            if !op.can_access_memory() {
+                continue;
+            }
+            let is_plain = op.access().is_some_and(|access| access.is_unordered());
+            facts.may_sync |= !is_plain;
+            facts.may_hang |= !symbols.will_finish(body, inst);
+            facts.memory = facts.memory
+                | match body.address(inst).filter(|_| is_plain) {
+                    Some(address) => self.effect_at(body, address, symbols.memory_access(body, inst)),
+                    None => MemoryEffects::all(ModRef::ModRef),
+                };
+        }
+    }
+
+    fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, facts: &mut Facts) {
+        let symbols = self.symbols;
+        let has = |kind| symbols.call_has(call, kind);
+        let pointers = || call.args().enumerate().filter(|&(_, arg)| symbols.scalar_type(body.ty(arg)).is_ptr());
+        facts.may_hang |= !has(AttrKind::WillReturn);
+        // The copy for a `byval` argument is made here, whatever the callee does.
+        for (_, arg) in pointers().filter(|&(index, _)| symbols.call_arg_has(call, index, AttrKind::ByVal)) {
+            facts.memory = facts.memory | self.effect_at(body, arg, ModRef::Ref);
+        }
+        if call.bundles().next().is_none() && call.direct_callee().is_some_and(|callee| self.members.contains(&callee))
+        {
+            facts.may_recurse = true;
+            facts.passed_within =
+                pointers().fold(facts.passed_within, |all, (_, arg)| all | self.effect_at(body, arg, ModRef::ModRef));
+            return;
+        }
+
+        let memory = symbols.call_memory(call);
+        let is_leaf =
+            has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
+        let is_plain_transfer = body.intrinsic(inst).is_some_and(is_transfer)
+            && call.args().get(3) == Some(planish_ir::Const::FALSE.into());
+        facts.may_unwind |= !has(AttrKind::NoUnwind) && !matches!(body.op(inst), Op::Invoke(_));
+        facts.may_free |= !has(AttrKind::NoFree) && memory.writes();
+        facts.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
+        facts.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;
+
+        let is_volatile = body.intrinsic(inst).is_some_and(is_transfer) && !is_plain_transfer;
+        let hidden =
+            MemoryEffects::only(MemoryKind::Inaccessible, if is_volatile { ModRef::ModRef } else { ModRef::None });
+        // Memory that the callee reaches by itself may be what our arguments point to.
+        let beyond_args = memory.with(MemoryKind::Arg, memory.get(MemoryKind::Other));
+        let is_marker = body.intrinsic(inst) == Some(planish_ir::Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
+            || body.intrinsic(inst) == Some(planish_ir::Intrinsic::ASSUME);
+        facts.memory = if is_marker { facts.memory } else { facts.memory | beyond_args | hidden };
+        for (index, arg) in pointers() {
+            let access = access_through(symbols, body, planish_ir::Use { user: inst, index });
+            facts.memory = facts.memory | self.effect_at(body, arg, access);
+        }
+    }
+
+    /// What callers can see of an `access` at `pointer`.
+    fn effect_at(&self, body: &Body, pointer: Value, access: ModRef) -> MemoryEffects {
+        let elsewhere = MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
+        match body.ty(pointer).is_ptr().then(|| Object::of(self.symbols, body, pointer)) {
+            Some(object) if object.root.as_arg().is_some() => MemoryEffects::only(MemoryKind::Arg, access),
+            Some(object) if object.is_constant || object.kind == ObjectKind::Slot => MemoryEffects::all(ModRef::None),
+            Some(object) if object.kind.is_identified() => elsewhere,
+            _ => elsewhere.with(MemoryKind::Arg, access),
+        }
+    }
+}
+
+fn is_transfer(intrinsic: planish_ir::Intrinsic) -> bool {
+    use planish_ir::Intrinsic as I;
+    matches!(intrinsic, I::MEMCPY | I::MEMMOVE | I::MEMSET | I::MEMCPY_INLINE | I::MEMSET_INLINE)
+}
+
+/// `set`, with what the function's code shows about its pointer argument `arg`.
+fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) -> AttrSet {
+    let (mut captured, mut access) = (CaptureParts::empty(), ModRef::None);
+    let saw_all = for_each_pointer_use(symbols, body, arg.into(), |operand, parts| {
+        // Handing it on to the same parameter of the same function adds nothing.
+        let is_own_call = |call: Call<'_>| call.callee == body.function() && call.info.signature == body.signature();
+        if operand.index != arg.index()
+            || !body.call(operand.user).is_some_and(is_own_call)
+            || set.has(symbols, AttrKind::ByVal)
+        {
+            (captured, access) = (captured | parts, access | access_through(symbols, body, operand));
+        }
+    });
+    if !saw_all
+        || captured.intersects(CaptureParts::PROVENANCE)
+        || set.has_any(symbols, &[AttrKind::InAlloca, AttrKind::Preallocated])
+    {
+        return set;
+    }
+    if !set.has(symbols, AttrKind::Captures) {
+        set = set.with(symbols, Attr::Int(AttrKind::Captures, Captures { other: captured, ret: captured }.bits()));
+    }
+    match access {
+        _ if set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly]) => set,
+        ModRef::None => set.without(symbols, AttrKind::Writable).with(symbols, AttrKind::ReadNone),
+        ModRef::Ref => set.without(symbols, AttrKind::Writable).with(symbols, AttrKind::ReadOnly),
+        ModRef::Mod => set.with(symbols, AttrKind::WriteOnly),
+        ModRef::ModRef => set,
+    }
+}
+
+/// Whether the function wraps an allocator: it returns null, or a new object that it keeps no pointer to.
+fn returns_fresh_memory(symbols: &Symbols, body: &Body) -> bool {
+    let is_fresh = |value: Value| {
+        let object = Object::of(symbols, body, value);
+        let mut is_kept = false;
+        let visit = |operand: planish_ir::Use, parts: CaptureParts| {
+            is_kept |= parts.intersects(CaptureParts::PROVENANCE) && body.op(operand.user) != Op::Ret;
+        };
+        object.kind == ObjectKind::Fresh && for_each_pointer_use(symbols, body, object.root, visit) && !is_kept
+    };
+    let is_allowed =
+        |value: Value| value.as_const().map_or_else(|| is_fresh(value), |constant| symbols.is_zero(constant));
+    let is_allowed_choice = |value: Value| match body.definition(value) {
+        Some((phi, Op::Phi)) => body.incoming(phi).all(|(input, _)| is_allowed(input)),
+        _ => is_allowed(value),
+    };
+    let mut returns = body.blocks().map(|block| body.terminator(block)).filter(|&exit| body.op(exit) == Op::Ret);
+    body.result_type().is_ptr() && returns.all(|exit| is_allowed_choice(body.operand(exit, 0)))
+}

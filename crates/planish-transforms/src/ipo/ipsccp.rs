@@ -1,0 +1,87 @@
+//! `ipsccp`: gives a local function the constants that all its callers pass, and callers the constant that a function
+//! always returns. It alternates with `sccp` on the functions that gained something, all of them in parallel.
+
+use planish_ir::{AttrKind, Body, Const, Global, GlobalUser, GlobalUses, Module, Op, TailKind, Value};
+use planish_pass::{ModuleCx, PassError};
+use rayon::prelude::*;
+
+use super::callers::all_calls;
+use crate::scalar::propagate_constants;
+
+/// Each round carries a constant through one more call. Inlining finds most of the rest.
+const MAX_ROUNDS: usize = 3;
+
+/// In this function, this value is this constant.
+type Finding = (Global, Value, Const);
+
+pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
+    for _ in 0..MAX_ROUNDS {
+        let uses = module.global_uses();
+        let bodies: Vec<&Body> = module.bodies().collect();
+        let about = |body: &&Body| {
+            [constant_args(module, &uses, body), constant_results(module, &uses, body)].into_iter().flatten().flatten()
+        };
+        let findings: Vec<Finding> = bodies.par_iter().flat_map_iter(about).collect();
+        if findings.is_empty() {
+            break;
+        }
+        cx.count("arguments and results made constant", findings.len());
+        let mut by_function = vec![Vec::new(); module.global_capacity()];
+        findings
+            .into_iter()
+            .for_each(|(function, value, constant)| by_function[function.index()].push((value, constant)));
+        module.edit_all(|body, symbols| {
+            let findings = &by_function[body.function().index()];
+            findings.iter().for_each(|&(value, constant)| body.replace_uses(value, constant));
+            if !findings.is_empty() {
+                propagate_constants(body, symbols);
+            }
+        });
+    }
+    Ok(())
+}
+
+/// The one constant among `values`, if they are all that or `undef`.
+fn sole_constant(module: &Module, values: impl Iterator<Item = Value>) -> Option<Const> {
+    let mut defined = values
+        .map(Value::as_const)
+        .filter(|constant| !constant.is_some_and(|constant| module.is_undef_or_poison(constant)));
+    let first = defined.next()??;
+    // The address of a thread-local differs between threads, and so between the halves of a coroutine.
+    let mut is_portable = !module.const_type(first).is_target() && module.const_type(first) != planish_ir::Type::TOKEN;
+    module.for_each_global_in(first, &mut Default::default(), |global| {
+        is_portable &= module.global(global).thread_local.is_none()
+    });
+    (is_portable && defined.all(|constant| constant == Some(first))).then_some(first)
+}
+
+fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Finding>> {
+    let (function, attrs) = (body.function(), module.own_function(body).attrs);
+    let calls = all_calls(module, uses, function)?;
+    let constant = |arg: planish_ir::Arg| {
+        (body.has_uses(arg) && !attrs.param(module, arg.index()).has(module, AttrKind::ByVal)).then_some(())?;
+        let passed = calls.iter().filter_map(|&(caller, call)| Some(module.body(caller)?.operand(call, arg.index())));
+        Some((function, arg.into(), sole_constant(module, passed.filter(|&value| value != arg))?))
+    };
+    Some(body.args().filter_map(constant).collect())
+}
+
+fn constant_results(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Finding>> {
+    let function = body.function();
+    let is_opaque = |function| {
+        [AttrKind::Naked, AttrKind::OptNone].iter().any(|&kind| module.function_attrs(function).has(module, kind))
+    };
+    (!body.result_type().is_void() && module.has_exact_definition(function) && !is_opaque(function)).then_some(())?;
+    let returns = body.blocks().map(|block| body.terminator(block)).filter(|&exit| body.op(exit) == Op::Ret);
+    let constant = sole_constant(module, returns.map(|exit| body.operand(exit, 0)))?;
+    let result = |user: &GlobalUser| {
+        let GlobalUser::Operand(caller, operand) = *user else { return None };
+        let (calling, inst) = (module.body(caller)?, operand.user);
+        let call =
+            calling.call(inst).filter(|call| call.callee == function && call.info.signature == body.signature())?;
+        let is_free =
+            call.bundles().next().is_none() && !matches!(calling.op(inst), Op::Call(_, Some(TailKind::MustTail)));
+        (is_free && calling.has_uses(inst) && !is_opaque(caller)).then_some((caller, inst.into(), constant))
+    };
+    Some(uses.of(function).iter().filter_map(result).collect())
+}
