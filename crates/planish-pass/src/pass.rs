@@ -35,6 +35,11 @@ impl<F: Fn(&mut Body, &mut FunctionCx<'_>) + Send + Sync + 'static> FunctionPass
 pub trait CallGraphPass: Send + Sync + 'static {
     /// Runs on the bodies of one component.
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>);
+
+    /// Whether it must run even past `-opt-bisect-limit`, as a lowering must.
+    fn is_required(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Fn(&mut [&mut Body], &mut CallGraphCx<'_, '_>) + Send + Sync + 'static> CallGraphPass for F {
@@ -52,6 +57,11 @@ pub type PassError = Box<dyn std::error::Error + Send + Sync>;
 pub trait ModulePass: Send + Sync + 'static {
     /// Runs on the module. An error ends the pipeline.
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError>;
+
+    /// Whether it must run even past `-opt-bisect-limit`, as a printer or a lowering must.
+    fn is_required(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Fn(&mut Module, &mut ModuleCx) -> Result<(), PassError> + Send + Sync + 'static> ModulePass for F {

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use crate::{CallGraphPass, FunctionPass, ModulePass, Params};
+use planish_analysis::Analysis;
+use planish_ir::Body;
+
+use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Params, PassOption};
 
 /// Makes a pass from the parameters in its angle brackets, or says what is wrong with them.
 type Factory<P> = Box<dyn Fn(&mut Params<'_>) -> Result<Arc<P>, String> + Send + Sync>;
@@ -38,6 +41,11 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub struct Registry {
     entries: BTreeMap<&'static str, Entry>,
+    /// What a module pass's name means in a narrower group.
+    function_forms: BTreeMap<&'static str, Entry>,
+    /// For each analysis, the pass that computes it.
+    pub(crate) analyses: BTreeMap<&'static str, Arc<dyn FunctionPass>>,
+    pub(crate) options: BTreeMap<&'static str, PassOption>,
 }
 
 impl Registry {
@@ -95,6 +103,19 @@ impl Registry {
         self.add(name, summary, Definition::Module(Box::new(move |params| Ok(Arc::new(make(params)?)))));
     }
 
+    /// Says what the module pass `name` does inside `function(...)` or `cgscc(...)`, where it sees one function.
+    pub fn function_form(&mut self, name: &'static str, pass: impl FunctionPass) {
+        let pass: Arc<dyn FunctionPass> = Arc::new(pass);
+        let definition = Definition::Function(Box::new(move |_| Ok(pass.clone())));
+        self.function_forms.insert(name, Entry { name, summary: "", definition });
+    }
+
+    /// Lets pipelines name the analysis `A`, in `require<name>` and `invalidate<name>`. Passes can use it without this.
+    pub fn analysis<A: Analysis>(&mut self) {
+        let require = |body: &mut Body, cx: &mut FunctionCx<'_>| drop(cx.analysis::<A>(body));
+        self.analyses.insert(A::NAME, Arc::new(require));
+    }
+
     /// Adds a name, such as `default<O2>`, that stands for the pipeline `text`.
     #[track_caller]
     pub fn pipeline(&mut self, name: &'static str, summary: &'static str, text: impl Into<String>) {
@@ -111,6 +132,10 @@ impl Registry {
         self.entries.get(name)
     }
 
+    pub(crate) fn get_function_form(&self, name: &str) -> Option<&Entry> {
+        self.function_forms.get(name)
+    }
+
     /// Every name, in alphabetical order.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + '_ {
         self.entries.keys().copied()
@@ -122,6 +147,9 @@ impl Registry {
         let mut sections = BTreeMap::<&str, String>::new();
         for Entry { name, summary, definition } in self.entries.values() {
             let _ = writeln!(sections.entry(definition.heading()).or_default(), "  {name:width$}  {summary}");
+        }
+        for name in self.analyses.keys() {
+            let _ = writeln!(sections.entry("Analyses, for require<...> and invalidate<...>").or_default(), "  {name}");
         }
         sections.into_iter().map(|(heading, lines)| format!("{heading}:\n{lines}")).collect::<String>()
     }

@@ -1,37 +1,10 @@
-//! What passes say: text, statistics and times. Each task buffers its own, and they are merged in the module's
-//! order, so that the number of threads does not show.
+//! The statistics and times of a run.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::time::Duration;
 
-/// What one task has said so far.
-#[derive(Default)]
-pub struct Log {
-    /// Text for standard output.
-    pub stdout: String,
-    /// Text for standard error.
-    pub stderr: String,
-    /// The pass that is running.
-    pub(crate) pass: &'static str,
-    pub(crate) keeps_statistics: bool,
-    statistics: BTreeMap<(&'static str, &'static str), u64>,
-    times: BTreeMap<&'static str, Duration>,
-}
-
-impl Log {
-    /// Adds `amount` to the running pass's statistic `what`, such as "allocas promoted", for `-stats`.
-    #[inline]
-    pub fn count(&mut self, what: &'static str, amount: usize) {
-        if self.keeps_statistics && amount > 0 {
-            *self.statistics.entry((self.pass, what)).or_default() += amount as u64;
-        }
-    }
-
-    pub(crate) fn add_time(&mut self, time: Duration) {
-        *self.times.entry(self.pass).or_default() += time;
-    }
-}
+use crate::Log;
 
 /// The statistics and times of a run.
 #[derive(Debug, Default)]

@@ -25,7 +25,7 @@ pub use stream::module;
 use self::numbering::Numbering;
 use self::printer::Printer;
 use self::text::Text;
-use crate::{Attr, AttrSet, Block, Body, Const, Context, Global, Inst, Md, Module, Record, Type, Value};
+use crate::{Attr, AttrSet, Block, Body, Const, Context, Field, Global, Inst, Loc, Md, Module, Record, Type, Value};
 
 fn finish(printer: Printer<'_>, out: &mut fmt::Formatter<'_>) -> fmt::Result {
     out.pad(String::from_utf8_lossy(&printer.out).trim_matches('\n'))
@@ -66,6 +66,19 @@ fn in_module(module: &Module, print: impl Fn(&mut Printer<'_>)) -> impl Display 
 /// `@name`
 pub fn global_name(cx: &Context, global: Global) -> impl Display {
     in_context(cx, move |printer| printer.global_name(global))
+}
+
+/// Where `loc` is in the program's source, as in `main.c:3:14`.
+pub fn source_location(cx: &Context, loc: Loc) -> impl Display {
+    fmt::from_fn(move |out| {
+        let place = loc.get(cx);
+        let file =
+            place.scope.as_node(cx).and_then(|scope| scope.get(Field::File)?.as_node(cx)?.string(Field::Filename));
+        match file {
+            Some(name) => write!(out, "{}:{}:{}", cx.str(name), place.line, place.column),
+            None => write!(out, "<unknown>:{}:{}", place.line, place.column),
+        }
+    })
 }
 
 /// A type.

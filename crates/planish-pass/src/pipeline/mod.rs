@@ -5,11 +5,13 @@ mod syntax;
 use std::fmt;
 use std::sync::Arc;
 
+use planish_analysis::Analyses;
+use planish_ir::Body;
 pub use syntax::Params;
 use syntax::{Element, MAX_NESTING};
 
 use crate::registry::Definition;
-use crate::{CallGraphPass, FunctionPass, ModulePass, Registry};
+use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Registry};
 
 /// More passes than any real pipeline runs, once repeats are written out.
 const MAX_PASSES: usize = 100_000;
@@ -164,7 +166,12 @@ impl Builder<'_> {
             Some(_) => (spelling, Params::default()),
             None => element.name_and_params(),
         };
-        let Some(entry) = self.registry.get(name) else {
+        if let "require" | "invalidate" = name {
+            self.add_analysis_step(name == "require", spelling, params.positional().unwrap_or_default())?;
+            return require_all_read(name, params);
+        }
+        let function_form = self.registry.get_function_form(name).filter(|_| scope < Scope::Module);
+        let Some(entry) = function_form.or(self.registry.get(name)) else {
             return Err(PipelineError(format!("unknown pass `{spelling}`; `--print-passes` lists them")));
         };
         let bad_params = |problem| PipelineError(format!("in `{spelling}`: {problem}"));
@@ -193,6 +200,25 @@ impl Builder<'_> {
         require_all_read(name, params)
     }
 
+    fn add_analysis_step(&mut self, require: bool, spelling: &str, analysis: &str) -> Result<(), PipelineError> {
+        let step = match self.registry.analyses.get_key_value(analysis) {
+            Some((_, compute)) if require => Step::new("require", spelling, Arc::clone(compute)),
+            Some((&name, _)) => {
+                let forget = move |_: &mut Body, cx: &mut FunctionCx<'_>| cx.analyses.invalidate(name);
+                Step::new("invalidate", spelling, Arc::new(forget) as _)
+            }
+            None if analysis == "all" && !require => {
+                let forget = |_: &mut Body, cx: &mut FunctionCx<'_>| cx.analyses = Analyses::new(cx.symbols);
+                Step::new("invalidate", spelling, Arc::new(forget) as _)
+            }
+            None => {
+                return Err(PipelineError(format!("unknown analysis in `{spelling}`; `--print-passes` lists them")));
+            }
+        };
+        self.add_function_step(step);
+        Ok(())
+    }
+
     fn add_function_step(&mut self, step: Step<dyn FunctionPass>) {
         match (&mut self.open_group, self.pipeline.stages.last_mut()) {
             (Some(group), _) => match group.last_mut() {
@@ -211,10 +237,10 @@ fn require_all_read(name: &str, mut params: Params<'_>) -> Result<(), PipelineEr
 
 #[cfg(test)]
 mod tests {
-    use planish_ir::{Body, Module};
+    use planish_ir::Module;
 
     use super::*;
-    use crate::{FunctionCx, ModuleCx};
+    use crate::ModuleCx;
 
     fn parse(text: &str) -> String {
         let mut registry = Registry::default();

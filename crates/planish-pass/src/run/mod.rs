@@ -9,10 +9,33 @@ use std::{fmt, io};
 pub use bottom_up::Callees;
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
 
+use crate::log::Wanted;
 use crate::pipeline::{ComponentStep, Stage, Step};
 use crate::{
     CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Pipeline, Report,
 };
+
+/// A choice of passes or functions.
+#[derive(Clone, Debug, Default)]
+pub enum Names {
+    /// None of them.
+    #[default]
+    None,
+    /// All of them.
+    All,
+    /// Those called one of these.
+    Only(Vec<String>),
+}
+
+impl Names {
+    fn has(&self, name: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::All => true,
+            Self::Only(names) => names.iter().any(|chosen| chosen == name),
+        }
+    }
+}
 
 /// What to check and measure during a run.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +46,10 @@ pub struct RunOptions {
     pub time_passes: bool,
     /// Keep the passes' statistics.
     pub statistics: bool,
+    /// The passes whose debug messages are shown.
+    pub debug: Names,
+    /// For each kind of [`Remark`](crate::Remark), the passes whose remarks are shown.
+    pub remarks: [Names; 3],
 }
 
 /// Why a run stopped.
@@ -103,7 +130,8 @@ fn logged<Cx: std::ops::DerefMut<Target = Log>, R>(
     options: &RunOptions,
     run: impl FnOnce(&mut Cx) -> R,
 ) -> R {
-    (cx.pass, cx.keeps_statistics) = (pass, options.statistics);
+    let remarks = options.remarks.each_ref().map(|names| names.has(pass));
+    (cx.pass, cx.wanted) = (pass, Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks });
     let start = options.time_passes.then(Instant::now);
     let result = run(cx);
     if let Some(start) = start {
@@ -176,6 +204,7 @@ fn run_function_passes(
     let outcome = steps.iter().filter(|step| !optnone || step.pass.is_required()).try_for_each(|step| {
         let (pass, before) = (step.name, body.snapshot(Aspect::All));
         logged(pass, &mut cx, options, |cx| step.pass.run(body, cx));
+        cx.failure.take().map_or(Ok(()), |error| Err(RunError::Failed { pass, error }))?;
         if options.verify_each && !before.is_current(body) {
             planish_verify::verify_body(body, symbols).map_err(|problems| RunError::InvalidIr { pass, problems })?;
         }

@@ -1,6 +1,7 @@
 //! The `planish` command, as a function that a custom driver can call with passes of its own.
 
 mod options;
+mod words;
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
@@ -8,7 +9,7 @@ use std::process::ExitCode;
 
 use options::Options;
 use planish_ir::Module;
-use planish_pass::{Pipeline, Registry, RunOptions};
+use planish_pass::{Pipeline, Registry};
 
 use crate::{Error, Format, input};
 
@@ -17,7 +18,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Does what the process's arguments ask, with the passes in `registry`. Any failure gives status 1.
 pub fn main(registry: Registry) -> ExitCode {
-    let options = match Options::from_args(std::env::args_os()) {
+    let options = match Options::from_args(&std::env::args_os().collect::<Vec<_>>(), &registry) {
         Ok(options) => options,
         Err(message) => {
             let printed = message.print();
@@ -50,9 +51,7 @@ fn run(options: &Options, registry: &Registry) -> Result<(), Error> {
     let format = output_format(options)?;
 
     let mut module = read_input(options)?;
-    let checks =
-        RunOptions { verify_each: options.verify_each, time_passes: options.time_passes, statistics: options.stats };
-    let report = pipeline.run(&mut module, &checks)?;
+    let report = pipeline.run(&mut module, &options.run_options(registry))?;
     if !pipeline.is_empty() && !options.disable_verify {
         planish_verify::verify_module(&module).map_err(Error::InvalidOutput)?;
     }

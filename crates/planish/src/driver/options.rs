@@ -4,7 +4,11 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
+use planish_pass::{Names, OptionForm, PassOption, Registry, RunOptions};
+use regex_lite::Regex;
+
+use super::words;
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 ///
@@ -34,6 +38,9 @@ pub(super) struct Options {
     /// The passes to run, as in 'function(sroa,dce),verify'
     #[arg(short, long, value_name = "PIPELINE")]
     passes: Option<String>,
+    /// Remove debug information before anything else
+    #[arg(long)]
+    strip_debug: bool,
     /// Use at most this many threads [default: one for each core]
     #[arg(long, value_name = "N")]
     pub(super) threads: Option<NonZeroUsize>,
@@ -50,6 +57,21 @@ pub(super) struct Options {
     /// Print what the passes did
     #[arg(long)]
     pub(super) stats: bool,
+    /// Print the passes' debug messages
+    #[arg(long)]
+    debug: bool,
+    /// Print the debug messages of these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    debug_only: Vec<String>,
+    /// Report what the matching passes did
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks: Option<Regex>,
+    /// Report what the matching passes could not do
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks_missed: Option<Regex>,
+    /// Report what the matching passes found
+    #[arg(long, value_name = "REGEX")]
+    pass_remarks_analysis: Option<Regex>,
     /// List the passes, and exit
     #[arg(long)]
     pub(super) print_passes: bool,
@@ -59,40 +81,48 @@ pub(super) struct Options {
 }
 
 impl Options {
-    pub(super) fn from_args(args: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
-        Self::try_parse_from(with_double_dashes(args))
+    /// Reads the arguments, and gives the passes in `registry` their own options.
+    pub(super) fn from_args(args: &[OsString], registry: &Registry) -> Result<Self, clap::Error> {
+        let mut command = Self::command().args(registry.options().map(pass_option));
+        let words = words::split(args.get(1..).unwrap_or_default(), &command);
+        let args = args.iter().take(1).cloned().chain(words.into_iter().flat_map(|word| word.args));
+        let matches = command.try_get_matches_from_mut(args)?;
+        for option in registry.options() {
+            let Some(values) = matches.get_many::<String>(option.name) else { continue };
+            let set = registry.set_option(option.name, &values.map(String::as_str).collect::<Vec<_>>());
+            set.map_err(|problem| command.error(clap::error::ErrorKind::InvalidValue, problem))?;
+        }
+        Self::from_arg_matches(&matches)
     }
 
     pub(super) fn pipeline(&self) -> String {
         let of_level = self.level.as_ref().map(|level| format!("default<O{level}>"));
-        of_level.or_else(|| self.passes.clone()).unwrap_or_default()
+        let chosen = of_level.as_deref().or(self.passes.as_deref()).filter(|text| !text.is_empty());
+        self.strip_debug.then_some("strip-debug").into_iter().chain(chosen).collect::<Vec<_>>().join(",")
+    }
+
+    pub(super) fn run_options(&self, registry: &Registry) -> RunOptions {
+        let matching = |pattern: &Option<Regex>| match pattern {
+            Some(pattern) => {
+                Names::Only(registry.names().filter(|name| pattern.is_match(name)).map(Into::into).collect())
+            }
+            None => Names::None,
+        };
+        RunOptions {
+            verify_each: self.verify_each,
+            time_passes: self.time_passes,
+            statistics: self.stats,
+            debug: if self.debug { Names::All } else { Names::Only(self.debug_only.clone()) },
+            remarks: [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis].map(matching),
+        }
     }
 }
 
-/// Gives `-long-option` the second dash that `clap` expects. `opt` has no clusters of short options, so any
-/// longer word is a long option, apart from `-O2` and `-x=value`.
-fn with_double_dashes(args: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    let command = Options::command();
-    let takes_value = |name: &[u8]| {
-        let is_named = |option: &&clap::Arg| {
-            option.get_long().is_some_and(|long| long.as_bytes() == name)
-                || option.get_short().is_some_and(|short| [short as u8] == name)
-        };
-        command.get_arguments().find(is_named).is_some_and(|option| option.get_action().takes_values())
-    };
-    let (mut is_value, mut options_ended) = (true, false);
-    let normalize = |arg: OsString| {
-        let bytes = arg.as_encoded_bytes();
-        let verbatim = std::mem::take(&mut is_value) || options_ended;
-        let Some(word) = bytes.strip_prefix(b"-").filter(|_| !verbatim) else { return arg };
-        options_ended = word == b"-";
-        is_value = takes_value(word.strip_prefix(b"-").unwrap_or(word));
-        if let [] | [_] | [b'-', ..] | [b'O', _] | [_, b'=', ..] = word {
-            return arg;
-        }
-        let mut long = OsString::from("-");
-        long.push(arg);
-        long
-    };
-    args.into_iter().map(normalize).collect()
+fn pass_option(option: &PassOption) -> Arg {
+    let arg = Arg::new(option.name).long(option.name).help(option.help).help_heading("Options of passes");
+    let arg = arg.action(ArgAction::Append);
+    match option.form {
+        OptionForm::Switch => arg.value_name("BOOL").num_args(0..=1).require_equals(true).default_missing_value("true"),
+        OptionForm::Value(name) | OptionForm::List(name) => arg.value_name(name).allow_hyphen_values(true),
+    }
 }
