@@ -17,11 +17,12 @@ impl Body {
     /// The `blockaddress` of `block`, which from now on counts as address-taken.
     #[track_caller]
     pub fn block_address(&mut self, block: Block) -> Const {
-        self.existing_address(block).unwrap_or_else(|| {
-            let address = self.cx.new_block_address(self.function);
-            self.bind_address(block, address);
-            address
-        })
+        if let Some(address) = self.existing_address(block) {
+            return address;
+        }
+        let address = self.cx.new_block_address(self.function);
+        self.bind_address(block, address);
+        address
     }
 
     /// The `blockaddress` of `block`, if it has been taken.

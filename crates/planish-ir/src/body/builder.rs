@@ -152,6 +152,9 @@ impl Builder<'_> {
     #[track_caller]
     pub fn gep(&mut self, flags: Flags, source: Type, base: impl Into<Value>, indices: &[Value]) -> Inst {
         let operands: SmallVec<[Value; 4]> = std::iter::once(base.into()).chain(indices.iter().copied()).collect();
+        if !self.body.cx.allowed_flags(Op::Gep(source), Type::ptr(0)).contains(flags) {
+            self.body.refuse("a `getelementptr` can only be `inbounds`, `nusw` or `nuw`; its base is", operands[0]);
+        }
         let gep = self.inst(Op::Gep(source), &operands);
         self.body.set_flags(gep, flags);
         gep

@@ -1,10 +1,13 @@
 //! Copying a body's storage.
 
+use std::cell::Cell;
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
 use super::handle::{ARG, BLOCK, CONST, INST, RawValue};
 use super::uses::User;
-use super::{Arg, Body, Inst, NONE, Notes, Position, State, Value};
+use super::{Arg, Body, Inst, NONE, Notes, Position, Stamp, State, Value};
 use crate::{Op, Type};
 
 impl Body {
@@ -13,8 +16,8 @@ impl Body {
         self.slots.len() > 2 * (self.inst_count + self.arg_count) as usize + 32
     }
 
-    /// Frees the slots of what was erased, and lays the rest out in order. Every handle into the body goes stale,
-    /// so only the pass manager does this, between passes.
+    /// Frees the slots of what was erased, and lays the rest out in order. Every plain handle into the body goes
+    /// stale, so only the pass manager does this, between passes.
     pub fn compact(&mut self) {
         self.rebuild(self.signature, self.args());
     }
@@ -22,6 +25,7 @@ impl Body {
     /// Compacts the body, and gives it `signature`, whose parameters are those of `kept`. The other arguments
     /// must be unused. If the result is now `void`, returns the values that were returned.
     pub(crate) fn rebuild(&mut self, signature: Type, kept: impl Iterator<Item = Arg>) -> Vec<Value> {
+        self.spell_journal();
         let mut dense = Body::new(self.shared_cx(), self.function, signature);
         let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
         dense.unchecked().reserve(self.inst_count(), operand_count);
@@ -47,22 +51,48 @@ impl Body {
             }
         }
 
+        // A phi that a faulty pass left naming an erased block must still name one, for the verifier to report.
+        let (gone, is_gone_named) = (dense.new_block_slot(), Cell::new(false));
+        let is_dropped = |value: Value| value.raw.tag() == ARG && new_slot[value.raw.index() as usize] == NONE;
         let renumber = |value: Value| match value.raw.tag() {
             CONST => value.raw,
-            ARG if new_slot[value.raw.index() as usize] == NONE => Value::from(self.cx.poison(self.ty(value))).raw,
+            ARG if is_dropped(value) => Value::from(self.cx.poison(self.ty(value))).raw,
+            BLOCK if new_block[value.raw.index() as usize] == NONE => {
+                is_gone_named.set(true);
+                RawValue::new(BLOCK, gone)
+            }
             BLOCK => RawValue::new(BLOCK, new_block[value.raw.index() as usize]),
             tag => RawValue::new(tag, new_slot[value.raw.index() as usize]),
+        };
+        let copy_record = |record, position, dense: &mut Body| {
+            let operands: SmallVec<[Value; 2]> =
+                self.record_operands(record).map(|value| renumber(value).stamped(dense.stamp)).collect();
+            dense.insert_record(position, self.record(record), &operands);
         };
         for inst in self.all_insts() {
             let index = new_slot[inst.index()];
             dense.slots[index as usize].operands =
                 dense.new_operands(User::inst(index), self.operands(inst).map(renumber));
             for record in self.records_before(inst) {
-                let operands: SmallVec<[Value; 2]> =
-                    self.record_operands(record).map(|value| renumber(value).stamped(dense.stamp)).collect();
-                dense.insert_record(Position::Before(dense.inst_handle(index)), self.record(record), &operands);
+                copy_record(record, Position::Before(dense.inst_handle(index)), &mut dense);
             }
         }
+        for block in self.blocks() {
+            for record in self.trailing_records(block) {
+                copy_record(record, Position::End(dense.block_handle(new_block[block.index()])), &mut dense);
+            }
+        }
+        if is_gone_named.get() {
+            dense.blocks[gone as usize].state = State::Erased;
+        } else {
+            dense.blocks.pop();
+        }
+        if self.watchers.get().is_some() {
+            let mut watchers = self.lock_watchers();
+            self.args().map(Value::from).filter(|&arg| is_dropped(arg)).for_each(|arg| watchers.erased(arg));
+            watchers.renumbered(dense.stamp, |value| renumber(value).stamped(dense.stamp));
+        }
+        (dense.journal, dense.watchers) = (self.journal.take(), std::mem::take(&mut self.watchers));
         dense.addresses.lost = self.take_lost_addresses();
         dense.unsettled = std::mem::take(&mut self.unsettled);
         *self = dense;
@@ -88,7 +118,21 @@ impl Body {
     /// A copy that accepts this body's handles, even those of what was erased, in order to show them in a message.
     pub(crate) fn with_erased_revived(&self) -> Self {
         let revive = |state: &mut State| *state = if *state == State::Erased { State::Reserved } else { *state };
-        let mut copy = Self {
+        let mut copy = self.copy_stamped(self.stamp);
+        copy.slots.iter_mut().for_each(|slot| revive(&mut slot.state));
+        copy.blocks.iter_mut().for_each(|block| revive(&mut block.state));
+        copy
+    }
+
+    /// A second body for the same function, with handles of its own. The module knows nothing of it, nor of the
+    /// globals that it asks for, unless it takes this one's place.
+    pub fn duplicate(&self) -> Self {
+        self.copy_stamped(self.cx.new_stamp(self.function))
+    }
+
+    fn copy_stamped(&self, stamp: Stamp) -> Self {
+        Self {
+            stamp,
             cx: self.shared_cx(),
             slots: self.slots.clone(),
             places: self.places.clone(),
@@ -99,10 +143,9 @@ impl Body {
             addresses: self.addresses.clone(),
             unsettled: self.unsettled.clone(),
             tombstones: Vec::new(),
+            journal: None,
+            watchers: OnceLock::new(),
             ..*self
-        };
-        copy.slots.iter_mut().for_each(|slot| revive(&mut slot.state));
-        copy.blocks.iter_mut().for_each(|block| revive(&mut block.state));
-        copy
+        }
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::debug::Anchor;
-use super::{Aspect, Block, Body, Inst, Position, State, Value, linked};
+use super::{Aspect, Block, Body, Change, Inst, Position, State, Value, linked};
 use crate::{Op, Type};
 
 type Insts = SmallVec<[Inst; 8]>;
@@ -34,6 +34,7 @@ impl Body {
         let index = self.new_block_slot();
         self.link_block(index, prev);
         self.count_edit(Aspect::Cfg);
+        self.log(Change::Created, self.block_handle(index));
         self.block_handle(index)
     }
 
@@ -51,6 +52,7 @@ impl Body {
     /// Removes from the phis of `block` the inputs for `count` edges from `predecessor`.
     #[track_caller]
     pub fn remove_incoming(&mut self, block: Block, predecessor: Block, count: usize) {
+        self.check_block(predecessor);
         for phi in self.phis(block).collect::<Insts>() {
             let mut seen = 0;
             self.retain_incoming(phi, |_, from| {
@@ -102,6 +104,9 @@ impl Body {
             return;
         }
         let inputs: SmallVec<[(Inst, Value); 8]> = self.phis(target).map(|phi| (phi, input(self, phi))).collect();
+        for &(phi, value) in &inputs {
+            self.require_same_type(phi.into(), value);
+        }
         for (phi, value) in inputs {
             self.add_incoming(phi, value, block);
         }
@@ -123,6 +128,7 @@ impl Body {
         if self.has_uses(old) || operands.contains(&old.into()) {
             self.still_used(old.into(), self.users(old));
         }
+        self.require_unpinned([old]);
         let new = self.insert(Position::After(old), op, Type::VOID, operands);
         self.set_loc(new, self.loc(old));
 
@@ -139,7 +145,9 @@ impl Body {
             } else if edges > 0 {
                 for phi in self.phis(target).collect::<Insts>() {
                     let Some(value) = self.incoming_from(phi, block) else { continue };
-                    (0..edges).for_each(|_| self.add_incoming(phi, value, block));
+                    for _ in 0..edges {
+                        self.add_incoming(phi, value, block);
+                    }
                 }
             }
         }
@@ -222,6 +230,8 @@ impl Body {
         let Some(predecessor) = self.mergeable_predecessor(block) else {
             self.refuse("this block cannot be merged: ask `mergeable_predecessor` first", block)
         };
+        self.require_unpinned(self.phis(block).chain([self.terminator(predecessor)]));
+        self.require_unpinned([block]);
         for phi in self.phis(block).collect::<Insts>() {
             // Only in unreachable code can the one input be the phi itself.
             let input = self.incoming_from(phi, predecessor).filter(|&input| input != phi);
@@ -237,23 +247,28 @@ impl Body {
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) {
         let doomed: FxHashSet<Block> = blocks.iter().copied().collect();
+        let (mut successors, mut phis) = (Vec::new(), Vec::new());
         for &block in blocks {
             for value in self.insts(block).map(Value::from).chain([block.into()]) {
-                let survivors = self.uses(value).filter(|&operand| {
-                    !doomed.contains(&self.block_of(operand.user)) && !doomed.contains(&self.block_of_use(operand))
-                });
+                self.require_unpinned([value]);
+                let outside = self.uses(value).filter(|operand| !doomed.contains(&self.block_of(operand.user)));
+                let survivors = outside.clone().filter(|&operand| !doomed.contains(&self.block_of_use(operand)));
                 if survivors.clone().next().is_some() {
                     self.still_used(value, survivors.map(|operand| operand.user));
                 }
+                // A phi can still have the input for an edge whose jump was erased earlier.
+                phis.extend(outside.map(|operand| operand.user));
             }
+            successors.extend(self.successors(block));
         }
-        let mut successors: Vec<Block> = blocks.iter().flat_map(|&block| self.successors(block)).collect();
         successors.sort_unstable();
         successors.dedup();
-        for successor in successors.into_iter().filter(|successor| !doomed.contains(successor)) {
-            for phi in self.phis(successor).collect::<Insts>() {
-                self.retain_incoming(phi, |_, from| !doomed.contains(&from));
-            }
+        successors.retain(|successor| !doomed.contains(successor));
+        phis.extend(successors.into_iter().flat_map(|successor| self.phis(successor)));
+        phis.sort_unstable();
+        phis.dedup();
+        for phi in phis {
+            self.retain_incoming(phi, |_, from| !doomed.contains(&from));
         }
         for &block in blocks {
             if self.contains(block) {
@@ -271,7 +286,7 @@ impl Body {
         self.release_address(block);
         self.unlink_block(block.index);
         self.blocks[block.index()].state = State::Erased;
-        self.leave_tombstone(Value::from(block).raw);
+        self.leave_tombstone(block.into());
         self.count_edit(Aspect::Cfg);
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::handle::{BLOCK, CONST};
 use super::uses::User;
-use super::{Aspect, Block, Body, Inst, NONE, Position, Slot, Span, State, Use, Value, linked};
+use super::{Aspect, Block, Body, Change, Inst, NONE, Position, Slot, Span, State, Use, Value, linked};
 use crate::{Attachments, Const, Flags, Loc, Md, MdKind, Op, Str, Type, print};
 
 /// Creating and moving instructions. [`Body::at`] gives a builder with a method for each kind.
@@ -36,6 +36,7 @@ impl Body {
             self.new_operands(User::inst(index), operands.iter().map(|value| value.raw));
         self.place_inst(index, position);
         self.count_placement(op);
+        self.log(Change::Created, self.inst_handle(index));
         self.inst_handle(index)
     }
 
@@ -79,7 +80,7 @@ impl Body {
         let slot = self.slots[inst.index()];
         // These have operands that must be constants of a certain value.
         let constrained = matches!(slot.op, Op::Gep(_) | Op::ShuffleVector | Op::Switch | Op::LandingPad { .. });
-        if constrained && old.as_const().is_some() {
+        if constrained && old.as_const().is_some() || old.raw.tag() == BLOCK && new.raw.tag() != BLOCK {
             let mut operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
             operands[index] = new;
             self.require_well_typed(slot.op, slot.ty, &operands);
@@ -215,7 +216,7 @@ impl Body {
 
     #[inline]
     #[track_caller]
-    fn require_same_type(&self, old: Value, new: Value) {
+    pub(super) fn require_same_type(&self, old: Value, new: Value) {
         let (expected, found) = (self.ty(old), self.ty(new));
         if expected != found {
             let (expected, new) = (print::ty(&self.cx, expected), print::typed_value(self, new));
@@ -230,10 +231,17 @@ impl Body {
     #[track_caller]
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());
-        self.replace_uses_if(old, new, |_, _| true);
-        if old != new && self.first_debug_use(old.raw) != NONE {
+        self.retarget_uses_if(old, new, |_, _| true);
+        if old == new {
+            return;
+        }
+        if self.first_debug_use(old.raw) != NONE {
             self.retarget_chain(self.first_debug_use(old.raw), new.raw);
             self.count_edit(Aspect::All);
+        }
+        self.log(Change::Replaced(new), old);
+        if let Some(watchers) = self.watchers_mut() {
+            watchers.replaced(old, new);
         }
     }
 
@@ -243,9 +251,19 @@ impl Body {
         &mut self,
         old: impl Into<Value>,
         new: impl Into<Value>,
-        mut choose: impl FnMut(&Self, Use) -> bool,
+        choose: impl FnMut(&Self, Use) -> bool,
     ) -> usize {
         let (old, new) = (old.into(), new.into());
+        let replaced = self.retarget_uses_if(old, new, choose);
+        if replaced > 0 {
+            self.log(Change::PartlyReplaced(new), old);
+        }
+        replaced
+    }
+
+    #[inline]
+    #[track_caller]
+    fn retarget_uses_if(&mut self, old: Value, new: Value, mut choose: impl FnMut(&Self, Use) -> bool) -> usize {
         self.require_same_type(old, new);
         if old.local_index().is_none() {
             self.refuse("only an argument or instruction can be replaced; for a block, redirect its edges", old);
@@ -267,6 +285,7 @@ impl Body {
     /// Replaces `inst` with `new` everywhere, and erases it.
     #[track_caller]
     pub fn replace_and_erase(&mut self, inst: Inst, new: impl Into<Value>) {
+        self.require_unpinned([inst]);
         self.replace_uses(inst, new);
         self.erase(inst);
     }
@@ -279,6 +298,7 @@ impl Body {
         if self.users(inst).any(|user| user != inst) {
             self.still_used(inst.into(), self.users(inst).filter(|&user| user != inst));
         }
+        self.require_unpinned([inst]);
         self.discard(inst.index);
     }
 
@@ -292,6 +312,7 @@ impl Body {
                 self.still_used(inst.into(), survivors);
             }
         }
+        self.require_unpinned(insts.iter().copied());
         for &inst in insts {
             if self.contains(inst) {
                 self.discard(inst.index);
@@ -303,9 +324,9 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn discard(&mut self, index: u32) {
-        let (slot, value) = (self.slots[index as usize], Value::from(self.inst_handle(index)).raw);
+        let (slot, value) = (self.slots[index as usize], Value::from(self.inst_handle(index)));
         self.unlink_uses(slot.operands);
-        if let Some(first) = linked(self.first_debug_use(value)) {
+        if let Some(first) = linked(self.first_debug_use(value.raw)) {
             self.retarget_chain(first, Value::from(self.cx.poison(slot.ty)).raw);
         }
         self.unplace_inst(index);

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::panic::Location;
 
 use super::handle::{ARG, BLOCK, INST, RawValue};
-use super::{Block, Body, Inst, Stamp, State, Value, ValueKind};
+use super::{Block, Body, Change, Inst, Stamp, State, Value, ValueKind};
 use crate::{Op, Type, print};
 
 /// How many users a message lists.
@@ -149,10 +149,15 @@ impl Body {
         panic!("{problem}, in {}:\n  {}", self.describe_function(), self.describe(subject.into()));
     }
 
+    /// Notes who erased `value`, and tells whatever watches it.
     #[inline]
     #[track_caller]
-    pub(super) fn leave_tombstone(&mut self, value: RawValue) {
-        self.tombstones.push((value, Location::caller()));
+    pub(super) fn leave_tombstone(&mut self, value: Value) {
+        self.tombstones.push((value.raw, Location::caller()));
+        self.log(Change::Erased, value);
+        if let Some(watchers) = self.watchers_mut() {
+            watchers.erased(value);
+        }
     }
 
     pub(super) fn describe_function(&self) -> String {
@@ -160,7 +165,7 @@ impl Body {
     }
 
     /// `value` as it is or, if erased, as it was.
-    fn describe(&self, value: Value) -> String {
+    pub(super) fn describe(&self, value: Value) -> String {
         // The printer reads through checked handles, so it gets a copy in which nothing is erased.
         let past = self.with_erased_revived();
         match value.kind() {

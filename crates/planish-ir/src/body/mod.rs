@@ -12,6 +12,7 @@ mod edges;
 mod edit;
 mod edits;
 mod handle;
+mod journal;
 mod layout;
 mod misuse;
 mod names;
@@ -19,9 +20,11 @@ mod read;
 mod side_table;
 mod unchecked;
 mod uses;
+mod value_map;
+mod watch;
 
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use builder::Builder;
 pub use call::{Bundle, Call};
@@ -29,11 +32,14 @@ pub use debug::{DebugRecord, RecordKind};
 pub use edits::{Aspect, Snapshot};
 pub(crate) use handle::Stamp;
 pub use handle::{Arg, Block, Inst, Position, Record, Use, Value, ValueKind};
+pub use journal::{Change, JournalEntry};
 pub use layout::Walk;
 pub use names::LocalNames;
 pub use read::Operands;
 pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
+pub use value_map::ValueMap;
+pub use watch::{AssertingHandle, HandleTarget, TrackingHandle, WeakHandle};
 
 use self::handle::{MAX_INDEX, RawValue};
 use crate::module::Unsettled;
@@ -81,6 +87,8 @@ pub struct Body {
     pub(crate) unsettled: Unsettled,
     edits: edits::EditCounts,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
+    journal: Option<Box<journal::Journal>>,
+    watchers: OnceLock<Box<Mutex<watch::Watchers>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -182,6 +190,8 @@ impl Body {
             unsettled: Unsettled::default(),
             edits: edits::EditCounts::default(),
             tombstones: Vec::new(),
+            journal: None,
+            watchers: OnceLock::new(),
         };
         for &param in params {
             body.new_value_slot(param, State::Argument);

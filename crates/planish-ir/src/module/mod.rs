@@ -89,6 +89,7 @@ impl Module {
     }
 
     /// Names `global`, or with an empty name, leaves it to be numbered. If `name` is taken, a number is added.
+    #[track_caller]
     pub fn rename_global(&mut self, global: Global, name: impl AsRef<[u8]>) {
         self.forget_name(global);
         let mut unique = self.intern(&name);

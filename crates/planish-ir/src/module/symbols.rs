@@ -215,6 +215,7 @@ impl Symbols {
         self.new_global(addr_space)
     }
 
+    #[track_caller]
     pub(super) fn entry_mut(&mut self, global: Global) -> &mut Entry {
         self.entries.get_mut(global.index()).expect("this global belongs to another module")
     }

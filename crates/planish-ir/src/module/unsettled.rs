@@ -24,6 +24,7 @@ impl Symbols {
 
     /// [`Self::own_function`], to change. The rest of the module sees the change after the pass has run everywhere;
     /// in a `cgscc(...)` group, callers see the new attributes at once.
+    #[track_caller]
     pub fn own_function_mut<'a>(&self, body: &'a mut Body) -> &'a mut Function {
         let function = body.function();
         body.unsettled.own.get_or_insert_with(|| Box::new(self.function(function).clone()))
@@ -32,6 +33,7 @@ impl Symbols {
 
 impl Body {
     /// Makes calls from this body treat `callee` as having `attrs`, which it will have once its own body is settled.
+    #[track_caller]
     pub fn learn_callee(&mut self, symbols: &Symbols, callee: Global, attrs: AttrList) {
         if attrs != symbols.function_attrs(callee) {
             self.unsettled.callees.insert(callee, attrs);

@@ -141,6 +141,36 @@ pub fn inst(body: &Body, inst: Inst) -> impl Display {
     in_body(body, Some(inst.into()), move |printer, body| printer.inst(body, inst))
 }
 
+/// Spells many values of one body, numbering it only once.
+pub(crate) struct Speller<'a> {
+    body: &'a Body,
+    printer: Printer<'a>,
+}
+
+impl<'a> Speller<'a> {
+    pub(crate) fn new(body: &'a Body) -> Self {
+        let mut printer = Printer::new(body.cx(), None);
+        printer.enter(body);
+        Self { body, printer }
+    }
+
+    /// As [`inst`] for an instruction, and otherwise as [`typed_value`].
+    pub(crate) fn definition(&mut self, value: Value) -> String {
+        let Some(inst) = value.as_inst() else { return self.typed_value(value) };
+        self.printer.inst(self.body, inst);
+        self.take()
+    }
+
+    pub(crate) fn typed_value(&mut self, value: Value) -> String {
+        self.printer.typed_value(self.body, value);
+        self.take()
+    }
+
+    fn take(&mut self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut self.printer.out)).trim_matches('\n').to_owned()
+    }
+}
+
 /// One debug record, without indentation.
 pub fn record(body: &Body, record: Record) -> impl Display {
     in_body(body, None, move |printer, body| match body.contains_record(record) {
