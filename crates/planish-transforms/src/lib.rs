@@ -1,6 +1,7 @@
 //! Planish's passes, one module each, and the edit utilities that they share with plugins.
 
 mod cfg;
+mod clone;
 mod inline;
 mod ipo;
 mod memory;

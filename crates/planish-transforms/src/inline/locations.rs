@@ -1,8 +1,10 @@
 //! The debug locations of inlined code, and the other metadata that is tied to one copy of it.
 
-use planish_ir::{Attachments, Context, Loc, Location, Md, MdKind, NodeDraft, NodeKind};
+use planish_ir::{Attachments, Context, Loc, Location, Md, MdKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use crate::clone::FreshIdentities;
 
 /// Rewrites the callee's locations to say that they were inlined at one call.
 pub(super) struct InlinedAt<'cx> {
@@ -10,15 +12,14 @@ pub(super) struct InlinedAt<'cx> {
     /// The call's location, made distinct from that of any other call on the same line.
     site: Option<Loc>,
     locations: FxHashMap<Loc, Loc>,
-    /// Loop identities and `DIAssignID`s.
-    identities: FxHashMap<Md, Md>,
+    identities: FreshIdentities,
 }
 
 impl<'cx> InlinedAt<'cx> {
     pub(super) fn new(cx: &'cx Context, call: Option<Loc>) -> Self {
         let site =
             call.map(|call| cx.location(Location { distinct: true, atom_group: 0, atom_rank: 0, ..call.get(cx) }));
-        Self { cx, site, locations: FxHashMap::default(), identities: FxHashMap::default() }
+        Self { cx, site, locations: FxHashMap::default(), identities: FreshIdentities::default() }
     }
 
     /// `None` if the call has no location, and so the caller cannot hold the callee's debug information.
@@ -36,22 +37,14 @@ impl<'cx> InlinedAt<'cx> {
     }
 
     pub(super) fn assignment(&mut self, id: Md) -> Md {
-        *self.identities.entry(id).or_insert_with(|| {
-            let mut draft = NodeDraft::new(NodeKind::AssignId);
-            draft.distinct = true;
-            self.cx.md_node(&draft)
-        })
+        self.identities.assignment(self.cx, id)
     }
 
     fn loop_identity(&mut self, identity: Md) -> Md {
-        if let Some(&copy) = self.identities.get(&identity) {
-            return copy;
-        }
-        let cx = self.cx;
-        let properties = identity.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands().skip(1)).flatten();
+        let (cx, mut identities) = (self.cx, std::mem::take(&mut self.identities));
         let relocate = |property: Md| property.as_loc().map_or(Some(property), |loc| self.location(loc).map(Md::from));
-        let copy = cx.md_self_tuple(properties.filter_map(relocate).collect::<Vec<_>>());
-        self.identities.insert(identity, copy);
+        let copy = identities.of_loop(cx, identity, relocate);
+        self.identities = identities;
         copy
     }
 

@@ -1,0 +1,247 @@
+//! Copying blocks within their function.
+
+use std::rc::Rc;
+
+use planish_analysis::{Loop, Loops};
+use planish_ir::{
+    Attachments, Block, Body, ConstKind, Context, DomTree, Inst, Intrinsic, Md, MdKind, Op, Position, Record,
+    RecordKind, Symbols, Use, Value, print,
+};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::CloneMap;
+use super::identities::FreshIdentities;
+use crate::utils::{FreshScopes, SsaBuilder, can_duplicate};
+
+/// Whether a copy of `blocks` can run in their place under some condition.
+///
+/// It cannot if they hold an `indirectbr`, a `callbr` or a call that must stay unique, or if they make a token, which
+/// no phi can merge.
+#[track_caller]
+pub fn can_clone_blocks(body: &Body, symbols: &Symbols, blocks: &[Block]) -> bool {
+    for &block in blocks {
+        for inst in body.insts(block) {
+            if matches!(body.op(inst), Op::IndirectBr | Op::CallBr(..)) || !can_duplicate(body, symbols, inst) {
+                return false;
+            }
+        }
+    }
+    true
+}
+
+/// Copies the blocks of the loop `of`, and those of the loops inside it, as [`clone_blocks`] does. The copies print
+/// after the last of them.
+#[track_caller]
+pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
+    let blocks = loops.blocks(body, of);
+    clone_blocks(body, blocks, blocks[blocks.len() - 1])
+}
+
+/// Copies `blocks`, in any order, to print after `after`. [`can_clone_blocks`] says whether that is allowed.
+///
+/// - Among the copies, jumps, operands and debug records lead to copies; the rest lead where they did.
+/// - Nothing jumps to the copy yet, so its phis have only the inputs from other copies. [`CloneMap::enter_copy`] moves
+///   an edge to it; or copy a block that leads to the others, such as a preheader, along with them.
+/// - The phis of the blocks that it exits to gain inputs for the new edges. Any other use outside `blocks` stays with
+///   the original until [`repair_outside_uses`].
+/// - The copy has its own loop identities and `DIAssignID`s, and its own alias scopes for those that it declares.
+#[track_caller]
+pub fn clone_blocks(body: &mut Body, blocks: &[Block], after: Block) -> CloneMap {
+    let mut map = CloneMap::new();
+    clone_blocks_with(body, blocks, after, &mut map);
+    map
+}
+
+/// [`clone_blocks`], adding to `map`. A value that is in the map already is not copied: its entry takes its place.
+///
+/// So, to peel an iteration, bind the header's phis first. For many copies, [clear](CloneMap::clear) one map and use
+/// it again, and each takes time only for its own size.
+#[track_caller]
+pub fn clone_blocks_with(body: &mut Body, blocks: &[Block], after: Block, map: &mut CloneMap) {
+    check_request(body, blocks, map);
+    map.reserve(body);
+    let mut last = after;
+    for &block in blocks {
+        last = body.insert_block_after(last);
+        body.set_name(last, body.name(block));
+        map.insert(block, last);
+    }
+
+    let cx = body.shared_cx();
+    let mut fresh = Fresh::new(body, blocks);
+    // The originals that have an operand, or a record before them, for which there may be no copy yet.
+    let (mut early, mut records) = (Vec::new(), Vec::new());
+    for &block in blocks {
+        let (end, mut walk) = (Position::End(map.block(block)), body.walk(block));
+        while let Some(inst) = walk.next(body) {
+            for record in body.records_before(inst).collect::<SmallVec<[Record; 4]>>() {
+                let mut data = body.record(record);
+                if let RecordKind::Assign { id, .. } = &mut data.kind {
+                    *id = fresh.identities.assignment(&cx, *id);
+                }
+                let operands: SmallVec<[Value; 2]> = body.record_operands(record).collect();
+                records.push(body.insert_record(end, data, &operands));
+            }
+            if map.get(inst).is_some() {
+                continue;
+            }
+            let copy = body.insert_copy(end, inst, |operand| map.value(operand));
+            let awaited = |operand: Inst| map.get(operand).is_none() && map.get(body.block_of(operand)).is_some();
+            if body.op(inst).is_phi() || body.operands(inst).filter_map(Value::as_inst).any(awaited) {
+                early.push(inst);
+            }
+            fresh.apply(&cx, body, copy);
+            map.insert(inst, copy);
+        }
+    }
+
+    for inst in early {
+        let copy = map.inst(inst);
+        for index in 0..body.operands(inst).len() {
+            body.set_operand(copy, index, map.value(body.operand(inst, index)));
+        }
+        if body.op(inst).is_phi() {
+            let inside: SmallVec<[bool; 8]> = body.incoming(inst).map(|(_, from)| map.get(from).is_some()).collect();
+            let mut inside = inside.into_iter();
+            body.retain_incoming(copy, |_, _| inside.next() == Some(true));
+        }
+    }
+    for record in records {
+        let operands: SmallVec<[Value; 2]> = body.record_operands(record).map(|operand| map.value(operand)).collect();
+        body.set_record(record, body.record(record), &operands);
+    }
+    feed_exits(body, blocks, map);
+}
+
+/// Finds every mistake before the first edit.
+#[track_caller]
+fn check_request(body: &Body, blocks: &[Block], map: &CloneMap) {
+    for (original, bound) in map.iter() {
+        assert!(original.as_block().is_none(), "this map holds an earlier copy: `clear` it, then bind only values");
+        assert!(
+            body.ty(original) == body.ty(bound) && !body.ty(original).is_void(),
+            "`{}` cannot be bound to `{}`: give it a value of its type",
+            print::typed_value(body, original),
+            print::typed_value(body, bound),
+        );
+    }
+    let mut seen = FxHashSet::default();
+    for &block in blocks {
+        body.terminator(block);
+        assert!(seen.insert(block), "{} is listed twice: give each block once", print::value(body, block));
+        for phi in body.phis(block) {
+            for (_, source) in body.incoming(phi) {
+                body.ty(source);
+            }
+        }
+    }
+}
+
+/// Gives the phis beyond `blocks` an input from the copy for each one that they have from an original.
+#[track_caller]
+fn feed_exits(body: &mut Body, blocks: &[Block], map: &CloneMap) {
+    let targets = blocks.iter().flat_map(|&block| body.successors(block));
+    let mut exits: SmallVec<[Block; 4]> = targets.filter(|&target| map.get(target).is_none()).collect();
+    exits.sort_unstable();
+    exits.dedup();
+    for phi in exits.iter().flat_map(|&exit| body.phis(exit)).collect::<SmallVec<[Inst; 8]>>() {
+        let copied = |(value, source)| Some((map.value(value), map.get(source)?.as_block()?));
+        for (value, source) in body.incoming(phi).filter_map(copied).collect::<SmallVec<[_; 4]>>() {
+            body.add_incoming(phi, value, source);
+        }
+    }
+}
+
+/// The metadata that one copy does not share with its original.
+struct Fresh {
+    identities: FreshIdentities,
+    /// `None` if the blocks declare no scope.
+    scopes: Option<FreshScopes>,
+}
+
+/// The list of scopes that `inst` declares.
+fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
+    body.intrinsic(inst).filter(|&called| called == Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)?;
+    let ConstKind::Metadata(list) = body.cx().const_kind(body.operand(inst, 0).as_const()?) else { return None };
+    Some(list)
+}
+
+impl Fresh {
+    fn new(body: &Body, blocks: &[Block]) -> Self {
+        let lists = blocks.iter().flat_map(|&block| body.insts(block)).filter_map(|inst| declared_scopes(body, inst));
+        let declared: Vec<Md> =
+            lists.filter_map(|list| list.as_tuple(body.cx())).flat_map(|list| list.operands()).flatten().collect();
+        let scopes = (!declared.is_empty()).then(|| FreshScopes::only(declared));
+        Self { identities: FreshIdentities::default(), scopes }
+    }
+
+    #[track_caller]
+    fn apply(&mut self, cx: &Context, body: &mut Body, copy: Inst) {
+        if let Some(scopes) = &mut self.scopes
+            && let Some(list) = declared_scopes(body, copy)
+        {
+            body.set_operand(copy, 0, cx.metadata_operand(scopes.list(cx, list)));
+        }
+        let attachments = body.attachments(copy);
+        if !attachments.is_empty() {
+            body.set_attachments(copy, self.attachments(cx, attachments));
+        }
+    }
+
+    fn attachments(&mut self, cx: &Context, mut all: Attachments) -> Attachments {
+        if let Some(identity) = all.get(cx, MdKind::LOOP) {
+            all = all.with(cx, MdKind::LOOP, self.identities.of_loop(cx, identity, Some));
+        }
+        if let Some(id) = all.get(cx, MdKind::DI_ASSIGN_ID) {
+            all = all.with(cx, MdKind::DI_ASSIGN_ID, self.identities.assignment(cx, id));
+        }
+        self.scopes.as_mut().map_or(all, |scopes| scopes.attachments(cx, all))
+    }
+}
+
+/// Gives each use of a copied value outside its blocks the definition that reaches it, adding phis where several do.
+///
+/// `copies` are of the same blocks, and `dom` is of the CFG with every edge to them in place. A debug record never
+/// causes a phi: it takes one that the code needs, or else loses its value.
+#[track_caller]
+pub fn repair_outside_uses(body: &mut Body, dom: &Rc<DomTree>, copies: &[&CloneMap]) {
+    let Some(first) = copies.first() else { return };
+    let regions = copies.iter().flat_map(|map| map.blocks());
+    let inside: FxHashSet<Block> = regions.flat_map(|(original, copy)| [original, copy]).collect();
+    let mut ssa = SsaBuilder::new(dom.clone());
+    for original in first.iter().filter_map(|(original, _)| original.as_inst()) {
+        if !body.contains(original) || !inside.contains(&body.block_of(original)) {
+            continue;
+        }
+        let uses = body.uses(original).filter(|&operand| !inside.contains(&body.block_of_use(operand)));
+        let uses: SmallVec<[Use; 8]> = uses.collect();
+        let (home, poison) = (body.block_of(original), Value::from(body.cx().poison(body.ty(original))));
+        let mut definitions: SmallVec<[(Block, Value); 4]> =
+            copies.iter().map(|map| (map.block(home), map.value(original))).chain([(home, original.into())]).collect();
+        if !uses.is_empty() {
+            ssa.start(poison);
+            for &(block, value) in &definitions {
+                ssa.define(body, block, value);
+            }
+            for operand in uses {
+                ssa.rewrite_use(body, operand);
+            }
+            ssa.finish(body);
+            for &phi in ssa.prune(body) {
+                body.set_name(phi, body.name(original));
+                definitions.push((body.block_of(phi), phi.into()));
+            }
+        }
+        for record in body.debug_users(original).collect::<SmallVec<[Record; 4]>>() {
+            let place = body.block_at(body.record_position(record));
+            if !inside.contains(&place) {
+                let reaching = definitions.iter().find(|&&(block, _)| dom.dominates(body, block, place));
+                let value = reaching.map(|&(_, value)| value).filter(|&value| body.contains(value)).unwrap_or(poison);
+                let operands: SmallVec<[Value; 2]> =
+                    body.record_operands(record).map(|old| if old == original { value } else { old }).collect();
+                body.set_record(record, body.record(record), &operands);
+            }
+        }
+    }
+}
