@@ -4,6 +4,7 @@ mod alias;
 mod cache;
 mod call_graph;
 mod facts;
+mod flow;
 mod fold;
 mod frontier_finder;
 mod library;
@@ -19,6 +20,7 @@ pub use alias::{
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
 pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
+pub use flow::{CommonDominators, ControlDependence, Cycle, Cycles, Edge, Frontiers, Interval, Intervals, PostDomTree};
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
 pub use library::LibraryFunction;

@@ -1,0 +1,282 @@
+//! Cycles: loops that may have several entries.
+//!
+//! The outermost cycles are the strongly connected components of the reachable blocks. The header of one is the
+//! block that a depth-first search meets first, and the cycles inside it are those of the rest of its blocks.
+
+use std::ops::Range;
+
+use planish_ir::{Aspect, Block, BlockMap, Body, Snapshot};
+
+use super::graph::{Graph, Lists, NONE, Numbering};
+use crate::{Analyses, Analysis};
+
+/// One of a function's [`Cycles`]. An outer cycle is ordered before those inside it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cycle(u32);
+
+impl Cycle {
+    /// A dense number, below [`Cycles::len`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The cycles of a function, irreducible ones too. Every query takes the body, and panics if its CFG has changed since.
+pub struct Cycles {
+    cycles: Vec<CycleData>,
+    /// The blocks that are in cycles, with each cycle together.
+    order: Vec<Block>,
+    /// For a block in a cycle, its place in `order` and its innermost cycle.
+    places: BlockMap<(u32, Option<Cycle>)>,
+    snapshot: Snapshot,
+}
+
+#[derive(Clone, Default)]
+struct CycleData {
+    parent: Option<Cycle>,
+    depth: u32,
+    blocks: Range<u32>,
+    entries: Vec<Block>,
+    /// The cycles inside it are numbered from its own number up to this.
+    end: u32,
+}
+
+/// A count of blocks and a count of cycles.
+type Extent = (u32, u32);
+
+/// What is known of one block, as cycles are collapsed into their headers from the inside out.
+#[derive(Clone, Default)]
+struct Node {
+    /// The discovery numbers of it and its descendants in the search; empty if it is unreachable.
+    descendants: Range<u32>,
+    /// The header that it was collapsed into, and how much that held before.
+    enclosing: Option<(u32, Extent)>,
+    /// A shortcut to a header farther out.
+    outer: Option<u32>,
+    size: Extent,
+    /// For a header, the entries of its cycle other than itself.
+    side_entries: Vec<u32>,
+}
+
+struct Nest {
+    nodes: Vec<Node>,
+    preorder: Vec<u32>,
+    /// The predecessors of each node by discovery number, so that those below a header are a range.
+    sources: Lists<(u32, u32)>,
+    /// The headers of the outermost cycles.
+    outermost: Vec<u32>,
+}
+
+impl Nest {
+    /// Like LLVM's, the search takes a block's last successor first, so that both choose the same headers.
+    fn search(graph: &Graph) -> Self {
+        let (mut nodes, mut preorder) = (vec![Node { size: (1, 0), ..Node::default() }; graph.len()], vec![0]);
+        nodes[0].descendants = 0..1;
+        let mut path = vec![(0, graph.successors.get(0).iter())];
+        while let Some((node, remaining)) = path.last_mut() {
+            let count = preorder.len() as u32;
+            if let Some(&next) = remaining.rfind(|&&next| nodes[next as usize].descendants.is_empty()) {
+                nodes[next as usize].descendants = count..count + 1;
+                preorder.push(next);
+                path.push((next, graph.successors.get(next).iter()));
+            } else {
+                nodes[*node as usize].descendants.end = count;
+                path.pop();
+            }
+        }
+        let leaving = |(number, &from)| graph.successors.get(from).iter().map(move |&to| (to, (number, from)));
+        let sources = Lists::group(graph.len(), (0..).zip(&preorder).flat_map(leaving));
+        Self { nodes, preorder, sources, outermost: Vec::new() }
+    }
+
+    /// Which of the sources of `node` are descendants of `header`.
+    fn sources_below(&self, node: u32, header: u32) -> Range<usize> {
+        let below = &self.nodes[header as usize].descendants;
+        let before = |limit| self.sources.get(node).partition_point(|&(number, _)| number < limit);
+        before(below.start)..before(below.end)
+    }
+
+    /// Queues the sources of `node` that are below `header` and not below `inner`, which has seen to the others.
+    /// Returns whether any is left outside.
+    fn queue_sources(&self, node: u32, header: u32, inner: Option<u32>, pending: &mut Vec<u32>) -> bool {
+        let (sources, inside, first) = (self.sources.get(node), self.sources_below(node, header), pending.len());
+        let done = inner.map_or(inside.end..inside.end, |inner| self.sources_below(node, inner));
+        let fresh = sources[inside.start..done.start].iter().chain(&sources[done.end..inside.end]);
+        pending.extend(fresh.map(|&(_, source)| source));
+        pending[first..].sort_unstable_by(|left, right| right.cmp(left));
+        inside.len() < sources.len()
+    }
+
+    fn outermost_header(&mut self, mut node: u32) -> u32 {
+        while let Some(outer) = self.nodes[node as usize].outer {
+            self.nodes[node as usize].outer = self.nodes[outer as usize].outer.or(Some(outer));
+            node = outer;
+        }
+        node
+    }
+
+    /// Walks back from the edges into each header, latest header first, stepping over a finished cycle as one block.
+    fn collapse(&mut self) {
+        let (mut pending, mut outermost_at) = (Vec::new(), vec![0; self.nodes.len()]);
+        for header in self.preorder.clone().into_iter().rev() {
+            self.queue_sources(header, header, None, &mut pending);
+            if pending.is_empty() {
+                continue;
+            }
+            let (mut size, mut side_entries) = ((1, 1), Vec::new());
+            while let Some(source) = pending.pop() {
+                let member = self.outermost_header(source);
+                if member == header {
+                    continue;
+                }
+                let node = &mut self.nodes[member as usize];
+                (node.enclosing, node.outer) = (Some((header, size)), Some(header));
+                size = (size.0 + node.size.0, size.1 + node.size.1);
+                let inner = (node.size.1 > 0).then_some(member);
+                if inner.is_some() {
+                    let at = outermost_at[member as usize];
+                    self.outermost.swap_remove(at);
+                    self.outermost.get(at).into_iter().for_each(|&moved| outermost_at[moved as usize] = at);
+                }
+                let entries = [member].into_iter().chain(self.nodes[member as usize].side_entries.iter().copied());
+                side_entries.extend(entries.filter(|&entry| self.queue_sources(entry, header, inner, &mut pending)));
+            }
+            let node = &mut self.nodes[header as usize];
+            (node.size, node.side_entries) = (size, side_entries);
+            outermost_at[header as usize] = self.outermost.len();
+            self.outermost.push(header);
+        }
+    }
+}
+
+impl Analysis for Cycles {
+    const NAME: &'static str = "cycles";
+    const DEPENDS_ON: Aspect = Aspect::Cfg;
+
+    fn compute(body: &Body, _: &Analyses<'_>) -> Self {
+        Self::new(body)
+    }
+}
+
+impl Cycles {
+    /// Finds the cycles, in time near-linear in the size of the function and of their lists of entries.
+    pub fn new(body: &Body) -> Self {
+        let numbering = Numbering::new(body);
+        let mut nest = Nest::search(&numbering.graph(body));
+        nest.collapse();
+
+        let (mut starts, mut total) = (vec![None; nest.nodes.len()], (0, 0));
+        for &header in &nest.outermost {
+            starts[header as usize] = Some(total);
+            let size = nest.nodes[header as usize].size;
+            total = (total.0 + size.0, total.1 + size.1);
+        }
+        let (mut order, mut places) = (vec![body.entry(); total.0 as usize], BlockMap::filled(body, (NONE, None)));
+        let mut cycles = vec![CycleData::default(); total.1 as usize];
+        for &number in &nest.preorder {
+            let (node, block) = (&nest.nodes[number as usize], numbering.blocks[number as usize]);
+            let around = node.enclosing.and_then(|(header, offset)| Some((starts[header as usize]?, offset)));
+            let start = around.map(|(base, offset)| (base.0 + offset.0, base.1 + offset.1));
+            let Some((place, own)) = start.or(starts[number as usize]) else { continue };
+            let parent = around.map(|(base, _)| Cycle(base.1));
+            (starts[number as usize], order[place as usize]) = (Some((place, own)), block);
+            places[block] = (place, if node.size.1 == 0 { parent } else { Some(Cycle(own)) });
+            if node.size.1 > 0 {
+                let side_entries = node.side_entries.iter().map(|&entry| numbering.blocks[entry as usize]);
+                cycles[own as usize] = CycleData {
+                    parent,
+                    depth: parent.map_or(0, |parent| cycles[parent.index()].depth) + 1,
+                    blocks: place..place + node.size.0,
+                    entries: [block].into_iter().chain(side_entries).collect(),
+                    end: own + node.size.1,
+                };
+            }
+        }
+        Self { cycles, order, places, snapshot: body.snapshot(Aspect::Cfg) }
+    }
+
+    #[track_caller]
+    fn data(&self, body: &Body, of: Cycle) -> &CycleData {
+        self.snapshot.check(body, "cycle information");
+        &self.cycles[of.index()]
+    }
+
+    /// Whether the CFG is still the one that the cycles were found in.
+    pub fn is_current(&self, body: &Body) -> bool {
+        self.snapshot.is_current(body)
+    }
+
+    /// The number of cycles.
+    pub fn len(&self) -> usize {
+        self.cycles.len()
+    }
+
+    /// Whether there are no cycles.
+    pub fn is_empty(&self) -> bool {
+        self.cycles.is_empty()
+    }
+
+    /// Every cycle, each directly followed by those inside it. Reversed, inner cycles come first.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Cycle> + ExactSizeIterator + Clone + use<> {
+        (0..self.cycles.len() as u32).map(Cycle)
+    }
+
+    /// The cycles directly inside `parent`, or with `None`, the outermost ones.
+    #[track_caller]
+    pub fn children(&self, body: &Body, parent: Option<Cycle>) -> impl Iterator<Item = Cycle> + Clone + use<'_> {
+        self.snapshot.check(body, "cycle information");
+        let (first, end) = parent.map_or((0, self.len() as u32), |parent| (parent.0 + 1, self.data(body, parent).end));
+        let numbered = move |number| (number < end).then_some(Cycle(number));
+        std::iter::successors(numbered(first), move |child| numbered(self.cycles[child.index()].end))
+    }
+
+    /// The cycle directly around `of`.
+    #[track_caller]
+    pub fn parent(&self, body: &Body, of: Cycle) -> Option<Cycle> {
+        self.data(body, of).parent
+    }
+
+    /// 1 for an outermost cycle.
+    #[track_caller]
+    pub fn depth(&self, body: &Body, of: Cycle) -> u32 {
+        self.data(body, of).depth
+    }
+
+    /// The innermost cycle that holds `block`.
+    #[track_caller]
+    pub fn cycle_of(&self, body: &Body, block: Block) -> Option<Cycle> {
+        self.snapshot.check(body, "cycle information");
+        self.places[block].1
+    }
+
+    /// The blocks of `of` and of the cycles inside it, the header first.
+    #[track_caller]
+    pub fn blocks(&self, body: &Body, of: Cycle) -> &[Block] {
+        let places = &self.data(body, of).blocks;
+        &self.order[places.start as usize..places.end as usize]
+    }
+
+    /// The blocks of `of` that a reachable block outside it jumps to, the header first.
+    #[track_caller]
+    pub fn entries(&self, body: &Body, of: Cycle) -> &[Block] {
+        &self.data(body, of).entries
+    }
+
+    /// The entry of `of` that is in no cycle inside it.
+    #[track_caller]
+    pub fn header(&self, body: &Body, of: Cycle) -> Block {
+        self.entries(body, of)[0]
+    }
+
+    /// Whether `of` has only one entry, and so is a natural loop.
+    #[track_caller]
+    pub fn is_reducible(&self, body: &Body, of: Cycle) -> bool {
+        self.entries(body, of).len() == 1
+    }
+
+    /// Whether `block` is in `of`, or in a cycle inside it.
+    #[track_caller]
+    pub fn contains(&self, body: &Body, of: Cycle, block: Block) -> bool {
+        self.data(body, of).blocks.contains(&self.places[block].0)
+    }
+}
