@@ -16,16 +16,19 @@ impl Align {
     }
 
     /// `None` above [`Self::MAX`].
+    #[inline]
     pub const fn from_log2(log2: u32) -> Option<Self> {
         if log2 <= Self::MAX.0 as u32 { Some(Self(log2 as u8)) } else { None }
     }
 
     /// The alignment in bytes.
+    #[inline]
     pub const fn bytes(self) -> u64 {
         1 << self.0
     }
 
     /// The number of low address bits that are zero.
+    #[inline]
     pub const fn log2(self) -> u32 {
         self.0 as u32
     }

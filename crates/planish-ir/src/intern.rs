@@ -32,6 +32,7 @@ struct Entry {
 }
 
 /// `HashTable` looks at both ends of a 64-bit hash.
+#[inline]
 fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
@@ -80,6 +81,7 @@ impl<T> Interner<T> {
         self.items.get(index as usize).expect("this type, constant, string or metadata belongs to another module")
     }
 
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.items.count()
     }

@@ -63,14 +63,17 @@ impl Type {
     /// The highest address space.
     pub const MAX_ADDR_SPACE: u32 = (1 << 24) - 1;
 
+    #[inline]
     const fn new(tag: u32, payload: u32) -> Self {
         Self(tag << PAYLOAD_BITS | payload)
     }
 
+    #[inline]
     const fn tag(self) -> u32 {
         self.0 >> PAYLOAD_BITS
     }
 
+    #[inline]
     const fn payload(self) -> u32 {
         self.0 & ((1 << PAYLOAD_BITS) - 1)
     }
@@ -83,11 +86,13 @@ impl Type {
     }
 
     /// A floating-point type.
+    #[inline]
     pub const fn float(kind: FloatKind) -> Self {
         Self::new(FLOAT, kind as u32)
     }
 
     /// The pointer type of an address space.
+    #[inline]
     #[track_caller]
     pub const fn ptr(addr_space: u32) -> Self {
         assert!(addr_space <= Self::MAX_ADDR_SPACE, "an address space has 24 bits");
@@ -95,91 +100,109 @@ impl Type {
     }
 
     /// The width, if this is an integer type.
+    #[inline]
     pub const fn int_width(self) -> Option<u32> {
         if self.is_int() { Some(self.payload()) } else { None }
     }
 
     /// The format, if this is a floating-point type.
+    #[inline]
     pub const fn float_kind(self) -> Option<FloatKind> {
         if self.is_float() { Some(FLOAT_KINDS[self.payload() as usize]) } else { None }
     }
 
     /// The address space, if this is a pointer type.
+    #[inline]
     pub const fn addr_space(self) -> Option<u32> {
         if self.is_ptr() { Some(self.payload()) } else { None }
     }
 
     /// Whether this is `void`.
+    #[inline]
     pub const fn is_void(self) -> bool {
         self.0 == Self::VOID.0
     }
 
     /// Whether this is a scalar integer type.
+    #[inline]
     pub const fn is_int(self) -> bool {
         self.tag() == INT
     }
 
     /// Whether this is a scalar floating-point type.
+    #[inline]
     pub const fn is_float(self) -> bool {
         self.tag() == FLOAT
     }
 
     /// Whether this is a scalar pointer type.
+    #[inline]
     pub const fn is_ptr(self) -> bool {
         self.tag() == PTR
     }
 
     /// Whether this is a vector type, fixed or scalable.
+    #[inline]
     pub const fn is_vector(self) -> bool {
         matches!(self.tag(), FIXED_VECTOR | SCALABLE_VECTOR)
     }
 
     /// Whether this is a `<vscale x ...>` type.
+    #[inline]
     pub const fn is_scalable_vector(self) -> bool {
         self.tag() == SCALABLE_VECTOR
     }
 
     /// Whether this is an array type.
+    #[inline]
     pub const fn is_array(self) -> bool {
         self.tag() == ARRAY
     }
 
     /// Whether this is a struct type, literal or named.
+    #[inline]
     pub const fn is_struct(self) -> bool {
         matches!(self.tag(), LITERAL_STRUCT | NAMED_STRUCT)
     }
 
     /// Whether this is a struct type with an identity, declared as `%name = type ...`.
+    #[inline]
     pub const fn is_named_struct(self) -> bool {
         self.tag() == NAMED_STRUCT
     }
 
     /// Whether this is an array or a struct.
+    #[inline]
     pub const fn is_aggregate(self) -> bool {
         self.is_array() || self.is_struct()
     }
 
     /// Whether this is a function type.
+    #[inline]
     pub const fn is_function(self) -> bool {
         self.tag() == FUNCTION
     }
 
     /// Whether this is a `target(...)` type.
+    #[inline]
     pub const fn is_target(self) -> bool {
         self.tag() == TARGET
     }
 
     /// Whether the type lives in its module's tables, rather than wholly in the handle.
+    #[inline]
     pub const fn is_composite(self) -> bool {
         self.tag() >= FIXED_VECTOR
     }
 
     /// The place of a struct among those of its sort, literal or named: a key for dense side tables.
+    #[inline]
     pub const fn struct_index(self) -> Option<usize> {
         if self.is_struct() { Some(self.payload() as usize) } else { None }
     }
 
     /// The place of an array type among all array types: a key for dense side tables.
+    #[inline]
     pub const fn array_index(self) -> Option<usize> {
         if self.is_array() { Some(self.payload() as usize) } else { None }
     }

@@ -43,7 +43,7 @@ const PIPELINE: &[Step] = &[
         Pass(OZ, "inline<threshold=5>"),
         // Inlining exposes slots whose addresses were passed, and branches on arguments.
         Pass(ALL, "sroa"),
-        Pass(ALL, "early-cse<memssa>"),
+        Pass(ALL, "early-cse"),
         Pass(FULL, "jump-threading"),
         Pass(FULL, "correlated-propagation"),
         Pass(ALL, "simplifycfg"),

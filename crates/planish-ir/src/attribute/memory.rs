@@ -16,16 +16,19 @@ keywords! {
 }
 
 impl ModRef {
+    #[inline]
     const fn from_bits(bits: u16) -> Self {
         Self::ALL[bits as usize & 3]
     }
 
     /// Whether memory may be read.
+    #[inline]
     pub const fn reads(self) -> bool {
         matches!(self, Self::Ref | Self::ModRef)
     }
 
     /// Whether memory may be written.
+    #[inline]
     pub const fn writes(self) -> bool {
         matches!(self, Self::Mod | Self::ModRef)
     }
@@ -74,16 +77,19 @@ impl MemoryEffects {
     pub const ANY: Self = Self::all(ModRef::ModRef);
 
     /// The same access to every kind of memory.
+    #[inline]
     pub const fn all(access: ModRef) -> Self {
         Self(access as u16 * 0b01_01_01_01_01_01)
     }
 
     /// Access to one kind of memory and no other.
+    #[inline]
     pub const fn only(kind: MemoryKind, access: ModRef) -> Self {
         Self::NONE.with(kind, access)
     }
 
     /// These effects, with the access to `kind` replaced.
+    #[inline]
     #[must_use]
     pub const fn with(self, kind: MemoryKind, access: ModRef) -> Self {
         let shift = 2 * kind as u16;
@@ -91,6 +97,7 @@ impl MemoryEffects {
     }
 
     /// The access to `kind`.
+    #[inline]
     pub const fn get(self, kind: MemoryKind) -> ModRef {
         ModRef::from_bits(self.0 >> (2 * kind as u16))
     }
@@ -101,36 +108,43 @@ impl MemoryEffects {
     }
 
     /// Whether no memory is touched.
+    #[inline]
     pub const fn is_none(self) -> bool {
         self.0 == 0
     }
 
     /// Whether some memory may be read.
+    #[inline]
     pub const fn reads(self) -> bool {
         self.0 & Self::READ.0 != 0
     }
 
     /// Whether some memory may be written.
+    #[inline]
     pub const fn writes(self) -> bool {
         self.0 & Self::WRITE.0 != 0
     }
 
     /// Whether no memory but `kind` is touched.
+    #[inline]
     pub const fn is_only(self, kind: MemoryKind) -> bool {
         self.with(kind, ModRef::None).is_none()
     }
 
     /// The effects packed as in [`Attr::Int`](super::Attr::Int).
+    #[inline]
     pub const fn bits(self) -> u64 {
         self.0 as u64
     }
 
     /// The inverse of [`Self::bits`].
+    #[inline]
     pub const fn from_bits(bits: u64) -> Self {
         Self(bits as u16 & Self::ANY.0)
     }
 
     /// The integer in bitcode, whose top byte is a version.
+    #[inline]
     pub const fn to_bitcode(self) -> u64 {
         1 << 56 | self.bits()
     }
@@ -240,16 +254,19 @@ impl Captures {
     pub const ALL: Self = Self { other: CaptureParts::all(), ret: CaptureParts::all() };
 
     /// Whether nothing is captured.
+    #[inline]
     pub const fn is_none(self) -> bool {
         self.bits() == 0
     }
 
     /// The parts packed as in bitcode and [`Attr::Int`](super::Attr::Int).
+    #[inline]
     pub const fn bits(self) -> u64 {
         (self.other.bits() << 4 | self.ret.bits()) as u64
     }
 
     /// The inverse of [`Self::bits`].
+    #[inline]
     pub const fn from_bits(bits: u64) -> Self {
         let bits = bits as u8;
         Self { other: CaptureParts::from_bits_truncate(bits >> 4), ret: CaptureParts::from_bits_truncate(bits) }

@@ -199,6 +199,7 @@ impl Builder<'_> {
     }
 
     /// `ret value`, or `ret void`.
+    #[inline]
     #[track_caller]
     pub fn ret(&mut self, value: Option<Value>) -> Inst {
         self.inst(Op::Ret, value.as_slice())

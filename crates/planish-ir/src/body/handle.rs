@@ -99,7 +99,8 @@ impl RawValue {
 
     #[inline]
     pub(super) fn new(tag: u32, index: u32) -> Self {
-        Self(tag << TAG_SHIFT | index)
+        // The mask changes no index, but lets the compiler see the tag of a converted handle.
+        Self(tag << TAG_SHIFT | index & (MAX_INDEX as u32 - 1))
     }
 
     #[inline]

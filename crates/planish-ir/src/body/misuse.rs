@@ -12,23 +12,23 @@ const USERS_SHOWN: usize = 8;
 
 impl Body {
     /// The index of `inst`, which must be alive in this body.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn check_inst(&self, inst: Inst) -> usize {
-        if !self.contains(inst) {
-            self.bad_handle(inst.into());
+        match self.slots.get(inst.index()) {
+            Some(slot) if inst.stamp == self.stamp && slot.state != State::Erased => inst.index(),
+            _ => self.bad_inst(inst),
         }
-        inst.index()
     }
 
     /// The index of `block`, which must be alive in this body.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn check_block(&self, block: Block) -> usize {
-        if !self.contains(block) {
-            self.bad_handle(block.into());
+        match self.blocks.get(block.index()) {
+            Some(data) if block.stamp == self.stamp && data.state != State::Erased => block.index(),
+            _ => self.bad_block(block),
         }
-        block.index()
     }
 
     /// The stored form of `value`, which must be a constant or alive in this body.
@@ -59,6 +59,21 @@ impl Body {
             BLOCK => value.stamp == self.stamp && self.blocks[index].state != State::Erased,
             _ => true,
         }
+    }
+
+    // These two keep the conversion out of line, so that the checks stay small enough to inline everywhere.
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn bad_inst(&self, inst: Inst) -> ! {
+        self.bad_handle(inst.into())
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn bad_block(&self, block: Block) -> ! {
+        self.bad_handle(block.into())
     }
 
     #[cold]

@@ -48,6 +48,7 @@ use crate::{Attachments, Const, Context, Flags, Global, Loc, Op, Str, Type};
 /// The end of a linked list.
 const NONE: u32 = u32::MAX;
 
+#[inline]
 fn linked(index: u32) -> Option<u32> {
     (index != NONE).then_some(index)
 }

@@ -32,7 +32,7 @@ impl Iterator for Operands<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Value> {
-        self.nth(0)
+        self.operands.next().map(|operand| operand.value.stamped(self.stamp))
     }
 
     #[inline]
@@ -75,6 +75,7 @@ impl Body {
     }
 
     /// The function's type.
+    #[inline]
     pub fn signature(&self) -> Type {
         self.signature
     }
@@ -99,21 +100,25 @@ impl Body {
     }
 
     /// The number of instructions.
+    #[inline]
     pub fn inst_count(&self) -> usize {
         self.inst_count as usize
     }
 
     /// The number of blocks.
+    #[inline]
     pub fn block_count(&self) -> usize {
         self.block_count as usize
     }
 
     /// One more than the highest index of an argument or instruction so far.
+    #[inline]
     pub fn value_capacity(&self) -> usize {
         self.slots.len()
     }
 
     /// One more than the highest index of a block so far.
+    #[inline]
     pub fn block_capacity(&self) -> usize {
         self.blocks.len()
     }
@@ -152,7 +157,7 @@ impl Body {
     }
 
     /// The instruction that gives `value`, and what it does.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn definition(&self, value: Value) -> Option<(Inst, Op)> {
         let inst = value.as_inst()?;
@@ -160,7 +165,7 @@ impl Body {
     }
 
     /// What `inst` does.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn op(&self, inst: Inst) -> Op {
         self.slots[self.check_inst(inst)].op
@@ -200,7 +205,7 @@ impl Body {
     }
 
     /// The operands of `inst`, in the order that its [`Op`] documents.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn operands(&self, inst: Inst) -> Operands<'_> {
         self.operands_in(self.slots[self.check_inst(inst)].operands)
@@ -212,7 +217,7 @@ impl Body {
     pub fn operand(&self, inst: Inst, index: usize) -> Value {
         match self.operands(inst).get(index) {
             Some(value) => value,
-            None => self.refuse(&format!("this instruction has no operand {index}"), inst),
+            None => self.no_operand(inst, index),
         }
     }
 
@@ -221,9 +226,16 @@ impl Body {
     #[track_caller]
     pub fn first_operands<const N: usize>(&self, inst: Inst) -> [Value; N] {
         let Some(operands) = self.operands(inst).operands.as_slice().first_chunk::<N>() else {
-            self.refuse(&format!("this instruction has fewer than {N} operands"), inst)
+            self.no_operand(inst, N - 1)
         };
-        operands.map(|operand| operand.value.stamped(self.stamp))
+        std::array::from_fn(|index| operands[index].value.stamped(self.stamp))
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn no_operand(&self, inst: Inst, index: usize) -> ! {
+        self.refuse(&format!("this instruction has no operand {index}"), inst)
     }
 
     /// The address that a `load`, `store`, `cmpxchg` or `atomicrmw` accesses.

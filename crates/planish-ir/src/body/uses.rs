@@ -16,18 +16,22 @@ pub(super) struct User(u32);
 impl User {
     const RECORD: u32 = 1 << 31;
 
+    #[inline]
     pub(super) fn inst(index: u32) -> Self {
         Self(index)
     }
 
+    #[inline]
     pub(super) fn record(index: u32) -> Self {
         Self(index | Self::RECORD)
     }
 
+    #[inline]
     fn is_record(self) -> bool {
         self.0 & Self::RECORD != 0
     }
 
+    #[inline]
     pub(super) fn index(self) -> u32 {
         self.0 & !Self::RECORD
     }

@@ -85,6 +85,7 @@ impl<T> ValueMap<T> {
     }
 
     /// The entry of `key`.
+    #[inline]
     pub fn get(&self, key: impl Into<Value>) -> Option<&T> {
         self.items[self.place(key.into())?].as_ref()
     }
@@ -101,11 +102,13 @@ impl<T> ValueMap<T> {
     }
 
     /// The number of entries.
+    #[inline]
     pub fn len(&self) -> usize {
         lock(&self.keys).places.len()
     }
 
     /// Whether there are no entries.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }

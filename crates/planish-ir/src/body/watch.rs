@@ -49,6 +49,7 @@ struct Cell {
 }
 
 impl Cell {
+    #[inline]
     fn get(&self) -> Option<Value> {
         *lock(&self.value)
     }
@@ -66,6 +67,7 @@ pub struct WeakHandle<T = Value>(Arc<Cell>, PhantomData<T>);
 
 impl<T: HandleTarget> WeakHandle<T> {
     /// The value, if it still exists.
+    #[inline]
     pub fn get(&self) -> Option<T> {
         self.0.get().and_then(T::from_value)
     }
@@ -77,6 +79,7 @@ pub struct TrackingHandle(Arc<Cell>);
 
 impl TrackingHandle {
     /// The value or its latest replacement, if that still exists.
+    #[inline]
     pub fn get(&self) -> Option<Value> {
         self.0.get()
     }

@@ -34,6 +34,7 @@ impl Const {
     /// `i1 true`
     pub const TRUE: Self = Self::small_int(1, -1).unwrap();
 
+    #[inline]
     const fn new(tag: u32, payload: u32) -> Self {
         Self::from_bits(tag << PAYLOAD_BITS | payload)
     }
@@ -49,10 +50,12 @@ impl Const {
         Self(NonZeroU32::new(bits).unwrap())
     }
 
+    #[inline]
     const fn tag(self) -> u32 {
         self.bits() >> PAYLOAD_BITS
     }
 
+    #[inline]
     const fn payload(self) -> u32 {
         self.bits() & ((1 << PAYLOAD_BITS) - 1)
     }
@@ -79,6 +82,7 @@ impl Const {
     }
 
     /// `i1 true` or `i1 false`.
+    #[inline]
     pub const fn bool(value: bool) -> Self {
         if value { Self::TRUE } else { Self::FALSE }
     }

@@ -85,6 +85,7 @@ impl<'c> Node<'c> {
     }
 
     /// Whether no operand follows the fields.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
@@ -231,6 +232,7 @@ impl NodeDraft {
     }
 
     /// Reads back a field that holds metadata.
+    #[inline]
     #[track_caller]
     pub fn get(&self, field: Field) -> Option<MdRef> {
         Md::from_word(self.words[position(self.kind, field, true)]).map(MdRef)

@@ -13,6 +13,7 @@ keywords! {
 
 impl BinOp {
     /// Whether it works on floating-point numbers.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::FAdd | Self::FSub | Self::FMul | Self::FDiv | Self::FRem)
     }
@@ -23,11 +24,13 @@ impl BinOp {
     }
 
     /// Whether it is an integer division or remainder, for which some divisors are undefined behaviour.
+    #[inline]
     pub const fn is_division(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
     }
 
     /// Whether it is a shift.
+    #[inline]
     pub const fn is_shift(self) -> bool {
         matches!(self, Self::Shl | Self::LShr | Self::AShr)
     }
@@ -53,23 +56,27 @@ keywords! {
 
 impl IntPredicate {
     /// The predicate that holds exactly when this one does not.
+    #[inline]
     pub const fn inverse(self) -> Self {
         use IntPredicate::*;
         [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
     }
 
     /// The predicate that asks the same of swapped operands.
+    #[inline]
     pub const fn swapped(self) -> Self {
         use IntPredicate::*;
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
     /// Whether it is `eq` or `ne`.
+    #[inline]
     pub const fn is_equality(self) -> bool {
         matches!(self, Self::Eq | Self::Ne)
     }
 
     /// Whether it reads its operands as signed.
+    #[inline]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
     }
@@ -98,11 +105,13 @@ keywords! {
 
 impl FloatPredicate {
     /// The predicate that holds exactly when this one does not.
+    #[inline]
     pub const fn inverse(self) -> Self {
         Self::ALL[self as usize ^ 15]
     }
 
     /// The predicate that asks the same of swapped operands.
+    #[inline]
     pub const fn swapped(self) -> Self {
         let outcomes = self as usize;
         Self::ALL[outcomes & 9 | (outcomes & 2) << 1 | (outcomes & 4) >> 1]

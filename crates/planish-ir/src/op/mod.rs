@@ -4,9 +4,6 @@ mod flags;
 mod keywords;
 mod typing;
 
-use std::iter::StepBy;
-use std::ops::Range;
-
 pub use flags::Flags;
 pub use keywords::{AtomicOrdering, BinOp, CastOp, FloatPredicate, IntPredicate, RmwOp, TailKind};
 
@@ -154,16 +151,19 @@ pub struct Access {
 
 impl Access {
     /// An access that is neither volatile nor atomic.
+    #[inline]
     pub const fn simple(align: Align) -> Self {
         Self { align, volatile: false, ordering: None, scope: SyncScope::SYSTEM }
     }
 
     /// Whether it is neither volatile nor atomic.
+    #[inline]
     pub const fn is_simple(self) -> bool {
         !self.volatile && self.ordering.is_none()
     }
 
     /// Whether it is not volatile, and orders no other access.
+    #[inline]
     pub const fn is_unordered(self) -> bool {
         !self.volatile && matches!(self.ordering, None | Some(AtomicOrdering::Unordered))
     }
@@ -328,17 +328,21 @@ impl Op {
 
     /// Which of its `operand_count` operands are the blocks that it may jump to.
     #[inline]
-    pub fn successor_operands(self, operand_count: usize) -> StepBy<Range<usize>> {
-        let before_callee = |len: usize| operand_count.saturating_sub(len + 1)..operand_count.saturating_sub(1);
-        match self {
-            Self::Br => (0..operand_count).step_by(1),
+    pub fn successor_operands(
+        self,
+        operand_count: usize,
+    ) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone + use<> {
+        let before_callee = |len: usize| (operand_count.saturating_sub(len + 1), len.min(operand_count), 1);
+        let (first, count, stride) = match self {
+            Self::Br => (0, operand_count, 1),
             Self::CondBr | Self::IndirectBr | Self::CleanupRet | Self::CatchRet | Self::CatchSwitch { .. } => {
-                (1..operand_count).step_by(1)
+                (1, operand_count.saturating_sub(1), 1)
             }
-            Self::Switch => (1..operand_count).step_by(2),
-            Self::Invoke(_) => before_callee(2).step_by(1),
-            Self::CallBr(_, indirect) => before_callee(1 + usize::from(indirect)).step_by(1),
-            _ => (0..0).step_by(1),
-        }
+            Self::Switch => (1, operand_count / 2, 2),
+            Self::Invoke(_) => before_callee(2),
+            Self::CallBr(_, indirect) => before_callee(1 + usize::from(indirect)),
+            _ => (0, 0, 1),
+        };
+        (0..count).map(move |edge| first + edge * stride)
     }
 }

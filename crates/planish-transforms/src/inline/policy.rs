@@ -80,8 +80,9 @@ impl Policy<'_> {
         let bonus = if is_last_call { LAST_CALL_BONUS } else { 0 };
         // Code with no branches will blend into the caller's, and may cost half as much again.
         let limit = threshold + threshold / 2 + bonus;
-        // However much folds away, a callee this large will not fit; and most of it is free only in theory.
-        callee.inst_count() as i64 <= 40 * (limit + 100) / INSTRUCTION
+        // Few instructions are free, unless a constant decides a branch around them.
+        let has_constant = caller.operands(site.call).take(callee.args().len()).any(|arg| arg.as_const().is_some());
+        callee.inst_count() as i64 <= if has_constant { 20 } else { 4 } * (limit + 100) / INSTRUCTION
             && estimate(symbols, caller, site.call, callee, limit).is_some_and(|estimate| {
                 (!estimate.has_branches || estimate.cost < threshold.max(1) + bonus)
                     && (!self.is_caller_recursive || estimate.frame_bytes <= MAX_RECURSIVE_FRAME)
