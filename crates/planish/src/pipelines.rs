@@ -79,6 +79,7 @@ fn text(steps: &[Step], level: Levels) -> String {
 pub fn registry() -> Registry {
     let mut registry = Registry::default();
     planish_transforms::register(&mut registry);
+    planish_arc::register(&mut registry);
     for (name, summary, level) in [
         ("default<O0>", "-O0: only what the code generator needs", O0),
         ("default<O1>", "-O1: the quickest optimizations", O1),

@@ -1,0 +1,70 @@
+//! What an instruction may do to reference counts, judged by the instruction alone.
+
+use planish_ir::{Body, Inst, Intrinsic, MemoryKind, Op, Symbols, Value};
+
+use super::{ATTACHED_CALL, ArcCall, attached_call, may_be_counted};
+
+/// Whether `inst` may run the runtime or code that calls it. That writes to memory that the caller does not name.
+fn may_run_other_code(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+    use Intrinsic as I;
+    let Some(call) = body.call(inst) else { return false };
+    let is_harmless = matches!(
+        body.intrinsic(inst),
+        Some(I::ASSUME | I::EXPERIMENTAL_NOALIAS_SCOPE_DECL | I::PREFETCH | I::SIDEEFFECT | I::PSEUDOPROBE)
+            | Some(I::STACKSAVE | I::STACKRESTORE | I::VA_START | I::VA_COPY | I::VA_END)
+            | Some(I::LIFETIME_START | I::LIFETIME_END | I::INVARIANT_START | I::INVARIANT_END)
+            | Some(I::MEMCPY | I::MEMMOVE | I::MEMSET | I::OBJC_SYNC_ENTER | I::OBJC_SYNC_EXIT)
+    );
+    let memory = symbols.call_memory(&call);
+    let only_writes_arguments =
+        !memory.get(MemoryKind::Other).writes() && !memory.get(MemoryKind::Inaccessible).writes();
+    let may_write_object = || memory.overall().writes() && call.args().any(|arg| may_be_counted(symbols, body, arg));
+    !is_harmless && (!only_writes_arguments || may_write_object())
+}
+
+/// Whether `inst` may take one from some object's count. The `dealloc` that follows may release any other object,
+/// so there is no asking which.
+pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+    use ArcCall::*;
+    match ArcCall::of(body, inst) {
+        Some(Retain | RetainResult | Autorelease | AutoreleaseResult | RetainAutorelease | RetainAutoreleaseResult)
+        | Some(NoopCast | KeepAlive | KeepResult) => false,
+        Some(_) => true,
+        None => {
+            let may_claim = || {
+                body.call(inst).is_some_and(|call| call.bundle(ATTACHED_CALL).is_some())
+                    && attached_call(body, inst) != Some(RetainResult)
+            };
+            may_run_other_code(symbols, body, inst) || may_claim()
+        }
+    }
+}
+
+/// Whether `inst` may put an object in the innermost pool. Any release may: its `dealloc` can autorelease.
+pub fn may_autorelease(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+    use ArcCall::*;
+    match ArcCall::of(body, inst) {
+        // A pool drains whatever the `dealloc`s that it runs add to it.
+        Some(Retain | RetainResult | NoopCast | KeepAlive | KeepResult | PoolPush | PoolPop) => false,
+        Some(_) => true,
+        None => may_release(symbols, body, inst),
+    }
+}
+
+/// Calls `visit` with each operand of `inst` that may point into an object which `inst` needs alive.
+///
+/// Comparing a pointer with a constant needs no object. Nor does storing it: whoever loads it later relies on a
+/// count of its own.
+pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, visit: impl FnMut(Value)) {
+    let operands = body.operands(inst);
+    let is_counted = |operand: &Value| may_be_counted(symbols, body, *operand);
+    let range = match body.op(inst) {
+        Op::ICmp(_) if !operands.clone().all(|operand| is_counted(&operand)) => return,
+        // These only make another pointer, whose provenance leads back to this one.
+        Op::Phi | Op::Select | Op::Gep(_) | Op::Cast(planish_ir::CastOp::BitCast) if body.ty(inst).is_ptr() => return,
+        Op::Store(_) => 1..2,
+        Op::Call(..) | Op::Invoke(_) | Op::CallBr(..) => 0..operands.len() - 1,
+        _ => 0..operands.len(),
+    };
+    operands.take(range.end).skip(range.start).filter(is_counted).for_each(visit);
+}

@@ -1,0 +1,92 @@
+//! Which pointers are certain to be the same object, and which have no count.
+
+use planish_ir::{AttrKind, Body, CastOp, Inst, Intrinsic, Op, Symbols, Value, ValueKind};
+use rustc_hash::FxHashSet;
+
+use super::ArcCall;
+
+/// How far back a chain of copies is followed. In unreachable code it may be a cycle.
+pub(super) const MAX_COPIES: usize = 64;
+
+/// How many phis the search for inert values looks through.
+const MAX_PHIS: usize = 64;
+
+fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
+    let is_zero = |index: Value| index.as_const().is_some_and(|index| body.cx().is_zero(index));
+    let is_cast = match body.op(inst) {
+        Op::Cast(CastOp::BitCast) => true,
+        Op::Gep(_) => body.operands(inst).skip(1).all(is_zero),
+        _ => false,
+    };
+    is_cast.then(|| body.operand(inst, 0)).filter(|&source| body.ty(source) == body.ty(inst))
+}
+
+/// The pointer that `inst` only passes on.
+pub(super) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
+    match ArcCall::of(body, inst) {
+        Some(kind) => kind.returns_argument().then(|| body.operand(inst, 0)),
+        None => cast_source(body, inst),
+    }
+}
+
+fn follow(body: &Body, pointer: Value, step: impl Fn(&Body, Inst) -> Option<Value>) -> Value {
+    let chain = std::iter::successors(Some(pointer), |pointer| step(body, pointer.as_inst()?));
+    chain.take(MAX_COPIES).last().unwrap_or(pointer)
+}
+
+/// `pointer`, without the casts and zero offsets that change nothing.
+pub fn strip_casts(body: &Body, pointer: Value) -> Value {
+    follow(body, pointer, cast_source)
+}
+
+/// The reference-count identity of `pointer`: where it comes from, through casts and the ARC calls that return their
+/// argument. Pointers with one identity are equal, have one type, and share a count. Others may be equal too.
+pub fn identity(body: &Body, pointer: Value) -> Value {
+    follow(body, pointer, copied_from)
+}
+
+/// Whether `pointer` is null, or may be taken to be.
+pub fn is_null(body: &Body, pointer: Value) -> bool {
+    pointer.as_const().is_some_and(|constant| body.cx().is_zero(constant) || body.cx().is_undef_or_poison(constant))
+}
+
+/// Whether ARC calls do nothing to `pointer`: it is null, a global marked `"objc_arc_inert"`, or a phi of those.
+pub fn is_inert(symbols: &Symbols, body: &Body, pointer: Value) -> bool {
+    let is_inert_constant = |value: Value| {
+        let variable = value.as_global().and_then(|global| symbols.global(global).as_variable());
+        is_null(body, value)
+            || variable.is_some_and(|variable| variable.attrs.string(symbols, "objc_arc_inert").is_some())
+    };
+    let mut seen = FxHashSet::default();
+    let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[pointer]);
+    while let Some(value) = pending.pop().map(|value| identity(body, value)) {
+        match body.definition(value) {
+            Some((phi, Op::Phi)) if seen.len() < MAX_PHIS && body.incoming(phi).len() <= MAX_PHIS * MAX_PHIS => {
+                if seen.insert(phi) {
+                    pending.extend(body.incoming(phi).map(|(input, _)| input));
+                }
+            }
+            _ if is_inert_constant(value) => {}
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Whether `value` may point to an object that can be freed: not to static or stack storage.
+pub fn may_be_counted(symbols: &Symbols, body: &Body, value: Value) -> bool {
+    const STORAGE: &[AttrKind] =
+        &[AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::Nest, AttrKind::StructRet];
+    match value.kind() {
+        ValueKind::Inst(inst) => {
+            body.ty(inst).is_ptr()
+                && !matches!(body.op(inst), Op::Alloca(_))
+                && body.intrinsic(inst) != Some(Intrinsic::OBJC_AUTORELEASE_POOL_PUSH)
+        }
+        ValueKind::Arg(arg) => {
+            body.ty(arg).is_ptr()
+                && !symbols.function_attrs(body.function()).param(symbols, arg.index()).has_any(symbols, STORAGE)
+        }
+        _ => false,
+    }
+}
