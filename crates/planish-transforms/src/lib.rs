@@ -2,6 +2,7 @@
 
 mod cfg;
 mod clone;
+mod combine;
 mod inline;
 mod ipo;
 mod memory;
@@ -17,6 +18,7 @@ pub fn register(registry: &mut Registry) {
     cfg::register(registry);
     inline::register(registry);
     ipo::register(registry);
+    combine::register(registry);
     memory::register(registry);
     redundancy::register(registry);
     scalar::register(registry);

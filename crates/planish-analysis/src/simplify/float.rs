@@ -9,7 +9,7 @@ use crate::pattern::Patterns;
 
 impl Simplifier<'_> {
     /// Whether arithmetic on `ty` rounds to nearest, raises nothing that is read, and keeps denormals.
-    pub(super) fn follows_ieee(&self, ty: Type) -> bool {
+    pub fn follows_ieee(&self, ty: Type) -> bool {
         let folder = self.folder();
         !folder.is_strict()
             && self.symbols.scalar_type(ty).float_kind().is_some_and(|kind| folder.keeps_denormals(kind))

@@ -1,0 +1,136 @@
+//! `getelementptr`. In canonical form it has one index, of the pointer's index type, and counts bytes if that is a
+//! constant. Each step of an address is then a value of its own, to be shared or hoisted.
+
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, CastOp, Flags, GepStep, GepWalk, Inst, Int, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::Combiner;
+
+/// Two pointers, as indices from one base.
+pub(super) struct Indices {
+    pub left: Value,
+    pub right: Value,
+    /// The bytes for each unit of an index. It is positive.
+    stride: Int,
+    pub in_bounds: bool,
+}
+
+impl Combiner<'_> {
+    pub(super) fn gep(&mut self, inst: Inst, source: Type) -> Option<Value> {
+        let ty = Some(self.body.ty(inst)).filter(|ty| ty.is_ptr())?;
+        let (index_type, flags) = (self.symbols.index_type(ty), self.body.flags(inst));
+        let (base, index) = (self.body.operand(inst, 0), self.body.operands(inst).get(1)?);
+        let offset = self.body.as_int(index);
+        if self.body.operands(inst).len() > 2
+            || self.body.ty(index) != index_type
+            || offset.is_some() && source != Type::I8
+        {
+            return self.split_gep(inst, source, index_type);
+        }
+        let folded = match &offset {
+            Some(offset) => self.merge_offsets(base, offset, flags),
+            None => self.peel_constant(inst, source, index),
+        };
+        folded.or_else(|| {
+            let may_gain = flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW);
+            (may_gain && self.is_non_negative(index)).then(|| self.add_flags(inst, Flags::NUW))?
+        })
+    }
+
+    fn make_gep(&mut self, flags: Flags, element: Type, base: Value, index: Value) -> Value {
+        self.make(Op::Gep(element), flags, self.body.ty(base), &[base, index])
+    }
+
+    /// One canonical `getelementptr` for each variable index and for each run of constant ones.
+    fn split_gep(&mut self, inst: Inst, source: Type, index_type: Type) -> Option<Value> {
+        let (width, flags) = (index_type.int_width()?, self.body.flags(inst));
+        let mut walk = GepWalk::new(self.symbols, source);
+        let mut steps: SmallVec<[(Type, Value); 4]> = SmallVec::new();
+        let mut offset = Int::zero(width);
+        for (position, index) in self.body.operands(inst).skip(1).enumerate() {
+            let is_lane = position > 0 && walk.ty().is_vector();
+            let bytes = match (walk.step(index.as_const()).filter(|_| !is_lane)?, self.body.as_int(index)) {
+                (GepStep::Field(bytes), _) => Int::new(width, bytes.fixed()?),
+                (GepStep::Stride(bytes), Some(count)) => Int::new(width, bytes.fixed()?).mul(&count.sext(width)),
+                (GepStep::Stride(_), None) => {
+                    let before = std::mem::replace(&mut offset, Int::zero(width));
+                    steps.extend([(Type::I8, self.constant(index_type, before)), (walk.ty(), index)]);
+                    continue;
+                }
+            };
+            (!offset.sadd_overflows(&bytes)).then_some(())?;
+            offset = offset.add(&bytes);
+        }
+        steps.push((Type::I8, self.constant(index_type, offset)));
+        Some(steps.into_iter().fold(self.body.operand(inst, 0), |base, (element, index)| {
+            let index = self.resize(index, CastOp::SExt, index_type);
+            self.make_gep(flags, element, base, index)
+        }))
+    }
+
+    /// The base and index of a canonical `getelementptr`, with its element type and flags.
+    fn as_step(&self, pointer: Value) -> Option<([Value; 2], Type, Flags)> {
+        let (gep, Op::Gep(element)) = self.body.definition(pointer)? else { return None };
+        let ty = self.body.ty(gep);
+        (self.body.operands(gep).len() == 2 && ty.is_ptr()).then_some(())?;
+        let operands @ [_, index] = self.body.first_operands(gep);
+        (self.body.ty(index) == self.symbols.index_type(ty)).then(|| (operands, element, self.body.flags(gep)))
+    }
+
+    fn merge_offsets(&mut self, inner: Value, offset: &Int, flags: Flags) -> Option<Value> {
+        let ([base, index], element, inner_flags) = self.as_step(inner)?;
+        let first = self.body.as_int(index).filter(|_| element == Type::I8)?;
+        let mut flags = flags & inner_flags;
+        if first.sadd_overflows(offset) {
+            flags.remove(Flags::INBOUNDS);
+        }
+        Some(self.make_gep(flags, Type::I8, base, self.constant(self.body.ty(index), first.add(offset))))
+    }
+
+    /// `p[i + c]` is `c` elements past `p[i]`, which neighbouring accesses share and an addressing mode absorbs.
+    fn peel_constant(&mut self, inst: Inst, element: Type, index: Value) -> Option<Value> {
+        let (ty, (cast, op)) = (self.body.ty(index), self.sole_definition(index)?);
+        let (sum, needed) = match op {
+            Op::Cast(CastOp::SExt) => (self.body.operand(cast, 0), Flags::NSW),
+            Op::Cast(CastOp::ZExt) if self.body.flags(cast).contains(Flags::NNEG) => {
+                (self.body.operand(cast, 0), Flags::NSW)
+            }
+            _ => (index, Flags::empty()),
+        };
+        let (variable, constant) =
+            self.body.with_constant(sum, BinOp::Add, needed).filter(|_| self.has_one_use(sum))?;
+        // `p[i]` is between `p` and `p[i + c]` only if neither part is negative.
+        let is_between = self.body.flags(sum.as_inst()?).contains(Flags::NSW)
+            && !constant.is_negative()
+            && self.is_non_negative(variable);
+        let flags = if is_between { self.body.flags(inst) } else { Flags::empty() };
+        let constant = self.constant(ty, constant.sext(ty.int_width()?));
+        let variable = self.resize(variable, CastOp::SExt, ty);
+        let near = self.make_gep(flags, element, self.body.operand(inst, 0), variable);
+        Some(self.make_gep(flags, element, near, constant))
+    }
+
+    pub(super) fn indices_from_one_base(&self, a: Value, b: Value) -> Option<Indices> {
+        let zero = |index| self.int(self.body.ty(index), 0);
+        let (left, right, element, flags) = match (self.as_step(a), self.as_step(b)) {
+            (Some(([base, index], element, flags)), _) if base == b => (index, zero(index), element, flags),
+            (_, Some(([base, index], element, flags))) if base == a => (zero(index), index, element, flags),
+            (Some(([p, i], s, f)), Some(([q, j], t, g))) if p == q && s == t => (i, j, s, f & g),
+            _ => return None,
+        };
+        let (bytes, width) = (self.symbols.alloc_size(element).fixed()?, self.width(left)?);
+        let stride = (bytes.checked_ilog2()? + 1 < width).then(|| Int::new(width, bytes))?;
+        Some(Indices { left, right, stride, in_bounds: flags.contains(Flags::INBOUNDS) })
+    }
+
+    /// `&p[i] - &p[j]` is `i - j` elements.
+    pub(super) fn pointer_difference(&mut self, sub: Inst) -> Option<Value> {
+        let ([a, b], ty) = (self.body.first_operands(sub), self.body.ty(sub));
+        let (a, b) = (self.body.as_cast(a, CastOp::PtrToInt)?, self.body.as_cast(b, CastOp::PtrToInt)?);
+        let indices = self.indices_from_one_base(a, b).filter(|_| self.is_address_type(ty, self.body.ty(a)))?;
+        let flags = if indices.in_bounds { Flags::NSW } else { Flags::empty() };
+        let elements = self.make_binary(BinOp::Sub, flags, indices.left, indices.right);
+        Some(self.make_binary(BinOp::Mul, flags, elements, self.constant(ty, indices.stride)))
+    }
+}

@@ -1,0 +1,109 @@
+//! `extractvalue` and `insertvalue`, and the arithmetic that reports overflow in a pair.
+
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, Const, FieldPath, Flags, Inst, Int, IntPredicate, Intrinsic, Op, Value};
+
+use super::Combiner;
+
+/// How many later insertions are searched for one that overwrites a field.
+const MAX_STEPS: usize = 8;
+
+/// The operator of an intrinsic that reports overflow, and whether it is signed.
+pub(super) fn checked_operator(intrinsic: Intrinsic) -> Option<(BinOp, bool)> {
+    Some(match intrinsic {
+        Intrinsic::UADD_WITH_OVERFLOW => (BinOp::Add, false),
+        Intrinsic::SADD_WITH_OVERFLOW => (BinOp::Add, true),
+        Intrinsic::USUB_WITH_OVERFLOW => (BinOp::Sub, false),
+        Intrinsic::SSUB_WITH_OVERFLOW => (BinOp::Sub, true),
+        Intrinsic::UMUL_WITH_OVERFLOW => (BinOp::Mul, false),
+        Intrinsic::SMUL_WITH_OVERFLOW => (BinOp::Mul, true),
+        _ => return None,
+    })
+}
+
+impl Combiner<'_> {
+    pub(super) fn extract_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
+        let (cx, ty) = (self.symbols.cx(), self.body.ty(inst));
+        let (source, op) = self.body.definition(self.body.operand(inst, 0))?;
+        let wanted = cx.path_indices(path);
+        match op {
+            Op::InsertValue(inserted) => {
+                let (inserted, [rest, value]) = (cx.path_indices(inserted), self.body.first_operands(source));
+                match wanted.strip_prefix(inserted) {
+                    Some(inner) => {
+                        Some(self.make(Op::ExtractValue(cx.field_path(inner)), Flags::empty(), ty, &[value]))
+                    }
+                    None => (!inserted.starts_with(wanted)).then(|| self.set_operand(inst, 0, rest)),
+                }
+            }
+            Op::Load(access) if access.is_simple() && self.has_one_use(source) => {
+                let indices = [0].iter().chain(wanted).map(|&index| Some(cx.const_int(Int::new(64, index.into()))));
+                let offset = cx.gep_offset(self.body.ty(source), indices, 64)?.to_u64()?;
+                Some(self.before(source, |this| this.load_part(source, access, offset, ty)))
+            }
+            Op::Call(..) if self.has_one_use(source) => self.half_of_checked(source, wanted == [0]),
+            _ => self.fold_into_choice(inst),
+        }
+    }
+
+    /// The result or else the overflow bit of checked arithmetic, when the other is unused.
+    fn half_of_checked(&mut self, call: Inst, wants_result: bool) -> Option<Value> {
+        let (op, signed) = checked_operator(self.body.intrinsic(call)?)?;
+        let [a, b] = self.body.first_operands(call);
+        let greatest = match op {
+            _ if wants_result => return Some(self.make_binary(op, Flags::empty(), a, b)),
+            _ if signed => return None,
+            BinOp::Sub => return Some(self.make_icmp(IntPredicate::Ult, a, b)),
+            BinOp::Add => self.body.int(b)?.not(),
+            _ => Int::all_ones(self.width(b)?).udiv(&self.body.int(b)?)?,
+        };
+        Some(self.make_icmp(IntPredicate::Ugt, a, self.constant(self.body.ty(a), greatest)))
+    }
+
+    /// Checked arithmetic that cannot overflow.
+    pub(super) fn unchecked(&mut self, call: Inst, op: BinOp, signed: bool) -> Option<Value> {
+        let ([a, b], ty) = (self.body.first_operands(call), self.body.ty(call));
+        self.bounds(a)?.range(signed).never_overflows(op, signed, self.bounds(b)?.range(signed)).then_some(())?;
+        let cx = self.symbols.cx();
+        let no_overflow = cx.splat(cx.element_type(ty, 1)?, Const::FALSE);
+        let pair = cx.aggregate(ty, &[cx.poison(self.body.ty(a)), no_overflow]);
+        let result = self.make_binary(op, if signed { Flags::NSW } else { Flags::NUW }, a, b);
+        Some(self.make(Op::InsertValue(cx.field_path(&[0])), Flags::empty(), ty, &[pair.into(), result]))
+    }
+
+    pub(super) fn insert_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
+        let next = |&inst: &Inst| {
+            let only = self.body.single_use(inst)?;
+            (only.index == 0 && matches!(self.body.op(only.user), Op::InsertValue(_))).then_some(only.user)
+        };
+        if std::iter::successors(next(&inst), next).take(MAX_STEPS).any(|it| self.body.op(it) == Op::InsertValue(path))
+        {
+            return Some(self.body.operand(inst, 0));
+        }
+        self.reassembled_pair(inst)
+    }
+
+    /// The pair that `inst` puts together again, after its fields went through phis.
+    fn reassembled_pair(&mut self, inst: Inst) -> Option<Value> {
+        let (cx, ty) = (self.symbols.cx(), self.body.ty(inst));
+        (cx.element_count(ty)? == 2).then_some(())?;
+        let paths = [0, 1].map(|field| cx.field_path(&[field]));
+        let [rest, second] = self.body.operands_of(inst.into(), Op::InsertValue(paths[1]), Flags::empty())?;
+        let [_, first] = self.body.operands_of(rest, Op::InsertValue(paths[0]), Flags::empty())?;
+        let common_source = |first, second| {
+            let [a] = self.body.operands_of(first, Op::ExtractValue(paths[0]), Flags::empty())?;
+            let [b] = self.body.operands_of(second, Op::ExtractValue(paths[1]), Flags::empty())?;
+            (a == b && self.body.ty(a) == ty).then_some(a)
+        };
+        let (Some((first, Op::Phi)), Some((second, Op::Phi))) =
+            (self.body.definition(first), self.body.definition(second))
+        else {
+            return common_source(first, second);
+        };
+        (self.body.block_of(first) == self.body.block_of(second)).then_some(())?;
+        let inputs = self.body.incoming(first).zip(self.body.incoming(second));
+        let sources = inputs.map(|((a, from), (b, also_from))| common_source(a, b).filter(|_| from == also_from));
+        let sources: Vec<Value> = sources.collect::<Option<_>>()?;
+        Some(self.make_phi(first, ty, &sources))
+    }
+}

@@ -1,0 +1,109 @@
+//! Dropping work on bits that the only user of a value ignores.
+
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, CastOp, Flags, Inst, Int, Op, Value};
+
+use super::Combiner;
+
+/// How many instructions deep the search for needless work goes.
+const MAX_DEPTH: u32 = 4;
+
+/// The lowest `count` bits, where `count` is from 1 to 128.
+fn low_bits(count: u32) -> u128 {
+    u128::MAX >> (128 - count)
+}
+
+impl Combiner<'_> {
+    /// Simplifies the operand of a mask, a constant shift or a truncation.
+    pub(super) fn drop_unused_bits(&mut self, inst: Inst) -> Option<Value> {
+        let ignores_bits = match self.body.op(inst) {
+            Op::Binary(BinOp::And | BinOp::Or | BinOp::Shl | BinOp::LShr | BinOp::AShr) => {
+                self.body.operand(inst, 1).as_const().is_some()
+            }
+            op => op == Op::Cast(CastOp::Trunc),
+        };
+        let width = self.width(inst.into()).filter(|&width| ignores_bits && width <= 128)?;
+        self.rebuild_for(inst, low_bits(width), MAX_DEPTH)
+    }
+
+    /// A cheaper value that agrees with `value` in the `demanded` bits.
+    fn cheaper(&mut self, value: Value, demanded: u128, depth: u32) -> Option<Value> {
+        let (inst, op) = self.body.definition(value)?;
+        if let Op::Binary(op) = op
+            && let Some(operand) = self.bypass(inst, op, demanded)
+        {
+            return Some(operand);
+        }
+        let can_rebuild = matches!(op, Op::Binary(_) | Op::Cast(_)) && self.has_one_use(inst);
+        if can_rebuild { self.rebuild_for(inst, demanded, depth.checked_sub(1)?) } else { None }
+    }
+
+    /// An operand of `inst`, or zero, that already agrees with it in the `demanded` bits.
+    fn bypass(&self, inst: Inst, op: BinOp, demanded: u128) -> Option<Value> {
+        let [a, b] = self.body.first_operands(inst);
+        let is_clear = |value: Value, bits: u128| {
+            // Little else has bits that are known to be zero.
+            let is_worth_asking = self.body.definition(value).is_none_or(|(_, op)| {
+                matches!(op, Op::Binary(BinOp::Shl | BinOp::LShr | BinOp::And) | Op::Cast(CastOp::ZExt))
+            });
+            is_worth_asking && self.facts().known_bits(value).is_some_and(|known| known.possible_ones() & bits == 0)
+        };
+        let bits = match op {
+            BinOp::And => {
+                let mask = self.body.int(b)?.to_u128()?;
+                return match demanded & mask {
+                    0 => Some(self.int(self.body.ty(a), 0)),
+                    kept => (kept == demanded).then_some(a),
+                };
+            }
+            BinOp::Or | BinOp::Xor => demanded,
+            BinOp::Add | BinOp::Sub => u128::MAX.checked_shr(demanded.leading_zeros())?,
+            _ => return None,
+        };
+        if is_clear(b, bits) { Some(a) } else { (op != BinOp::Sub && is_clear(a, bits)).then_some(b) }
+    }
+
+    /// `inst` again, without flags, if one of its operands can be cheaper when only `demanded` matters.
+    fn rebuild_for(&mut self, inst: Inst, demanded: u128, depth: u32) -> Option<Value> {
+        let (ty, a) = (self.body.ty(inst), self.body.operand(inst, 0));
+        let width = self.width(a).filter(|&width| width <= 128 && demanded != 0)?;
+        let all = low_bits(width);
+        let op = match self.body.op(inst) {
+            Op::Binary(op) => op,
+            Op::Cast(CastOp::SExt) if demanded & !all == 0 => return Some(self.make_cast(CastOp::ZExt, a, ty)),
+            Op::Cast(op @ (CastOp::ZExt | CastOp::Trunc)) if demanded & all != all => {
+                let source = self.cheaper(a, demanded & all, depth)?;
+                return Some(self.make_cast(op, source, ty));
+            }
+            _ => return None,
+        };
+        let b = self.body.operand(inst, 1);
+        let constant = self.body.int(b).and_then(|constant| constant.to_u128());
+        let amount = constant.filter(|&amount| amount < width.into());
+        let of_operands = match (op, constant) {
+            // An exclusive or that flips every demanded bit is as good as a `not`.
+            (BinOp::And | BinOp::Or | BinOp::Xor, Some(mask)) if mask & !demanded != 0 && demanded & !mask != 0 => {
+                let mask = self.constant(ty, Int::from_u128(width, mask & demanded));
+                return Some(self.make_binary(op, Flags::empty(), a, mask));
+            }
+            (BinOp::And, Some(mask)) => demanded & mask,
+            (BinOp::Or, Some(mask)) => demanded & !mask,
+            (BinOp::And | BinOp::Or | BinOp::Xor, _) => demanded,
+            (BinOp::Add | BinOp::Sub | BinOp::Mul, _) => u128::MAX >> demanded.leading_zeros(),
+            (BinOp::Shl, _) => demanded >> amount?,
+            (BinOp::AShr, _) if demanded & !(all >> amount?) == 0 => {
+                return Some(self.make_binary(BinOp::LShr, self.body.flags(inst), a, b));
+            }
+            (BinOp::AShr, _) => demanded << amount? & all | 1 << (width - 1),
+            (BinOp::LShr, _) => demanded << amount? & all,
+            _ => return None,
+        };
+        if of_operands == all {
+            return None;
+        }
+        let new_a = self.cheaper(a, of_operands, depth);
+        let new_b = if constant.is_none() { self.cheaper(b, of_operands, depth) } else { None };
+        new_a.or(new_b)?;
+        Some(self.make_binary(op, Flags::empty(), new_a.unwrap_or(a), new_b.unwrap_or(b)))
+    }
+}

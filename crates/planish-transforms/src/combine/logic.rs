@@ -1,0 +1,102 @@
+//! `not`, `and` and `or` of comparisons.
+
+use planish_analysis::{IntRange, Patterns};
+use planish_ir::{BinOp, Flags, Inst, Int, IntPredicate, Op, Value};
+
+use super::Combiner;
+
+/// How many levels of `and` and `or` an inversion is pushed through.
+const MAX_DEPTH: u32 = 2;
+
+impl Combiner<'_> {
+    pub(super) fn inverted_compare(&mut self, not: Inst) -> Option<Value> {
+        let condition = self.body.as_not(not.into())?;
+        self.is_free_to_invert(condition, MAX_DEPTH).then(|| self.inverted(condition))
+    }
+
+    fn is_free_to_invert(&self, value: Value, depth: u32) -> bool {
+        match self.sole_definition(value) {
+            Some((_, Op::ICmp(_) | Op::FCmp(_))) => true,
+            Some((inst, op @ (Op::Binary(BinOp::And | BinOp::Or) | Op::Select))) if depth > 0 => {
+                let mut operands = self.body.operands(inst).skip(usize::from(op == Op::Select));
+                operands.all(|operand| self.is_free_to_invert(operand, depth - 1))
+            }
+            _ => self.body.int(value).is_some(),
+        }
+    }
+
+    /// The inverse of a comparison, or of another value that is free to invert.
+    pub(super) fn inverted(&mut self, value: Value) -> Value {
+        let ty = self.body.ty(value);
+        let Some((inst, op)) = self.body.definition(value) else {
+            return self.make_binary(BinOp::Xor, Flags::empty(), value, self.int(ty, -1));
+        };
+        let ([a, b], flags) = (self.body.first_operands(inst), self.body.flags(inst));
+        match op {
+            Op::ICmp(predicate) => self.make(Op::ICmp(predicate.inverse()), flags, ty, &[a, b]),
+            Op::FCmp(predicate) => self.make(Op::FCmp(predicate.inverse()), flags, ty, &[a, b]),
+            Op::Select => {
+                let [if_true, if_false] = [b, self.body.operand(inst, 2)].map(|arm| self.inverted(arm));
+                self.make(op, Flags::empty(), ty, &[a, if_true, if_false])
+            }
+            _ => {
+                let [a, b] = [a, b].map(|operand| self.inverted(operand));
+                self.make_binary(
+                    if op == Op::Binary(BinOp::And) { BinOp::Or } else { BinOp::And },
+                    Flags::empty(),
+                    a,
+                    b,
+                )
+            }
+        }
+    }
+
+    /// The value that `condition` compares with a constant, and its values for which the result is `holds`.
+    fn tested_range(&self, condition: Value, holds: bool) -> Option<(Value, IntRange)> {
+        let (predicate, value, bound) = self.body.as_icmp(condition)?;
+        let range = IntRange::satisfying(if holds { predicate } else { predicate.inverse() }, &self.body.int(bound)?)?;
+        Some(match self.body.with_constant(value, BinOp::Add, Flags::empty()) {
+            Some((base, offset)) => (base, range.shifted(offset.neg().to_u128()?)),
+            None => (value, range),
+        })
+    }
+
+    /// One comparison for the `and`, or else `or`, of two. It is poison only when the first is, so it also serves
+    /// for the forms that short-circuit.
+    pub(super) fn joined_compares(&mut self, is_and: bool, [first, second]: [Value; 2]) -> Option<Value> {
+        let ((value, a), (other, b)) = (self.tested_range(first, is_and)?, self.tested_range(second, is_and)?);
+        (value == other).then_some(())?;
+        let Some(both) = a.intersect(b) else { return Some(self.int(self.body.ty(first), i64::from(!is_and))) };
+        let may_add_work = self.has_one_use(first) || self.has_one_use(second);
+        if a.contains(both) && b.contains(both) {
+            return self.test_range(value, if is_and { both } else { both.complement()? }, may_add_work);
+        }
+        // Two constants that differ in one bit.
+        let (c, d) = (a.complement()?.as_constant()?, b.complement()?.as_constant()?);
+        let (ty, difference) = (self.body.ty(value), c.xor(&d));
+        (difference.is_power_of_two() && self.has_one_use(first) && self.has_one_use(second)).then_some(())?;
+        let masked = self.make_binary(BinOp::And, Flags::empty(), value, self.constant(ty, difference.not()));
+        let predicate = if is_and { IntPredicate::Ne } else { IntPredicate::Eq };
+        Some(self.make_icmp(predicate, masked, self.constant(ty, c.and(&d))))
+    }
+
+    /// Whether `value` is in `range`. That takes two instructions in general, which needs `may_add_work`.
+    fn test_range(&mut self, value: Value, range: IntRange, may_add_work: bool) -> Option<Value> {
+        let ty = self.body.ty(value);
+        let [first, last] = [range.first(), range.last()].map(|end| Int::from_u128(range.width(), end));
+        let (predicate, bound) = match range.complement()?.as_constant() {
+            Some(excluded) => (IntPredicate::Ne, excluded),
+            None if first == last => (IntPredicate::Eq, first),
+            None if first.is_zero() => (IntPredicate::Ule, last),
+            None if first.is_signed_min() => (IntPredicate::Sle, last),
+            None if last.is_all_ones() => (IntPredicate::Uge, first),
+            None if last.is_signed_max() => (IntPredicate::Sge, first),
+            None => {
+                may_add_work.then_some(())?;
+                let offset = self.make_binary(BinOp::Add, Flags::empty(), value, self.constant(ty, first.neg()));
+                return Some(self.make_icmp(IntPredicate::Ule, offset, self.constant(ty, last.sub(&first))));
+            }
+        };
+        Some(self.make_icmp(predicate, value, self.constant(ty, bound)))
+    }
+}
