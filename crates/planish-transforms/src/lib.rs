@@ -16,6 +16,7 @@ use planish_pass::Registry;
 /// Adds every built-in pass to `registry`.
 pub fn register(registry: &mut Registry) {
     cfg::register(registry);
+    clone::register(registry);
     inline::register(registry);
     ipo::register(registry);
     combine::register(registry);

@@ -161,7 +161,7 @@ struct Fresh {
 }
 
 /// The list of scopes that `inst` declares.
-fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
+pub(super) fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
     body.intrinsic(inst).filter(|&called| called == Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)?;
     let ConstKind::Metadata(list) = body.cx().const_kind(body.operand(inst, 0).as_const()?) else { return None };
     Some(list)

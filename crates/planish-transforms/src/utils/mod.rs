@@ -24,7 +24,11 @@ pub use terminators::{
     fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,
 };
 
-pub use crate::clone::{CloneMap, can_clone_blocks, clone_blocks, clone_blocks_with, clone_loop, repair_outside_uses};
+pub use crate::clone::{
+    ArgSource, CloneError, CloneMap, Cloned, can_clone_blocks, clone_blocks, clone_blocks_with, clone_function,
+    clone_function_into, clone_functions_into, clone_loop, clone_with_signature, repair_outside_uses, scratch_copy,
+    specialize_function,
+};
 pub use crate::inline::{can_inline, inline_call};
 pub use scopes::{FreshScopes, with_more_scopes};
 pub use ssa::{SsaBuilder, prune_phis};
