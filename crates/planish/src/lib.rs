@@ -19,12 +19,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod api;
 pub mod driver;
 mod error;
 mod input;
 mod output;
 mod pipelines;
+pub mod prelude;
 
+pub use api::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
 pub use error::Error;
 pub use input::{load, parse};
 pub use output::{Format, save, write};

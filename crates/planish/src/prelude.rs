@@ -1,0 +1,19 @@
+//! What most passes need: `use planish::prelude::*`.
+
+pub use planish_analysis::{Analyses, Analysis, Loop, Loops, Patterns};
+pub use planish_ir::{
+    Align, Arg, Aspect, AssertingHandle, Attr, AttrKind, AttrList, AttrSet, BinOp, Block, BlockMap, Body, Builder,
+    CallInfo, CastOp, Const, ConstKind, Context, DomTree, Flags, FloatPredicate, Global, GlobalData, GlobalKind,
+    GlobalUser, Inst, InstMap, Int, IntPredicate, Intrinsic, Linkage, Md, MdKind, Module, Op, Position, Symbols,
+    TrackingHandle, Type, Use, Value, ValueKind, ValueMap, Variable, WeakHandle, print,
+};
+pub use planish_pass::{
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry,
+};
+pub use planish_transforms::utils::{
+    ArgSource, CloneError, CloneMap, Cloned, SsaBuilder, can_clone_blocks, clone_blocks, clone_function,
+    clone_function_into, clone_loop, clone_with_signature, repair_outside_uses, scratch_copy, specialize_function,
+};
+
+pub use crate::pattern::Matches;
+pub use crate::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals};
