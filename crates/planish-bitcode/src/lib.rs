@@ -7,5 +7,5 @@ mod read;
 pub mod wrapper;
 mod write;
 
-pub use read::{ReadError, is_bitcode, read};
+pub use read::{ReadError, is_bitcode, read, read_for_target};
 pub use write::write;

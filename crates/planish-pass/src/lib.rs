@@ -2,6 +2,7 @@
 
 mod log;
 mod options;
+mod panics;
 mod pass;
 mod pipeline;
 mod registry;
@@ -10,8 +11,9 @@ mod run;
 
 pub use log::{Log, Remark};
 pub use options::{OptionForm, PassOption, Setting};
+pub use panics::{Panic, PanicTrap};
 pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
 pub use pipeline::{Params, Pipeline, PipelineError};
 pub use registry::Registry;
 pub use report::Report;
-pub use run::{Callees, Names, RunError, RunOptions};
+pub use run::{Bug, Callees, ChangeStyle, Names, RunError, RunOptions, Symptom, thread_pool, with_threads};

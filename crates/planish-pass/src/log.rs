@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use planish_ir::{Body, Loc, print};
 
-use crate::PassError;
+use crate::{Panic, PassError};
 
 /// What a remark reports. Each kind has its own option.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,12 @@ pub(crate) struct Wanted {
     pub(crate) remarks: [bool; 3],
 }
 
+/// Why the running pass ends the run.
+pub(crate) enum Stop {
+    Error(PassError),
+    Panic(Box<Panic>),
+}
+
 /// What one task has said so far.
 #[derive(Default)]
 pub struct Log {
@@ -39,7 +45,8 @@ pub struct Log {
     /// The pass that is running.
     pub(crate) pass: &'static str,
     pub(crate) wanted: Wanted,
-    pub(crate) failure: Option<PassError>,
+    pub(crate) stop: Option<Stop>,
+    pub(crate) skipped_optnone: bool,
     pub(crate) statistics: BTreeMap<(&'static str, &'static str), u64>,
     pub(crate) times: BTreeMap<&'static str, Duration>,
 }
@@ -109,7 +116,7 @@ impl Log {
 
     /// Ends the run with `error` once this pass returns.
     pub fn fail(&mut self, error: impl Into<PassError>) {
-        self.failure.get_or_insert(error.into());
+        self.stop.get_or_insert(Stop::Error(error.into()));
     }
 
     pub(crate) fn add_time(&mut self, time: Duration) {

@@ -127,9 +127,11 @@ impl Registry {
             "there is already an option called `-{name}`, of another form: give this one another name"
         );
         let setting = Setting::default();
-        let values = Arc::clone(&setting.0);
+        let (values, origin) = (Arc::clone(&setting.0), self.origin.clone());
         option.receivers.push(Box::new(move |texts| {
-            let read = |text: &&str| parse(text).map_err(|why| format!("`-{name}={text}` has a bad value: {why}"));
+            let read = |text: &&str| {
+                origin.attempt(|| parse(text)).map_err(|why| format!("`-{name}={text}` has a bad value: {why}"))
+            };
             let given = texts.iter().map(read).collect::<Result<_, _>>()?;
             values.set(given).map_err(|_| format!("`-{name}` has been set already"))
         }));

@@ -104,6 +104,8 @@ pub struct CallGraphCx<'task, 'module> {
 #[derive(Default)]
 pub struct ModuleCx {
     pub(crate) log: Log,
+    /// How many threads the host has.
+    pub(crate) threads: usize,
 }
 
 macro_rules! dereferences_to_log {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use planish_analysis::Analysis;
 use planish_ir::Body;
 
-use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Params, PassOption};
+use crate::panics::Origin;
+use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Panic, PanicTrap, Params, PassOption};
 
 /// Makes a pass from the parameters in its angle brackets, or says what is wrong with them.
 type Factory<P> = Box<dyn Fn(&mut Params<'_>) -> Result<Arc<P>, String> + Send + Sync>;
@@ -35,6 +36,7 @@ pub(crate) struct Entry {
     pub(crate) name: &'static str,
     summary: &'static str,
     pub(crate) definition: Definition,
+    pub(crate) in_plugin: bool,
 }
 
 /// Passes by name. A name may include angle brackets, as `print<domtree>` does.
@@ -46,13 +48,15 @@ pub struct Registry {
     /// For each analysis, the pass that computes it.
     pub(crate) analyses: BTreeMap<&'static str, Arc<dyn FunctionPass>>,
     pub(crate) options: BTreeMap<&'static str, PassOption>,
+    /// Where the passes that are being added come from.
+    pub(crate) origin: Origin,
 }
 
 impl Registry {
     /// Adds a function pass. `summary` is its line in `--print-passes`.
     #[track_caller]
     pub fn function_pass(&mut self, name: &'static str, summary: &'static str, pass: impl FunctionPass) {
-        let pass: Arc<dyn FunctionPass> = Arc::new(pass);
+        let pass: Arc<dyn FunctionPass> = Arc::new(self.origin.guard(pass));
         self.add(name, summary, Definition::Function(Box::new(move |_| Ok(pass.clone()))));
     }
 
@@ -64,13 +68,15 @@ impl Registry {
         summary: &'static str,
         make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
     ) {
-        self.add(name, summary, Definition::Function(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+        let origin = self.origin.clone();
+        let make = move |params: &mut Params<'_>| Ok(Arc::new(origin.guard(origin.attempt(|| make(params))?)) as _);
+        self.add(name, summary, Definition::Function(Box::new(make)));
     }
 
     /// Adds a call-graph pass. `summary` is its line in `--print-passes`.
     #[track_caller]
     pub fn call_graph_pass(&mut self, name: &'static str, summary: &'static str, pass: impl CallGraphPass) {
-        let pass: Arc<dyn CallGraphPass> = Arc::new(pass);
+        let pass: Arc<dyn CallGraphPass> = Arc::new(self.origin.guard(pass));
         self.add(name, summary, Definition::CallGraph(Box::new(move |_| Ok(pass.clone()))));
     }
 
@@ -82,13 +88,15 @@ impl Registry {
         summary: &'static str,
         make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
     ) {
-        self.add(name, summary, Definition::CallGraph(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+        let origin = self.origin.clone();
+        let make = move |params: &mut Params<'_>| Ok(Arc::new(origin.guard(origin.attempt(|| make(params))?)) as _);
+        self.add(name, summary, Definition::CallGraph(Box::new(make)));
     }
 
     /// Adds a module pass. `summary` is its line in `--print-passes`.
     #[track_caller]
     pub fn module_pass(&mut self, name: &'static str, summary: &'static str, pass: impl ModulePass) {
-        let pass: Arc<dyn ModulePass> = Arc::new(pass);
+        let pass: Arc<dyn ModulePass> = Arc::new(self.origin.guard(pass));
         self.add(name, summary, Definition::Module(Box::new(move |_| Ok(pass.clone()))));
     }
 
@@ -100,20 +108,22 @@ impl Registry {
         summary: &'static str,
         make: impl Fn(&mut Params<'_>) -> Result<P, String> + Send + Sync + 'static,
     ) {
-        self.add(name, summary, Definition::Module(Box::new(move |params| Ok(Arc::new(make(params)?)))));
+        let origin = self.origin.clone();
+        let make = move |params: &mut Params<'_>| Ok(Arc::new(origin.guard(origin.attempt(|| make(params))?)) as _);
+        self.add(name, summary, Definition::Module(Box::new(make)));
     }
 
     /// Says what the module pass `name` does inside `function(...)` or `cgscc(...)`, where it sees one function.
     pub fn function_form(&mut self, name: &'static str, pass: impl FunctionPass) {
-        let pass: Arc<dyn FunctionPass> = Arc::new(pass);
+        let pass: Arc<dyn FunctionPass> = Arc::new(self.origin.guard(pass));
         let definition = Definition::Function(Box::new(move |_| Ok(pass.clone())));
-        self.function_forms.insert(name, Entry { name, summary: "", definition });
+        self.function_forms.insert(name, Entry { name, summary: "", definition, in_plugin: self.origin.is_plugin });
     }
 
     /// Lets pipelines name the analysis `A`, in `require<name>` and `invalidate<name>`. Passes can use it without this.
     pub fn analysis<A: Analysis>(&mut self) {
         let require = |body: &mut Body, cx: &mut FunctionCx<'_>| drop(cx.analysis::<A>(body));
-        self.analyses.insert(A::NAME, Arc::new(require));
+        self.analyses.insert(A::NAME, Arc::new(self.origin.guard(require)));
     }
 
     /// Adds a name, such as `default<O2>`, that stands for the pipeline `text`.
@@ -124,8 +134,24 @@ impl Registry {
 
     #[track_caller]
     fn add(&mut self, name: &'static str, summary: &'static str, definition: Definition) {
-        let earlier = self.entries.insert(name, Entry { name, summary, definition });
+        let earlier = self.entries.insert(name, Entry { name, summary, definition, in_plugin: self.origin.is_plugin });
         assert!(earlier.is_none(), "there is already a pass called `{name}`: give this one another name");
+    }
+
+    /// What catches the panics of these passes. A driver [installs](PanicTrap::install) it.
+    pub fn panic_trap(&self) -> PanicTrap {
+        self.origin.trap.clone()
+    }
+
+    /// Runs a plugin's `register` function. The plugin calls this itself, so that it acts on the plugin's copy of `std`.
+    #[doc(hidden)]
+    pub fn add_plugin(&mut self, register: fn(&mut Self)) -> Result<(), Box<Panic>> {
+        let trap = self.panic_trap();
+        trap.install();
+        self.origin.is_plugin = true;
+        let outcome = trap.catch(|| register(self));
+        self.origin.is_plugin = false;
+        outcome
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Entry> {
@@ -145,7 +171,7 @@ impl Registry {
     pub fn listing(&self) -> impl fmt::Display {
         let width = self.names().map(str::len).max().unwrap_or(0);
         let mut sections = BTreeMap::<&str, String>::new();
-        for Entry { name, summary, definition } in self.entries.values() {
+        for Entry { name, summary, definition, .. } in self.entries.values() {
             let _ = writeln!(sections.entry(definition.heading()).or_default(), "  {name:width$}  {summary}");
         }
         for name in self.analyses.keys() {

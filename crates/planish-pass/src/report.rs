@@ -15,10 +15,13 @@ pub struct Report {
     pub times: BTreeMap<&'static str, Duration>,
     /// The wall time of the whole pipeline.
     pub total: Duration,
+    /// Whether any pass was skipped because a function is `optnone`.
+    pub skipped_optnone: bool,
 }
 
 impl Report {
     pub(crate) fn add(&mut self, log: &Log) {
+        self.skipped_optnone |= log.skipped_optnone;
         for (&key, &amount) in &log.statistics {
             *self.statistics.entry(key).or_default() += amount;
         }
@@ -36,6 +39,18 @@ impl Report {
             let _ = writeln!(table, "{amount:>amount_width$} {pass:<pass_width$} - {what}");
         }
         table
+    }
+
+    /// The object that `-stats-json` prints, with keys of the form `pass.what`.
+    pub fn statistics_json(&self) -> impl fmt::Display {
+        let escape = |letter: char| match letter {
+            '"' | '\\' | ..' ' => format!("\\u{:04x}", u32::from(letter)),
+            _ => letter.into(),
+        };
+        let member = |((pass, what), amount): (&(&str, &str), &u64)| {
+            format!("\n\t\"{}\": {amount}", format!("{pass}.{what}").chars().map(escape).collect::<String>())
+        };
+        format!("{{{}\n}}\n", self.statistics.iter().map(member).collect::<Vec<_>>().join(","))
     }
 
     /// The table that `-time-passes` prints, slowest first.

@@ -21,8 +21,13 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 /// Old spellings are upgraded as `opt` upgrades them. The module is not verified.
 /// Function bodies are read on all threads; neither the module nor the error depends on how many there are.
 pub fn parse(source: &[u8], file_name: &str) -> Result<Module, ParseError> {
+    parse_for_target(source, file_name, None)
+}
+
+/// Like [`parse`], with `triple` in place of the file's own. A file that states no data layout gets that target's.
+pub fn parse_for_target(source: &[u8], file_name: &str, triple: Option<&str>) -> Result<Module, ParseError> {
     let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
-    parser::parse_module(source, file_name).map_err(|fault| {
+    parser::parse_module(source, file_name, triple).map_err(|fault| {
         let (offset, message) = fault.into_parts();
         ParseError::new(source, file_name, offset, message)
     })

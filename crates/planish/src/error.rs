@@ -27,8 +27,15 @@ pub enum Error {
     #[error(transparent)]
     Run(#[from] RunError),
     /// The passes broke a rule of the IR.
-    #[error("the passes left invalid IR; `-verify-each` names the one at fault:\n{0}")]
+    #[error("the passes left invalid IR:\n{0}")]
     InvalidOutput(Report),
+    /// A pass has a bug. This is the whole report, with the command that replays it.
+    #[error("{0}")]
+    Bug(String),
+    /// A plugin could not be loaded.
+    #[cfg(feature = "command")]
+    #[error("cannot load the plugin {0}: {1}")]
+    Plugin(String, crate::plugin::Refusal),
     /// The output could not be written.
     #[error("cannot write {0}: {1}")]
     Write(String, io::Error),

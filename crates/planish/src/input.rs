@@ -20,18 +20,18 @@ pub fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
 
 /// Like [`load`], for the contents of a file called `name`.
 pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
-    let mut module = parse_unverified(contents, name)?;
+    let mut module = parse_unverified(contents, name, None)?;
     verify(&mut module, name)?;
     Ok(module)
 }
 
-/// Takes `contents` so as to free it before the module is used.
-pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
+/// Takes `contents` so as to free it before the module is used. `triple` overrides the module's own.
+pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str, triple: Option<&str>) -> Result<Module, Error> {
     let bytes = contents.as_ref();
     let mut module = if planish_bitcode::is_bitcode(bytes) {
-        planish_bitcode::read(bytes).map_err(|error| Error::Bitcode(name.into(), error))?
+        planish_bitcode::read_for_target(bytes, triple).map_err(|error| Error::Bitcode(name.into(), error))?
     } else {
-        planish_text::parse(bytes, name)?
+        planish_text::parse_for_target(bytes, name, triple)?
     };
     let version = module.module_flag("Debug Info Version").and_then(Md::as_const).and_then(|flag| module.as_u64(flag));
     if version != Some(DEBUG_INFO_VERSION) && planish_ir::strip_debug_info(&mut module) {
@@ -40,7 +40,7 @@ pub(crate) fn parse_unverified(contents: impl AsRef<[u8]>, name: &str) -> Result
     Ok(module)
 }
 
-fn verify(module: &mut Module, name: &str) -> Result<(), Error> {
+pub(crate) fn verify(module: &mut Module, name: &str) -> Result<(), Error> {
     let invalid = |report| Error::InvalidInput(name.into(), report);
     match planish_verify::verify_module(module) {
         Err(report) if report.only_debug_info() => {

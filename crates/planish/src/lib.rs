@@ -20,12 +20,14 @@
 //! ```
 
 mod api;
+#[cfg(feature = "command")]
 pub mod driver;
 mod error;
 mod input;
 mod output;
 mod pipelines;
 pub mod prelude;
+pub mod plugin;
 
 pub use api::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
 pub use error::Error;

@@ -37,14 +37,19 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 ///
 /// Use-list orders, summaries and the linker's symbol table are skipped: they say nothing that the module does not.
 pub fn read(bytes: &[u8]) -> Result<Module, ReadError> {
+    read_for_target(bytes, None)
+}
+
+/// Like [`read`], with `triple` in place of the file's own. A file that states no data layout gets that target's.
+pub fn read_for_target(bytes: &[u8], triple: Option<&str>) -> Result<Module, ReadError> {
     let Some(range) = wrapper::stream_range(bytes) else {
         return Err(Fault::damaged("the wrapper's header points past the end of the file").into_error(0, None));
     };
     let mut producer = None;
-    read_stream(&bytes[range.clone()], &mut producer).map_err(|fault| fault.into_error(range.start, producer))
+    read_stream(&bytes[range.clone()], triple, &mut producer).map_err(|fault| fault.into_error(range.start, producer))
 }
 
-fn read_stream(bytes: &[u8], producer: &mut Option<String>) -> Result<Module> {
+fn read_stream(bytes: &[u8], triple: Option<&str>, producer: &mut Option<String>) -> Result<Module> {
     if !bytes.starts_with(&MAGIC) {
         return Err(Fault::damaged("the file does not start with bitcode's magic number"));
     }
@@ -70,7 +75,7 @@ fn read_stream(bytes: &[u8], producer: &mut Option<String>) -> Result<Module> {
     }
     let missing = |what| Fault::damaged(format!("the file ends before its {what}")).at(offset, None);
     let (module, names) = (module.ok_or_else(|| missing("module"))?, names.ok_or_else(|| missing("string table"))?);
-    let mut module = module::read(stream, module, names)?;
+    let mut module = module::read(stream, module, names, triple)?;
     if producer.as_deref().and_then(llvm_release).is_none_or(|release| release < *SUPPORTED.end()) {
         planish_upgrade::drop_inapplicable_attributes(&mut module);
     }

@@ -29,9 +29,14 @@ pub(super) struct Tables<'file> {
 }
 
 /// Reads the module in the block `span`, whose globals are named in `names`.
-pub(super) fn read<'file>(stream: Stream<'file>, span: BlockSpan, names: &'file [u8]) -> Result<Module> {
+pub(super) fn read<'file>(
+    stream: Stream<'file>,
+    span: BlockSpan,
+    names: &'file [u8],
+    triple: Option<&str>,
+) -> Result<Module> {
     let mut module = Module::new();
-    let blocks = read_outline(&stream, span, &mut module)?;
+    let blocks = read_outline(&stream, span, triple, &mut module)?;
     let tables = Tables::read(stream, &blocks, &module)?;
     read_contents(&mut module, tables, span, &blocks, names).map_err(|fault| fault.at_end_of(span))?;
     Ok(module)
@@ -43,7 +48,7 @@ fn is_property(code: u32) -> bool {
 }
 
 /// Reads the module's own properties, and finds its blocks.
-fn read_outline(stream: &Stream, span: BlockSpan, module: &mut Module) -> Result<Vec<BlockSpan>> {
+fn read_outline(stream: &Stream, span: BlockSpan, triple: Option<&str>, module: &mut Module) -> Result<Vec<BlockSpan>> {
     let (mut blocks, mut version, mut layout) = (Vec::new(), 0, Text::new());
     stream.walk(span, |item| {
         match item {
@@ -65,6 +70,9 @@ fn read_outline(stream: &Stream, span: BlockSpan, module: &mut Module) -> Result
     }
     if module.asm.last().is_some_and(|&last| last != b'\n') {
         module.asm.push(b'\n');
+    }
+    if let Some(triple) = triple {
+        module.triple = module.intern(triple);
     }
     set_data_layout(module, &layout).map_err(here)?;
     Ok(blocks)

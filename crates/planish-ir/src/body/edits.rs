@@ -79,6 +79,11 @@ impl Body {
         Snapshot { stamp: self.stamp, aspect, count: self.edits.count(aspect) }
     }
 
+    /// The line that made the latest edit of the code, if any has.
+    pub fn last_edit(&self) -> Option<&'static Location<'static>> {
+        self.edits.last_edit[..=Aspect::Code as usize].iter().rev().find_map(|&line| line)
+    }
+
     /// Counts an edit whose narrowest aspect is `aspect`.
     #[inline]
     #[track_caller]

@@ -184,7 +184,10 @@ impl Body {
         // The printer reads through checked handles, so it gets a copy in which nothing is erased.
         let past = self.with_erased_revived();
         match value.kind() {
-            ValueKind::Inst(inst) => print::inst(&past, inst).to_string(),
+            ValueKind::Inst(inst) => match past.loc(inst) {
+                Some(loc) => format!("{}  ; {}", print::inst(&past, inst), print::source_location(&self.cx, loc)),
+                None => print::inst(&past, inst).to_string(),
+            },
             _ => print::typed_value(&past, value).to_string(),
         }
     }

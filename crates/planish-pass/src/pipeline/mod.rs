@@ -10,7 +10,8 @@ use planish_ir::Body;
 pub use syntax::Params;
 use syntax::{Element, MAX_NESTING};
 
-use crate::registry::Definition;
+use self::PipelineError::Malformed;
+use crate::registry::{Definition, Entry};
 use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Registry};
 
 /// More passes than any real pipeline runs, once repeats are written out.
@@ -18,11 +19,19 @@ const MAX_PASSES: usize = 100_000;
 
 /// What is wrong with a pipeline's text.
 #[derive(Debug)]
-pub struct PipelineError(String);
+pub enum PipelineError {
+    /// No pass is spelled like this.
+    UnknownPass(String),
+    /// Anything else, in words.
+    Malformed(String),
+}
 
 impl fmt::Display for PipelineError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
+        match self {
+            Self::UnknownPass(spelling) => write!(out, "unknown pass `{spelling}`"),
+            Self::Malformed(problem) => out.write_str(problem),
+        }
     }
 }
 
@@ -33,11 +42,16 @@ pub(crate) struct Step<P: ?Sized> {
     pub(crate) name: &'static str,
     spelling: String,
     pub(crate) pass: Arc<P>,
+    pub(crate) in_plugin: bool,
 }
 
 impl<P: ?Sized> Step<P> {
     fn new(name: &'static str, spelling: &str, pass: Arc<P>) -> Self {
-        Self { name, spelling: spelling.into(), pass }
+        Self { name, spelling: spelling.into(), pass, in_plugin: false }
+    }
+
+    fn of(entry: &Entry, spelling: &str, pass: Arc<P>) -> Self {
+        Self { in_plugin: entry.in_plugin, ..Self::new(entry.name, spelling, pass) }
     }
 }
 
@@ -86,21 +100,37 @@ impl Pipeline {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fn list<T>(items: &[T], spell: impl Fn(&T) -> String) -> String {
-            items.iter().map(spell).collect::<Vec<_>>().join(",")
-        }
+        out.write_str(&list(&self.stages, Stage::spelling))
+    }
+}
+
+impl Stage {
+    fn spelling(&self) -> String {
         let functions =
             |steps: &[Step<dyn FunctionPass>]| format!("function({})", list(steps, |step| step.spelling.clone()));
         let on_component = |step: &ComponentStep| match step {
             ComponentStep::Whole(step) => step.spelling.clone(),
             ComponentStep::Functions(steps) => functions(steps),
         };
-        out.write_str(&list(&self.stages, |stage| match stage {
-            Stage::Module(step) => step.spelling.clone(),
-            Stage::Functions(steps) => functions(steps),
-            Stage::BottomUp(steps) => format!("cgscc({})", list(steps, on_component)),
-        }))
+        match self {
+            Self::Module(step) => step.spelling.clone(),
+            Self::Functions(steps) => functions(steps),
+            Self::BottomUp(steps) => format!("cgscc({})", list(steps, on_component)),
+        }
     }
+
+    /// The name of its pass, or if it has several, all of its text.
+    pub(crate) fn short_name(&self) -> String {
+        match self {
+            Self::Functions(steps) if steps.len() == 1 => steps[0].name.into(),
+            Self::BottomUp(steps) if let [ComponentStep::Whole(step)] = &steps[..] => step.name.into(),
+            _ => self.spelling(),
+        }
+    }
+}
+
+fn list<T>(items: &[T], spell: impl Fn(&T) -> String) -> String {
+    items.iter().map(spell).collect::<Vec<_>>().join(",")
 }
 
 struct Builder<'a> {
@@ -115,7 +145,7 @@ impl Builder<'_> {
     fn add_all(&mut self, elements: &[Element<'_>], scope: Scope, depth: usize) -> Result<(), PipelineError> {
         self.elements_seen += elements.len() + 1;
         if depth > MAX_NESTING || self.elements_seen > MAX_PASSES {
-            return Err(PipelineError(format!("the pipeline expands to more than {MAX_PASSES} passes")));
+            return Err(Malformed(format!("the pipeline expands to more than {MAX_PASSES} passes")));
         }
         elements.iter().try_for_each(|element| match &element.nested {
             Some(nested) => self.add_group(element, nested, scope, depth + 1),
@@ -143,13 +173,13 @@ impl Builder<'_> {
             "loop" | "loop-mssa" => (Scope::Function, 1),
             "repeat" => {
                 let times = params.positional().and_then(|times| times.parse().ok());
-                (scope, times.ok_or_else(|| PipelineError("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
+                (scope, times.ok_or_else(|| Malformed("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
             }
-            _ => return Err(PipelineError(format!("`{name}` cannot hold other passes"))),
+            _ => return Err(Malformed(format!("`{name}` cannot hold other passes"))),
         };
         require_all_read(name, params)?;
         if inner > scope {
-            return Err(PipelineError(format!("`{name}(...)` cannot be nested in a narrower group")));
+            return Err(Malformed(format!("`{name}(...)` cannot be nested in a narrower group")));
         }
         if inner == Scope::CallGraph && self.open_group.is_none() {
             self.open_group = Some(Vec::new());
@@ -172,29 +202,28 @@ impl Builder<'_> {
         }
         let function_form = self.registry.get_function_form(name).filter(|_| scope < Scope::Module);
         let Some(entry) = function_form.or(self.registry.get(name)) else {
-            return Err(PipelineError(format!("unknown pass `{spelling}`; `--print-passes` lists them")));
+            return Err(PipelineError::UnknownPass(spelling.into()));
         };
-        let bad_params = |problem| PipelineError(format!("in `{spelling}`: {problem}"));
+        let bad_params = |problem| Malformed(format!("in `{spelling}`: {problem}"));
         let too_narrow =
-            |kind| PipelineError(format!("`{name}` is a {kind} pass, and cannot be nested in a narrower group"));
+            |kind| Malformed(format!("`{name}` is a {kind} pass, and cannot be nested in a narrower group"));
         match &entry.definition {
             Definition::Alias(text) => self.add_all(&syntax::parse(text)?, scope, depth)?,
             Definition::Module(_) if scope < Scope::Module => return Err(too_narrow("module")),
             Definition::CallGraph(_) if scope < Scope::CallGraph => return Err(too_narrow("call-graph")),
             Definition::Module(make) => {
-                let step = Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?);
+                let step = Step::of(entry, spelling, make(&mut params).map_err(bad_params)?);
                 self.pipeline.stages.push(Stage::Module(step));
             }
             Definition::CallGraph(make) => {
-                let step =
-                    ComponentStep::Whole(Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?));
+                let step = ComponentStep::Whole(Step::of(entry, spelling, make(&mut params).map_err(bad_params)?));
                 match &mut self.open_group {
                     Some(group) => group.push(step),
                     None => self.pipeline.stages.push(Stage::BottomUp(vec![step])),
                 }
             }
             Definition::Function(make) => {
-                self.add_function_step(Step::new(entry.name, spelling, make(&mut params).map_err(bad_params)?));
+                self.add_function_step(Step::of(entry, spelling, make(&mut params).map_err(bad_params)?));
             }
         }
         require_all_read(name, params)
@@ -212,7 +241,7 @@ impl Builder<'_> {
                 Step::new("invalidate", spelling, Arc::new(forget) as _)
             }
             None => {
-                return Err(PipelineError(format!("unknown analysis in `{spelling}`; `--print-passes` lists them")));
+                return Err(Malformed(format!("unknown analysis in `{spelling}`; `--print-passes` lists them")));
             }
         };
         self.add_function_step(step);
@@ -232,7 +261,7 @@ impl Builder<'_> {
 }
 
 fn require_all_read(name: &str, mut params: Params<'_>) -> Result<(), PipelineError> {
-    params.positional().map_or(Ok(()), |param| Err(PipelineError(format!("`{name}` has no parameter `{param}`"))))
+    params.positional().map_or(Ok(()), |param| Err(Malformed(format!("`{name}` has no parameter `{param}`"))))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::PipelineError;
+use super::PipelineError::{self, Malformed};
 
 /// Deeper than any real pipeline, and shallow enough to recurse over.
 pub(super) const MAX_NESTING: usize = 64;
@@ -25,12 +25,12 @@ impl<'text> Element<'text> {
 pub(super) fn parse(text: &str) -> Result<Vec<Element<'_>>, PipelineError> {
     let mut rest = text;
     let elements = parse_list(&mut rest, 0)?;
-    if rest.is_empty() { Ok(elements) } else { Err(PipelineError(format!("unexpected `{rest}` in the pipeline"))) }
+    if rest.is_empty() { Ok(elements) } else { Err(Malformed(format!("unexpected `{rest}` in the pipeline"))) }
 }
 
 fn parse_list<'text>(rest: &mut &'text str, depth: usize) -> Result<Vec<Element<'text>>, PipelineError> {
     if depth > MAX_NESTING {
-        return Err(PipelineError(format!("the pipeline nests more than {MAX_NESTING} deep")));
+        return Err(Malformed(format!("the pipeline nests more than {MAX_NESTING} deep")));
     }
     let mut elements = Vec::new();
     *rest = rest.trim_start();
@@ -41,12 +41,12 @@ fn parse_list<'text>(rest: &mut &'text str, depth: usize) -> Result<Vec<Element<
         let (spelling, after) = rest.split_at(rest.find([',', '(', ')']).unwrap_or(rest.len()));
         let spelling = spelling.trim();
         if spelling.is_empty() {
-            return Err(PipelineError("a pass name is missing from the pipeline".into()));
+            return Err(Malformed("a pass name is missing from the pipeline".into()));
         }
         *rest = after;
         let nested = eat(rest, '(').then(|| parse_list(rest, depth + 1)).transpose()?;
         if nested.is_some() && !eat(rest, ')') {
-            return Err(PipelineError(format!("`{spelling}(` is never closed")));
+            return Err(Malformed(format!("`{spelling}(` is never closed")));
         }
         elements.push(Element { spelling, nested });
         if !eat(rest, ',') {

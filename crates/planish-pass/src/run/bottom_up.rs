@@ -10,6 +10,8 @@ use planish_analysis::CallGraph;
 use planish_ir::{Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
+use super::schedule::Order;
+
 /// A larger recursive group is broken up, so that its members are simplified before they are inlined, and in
 /// parallel. It is cut first at the calls of functions that are too large and too popular to be inlined anyway.
 const SMALL_COMPONENT: usize = 4;
@@ -88,6 +90,7 @@ struct Scheduler<'module, R, Task> {
 pub(super) fn run<R: Send>(
     bodies: Vec<&mut Body>,
     symbols: &Symbols,
+    order: Order,
     task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
 ) -> Vec<R> {
     let mut graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
@@ -121,6 +124,10 @@ pub(super) fn run<R: Send>(
 
     let agenda = Mutex::new(Agenda { bodies, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
     let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, task };
+    if order == Order::OneByOne {
+        let components = std::mem::take(&mut scheduler.agenda().bodies).into_iter().enumerate();
+        return components.map(|(component, bodies)| scheduler.run_component(component, bodies)).collect();
+    }
     rayon::scope(|scope| scheduler.spawn(scope, leaves));
     let results = std::mem::take(&mut scheduler.agenda().results);
     results.into_iter().flatten().collect()

@@ -1,113 +1,53 @@
 //! Running a pipeline, with the same result on any number of threads.
 
 mod bottom_up;
+mod error;
 mod schedule;
+mod settings;
+mod unit;
+mod watch;
 
+use std::fmt::Write;
+use std::io;
+use std::ops::DerefMut;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
-use std::{fmt, io};
 
 pub use bottom_up::Callees;
+pub use error::{Bug, RunError, Symptom};
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
+use schedule::Order;
+pub use schedule::{thread_pool, with_threads};
+pub use settings::{ChangeStyle, Names, RunOptions};
+use unit::Unit;
+use watch::{Journals, Watch};
 
-use crate::log::Wanted;
+use crate::log::{Stop, Wanted};
 use crate::pipeline::{ComponentStep, Stage, Step};
-use crate::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Pipeline, Report,
-};
-
-/// A choice of passes or functions.
-#[derive(Clone, Debug, Default)]
-pub enum Names {
-    /// None of them.
-    #[default]
-    None,
-    /// All of them.
-    All,
-    /// Those called one of these.
-    Only(Vec<String>),
-}
-
-impl Names {
-    fn has(&self, name: &str) -> bool {
-        match self {
-            Self::None => false,
-            Self::All => true,
-            Self::Only(names) => names.iter().any(|chosen| chosen == name),
-        }
-    }
-}
-
-/// What to check and measure during a run.
-#[derive(Clone, Debug, Default)]
-pub struct RunOptions {
-    /// Verify after every pass that edits.
-    pub verify_each: bool,
-    /// Measure each pass.
-    pub time_passes: bool,
-    /// Keep the passes' statistics.
-    pub statistics: bool,
-    /// The passes whose debug messages are shown.
-    pub debug: Names,
-    /// For each kind of [`Remark`](crate::Remark), the passes whose remarks are shown.
-    pub remarks: [Names; 3],
-}
-
-/// Why a run stopped.
-#[derive(Debug)]
-pub enum RunError {
-    /// A pass left IR that does not verify.
-    InvalidIr {
-        /// The pass.
-        pass: &'static str,
-        /// What is wrong.
-        problems: planish_verify::Report,
-    },
-    /// A pass gave up.
-    Failed {
-        /// The pass.
-        pass: &'static str,
-        /// Its reason.
-        error: PassError,
-    },
-    /// What the passes printed could not be written.
-    Io(io::Error),
-}
-
-impl fmt::Display for RunError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::InvalidIr { pass, problems } => write!(out, "the pass `{pass}` left invalid IR:\n{problems}"),
-            Self::Failed { pass, error } => write!(out, "{pass}: {error}"),
-            Self::Io(error) => write!(out, "cannot write what the passes printed: {error}"),
-        }
-    }
-}
-
-impl std::error::Error for RunError {}
+use crate::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, Pipeline, Report};
 
 impl Pipeline {
     /// Runs the passes on `module`, which must be valid, using the threads of the current `rayon` pool.
     /// What they print goes to standard output and standard error after each stage.
+    ///
+    /// After an error, the module may be in any state, and is only fit to be dropped.
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
-        let start = Instant::now();
-        let mut report = Report::default();
+        let (start, mut report) = (Instant::now(), Report::default());
+        let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
+        let runner = Runner { options, is_watching: options.is_watching(), order, runs: AtomicU64::new(0) };
+        if options.print_changed.is_some_and(|style| !style.quiet) {
+            let text = Unit::Module(module).text(&options.shown_functions).unwrap_or_default();
+            runner.flush("", &format!("*** IR Dump At Start ***\n{text}"))?;
+        }
         for stage in &self.stages {
-            let tasks = match stage {
-                Stage::Module(step) => vec![run_module_pass(step, module, options)],
-                Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
-                    schedule::largest_first(bodies, |body| run_function_passes(steps, body, symbols, options))
-                }),
-                Stage::BottomUp(steps) => module.edit_together(|bodies, symbols| {
-                    let run = |bodies: &mut [&mut Body], callees: &mut Callees<'_>| {
-                        run_on_component(steps, bodies, callees, options)
-                    };
-                    bottom_up::run(bodies, symbols, run).into_iter().flatten().collect()
-                }),
-            };
-            for (log, outcome) in tasks {
-                flush(&log).map_err(RunError::Io)?;
+            for (log, outcome) in runner.run_stage(stage, module) {
+                runner.flush(&log.stdout, &log.stderr)?;
                 report.add(&log);
                 outcome?;
+            }
+            // Some rules join a function to the rest of the module, which only now has all the changes.
+            if options.verify_each && !matches!(stage, Stage::Module(_)) {
+                verify(&stage.short_name(), false, &Unit::Module(module), &Journals::new())?;
             }
         }
         report.total = start.elapsed();
@@ -117,101 +57,176 @@ impl Pipeline {
 
 type Task = (Log, Result<(), RunError>);
 
-fn flush(log: &Log) -> io::Result<()> {
-    use io::Write;
-    io::stdout().write_all(log.stdout.as_bytes())?;
-    io::stderr().write_all(log.stderr.as_bytes())
+struct Runner<'a> {
+    options: &'a RunOptions,
+    is_watching: bool,
+    order: Order,
+    /// How many passes have been numbered for the bisection.
+    runs: AtomicU64,
 }
 
-/// Runs one pass under `cx`'s log, which is charged with its time.
-fn logged<Cx: std::ops::DerefMut<Target = Log>, R>(
-    pass: &'static str,
-    cx: &mut Cx,
-    options: &RunOptions,
-    run: impl FnOnce(&mut Cx) -> R,
-) -> R {
-    let remarks = options.remarks.each_ref().map(|names| names.has(pass));
-    (cx.pass, cx.wanted) = (pass, Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks });
-    let start = options.time_passes.then(Instant::now);
-    let result = run(cx);
-    if let Some(start) = start {
-        cx.add_time(start.elapsed());
+impl Runner<'_> {
+    fn flush(&self, stdout: &str, stderr: &str) -> Result<(), RunError> {
+        use io::Write;
+        if self.options.silent || stdout.is_empty() && stderr.is_empty() {
+            return Ok(());
+        }
+        let written = io::stdout().write_all(stdout.as_bytes());
+        written.and_then(|()| io::stderr().write_all(stderr.as_bytes())).map_err(RunError::Io)
     }
-    result
-}
 
-fn run_module_pass(step: &Step<dyn ModulePass>, module: &mut Module, options: &RunOptions) -> Task {
-    let (pass, mut cx) = (step.name, ModuleCx::default());
-    let ran = logged(pass, &mut cx, options, |cx| step.pass.run(module, cx));
-    let mut outcome = ran.map_err(|error| RunError::Failed { pass, error });
-    if outcome.is_ok() && options.verify_each {
-        outcome = planish_verify::verify_module(module).map_err(|problems| RunError::InvalidIr { pass, problems });
+    fn run_stage(&self, stage: &Stage, module: &mut Module) -> Vec<Task> {
+        match stage {
+            Stage::Module(step) => vec![self.run_module_pass(step, module)],
+            Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
+                schedule::each_body(bodies, self.order, |body| self.run_function_passes(steps, body, symbols))
+            }),
+            Stage::BottomUp(steps) => module.edit_together(|bodies, symbols| {
+                let run =
+                    |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
+                bottom_up::run(bodies, symbols, self.order, run).into_iter().flatten().collect()
+            }),
+        }
     }
-    (cx.log, outcome)
-}
 
-fn run_on_component(
-    steps: &[ComponentStep],
-    bodies: &mut [&mut Body],
-    callees: &mut Callees<'_>,
-    options: &RunOptions,
-) -> Vec<Task> {
-    let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
-    let mut informed = vec![None; bodies.len()];
-    for step in steps {
-        for (body, informed) in bodies.iter_mut().zip(&mut informed) {
-            if informed.replace(body.snapshot(Aspect::Memory)) != Some(body.snapshot(Aspect::Memory)) {
-                callees.inform(body);
+    fn run_module_pass(&self, step: &Step<dyn ModulePass>, module: &mut Module) -> Task {
+        let mut cx = ModuleCx { log: Log::default(), threads: rayon::current_num_threads() };
+        let outcome = self.run_step(step, step.pass.is_required(), Unit::Module(module), &mut cx, |unit, cx| {
+            let Unit::Module(module) = unit else { unreachable!("it is the unit given") };
+            step.pass.run(module, cx).unwrap_or_else(|error| cx.fail(error));
+            true
+        });
+        (cx.log, outcome)
+    }
+
+    fn run_on_component(
+        &self,
+        steps: &[ComponentStep],
+        bodies: &mut [&mut Body],
+        callees: &mut Callees<'_>,
+    ) -> Vec<Task> {
+        let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
+        let mut informed = vec![None; bodies.len()];
+        for step in steps {
+            for (body, informed) in bodies.iter_mut().zip(&mut informed) {
+                if informed.replace(body.snapshot(Aspect::Memory)) != Some(body.snapshot(Aspect::Memory)) {
+                    callees.inform(body);
+                }
+            }
+            match step {
+                ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),
+                ComponentStep::Functions(steps) => {
+                    let bodies = bodies.iter_mut().map(|body| &mut **body).collect();
+                    let run = |body: &mut Body| self.run_function_passes(steps, body, symbols);
+                    tasks.extend(schedule::each_body(bodies, self.order, run));
+                }
+            }
+            if tasks.iter().any(|(_, outcome)| outcome.is_err()) {
+                break;
             }
         }
-        match step {
-            ComponentStep::Whole(step) => tasks.push(run_call_graph_pass(step, bodies, callees, options)),
-            ComponentStep::Functions(steps) => {
-                let bodies = bodies.iter_mut().map(|body| &mut **body).collect();
-                tasks
-                    .extend(schedule::largest_first(bodies, |body| run_function_passes(steps, body, symbols, options)));
-            }
-        }
-        if tasks.iter().any(|(_, outcome)| outcome.is_err()) {
-            break;
-        }
+        tasks
     }
-    tasks
+
+    fn run_call_graph_pass(
+        &self,
+        step: &Step<dyn CallGraphPass>,
+        bodies: &mut [&mut Body],
+        callees: &mut Callees<'_>,
+    ) -> Task {
+        let unit = Unit::Component(bodies, callees.symbols);
+        let mut cx = CallGraphCx { symbols: callees.symbols, callees, log: Log::default() };
+        let outcome = self.run_step(step, step.pass.is_required(), unit, &mut cx, |unit, cx| {
+            let Unit::Component(bodies, _) = unit else { unreachable!("it is the unit given") };
+            step.pass.run(bodies, cx);
+            true
+        });
+        (cx.log, outcome)
+    }
+
+    fn run_function_passes(&self, steps: &[Step<dyn FunctionPass>], body: &mut Body, symbols: &Symbols) -> Task {
+        let mut cx = FunctionCx::new(symbols);
+        let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
+        let outcome = steps.iter().try_for_each(|step| {
+            let (is_required, unit) = (step.pass.is_required(), Unit::Function(body, symbols));
+            if optnone && !is_required {
+                cx.skipped_optnone = true;
+                if self.options.announce_passes {
+                    let _ =
+                        writeln!(cx.stderr, "Skipping pass {} on {} due to optnone attribute", step.name, unit.name());
+                }
+                return Ok(());
+            }
+            self.run_step(step, is_required, unit, &mut cx, |unit, cx| {
+                let Unit::Function(body, _) = unit else { unreachable!("it is the unit given") };
+                let before = body.snapshot(Aspect::All);
+                step.pass.run(body, cx);
+                !before.is_current(body)
+            })?;
+            if body.is_sparse() {
+                body.compact();
+            }
+            Ok(())
+        });
+        (cx.log, outcome)
+    }
+
+    /// Everything that surrounds one run of one pass. `run` says whether it may have edited `unit`.
+    fn run_step<P: ?Sized, Cx: DerefMut<Target = Log>>(
+        &self,
+        step: &Step<P>,
+        is_required: bool,
+        mut unit: Unit<'_, '_>,
+        cx: &mut Cx,
+        run: impl FnOnce(&mut Unit<'_, '_>, &mut Cx) -> bool,
+    ) -> Result<(), RunError> {
+        let (options, pass) = (self.options, step.name);
+        let remarks = options.remarks.each_ref().map(|names| names.has(pass));
+        (cx.pass, cx.wanted) =
+            (pass, Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks });
+        if options.bisect_limit.is_some_and(|limit| !is_required && !self.is_within(limit, &unit, cx)) {
+            return Ok(());
+        }
+        let watch = self.is_watching.then(|| Watch::before(&unit, cx, options));
+        let (verifies, traces) = (options.verify_each || step.in_plugin, options.trace_values.is_some());
+        if verifies || traces {
+            unit.map_bodies(|body| body.start_journal(traces));
+        }
+
+        let start = options.time_passes.then(Instant::now);
+        let edited = run(&mut unit, cx);
+        if let Some(start) = start {
+            cx.add_time(start.elapsed());
+        }
+
+        let mut journals = Journals::new();
+        if verifies || traces {
+            journals = unit.map_bodies(|body| (body.function(), body.take_journal()));
+        }
+        if let Some(watch) = &watch {
+            watch.trace(&unit, &journals, cx);
+        }
+        match cx.stop.take() {
+            Some(Stop::Error(error)) => return Err(RunError::Failed { pass, error }),
+            Some(Stop::Panic(panic)) => return Err(RunError::bug(pass, step.in_plugin, &unit, Symptom::Panic(*panic))),
+            None => {}
+        }
+        if let Some(watch) = &watch {
+            watch.after(&unit, cx);
+        }
+        if verifies && edited { verify(pass, step.in_plugin, &unit, &journals) } else { Ok(()) }
+    }
+
+    /// Numbers the next run of a pass, and says whether it is to happen.
+    #[cold]
+    fn is_within(&self, limit: u64, unit: &Unit<'_, '_>, log: &mut Log) -> bool {
+        let number = self.runs.fetch_add(1, Relaxed) + 1;
+        let verb = if number <= limit { "running" } else { "NOT running" };
+        let _ = writeln!(log.stderr, "BISECT: {verb} pass ({number}) {} on {}", log.pass, unit.name());
+        number <= limit
+    }
 }
 
-fn run_call_graph_pass(
-    step: &Step<dyn CallGraphPass>,
-    bodies: &mut [&mut Body],
-    callees: &mut Callees<'_>,
-    options: &RunOptions,
-) -> Task {
-    let (pass, symbols) = (step.name, callees.symbols);
-    let mut cx = CallGraphCx { symbols, callees, log: Log::default() };
-    logged(pass, &mut cx, options, |cx| step.pass.run(bodies, cx));
-    let mut checked = bodies.iter().filter(|_| options.verify_each);
-    let outcome = checked.try_for_each(|body| planish_verify::verify_body(body, symbols));
-    (cx.log, outcome.map_err(|problems| RunError::InvalidIr { pass, problems }))
-}
-
-fn run_function_passes(
-    steps: &[Step<dyn FunctionPass>],
-    body: &mut Body,
-    symbols: &Symbols,
-    options: &RunOptions,
-) -> Task {
-    let mut cx = FunctionCx::new(symbols);
-    let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
-    let outcome = steps.iter().filter(|step| !optnone || step.pass.is_required()).try_for_each(|step| {
-        let (pass, before) = (step.name, body.snapshot(Aspect::All));
-        logged(pass, &mut cx, options, |cx| step.pass.run(body, cx));
-        cx.failure.take().map_or(Ok(()), |error| Err(RunError::Failed { pass, error }))?;
-        if options.verify_each && !before.is_current(body) {
-            planish_verify::verify_body(body, symbols).map_err(|problems| RunError::InvalidIr { pass, problems })?;
-        }
-        if body.is_sparse() {
-            body.compact();
-        }
-        Ok(())
-    });
-    (cx.log, outcome)
+fn verify(pass: &str, in_plugin: bool, unit: &Unit<'_, '_>, journals: &Journals) -> Result<(), RunError> {
+    unit.verify().map_err(|report| RunError::bug(pass, in_plugin, unit, Symptom::invalid_ir(&report, unit, journals)))
 }

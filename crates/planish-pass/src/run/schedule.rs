@@ -4,12 +4,34 @@ use std::cmp::Reverse;
 
 use planish_ir::Body;
 use rayon::prelude::*;
+use rayon::{ThreadBuilder, ThreadPoolBuildError, ThreadPoolBuilder};
+
+/// Room for the deepest nesting that the loaders accept. Untouched pages cost nothing.
+const STACK_BYTES: usize = 256 << 20;
+
+/// A pool of `count` threads, or with zero one for each core, whose stacks suffice for any module.
+pub fn thread_pool(count: usize) -> ThreadPoolBuilder {
+    ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES)
+}
+
+/// Runs `work` in a new [`thread_pool`], whose threads have all ended when this returns.
+pub fn with_threads<R: Send>(count: usize, work: impl FnOnce() -> R + Send) -> Result<R, ThreadPoolBuildError> {
+    thread_pool(count).build_scoped(ThreadBuilder::run, |pool| pool.install(work))
+}
+
+/// How the tasks of a stage are started. The module that results is the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    Parallel,
+    /// In the order of their results, so that they can be numbered as they run.
+    OneByOne,
+}
 
 /// Runs `task` on every body, and gives the results in the bodies' order.
 ///
 /// The largest start first, so that no thread is left alone with a huge function at the end.
-pub(super) fn largest_first<R: Send>(bodies: Vec<&mut Body>, task: impl Fn(&mut Body) -> R + Sync) -> Vec<R> {
-    if bodies.len() == 1 {
+pub(super) fn each_body<R: Send>(bodies: Vec<&mut Body>, order: Order, task: impl Fn(&mut Body) -> R + Sync) -> Vec<R> {
+    if bodies.len() == 1 || order == Order::OneByOne {
         return bodies.into_iter().map(task).collect();
     }
     let mut queue: Vec<(usize, &mut Body)> = bodies.into_iter().enumerate().collect();

@@ -107,14 +107,14 @@ impl<'a> Parser<'a> {
     }
 }
 
-pub(crate) fn parse_module(source: &[u8], file_name: &str) -> Result<Module, Fault> {
+pub(crate) fn parse_module(source: &[u8], file_name: &str, triple: Option<&str>) -> Result<Module, Fault> {
     let mut module = Module::new();
     module.source_filename = module.intern(file_name);
     let cx = module.shared_cx();
     let mut faults = Faults::default();
 
     let mut parser = Parser::new(source, 0, &cx, TableAccess::Open(Box::new(Tables::new(module, &cx))));
-    let outcome = parser.top_level();
+    let outcome = parser.top_level(triple);
     let mut tables = parser.tables.close();
     faults.note(outcome.and_then(|()| tables.resolve(source)));
     tables.incomplete = faults.any();

@@ -8,8 +8,8 @@ use crate::lexer::Kind;
 
 impl Parser<'_> {
     /// The whole file, less the function bodies.
-    pub(super) fn top_level(&mut self) -> Result {
-        self.header()?;
+    pub(super) fn top_level(&mut self, triple: Option<&str>) -> Result {
+        self.header(triple)?;
         loop {
             match self.kind() {
                 Kind::MetadataId => self.metadata_definition()?,
@@ -35,8 +35,8 @@ impl Parser<'_> {
         }
     }
 
-    /// The source file's name, the triple and the data layout.
-    fn header(&mut self) -> Result {
+    /// The source file's name, the triple unless one is given, and the data layout.
+    fn header(&mut self, triple: Option<&str>) -> Result {
         let mut layout = None;
         loop {
             if self.eat_word("source_filename") {
@@ -53,6 +53,9 @@ impl Parser<'_> {
             } else {
                 return Err(self.expected("`triple` or `datalayout`"));
             }
+        }
+        if let Some(triple) = triple {
+            self.tables.top_level().module.triple = self.cx.intern(triple);
         }
         let layout = match layout {
             Some((offset, text)) => {

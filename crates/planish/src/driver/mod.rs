@@ -1,75 +1,118 @@
 //! The `planish` command, as a function that a custom driver can call with passes of its own.
 
+mod failure;
+mod names;
+mod new_plugin;
 mod options;
+mod sights;
+mod source;
 mod words;
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
 use options::Options;
-use planish_ir::Module;
-use planish_pass::{Pipeline, Registry};
+use planish_ir::{AttrKind, Module};
+use planish_pass::{Pipeline, PipelineError, Registry, Report};
+use source::Source;
 
 use crate::{Error, Format, input};
 
-/// Room for the deepest nesting that the loaders accept. Untouched pages cost nothing.
-const STACK_BYTES: usize = 256 << 20;
+/// Ending the process frees the module and the threads far sooner than we can, but a leak checker must see it done.
+const CLEANS_UP: bool = cfg!(feature = "system-allocator");
+
+const OPTNONE_NOTE: &str = "note: every function is marked `optnone`, so passes skipped them all. Clang does that \
+    at -O0, unless it is given `-Xclang -disable-O0-optnone`.";
 
 /// Does what the process's arguments ask, with the passes in `registry`. Any failure gives status 1.
-pub fn main(registry: Registry) -> ExitCode {
-    let options = match Options::from_args(&std::env::args_os().collect::<Vec<_>>(), &registry) {
+///
+/// It replaces the panic hook, in order to report a panic in its own words.
+pub fn main(mut registry: Registry) -> ExitCode {
+    let options = match Options::from_args(&std::env::args_os().collect::<Vec<_>>(), &mut registry) {
         Ok(options) => options,
         Err(message) => {
             let printed = message.print();
             return ExitCode::from(u8::from(message.use_stderr() || printed.is_err()));
         }
     };
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, usize::from));
-    let outcome = match threads.stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(|| run(&options, &registry)),
-        Err(error) => Err(Error::Usage(format!("cannot start threads: {error}; try a lower --threads"))),
+    let trap = registry.panic_trap();
+    trap.install();
+    let work = || {
+        let outcome = trap.catch(|| run(&options, &registry));
+        outcome.unwrap_or_else(|panic| Err(Error::Bug(format!("Planish itself has a bug, and stopped{panic}"))))
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let threads = options.threads.map_or(0, usize::from);
+    let outcome = match CLEANS_UP {
+        true => planish_pass::with_threads(threads, work),
+        false => planish_pass::thread_pool(threads).build().map(|pool| pool.install(work)),
+    };
+    let no_threads = |error| Err(Error::Usage(format!("cannot start threads: {error}; try a lower --threads")));
+    let Err(error) = outcome.unwrap_or_else(no_threads) else { return ExitCode::SUCCESS };
     // If standard error is gone too, the status is all that is left to tell.
     let _ = match &error {
         Error::Write(_, cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         Error::Text(_) => writeln!(io::stderr(), "{error}"),
+        Error::Pipeline(PipelineError::UnknownPass(name)) => {
+            writeln!(io::stderr(), "error: {}", names::unknown_pass(name, &registry))
+        }
         _ => writeln!(io::stderr(), "error: {error}"),
     };
     ExitCode::FAILURE
 }
 
 fn run(options: &Options, registry: &Registry) -> Result<(), Error> {
+    if let Some(folder) = &options.new_plugin {
+        let next_steps = new_plugin::write(folder, registry)?;
+        return to_stdout(|out| write!(out, "{next_steps}"));
+    }
     if options.print_passes {
         return to_stdout(|out| write!(out, "{}", registry.listing()));
     }
-    let pipeline = Pipeline::parse(&options.pipeline(), registry)?;
+    let pipeline = Pipeline::parse(&options.pipeline, registry)?;
     if options.print_pipeline_passes {
         return to_stdout(|out| writeln!(out, "{pipeline}"));
     }
     let format = output_format(options)?;
 
-    let mut module = read_input(options)?;
-    let report = pipeline.run(&mut module, &options.run_options(registry))?;
-    if !pipeline.is_empty() && !options.disable_verify {
-        planish_verify::verify_module(&module).map_err(Error::InvalidOutput)?;
-    }
+    let source = Source::open(&options.input)?;
+    let contents = source.read().map_err(|error| Error::Read(source.name.clone(), error))?;
+    let mut module = parse(contents, &source, options)?;
+    let all_optnone =
+        module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
+    let report = optimize(&mut module, &pipeline, options)
+        .map_err(|error| failure::investigate(error, &pipeline, &source, options))?;
     match format {
         Some(format) if is_standard_stream(&options.output) => to_stdout(|out| crate::write(&module, out, format))?,
         Some(format) => crate::save(&module, &options.output, format)?,
         None => {}
     }
 
-    if options.stats {
-        eprint!("{}", report.statistics_table());
+    // -O0 is not asked to optimize.
+    if all_optnone && report.skipped_optnone && options.pipeline != "default<O0>" {
+        eprintln!("{OPTNONE_NOTE}");
     }
-    if options.time_passes {
-        eprint!("{}", report.time_table());
+    eprint!("{}", options.sights.summary(&report));
+    if !CLEANS_UP {
+        std::mem::forget(module);
     }
-    // The process is about to end, which frees the module far sooner than dropping it would.
-    std::mem::forget(module);
     Ok(())
+}
+
+fn parse(contents: impl AsRef<[u8]>, source: &Source, options: &Options) -> Result<Module, Error> {
+    let mut module = input::parse_unverified(contents, &source.name, options.triple().as_deref())?;
+    if !options.disable_verify {
+        input::verify(&mut module, &source.name)?;
+    }
+    Ok(module)
+}
+
+fn optimize(module: &mut Module, pipeline: &Pipeline, options: &Options) -> Result<Report, Error> {
+    let report = pipeline.run(module, &options.run_options())?;
+    if !pipeline.is_empty() && !options.disable_verify {
+        planish_verify::verify_module(module).map_err(Error::InvalidOutput)?;
+    }
+    Ok(report)
 }
 
 fn is_standard_stream(path: &Path) -> bool {
@@ -89,15 +132,4 @@ fn output_format(options: &Options) -> Result<Option<Format>, Error> {
         return Err(Error::Usage(format!("bitcode would garble the terminal. {remedy}")));
     }
     Ok(Some(Format::Bitcode))
-}
-
-fn read_input(options: &Options) -> Result<Module, Error> {
-    let (name, contents) = if is_standard_stream(&options.input) {
-        let mut bytes = Vec::new();
-        ("<stdin>".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-    } else {
-        (options.input.display().to_string(), std::fs::read(&options.input))
-    };
-    let contents = contents.map_err(|error| Error::Read(name.clone(), error))?;
-    if options.disable_verify { input::parse_unverified(contents, &name) } else { input::parse(contents, &name) }
 }

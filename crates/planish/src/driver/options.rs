@@ -1,18 +1,21 @@
 //! The command line, which is `opt`'s.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
-use planish_pass::{Names, OptionForm, PassOption, Registry, RunOptions};
-use regex_lite::Regex;
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
+use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
 
-use super::words;
+use super::names;
+use super::sights::Sights;
+use super::words::{self, Word};
+use crate::plugin::Loader;
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 ///
-/// Long options take one dash or two.
+/// Long options take one dash or two. A pass may be given as a flag, as in -mem2reg.
 #[derive(Parser)]
 #[command(name = "planish", version, args_override_self = true)]
 pub(super) struct Options {
@@ -45,76 +48,131 @@ pub(super) struct Options {
     #[arg(long, value_name = "N")]
     pub(super) threads: Option<NonZeroUsize>,
 
+    /// Use this target triple, not the module's own
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
     /// Verify neither the input nor the output
     #[arg(long)]
     pub(super) disable_verify: bool,
     /// Verify after every pass
     #[arg(long)]
     pub(super) verify_each: bool,
-    /// Print how long each pass took
-    #[arg(long)]
-    pub(super) time_passes: bool,
-    /// Print what the passes did
-    #[arg(long)]
-    pub(super) stats: bool,
-    /// Print the passes' debug messages
-    #[arg(long)]
-    debug: bool,
-    /// Print the debug messages of these passes
-    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
-    debug_only: Vec<String>,
-    /// Report what the matching passes did
-    #[arg(long, value_name = "REGEX")]
-    pass_remarks: Option<Regex>,
-    /// Report what the matching passes could not do
-    #[arg(long, value_name = "REGEX")]
-    pass_remarks_missed: Option<Regex>,
-    /// Report what the matching passes found
-    #[arg(long, value_name = "REGEX")]
-    pass_remarks_analysis: Option<Regex>,
     /// List the passes, and exit
     #[arg(long)]
     pub(super) print_passes: bool,
     /// Print the pipeline with its aliases written out, and exit
     #[arg(long)]
     pub(super) print_pipeline_passes: bool,
+
+    #[command(flatten)]
+    plugins: Plugins,
+    /// Write a crate for a new plugin, whose pass is named after the folder, and exit
+    #[arg(long, value_name = "DIR", help_heading = "Plugins")]
+    pub(super) new_plugin: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) sights: Sights,
+
+    /// The passes given as flags and by `-passes` or `-O`, in the order they were written.
+    #[arg(skip)]
+    pub(super) pipeline: String,
+    /// The program and its options, without the input and the output.
+    #[arg(skip)]
+    pub(super) invocation: Vec<OsString>,
+}
+
+// These are read first, since plugins add options.
+#[derive(Parser)]
+#[command(name = "planish", next_help_heading = "Plugins")]
+struct Plugins {
+    /// Load a Rust plugin; it may be given several times
+    #[arg(long, visible_alias = "load", value_name = "FILE")]
+    load_pass_plugin: Vec<PathBuf>,
 }
 
 impl Options {
-    /// Reads the arguments, and gives the passes in `registry` their own options.
-    pub(super) fn from_args(args: &[OsString], registry: &Registry) -> Result<Self, clap::Error> {
+    /// Reads the arguments, loads the plugins that they name into `registry`, and gives the passes their own options.
+    pub(super) fn from_args(args: &[OsString], registry: &mut Registry) -> Result<Self, clap::Error> {
+        let (program, args) = args.split_at(args.len().min(1));
+        let for_clap = |words: Vec<&Word>| -> Vec<OsString> {
+            program.iter().cloned().chain(words.into_iter().flat_map(Word::for_clap)).collect()
+        };
+        let mut command = Self::command();
+        command.build();
+        let words = words::split(args, &command);
+        let loads = words.iter().filter(|word| word.is("load") || word.is("load-pass-plugin")).collect();
+        let mut loader = Loader::default();
+        for path in Plugins::try_parse_from(for_clap(loads))?.load_pass_plugin {
+            loader.load(path, registry).map_err(usage)?;
+        }
+
+        let is_ours = |name| command.get_arguments().any(|arg| arg.get_id() == name || words::is_named(arg, name));
+        if let Some(option) = registry.options().find(|option| is_ours(option.name)) {
+            return Err(usage(format!("a pass has an option `-{}`, but that name is the command's own", option.name)));
+        }
         let mut command = Self::command().args(registry.options().map(pass_option));
-        let words = words::split(args.get(1..).unwrap_or_default(), &command);
-        let args = args.iter().take(1).cloned().chain(words.into_iter().flat_map(|word| word.args));
-        let matches = command.try_get_matches_from_mut(args)?;
+        command.build();
+        let words = words::split(args, &command);
+        let passes: Vec<Option<String>> =
+            words.iter().map(|word| as_pass(word, &command, registry)).collect::<Result<_, _>>()?;
+        let others = words.iter().zip(&passes).filter(|(_, pass)| pass.is_none()).map(|(word, _)| word).collect();
+        let matches = command.try_get_matches_from_mut(for_clap(others))?;
         for option in registry.options() {
             let Some(values) = matches.get_many::<String>(option.name) else { continue };
-            let set = registry.set_option(option.name, &values.map(String::as_str).collect::<Vec<_>>());
-            set.map_err(|problem| command.error(clap::error::ErrorKind::InvalidValue, problem))?;
+            registry.set_option(option.name, &values.map(String::as_str).collect::<Vec<_>>()).map_err(usage)?;
         }
-        Self::from_arg_matches(&matches)
+
+        let mut options = Self::from_arg_matches(&matches)?;
+        let is_pass = |name: &String| registry.names().chain(["require", "invalidate"]).any(|known| known == name);
+        if let Some(name) = options.sights.passes_named().find(|name| !is_pass(name)) {
+            return Err(usage(names::unknown_pass(name, registry)));
+        }
+        options.pipeline = options.pipeline_text(&words, passes);
+        let kept = words.iter().filter(|word| word.name.is_some() && !word.is("o") && !word.is("disable-output"));
+        options.invocation = program.iter().chain(kept.flat_map(|word| &word.typed)).cloned().collect();
+        Ok(options)
     }
 
-    pub(super) fn pipeline(&self) -> String {
-        let of_level = self.level.as_ref().map(|level| format!("default<O{level}>"));
-        let chosen = of_level.as_deref().or(self.passes.as_deref()).filter(|text| !text.is_empty());
-        self.strip_debug.then_some("strip-debug").into_iter().chain(chosen).collect::<Vec<_>>().join(",")
+    /// `passes` has the pass, if any, that each of `words` names.
+    fn pipeline_text(&self, words: &[Word], mut passes: Vec<Option<String>>) -> String {
+        if let Some(place) = words.iter().rposition(|word| word.is("O") || word.is("p") || word.is("passes")) {
+            passes[place] = self.level.as_ref().map(|level| format!("default<O{level}>")).or(self.passes.clone());
+        }
+        let passes = passes.into_iter().flatten().filter(|text| !text.trim().is_empty());
+        self.strip_debug.then(|| "strip-debug".into()).into_iter().chain(passes).collect::<Vec<_>>().join(",")
     }
 
-    pub(super) fn run_options(&self, registry: &Registry) -> RunOptions {
-        let matching = |pattern: &Option<Regex>| match pattern {
-            Some(pattern) => {
-                Names::Only(registry.names().filter(|name| pattern.is_match(name)).map(Into::into).collect())
+    pub(super) fn run_options(&self) -> RunOptions {
+        RunOptions { verify_each: self.verify_each, ..self.sights.run_options() }
+    }
+
+    /// `-mtriple`, with the vendor that it may leave out.
+    pub(super) fn triple(&self) -> Option<String> {
+        const SYSTEMS: [&str; 8] = ["linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "fuchsia", "wasi"];
+        let triple = self.mtriple.as_deref().filter(|triple| !triple.is_empty())?;
+        Some(match triple.split_once('-') {
+            Some((arch, rest)) if SYSTEMS.iter().any(|system| rest.starts_with(system)) => {
+                format!("{arch}-unknown-{rest}")
             }
-            None => Names::None,
-        };
-        RunOptions {
-            verify_each: self.verify_each,
-            time_passes: self.time_passes,
-            statistics: self.stats,
-            debug: if self.debug { Names::All } else { Names::Only(self.debug_only.clone()) },
-            remarks: [&self.pass_remarks, &self.pass_remarks_missed, &self.pass_remarks_analysis].map(matching),
-        }
+            _ => triple.into(),
+        })
+    }
+}
+
+fn usage(problem: impl Display) -> clap::Error {
+    clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{problem}\n"))
+}
+
+/// The pass that `word` names, or `None` if it is an option or a file.
+fn as_pass(word: &Word, command: &Command, registry: &Registry) -> Result<Option<String>, clap::Error> {
+    let Some(name) = word.name.as_deref() else { return Ok(None) };
+    if command.get_arguments().any(|option| words::is_named(option, name)) {
+        return Ok(None);
+    }
+    match names::pass_for_flag(name, registry) {
+        Some(pass) if word.typed[0].to_string_lossy().trim_start_matches('-') == name => Ok(Some(pass)),
+        Some(pass) => Err(usage(format!("the pass `{pass}` takes no value; its parameters go in `{pass}<...>`"))),
+        None => Err(usage(names::unknown_option(name, command.get_arguments().filter_map(Arg::get_long), registry))),
     }
 }
 

@@ -1,0 +1,140 @@
+//! Why a run stopped, in words that lead to the cause.
+
+use std::fmt::{self, Write};
+use std::io;
+
+use planish_ir::{Body, Change, Field, Inst, JournalEntry, MdKind, Symbols, print};
+use planish_verify::Report;
+
+use super::unit::Unit;
+use super::watch::Journals;
+use crate::{Panic, PassError};
+
+/// How many functions of a recursive group a message names.
+const FUNCTIONS_SHOWN: usize = 4;
+
+/// Why a run stopped.
+#[derive(Debug)]
+pub enum RunError {
+    /// A pass has a bug.
+    Bug(Box<Bug>),
+    /// A pass gave up.
+    Failed {
+        /// The pass.
+        pass: &'static str,
+        /// Its reason.
+        error: PassError,
+    },
+    /// What the passes printed could not be written.
+    Io(io::Error),
+}
+
+/// A pass that panicked or left invalid IR.
+#[derive(Debug)]
+pub struct Bug {
+    /// The pass.
+    pub pass: String,
+    /// Whether it came from a plugin.
+    pub in_plugin: bool,
+    /// The functions that it was working on, with their places in the source; empty for a module pass.
+    pub functions: Vec<String>,
+    /// What went wrong.
+    pub symptom: Symptom,
+}
+
+/// How a [`Bug`] showed.
+#[derive(Debug)]
+pub enum Symptom {
+    /// The pass panicked, perhaps because it misused the API.
+    Panic(Panic),
+    /// It left IR that does not verify. The text gives each problem, its instruction and the edit behind it.
+    InvalidIr(String),
+}
+
+impl RunError {
+    #[cold]
+    pub(super) fn bug(pass: &str, in_plugin: bool, unit: &Unit<'_, '_>, symptom: Symptom) -> Self {
+        let bodies = if let Unit::Module(_) = unit { Vec::new() } else { unit.bodies() };
+        let functions = bodies.into_iter().map(|body| function_and_place(body, unit.symbols())).collect();
+        Self::Bug(Box::new(Bug { pass: pass.into(), in_plugin, functions, symptom }))
+    }
+}
+
+impl Symptom {
+    #[cold]
+    pub(super) fn invalid_ir(report: &Report, unit: &Unit<'_, '_>, journals: &Journals) -> Self {
+        let (bodies, mut text) = (unit.bodies(), String::new());
+        for problem in report.problems() {
+            let _ = writeln!(text, "{problem}");
+            let Some(body) = bodies.iter().find(|body| Some(body.function()) == problem.global) else { continue };
+            let inst = problem.inst.filter(|&inst| body.contains(inst));
+            if let Some(loc) = inst.and_then(|inst| body.loc(inst)) {
+                let _ = writeln!(text, "  This is the code at {}.", print::source_location(body.cx(), loc));
+            }
+            let journal = journals.iter().find(|(function, _)| *function == body.function());
+            if let Some(blame) = journal.and_then(|(_, entries)| blame(body, inst, entries)) {
+                let _ = writeln!(text, "  {blame}.");
+            }
+        }
+        if report.omitted() > 0 {
+            let _ = writeln!(text, "and {} more", report.omitted());
+        }
+        Self::InvalidIr(text)
+    }
+}
+
+/// The line of the pass that most likely made `inst` invalid.
+fn blame(body: &Body, inst: Option<Inst>, entries: &[JournalEntry]) -> Option<String> {
+    let touched = |entry: &JournalEntry| {
+        let inst = inst?;
+        match entry.change {
+            Change::Created if entry.value == inst.into() => Some(format!("The pass created it at {}", entry.line)),
+            Change::Replaced(new) | Change::PartlyReplaced(new) if body.operands(inst).any(|used| used == new) => {
+                Some(format!("The pass replaced its operand at {}", entry.line))
+            }
+            _ => None,
+        }
+    };
+    let last = || body.last_edit().map(|line| format!("The function was last edited at {line}"));
+    entries.iter().rev().find_map(touched).or_else(last)
+}
+
+/// `@name (main.c:3)`
+fn function_and_place(body: &Body, symbols: &Symbols) -> String {
+    let name = print::global_name(symbols, body.function());
+    let place = || {
+        let subprogram = symbols.global(body.function()).attachments.get(symbols, MdKind::DBG)?.as_node(symbols)?;
+        let file = subprogram.get(Field::File)?.as_node(symbols)?.string(Field::Filename)?;
+        Some(format!(" ({}:{})", symbols.str(file), subprogram.int(Field::Line)))
+    };
+    format!("{name}{}", place().unwrap_or_default())
+}
+
+impl fmt::Display for Bug {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "the pass `{}`", self.pass)?;
+        if !self.functions.is_empty() {
+            let (shown, rest) = self.functions.split_at(self.functions.len().min(FUNCTIONS_SHOWN));
+            write!(out, ", running on {}{},", shown.join(", "), if rest.is_empty() { "" } else { " and others" })?;
+        }
+        match &self.symptom {
+            Symptom::Panic(panic) => write!(out, " stopped{panic}"),
+            Symptom::InvalidIr(problems) => {
+                out.write_str(" left invalid IR:")?;
+                problems.lines().try_for_each(|line| write!(out, "\n  {line}"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bug(bug) => bug.fmt(out),
+            Self::Failed { pass, error } => write!(out, "{pass}: {error}"),
+            Self::Io(error) => write!(out, "cannot write what the passes printed: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}

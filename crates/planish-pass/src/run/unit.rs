@@ -1,0 +1,75 @@
+//! What one run of a pass works on, so that checks and printing treat every kind of pass alike.
+
+use planish_ir::{Body, Global, Module, Symbols, print};
+use planish_verify::Report;
+
+pub(super) enum Unit<'a, 'body> {
+    Module(&'a mut Module),
+    Component(&'a mut [&'body mut Body], &'a Symbols),
+    Function(&'a mut Body, &'a Symbols),
+}
+
+impl Unit<'_, '_> {
+    pub(super) fn symbols(&self) -> &Symbols {
+        match self {
+            Self::Module(module) => module,
+            Self::Component(_, symbols) | Self::Function(_, symbols) => symbols,
+        }
+    }
+
+    pub(super) fn bodies(&self) -> Vec<&Body> {
+        match self {
+            Self::Module(module) => module.bodies().collect(),
+            Self::Component(bodies, _) => bodies.iter().map(|body| &**body).collect(),
+            Self::Function(body, _) => vec![body],
+        }
+    }
+
+    pub(super) fn map_bodies<R>(&mut self, mut visit: impl FnMut(&mut Body) -> R) -> Vec<R> {
+        match self {
+            Self::Module(module) => module.edit_together(|bodies, _| bodies.into_iter().map(visit).collect()),
+            Self::Component(bodies, _) => bodies.iter_mut().map(|body| visit(body)).collect(),
+            Self::Function(body, _) => vec![visit(body)],
+        }
+    }
+
+    /// Its name as `opt` gives it.
+    pub(super) fn name(&self) -> String {
+        let name = |body: &Body| bare_name(self.symbols(), body.function());
+        match self {
+            Self::Module(_) => "[module]".into(),
+            Self::Component(..) => format!("({})", self.bodies().into_iter().map(name).collect::<Vec<_>>().join(", ")),
+            Self::Function(body, _) => name(body),
+        }
+    }
+
+    /// Its IR, or that of the `shown` functions in it. `None` if it has none of them.
+    pub(super) fn text(&self, shown: &[String]) -> Option<String> {
+        if let (Self::Module(module), []) = (self, shown) {
+            let mut text = Vec::new();
+            print::module(module, &mut text).expect("a vector takes any bytes");
+            return Some(String::from_utf8_lossy(&text).into_owned());
+        }
+        let spell = |body: &Body| match self {
+            Self::Module(module) => format!("{}\n", print::global(module, body.function())),
+            _ => format!("{}\n", print::body(body)),
+        };
+        let bodies = self.bodies().into_iter().filter(|body| is_shown(self.symbols(), body.function(), shown));
+        Some(bodies.map(spell).collect::<String>()).filter(|text| !text.is_empty())
+    }
+
+    pub(super) fn verify(&self) -> Result<(), Report> {
+        match self {
+            Self::Module(module) => planish_verify::verify_module(module),
+            _ => self.bodies().into_iter().try_for_each(|body| planish_verify::verify_body(body, self.symbols())),
+        }
+    }
+}
+
+fn bare_name(symbols: &Symbols, global: Global) -> String {
+    symbols.str(symbols.global_name(global)).to_string()
+}
+
+pub(super) fn is_shown(symbols: &Symbols, global: Global, shown: &[String]) -> bool {
+    shown.is_empty() || shown.contains(&bare_name(symbols, global))
+}

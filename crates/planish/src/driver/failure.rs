@@ -1,0 +1,85 @@
+//! Reporting a pass's bug: which pass it is, in readable names, and how to see it again.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use planish_pass::{Bug, Pipeline, RunError, RunOptions, Symptom};
+use regex_lite::Regex;
+
+use super::options::Options;
+use super::source::Source;
+use crate::Error;
+
+/// How many mangled names a report spells out.
+const NAMES_EXPLAINED: usize = 8;
+
+/// Turns `error` into a full report if it shows a bug in a pass.
+pub(super) fn investigate(error: Error, pipeline: &Pipeline, source: &Source, options: &Options) -> Error {
+    let (in_plugin, symptom) = match error {
+        Error::Run(RunError::Bug(bug)) => (bug.in_plugin, bug.to_string()),
+        Error::InvalidOutput(problems) => (false, format!("the passes left invalid IR:\n{problems}")),
+        _ => return error,
+    };
+    // Only plugins were verified as they ran, so the trouble may have begun in an earlier pass.
+    let may_be_earlier = !in_plugin && !options.verify_each && !options.disable_verify;
+    let culprit = may_be_earlier.then(|| first_to_break_ir(pipeline, source, options)).flatten();
+    let mut report = culprit.map_or(symptom, |bug| bug.to_string());
+    report += &glossary(&report);
+    let _ = match save_reproducer(source) {
+        Ok(copy) => write!(report, "\nNo output was written. To see this again:\n  {}", replay_command(copy, options)),
+        Err(error) => write!(report, "\nNo output was written, and the input could not be saved: {error}"),
+    };
+    Error::Bug(report)
+}
+
+fn first_to_break_ir(pipeline: &Pipeline, source: &Source, options: &Options) -> Option<Box<Bug>> {
+    let bisect_limit = options.run_options().bisect_limit;
+    let checks = RunOptions { verify_each: true, silent: true, bisect_limit, ..RunOptions::default() };
+    let mut module = super::parse(source.read().ok()?, source, options).ok()?;
+    match pipeline.run(&mut module, &checks) {
+        Err(RunError::Bug(bug)) if matches!(bug.symptom, Symptom::InvalidIr(_)) => Some(bug),
+        _ => None,
+    }
+}
+
+/// A line for each C++ or Rust symbol in `report`.
+fn glossary(report: &str) -> String {
+    let symbols = Regex::new(r#"@"?(_{1,2}[ZR][\w$.]+)"#).expect("the pattern is valid");
+    let mut lines = Vec::new();
+    for (_, [symbol]) in symbols.captures_iter(report).map(|found| found.extract()) {
+        let symbol = symbol.trim_end_matches('.');
+        let line = demangle(symbol).map(|name| format!("\n@{symbol} is `{name}`"));
+        lines.extend(line.filter(|line| lines.len() < NAMES_EXPLAINED && !lines.contains(line)));
+    }
+    lines.concat()
+}
+
+fn demangle(symbol: &str) -> Option<String> {
+    match rustc_demangle::try_demangle(symbol) {
+        Ok(name) => Some(format!("{name:#}")),
+        Err(_) => cpp_demangle::Symbol::new(symbol).ok()?.demangle(&Default::default()).ok(),
+    }
+}
+
+/// Saves the whole input, since a pass may fail only after it has seen other functions.
+fn save_reproducer(source: &Source) -> std::io::Result<PathBuf> {
+    let bytes = source.read()?;
+    let suffix = if planish_bitcode::is_bitcode(&bytes) { ".bc" } else { ".ll" };
+    let copy = tempfile::Builder::new().prefix("planish-reproducer-").suffix(suffix).tempfile()?;
+    std::fs::write(&copy, bytes)?;
+    Ok(copy.keep()?.1)
+}
+
+fn replay_command(input: PathBuf, options: &Options) -> String {
+    shell_line(options.invocation.iter().cloned().chain([OsString::from("-disable-output"), input.into()]))
+}
+
+/// `args` as a shell would have them typed.
+pub(super) fn shell_line(args: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
+    let quote = |arg: &str| match arg.chars().all(|c| c.is_alphanumeric() || "-_=+/.,:@".contains(c)) {
+        true if !arg.is_empty() => arg.to_owned(),
+        _ => format!("'{}'", arg.replace('\'', r"'\''")),
+    };
+    args.into_iter().map(|arg| quote(&arg.as_ref().to_string_lossy())).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,78 @@
+//! Making sense of a name that is not a pass or an option: an older spelling, a pass that only LLVM has, or a slip.
+
+use planish_pass::Registry;
+
+const LLVM_PASSES: &str = include_str!("llvm_passes.txt");
+
+/// Older names that differ by more than their dashes.
+const RENAMED: [(&str, &str); 9] = [
+    ("constprop", "instsimplify"),
+    ("die", "dce"),
+    ("early-cse-memssa", "early-cse<memssa>"),
+    ("ipconstprop", "ipsccp"),
+    ("loop-unswitch", "simple-loop-unswitch"),
+    ("post-inline-ee-instrument", "ee-instrument<post-inline>"),
+    ("prune-eh", "function-attrs"),
+    ("scalarrepl", "sroa"),
+    ("scalarrepl-ssa", "sroa"),
+];
+
+fn llvm_passes() -> impl Iterator<Item = &'static str> {
+    LLVM_PASSES.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+}
+
+fn without_params(spelling: &str) -> &str {
+    spelling.split_once('<').map_or(spelling, |(name, _)| name)
+}
+
+/// Today's name, among `known`, for what was once spelled `name`, as `lower-switch` is for `lowerswitch`.
+fn modern(name: &str, mut known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
+    let letters = |name: &str| name.replace('-', "");
+    match RENAMED.iter().find(|&&(old, _)| old == name) {
+        Some(&(_, new)) => known.any(|known| known == without_params(new)).then_some(new),
+        None => known.find(|known| letters(known) == letters(name)),
+    }
+}
+
+/// The pipeline text that the flag `-name` stands for, if it is a pass.
+pub(super) fn pass_for_flag(name: &str, registry: &Registry) -> Option<String> {
+    let is_known = registry.names().any(|known| known == name || known == without_params(name));
+    if is_known { Some(name.into()) } else { modern(name, registry.names()).map(Into::into) }
+}
+
+/// What to say about `name`, which is no pass of ours.
+pub(super) fn unknown_pass(name: &str, registry: &Registry) -> String {
+    let current = modern(name, registry.names());
+    if let Some(lack) = lacking(name).filter(|_| current.is_none()) {
+        return lack;
+    }
+    match current.or_else(|| closest(name, registry.names())) {
+        Some(meant) => format!("unknown pass `{name}`; did you mean `{meant}`?"),
+        None => format!("unknown pass `{name}`; `--print-passes` lists them, and `-load FILE` adds a plugin's"),
+    }
+}
+
+/// What to say about `-name`, which is neither a pass of ours nor one of `options`.
+pub(super) fn unknown_option<'a>(name: &str, options: impl Iterator<Item = &'a str>, registry: &Registry) -> String {
+    let known = options.chain(registry.names().map(|name| -> &'a str { name }));
+    lacking(name).unwrap_or_else(|| match closest(name, known) {
+        Some(meant) => format!("unknown option `-{name}`; did you mean `-{meant}`?"),
+        None => format!("unknown option `-{name}`; `--help` lists the options, and `--print-passes` the passes"),
+    })
+}
+
+fn lacking(spelling: &str) -> Option<String> {
+    let name = modern(spelling, llvm_passes()).or_else(|| modern(without_params(spelling), llvm_passes()))?;
+    Some(format!("`{name}` is a pass of LLVM's that Planish does not have; `--print-passes` lists those it has"))
+}
+
+/// The nearest of `known`, if no more than about a third of `name` is wrong.
+fn closest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let distance = |known: &str| {
+        let against = |typed| strsim::osa_distance(typed, &known.to_lowercase());
+        against(&name).min(against(without_params(&name)))
+    };
+    let (distance, meant) = known.map(|known| (distance(known), known)).min()?;
+    (distance <= without_params(&name).len().div_ceil(3)).then_some(meant)
+}

@@ -1,0 +1,206 @@
+//! The boundary between a plugin and its host, and all of Planish's `unsafe` code.
+//!
+//! # Why it is sound
+//!
+//! Rust promises no ABI, but one compiler lays out one source for one target in one way, whatever the profile: none of
+//! the shared types has a field that depends on `cfg(debug_assertions)` or on a feature of ours, and the libraries
+//! whose types are inside them are pinned. So the host reads a header with C's layout first, and makes no Rust call
+//! unless the compiler, target, source and panic strategy are its own. The header also has the sizes of the main types,
+//! which catch a library that a plugin has built with other features.
+//!
+//! - Memory crosses in both directions, so the plugin's global allocator is the host's from before its first call.
+//! - No panic crosses: `Registry` wraps each pass in a catch, and both are compiled into the plugin.
+//! - The shared crates have no mutable statics to duplicate. `rayon`'s are why a plugin's module pass gets its own pool.
+//! - A `TypeId` may differ between the two sides. Then a downcast fails, and the analysis is computed again.
+//! - The library is never unloaded, as the module keeps pointers to its strings and its vtables.
+//!
+//! Loading a library runs its initializers, so a plugin is trusted as any program is.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::OnceLock;
+
+use planish_ir::{Body, Context, Int, Module};
+use planish_pass::{CallGraphCx, FunctionCx, ModuleCx, Panic, Registry};
+
+/// Makes this crate a plugin, whose passes the function `register` adds.
+///
+/// ```
+/// use planish::ir::Body;
+/// use planish::pass::{FunctionCx, Registry};
+///
+/// planish::export_plugin!(register);
+///
+/// fn register(registry: &mut Registry) {
+///     registry.function_pass("blocks", "Count the blocks", |body: &mut Body, cx: &mut FunctionCx| {
+///         cx.count("blocks", body.block_count());
+///     });
+/// }
+/// # fn main() {}
+/// ```
+///
+/// It also sets the crate's global allocator, to share the host's.
+#[macro_export]
+macro_rules! export_plugin {
+    ($register:expr) => {
+        const _: () = {
+            #[global_allocator]
+            static ALLOCATOR: $crate::plugin::HostAllocator = $crate::plugin::HostAllocator::unconnected();
+
+            #[allow(unsafe_code)]
+            #[unsafe(no_mangle)]
+            static PLANISH_PLUGIN_HEADER: $crate::plugin::Header =
+                $crate::plugin::Header::new(|host, registry| ALLOCATOR.enter(host, registry, $register));
+        };
+    };
+}
+
+/// Changes whenever [`Header`] does.
+const FORMAT: u32 = 1;
+const BUILD_BYTES: usize = 512;
+
+/// One `property=value` on each line, with the likeliest cause of other differences first.
+const BUILD: &str = concat!(
+    concat!("compiler=", env!("PLANISH_COMPILER"), "\n"),
+    concat!("target=", env!("PLANISH_TARGET"), "\n"),
+    concat!("version=", env!("CARGO_PKG_VERSION"), "\n"),
+    concat!("source=", env!("PLANISH_SOURCE_HASH"), "\n"),
+);
+
+type Allocator = &'static (dyn GlobalAlloc + Sync);
+type Entry = fn(Allocator, &mut Registry) -> Result<(), Box<Panic>>;
+
+/// What a plugin exports.
+#[repr(C)]
+pub struct Header {
+    format: u32,
+    pub(super) unwinds: u32,
+    /// [`BUILD`], then zeros.
+    pub(super) build: [u8; BUILD_BYTES],
+    pub(super) sizes: [u32; 8],
+    entry: Entry,
+}
+
+impl Header {
+    pub const fn new(entry: Entry) -> Self {
+        let mut build = [0; BUILD_BYTES];
+        build.split_at_mut(BUILD.len()).0.copy_from_slice(BUILD.as_bytes());
+        let sizes = [
+            size_of::<Module>() as u32,
+            size_of::<Context>() as u32,
+            size_of::<Body>() as u32,
+            size_of::<Int>() as u32,
+            size_of::<Registry>() as u32,
+            size_of::<ModuleCx>() as u32,
+            size_of::<CallGraphCx<'_, '_>>() as u32,
+            size_of::<FunctionCx<'_>>() as u32,
+        ];
+        Self { format: FORMAT, unwinds: cfg!(panic = "unwind") as u32, build, sizes, entry }
+    }
+}
+
+/// A plugin's global allocator: the host's, or the system's where there is no host, as in the plugin's own tests.
+pub struct HostAllocator(OnceLock<Allocator>);
+
+impl HostAllocator {
+    pub const fn unconnected() -> Self {
+        Self(OnceLock::new())
+    }
+
+    /// The first code that runs in a plugin.
+    pub fn enter(
+        &self,
+        host: Allocator,
+        registry: &mut Registry,
+        register: fn(&mut Registry),
+    ) -> Result<(), Box<Panic>> {
+        self.0.get_or_init(|| host);
+        registry.add_plugin(register)
+    }
+
+    #[inline]
+    fn target(&self) -> Allocator {
+        self.0.get().copied().unwrap_or(&System)
+    }
+}
+
+// SAFETY: every call goes unchanged to one allocator, which is chosen before the plugin's first allocation.
+unsafe impl GlobalAlloc for HostAllocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        unsafe { self.target().alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        unsafe { self.target().alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        unsafe { self.target().dealloc(memory, layout) }
+    }
+
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe { self.target().realloc(memory, layout, size) }
+    }
+}
+
+#[cfg(feature = "command")]
+pub(super) mod host {
+    use std::alloc;
+    use std::mem::ManuallyDrop;
+    use std::path::Path;
+
+    use super::*;
+    use crate::plugin::Refusal;
+
+    /// The global allocator of the program that this copy of the crate is in.
+    struct OwnAllocator;
+
+    // SAFETY: every call goes unchanged to the global allocator.
+    unsafe impl GlobalAlloc for OwnAllocator {
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+            unsafe { alloc::alloc(layout) }
+        }
+
+        unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+            unsafe { alloc::alloc_zeroed(layout) }
+        }
+
+        unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+            unsafe { alloc::dealloc(memory, layout) }
+        }
+
+        unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+            unsafe { alloc::realloc(memory, layout, size) }
+        }
+    }
+
+    /// A plugin that was built as its host was.
+    pub struct Plugin(&'static Header);
+
+    impl Plugin {
+        pub fn open(path: &Path) -> Result<Self, Refusal> {
+            // SAFETY: the user vouches for the library's initializers.
+            let library = unsafe { libloading::Library::new(path) };
+            let library = ManuallyDrop::new(library.map_err(|error| Refusal::Unloadable(error.to_string()))?);
+            // SAFETY: the symbol's address is taken as a pointer, and nothing more.
+            let symbol = unsafe { library.get::<*const Header>(b"PLANISH_PLUGIN_HEADER\0") };
+            let header = *symbol.map_err(|_| Refusal::NoHeader)?;
+            // SAFETY: only `export_plugin!` defines the symbol, and every version of it starts with its format.
+            if unsafe { header.cast::<u32>().read() } != FORMAT {
+                return Err(Refusal::OtherFormat);
+            }
+            // SAFETY: it has this format, which has C's layout, and it stays loaded.
+            let header: &'static Header = unsafe { &*header };
+            crate::plugin::load::compare(header, &Header::new(|_, _| Ok(())))?;
+            Ok(Self(header))
+        }
+
+        pub fn is(&self, other: &Self) -> bool {
+            std::ptr::eq(self.0, other.0)
+        }
+
+        pub fn register(&self, registry: &mut Registry) -> Result<(), Box<Panic>> {
+            (self.0.entry)(&OwnAllocator, registry)
+        }
+    }
+}
