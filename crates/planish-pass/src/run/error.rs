@@ -88,7 +88,7 @@ fn blame(body: &Body, inst: Option<Inst>, entries: &[JournalEntry]) -> Option<St
     let touched = |entry: &JournalEntry| {
         let inst = inst?;
         match entry.change {
-            Change::Created if entry.value == inst.into() => Some(format!("The pass created it at {}", entry.line)),
+            Change::Created if entry.value == inst => Some(format!("The pass created it at {}", entry.line)),
             Change::Replaced(new) | Change::PartlyReplaced(new) if body.operands(inst).any(|used| used == new) => {
                 Some(format!("The pass replaced its operand at {}", entry.line))
             }

@@ -83,3 +83,38 @@ pub(super) fn shell_line(args: impl IntoIterator<Item: AsRef<OsStr>>) -> String 
     };
     args.into_iter().map(|arg| quote(&arg.as_ref().to_string_lossy())).collect::<Vec<_>>().join(" ")
 }
+
+#[cfg(test)]
+mod tests {
+    use planish_ir::{BinOp, Body};
+    use planish_pass::FunctionCx;
+
+    use super::*;
+
+    /// The report for `passes`, among which a driver's own are not verified as they run.
+    fn report(passes: &str) -> String {
+        let mut registry = crate::registry();
+        registry.function_pass("spoil", "", |body: &mut Body, _: &mut FunctionCx| {
+            let first = body.all_insts().next().unwrap();
+            body.before(first).binary(BinOp::Xor, first, first);
+        });
+        registry.function_pass("trip", "", |_: &mut Body, _: &mut FunctionCx| panic!("tripped"));
+        let input = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&input, "define i8 @f(i8 %x) {\n %y = add i8 %x, 1\n ret i8 %y\n}").unwrap();
+        let args = ["planish", "-disable-output", "-p", passes, input.path().to_str().unwrap()].map(OsString::from);
+        let options = Options::from_args(&args, &mut registry).unwrap();
+        let report = super::super::run(&options, &registry).unwrap_err().to_string();
+        std::fs::remove_file(report.rsplit(' ').next().unwrap()).unwrap();
+        report
+    }
+
+    #[test]
+    fn a_second_run_finds_the_pass_that_broke_the_ir() {
+        for passes in ["dce,spoil,require<domtree>", "spoil,trip"] {
+            let report = report(passes);
+            assert!(report.starts_with("the pass `spoil`, running on @f, left invalid IR"), "{report}");
+            assert!(report.contains(&format!("The pass created it at {}:", file!())), "{report}");
+        }
+        assert!(report("dce,trip").starts_with("the pass `trip`, running on @f, stopped:\n  tripped"));
+    }
+}

@@ -82,6 +82,7 @@ pub struct Header {
 }
 
 impl Header {
+    /// The header of this build.
     pub const fn new(entry: Entry) -> Self {
         let mut build = [0; BUILD_BYTES];
         build.split_at_mut(BUILD.len()).0.copy_from_slice(BUILD.as_bytes());
@@ -103,6 +104,7 @@ impl Header {
 pub struct HostAllocator(OnceLock<Allocator>);
 
 impl HostAllocator {
+    /// One that has not met its host yet.
     pub const fn unconnected() -> Self {
         Self(OnceLock::new())
     }

@@ -2,4 +2,6 @@
 
 mod bitcode;
 mod command_line;
+mod plugins;
+mod sights;
 mod support;

@@ -12,6 +12,8 @@ pub struct Run {
 /// Runs `planish` with `input` on standard input.
 pub fn planish(args: &[&str], input: impl AsRef<[u8]>) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_planish"));
+    // A failing pass leaves its reproducer in the folder for temporary files.
+    command.env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).env_remove("RUST_BACKTRACE");
     let mut child =
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // A run that stops at its arguments reads no input.
