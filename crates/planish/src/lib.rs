@@ -26,8 +26,8 @@ mod error;
 mod input;
 mod output;
 mod pipelines;
-pub mod prelude;
 pub mod plugin;
+pub mod prelude;
 
 pub use api::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
 pub use error::Error;

@@ -8,7 +8,8 @@ pub use planish_ir::{
     TrackingHandle, Type, Use, Value, ValueKind, ValueMap, Variable, WeakHandle, print,
 };
 pub use planish_pass::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry,
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry, Remark,
+    Setting, debug,
 };
 pub use planish_transforms::utils::{
     ArgSource, CloneError, CloneMap, Cloned, SsaBuilder, can_clone_blocks, clone_blocks, clone_function,

@@ -93,7 +93,7 @@ fn the_triple_can_be_replaced() {
 
 #[test]
 fn passes_can_be_flags_in_any_spelling() {
-    assert_eq!(pipeline("-mem2reg --dce -lowerswitch"), "function(mem2reg,dce,lower-switch)\n");
+    assert_eq!(pipeline("-mem2reg --dce -earlycse"), "function(mem2reg,dce,early-cse)\n");
     assert_eq!(pipeline("-dce -passes=sroa -scalarrepl -verify"), "function(dce,sroa,sroa),verify\n");
     assert_eq!(pipeline("-dce -strip-debug"), "strip-debug,function(dce)\n");
     let analyses = "function(require<domtree>,invalidate<loops>,invalidate<all>,verify)";
@@ -105,7 +105,7 @@ fn passes_can_be_flags_in_any_spelling() {
 fn a_wrong_name_gets_a_suggestion() {
     for (flag, message) in [
         ("-passes=mem2rag", "unknown pass `mem2rag`; did you mean `mem2reg`?"),
-        ("-passes=lowerswitch", "did you mean `lower-switch`?"),
+        ("-passes=scalarrepl", "did you mean `sroa`?"),
         ("-print-after=sora", "did you mean `sroa`?"),
         ("-verify-eahc", "unknown option `-verify-eahc`; did you mean `-verify-each`?"),
         ("-simplifycgf", "did you mean `-simplifycfg`?"),
