@@ -5,13 +5,18 @@
 mod ancestors;
 mod cycles;
 mod frontiers;
+mod gates;
 mod graph;
 mod intervals;
+mod link_cut;
 mod post_dominators;
 mod range_min;
+mod updatable;
 
 pub use ancestors::CommonDominators;
 pub use cycles::{Cycle, Cycles};
 pub use frontiers::{ControlDependence, Edge, Frontiers};
+pub use gates::{Eta, Gate, GateKind, GatedInput, GatedPhi, GatedSsa};
 pub use intervals::{Interval, Intervals};
 pub use post_dominators::PostDomTree;
+pub use updatable::UpdatableDomTree;
