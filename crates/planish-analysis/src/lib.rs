@@ -20,7 +20,10 @@ pub use alias::{
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
 pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
-pub use flow::{CommonDominators, ControlDependence, Cycle, Cycles, Edge, Frontiers, Interval, Intervals, PostDomTree};
+pub use flow::{
+    CommonDominators, ControlDependence, Cycle, Cycles, Edge, Eta, Frontiers, Gate, GateKind, GatedInput, GatedPhi,
+    GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
+};
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
 pub use library::LibraryFunction;

@@ -6,6 +6,8 @@ mod combine;
 mod inline;
 mod ipo;
 mod memory;
+mod normalize;
+mod printers;
 mod redundancy;
 mod scalar;
 pub mod utils;
@@ -21,6 +23,8 @@ pub fn register(registry: &mut Registry) {
     ipo::register(registry);
     combine::register(registry);
     memory::register(registry);
+    normalize::register(registry);
+    printers::register(registry);
     redundancy::register(registry);
     scalar::register(registry);
     verify::register(registry);

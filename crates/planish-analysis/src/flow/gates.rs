@@ -120,7 +120,8 @@ impl GatedSsa {
                     builder.add_arrivals(body, child, |from| !dom.dominates(body, child, from));
                 }
                 if !certain[child] {
-                    local[child] = if is_gated { builder.any_since(first) } else { builder.add(GateKind::Through(child)) };
+                    local[child] =
+                        if is_gated { builder.any_since(first) } else { builder.add(GateKind::Through(child)) };
                 }
                 builder.links[child] = Some((top, local[child]));
             }

@@ -11,6 +11,8 @@ mod intervals;
 mod link_cut;
 mod post_dominators;
 mod range_min;
+#[cfg(test)]
+mod tests;
 mod updatable;
 
 pub use ancestors::CommonDominators;

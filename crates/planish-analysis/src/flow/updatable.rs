@@ -96,7 +96,7 @@ impl UpdatableDomTree {
 
     /// Reports that `body` has gained an edge. The time follows the part of the tree below the blocks that move.
     pub fn insert_edge(&mut self, body: &Body, from: Block, to: Block) {
-        self.snapshot = body.snapshot(Aspect::Cfg);
+        self.keep_edges(body);
         let (from, to) = (self.enrol(from), self.enrol(to));
         if self.reaches(from) && !self.reaches(to) {
             self.link(from, to);
@@ -110,7 +110,7 @@ impl UpdatableDomTree {
     /// with the ways into them, and the blocks that become unreachable.
     #[track_caller]
     pub fn delete_edge(&mut self, body: &Body, from: Block, to: Block) {
-        self.snapshot = body.snapshot(Aspect::Cfg);
+        self.keep_edges(body);
         let (from, to) = (self.enrol(from), self.enrol(to));
         assert!(self.unlink(from, to), "the dominator tree has no such edge: report each insertion and deletion once");
         let Some(idom) = self.node(to).parent.filter(|_| !self.is_above(to, from)) else { return };
@@ -119,6 +119,11 @@ impl UpdatableDomTree {
         } else if !self.node(from).successors.contains(&to) {
             self.sink_children(idom);
         }
+    }
+
+    /// Reports that edits to `body` have left its edges as they were, as replacing a branch with its inverse does.
+    pub fn keep_edges(&mut self, body: &Body) {
+        self.snapshot = body.snapshot(Aspect::Cfg);
     }
 
     /// Whether the entry reaches `block`.

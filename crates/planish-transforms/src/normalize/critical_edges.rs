@@ -1,0 +1,53 @@
+//! `break-crit-edges`: an edge from a block with several successors to one with several predecessors has no place
+//! for code of its own until it is split.
+
+use planish_ir::{Block, BlockMap, Body, MdKind, Op};
+use planish_pass::FunctionCx;
+
+use super::rerouting::Rerouting;
+
+/// Longer names are cut to this, so that one long name on a block with many edges is not copied for each.
+const MAX_STEM: usize = 200;
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    cx.count("edges split", split_edges(body, is_critical));
+}
+
+pub(super) fn is_critical(body: &Body, from: Block, to: Block) -> bool {
+    body.successors(from).len() > 1 && body.predecessors(to).nth(1).is_some()
+}
+
+/// Puts a block on each `chosen` edge, except those of an `indirectbr` and those to an exception pad, which cannot
+/// have one. Returns how many it split.
+pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) -> bool) -> usize {
+    let (cx, mut edges) = (body.shared_cx(), Vec::new());
+    // Found once for each block, since it may have many phis and many predecessors.
+    let mut is_pad = BlockMap::<bool>::new(body);
+    for block in body.blocks() {
+        is_pad[block] = body.first_non_phi(block).is_some_and(|first| body.op(first).is_exception_pad());
+    }
+    for from in body.blocks() {
+        let jump = body.terminator(from);
+        if body.op(jump) != Op::IndirectBr {
+            let targets = body.op(jump).successor_operands(body.operands(jump).len()).zip(body.targets(jump));
+            let targets = targets.filter(|&(_, to)| !is_pad[to] && chosen(body, from, to));
+            edges.extend(targets.map(|(operand, to)| (from, operand, to)));
+        }
+    }
+
+    let mut rerouting = Rerouting::default();
+    for &(from, operand, to) in &edges {
+        let (jump, middle) = (body.terminator(from), body.insert_block_after(from));
+        let [from_name, to_name] =
+            [from, to].map(|block| cx.str(body.name(block))).map(|name| &name[..name.len().min(MAX_STEM)]);
+        body.set_name(middle, cx.intern([&**from_name, b".", to_name, b"_crit_edge"].concat()));
+        let onward = body.at_end(middle).br(to);
+        body.set_loc(onward, body.loc(jump));
+        // The new block may now be the latch, which is where a loop's metadata is looked for.
+        body.set_attachment(onward, MdKind::LOOP, body.attachment(jump, MdKind::LOOP));
+        body.set_operand(jump, operand, middle);
+        rerouting.replace(from, to, middle);
+    }
+    rerouting.apply(body);
+    edges.len()
+}

@@ -1,0 +1,105 @@
+//! `reg2mem`: the reverse of `mem2reg`. Afterwards there are no phis, and no value but the entry's stack slots is
+//! used outside its own block, except where the IR allows no load or store.
+
+use planish_ir::{Align, Block, Body, Inst, Intrinsic, Op, Position, TargetProperties, Type, Use, Value};
+use planish_pass::FunctionCx;
+
+use super::critical_edges::{is_critical, split_edges};
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    // The result of an `invoke` exists only on its edge, so storing it for a phi needs a block there.
+    split_edges(body, |body, from, to| {
+        is_critical(body, from, to) || body.has_uses(body.terminator(from)) && body.phis(to).next().is_some()
+    });
+    let mut slots = Slots { last: None };
+    let phis: Vec<Inst> = body.blocks().flat_map(|block| movable_phis(body, block)).collect();
+    phis.iter().for_each(|&phi| demote_phi(body, &mut slots, phi));
+    cx.count("phis demoted", phis.len());
+
+    let values: Vec<Inst> = body.all_insts().filter(|&inst| can_store(body, inst)).collect();
+    let demoted = values.into_iter().filter(|&value| demote_value(body, &mut slots, value));
+    cx.count("values demoted", demoted.count());
+}
+
+/// Makes stack slots, in order, at the start of the function.
+struct Slots {
+    last: Option<Inst>,
+}
+
+impl Slots {
+    fn add(&mut self, body: &mut Body, value: Inst) -> (Inst, Align) {
+        let position = self.last.map_or(Position::Start(body.entry()), Position::After);
+        let ty = body.ty(value);
+        let (align, space) = (body.cx().pref_align(ty), body.cx().data_layout().alloca_addr_space());
+        let slot = body.at(position).alloca(ty, align, space);
+        body.name_after(slot, value, ".reg2mem");
+        self.last = Some(slot);
+        (slot, align)
+    }
+}
+
+fn can_store(body: &Body, inst: Inst) -> bool {
+    let (cx, ty) = (body.cx(), body.ty(inst));
+    let must_be_seen = match body.op(inst) {
+        Op::Alloca(slot) => slot.swifterror || slot.inalloca || body.block_of(inst) == body.entry(),
+        _ => false,
+    };
+    !must_be_seen && ty != Type::X86_AMX && cx.is_sized(ty) && cx.target_types_allow(ty, TargetProperties::LOCAL)
+}
+
+/// Whether code can be added to `block`. A `catchswitch` shares its block with phis only.
+fn has_room(body: &Body, block: Block) -> bool {
+    !matches!(body.op(body.terminator(block)), Op::CatchSwitch { .. })
+}
+
+fn movable_phis(body: &Body, block: Block) -> impl Iterator<Item = Inst> + '_ {
+    let is_open = has_room(body, block) && body.predecessors(block).all(|source| has_room(body, source));
+    body.phis(block).filter(move |&phi| is_open && can_store(body, phi))
+}
+
+/// The slot is read only on entry to the phi's block, so a store on the way to another block does no harm.
+fn demote_phi(body: &mut Body, slots: &mut Slots, phi: Inst) {
+    let (slot, align) = slots.add(body, phi);
+    for (value, from) in body.incoming(phi).collect::<Vec<(Value, Block)>>() {
+        body.before(body.terminator(from)).store(value, slot, align);
+    }
+    let (ty, loc) = (body.ty(phi), body.loc(phi));
+    let start = body.insertion_point(body.block_of(phi)).expect("the phi's block has room");
+    let load = body.at(start).with_loc(loc).load(ty, slot, align);
+    body.set_name(load, body.name(phi));
+    body.replace_and_erase(phi, load);
+}
+
+/// Makes the users of `value` in other blocks load it. Returns whether there were any.
+fn demote_value(body: &mut Body, slots: &mut Slots, value: Inst) -> bool {
+    let home = body.block_of(value);
+    let can_reload = |user| {
+        !body.op(user).is_phi()
+            && !body.op(user).is_exception_pad()
+            && body.intrinsic(user) != Some(Intrinsic::CALLBR_LANDINGPAD)
+            && !(matches!(body.op(value), Op::Alloca(_)) && body.intrinsic(user).is_some())
+    };
+    let uses: Vec<Use> =
+        body.uses(value).filter(|operand| body.block_of(operand.user) != home && can_reload(operand.user)).collect();
+    if uses.is_empty() || !has_room(body, home) {
+        return false;
+    }
+    let (slot, align) = slots.add(body, value);
+    let (ty, loc) = (body.ty(value), body.loc(value));
+    for operand in uses {
+        let load = body.before(operand.user).load(ty, slot, align);
+        body.name_after(load, value, ".reload");
+        body.set_operand(operand.user, operand.index, load);
+    }
+    let starts = |count| body.targets(value).take(count).filter_map(|to| body.insertion_point(to)).collect();
+    let positions: Vec<Position> = match body.op(value) {
+        Op::Invoke(_) => starts(1),
+        Op::CallBr(..) => starts(usize::MAX),
+        Op::Phi => body.insertion_point(home).into_iter().collect(),
+        _ => vec![Position::After(value)],
+    };
+    for position in positions {
+        body.at(position).with_loc(loc).store(value, slot, align);
+    }
+    true
+}
