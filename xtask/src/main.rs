@@ -9,6 +9,7 @@ mod intrinsics;
 mod jobs;
 mod native;
 mod process;
+mod prove;
 mod tool;
 
 use std::path::Path;
@@ -28,6 +29,8 @@ enum Task {
     Csmith(csmith::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
+    /// Prove the rules of instcombine with Z3
+    Prove(prove::Args),
     /// Regenerate the table of intrinsics from LLVM's definitions
     Intrinsics(intrinsics::Args),
 }
@@ -38,6 +41,7 @@ fn main() -> Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Csmith(args) => csmith::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
     }
 }

@@ -21,7 +21,7 @@ impl Folder<'_> {
     }
 
     /// What `global` holds for the whole run of the program.
-    pub(crate) fn constant_contents(&self, global: Global) -> Option<Const> {
+    pub fn constant_contents(&self, global: Global) -> Option<Const> {
         self.symbols.global(global).as_variable().filter(|variable| variable.constant)?;
         self.symbols.definitive_initializer(global)
     }

@@ -17,6 +17,10 @@ impl Combiner<'_> {
         let Some(intrinsic) = self.body.intrinsic(call) else { return self.ordinary_call(call) };
         match intrinsic {
             Intrinsic::LIFETIME_START => None,
+            Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL => {
+                self.scope_declarations.push(call);
+                None
+            }
             Intrinsic::LIFETIME_END => self.empty_lifetime(call),
             Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
             Intrinsic::ASSUME => self.split_assumption(call),
@@ -47,7 +51,7 @@ impl Combiner<'_> {
             && call.args().all(|arg| arg.as_const().is_some_and(|pointer| self.symbols.is_zero(pointer)))
             && self.allocator_family(&call, AllocKind::FREE) == Some(b"malloc")
             && !self.body.has_uses(inst);
-        if frees_nothing { self.erased(inst) } else { None }
+        if frees_nothing { self.erased(inst) } else { self.library_call(inst) }
     }
 
     fn empty_lifetime(&mut self, end: Inst) -> Option<Value> {

@@ -1,9 +1,12 @@
 //! The comparisons that the table cannot describe: those of pointers, and those that depend on analysis.
 
 use planish_analysis::Patterns;
-use planish_ir::{CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
 
 use super::Combiner;
+
+/// How many uses of a difference are searched for a phi.
+const MAX_USES: usize = 8;
 
 /// The predicate that orders the same way, with the other signedness.
 fn with_other_sign(predicate: IntPredicate) -> IntPredicate {
@@ -23,11 +26,24 @@ impl Combiner<'_> {
         }
         self.apply_rules(inst)
             .or_else(|| self.compare_addresses(predicate, a, b))
+            .or_else(|| self.compare_difference(predicate, a, b))
             .or_else(|| self.fold_into_choice(inst))
+            .or_else(|| {
+                let (value, offset) = self.body.with_constant(a, BinOp::Add, Flags::empty())?;
+                let range = self.facts().range(value)?.shifted(offset.to_u128()?);
+                Some(self.int(self.body.ty(inst), range.decides(predicate, &self.body.int(b)?)?.into()))
+            })
             .or_else(|| {
                 (predicate.is_signed() && self.is_non_negative(a) && self.is_non_negative(b)).then_some(())?;
                 Some(self.make(Op::ICmp(with_other_sign(predicate)), Flags::SAMESIGN, self.body.ty(inst), &[a, b]))
             })
+    }
+
+    /// `x - y == 0` is `x == y`, even if the difference has other uses, unless it counts down a loop.
+    fn compare_difference(&mut self, predicate: IntPredicate, difference: Value, zero: Value) -> Option<Value> {
+        let [x, y] = self.body.as_binary(difference, BinOp::Sub).filter(|_| predicate.is_equality())?;
+        let is_counter = self.body.users(difference).take(MAX_USES).any(|user| self.body.op(user).is_phi());
+        (self.body.is_zero(zero) && !is_counter).then(|| self.make_icmp(predicate, x, y))
     }
 
     /// Whether the integer type holds exactly the address of the pointer type.

@@ -14,6 +14,22 @@ const MAX_FIELDS: u64 = 8;
 const OF_ANY_PART: [MdKind; 5] =
     [MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP, MdKind::NONTEMPORAL, MdKind::INVARIANT_LOAD];
 
+/// How many instructions before a load are searched for another access to its address.
+const MAX_DISTANCE: usize = 16;
+
+#[derive(Clone, Copy)]
+enum Recent {
+    /// The address still holds this value.
+    Holds(Value),
+    /// It can be read, but may have been written since.
+    Accessible,
+}
+
+/// Whether it claims to write memory only to stay in order.
+fn is_note(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::ASSUME | Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
+}
+
 impl Combiner<'_> {
     pub(super) fn copy_metadata(&mut self, from: Inst, to: Inst, kinds: &[MdKind]) {
         if !self.body.attachments(from).is_empty() {
@@ -44,14 +60,50 @@ impl Combiner<'_> {
             self.replace(only.user, retyped);
             return Some(load.into());
         }
-        // Choosing between values rather than addresses frees the slots that `std::min` and the like refer to.
-        let (select, Op::Select) = self.sole_definition(address)? else { return None };
-        let ([_, a, b], size) = (self.body.first_operands(select), self.symbols.store_size(ty).fixed()?);
-        let facts = self.facts();
-        let is_safe = [a, b].iter().all(|&arm| facts.is_dereferenceable(arm, size, access.align));
+        self.load_of_select(load, access, address)
+    }
+
+    /// Chooses between values rather than addresses, as `std::min` and sorting networks would have it.
+    fn load_of_select(&mut self, load: Inst, access: Access, address: Value) -> Option<Value> {
+        let (select, Op::Select) = self.body.definition(address)? else { return None };
+        let ([_, a, b], ty) = (self.body.first_operands(select), self.body.ty(load));
+        let (facts, size) = (self.facts(), self.symbols.store_size(ty).fixed()?);
+        let arms = [a, b].map(|arm| (arm, self.recent_access(load, access.align, arm)));
+        let is_safe = arms.iter().all(|&(arm, recent)| match recent {
+            Some(Recent::Holds(_)) => true,
+            Some(Recent::Accessible) => self.has_one_use(select),
+            None => self.has_one_use(select) && facts.is_dereferenceable(arm, size, access.align),
+        });
         (is_safe && !facts.are_loads_checked()).then_some(())?;
-        let arms = [a, b].map(|arm| self.make(Op::Load(access), Flags::empty(), ty, &[arm]));
+        let arms = arms.map(|(arm, recent)| match recent {
+            Some(Recent::Holds(value)) => value,
+            _ => self.make(Op::Load(access), Flags::empty(), ty, &[arm]),
+        });
         Some(self.select_like(select, arms))
+    }
+
+    /// What an access to `address` shortly before `load`, of the same type, tells about it.
+    fn recent_access(&self, load: Inst, align: Align, address: Value) -> Option<Recent> {
+        let (body, mut is_intact) = (&*self.body, true);
+        for inst in std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst)).take(MAX_DISTANCE) {
+            let (value, access) = match body.op(inst) {
+                Op::Load(access) if access.is_simple() => (inst.into(), access),
+                Op::Store(access) if access.is_simple() => (body.operand(inst, 0), access),
+                Op::Call(..) if body.intrinsic(inst).is_some_and(is_note) => continue,
+                op if op.can_access_memory() && self.symbols.memory_access(body, inst).writes() => return None,
+                _ => continue,
+            };
+            if body.address(inst) == Some(address) && body.ty(value) == body.ty(load) && access.align >= align {
+                // Such metadata makes a load poison where the new one would not be.
+                let is_plain = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN]
+                    .iter()
+                    .all(|&kind| body.attachment(inst, kind).is_none())
+                    || body.attachment(inst, MdKind::NOUNDEF).is_some();
+                return Some(if is_intact && is_plain { Recent::Holds(value) } else { Recent::Accessible });
+            }
+            is_intact &= value == inst;
+        }
+        None
     }
 
     fn are_interchangeable(&self, a: Type, b: Type) -> bool {
@@ -71,7 +123,7 @@ impl Combiner<'_> {
     }
 
     /// The address `offset` bytes into an object that is being accessed.
-    fn inside(&mut self, address: Value, offset: u64) -> Value {
+    pub(super) fn inside(&mut self, address: Value, offset: u64) -> Value {
         let ty = self.body.ty(address);
         let offset = self.int(self.symbols.index_type(ty), offset as i64);
         self.make(Op::Gep(Type::I8), Flags::INBOUNDS, ty, &[address, offset])

@@ -42,6 +42,14 @@ impl Combiner<'_> {
     /// The family of allocators that `call` belongs to, if it has the role `kind` there.
     pub(super) fn allocator_family(&self, call: &Call<'_>, kind: AllocKind) -> Option<&[u8]> {
         let cx = self.symbols.cx();
+        // A C++ program may replace these, but cannot count on the calls that `new` and `delete` expressions make.
+        if call.info.attrs.has(cx, AttrKind::Builtin) {
+            match &**cx.str(cx.global_name(call.direct_callee()?)) {
+                b"_Znwm" | b"_Znam" => return (kind == AllocKind::ALLOC).then_some(b"new"),
+                b"_ZdlPv" | b"_ZdlPvm" | b"_ZdaPv" | b"_ZdaPvm" => return (kind == AllocKind::FREE).then_some(b"new"),
+                _ => {}
+            }
+        }
         let is_builtin =
             || !self.symbols.call_has(call, AttrKind::NoBuiltin) || call.info.attrs.has(cx, AttrKind::Builtin);
         let sets = [call.info.attrs, self.symbols.callee_attrs(call)].map(|attrs| attrs.function(cx));
@@ -76,7 +84,7 @@ impl Combiner<'_> {
             Op::Call(..) => {
                 let frees = |call: Call<'_>| {
                     self.allocator_family(&call, AllocKind::FREE) == family
-                        && self.symbols.call_arg_has(&call, index, AttrKind::AllocPtr)
+                        && (family == Some(b"new") || self.symbols.call_arg_has(&call, index, AttrKind::AllocPtr))
                 };
                 is_lifetime_marker(body, user)
                     || index == 0 && self.is_plain_block_operation(user)
@@ -97,6 +105,13 @@ impl Combiner<'_> {
         Some(object.into())
     }
 
+    /// Copying from a slot that is never written may as well leave the destination alone.
+    fn erase_copies_of_nothing(&mut self, slot: Inst, users: &[Inst]) -> Option<Value> {
+        let copies: Users = users.iter().copied().filter(|&user| self.is_plain_block_operation(user)).collect();
+        copies.iter().for_each(|&copy| self.erase(copy));
+        (!copies.is_empty()).then(|| slot.into())
+    }
+
     /// The constant global that is copied into `slot`, if nothing else writes there or looks at its address.
     fn copy_of_constant(&mut self, slot: Inst) -> Option<Value> {
         let body = &*self.body;
@@ -109,7 +124,7 @@ impl Combiner<'_> {
             }
             _ => is_lifetime_marker(body, user),
         })?;
-        let copy = copy?;
+        let Some(copy) = copy else { return self.erase_copies_of_nothing(slot, &users) };
         let [destination, source] = body.first_operands(copy);
         let is_constant = self.symbols.global(source.as_global()?).as_variable()?.constant;
         let size =

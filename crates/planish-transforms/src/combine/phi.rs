@@ -1,6 +1,7 @@
 //! Moving operations across phis, in whichever direction leaves fewer.
 
-use planish_ir::{BinOp, Inst, Op, Value};
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, Inst, Intrinsic, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Combiner;
@@ -10,6 +11,8 @@ use crate::utils::merged_loc;
 const MAX_INPUTS: usize = 64;
 /// The longest cycle of values, each used only by the next, that is recognized as dead.
 const MAX_CYCLE: usize = 8;
+/// How many earlier phis are searched for a twin.
+const MAX_NEIGHBOURS: usize = 8;
 
 type Inputs = SmallVec<[Value; 8]>;
 
@@ -30,7 +33,30 @@ impl Combiner<'_> {
         if self.only_feeds_itself(phi) {
             return Some(self.symbols.poison(ty).into());
         }
-        self.phi_of_like_operations(phi)
+        self.twin_phi(phi).or_else(|| self.decide_selects(phi)).or_else(|| self.phi_of_like_operations(phi))
+    }
+
+    /// An earlier phi with the same inputs.
+    fn twin_phi(&self, phi: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let earlier = std::iter::successors(body.prev_inst(phi), |&inst| body.prev_inst(inst));
+        let is_twin =
+            |&other: &Inst| body.operands(other).eq(body.operands(phi)) && body.flags(other) == body.flags(phi);
+        earlier.take(MAX_NEIGHBOURS).find(is_twin).map(Value::from)
+    }
+
+    /// An input that is a `select` on the condition of the branch that it arrives by is one of its arms.
+    fn decide_selects(&mut self, phi: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let (index, arm) = body.incoming(phi).take(MAX_INPUTS).enumerate().find_map(|(index, (input, from))| {
+            let (select, Op::Select) = body.definition(input)? else { return None };
+            let [condition, if_true, if_false] = Some(body.terminator(from))
+                .filter(|&exit| body.op(exit) == Op::CondBr)
+                .map(|it| body.first_operands(it))?;
+            let arm = if if_true == body.block_of(phi) { 1 } else { 2 };
+            (condition == body.operand(select, 0) && if_true != if_false).then(|| (index, body.operand(select, arm)))
+        })?;
+        Some(self.set_operand(phi, 2 * index, arm))
     }
 
     fn only_feeds_itself(&self, phi: Inst) -> bool {
@@ -70,6 +96,7 @@ impl Combiner<'_> {
             let mut varying = columns.iter().filter(|column| varies(column));
             let is_unprofitable = |column: &Inputs| {
                 column.iter().any(is_free)
+                    || matches!(op, Op::ICmp(_)) && column.iter().any(|&value| self.is_lone_three_way(value))
                     || matches!(op, Op::Cast(_)) && !self.may_change_type(self.body.ty(phi), self.body.ty(column[0]))
             };
             if varying.next().is_some_and(is_unprofitable) || varying.next().is_some() {
@@ -89,6 +116,11 @@ impl Combiner<'_> {
         Some(self.add_fresh(merged))
     }
 
+    fn is_lone_three_way(&self, value: Value) -> bool {
+        matches!(self.body.intrinsic_call(value), Some((_, Intrinsic::UCMP | Intrinsic::SCMP)))
+            && self.has_one_use(value)
+    }
+
     /// Applies `inst` to each input of `phi`, its one variable operand, if that folds for all but at most one.
     pub(super) fn fold_into_phi(&mut self, inst: Inst, phi: Inst) -> Option<Value> {
         let (op, flags, ty) = (self.body.op(inst), self.body.flags(inst), self.body.ty(inst));
@@ -100,12 +132,16 @@ impl Combiner<'_> {
         is_suitable.then_some(())?;
 
         let block = self.body.block_of(phi);
-        let (mut values, mut remaining) = (Inputs::new(), None);
+        let (mut values, mut remaining, mut copies) = (Inputs::new(), None, SmallVec::<[_; 2]>::new());
         for (input, from) in self.body.incoming(phi) {
             let operands = self.operands_with(inst, phi.into(), input);
             let is_worth_trying = input.as_const().is_some() || takes_apart || matches!(op, Op::ICmp(_));
             let folded = is_worth_trying.then(|| self.simplifier().op(op, flags, ty, &operands)).flatten();
-            if folded.is_none() {
+            let three_way = input.as_inst().filter(|_| matches!(op, Op::ICmp(_)) && self.is_lone_three_way(input));
+            if let (None, Some(call)) = (folded, three_way) {
+                // This copy costs nothing, as it will merge with the three-way comparison.
+                copies.push((values.len(), self.body.next_inst(call)?, operands));
+            } else if folded.is_none() {
                 // The copy must run no more often than the original, and be harmless if that was not reached.
                 let exit = self.body.terminator(from);
                 let can_copy = self.body.op(exit) == Op::Br
@@ -116,7 +152,7 @@ impl Combiner<'_> {
             }
             values.push(folded.unwrap_or(input));
         }
-        if let Some((index, exit, operands)) = remaining {
+        for (index, exit, operands) in copies.into_iter().chain(remaining) {
             values[index] = self.before(exit, |this| this.make(op, flags, ty, &operands));
         }
         Some(self.make_phi(phi, ty, &values))

@@ -13,6 +13,9 @@ impl Combiner<'_> {
             return Some(result);
         }
         let [condition, a, b] = self.body.first_operands(inst);
+        if let Some(holds) = self.facts().implied_on_entry(self.body.block_of(inst), condition) {
+            return Some(if holds { a } else { b });
+        }
         let is_boolean = self.body.ty(condition) == self.body.ty(inst);
         if is_boolean && self.body.is_zero(b) {
             return self.short_circuit(BinOp::And, condition, a);

@@ -15,6 +15,10 @@ impl Combiner<'_> {
         let Some(position) = self.sole_user_block(inst).and_then(|block| self.place_in(inst, block)) else { return };
         self.body.move_inst(inst, position);
         self.move_variables(inst);
+        // The branch into its new block may decide it.
+        if matches!(self.body.op(inst), Op::Select | Op::ICmp(_)) {
+            self.revisit(inst);
+        }
         for operand in self.body.operands(inst).filter_map(Value::as_inst).collect::<SmallVec<[Inst; 4]>>() {
             self.revisit(operand);
         }
@@ -33,6 +37,7 @@ impl Combiner<'_> {
         let can_move = match self.body.op(inst) {
             Op::Load(access) => is_next && access.is_simple() && self.is_last_word_on_memory(inst),
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg | Op::Select | Op::Gep(_) => true,
+            Op::Call(..) => self.body.intrinsic(inst).is_some() && self.facts().is_speculatable(inst),
             op => matches!(op, Op::ExtractValue(_) | Op::InsertValue(_)),
         };
         let is_rarer = is_next || self.body.successors(block).len() == 0 && self.is_reachable(block);

@@ -21,6 +21,8 @@ pub(super) struct Combiner<'a> {
     /// New instructions go just before this one.
     pub cursor: Inst,
     pub has_unreachable_blocks: bool,
+    /// The declarations of alias scopes that the sweep has met.
+    pub scope_declarations: Vec<Inst>,
     /// Each block's place in reverse postorder, from 1; 0 if it is unreachable.
     order: BlockMap<u32>,
     /// The instructions that have been visited since anything near them changed.
@@ -45,6 +47,7 @@ impl<'a> Combiner<'a> {
             rules,
             cursor: body.terminator(body.entry()),
             has_unreachable_blocks: blocks.len() != body.block_count(),
+            scope_declarations: Vec::new(),
             order,
             is_settled: InstMap::new(body),
             fresh: Vec::new(),
@@ -64,6 +67,10 @@ impl<'a> Combiner<'a> {
             combiner.branch(block);
         }
         combiner.revisit_all();
+        let declarations = std::mem::take(&mut combiner.scope_declarations);
+        if !declarations.is_empty() {
+            combiner.erase_idle_scopes(&declarations);
+        }
         (budget - combiner.folds_left, combiner.folds_left > 0)
     }
 

@@ -1,0 +1,187 @@
+//! `reassociate`: regroups chains of one associative integer operator, so that what changes least is combined first.
+//!
+//! A value's rank is the depth of the innermost loop in which it varies. A chain is rebuilt only if that saves an
+//! operation or lowers the rank of one, so that `licm` can hoist it. Other chains keep their order and their flags.
+
+use planish_analysis::{Loop, Loops, Patterns};
+use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Int, Op, Value};
+use planish_pass::FunctionCx;
+use smallvec::{SmallVec, smallvec};
+
+use crate::utils::{BlockOrder, erase_if_dead};
+
+/// The most operations in one chain.
+const MAX_LINKS: usize = 32;
+/// How many loops outward the search for one that holds a use goes.
+const MAX_NESTING: usize = 16;
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let order = BlockOrder::new(body);
+    let has_loops = order.reverse_postorder.iter().any(|&block| order.is_loop_header[block]);
+    let loops = has_loops.then(|| cx.analysis::<Loops>(body));
+    let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body) };
+    let mut regrouped = 0;
+    for &block in &order.reverse_postorder {
+        let mut walk = body.walk(block);
+        while let Some(inst) = walk.next(body) {
+            ranks.record(body, inst);
+            if let Some(chain) = Chain::ending_at(body, inst, &ranks).filter(Chain::is_worth_rebuilding) {
+                let value = chain.rebuild(body, &mut ranks);
+                body.replace_uses(inst, value);
+                erase_if_dead(body, cx.symbols, inst);
+                regrouped += 1;
+            }
+        }
+    }
+    cx.count("chains regrouped", regrouped);
+}
+
+struct Ranks<'a> {
+    loops: Option<&'a Loops>,
+    varies_in: InstMap<Option<Loop>>,
+}
+
+impl Ranks<'_> {
+    /// The innermost loop around `block` in which `value` varies.
+    fn loop_for(&self, body: &Body, value: Value, block: Block) -> Option<Loop> {
+        let loops = self.loops?;
+        let outward = std::iter::successors(self.varies_in[value.as_inst()?], |&inner| loops.parent(body, inner));
+        outward.take(MAX_NESTING).find(|&around| loops.contains(body, around, block))
+    }
+
+    fn rank(&self, body: &Body, value: Value, block: Block) -> u32 {
+        self.loop_for(body, value, block).zip(self.loops).map_or(0, |(around, loops)| loops.depth(body, around))
+    }
+
+    fn record(&mut self, body: &Body, inst: Inst) {
+        let block = body.block_of(inst);
+        let Some((loops, own)) = self.loops.and_then(|loops| Some((loops, loops.loop_of(body, block)?))) else {
+            return;
+        };
+        let can_be_hoisted = match body.op(inst) {
+            Op::Binary(op) => !op.is_division(),
+            op => matches!(op, Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::Gep(_)),
+        };
+        self.varies_in[inst] = if can_be_hoisted {
+            let of_operands = body.operands(inst).filter_map(|operand| self.loop_for(body, operand, block));
+            of_operands.max_by_key(|&around| loops.depth(body, around))
+        } else {
+            Some(own)
+        };
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Term {
+    value: Value,
+    rank: u32,
+    is_subtracted: bool,
+}
+
+/// A tree of one operator within a block, flattened.
+struct Chain {
+    root: Inst,
+    op: BinOp,
+    /// In the order of combining.
+    terms: SmallVec<[Term; 8]>,
+    /// What is left if there are no terms.
+    identity: Value,
+    /// `nuw` if it is a sum in which no partial sum wraps, since then none does in any order.
+    flags: Flags,
+    /// The cost of the tree as it is: for each operation, one more than its rank.
+    cost: u32,
+}
+
+/// The operator of the chains that `inst` can be part of.
+fn chain_operator(body: &Body, inst: Inst) -> Option<BinOp> {
+    match body.op(inst) {
+        Op::Binary(BinOp::Sub) => Some(BinOp::Add),
+        Op::Binary(op) if op.is_commutative() && !op.is_float() => Some(op),
+        _ => None,
+    }
+}
+
+/// Whether `inst` is only a step towards a later instruction of a chain of `op`.
+fn is_link(body: &Body, inst: Inst, op: BinOp) -> bool {
+    chain_operator(body, inst) == Some(op)
+        && body.single_use(inst).is_some_and(|only| {
+            chain_operator(body, only.user) == Some(op) && body.block_of(only.user) == body.block_of(inst)
+        })
+}
+
+impl Chain {
+    fn ending_at(body: &Body, root: Inst, ranks: &Ranks<'_>) -> Option<Self> {
+        let op = chain_operator(body, root).filter(|&op| !is_link(body, root, op))?;
+        body.operands(root).filter_map(Value::as_inst).find(|&operand| is_link(body, operand, op))?;
+        let (cx, ty, block) = (body.cx(), body.ty(root), body.block_of(root));
+        let neutral = match op {
+            BinOp::Mul => 1,
+            BinOp::And => -1,
+            _ => 0,
+        };
+        let flags = if op == BinOp::Add { Flags::NUW } else { Flags::empty() };
+        let mut chain = Chain { root, op, terms: smallvec![], identity: cx.int(ty, neutral).into(), flags, cost: 0 };
+        let mut constant: Int = body.int(chain.identity)?;
+        let mut pending: SmallVec<[(Value, bool); 8]> = smallvec![(root.into(), false)];
+        let mut links = 0;
+        while let Some((value, is_subtracted)) = pending.pop() {
+            let rank = ranks.rank(body, value, block);
+            if let Some(link) = value.as_inst().filter(|&it| it == root || links < MAX_LINKS && is_link(body, it, op)) {
+                let ([a, b], is_sub) = (body.first_operands(link), body.op(link) == Op::Binary(BinOp::Sub));
+                pending.extend([(b, is_subtracted != is_sub), (a, is_subtracted)]);
+                chain.flags &= if is_sub { Flags::empty() } else { body.flags(link) };
+                chain.cost += rank + 1;
+                links += 1;
+            } else if let Some(number) = body.int(value) {
+                constant = if is_subtracted { BinOp::Sub } else { op }.apply(&constant, &number)?;
+            } else {
+                chain.add(Term { value, rank, is_subtracted });
+            }
+        }
+        chain.terms.sort_by_key(|term| term.rank);
+        if !op.is_identity(&constant) {
+            // Last among the terms that change least, where an addressing mode or another constant can absorb it.
+            let rank = chain.terms.first().map_or(0, |term| term.rank);
+            let place = chain.terms.partition_point(|term| term.rank == rank);
+            let value = cx.splat(ty, cx.const_int(constant)).into();
+            chain.terms.insert(place, Term { value, rank, is_subtracted: false });
+        }
+        Some(chain)
+    }
+
+    /// Adds `term`, unless it cancels or repeats an earlier one.
+    fn add(&mut self, term: Term) {
+        let is_twin = |other: &Term| {
+            other.value == term.value && (self.op != BinOp::Add || other.is_subtracted != term.is_subtracted)
+        };
+        match (self.op, self.terms.iter().position(is_twin)) {
+            (BinOp::Add | BinOp::Xor, Some(twin)) => drop(self.terms.remove(twin)),
+            (BinOp::And | BinOp::Or, Some(_)) => {}
+            _ => self.terms.push(term),
+        }
+    }
+
+    fn is_worth_rebuilding(&self) -> bool {
+        let negation = self.terms.last().filter(|_| self.terms.iter().all(|term| term.is_subtracted));
+        self.terms.iter().skip(1).chain(negation).map(|term| term.rank + 1).sum::<u32>() < self.cost
+    }
+
+    fn rebuild(&self, body: &mut Body, ranks: &mut Ranks<'_>) -> Value {
+        let mut make = |op, a: Value, b: Value| {
+            let inst = body.before(self.root).binary(op, a, b);
+            body.set_flags(inst, self.flags);
+            ranks.record(body, inst);
+            Value::from(inst)
+        };
+        let total = self.terms.iter().copied().reduce(|total, term| match (total.is_subtracted, term.is_subtracted) {
+            (false, true) => Term { value: make(BinOp::Sub, total.value, term.value), ..total },
+            (true, false) => Term { value: make(BinOp::Sub, term.value, total.value), ..term },
+            _ => Term { value: make(self.op, total.value, term.value), ..term },
+        });
+        match total {
+            Some(total) if total.is_subtracted => make(BinOp::Sub, self.identity, total.value),
+            Some(total) => total.value,
+            None => self.identity,
+        }
+    }
+}
