@@ -7,7 +7,9 @@ mod facts;
 mod flow;
 mod fold;
 mod frontier_finder;
+mod induction;
 mod library;
+mod loop_hints;
 mod loops;
 mod pattern;
 mod range;
@@ -15,7 +17,8 @@ mod reachability;
 mod simplify;
 
 pub use alias::{
-    Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, follow_pointer_uses, for_each_pointer_use,
+    Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes, follow_pointer_uses,
+    for_each_pointer_use, without_scopes,
 };
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
@@ -26,7 +29,9 @@ pub use flow::{
 };
 pub use fold::Folder;
 pub use frontier_finder::FrontierFinder;
+pub use induction::{Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
 pub use library::LibraryFunction;
+pub use loop_hints::LoopHints;
 pub use loops::{Loop, Loops};
 pub use pattern::Patterns;
 pub use range::{IntRange, Point, ValueRanges};

@@ -5,6 +5,7 @@ mod clone;
 mod combine;
 mod inline;
 mod ipo;
+pub mod loops;
 mod memory;
 mod normalize;
 mod printers;
@@ -22,6 +23,7 @@ pub fn register(registry: &mut Registry) {
     inline::register(registry);
     ipo::register(registry);
     combine::register(registry);
+    loops::register(registry);
     memory::register(registry);
     normalize::register(registry);
     printers::register(registry);

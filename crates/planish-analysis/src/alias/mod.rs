@@ -6,6 +6,7 @@
 mod address;
 mod capture;
 mod effects;
+mod iterations;
 mod object;
 mod tags;
 
@@ -14,6 +15,7 @@ use std::rc::Rc;
 use address::Sum;
 pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
 pub use effects::Transfer;
+pub use iterations::{declared_scopes, without_scopes};
 pub use object::{Object, ObjectKind};
 use planish_ir::{Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
@@ -75,7 +77,7 @@ struct Escape {
 ///
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
-/// alias scopes, which [`Self::without_scopes`] drops.
+/// alias scopes, of which [`Self::across_iterations`] keeps those that last.
 pub struct Aliasing<'module> {
     symbols: &'module Symbols,
     order: Rc<Reachability>,
@@ -85,6 +87,7 @@ pub struct Aliasing<'module> {
     cached_insts: Vec<Inst>,
     escapes: FxHashMap<Value, Escape>,
     type_answers: FxHashMap<(Md, Md), bool>,
+    declarations: iterations::Declarations,
 }
 
 impl<'module> Aliasing<'module> {
@@ -99,6 +102,7 @@ impl<'module> Aliasing<'module> {
             cached_insts: Vec::new(),
             escapes: FxHashMap::default(),
             type_answers: FxHashMap::default(),
+            declarations: iterations::Declarations::default(),
         }
     }
 
@@ -156,11 +160,6 @@ impl<'module> Aliasing<'module> {
         Some(Region { address: self.intern(body, sum), extent: Extent::Bytes(size), ..region })
     }
 
-    /// `region`, without the alias scopes that hold only within one iteration of a loop.
-    pub fn without_scopes(&self, region: Region) -> Region {
-        Region { tags: region.tags.retain(self.symbols, |kind, _| kind == MdKind::TBAA), ..region }
-    }
-
     /// Whether the address of `region` is computed from a value that `block` defines.
     pub fn depends_on(&self, body: &Body, region: Region, block: Block) -> bool {
         self.sum(region)
@@ -172,8 +171,11 @@ impl<'module> Aliasing<'module> {
     /// `region`, as seen in `block`, in terms of the values at the end of its `predecessor`.
     /// `None` if it depends on something that `block` computes, other than by phis, offsets and extensions.
     pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
-        let region =
-            if self.order.is_backward(body, predecessor, block) { self.without_scopes(region) } else { region };
+        let region = if self.order.is_backward(body, predecessor, block) {
+            self.across_iterations(body, region, block)
+        } else {
+            region
+        };
         if !self.depends_on(body, region, block) {
             return Some(region);
         }

@@ -31,6 +31,7 @@ impl Width {
     }
 }
 
+#[derive(Clone)]
 pub struct Run<'a> {
     pub body: &'a Body,
     values: Vec<Outcome>,
@@ -48,7 +49,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Runs `inst`, which must be the next one.
+    pub fn set(&mut self, inst: Inst, outcome: Outcome) {
+        self.values.resize(self.values.len().max(inst.index() + 1), None);
+        self.values[inst.index()] = outcome;
+    }
+
+    /// Runs `inst`, whose operands must have run.
     pub fn step(&mut self, inst: Inst) -> Result<(), UndefinedBehaviour> {
         let width_of = |value: Value| self.body.ty(value).int_width().map(Width);
         let mut operands = self.body.operands(inst).map(|value| Some(width_of(value)?.wrap(self.value(value)? as i64)));
@@ -65,7 +71,7 @@ impl<'a> Run<'a> {
                 .and_then(|a| width.checked(flags, a.unsigned, a.signed)),
             _ => a.zip(b).map(|(a, b)| call(self.body.intrinsic(inst).unwrap(), width, a, b)),
         };
-        self.values.push(result.map(|result| width.wrap(result).unsigned as u64));
+        self.set(inst, result.map(|result| width.wrap(result).unsigned as u64));
         Ok(())
     }
 }

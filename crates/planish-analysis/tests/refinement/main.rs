@@ -3,6 +3,7 @@
 //! `PLANISH_PROGRAMS` sets how many programs are tried.
 
 mod generate;
+mod induction;
 mod interpret;
 
 use generate::Generator;

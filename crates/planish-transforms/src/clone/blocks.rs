@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use planish_analysis::{Loop, Loops};
+use planish_analysis::{Loop, Loops, declared_scopes};
 use planish_ir::{
-    Attachments, Block, Body, ConstKind, Context, DomTree, Inst, Intrinsic, Md, MdKind, Op, Position, Record,
-    RecordKind, Symbols, Use, Value, print,
+    Attachments, Block, Body, Context, DomTree, Inst, Md, MdKind, Op, Position, Record, RecordKind, Symbols, Use,
+    Value, print,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -160,13 +160,6 @@ struct Fresh {
     scopes: Option<FreshScopes>,
 }
 
-/// The list of scopes that `inst` declares.
-pub(super) fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
-    body.intrinsic(inst).filter(|&called| called == Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)?;
-    let ConstKind::Metadata(list) = body.cx().const_kind(body.operand(inst, 0).as_const()?) else { return None };
-    Some(list)
-}
-
 impl Fresh {
     fn new(body: &Body, blocks: &[Block]) -> Self {
         let lists = blocks.iter().flat_map(|&block| body.insts(block)).filter_map(|inst| declared_scopes(body, inst));
@@ -214,34 +207,47 @@ pub fn repair_outside_uses(body: &mut Body, dom: &Rc<DomTree>, copies: &[&CloneM
         if !body.contains(original) || !inside.contains(&body.block_of(original)) {
             continue;
         }
-        let uses = body.uses(original).filter(|&operand| !inside.contains(&body.block_of_use(operand)));
-        let uses: SmallVec<[Use; 8]> = uses.collect();
-        let (home, poison) = (body.block_of(original), Value::from(body.cx().poison(body.ty(original))));
-        let mut definitions: SmallVec<[(Block, Value); 4]> =
-            copies.iter().map(|map| (map.block(home), map.value(original))).chain([(home, original.into())]).collect();
-        if !uses.is_empty() {
-            ssa.start(poison);
-            for &(block, value) in &definitions {
-                ssa.define(body, block, value);
-            }
-            for operand in uses {
-                ssa.rewrite_use(body, operand);
-            }
-            ssa.finish(body);
-            for &phi in ssa.prune(body) {
-                body.set_name(phi, body.name(original));
-                definitions.push((body.block_of(phi), phi.into()));
-            }
-        }
-        for record in body.debug_users(original).collect::<SmallVec<[Record; 4]>>() {
-            let place = body.block_at(body.record_position(record));
-            if !inside.contains(&place) {
-                let reaching = definitions.iter().find(|&&(block, _)| dom.dominates(body, block, place));
-                let value = reaching.map(|&(_, value)| value).filter(|&value| body.contains(value)).unwrap_or(poison);
-                let operands: SmallVec<[Value; 2]> =
-                    body.record_operands(record).map(|old| if old == original { value } else { old }).collect();
-                body.set_record(record, body.record(record), &operands);
-            }
-        }
+        let home = body.block_of(original);
+        let twins: SmallVec<[(Block, Value); 4]> =
+            copies.iter().map(|map| (map.block(home), map.value(original))).collect();
+        repair_value(body, &mut ssa, original, &twins, |block| inside.contains(&block));
+    }
+}
+
+/// [`repair_outside_uses`] for one value, which `twins` stand for at the ends of their blocks.
+#[track_caller]
+pub(crate) fn repair_value(
+    body: &mut Body,
+    ssa: &mut SsaBuilder,
+    original: Inst,
+    twins: &[(Block, Value)],
+    is_inside: impl Fn(Block) -> bool,
+) {
+    let uses: SmallVec<[Use; 8]> =
+        body.uses(original).filter(|&operand| !is_inside(body.block_of_use(operand))).collect();
+    let place = |record| (record, body.block_at(body.record_position(record)));
+    let records: SmallVec<[(Record, Block); 4]> =
+        body.debug_users(original).map(place).filter(|&(_, block)| !is_inside(block)).collect();
+    if uses.is_empty() && records.is_empty() {
+        return;
+    }
+    let poison = Value::from(body.cx().poison(body.ty(original)));
+    ssa.start(poison);
+    ssa.define(body, body.block_of(original), original);
+    for &(block, twin) in twins {
+        ssa.define(body, block, twin);
+    }
+    for operand in uses {
+        ssa.rewrite_use(body, operand);
+    }
+    ssa.finish(body);
+    for (record, block) in records {
+        let value = ssa.existing_value_at_end(body, block).unwrap_or(poison);
+        let operands: SmallVec<[Value; 2]> =
+            body.record_operands(record).map(|old| if old == original { value } else { old }).collect();
+        body.set_record(record, body.record(record), &operands);
+    }
+    for &phi in ssa.prune(body) {
+        body.set_name(phi, body.name(original));
     }
 }

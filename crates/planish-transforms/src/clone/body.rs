@@ -1,5 +1,6 @@
 //! Copying a whole body into an empty one.
 
+use planish_analysis::declared_scopes;
 use planish_ir::{
     Attachments, Body, Const, DebugRecord, Inst, Loc, Md, Op, Position, Record, RecordKind, Str, Type, Value,
 };
@@ -7,7 +8,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::CloneMap;
-use super::blocks::declared_scopes;
 
 /// What stands in the copy for each thing that a body shares with its module.
 pub(super) trait Translate {

@@ -3,6 +3,7 @@
 mod call_graph;
 mod dominance;
 mod gates;
+mod induction;
 mod labels;
 mod structure;
 
@@ -24,6 +25,7 @@ pub(crate) fn register(registry: &mut Registry) {
         ("print<domfrontier>", "Print each block's dominance frontier", dominance::frontiers),
         ("print<control-dependence>", "Print the edges that decide whether each block runs", dominance::control),
         ("print<loops>", "Print the natural loops", structure::loops),
+        ("print<scalar-evolution>", "Print each loop's trip counts and recurrences", induction::print),
         ("print<cycles>", "Print the cycles, irreducible ones too", structure::cycles),
         ("print<intervals>", "Print the intervals of each order, down to the limit graph", structure::intervals),
         ("print<gated-ssa>", "Print each block's path condition and each phi's gates", gates::print),

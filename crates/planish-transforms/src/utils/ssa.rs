@@ -81,6 +81,13 @@ impl SsaBuilder {
         self.value_after(body, site)
     }
 
+    /// The variable's value at the end of `block`, unless that needs a phi that no question has caused yet.
+    #[track_caller]
+    pub fn existing_value_at_end(&mut self, body: &Body, block: Block) -> Option<Value> {
+        let Some(site) = self.nearest_site(body, block) else { return Some(self.initial()) };
+        self.sites[site].at_end.or(self.sites[site].phi.map(Value::from))
+    }
+
     /// Gives `operand` the variable's value: on its edge for a phi, and otherwise on entry to its block.
     #[track_caller]
     pub fn rewrite_use(&mut self, body: &mut Body, operand: Use) {

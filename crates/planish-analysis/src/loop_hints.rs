@@ -1,0 +1,53 @@
+//! A loop's `!llvm.loop` metadata: what the source promises about it, and asks of the optimizer.
+
+use planish_ir::{Body, Context, Inst, Md, MdKind, Node};
+
+use crate::{Loop, Loops};
+
+/// The properties of one loop, such as `llvm.loop.unroll.count`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LoopHints(pub Option<Md>);
+
+impl LoopHints {
+    /// The hints that all the latches of `of` share.
+    pub fn of(body: &Body, loops: &Loops, of: Loop) -> Self {
+        let mut hints = loops.latches(body, of).map(|latch| Self::on(body, body.terminator(latch)));
+        let first = hints.next().unwrap_or_default();
+        if hints.all(|other| other == first) { first } else { Self(None) }
+    }
+
+    /// The hints on the terminator `branch`.
+    pub fn on(body: &Body, branch: Inst) -> Self {
+        Self(body.attachment(branch, MdKind::LOOP))
+    }
+
+    /// Whether there is a property called `name`.
+    pub fn has(self, cx: &Context, name: &str) -> bool {
+        self.find(cx, name).is_some()
+    }
+
+    /// The integer or Boolean value of the property called `name`.
+    pub fn number(self, cx: &Context, name: &str) -> Option<u64> {
+        cx.as_u64(self.find(cx, name)?.operands().nth(1)??.as_const()?)
+    }
+
+    /// The hints of a new loop: these, less those whose names start with `obsolete`, and with the property `added`.
+    pub fn replacing(self, cx: &Context, obsolete: &str, added: Md) -> Self {
+        let kept = self.entries(cx).filter(|&entry| !name_of(cx, entry).starts_with(obsolete.as_bytes()));
+        Self(Some(cx.md_self_tuple(kept.chain([added]))))
+    }
+
+    fn entries(self, cx: &Context) -> impl Iterator<Item = Md> {
+        self.0.and_then(|list| list.as_tuple(cx)).into_iter().flat_map(|list| list.operands().skip(1).flatten())
+    }
+
+    fn find<'cx>(self, cx: &'cx Context, name: &str) -> Option<Node<'cx>> {
+        self.entries(cx).find(|&entry| name_of(cx, entry) == name.as_bytes())?.as_tuple(cx)
+    }
+}
+
+/// Empty for an entry that is no property, such as a source location.
+fn name_of(cx: &Context, entry: Md) -> &[u8] {
+    let name = entry.as_tuple(cx).and_then(|property| property.operands().next()??.as_str());
+    name.map_or(&[], |name| cx.str(name))
+}

@@ -1,0 +1,90 @@
+//! Computing the expressions of the induction analysis.
+
+use planish_analysis::{Atom, Expr, Facts};
+use planish_ir::{BinOp, Body, CastOp, Flags, Inst, Symbols, Type, Value};
+
+/// Emits instructions for [`Expr`]s before one instruction, and reuses what it has emitted.
+///
+/// A loop's expressions can be computed anywhere that the end of its preheader dominates. The instructions carry no
+/// flags and cannot trap, so the result is poison only if a value in the expression is.
+pub struct Expander<'module> {
+    symbols: &'module Symbols,
+    before: Inst,
+    atoms: Vec<(Atom, u32, Value)>,
+}
+
+impl<'module> Expander<'module> {
+    /// An expander that emits just before `before`, with its source location.
+    pub fn new(symbols: &'module Symbols, before: Inst) -> Self {
+        Self { symbols, before, atoms: Vec::new() }
+    }
+
+    /// The value of `expr`: a pointer if it has a base, and otherwise an integer of its width.
+    pub fn expand(&mut self, body: &mut Body, expr: &Expr) -> Value {
+        if let Some(base) = expr.base() {
+            let offset = expr.without_base();
+            if offset.is_zero() {
+                return base;
+            }
+            let offset = self.expand(body, &offset);
+            return body.before(self.before).gep(Flags::empty(), Type::I8, base, &[offset]).into();
+        }
+        let (cx, width) = (self.symbols.cx(), expr.width());
+        let constant = |value: i64| Value::from(cx.int(Type::int(width), value));
+        let (mut sum, mut offset) = (None, expr.offset());
+        for (atom, factor) in expr.terms().filter(|term| term.1 > 0).chain(expr.terms().filter(|term| term.1 < 0)) {
+            let (atom, size) = (self.atom(body, atom, width), factor.unsigned_abs());
+            let part = match size {
+                1 => atom,
+                _ if size.is_power_of_two() => self.binary(body, BinOp::Shl, atom, constant(size.ilog2().into())),
+                _ => self.binary(body, BinOp::Mul, atom, constant(size as i64)),
+            };
+            sum = Some(match sum {
+                None if factor > 0 => part,
+                None => self.binary(body, BinOp::Sub, constant(std::mem::take(&mut offset)), part),
+                Some(sum) => self.binary(body, if factor > 0 { BinOp::Add } else { BinOp::Sub }, sum, part),
+            });
+        }
+        match sum {
+            Some(sum) if offset != 0 => self.binary(body, BinOp::Add, sum, constant(offset)),
+            _ => sum.unwrap_or_else(|| constant(offset)),
+        }
+    }
+
+    fn binary(&self, body: &mut Body, op: BinOp, left: Value, right: Value) -> Value {
+        body.before(self.before).binary(op, left, right).into()
+    }
+
+    fn atom(&mut self, body: &mut Body, atom: &Atom, width: u32) -> Value {
+        if let Some(&(.., value)) = self.atoms.iter().find(|known| known.1 == width && known.0 == *atom) {
+            return value;
+        }
+        let ty = Type::int(width);
+        let value = match atom {
+            Atom::Value(value) if body.ty(*value).is_int() => return *value,
+            Atom::Value(pointer) => body.before(self.before).cast(CastOp::PtrToInt, *pointer, ty).into(),
+            Atom::Cast(op, source) => {
+                let source = self.expand(body, source);
+                body.before(self.before).cast(*op, source, ty).into()
+            }
+            Atom::Binary(BinOp::UDiv, pair) if let Some(divisor) = pair[1].as_u64().filter(|d| d.is_power_of_two()) => {
+                let dividend = self.expand(body, &pair[0]);
+                self.binary(body, BinOp::LShr, dividend, self.symbols.int(ty, divisor.ilog2().into()).into())
+            }
+            Atom::Binary(op, pair) => {
+                let [left, right] = [&pair[0], &pair[1]].map(|side| self.expand(body, side));
+                self.binary(body, *op, left, right)
+            }
+            Atom::Extremum(kind, pair) => {
+                let sides = [&pair[0], &pair[1]].map(|side| self.expand(body, side));
+                body.before(self.before).call_intrinsic(self.symbols, kind.intrinsic(), &[ty], &sides).into()
+            }
+            Atom::Frozen(source) => match self.expand(body, source) {
+                source if Facts::new(self.symbols, body).is_never_undef_or_poison(source) => source,
+                source => body.before(self.before).freeze(source).into(),
+            },
+        };
+        self.atoms.push((atom.clone(), width, value));
+        value
+    }
+}

@@ -1,0 +1,102 @@
+//! Moving invariant instructions to the preheader.
+
+use planish_analysis::{Extent, Facts, Region};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, MemoryKind, Op, Position, TailKind, Type};
+
+use super::{Motion, Site};
+use crate::loops::function_has;
+use crate::utils::{drop_loc, speculate};
+
+impl Motion<'_> {
+    /// Returns how many instructions moved.
+    pub(super) fn hoist(&mut self, body: &mut Body, site: &Site, preheader: Block) -> usize {
+        let (end, mut hoisted) = (Position::Before(body.terminator(preheader)), 0);
+        for &block in &site.own_blocks {
+            let mut walk = body.walk(block);
+            while let Some(inst) = walk.next(body) {
+                let is_invariant = |operand| self.loops.is_invariant(body, site.of, operand);
+                if !self.can_move(body, inst) || !body.operands(inst).all(is_invariant) {
+                    continue;
+                }
+                let is_certain = self.certain_in[inst] == Some(site.of);
+                let is_safe = is_certain || self.speculates && Facts::new(self.symbols, body).is_speculatable(inst);
+                if !is_safe || !self.reads_the_same(body, site, inst) {
+                    continue;
+                }
+                if is_certain {
+                    self.keep_lasting_scopes(body, site, inst);
+                    drop_loc(body, inst);
+                    body.move_inst(inst, end);
+                } else {
+                    speculate(body, inst, end);
+                }
+                if body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none() {
+                    self.aliasing.forget();
+                }
+                hoisted += 1;
+            }
+        }
+        hoisted
+    }
+
+    /// Whether `inst` has no effect, and nothing but its operands and the memory that it reads ties it to its place.
+    fn can_move(&self, body: &Body, inst: Inst) -> bool {
+        match body.op(inst) {
+            Op::Load(access) => access.is_unordered(),
+            Op::Call(_, tail) => body.call(inst).is_some_and(|call| {
+                !self.symbols.has_side_effects(body, inst)
+                    && !self.symbols.call_has(&call, AttrKind::Convergent)
+                    && call.bundles().next().is_none()
+                    && tail != Some(TailKind::MustTail)
+                    && body.ty(inst) != Type::TOKEN
+                    // A coroutine may resume on another thread, whose thread-local addresses differ.
+                    && !function_has(body, self.symbols, AttrKind::PresplitCoroutine)
+            }),
+            op => is_pure(op),
+        }
+    }
+
+    /// Whether nothing in the loop changes the memory that `inst` reads.
+    fn reads_the_same(&mut self, body: &Body, site: &Site, inst: Inst) -> bool {
+        if !self.symbols.memory_access(body, inst).reads() || site.summary.first_writer == self.writers.len() {
+            return true;
+        }
+        let Some(call) = body.call(inst) else {
+            return body.attachment(inst, MdKind::INVARIANT_LOAD).is_some()
+                || self.aliasing.accessed(body, inst).is_some_and(|region| self.is_unwritten(body, site, region));
+        };
+        self.symbols.call_memory(&call).is_only(MemoryKind::Arg)
+            && call.args().filter(|&arg| self.symbols.scalar_type(body.ty(arg)).is_ptr()).all(|arg| {
+                let region = body.ty(arg).is_ptr().then(|| self.aliasing.region(body, arg, Extent::Anywhere));
+                region.is_some_and(|region| self.is_unwritten(body, site, region))
+            })
+    }
+
+    fn is_unwritten(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+        if self.aliasing.object(region).is_constant {
+            return true;
+        }
+        let region = self.aliasing.across_iterations(body, region, site.header);
+        let writers = &mut self.writers[site.summary.first_writer..];
+        let culprit = writers.iter().position(|&writer| {
+            self.questions = self.questions.saturating_sub(1);
+            self.questions == 0 || body.contains(writer) && self.aliasing.effect(body, writer, region).writes()
+        });
+        // What stopped this load is the likeliest to stop the next.
+        culprit.map(|culprit| writers.swap(0, culprit)).is_none()
+    }
+
+    /// A hoisted load leaves the scopes that the loop declares.
+    fn keep_lasting_scopes(&mut self, body: &mut Body, site: &Site, inst: Inst) {
+        let tags = body.attachments(inst);
+        if !tags.is_empty() && body.op(inst).can_access_memory() {
+            let lasting = self.aliasing.lasting_tags(body, tags, site.header);
+            body.set_attachments(inst, lasting);
+        }
+    }
+}
+
+/// Whether `op` computes a value from its operands alone.
+pub(super) fn is_pure(op: Op) -> bool {
+    !op.can_access_memory() && !op.is_terminator() && !op.is_exception_pad() && !matches!(op, Op::Phi | Op::Alloca(_))
+}

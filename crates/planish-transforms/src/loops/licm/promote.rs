@@ -1,0 +1,191 @@
+//! Keeping the memory at an invariant address in a register: one load before the loop, and a store at each exit.
+
+use std::cmp::Ordering;
+
+use planish_analysis::{Facts, ObjectKind, Region};
+use planish_ir::{Align, Attachments, AttrKind, Block, Body, Inst, MdKind, ModRef, Op, Type, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Motion, Site};
+
+/// A loop with more accesses than this has no registers to spare.
+const MAX_ACCESSES: usize = 256;
+/// Each exit costs a store.
+const MAX_EXITS: usize = 24;
+
+/// The loads and stores of one address, and how they are replaced.
+struct Cell {
+    /// Sorted by block, and in order within each.
+    members: SmallVec<[Inst; 4]>,
+    address: Value,
+    ty: Type,
+    align: Align,
+    load_tags: Attachments,
+    /// The metadata of the stores at the exits; `None` if the stores must stay in the loop.
+    store_tags: Option<Attachments>,
+}
+
+impl Motion<'_> {
+    /// Returns how many addresses were promoted.
+    pub(super) fn promote(&mut self, body: &mut Body, site: &Site, preheader: Block) -> usize {
+        let (readers, writers) =
+            (&self.readers[site.summary.first_reader..], &self.writers[site.summary.first_writer..]);
+        let is_fixed = |inst: Inst| {
+            matches!(body.op(inst), Op::Load(access) | Op::Store(access) if access.is_simple())
+                && body.address(inst).is_some_and(|address| self.loops.is_invariant(body, site.of, address))
+        };
+        let is_inside = |&inst: &Inst| body.contains(inst) && self.loops.contains(body, site.of, body.block_of(inst));
+        if readers.len() + writers.len() > MAX_ACCESSES || !writers.iter().copied().filter(is_inside).any(is_fixed) {
+            return 0;
+        }
+        let accesses: Vec<Inst> = writers.iter().chain(readers).copied().filter(is_inside).collect();
+        let mut groups: Vec<(Region, SmallVec<[Inst; 4]>)> = Vec::new();
+        for inst in accesses.iter().copied().filter(|&inst| is_fixed(inst)) {
+            let Some(region) = self.aliasing.accessed(body, inst).map(Region::untagged) else { continue };
+            match groups.iter_mut().find(|(other, _)| *other == region) {
+                Some((_, members)) => members.push(inst),
+                None if is_store(body, inst) => groups.push((region, [inst].into_iter().collect())),
+                None => {}
+            }
+        }
+        let cells: Vec<Cell> = groups
+            .into_iter()
+            .filter_map(|(region, members)| self.plan(body, site, region, members, &accesses))
+            .collect();
+        for cell in &cells {
+            self.replace(body, site, preheader, cell);
+        }
+        if !cells.is_empty() {
+            self.aliasing.forget();
+        }
+        cells.len()
+    }
+
+    fn plan(
+        &mut self,
+        body: &Body,
+        site: &Site,
+        mut region: Region,
+        mut members: SmallVec<[Inst; 4]>,
+        accesses: &[Inst],
+    ) -> Option<Cell> {
+        let cx = self.symbols.cx();
+        let type_of = |inst| if is_store(body, inst) { body.ty(body.operand(inst, 0)) } else { body.ty(inst) };
+        let (ty, address, size) = (type_of(members[0]), body.address(members[0])?, region.size()?);
+        if ty.is_aggregate() || ty.is_target() || members.iter().any(|&inst| type_of(inst) != ty) {
+            return None;
+        }
+        let align = members.iter().filter_map(|&inst| body.op(inst).access()).map(|access| access.align).min()?;
+        let is_reached = members.iter().any(|&inst| self.certain_in[inst] == Some(site.of));
+        let facts = Facts::new(self.symbols, body);
+        let is_readable = facts.is_dereferenceable(address, size, align);
+        if !(is_reached || self.speculates && is_readable && !facts.are_loads_checked()) {
+            return None;
+        }
+
+        let shared = body.attachments(members[0]).retain(cx, |kind, node| {
+            [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].contains(&kind)
+                && members.iter().all(|&inst| body.attachment(inst, kind) == Some(node))
+        });
+        let tags = self.aliasing.lasting_tags(body, shared, site.header);
+        region.tags = tags;
+        let mut others = ModRef::None;
+        for &inst in accesses.iter().filter(|inst| !members.contains(inst)) {
+            self.questions = self.questions.checked_sub(1)?;
+            others = others | self.aliasing.effect(body, inst, region);
+            if others.writes() {
+                return None;
+            }
+        }
+
+        let always_stores = members.iter().filter(|&&inst| is_store(body, inst)).any(|&store| {
+            self.certain_in[store] == Some(site.of)
+                || site.exits.iter().all(|&exit| self.dom.dominates(body, body.block_of(store), exit))
+        });
+        let object = self.aliasing.object(region);
+        let is_private = !self.aliasing.may_have_escaped(body, object, Some(body.terminator(site.header)));
+        let is_writable = match (object.kind, object.root.as_arg()) {
+            (ObjectKind::ExclusiveArg, Some(arg)) => {
+                let attrs = self.symbols.own_function(body).attrs.param(cx, arg.index());
+                is_readable && attrs.has(cx, AttrKind::Writable)
+            }
+            (kind, _) => matches!(kind, ObjectKind::Slot | ObjectKind::Fresh),
+        };
+        let dies_on_unwind = object.kind == ObjectKind::Slot || object.kind == ObjectKind::Fresh && is_private;
+        // An added store must be invisible: to other threads, and to whoever catches an exception.
+        let sinks_stores = others == ModRef::None
+            && (always_stores || is_private && is_writable)
+            && (!site.summary.may_throw || dies_on_unwind)
+            && (1..=MAX_EXITS).contains(&site.exits.len())
+            && site.exits.iter().all(|&exit| self.is_own_exit(body, site, exit));
+        if !sinks_stores && members.iter().all(|&inst| is_store(body, inst)) {
+            return None;
+        }
+        members.sort_by(|&a, &b| {
+            body.block_of(a).cmp(&body.block_of(b)).then_with(|| match a == b {
+                true => Ordering::Equal,
+                false if body.comes_before(a, b) => Ordering::Less,
+                false => Ordering::Greater,
+            })
+        });
+        // A load hoisted from an inner loop was listed there too.
+        members.dedup();
+        // Metadata speaks only of accesses that happen.
+        let tags_if = |happens| if happens { tags } else { Attachments::EMPTY };
+        let store_tags = sinks_stores.then(|| tags_if(always_stores));
+        Some(Cell { members, address, ty, align, load_tags: tags_if(is_reached), store_tags })
+    }
+
+    fn replace(&mut self, body: &mut Body, site: &Site, preheader: Block, cell: &Cell) {
+        let initial = body.before(body.terminator(preheader)).with_loc(None).load(cell.ty, cell.address, cell.align);
+        body.set_attachments(initial, cell.load_tags);
+        body.name_after(initial, cell.address, ".promoted");
+        self.ssa.start(body.cx().poison(cell.ty));
+        self.ssa.define(body, preheader, initial);
+        let (stores, loads): (SmallVec<[Inst; 4]>, SmallVec<[Inst; 4]>) =
+            cell.members.iter().copied().partition(|&inst| is_store(body, inst));
+        for &store in &stores {
+            self.ssa.define(body, body.block_of(store), body.operand(store, 0));
+        }
+
+        let mut values = FxHashMap::<Value, Value>::default();
+        let mut current: Option<(Block, Value)> = None;
+        for &inst in &cell.members {
+            let block = body.block_of(inst);
+            let value = match current {
+                _ if is_store(body, inst) => body.operand(inst, 0),
+                Some((known_in, value)) if known_in == block => value,
+                _ => self.ssa.value_at_start(body, block),
+            };
+            values.insert(inst.into(), value);
+            current = Some((block, value));
+        }
+        if let Some(tags) = cell.store_tags {
+            for &exit in &site.exits {
+                let value = self.ssa.value_at_start(body, exit);
+                let position = body.insertion_point(exit).expect("the plan checked each exit");
+                let store = body.at(position).with_loc(None).store(value, cell.address, cell.align);
+                body.set_attachments(store, tags);
+            }
+            body.erase_all(&stores);
+        }
+        self.ssa.finish(body);
+        for load in loads {
+            // What was stored may be another of the loads, already replaced.
+            let mut value = values[&load.into()];
+            while !body.contains(value) {
+                value = values[&value];
+            }
+            body.replace_and_erase(load, value);
+        }
+        self.ssa.prune(body);
+        if !body.has_uses(initial) {
+            body.erase(initial);
+        }
+    }
+}
+
+fn is_store(body: &Body, inst: Inst) -> bool {
+    matches!(body.op(inst), Op::Store(_))
+}

@@ -1,0 +1,50 @@
+//! Moving to an exit what only the code after it needs.
+
+use planish_ir::{Block, Body, Inst};
+use smallvec::SmallVec;
+
+use super::hoist::is_pure;
+use super::{Motion, Site};
+use crate::utils::{drop_loc, erase_salvaging};
+
+/// With more exits than this, few values are needed beyond just one.
+const MAX_EXITS: usize = 16;
+
+impl Motion<'_> {
+    /// Returns how many instructions moved.
+    pub(super) fn sink(&mut self, body: &mut Body, site: &Site) -> usize {
+        if site.exits.len() > MAX_EXITS {
+            return 0;
+        }
+        let exits: SmallVec<[Block; 4]> =
+            site.exits.iter().copied().filter(|&exit| self.is_own_exit(body, site, exit)).collect();
+        let mut sunk = 0;
+        for &block in site.own_blocks.iter().rev() {
+            let mut next = body.last_inst(block);
+            while let Some(inst) = next {
+                next = body.prev_inst(inst);
+                let Some(position) = self.only_exit_for(body, inst, &exits).and_then(|exit| body.insertion_point(exit))
+                else {
+                    continue;
+                };
+                // A copy, so that the debug records in the loop can be restated without it.
+                let copy = body.insert_copy(position, inst, |operand| operand);
+                drop_loc(body, copy);
+                body.replace_uses_if(inst, copy, |_, _| true);
+                erase_salvaging(body, inst);
+                sunk += 1;
+            }
+        }
+        sunk
+    }
+
+    /// The exit that every use of `inst` lies beyond.
+    fn only_exit_for(&self, body: &Body, inst: Inst, exits: &[Block]) -> Option<Block> {
+        let mut places = body.uses(inst).map(|operand| body.block_of_use(operand));
+        let first = is_pure(body.op(inst)).then(|| places.next())??;
+        let home = body.block_of(inst);
+        let exit = exits.iter().copied().find(|&exit| first != home && self.dom.dominates(body, exit, first))?;
+        (self.dom.dominates(body, home, exit) && places.all(|place| self.dom.dominates(body, exit, place)))
+            .then_some(exit)
+    }
+}

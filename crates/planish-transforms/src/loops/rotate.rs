@@ -1,0 +1,174 @@
+//! `loop-rotate`: turns `while (c) { body }` into `if (c) do { body } while (c)`.
+//!
+//! The body is then certain to run once the loop is entered, which lets code be hoisted from it.
+
+use planish_analysis::{Loop, LoopHints, Loops, declared_scopes, simplify, without_scopes};
+use planish_ir::{AttrKind, Block, Body, Inst, Md, MdKind, Op, Position, Record, Symbols, Value};
+use planish_pass::{FunctionCx, FunctionPass, Params};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{function_has, simplified_loops, size_of};
+use crate::clone::{can_clone_blocks, repair_value};
+use crate::utils::{SsaBuilder, erase_if_dead, target_for};
+
+/// The largest header that is copied.
+const MAX_HEADER_SIZE: u64 = 16;
+
+pub(super) struct Rotate {
+    copies_headers: bool,
+}
+
+impl Rotate {
+    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        // LLVM's pipelines spell this out. It spares headers whose calls a later link may inline; so does our limit.
+        params.switch("prepare-for-lto");
+        Ok(Self { copies_headers: params.switch("header-duplication").unwrap_or(true) })
+    }
+}
+
+impl FunctionPass for Rotate {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        let symbols = cx.symbols;
+        if !self.copies_headers || function_has(body, symbols, AttrKind::MinSize) {
+            return;
+        }
+        let Some(loops) = simplified_loops(body, cx) else { return };
+        // Later loops first: one may start from a value of an earlier header, whose uses must all exist to be repaired.
+        let mut plans: Vec<Plan> = loops.all().rev().filter_map(|of| Plan::new(body, symbols, &loops, of)).collect();
+        if plans.is_empty() {
+            return;
+        }
+        forget_declared_scopes(body, &plans);
+        plans.iter_mut().for_each(|plan| plan.copy_header(body, symbols));
+        plans.iter().for_each(|plan| plan.enter_past_header(body));
+        let mut ssa = SsaBuilder::new(cx.analysis(body));
+        plans.iter().for_each(|plan| plan.repair(body, &mut ssa));
+        plans.iter().for_each(|plan| plan.tidy(body, symbols));
+        cx.count("loops rotated", plans.len());
+    }
+}
+
+struct Plan {
+    preheader: Block,
+    header: Block,
+    latch: Block,
+    exit: Block,
+    /// What the header's values are on the way in.
+    first: FxHashMap<Value, Value>,
+    copies: SmallVec<[Inst; 8]>,
+}
+
+impl Plan {
+    fn new(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Option<Self> {
+        let (header, preheader, latch) = (loops.header(body, of), loops.preheader(body, of)?, loops.latch(body, of)?);
+        let exit_of = |block| body.successors(block).find(|&target| !loops.contains(body, of, target));
+        let exit = exit_of(header).filter(|_| header != latch && body.op(body.terminator(header)) == Op::CondBr)?;
+        let is_empty = body.first_inst(latch).is_some_and(|first| body.op(first) == Op::Br);
+        let bottom = body.single_predecessor(latch).filter(|_| is_empty).unwrap_or(latch);
+        // A check that fails only to abort the program is not the loop's test.
+        let aborts = |exit| body.op(body.terminator(exit)) == Op::Unreachable;
+        let is_rotated = exit_of(bottom).is_some_and(|other| !aborts(other) || aborts(exit));
+        let is_copyable = size_of(body, &[header]) <= MAX_HEADER_SIZE
+            && can_clone_blocks(body, symbols, &[header])
+            && !body.insts(header).any(|inst| matches!(body.op(inst), Op::Alloca(_)));
+        let adds_latch = loops.loop_of(body, exit).is_some_and(|other| loops.header(body, other) == exit);
+        (!is_rotated && is_copyable && !adds_latch).then(|| Self {
+            preheader,
+            header,
+            latch,
+            exit,
+            first: FxHashMap::default(),
+            copies: SmallVec::new(),
+        })
+    }
+
+    fn on_entry(&self, value: Value) -> Value {
+        self.first.get(&value).copied().unwrap_or(value)
+    }
+
+    fn copy_header(&mut self, body: &mut Body, symbols: &Symbols) {
+        let end = Position::Before(body.terminator(self.preheader));
+        let mut walk = body.walk(self.header);
+        while let Some(inst) = walk.next(body) {
+            for record in body.records_before(inst).collect::<SmallVec<[Record; 4]>>() {
+                let operands: SmallVec<[Value; 2]> =
+                    body.record_operands(record).map(|old| self.on_entry(old)).collect();
+                body.insert_record(end, body.record(record), &operands);
+            }
+            let op = body.op(inst);
+            if op.is_phi() {
+                self.first
+                    .insert(inst.into(), body.incoming_from(inst, self.preheader).expect("the preheader leads here"));
+            } else if op.is_terminator() {
+                break;
+            } else if !op.can_access_memory() && body.operands(inst).all(|operand| !self.first.contains_key(&operand)) {
+                body.move_inst(inst, end);
+            } else {
+                let copy = body.insert_copy(end, inst, |operand| self.on_entry(operand));
+                let value = simplify(symbols, body, copy).inspect(|_| body.erase(copy));
+                self.first.insert(inst.into(), value.unwrap_or(copy.into()));
+                self.copies.push(copy);
+            }
+        }
+    }
+
+    fn enter_past_header(&self, body: &mut Body) {
+        let test = body.terminator(self.header);
+        let [condition, if_true, if_false] = body.first_operands(test);
+        let condition = self.on_entry(condition);
+        let guard = match target_for(body, test, condition).filter(|&target| target != self.exit) {
+            Some(target) => body.replace_terminator(self.preheader, Op::Br, &[target.into()]),
+            None => {
+                let guard = body.replace_terminator(self.preheader, Op::CondBr, &[condition, if_true, if_false]);
+                body.set_attachment(guard, MdKind::PROF, body.attachment(test, MdKind::PROF));
+                guard
+            }
+        };
+        body.set_loc(guard, body.loc(test));
+        for phi in body.targets(guard).flat_map(|target| body.phis(target)).collect::<SmallVec<[Inst; 8]>>() {
+            let input = body.incoming_from(phi, self.header).expect("the header leads here");
+            body.add_incoming(phi, self.on_entry(input), self.preheader);
+        }
+        let old_backedge = body.terminator(self.latch);
+        body.set_attachment(test, MdKind::LOOP, LoopHints::on(body, old_backedge).0);
+        body.set_attachment(old_backedge, MdKind::LOOP, None);
+    }
+
+    fn repair(&self, body: &mut Body, ssa: &mut SsaBuilder) {
+        for inst in body.insts(self.header).collect::<SmallVec<[Inst; 16]>>() {
+            let twin = (self.preheader, self.on_entry(inst.into()));
+            repair_value(body, ssa, inst, &[twin], |block| block == self.header);
+        }
+    }
+
+    fn tidy(&self, body: &mut Body, symbols: &Symbols) {
+        for phi in body.phis(self.header).collect::<SmallVec<[Inst; 8]>>() {
+            let input = body.operand(phi, 0);
+            body.replace_and_erase(phi, input);
+        }
+        if body.mergeable_predecessor(self.header).is_some() {
+            body.merge_into_predecessor(self.header);
+        }
+        for &copy in self.copies.iter().rev() {
+            erase_if_dead(body, symbols, copy);
+        }
+    }
+}
+
+/// An alias scope that a header declares would come to span parts of two iterations.
+fn forget_declared_scopes(body: &mut Body, plans: &[Plan]) {
+    let cx = body.shared_cx();
+    let in_headers = plans.iter().flat_map(|plan| body.insts(plan.header));
+    let (declarations, lists): (Vec<Inst>, Vec<Md>) =
+        in_headers.filter_map(|inst| Some((inst, declared_scopes(body, inst)?))).unzip();
+    if declarations.is_empty() {
+        return;
+    }
+    body.erase_all(&declarations);
+    let void: FxHashSet<Md> =
+        lists.iter().filter_map(|list| list.as_tuple(&cx)).flat_map(|list| list.operands().flatten()).collect();
+    for inst in body.all_insts().filter(|&inst| !body.attachments(inst).is_empty()).collect::<Vec<Inst>>() {
+        body.set_attachments(inst, without_scopes(&cx, body.attachments(inst), |scope| void.contains(&scope)));
+    }
+}
