@@ -3,8 +3,8 @@
 
 use std::sync::Mutex;
 
-use planish::ir::{BinOp, Body, DomTree, Inst, Module, Op, WeakHandle};
-use planish::pass::{CallGraphCx, FunctionCx, ModuleCx, PassError, Pipeline, Registry, Remark, RunOptions, debug};
+use planish::pass::{Pipeline, RunOptions};
+use planish::prelude::*;
 
 planish::export_plugin!(register);
 
@@ -16,6 +16,7 @@ fn register(registry: &mut Registry) {
     registry.function_pass("break-dominance", "", break_dominance);
     registry.function_pass("chatter", "", chatter);
     registry.module_pass("use-foreign", "", use_foreign);
+    registry.module_pass("clone-unmapped", "", clone_unmapped);
     registry.module_pass("outlive-module", "", outlive_module);
     registry.module_pass("panic-in-worker", "", panic_in_worker);
     registry.module_pass("churn", "", churn);
@@ -95,6 +96,12 @@ fn use_foreign(module: &mut Module, _: &mut ModuleCx) -> Result<(), PassError> {
     let functions: Vec<_> = module.bodies().map(|body| (body.function(), first(body))).collect();
     let [(_, foreign), (function, user), ..] = functions[..] else { return Err("it needs two functions".into()) };
     module.edit(function, |body, _| body.set_operand(user, 0, foreign)); // mark: use foreign
+    Ok(())
+}
+
+fn clone_unmapped(module: &mut Module, _: &mut ModuleCx) -> Result<(), PassError> {
+    let (function, signature) = (module.functions().next().unwrap(), module.function_type(Type::I32, &[], false));
+    clone_with_signature(module, function, "clone", signature, &[])?; // mark: clone
     Ok(())
 }
 

@@ -14,10 +14,9 @@ use super::words::{self, Word};
 use crate::plugin::Loader;
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
-///
-/// Long options take one dash or two. A pass may be given as a flag, as in -mem2reg.
 #[derive(Parser)]
 #[command(name = "planish", version, args_override_self = true)]
+#[command(after_help = "Long options take one dash or two. A pass may be given as a flag, as in -mem2reg.")]
 pub(super) struct Options {
     /// Text or bitcode; `-` is standard input
     #[arg(default_value = "-")]

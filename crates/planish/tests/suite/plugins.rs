@@ -10,7 +10,7 @@ use crate::support::{Run, planish};
 
 const SOURCE: &str = include_str!("../../../../tests/plugin/src/lib.rs");
 const INPUT: &str = include_str!("../../../../tests/plugin/input.ll");
-const EXAMPLES: [&str; 2] = ["opcode-counter", "call-tracer"];
+const EXAMPLES: [&str; 3] = ["opcode-counter", "call-tracer", "specializer"];
 
 /// The path of a plugin. The test plugin has the command's own profile. The examples are always unoptimized, so that
 /// `cargo test --release` also mixes the two.
@@ -84,6 +84,11 @@ fn an_asserting_handle_names_where_it_was_made() {
 #[test]
 fn a_value_of_another_function_is_refused_at_the_edit() {
     stopped_at("use-foreign", "use foreign").fails_with("belongs to @_ZN4demo4nextEi, but was used in @_ZN4demo5other");
+}
+
+#[test]
+fn a_clone_with_an_unmapped_argument_names_it() {
+    stopped_at("clone-unmapped", "clone").fails_with("argument 0 of @_ZN4demo4nextEi, `i32 %x`, is unmapped");
 }
 
 #[test]
@@ -204,11 +209,28 @@ fn several_plugins_work_together() {
     let counter = format!("-load-pass-plugin={}", plugin("opcode-counter"));
     let args = [&counter, &counter, "-S", "-passes=trace-calls,count-opcodes", "-trace-hook=note"];
     let printed = with_plugin("call-tracer", &args, INPUT).succeeds().stdout;
-    for expected in
-        ["      1 call", r#"c"_ZN4demo4nextEi\00""#, "call i32 @note(ptr @trace.name)", "declare i32 @note(ptr)"]
+    for expected in ["      1 call", r#"c"_ZN4demo4nextEi\00""#, "call i32 @note(ptr @.str)", "declare i32 @note(ptr)"]
     {
         assert!(printed.contains(expected), "expected `{expected}` in:\n{printed}");
     }
+}
+
+#[test]
+fn the_specializer_clones_once_for_each_set_of_constants() {
+    let input = "define i32 @scale(i32 %x, i32 %by) {\n %r = mul i32 %x, %by\n ret i32 %r\n}
+        define i32 @main(i32 %x) {
+          %a = call i32 @scale(i32 %x, i32 3)
+          %b = call i32 @scale(i32 %a, i32 3)
+          %c = call i32 @scale(i32 %b, i32 %x)
+          ret i32 %c
+        }";
+    let run = |pass| with_plugin("specializer", &["-S", pass], input).succeeds().stdout;
+    let printed = run("-specialize");
+    for expected in ["%b = call i32 @scale.specialized(i32 %a)", "%c = call i32 @scale(", "%r = mul i32 %x, 3"] {
+        assert!(printed.contains(expected), "expected `{expected}` in:\n{printed}");
+    }
+    assert_eq!(printed.matches("define").count(), 3);
+    assert!(!run("-specialize<max-size=1>").contains("specialized"));
 }
 
 /// Building the new crate takes as long as building Planish, so `.ci/plugins` does that.

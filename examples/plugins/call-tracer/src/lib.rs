@@ -5,8 +5,7 @@
 //! planish -load libcall_tracer.so -passes=trace-calls in.ll -o traced.bc
 //! ```
 
-use planish::ir::{AttrKind, AttrList, Body, CallInfo, GlobalData, Op, Type};
-use planish::pass::{FunctionCx, Registry, Remark};
+use planish::prelude::*;
 
 planish::export_plugin!(register);
 
@@ -28,16 +27,13 @@ fn trace(body: &mut Body, cx: &mut FunctionCx, hook: &str) {
         return;
     }
 
-    let text = symbols.bytes(&[name, b"\0".as_slice()].concat());
-    let text =
-        symbols.request_global(body, "trace.name", 0, GlobalData::private_constant(symbols.const_type(text), text));
-    let signature = symbols.function_type(Type::I32, &[Type::PTR], false);
-    let hook = symbols.request_global(body, hook, 0, GlobalData::function(signature, AttrList::EMPTY));
+    let text = symbols.request_c_string(body, name);
+    let hook = symbols.request_function(body, hook, symbols.function_type(Type::I32, &[Type::PTR], false));
 
     // The allocas stay at the top, where later passes look for them.
     let first = body.insts(body.entry()).find(|&inst| !matches!(body.op(inst), Op::Alloca(_)));
     let first = first.expect("a block ends in a terminator");
-    body.before(first).call(CallInfo::new(signature), hook, &[text.into()]);
+    body.before(first).call_function(symbols, hook, &[text.into()]);
     cx.remark(Remark::Passed, body, body.loc(first), format_args!("tracing {name}"));
     cx.count("functions traced", 1);
 }

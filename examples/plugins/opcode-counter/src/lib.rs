@@ -7,9 +7,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use planish::analysis::{Analyses, Analysis};
-use planish::ir::{Aspect, Body, print};
-use planish::pass::{FunctionCx, FunctionPass, Registry, Setting};
+use planish::prelude::*;
 
 planish::export_plugin!(register);
 
