@@ -5,9 +5,11 @@ mod cache;
 mod check;
 mod corpus;
 mod csmith;
+mod hunt;
 mod intrinsics;
 mod jobs;
 mod native;
+mod pipeline;
 mod process;
 mod prove;
 mod tool;
@@ -27,6 +29,8 @@ enum Task {
     Check(check::Args),
     /// Check that random C programs print the same before and after optimization
     Csmith(csmith::Args),
+    /// Check that random IR, of kinds that C does not produce, prints the same after optimization
+    Hunt(hunt::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
     /// Prove the rules of instcombine with Z3
@@ -40,6 +44,7 @@ fn main() -> Result<()> {
         Task::Corpus(selection) => corpus::run(&selection),
         Task::Check(args) => check::run(&args),
         Task::Csmith(args) => csmith::run(&args),
+        Task::Hunt(args) => hunt::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),

@@ -5,7 +5,8 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::process::{command, within};
+use crate::pipeline::Pipeline;
+use crate::process::{Run, command, within};
 
 /// Turns a hang into a failure, with room for a debug build on a busy machine.
 const PATIENCE_SECONDS: u32 = 600;
@@ -49,6 +50,12 @@ impl Tool {
     /// The flag that selects the pipeline.
     pub fn pipeline_flag(&self) -> String {
         self.passes.as_ref().map_or("-O2".into(), |passes| format!("-passes={passes}"))
+    }
+
+    /// The passes that `flag` selects.
+    pub fn pipeline(&self, flag: &str) -> Result<Pipeline> {
+        let mut print = self.on(Path::new("-"));
+        Ok(Pipeline::new(print.args([flag, "-print-pipeline-passes", "-disable-output"]).read()?.trim()))
     }
 
     /// The command that reads `input` and writes bitcode to standard output, until flags say otherwise.

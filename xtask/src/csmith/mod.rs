@@ -72,38 +72,13 @@ impl Hunt {
         let flag = self.tool.pipeline_flag();
         let Err(error) = check(&flag) else { return Ok(Outcome::Same) };
 
-        let mut report = format!("seed {seed} with {flag}: {error:#}\n");
-        let passes = self.tool.passes.as_deref().map_or(Vec::new(), steps);
-        let fails_after = |&last: &usize| check(&format!("-passes={}", passes[..=last].join(","))).is_err();
-        if let Some(index) = (0..passes.len()).find(fails_after) {
-            report += &format!("  it first goes wrong after pass {}, {}\n", index + 1, passes[index]);
-        }
+        let pipeline = self.tool.pipeline(&flag)?;
+        let blame = pipeline.blame(pipeline.bisect(|flag| check(flag).is_err()));
+        let report = format!("seed {seed} with {flag}: {error:#}\n  {blame}\n");
         let folder = crate::workspace().join(format!("target/csmith-failures/{seed}"));
         case.save(&folder)?;
         fs::write(folder.join("report.txt"), &report)?;
         println!("FAIL  csmith {report}  saved in {}", folder.display());
         Ok(Outcome::Changed)
-    }
-}
-
-/// Splits a pipeline at its outermost commas.
-fn steps(pipeline: &str) -> Vec<&str> {
-    let mut depth = 0;
-    let is_separator = |character| {
-        match character {
-            '(' | '<' => depth += 1,
-            ')' | '>' => depth -= 1,
-            _ => {}
-        }
-        character == ',' && depth == 0
-    };
-    pipeline.split(is_separator).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn nested_pipelines_stay_whole() {
-        assert_eq!(super::steps("sroa,function(a,b<c,d>),dce"), ["sroa", "function(a,b<c,d>)", "dce"]);
     }
 }
