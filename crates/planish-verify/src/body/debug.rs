@@ -218,6 +218,10 @@ impl BodyChecker<'_, '_> {
     fn check_record_operand(&self, value: Value) -> Check {
         let cx = self.cx;
         require!(self.body.contains(value), "a debug record names a value that has been erased");
+        require!(
+            !matches!(self.body.ty(value), Type::VOID | Type::LABEL),
+            "a debug record cannot name a block, or an instruction that has no result"
+        );
         let is_empty = |node: Node<'_>| node.is_empty() && node.references().next().is_none();
         match value.as_const().map(|constant| cx.const_kind(constant)) {
             Some(ConstKind::Global(global)) => check_exists(cx, global)?,
