@@ -14,28 +14,34 @@ pub trait Patterns {
     fn is_undef_or_poison(&self, value: Value) -> bool;
 
     /// The first operands of `value`, if `op` computed it with at least `flags`.
+    #[track_caller]
     fn operands_of<const N: usize>(&self, value: Value, op: Op, flags: Flags) -> Option<[Value; N]>;
 
     /// The call that `value` is, if it calls an intrinsic.
+    #[track_caller]
     fn intrinsic_call(&self, value: Value) -> Option<(Inst, Intrinsic)>;
 
     /// The predicate and operands of an `icmp`, with any constant on the right.
+    #[track_caller]
     fn as_icmp(&self, value: Value) -> Option<(IntPredicate, Value, Value)>;
 
     /// The operands of `value`, if `op` computed it.
     #[inline]
+    #[track_caller]
     fn as_binary(&self, value: Value, op: BinOp) -> Option<[Value; 2]> {
         self.operands_of(value, Op::Binary(op), Flags::empty())
     }
 
     /// The source of `value`, if the conversion `op` computed it.
     #[inline]
+    #[track_caller]
     fn as_cast(&self, value: Value, op: CastOp) -> Option<Value> {
         self.operands_of(value, Op::Cast(op), Flags::empty()).map(|[source]| source)
     }
 
     /// `y`, if `value` is `x op y` or `y op x` with at least `flags`.
     #[inline]
+    #[track_caller]
     fn other_operand(&self, value: Value, op: BinOp, flags: Flags, x: Value) -> Option<Value> {
         let [a, b] = self.operands_of(value, Op::Binary(op), flags)?;
         if a == x { Some(b) } else { (b == x).then_some(a) }
@@ -43,12 +49,14 @@ pub trait Patterns {
 
     /// Whether `value` is `x op _` or `_ op x`.
     #[inline]
+    #[track_caller]
     fn combines(&self, value: Value, op: BinOp, x: Value) -> bool {
         self.other_operand(value, op, Flags::empty(), x).is_some()
     }
 
     /// `x` and `c`, if `value` is `x op c`, or `c op x` for a commutative `op`.
     #[inline]
+    #[track_caller]
     fn with_constant(&self, value: Value, op: BinOp, flags: Flags) -> Option<(Value, Int)> {
         let [a, b] = self.operands_of(value, Op::Binary(op), flags)?;
         self.int(b).map(|c| (a, c)).or_else(|| Some((b, self.int(a).filter(|_| op.is_commutative())?)))
@@ -56,6 +64,7 @@ pub trait Patterns {
 
     /// `x`, if `value` is `~x`.
     #[inline]
+    #[track_caller]
     fn as_not(&self, value: Value) -> Option<Value> {
         self.with_constant(value, BinOp::Xor, Flags::empty()).filter(|(_, mask)| mask.is_all_ones()).map(|(x, _)| x)
     }

@@ -130,7 +130,8 @@ fn check_request(body: &Body, blocks: &[Block], map: &CloneMap) {
     for &block in blocks {
         body.terminator(block);
         assert!(seen.insert(block), "{} is listed twice: give each block once", print::value(body, block));
-        for phi in body.phis(block) {
+        // A phi can still name a block that has been erased.
+        for phi in body.insts(block).filter(|&inst| body.op(inst).is_phi()) {
             for (_, source) in body.incoming(phi) {
                 body.ty(source);
             }

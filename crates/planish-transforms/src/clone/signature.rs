@@ -126,7 +126,7 @@ impl Reshape {
             let [origin] = origins[..] else { return AttrSet::EMPTY };
             let mut lost = vec![AttrKind::AllocAlign, AttrKind::AllocPtr];
             lost.extend((!returns).then_some(AttrKind::Returned));
-            lost.extend((param > 1 || returns && param != origin).then_some(AttrKind::StructRet));
+            lost.extend((param > 1).then_some(AttrKind::StructRet));
             without(old.param(symbols, origin), &lost)
         };
         let params: Vec<AttrSet> = self.origins(symbols).into_iter().enumerate().map(param).collect();

@@ -11,6 +11,7 @@ pub(super) fn may_throw(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
 }
 
 /// Whether `callee` can be inlined at `call`, or else why not. Takes time in proportion to the callee.
+#[track_caller]
 pub fn can_inline(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Result<(), &'static str> {
     check_site(caller, symbols, call, callee)?;
     check_code(caller, symbols, call, callee)

@@ -11,6 +11,7 @@ use super::copy::{Copied, Copier, Surroundings};
 use crate::utils::is_lifetime_marker;
 
 /// Inlines `callee` at `call`, which [`can_inline`](super::can_inline) must allow. Returns the calls in the copy.
+#[track_caller]
 pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) -> Vec<Inst> {
     let (args, mut slots) = arguments(caller, symbols, call, callee);
     let around = surroundings(caller, symbols, call, slots.is_empty());

@@ -43,7 +43,9 @@ pub fn is_dead(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 #[inline]
 #[track_caller]
 pub fn erase_salvaging(body: &mut Body, inst: Inst) {
-    salvage_debug_users(body, inst);
+    if body.users(inst).all(|user| user == inst) {
+        salvage_debug_users(body, inst);
+    }
     body.erase(inst);
 }
 

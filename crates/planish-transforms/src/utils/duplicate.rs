@@ -6,6 +6,7 @@ use planish_ir::{Body, Inst, MdKind};
 const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH];
 
 /// Drops from `kept`, which stays where it is, whatever could make it poison when `other` is not.
+#[track_caller]
 pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
     body.set_flags(kept, body.flags(kept) & body.flags(other));
     let (cx, ours, theirs) = (body.cx(), body.attachments(kept), body.attachments(other));
@@ -19,6 +20,7 @@ pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
 /// Replaces `duplicate` by `kept`, which dominates it and computes the same, and erases it.
 #[track_caller]
 pub fn replace_duplicate(body: &mut Body, duplicate: Inst, kept: Inst) {
+    body.replace_uses(duplicate, kept);
     weaken_to_cover(body, kept, duplicate);
-    body.replace_and_erase(duplicate, kept);
+    body.erase(duplicate);
 }

@@ -42,6 +42,7 @@ fn lineless(cx: &Context, loc: Loc) -> Option<Loc> {
 }
 
 /// Forgets the source line of `inst`, which would mislead in another block. A call keeps a scope to be inlined at.
+#[track_caller]
 pub fn drop_loc(body: &mut Body, inst: Inst) {
     if let Some(loc) = body.loc(inst) {
         body.set_loc(inst, body.op(inst).call_info().and_then(|_| lineless(body.cx(), loc)));
@@ -49,6 +50,7 @@ pub fn drop_loc(body: &mut Body, inst: Inst) {
 }
 
 /// Drops the metadata and call attributes of `inst` whose breach is undefined behaviour, not just poison.
+#[track_caller]
 pub fn drop_promises(body: &mut Body, inst: Inst) {
     let attachments = body.attachments(inst);
     if !attachments.is_empty() {
@@ -70,13 +72,15 @@ pub fn drop_promises(body: &mut Body, inst: Inst) {
 
 /// Moves the [speculatable](planish_analysis::Facts::is_speculatable) `inst` to `position`, where it also runs on
 /// paths that did not run it.
+#[track_caller]
 pub fn speculate(body: &mut Body, inst: Inst, position: Position) {
+    body.move_inst(inst, position);
     drop_promises(body, inst);
     drop_loc(body, inst);
-    body.move_inst(inst, position);
 }
 
 /// Whether `inst` may be copied, so that different paths run different copies.
+#[track_caller]
 pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
     let is_unique =
         |call| [AttrKind::NoDuplicate, AttrKind::Convergent].iter().any(|&kind| symbols.call_has(&call, kind));
@@ -87,6 +91,7 @@ pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 }
 
 /// Leaves `kept` only the flags, metadata and location that also hold for `twin`, so that it can stand for both.
+#[track_caller]
 pub fn merge_annotations(body: &mut Body, kept: Inst, twin: Inst) {
     body.set_flags(kept, body.flags(kept) & body.flags(twin));
     let (ours, theirs) = (body.attachments(kept), body.attachments(twin));

@@ -9,16 +9,19 @@ use super::{SlotVariable, SsaBuilder};
 
 /// Whether `inst` is a call of `llvm.lifetime.start` or `llvm.lifetime.end`.
 #[inline]
+#[track_caller]
 pub fn is_lifetime_marker(body: &Body, inst: Inst) -> bool {
     matches!(body.intrinsic(inst), Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END))
 }
 
 /// Whether `operand` is only a hint in a bundle of `llvm.assume`, which [`drop_hint`] can take away.
+#[track_caller]
 pub fn is_hint(body: &Body, operand: Use) -> bool {
     body.intrinsic(operand.user) == Some(Intrinsic::ASSUME) && operand.index > 0
 }
 
 /// Takes away a [hint](is_hint), by making its bundle one that says nothing.
+#[track_caller]
 pub fn drop_hint(body: &mut Body, operand: Use) {
     let (cx, mut op) = (body.shared_cx(), body.op(operand.user));
     let Some(info) = op.call_info_mut() else { return };
@@ -35,6 +38,7 @@ pub fn drop_hint(body: &mut Body, operand: Use) {
 
 /// The type of the value in `slot`, if it is an `alloca` that [`Promoter`] can handle: every use is a lifetime
 /// marker, a hint, or a load or store of that one type that is not volatile.
+#[track_caller]
 pub fn promotable_type(body: &Body, slot: Inst) -> Option<Type> {
     let Op::Alloca(alloca) = body.op(slot) else { return None };
     let mut accessed = None;
@@ -75,6 +79,7 @@ impl Promoter {
     }
 
     /// Erases `slot`, whose [`promotable_type`] is `ty`, with all its accesses. Returns the number of new phis.
+    #[track_caller]
     pub fn promote(&mut self, body: &mut Body, slot: Inst, ty: Type) -> usize {
         let undef = Value::from(body.cx().undef(ty));
         let variables = SlotVariable::take_all(body, slot);

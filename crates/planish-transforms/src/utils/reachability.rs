@@ -45,6 +45,7 @@ impl BlockOrder {
     }
 
     /// The blocks of `body` that the search did not reach.
+    #[track_caller]
     pub fn unreachable(&self, body: &Body) -> Vec<Block> {
         if self.reverse_postorder.len() == body.block_count() {
             return Vec::new();

@@ -39,6 +39,7 @@ impl SsaBuilder {
     }
 
     /// Starts a variable that is `initial`, such as `poison`, until it is defined.
+    #[track_caller]
     pub fn start(&mut self, initial: impl Into<Value>) {
         self.initial = Some(initial.into());
         self.sites.clear();
@@ -50,11 +51,13 @@ impl SsaBuilder {
     #[track_caller]
     pub fn define(&mut self, body: &Body, block: Block, value: impl Into<Value>) {
         assert!(self.ranges.is_empty(), "give every definition before asking for a value");
+        let value = value.into();
+        assert!(body.ty(value) == body.ty(self.initial()), "a definition must have the type of the variable");
         if self.dom.is_reachable(body, block) {
             self.sites.push(Site {
                 block,
                 place: self.place(body, block),
-                at_end: Some(value.into()),
+                at_end: Some(value),
                 is_join: false,
                 phi: None,
             });
@@ -101,6 +104,7 @@ impl SsaBuilder {
     }
 
     /// Completes the new phis. Follow it with [`Self::prune`], once the values asked for are in use.
+    #[track_caller]
     pub fn finish(&mut self, body: &mut Body) {
         let mut done = 0;
         while let Some(&phi) = self.phis.get(done) {
@@ -114,6 +118,7 @@ impl SsaBuilder {
     }
 
     /// Replaces each new phi whose inputs all agree, and returns the others.
+    #[track_caller]
     pub fn prune(&mut self, body: &mut Body) -> &[Inst] {
         prune_phis(body, &mut self.phis);
         &self.phis
@@ -147,11 +152,11 @@ impl SsaBuilder {
 
     #[track_caller]
     fn nearest_site(&mut self, body: &Body, block: Block) -> Option<usize> {
+        let place = self.dom.is_reachable(body, block).then(|| self.place(body, block))?;
         if self.ranges.is_empty() {
             self.add_joins(body);
             self.index_sites(body);
         }
-        let place = self.dom.is_reachable(body, block).then(|| self.place(body, block))?;
         self.ranges[self.ranges.partition_point(|&(start, _)| start <= place) - 1].1
     }
 
@@ -196,6 +201,7 @@ impl SsaBuilder {
 }
 
 /// Replaces each of `phis` whose inputs all agree, and leaves the others in the list, which is oldest first.
+#[track_caller]
 pub fn prune_phis(body: &mut Body, phis: &mut Vec<Inst>) {
     let mut pending = phis.clone();
     while let Some(phi) = pending.pop() {

@@ -29,6 +29,7 @@ pub fn jump_to(body: &mut Body, symbols: &Symbols, block: Block, target: Block) 
 }
 
 /// Where the `br`, `switch` or `indirectbr` `branch` goes when its first operand is `condition`, if that is known.
+#[track_caller]
 pub fn target_for(body: &Body, branch: Inst, condition: Value) -> Option<Block> {
     let constant = condition.as_const()?;
     match body.op(branch) {
@@ -91,13 +92,16 @@ pub fn make_unreachable(body: &mut Body, first: Inst) {
     let block = body.block_of(first);
     let (terminator, loc) = (body.terminator(block), body.loc(first));
     let doomed: SmallVec<[Inst; 8]> = std::iter::successors(Some(first), |&inst| body.next_inst(inst)).collect();
-    doomed.iter().for_each(|&inst| poison_uses(body, inst));
+    for &inst in &doomed {
+        poison_uses(body, inst);
+    }
     let end = body.replace_terminator(block, Op::Unreachable, &[]);
     body.set_loc(end, loc);
     doomed.into_iter().filter(|&inst| inst != terminator).for_each(|inst| body.erase(inst));
 }
 
 /// Makes the users of `inst`, which can never run, use `poison`.
+#[track_caller]
 pub fn poison_uses(body: &mut Body, inst: Inst) {
     if body.has_uses(inst) {
         body.replace_uses(inst, body.cx().poison(body.ty(inst)));
