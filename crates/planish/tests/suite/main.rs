@@ -1,5 +1,6 @@
-//! The tests that run the `planish` command.
+//! The tests of the `planish` command and library.
 
+mod api;
 mod bitcode;
 mod command_line;
 mod plugins;
