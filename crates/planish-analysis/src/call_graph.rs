@@ -9,11 +9,13 @@ const NONE: u32 = u32::MAX;
 /// The direct calls among the functions that a module defines, as they were when it was built.
 ///
 /// A function is numbered by its place among the bodies, in the module's order.
+#[derive(Default)]
 pub struct CallGraph {
     functions: Vec<Global>,
     /// By [`Global::index`].
     numbers: Vec<u32>,
     callees: Vec<Vec<u32>>,
+    mentioned: Vec<Vec<u32>>,
     mentions: Vec<u32>,
     components: Vec<Vec<u32>>,
     places: Vec<Place>,
@@ -36,37 +38,29 @@ impl CallGraph {
         let functions: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
         let mut numbers = vec![NONE; symbols.global_capacity()];
         (0..).zip(&functions).for_each(|(number, function)| numbers[function.index()] = number);
-        let number = |global: Global| Some(numbers[global.index()]).filter(|&number| number != NONE);
-        let note = |constant, mentioned: &mut Vec<u32>| {
-            symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| mentioned.extend(number(global)));
-        };
-        let scan = |body: &&Body| {
-            let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-            for inst in body.all_insts() {
-                let constants = body.operands(inst).filter_map(Value::as_const);
-                constants
-                    .filter(|&constant| symbols.mentions_global(constant))
-                    .for_each(|constant| note(constant, &mut mentioned));
-                called.extend(
-                    body.call(inst)
-                        .and_then(|call| number(call.direct_callee()?))
-                        .filter(|&callee| seen.insert(callee)),
-                );
-            }
-            (called, mentioned)
-        };
-        let (callees, in_bodies): (Vec<Vec<u32>>, Vec<Vec<u32>>) = bodies.par_iter().map(scan).unzip();
-        let (mut in_globals, mut mentions) = (Vec::new(), vec![0; functions.len()]);
-        symbols
-            .globals()
-            .iter()
-            .flat_map(|&global| symbols.global(global).constants())
-            .for_each(|constant| note(constant, &mut in_globals));
-        in_bodies.iter().flatten().chain(&in_globals).for_each(|&function| mentions[function as usize] += 1);
-
-        let mut graph = Self { functions, numbers, callees, mentions, components: Vec::new(), places: Vec::new() };
+        let mentions = vec![0; functions.len()];
+        let mut graph = Self { functions, numbers, mentions, ..Self::default() };
+        (graph.callees, graph.mentioned) = bodies.par_iter().map(|body| graph.scan(body)).unzip();
+        let mut in_globals = Vec::new();
+        for constant in symbols.globals().iter().flat_map(|&global| symbols.global(global).constants()) {
+            symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| in_globals.extend(graph.number(global)));
+        }
+        graph.mentioned.iter().flatten().chain(&in_globals).for_each(|&function| graph.mentions[function as usize] += 1);
         graph.find_components();
         graph
+    }
+
+    /// The functions of this graph that `body` now calls, each once; and those that it names, once for each time.
+    pub fn scan(&self, body: &Body) -> (Vec<u32>, Vec<u32>) {
+        let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for inst in body.all_insts() {
+            for constant in body.operands(inst).filter_map(Value::as_const).filter(|&constant| body.cx().mentions_global(constant)) {
+                body.cx().for_each_global_in(constant, &mut FxHashSet::default(), |global| mentioned.extend(self.number(global)));
+            }
+            let callee = body.op(inst).call_info().and_then(|_| self.number(body.operands(inst).next_back()?.as_global()?));
+            called.extend(callee.filter(|&callee| seen.insert(callee)));
+        }
+        (called, mentioned)
     }
 
     fn find_components(&mut self) {
@@ -95,6 +89,11 @@ impl CallGraph {
         if !large.is_empty() {
             self.find_components();
         }
+    }
+
+    /// The defined functions that function `number` names, in calls and otherwise, once for each time.
+    pub fn mentioned_by(&self, number: u32) -> &[u32] {
+        &self.mentioned[number as usize]
     }
 
     /// How often the module names function `number`, in calls and otherwise.

@@ -36,6 +36,11 @@ pub trait CallGraphPass: Send + Sync + 'static {
     /// Runs on the bodies of one component.
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>);
 
+    /// Whether a discardable function is to be erased once its group has removed the last use of it, as an inliner wants.
+    fn erases_unused_callees(&self) -> bool {
+        false
+    }
+
     /// Whether it must run even past `-opt-bisect-limit`, as a lowering must.
     fn is_required(&self) -> bool {
         false

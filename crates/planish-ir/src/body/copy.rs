@@ -13,7 +13,25 @@ use crate::{Op, Type};
 impl Body {
     /// Whether so many instructions were erased that [`Self::compact`] would pay.
     pub fn is_sparse(&self) -> bool {
-        self.slots.len() > 2 * (self.inst_count + self.arg_count) as usize + 32
+        // Not the number of slots, which debug records can raise: compacting reorders uses, and so the code.
+        self.tombstones.len() > self.inst_count() + 32
+    }
+
+    /// Gives back the memory that edits have left unused, once a run of passes is over. It may [compact](Self::compact).
+    pub fn trim(&mut self) {
+        if self.tombstones.len() > self.inst_count() / 8 + 8 {
+            self.compact();
+        }
+        self.unchecked().finish();
+    }
+
+    /// Replaces all the code by `unreachable`, in a function that nothing can call. Every handle goes stale.
+    pub fn discard_code(&mut self) {
+        let mut empty = Body::new(self.shared_cx(), self.function, self.signature);
+        let entry = empty.append_block();
+        empty.at_end(entry).unreachable();
+        empty.unsettled = std::mem::take(&mut self.unsettled);
+        *self = empty;
     }
 
     /// Frees the slots of what was erased, and lays the rest out in order. Every plain handle into the body goes

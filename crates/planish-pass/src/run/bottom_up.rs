@@ -4,12 +4,14 @@
 //! A task sees only the functions that are certain to be done by then, so timing never shows in the result.
 
 use std::collections::BinaryHeap;
-use std::sync::{Mutex, OnceLock};
+use std::ops::Deref;
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
 use planish_analysis::CallGraph;
-use planish_ir::{Body, Global, Symbols};
+use planish_ir::{AttrList, Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
+use super::census::Census;
 use super::schedule::Order;
 
 /// A larger recursive group is broken up, so that its members are simplified before they are inlined, and in
@@ -18,8 +20,10 @@ const SMALL_COMPONENT: usize = 4;
 const SMALL_FUNCTION: usize = 100;
 
 /// A function that no pass of this stage will change again.
-struct Finished<'module> {
-    body: &'module Body,
+struct Finished {
+    /// Written only to free its code, once nothing names it.
+    body: RwLock<Body>,
+    attrs: AttrList,
     /// The finished functions that it calls, and so that are done whenever it is.
     callees: Vec<u32>,
 }
@@ -29,7 +33,7 @@ struct Finished<'module> {
 pub struct Callees<'a> {
     pub(super) symbols: &'a Symbols,
     graph: &'a CallGraph,
-    finished: &'a dyn Fn(u32) -> Option<(&'a Body, &'a [u32])>,
+    finished: &'a [OnceLock<Finished>],
     visible: FxHashSet<u32>,
     opened: FxHashSet<u32>,
 }
@@ -41,35 +45,37 @@ impl<'a> Callees<'a> {
     }
 
     /// The final body of `function`, if it is one of these. Its own callees then join them.
-    pub fn body(&mut self, function: Global) -> Option<&'a Body> {
-        let number = self.graph.number(function).filter(|number| self.visible.contains(number))?;
-        let (body, callees) = (self.finished)(number)?;
+    pub fn body(&mut self, function: Global) -> Option<impl Deref<Target = Body> + use<'a>> {
+        let number = self.graph.number(function)?;
+        let done = self.finished(number)?;
         if self.opened.insert(number) {
-            self.visible.extend(callees);
+            self.visible.extend(&done.callees);
         }
-        Some(body)
+        Some(done.body.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Tells `body` the attributes that its finished callees have gained in this stage.
+    fn finished(&self, number: u32) -> Option<&'a Finished> {
+        self.finished[number as usize].get().filter(|_| self.visible.contains(&number))
+    }
+
+    /// Tells `body` the attributes that all the functions visible so far have gained in this stage.
     pub(super) fn inform(&self, body: &mut Body) {
-        let callees: Vec<&Body> =
-            self.visible_callees(body).filter_map(|number| Some((self.finished)(number)?.0)).collect();
-        for callee in callees {
-            body.learn_callee(self.symbols, callee.function(), self.symbols.own_function(callee).attrs);
+        for &number in &self.visible {
+            let attrs = self.finished(number).map(|done| done.attrs);
+            attrs.into_iter().for_each(|attrs| body.learn_callee(self.symbols, self.graph.functions()[number as usize], attrs));
         }
     }
 
-    fn visible_callees(&self, body: &Body) -> impl Iterator<Item = u32> {
-        let mut seen = FxHashSet::default();
-        let called = body.all_insts().filter_map(|inst| self.graph.number(body.call(inst)?.direct_callee()?));
-        called.filter(move |&number| self.visible.contains(&number) && seen.insert(number))
+    /// Grows whenever there is more to [`inform`](Self::inform) a body of.
+    pub(super) fn visible_count(&self) -> usize {
+        self.visible.len()
     }
 }
 
 /// What is left to do.
-struct Agenda<'module, R> {
+struct Agenda<R> {
     /// For each component, until it starts.
-    bodies: Vec<Vec<&'module mut Body>>,
+    bodies: Vec<Vec<Body>>,
     unfinished_callees: Vec<usize>,
     /// By the work on the longest chain of callers.
     ready: BinaryHeap<(usize, usize)>,
@@ -81,18 +87,22 @@ struct Scheduler<'module, R, Task> {
     graph: CallGraph,
     callers: Vec<Vec<usize>>,
     urgency: Vec<usize>,
-    agenda: Mutex<Agenda<'module, R>>,
-    finished: Vec<OnceLock<Finished<'module>>>,
+    agenda: Mutex<Agenda<R>>,
+    finished: Vec<OnceLock<Finished>>,
+    census: Option<Census>,
     task: Task,
 }
 
 /// Runs `task` on the bodies of each component of the call graph, and gives the results callees first.
+///
+/// With `frees_callees`, a function that the tasks leave unnamed loses its code at once, and is listed for erasing.
 pub(super) fn run<R: Send>(
-    bodies: Vec<&mut Body>,
+    mut bodies: Vec<&mut Body>,
     symbols: &Symbols,
     order: Order,
+    frees_callees: bool,
     task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
-) -> Vec<R> {
+) -> (Vec<R>, Vec<Global>) {
     let mut graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
     graph.cut_components(SMALL_COMPONENT, |graph, _, callee| {
         graph.mentions(callee) > 1 && bodies[callee as usize].inst_count() > SMALL_FUNCTION
@@ -117,24 +127,28 @@ pub(super) fn run<R: Send>(
     let ready: BinaryHeap<_> =
         (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (urgency[leaf], leaf)).collect();
     let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
-    let mut unclaimed: Vec<Option<&mut Body>> = bodies.into_iter().map(Some).collect();
-    let mut claim =
-        |members: &Vec<u32>| members.iter().filter_map(|&member| unclaimed[member as usize].take()).collect();
-    let bodies = graph.components().iter().map(&mut claim).collect();
+        let mut borrow = |&member: &u32| std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]));
+    let borrowed = graph.components().iter().map(|members| members.iter().map(&mut borrow).collect()).collect();
+    let census = frees_callees.then(|| Census::new(symbols, &graph));
 
-    let agenda = Mutex::new(Agenda { bodies, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
-    let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, task };
-    if order == Order::OneByOne {
+    let agenda = Mutex::new(Agenda { bodies: borrowed, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
+    let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, census, task };
+    let results = if order == Order::OneByOne {
         let components = std::mem::take(&mut scheduler.agenda().bodies).into_iter().enumerate();
-        return components.map(|(component, bodies)| scheduler.run_component(component, bodies)).collect();
+        components.map(|(component, bodies)| scheduler.run_component(component, bodies)).collect()
+    } else {
+        rayon::scope(|scope| scheduler.spawn(scope, leaves));
+        std::mem::take(&mut scheduler.agenda().results).into_iter().flatten().collect()
+    };
+    for (home, done) in bodies.into_iter().zip(scheduler.finished) {
+        let done = done.into_inner().expect("every component has run");
+        *home = done.body.into_inner().unwrap_or_else(PoisonError::into_inner);
     }
-    rayon::scope(|scope| scheduler.spawn(scope, leaves));
-    let results = std::mem::take(&mut scheduler.agenda().results);
-    results.into_iter().flatten().collect()
+    (results, scheduler.census.map_or_else(Vec::new, |census| census.into_unnamed(&scheduler.graph)))
 }
 
 impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync> Scheduler<'module, R, Task> {
-    fn agenda(&self) -> std::sync::MutexGuard<'_, Agenda<'module, R>> {
+    fn agenda(&self) -> std::sync::MutexGuard<'_, Agenda<R>> {
         self.agenda.lock().expect("no pass runs while the agenda is locked")
     }
 
@@ -166,18 +180,25 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
         agenda.ready.len() - already_ready
     }
 
-    fn run_component(&self, component: usize, mut bodies: Vec<&'module mut Body>) -> R {
-        let (graph, members) = (&self.graph, &self.graph.components()[component]);
-        let finished =
-            |number: u32| self.finished[number as usize].get().map(|done| (done.body, done.callees.as_slice()));
+    fn run_component(&self, component: usize, mut bodies: Vec<Body>) -> R {
+        let (symbols, graph, members) = (self.symbols, &self.graph, &self.graph.components()[component]);
         // Its own members are not finished while it runs, but are for those that come to see its bodies.
         let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
-        let mut callees =
-            Callees { symbols: self.symbols, graph, finished: &finished, visible, opened: FxHashSet::default() };
-        let result = (self.task)(&mut bodies, &mut callees);
-        for (&member, body) in members.iter().zip(bodies) {
-            let callees = callees.visible_callees(body).collect();
-            self.finished[member as usize].get_or_init(|| Finished { body, callees });
+        let mut callees = Callees { symbols, graph, finished: &self.finished, visible, opened: FxHashSet::default() };
+        let result = (self.task)(&mut bodies.iter_mut().collect::<Vec<_>>(), &mut callees);
+
+        let mut mentions = Vec::new();
+        for (&member, mut body) in members.iter().zip(bodies) {
+            body.trim();
+            let (mut called, mentioned) = graph.scan(&body);
+            called.retain(|callee| callees.visible.contains(callee));
+            let done = Finished { attrs: symbols.own_function(&body).attrs, body: RwLock::new(body), callees: called };
+            self.finished[member as usize].get_or_init(|| done);
+            mentions.push((member, mentioned));
+        }
+        for unnamed in self.census.iter().flat_map(|census| census.update(graph, std::mem::take(&mut mentions))) {
+            let done = self.finished[unnamed as usize].get().expect("the census frees only finished functions");
+            done.body.write().unwrap_or_else(PoisonError::into_inner).discard_code();
         }
         result
     }

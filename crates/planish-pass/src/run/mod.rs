@@ -1,6 +1,7 @@
 //! Running a pipeline, with the same result on any number of threads.
 
 mod bottom_up;
+mod census;
 mod error;
 mod schedule;
 mod settings;
@@ -79,14 +80,30 @@ impl Runner<'_> {
         match stage {
             Stage::Module(step) => vec![self.run_module_pass(step, module)],
             Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
-                schedule::each_body(bodies, self.order, |body| self.run_function_passes(steps, body, symbols))
+                schedule::each_body(bodies, self.order, |body| {
+                    let task = self.run_function_passes(steps, body, symbols);
+                    body.trim();
+                    task
+                })
             }),
-            Stage::BottomUp(steps) => module.edit_together(|bodies, symbols| {
-                let run =
-                    |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
-                bottom_up::run(bodies, symbols, self.order, run).into_iter().flatten().collect()
-            }),
+            Stage::BottomUp(steps) => self.run_bottom_up(steps, module),
         }
+    }
+
+    fn run_bottom_up(&self, steps: &[ComponentStep], module: &mut Module) -> Vec<Task> {
+        let inlines = |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
+        // A plugin might call by name a function that is gone.
+        let is_built_in = |step: &ComponentStep| match step {
+            ComponentStep::Whole(step) => !step.in_plugin,
+            ComponentStep::Functions(steps) => steps.iter().all(|step| !step.in_plugin),
+        };
+        let frees_callees = steps.iter().any(inlines) && steps.iter().all(is_built_in);
+        let (tasks, unnamed) = module.edit_together(|bodies, symbols| {
+            let run = |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
+            bottom_up::run(bodies, symbols, self.order, frees_callees, run)
+        });
+        module.erase_globals(&unnamed);
+        tasks.into_iter().flatten().collect()
     }
 
     fn run_module_pass(&self, step: &Step<dyn ModulePass>, module: &mut Module) -> Task {
@@ -106,12 +123,10 @@ impl Runner<'_> {
         callees: &mut Callees<'_>,
     ) -> Vec<Task> {
         let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
-        let mut informed = vec![None; bodies.len()];
+        let mut informed_of = 0;
         for step in steps {
-            for (body, informed) in bodies.iter_mut().zip(&mut informed) {
-                if informed.replace(body.snapshot(Aspect::Memory)) != Some(body.snapshot(Aspect::Memory)) {
-                    callees.inform(body);
-                }
+            if std::mem::replace(&mut informed_of, callees.visible_count()) != informed_of {
+                bodies.iter_mut().for_each(|body| callees.inform(body));
             }
             match step {
                 ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),

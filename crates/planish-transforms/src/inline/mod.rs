@@ -41,6 +41,10 @@ struct Inliner {
 }
 
 impl CallGraphPass for Inliner {
+    fn erases_unused_callees(&self) -> bool {
+        true
+    }
+
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         let members: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
         for index in 0..bodies.len() {
@@ -56,12 +60,12 @@ impl CallGraphPass for Inliner {
 }
 
 impl Inliner {
-    fn inline_into<'a, 'module: 'a>(
+    fn inline_into<'a>(
         &self,
         caller: &mut Body,
         component: &[Global],
         sibling: impl Fn(Global) -> Option<&'a Body>,
-        cx: &mut CallGraphCx<'_, 'module>,
+        cx: &mut CallGraphCx<'_, '_>,
     ) -> usize {
         let (symbols, graph) = (cx.symbols, cx.callees.graph());
         let defined_callee =
@@ -89,7 +93,8 @@ impl Inliner {
         let (max_size, mut inlined) = (MAX_CALLER_SIZE.max(4 * caller.inst_count()), 0);
         while let Some(site) = pending.pop() {
             let Some(function) = defined_callee(caller, site.call) else { continue };
-            let Some(callee) = cx.callees.body(function).or_else(|| sibling(function).filter(|_| site.depth == 0))
+            let finished = cx.callees.body(function);
+            let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0))
             else {
                 continue;
             };
