@@ -134,6 +134,10 @@ impl<P: CallGraphPass> CallGraphPass for Guarded<P> {
         self.origin.run(cx, |cx| self.pass.run(bodies, cx));
     }
 
+    fn erases_unused_callees(&self) -> bool {
+        self.pass.erases_unused_callees()
+    }
+
     fn is_required(&self) -> bool {
         self.pass.is_required()
     }
