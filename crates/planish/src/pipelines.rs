@@ -48,6 +48,11 @@ const PIPELINE: &[Step] = &[
         Pass(FULL, "correlated-propagation"),
         Pass(ALL, "simplifycfg"),
         Pass(ALL, "instcombine"),
+        Pass(FULL, "reassociate"),
+        // A rotated loop is certain to run its body, so more can be hoisted out of it.
+        Pass(ALL & !OZ, "loop-rotate"),
+        Pass(ALL, "licm"),
+        Pass(ALL, "loop-deletion"),
         Pass(FULL, "gvn"),
         Pass(ALL, "memcpyopt"),
         Pass(FULL, "dse"),

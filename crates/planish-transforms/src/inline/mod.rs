@@ -41,6 +41,10 @@ struct Inliner {
 }
 
 impl CallGraphPass for Inliner {
+    fn is_required(&self) -> bool {
+        self.threshold.is_none()
+    }
+
     fn erases_unused_callees(&self) -> bool {
         true
     }
