@@ -90,3 +90,21 @@ define void @both_live() {
   call void @look(ptr %a)
   ret void
 }
+
+; Starting the new lifetime before the call would discard the half that is still to be read.
+; CHECK-LABEL: define i8 @restarts_a_slot_in_use(
+; CHECK: load i8
+; CHECK-NEXT: call void @llvm.lifetime.start
+define i8 @restarts_a_slot_in_use() {
+  %pair = alloca [2 x %big]
+  %temporary = alloca %big
+  %half = getelementptr i8, ptr %pair, i64 64
+  call void @llvm.lifetime.start(ptr %pair)
+  store i8 1, ptr %half
+  call void @make(ptr %temporary)
+  %old = load i8, ptr %half
+  call void @llvm.lifetime.start(ptr %pair)
+  call void @llvm.memcpy(ptr %pair, ptr %temporary, i64 64, i1 false)
+  call void @look(ptr %pair)
+  ret i8 %old
+}

@@ -123,3 +123,12 @@ define i32 @left_alone(i64 %i) {
   %x = load i32, ptr %next
   ret i32 %x
 }
+
+; CHECK-LABEL: define void @only_in_a_dead_choice(
+; CHECK-NEXT: ret void
+define void @only_in_a_dead_choice(i1 %c) {
+  %one = alloca i64
+  %other = alloca i64
+  %unused = select i1 %c, ptr %one, ptr %other
+  ret void
+}

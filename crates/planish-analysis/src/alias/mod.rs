@@ -73,7 +73,7 @@ struct Escape {
 /// Answers alias questions about one function, and remembers what it works out.
 ///
 /// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
-/// one does. Call [`Self::forget`] after an edit that lets a pointer escape sooner, or that merges objects.
+/// one does. Call [`Self::forget`] after an edit that lets a pointer escape sooner, merges objects or drops a flag.
 ///
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for

@@ -9,6 +9,8 @@ use planish_ir::{
 };
 use planish_pass::CallGraphCx;
 
+use crate::utils::Catching;
+
 pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     let symbols = cx.symbols;
     let is_open = |body: &&mut Body| {
@@ -172,7 +174,8 @@ impl Group<'_> {
             has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
         let is_plain_transfer = body.intrinsic(inst).is_some_and(is_transfer)
             && call.args().get(3) == Some(planish_ir::Const::FALSE.into());
-        facts.may_unwind |= !has(AttrKind::NoUnwind) && !matches!(body.op(inst), Op::Invoke(_));
+        // The search for a handler passes a cleanup, and must find our callers' handlers even if it never resumes.
+        facts.may_unwind |= !has(AttrKind::NoUnwind) && Catching::of(body, inst) != Catching::Everything;
         facts.may_free |= !has(AttrKind::NoFree) && memory.writes();
         facts.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
         facts.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;

@@ -1,7 +1,10 @@
 //! `ipsccp`: gives a local function the constants that all its callers pass, and callers the constant that a function
 //! always returns. It alternates with `sccp` on the functions that gained something, all of them in parallel.
 
-use planish_ir::{AttrKind, Body, Const, Global, GlobalUser, GlobalUses, Module, Op, TailKind, Value};
+use planish_ir::{
+    Attr, AttrKind, Body, Const, Global, GlobalUser, GlobalUses, MemoryEffects, MemoryKind, Module, Op, Symbols,
+    TailKind, Value,
+};
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
 
@@ -33,12 +36,31 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
         module.edit_all(|body, symbols| {
             let findings = &by_function[body.function().index()];
             findings.iter().for_each(|&(value, constant)| body.replace_uses(value, constant));
+            if findings.iter().any(|&(value, constant)| value.as_arg().is_some() && is_address(symbols, constant)) {
+                admit_other_memory(body, symbols);
+            }
             if !findings.is_empty() {
                 propagate_constants(body, symbols);
             }
         });
     }
     Ok(())
+}
+
+fn is_address(symbols: &Symbols, constant: Const) -> bool {
+    symbols.scalar_type(symbols.const_type(constant)).is_ptr()
+}
+
+/// What the function did through an argument, it now does to memory that it names itself.
+fn admit_other_memory(body: &mut Body, symbols: &Symbols) {
+    let attrs = symbols.own_function(body).attrs;
+    let old = attrs.function(symbols).memory(symbols);
+    let access = old.get(MemoryKind::Arg);
+    let new = old | MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
+    if new != old {
+        symbols.own_function_mut(body).attrs =
+            attrs.with_function_attr(symbols, Attr::Int(AttrKind::Memory, new.bits()));
+    }
 }
 
 /// The one constant among `values`, if they are all that or `undef`.
@@ -58,10 +80,16 @@ fn sole_constant(module: &Module, values: impl Iterator<Item = Value>) -> Option
 fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Finding>> {
     let (function, attrs) = (body.function(), module.own_function(body).attrs);
     let calls = all_calls(module, uses, function)?;
+    // A call's own limit on the memory that is touched cannot be lifted from within the callee.
+    let is_limited = calls
+        .iter()
+        .filter_map(|&(caller, call)| module.body(caller)?.call(call))
+        .any(|call| call.info.attrs.has(module, AttrKind::Memory));
     let constant = |arg: planish_ir::Arg| {
         (body.has_uses(arg) && !attrs.param(module, arg.index()).has(module, AttrKind::ByVal)).then_some(())?;
         let passed = calls.iter().filter_map(|&(caller, call)| Some(module.body(caller)?.operand(call, arg.index())));
-        Some((function, arg.into(), sole_constant(module, passed.filter(|&value| value != arg))?))
+        let constant = sole_constant(module, passed.filter(|&value| value != arg))?;
+        (!is_limited || !is_address(module, constant)).then_some((function, arg.into(), constant))
     };
     Some(body.args().filter_map(constant).collect())
 }

@@ -42,6 +42,12 @@ impl<'module> Loads<'module> {
         self.removed + again.removed
     }
 
+    /// Drops what was worked out about addresses, which may have relied on a flag that is now gone.
+    pub(super) fn forget_addresses(&mut self) {
+        self.search.aliasing.forget();
+        self.search.found = FxHashMap::default();
+    }
+
     /// Erases a store of what was just loaded from the same place.
     pub(super) fn visit_store(&mut self, body: &mut Body, store: Inst) -> Option<()> {
         let (load, Op::Load(_)) = body.definition(body.operand(store, 0))? else { return None };
@@ -181,7 +187,10 @@ impl<'module> Loads<'module> {
         let mut values = FxHashMap::<Source, Value>::default();
         for (join, &phi) in joins.iter().zip(&phis) {
             body.name_after(phi, load, "");
-            self.search.found.insert((join.block, join.region, ty), phi.into());
+            // The sources are only weakened as far as this load needs, so the value is for loads like it.
+            if join.region.tags == body.attachments(load) {
+                self.search.found.insert((join.block, join.region, ty), phi.into());
+            }
             for &(source, predecessor) in join.inputs.iter().rev() {
                 let value = match source {
                     Source::Join(index) => phis[index].into(),

@@ -115,7 +115,11 @@ impl Walk<'_> {
             _ if has_uses => {
                 let generation = if access.reads() { self.generation } else { 0 };
                 if let Some(earlier) = self.expressions.find_or_add(body, self.symbols, self.dom, inst, generation) {
+                    let flags = body.flags(earlier);
                     replace_duplicate(body, inst, earlier);
+                    if body.flags(earlier) != flags {
+                        self.loads.forget_addresses();
+                    }
                     self.reused += 1;
                 }
             }

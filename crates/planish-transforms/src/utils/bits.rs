@@ -51,6 +51,10 @@ impl Bits<'_, '_> {
         folded.into()
     }
 
+    fn frozen(&mut self, value: Value) -> Value {
+        if self.int(value).is_some() { value } else { self.builder.freeze(value).into() }
+    }
+
     fn shift(&mut self, op: BinOp, value: Value, bytes: u64) -> Value {
         let amount = self.cx.int(self.ty(value), bytes as i64 * 8);
         if bytes == 0 { value } else { self.builder.binary(op, value, amount).into() }
@@ -107,6 +111,8 @@ impl Bits<'_, '_> {
         if let Some(lane) = self.lane_at(whole, offset, ty) {
             return self.builder.inst(Op::ExtractElement, &[whole, lane]).into();
         }
+        // A poison lane would spoil the whole integer, even if it is not among the bytes wanted.
+        let whole = if self.ty(whole).is_vector() { self.frozen(whole) } else { whole };
         let integer = self.as_integer(whole);
         let shifted = self.shift(BinOp::LShr, integer, self.bytes_below(whole_size, offset, size));
         let piece = self.cast(CastOp::Trunc, shifted, int_of_bytes(size));
@@ -138,8 +144,8 @@ impl Bits<'_, '_> {
         let mut mask = vec![0xff; whole_size as usize];
         mask[below..below + size as usize].fill(0);
         let mask = self.cx.const_int(Int::from_le_bytes(whole_size as u32 * 8, &mask));
-        // The other bytes may be poison, which in memory would not spread to the piece.
-        let frozen = self.builder.freeze(whole);
+        // Either may be poison, which in memory would not spread to the other.
+        let (frozen, piece) = (self.frozen(whole), self.frozen(piece));
         let rest = self.builder.binary(BinOp::And, frozen, mask);
         let placed = self.widen(piece, offset, whole_size);
         self.join(rest.into(), placed)

@@ -15,7 +15,7 @@ use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
 use super::{exit_blocks, is_annotation, simplified_loops};
-use crate::utils::SsaBuilder;
+use crate::utils::{Catching, SsaBuilder};
 
 /// How many alias questions a function may ask for each of its instructions.
 const QUESTIONS_PER_INST: usize = 24;
@@ -116,7 +116,7 @@ impl Motion<'_> {
                     _ => {}
                 }
             }
-            summary.may_throw |= !matches!(op, planish_ir::Op::Invoke(_)) && symbols.may_unwind(body, inst);
+            summary.may_throw |= symbols.may_unwind(body, inst) && Catching::of(body, inst) == Catching::NotAll;
         }
         self.mark_certain(body, of);
         Site { of, header: loops.header(body, of), own_blocks, exits: exit_blocks(body, loops, of), summary }

@@ -1,6 +1,6 @@
 //! Having a call write its result where it will be copied to: `f(&temporary); copy(to, temporary)` becomes `f(to)`.
 
-use planish_analysis::ObjectKind;
+use planish_analysis::{Extent, ObjectKind};
 use planish_ir::{AttrKind, Body, CaptureParts, Inst, ModRef, Op, Position, Use};
 use smallvec::SmallVec;
 
@@ -31,8 +31,14 @@ impl Pass<'_> {
         let starts_destination = |inst: Inst| destination.root != inst && begins_life(body, inst, destination.root);
         let (late_starts, others): (SmallVec<[Inst; 16]>, SmallVec<[Inst; 16]>) =
             between.iter().copied().partition(|&inst| starts_destination(inst));
+        // Starting a lifetime sooner discards all of the object, not just the part that is copied to.
+        let changed = if late_starts.is_empty() {
+            to.region
+        } else {
+            self.aliasing.region(body, destination.root, Extent::Anywhere)
+        };
         let is_untouched =
-            others.iter().chain([&call]).all(|&inst| self.aliasing.effect(body, inst, to.region) == ModRef::None);
+            others.iter().chain([&call]).all(|&inst| self.aliasing.effect(body, inst, changed) == ModRef::None);
         (is_untouched && self.may_write_early(body, copy, call)).then_some(())?;
 
         // The address must exist by then, and be as aligned as the callee expects.
@@ -75,7 +81,7 @@ impl Pass<'_> {
         if !is_invoke && symbols.always_continues(body, call) {
             return true;
         }
-        let start = self.aliasing.region(body, object.root, planish_analysis::Extent::Onward);
+        let start = self.aliasing.region(body, object.root, Extent::Onward);
         let end = self
             .aliasing
             .distance(start, region)

@@ -45,6 +45,10 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
     let mut changed = false;
     while let Some(slot) = pending.pop() {
         let slices = loop {
+            // Erasing a dead choice between addresses can take this slot, or a later one, with it.
+            if !body.contains(slot) {
+                break Err(Stop::Opaque);
+            }
             match Slices::of(body, slot) {
                 Err(Stop::Hidden(obstacles)) if prepare::remove(body, cx.symbols, &obstacles) => changed = true,
                 outcome => break outcome,

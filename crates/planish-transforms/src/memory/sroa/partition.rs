@@ -130,8 +130,8 @@ fn form<'a>(body: &Body, slot: Inst, part: &Range<u64>, accesses: impl Iterator<
     }
     let mut whole_types = whole_types.filter(|&ty| has_plain_bits(cx, ty));
     if accesses.clone().all(covers) {
-        // A pointer is kept as one, since an integer has no provenance.
-        let accessed = whole_types.clone().find(|&ty| cx.scalar_type(ty).is_ptr()).or_else(|| whole_types.next());
+        // A pointer is kept as one, since an integer has no provenance. In a vector, poison stays in its lane.
+        let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), !ty.is_vector()));
         let declared = || declared_scalar(body, slot, part).filter(|&ty| has_plain_bits(cx, ty));
         let is_cut_from_value = accesses.clone().any(|slice| slice.value_type().is_some());
         let is_register = size <= 8 && cx.data_layout().is_legal_int(size as u32 * 8);
