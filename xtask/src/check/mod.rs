@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::cache::Cache;
-use crate::corpus::{Form, Selection};
+use crate::corpus::{Form, Module, Selection};
 use crate::jobs::check_each;
 use crate::tool::{Tool, ToolArgs};
 
@@ -26,6 +26,8 @@ enum Part {
     Run,
     /// The optimized module is the same bytes on any number of threads
     Threads,
+    /// Debug information changes no instruction
+    Debug,
 }
 
 /// The command line of `check`.
@@ -60,6 +62,10 @@ pub fn run(args: &Args) -> Result<()> {
         Part::Producers => check_each("producers", &producers::builds(selection), |build| checker.reads(build)),
         Part::Run => check_each("run", &selection.unoptimized(), |&module| checker.runs(module, args.llc_level)),
         Part::Threads => check_each("threads", &selection.unoptimized(), |&module| checker.is_deterministic(module)),
+        Part::Debug => {
+            let modules: Vec<_> = selection.programs().into_iter().map(|program| Module::new(program, true)).collect();
+            check_each("debug", &modules, |&module| checker.ignores_debug_info(module))
+        }
     };
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
     let failures: Vec<_> = parts.iter().filter_map(|part| check(part).err()).map(|error| error.to_string()).collect();

@@ -29,6 +29,19 @@ impl Checker {
         })
     }
 
+    /// Checks that stripping the debug information before optimizing gives what stripping it afterwards does.
+    pub(super) fn ignores_debug_info(&self, module: Module) -> Result<()> {
+        let input = module.file(&self.cache, Form::Bitcode)?;
+        let (scratch, flag) = (self.cache.scratch()?, self.tool.pipeline_flag());
+        let in_turn = |first: &str, second: &str| -> Result<Vec<u8>> {
+            let between = scratch.path().join("between.bc");
+            self.tool.on(&input.path).args([first, "-o"]).arg(&between).run()?;
+            Ok(self.tool.on(&between).args([second, "-S"]).run()?.stdout)
+        };
+        let (with, without) = (in_turn(&flag, "-strip-debug")?, in_turn("-strip-debug", &flag)?);
+        compare::same_ir(&with, &without).context("the code differs with debug information")
+    }
+
     /// Checks that the number of threads does not show in the output, in either form.
     pub(super) fn is_deterministic(&self, module: Module) -> Result<()> {
         for form in [Form::Text, Form::Bitcode] {
