@@ -9,6 +9,8 @@ use crate::Patterns;
 
 /// A loop with more conditional exits than this has the rest left uncounted.
 const MAX_EXITS: usize = 24;
+/// A loop with more blocks than this is not searched for inner cycles.
+const MAX_BLOCKS: usize = 64;
 /// How many `and`s and `or`s deep a condition is taken apart.
 const MAX_DEPTH: u32 = 3;
 
@@ -149,12 +151,16 @@ impl Induction<'_> {
 
     /// Whether a loop that misses its one exit goes on for ever, and so until its counter is poison.
     fn has_one_way_out(&self) -> bool {
+        self.loops.exit_edges(self.body, self.of).count() == 1 && self.only_goes_forward()
+    }
+
+    /// Whether each iteration is certain to reach an exit or the next one: nothing in it cycles, throws or stops.
+    pub fn only_goes_forward(&self) -> bool {
         let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
         let is_forward = |(index, &block): (usize, &Block)| {
             body.successors(block).all(|target| target == self.header || !blocks[..=index].contains(&target))
         };
-        blocks.len() <= 64
-            && self.loops.exit_edges(body, self.of).count() == 1
+        blocks.len() <= MAX_BLOCKS
             && blocks.iter().enumerate().all(is_forward)
             && blocks.iter().flat_map(|&block| body.insts(block)).all(|inst| self.symbols.always_continues(body, inst))
     }

@@ -103,7 +103,11 @@ impl Induction<'_> {
                     View::Extended { width, .. } => width,
                 };
                 let read = |signed| self.evolve(source, View::Extended { signed, width }, depth);
-                read(signed).or_else(|| body.flags(inst).contains(Flags::NNEG).then(|| read(true))?)
+                let is_natural = || {
+                    body.flags(inst).contains(Flags::NNEG)
+                        || self.facts().known_bits(source).is_some_and(|bits| bits.is_non_negative())
+                };
+                read(signed).or_else(|| is_natural().then(|| read(!signed))?)
             }
             (Op::Cast(CastOp::Trunc), View::Plain) => Some(operand(0)?.map(|part| part.resize(width, false))),
             (Op::Cast(CastOp::Trunc), View::Extended { signed, width }) => {

@@ -1,5 +1,7 @@
 //! Proofs that a value does not wrap around: from flags, or from how soon the loop ends.
 
+use std::cmp::Ordering;
+
 use planish_ir::{BinOp, CastOp, Flags, IntPredicate, Op, Value};
 
 use super::evolve::no_wrap_flag;
@@ -126,16 +128,19 @@ impl Induction<'_> {
             (left, right, predicate) = (right, left, predicate.swapped());
         }
         let (bound, stride) = (right.as_invariant()?, left.stride().filter(|&stride| stride != 0)?);
-        // A value that only rises, or only falls, lies between its first and its last.
+        // A value that only rises, or only falls, is nearest to failing in its first iteration or in its last.
         let always = |predicate: IntPredicate| {
-            self.holds(predicate, &left.start, bound)
-                && self.known_exits().iter().any(|exit| {
-                    let latest = Expr::constant(exit.count.width(), exit.max as i64);
-                    [&exit.count, &latest].into_iter().any(|last| {
-                        self.holds(predicate, &left.at(last), bound)
-                            && self.lasts_until(&left, stride, predicate.is_signed(), last, exit.max)
-                    })
+            let nears_bound = predicate.holds_for(Ordering::Less) == (stride > 0);
+            if !nears_bound {
+                return self.holds(predicate, &left.start, bound) && self.stays_in_range(&left, predicate.is_signed());
+            }
+            self.known_exits().iter().any(|exit| {
+                let latest = Expr::constant(exit.count.width(), exit.max as i64);
+                [&exit.count, &latest].into_iter().any(|last| {
+                    self.holds(predicate, &left.at(last), bound)
+                        && self.lasts_until(&left, stride, predicate.is_signed(), last, exit.max)
                 })
+            })
         };
         if predicate.is_equality() {
             let apart = [IntPredicate::Ult, IntPredicate::Ugt, IntPredicate::Slt].into_iter().any(always);

@@ -228,7 +228,7 @@ impl Analysed {
                 if count > exit.max || if leaves { exit.is_exact && count != *iteration } else { count <= *iteration } {
                     return Err(format!(
                         "count {} (max {}) in iteration {iteration}",
-                        exit.count.to_text(body),
+                        exit.count.to_text(&|value| print::value(body, value).to_string()),
                         exit.max
                     ));
                 }

@@ -1,7 +1,7 @@
 //! Computing the expressions of the induction analysis.
 
 use planish_analysis::{Atom, Expr, Facts};
-use planish_ir::{BinOp, Body, CastOp, Flags, Inst, Symbols, Type, Value};
+use planish_ir::{BinOp, Body, Builder, CastOp, Flags, Inst, Symbols, Type, Value};
 
 /// Emits instructions for [`Expr`]s before one instruction, and reuses what it has emitted.
 ///
@@ -17,6 +17,11 @@ impl<'module> Expander<'module> {
     /// An expander that emits just before `before`, with its source location.
     pub fn new(symbols: &'module Symbols, before: Inst) -> Self {
         Self { symbols, before, atoms: Vec::new() }
+    }
+
+    /// A builder for other instructions at the same place.
+    pub fn builder<'body>(&self, body: &'body mut Body) -> Builder<'body> {
+        body.before(self.before)
     }
 
     /// The value of `expr`: a pointer if it has a base, and otherwise an integer of its width.

@@ -7,8 +7,12 @@ mod closed;
 mod delete;
 mod expand;
 mod form;
+mod idiom;
+mod indvars;
 mod licm;
 mod rotate;
+mod unroll;
+mod unswitch;
 
 pub use closed::LoopCloser;
 pub use expand::Expander;
@@ -28,6 +32,23 @@ pub(crate) fn register(registry: &mut Registry) {
     );
     registry.function_pass_with("licm", "Move what does not change out of loops", licm::Licm::parse);
     registry.function_pass("loop-deletion", "Erase loops that end and have no effect", delete::run);
+    registry.function_pass_with(
+        "indvars",
+        "Widen loop counters, and use what their bounds imply",
+        indvars::IndVars::parse,
+    );
+    registry.function_pass("loop-idiom", "Turn loops that fill or copy memory into memset and memcpy", idiom::run);
+    registry.function_pass_with(
+        "simple-loop-unswitch",
+        "Test invariant conditions before their loops",
+        unswitch::Unswitch::parse,
+    );
+    registry.function_pass_with(
+        "loop-unroll",
+        "Unroll short loops fully, and small ones in part",
+        unroll::Unroll::parse,
+    );
+    registry.function_pass("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::FULL);
 }
 
 /// The instructions of `blocks`.
@@ -70,4 +91,9 @@ fn size_of(body: &Body, blocks: &[Block]) -> u64 {
 /// Whether the function of `body` has the attribute `kind`.
 fn function_has(body: &Body, symbols: &Symbols, kind: AttrKind) -> bool {
     symbols.own_function(body).attrs.has(symbols, kind)
+}
+
+/// Whether the function of `body` should not grow for the sake of speed.
+fn is_for_size(body: &Body, symbols: &Symbols) -> bool {
+    [AttrKind::OptSize, AttrKind::MinSize].iter().any(|&kind| function_has(body, symbols, kind))
 }

@@ -3,18 +3,17 @@
 use std::fmt::{self, Write};
 
 use planish_analysis::{Induction, Loops};
-use planish_ir::{Body, DomTree, print};
+use planish_ir::{Body, DomTree};
 use planish_pass::FunctionCx;
 
 use super::Labels;
 
-pub(super) fn print(body: &Body, cx: &FunctionCx<'_>, _: &Labels<'_>, out: &mut String) -> fmt::Result {
+pub(super) fn print(body: &Body, cx: &FunctionCx<'_>, labels: &Labels<'_>, out: &mut String) -> fmt::Result {
     let (dom, loops) = (cx.analysis::<DomTree>(body), cx.analysis::<Loops>(body));
-    let function = cx.symbols.str(cx.symbols.global_name(body.function()));
     loops.all().try_for_each(|of| {
-        writeln!(out, "Loop {} in @{function}:", print::value(body, loops.header(body, of)))?;
+        writeln!(out, "Loop {} in @{}:", labels.of(loops.header(body, of)), labels.function())?;
         match Induction::new(cx.symbols, body, &dom, &loops, of) {
-            Some(induction) => write!(out, "{induction}"),
+            Some(induction) => induction.describe(out, &|value| labels.of(value).to_string()),
             None => writeln!(out, "  no preheader, or several latches: run loop-simplify first"),
         }
     })

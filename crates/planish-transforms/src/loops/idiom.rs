@@ -1,0 +1,185 @@
+//! `loop-idiom`: replaces a loop's stores to consecutive addresses with one `memset` or `memcpy` before it.
+
+use planish_analysis::{Aliasing, Expr, Extent, Induction, LibraryFunction, Loop, Loops, Region};
+use planish_ir::{Align, Body, Const, DomTree, Inst, Int, Intrinsic, ModRef, Op, Symbols, Type, Value};
+use planish_pass::FunctionCx;
+
+use super::{Expander, insts_of, is_annotation, simplified_loops};
+use crate::utils::erase_if_dead;
+
+/// Each access is compared with each store.
+const MAX_ACCESSES: usize = 32;
+
+/// What one iteration writes.
+struct Write {
+    inst: Inst,
+    size: u64,
+    to: Side,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    /// This `i8`, repeated.
+    Byte(Value),
+    Memory(Side),
+}
+
+#[derive(Clone, Copy)]
+struct Side {
+    /// The instruction that makes the access.
+    access: Inst,
+    pointer: Value,
+    align: Align,
+}
+
+/// A write, with the lowest addresses that it touches in any iteration, and its length over all of them.
+struct Plan {
+    write: Write,
+    to: Expr,
+    from: Option<Expr>,
+    length: Expr,
+}
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let Some(loops) = simplified_loops(body, cx) else { return };
+    let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
+    let mut aliasing = None;
+    for of in loops.all().filter(|&of| loops.is_innermost(body, of)).collect::<Vec<Loop>>() {
+        let plans = plan_loop(body, cx, &dom, &loops, of, &mut aliasing).unwrap_or_default();
+        let Some(preheader) = loops.preheader(body, of).filter(|_| !plans.is_empty()) else { continue };
+        let mut expander = Expander::new(symbols, body.terminator(preheader));
+        plans.iter().for_each(|plan| plan.emit(body, symbols, &mut expander));
+        for plan in &plans {
+            let operands: Vec<Value> = body.operands(plan.write.inst).collect();
+            body.erase(plan.write.inst);
+            operands.into_iter().for_each(|operand| _ = erase_if_dead(body, symbols, operand));
+        }
+        aliasing.iter_mut().for_each(Aliasing::forget);
+        cx.count("stores replaced", plans.len());
+    }
+}
+
+fn plan_loop<'module>(
+    body: &Body,
+    cx: &FunctionCx<'module>,
+    dom: &DomTree,
+    loops: &Loops,
+    of: Loop,
+    aliasing: &mut Option<Aliasing<'module>>,
+) -> Option<Vec<Plan>> {
+    let (symbols, blocks) = (cx.symbols, loops.blocks(body, of));
+    let is_usable = |write: &Write| match write.source {
+        Source::Byte(byte) => loops.is_invariant(body, of, byte),
+        Source::Memory(from) => !loops.is_invariant(body, of, from.access.into()),
+    };
+    let writes: Vec<Write> =
+        insts_of(body, blocks).filter_map(|inst| Write::of(body, inst)).filter(is_usable).collect();
+    writes.first()?;
+    let accesses: Vec<Inst> = insts_of(body, blocks)
+        .filter(|&inst| body.op(inst).can_access_memory() && !is_annotation(body, inst))
+        .collect();
+    let induction = Induction::new(symbols, body, dom, loops, of).filter(Induction::only_goes_forward)?;
+    let backedges = induction.backedge_count().filter(|count| accesses.len() <= MAX_ACCESSES && !count.is_zero())?;
+
+    let plan = |write: Write| {
+        let home = body.block_of(write.inst);
+        induction.exits().iter().all(|exit| dom.dominates(body, home, exit.source)).then_some(())?;
+        let stride =
+            induction.recurrence(write.to.pointer)?.stride().filter(|step| step.unsigned_abs() == write.size)?;
+        let lowest = |side: Side| {
+            let moving = induction.recurrence(side.pointer).filter(|moving| moving.stride() == Some(stride))?;
+            let last = induction.extend_invariant(&backedges, false, moving.start.width());
+            Some(if stride > 0 { moving.start } else { moving.at(&last) })
+        };
+        let (to, read) = (lowest(write.to)?, if let Source::Memory(from) = write.source { Some(from) } else { None });
+        let from = if let Some(read) = read { Some(lowest(read)?) } else { None };
+        let name: &[u8] = if read.is_some() { b"memcpy" } else { b"memset" };
+        LibraryFunction::named(symbols, name).filter(|function| function.is_builtin_in(symbols, body))?;
+
+        let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, &cx.analyses));
+        let mut whole = |side: Side| -> Region {
+            let mut region = aliasing.region(body, side.pointer, Extent::Anywhere);
+            region.tags = body.attachments(side.access);
+            aliasing.across_iterations(body, region, blocks[0])
+        };
+        let (written, source) = (whole(write.to), read.map(&mut whole));
+        let is_apart = source.is_none_or(|source| !aliasing.may_overlap(body, written, source));
+        let is_undisturbed = accesses.iter().filter(|&&other| other != write.inst).all(|&other| {
+            aliasing.effect(body, other, written) == ModRef::None
+                && source.is_none_or(|source| !aliasing.effect(body, other, source).writes())
+        });
+        let length = induction.extend_invariant(&backedges, false, to.width()).plus(1).times(write.size as i64);
+        (is_apart && is_undisturbed).then_some(Plan { write, to, from, length })
+    };
+    Some(writes.into_iter().filter_map(plan).collect())
+}
+
+impl Write {
+    fn of(body: &Body, inst: Inst) -> Option<Self> {
+        let cx = body.cx();
+        match body.op(inst) {
+            Op::Store(access) if access.is_simple() => {
+                let [value, pointer] = body.first_operands(inst);
+                let (ty, scalar) = (body.ty(value), cx.scalar_type(body.ty(value)));
+                let is_plain = scalar.is_int() || scalar.is_float() || scalar == Type::ptr(0);
+                let size = is_plain.then(|| cx.store_size(ty).fixed())??;
+                (cx.size_in_bits(ty).fixed() == Some(8 * size)).then_some(())?;
+                let source = match body.definition(value) {
+                    Some((load, Op::Load(read))) if read.is_simple() && body.single_use(load).is_some() => {
+                        Source::Memory(Side { access: load, pointer: body.operand(load, 0), align: read.align })
+                    }
+                    _ => Source::Byte(repeated_byte(body, value)?),
+                };
+                Some(Self { inst, size, to: Side { access: inst, pointer, align: access.align }, source })
+            }
+            Op::Call(info, _) => {
+                let intrinsic =
+                    body.intrinsic(inst).filter(|&called| matches!(called, Intrinsic::MEMSET | Intrinsic::MEMCPY))?;
+                let [_, byte, length, volatile] = body.first_operands(inst);
+                let size = body.as_int(length)?.to_u64().filter(|&size| size > 0 && volatile == Const::FALSE)?;
+                let side = |index| Side {
+                    access: inst,
+                    pointer: body.operand(inst, index),
+                    align: info.attrs.param(cx, index).align(cx).unwrap_or(Align::ONE),
+                };
+                let source = if intrinsic == Intrinsic::MEMSET { Source::Byte(byte) } else { Source::Memory(side(1)) };
+                (body.operands(inst).len() == 5).then(|| Self { inst, size, to: side(0), source })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The `i8` that each byte of `value` is.
+fn repeated_byte(body: &Body, value: Value) -> Option<Value> {
+    let cx = body.cx();
+    if body.ty(value) == Type::I8 {
+        return Some(value);
+    }
+    let constant = value.as_const()?;
+    let bytes = if cx.is_zero(constant) { vec![0] } else { cx.as_int(constant)?.to_le_bytes() };
+    bytes.iter().all(|&byte| byte == bytes[0]).then(|| cx.const_int(Int::new(8, bytes[0].into())).into())
+}
+
+impl Plan {
+    fn emit(&self, body: &mut Body, symbols: &Symbols, expander: &mut Expander<'_>) {
+        let [to, length] = [&self.to, &self.length].map(|part| expander.expand(body, part));
+        let from = self.from.as_ref().map(|from| expander.expand(body, from));
+        let (intrinsic, source, aligns) = match (self.write.source, from) {
+            (Source::Memory(read), Some(from)) => (Intrinsic::MEMCPY, from, vec![self.write.to.align, read.align]),
+            (Source::Byte(byte), _) => (Intrinsic::MEMSET, byte, vec![self.write.to.align]),
+            (Source::Memory(_), None) => unreachable!("a copy is planned with its source"),
+        };
+        let overloads: Vec<Type> =
+            [Some(to), from, Some(length)].into_iter().flatten().map(|arg| body.ty(arg)).collect();
+        let (args, loc) = ([to, source, length, Const::FALSE.into()], body.loc(self.write.inst));
+        let call = expander.builder(body).with_loc(loc).call_intrinsic(symbols, intrinsic, &overloads, &args);
+        let mut op = body.op(call);
+        for (index, align) in aligns.into_iter().enumerate() {
+            let info = op.call_info_mut().expect("it is a call");
+            info.attrs = info.attrs.with_param_attr(symbols, index, align);
+        }
+        body.set_op(call, op);
+    }
+}

@@ -1,0 +1,121 @@
+//! Using the exits' counts: for the values that leave the loop, and to tell beforehand which exit will be taken.
+
+use planish_analysis::{ExitCount, Expr};
+use planish_ir::{Block, Body, Inst, IntPredicate, Use};
+use planish_pass::FunctionCx;
+
+use super::Survey;
+use crate::loops::{Expander, has_effect, insts_of};
+
+/// What a final value may cost, when computing it may leave the loop with nothing to do.
+const MAX_COST: u32 = 12;
+
+#[derive(Default)]
+pub(super) struct ExitPlan {
+    finals: Vec<FinalValue>,
+    /// The exits that are taken at once or never, each with its count; and the count of the whole loop.
+    predicted: Option<(Vec<ExitCount>, Expr)>,
+}
+
+/// What one value is when the loop is left by one exit.
+struct FinalValue {
+    value: Expr,
+    uses: Vec<Use>,
+    /// The block to compute it in, unless a phi needs it on the edge itself.
+    place: Option<Block>,
+}
+
+impl Survey<'_> {
+    pub(super) fn plan_exits(&self) -> ExitPlan {
+        let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
+        let is_idle = !insts_of(body, blocks).any(|inst| has_effect(body, self.symbols, inst));
+        let mut plan = ExitPlan::default();
+        for inst in self.dependents.iter().map(|dependent| dependent.inst) {
+            if self.outside_uses(inst).next().is_none() {
+                continue;
+            }
+            let Some(mut moving) = self.induction.recurrence(inst) else { continue };
+            // A step that is never taken may be poison.
+            moving.step = moving.step.frozen();
+            for exit in self.induction.exits().iter().filter(|exit| exit.is_exact) {
+                let uses: Vec<Use> = self.outside_uses(inst).filter(|&operand| self.is_beyond(exit, operand)).collect();
+                let value = moving.at(&self.induction.extend_invariant(&exit.count, false, moving.start.width()));
+                if !uses.is_empty() && value.cost() <= if is_idle { MAX_COST } else { 0 } {
+                    let is_on_edge = uses.iter().any(|&operand| body.block_of_use(operand) == exit.source);
+                    plan.finals.push(FinalValue { value, uses, place: (!is_on_edge).then_some(exit.target) });
+                }
+            }
+        }
+        plan.predicted = is_idle.then(|| self.plan_prediction(&plan.finals)).flatten();
+        plan
+    }
+
+    fn outside_uses(&self, inst: Inst) -> impl Iterator<Item = Use> {
+        self.body
+            .uses(inst)
+            .filter(|operand| !self.loops.contains(self.body, self.of, self.body.block_of(operand.user)))
+    }
+
+    /// Whether `operand`, outside the loop, is reached only by `exit`.
+    fn is_beyond(&self, exit: &ExitCount, operand: Use) -> bool {
+        let (body, place) = (self.body, self.body.block_of_use(operand));
+        place == exit.source && body.block_of(operand.user) == exit.target
+            || body.single_use(exit.target).is_some() && self.dom.dominates(body, exit.target, place)
+    }
+
+    /// Iterations with no effect can be skipped on the way to an exit that needs nothing from them: a bounds check,
+    /// typically. Its condition is then invariant.
+    fn plan_prediction(&self, finals: &[FinalValue]) -> Option<(Vec<ExitCount>, Expr)> {
+        let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
+        self.loops.exit_edges(body, self.of).nth(1).filter(|_| self.induction.only_goes_forward())?;
+        let (last, early) = self.induction.exits().split_last()?;
+        let is_open = |exit: &ExitCount| {
+            let condition = body.operand(body.terminator(exit.source), 0);
+            !self.loops.is_invariant(body, self.of, condition)
+        };
+        let total = early.iter().any(is_open).then(|| self.induction.backedge_count())??;
+        let is_provided =
+            |operand: Use| self.is_beyond(last, operand) || finals.iter().any(|value| value.uses.contains(&operand));
+        let needs_nothing = insts_of(body, blocks).flat_map(|inst| self.outside_uses(inst)).all(is_provided);
+        let resized = |exit: &ExitCount| {
+            let count = self.induction.extend_invariant(&exit.count, false, total.width());
+            ExitCount { count, ..exit.clone() }
+        };
+        (needs_nothing && total.cost() <= MAX_COST).then(|| (early.iter().map(resized).collect(), total.clone()))
+    }
+}
+
+impl ExitPlan {
+    pub(super) fn is_empty(&self) -> bool {
+        self.finals.is_empty() && self.predicted.is_none()
+    }
+
+    /// `in_preheader` emits before the loop. Adds to `stale` what may now be dead.
+    pub(super) fn apply(
+        self,
+        body: &mut Body,
+        cx: &mut FunctionCx<'_>,
+        in_preheader: &mut Expander<'_>,
+        stale: &mut Vec<Inst>,
+    ) {
+        cx.count("final values computed", self.finals.len());
+        for FinalValue { value, uses, place } in self.finals {
+            let value = match place.and_then(|block| body.first_non_phi(block)) {
+                Some(first) => Expander::new(cx.symbols, first).expand(body, &value),
+                None => in_preheader.expand(body, &value),
+            };
+            uses.into_iter().for_each(|operand| body.set_operand(operand.user, operand.index, value));
+        }
+        let Some((exits, total)) = self.predicted else { return };
+        cx.count("exits predicted", exits.len());
+        let total = in_preheader.expand(body, &total);
+        for exit in exits {
+            let branch = body.terminator(exit.source);
+            let count = in_preheader.expand(body, &exit.count);
+            let predicate = if body.operand(branch, 1) == exit.target { IntPredicate::Eq } else { IntPredicate::Ne };
+            let condition = in_preheader.builder(body).icmp(predicate, count, total);
+            stale.extend(body.operand(branch, 0).as_inst());
+            body.set_operand(branch, 0, condition);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! `indvars`: simplifies what depends on a loop's counters. It changes no edge of a simplified loop.
+//!
+//! It decides the comparisons that the loop's bounds imply, [widens](widen) counters that are extended in every
+//! iteration, and works out [what happens at the exits](exits) without running the loop.
+
+mod exits;
+mod widen;
+
+use planish_analysis::{Induction, Loop, Loops};
+use planish_ir::{Body, Const, DomTree, Inst, Op, Symbols};
+use planish_pass::{FunctionCx, FunctionPass, Params};
+use rustc_hash::FxHashSet;
+
+use super::{Expander, simplified_loops};
+use crate::utils::erase_if_dead;
+
+/// How many instructions that depend on one loop's counters are looked at.
+const MAX_DEPENDENTS: usize = 512;
+
+pub(super) struct IndVars {
+    widens: bool,
+}
+
+impl IndVars {
+    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        Ok(Self { widens: params.switch("widen").unwrap_or(true) })
+    }
+}
+
+impl FunctionPass for IndVars {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        let Some(loops) = simplified_loops(body, cx) else { return };
+        let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
+        // Inner loops first: widening one leaves extensions of the outer counter in its preheader.
+        for of in loops.all().rev() {
+            let Some(induction) = Induction::new(symbols, body, &dom, &loops, of) else { continue };
+            let survey = Survey::new(symbols, body, &dom, &loops, of, induction);
+            let (decided, exits) = (survey.decided_comparisons(), survey.plan_exits());
+            let widenings = if self.widens { survey.plan_widenings(&decided) } else { Vec::new() };
+            let mut stale: Vec<Inst> = survey.dependents.iter().map(|dependent| dependent.inst).collect();
+            let mut expander = Expander::new(symbols, body.terminator(survey.induction.preheader()));
+            if decided.is_empty() && widenings.is_empty() && exits.is_empty() {
+                continue;
+            }
+
+            cx.count("comparisons decided", decided.len());
+            cx.count("counters widened", widenings.len());
+            exits.apply(body, cx, &mut expander, &mut stale);
+            decided.into_iter().for_each(|(compare, outcome)| body.replace_uses(compare, Const::bool(outcome)));
+            widenings.iter().for_each(|widening| widening.apply(body, &mut expander, &mut stale));
+            for inst in stale.into_iter().rev() {
+                erase_if_dead(body, symbols, inst);
+            }
+        }
+    }
+}
+
+/// One loop, and what in it depends on its counters.
+struct Survey<'a> {
+    symbols: &'a Symbols,
+    body: &'a Body,
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    of: Loop,
+    induction: Induction<'a>,
+    /// Those of one counter are together, the counter first.
+    dependents: Vec<Dependent>,
+}
+
+/// A value with a recurrence, or a comparison of one.
+#[derive(Clone, Copy)]
+struct Dependent {
+    inst: Inst,
+    /// A phi of the header that it is computed from, and so is poison whenever that is.
+    counter: Inst,
+}
+
+impl<'a> Survey<'a> {
+    fn new(
+        symbols: &'a Symbols,
+        body: &'a Body,
+        dom: &'a DomTree,
+        loops: &'a Loops,
+        of: Loop,
+        induction: Induction<'a>,
+    ) -> Self {
+        let (mut dependents, mut seen) = (Vec::new(), FxHashSet::default());
+        for counter in body.phis(loops.header(body, of)).filter(|&phi| induction.recurrence(phi).is_some()) {
+            let mut next = dependents.len();
+            dependents.push(Dependent { inst: counter, counter });
+            while let Some(&Dependent { inst, .. }) = dependents.get(next).filter(|_| next < MAX_DEPENDENTS) {
+                next += 1;
+                for user in body.users(inst).filter(|_| !matches!(body.op(inst), Op::ICmp(_))) {
+                    let op = body.op(user);
+                    if matches!(op, Op::Binary(_) | Op::Cast(_) | Op::Gep(_) | Op::ICmp(_))
+                        && loops.contains(body, of, body.block_of(user))
+                        && seen.insert(user)
+                        && (matches!(op, Op::ICmp(_))
+                            || needs_a_look(body, user) && induction.recurrence(user).is_some())
+                    {
+                        dependents.push(Dependent { inst: user, counter });
+                    }
+                }
+            }
+        }
+        Self { symbols, body, dom, loops, of, induction, dependents }
+    }
+
+    fn decided_comparisons(&self) -> Vec<(Inst, bool)> {
+        let decide = |&Dependent { inst, .. }: &Dependent| {
+            let Op::ICmp(predicate) = self.body.op(inst) else { return None };
+            let [left, right] = self.body.first_operands(inst);
+            Some((inst, self.induction.compare(predicate, left, right)?))
+        };
+        self.dependents.iter().filter_map(decide).collect()
+    }
+}
+
+/// Most addresses are just loaded from or stored to, and nothing here gains from knowing those.
+fn needs_a_look(body: &Body, inst: Inst) -> bool {
+    !matches!(body.op(inst), Op::Gep(_)) || body.users(inst).any(|user| body.address(user) != Some(inst.into()))
+}

@@ -1,0 +1,192 @@
+//! `simple-loop-unswitch`: tests an invariant condition once, before the loop.
+//!
+//! That is trivial when the branch leaves the loop before anything has happened. Any other needs two copies of the
+//! loop, and is done only with `<nontrivial>`.
+
+use planish_analysis::{Facts, Loop, Loops};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Symbols, Value};
+use planish_pass::{FunctionCx, FunctionPass, Params};
+use smallvec::SmallVec;
+
+use super::{LoopCloser, function_has, has_effect, is_for_size, simplified_loops, size_of};
+use crate::clone::{CloneMap, can_clone_blocks, clone_blocks_with};
+use crate::utils::{erase_unreachable_blocks, jump_to, target_for};
+
+/// Each round moves a test out of one more loop, or doubles a loop once more.
+const MAX_ROUNDS: usize = 3;
+/// The largest loop that is copied.
+const MAX_SIZE: u64 = 50;
+
+pub(super) struct Unswitch {
+    trivial: bool,
+    nontrivial: bool,
+}
+
+impl Unswitch {
+    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        Ok(Self {
+            trivial: params.switch("trivial").unwrap_or(true),
+            nontrivial: params.switch("nontrivial").unwrap_or(false),
+        })
+    }
+}
+
+impl FunctionPass for Unswitch {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        for _ in (0..MAX_ROUNDS).filter(|_| self.trivial) {
+            if !hoist_exits(body, cx) {
+                break;
+            }
+        }
+        // A memory sanitizer would report a test that the program never made.
+        if self.nontrivial
+            && !is_for_size(body, cx.symbols)
+            && !function_has(body, cx.symbols, AttrKind::SanitizeMemory)
+        {
+            let mut budget = 2 * MAX_SIZE + body.inst_count() as u64 / 8;
+            for _ in 0..MAX_ROUNDS {
+                if !copy_loops(body, cx, &mut budget) {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+/// An invariant branch with one way out of the loop.
+#[derive(Clone, Copy)]
+struct Exit {
+    source: Block,
+    inside: Block,
+    outside: Block,
+}
+
+/// Returns whether another round may find more.
+fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
+    let Some(loops) = simplified_loops(body, cx) else { return false };
+    let find = |of| Some((of, loops.preheader(body, of)?, leading_exits(body, cx.symbols, &loops, of)));
+    let mut plans: Vec<_> = loops.all().rev().filter_map(find).filter(|(.., exits)| !exits.is_empty()).collect();
+    if plans.is_empty() {
+        return false;
+    }
+    let mut closer = LoopCloser::new(cx.analysis(body));
+    plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
+    for (of, _, exits) in &mut plans {
+        let is_known_on_entry = |value: Value| {
+            loops.is_invariant(body, *of, value) || body.phis(loops.header(body, *of)).any(|phi| value == phi)
+        };
+        let can_move = |exit: &&Exit| {
+            body.phis(exit.outside).all(|phi| body.incoming_from(phi, exit.source).is_some_and(is_known_on_entry))
+        };
+        exits.truncate(exits.iter().take_while(can_move).count());
+    }
+    let is_nested = plans.iter().any(|(of, _, exits)| !exits.is_empty() && loops.depth(body, *of) > 1);
+    for (_, preheader, exits) in plans {
+        cx.count("exits hoisted", exits.len());
+        exits.into_iter().fold(preheader, |preheader, exit| hoist_exit(body, cx.symbols, preheader, exit));
+    }
+    closer.reopen(body);
+    is_nested
+}
+
+/// The invariant exits that the first iteration is certain to test before it has any effect.
+fn leading_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> SmallVec<[Exit; 2]> {
+    let (header, mut exits) = (loops.header(body, of), SmallVec::new());
+    let mut source = header;
+    loop {
+        let branch = body.terminator(source);
+        let next = match body.op(branch) {
+            Op::Br => body.targets(branch).next(),
+            Op::CondBr if loops.is_invariant(body, of, body.operand(branch, 0)) => {
+                target_for(body, branch, body.operand(branch, 0))
+            }
+            _ => return exits,
+        };
+        if body.insts(source).any(|inst| has_effect(body, symbols, inst)) {
+            return exits;
+        }
+        let find = |is_inside| body.targets(branch).find(|&target| loops.contains(body, of, target) == is_inside);
+        source = match (next, find(true).zip(find(false))) {
+            (Some(next), _) => next,
+            (None, Some((inside, outside))) => {
+                exits.push(Exit { source, inside, outside });
+                inside
+            }
+            (None, None) => return exits,
+        };
+        // A block with one way in cannot start a cycle.
+        if loops.loop_of(body, source) != Some(of) || body.single_use(source).is_none() {
+            return exits;
+        }
+    }
+}
+
+/// Returns the new preheader.
+fn hoist_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) -> Block {
+    let (branch, entry) = (body.terminator(exit.source), body.terminator(preheader));
+    let header = body.targets(entry).next().expect("a preheader leads to its header");
+    let on_entry = |value: Value| match body.definition(value) {
+        Some((phi, Op::Phi)) if body.block_of(phi) == header => body.incoming_from(phi, preheader),
+        _ => Some(value),
+    };
+    let inputs: SmallVec<[(Inst, Value); 4]> = body
+        .phis(exit.outside)
+        .filter_map(|phi| Some((phi, on_entry(body.incoming_from(phi, exit.source)?)?)))
+        .collect();
+    let onward = body.split_block(entry);
+    let operands = body.first_operands::<3>(branch).map(|old| if old == exit.inside { onward.into() } else { old });
+    let test = body.replace_terminator(preheader, Op::CondBr, &operands);
+    body.set_loc(test, body.loc(branch));
+    body.set_attachment(test, MdKind::PROF, body.attachment(branch, MdKind::PROF));
+    inputs.into_iter().for_each(|(phi, value)| body.add_incoming(phi, value, preheader));
+    jump_to(body, symbols, exit.source, exit.inside);
+    onward
+}
+
+/// Returns whether any loop was copied.
+fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> bool {
+    let Some(loops) = simplified_loops(body, cx) else { return false };
+    let symbols = cx.symbols;
+    let plan = |of: Loop| {
+        let blocks = loops.blocks(body, of);
+        let is_invariant_test = |&block: &Block| {
+            let branch = body.terminator(block);
+            let condition = (body.op(branch) == Op::CondBr).then(|| body.operand(branch, 0));
+            condition.is_some_and(|value| value.as_const().is_none() && loops.is_invariant(body, of, value))
+        };
+        let (test, preheader) = (blocks.iter().copied().find(is_invariant_test)?, loops.preheader(body, of)?);
+        let size =
+            Some(size_of(body, blocks)).filter(|&size| size <= MAX_SIZE && can_clone_blocks(body, symbols, blocks))?;
+        *budget = budget.checked_sub(size)?;
+        Some((of, preheader, test, blocks.to_vec()))
+    };
+    let plans: Vec<_> = loops.all().filter(|&of| loops.is_innermost(body, of)).filter_map(plan).collect();
+    if plans.is_empty() {
+        return false;
+    }
+    let (mut closer, mut map) = (LoopCloser::new(cx.analysis(body)), CloneMap::new());
+    plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
+    for (_, preheader, test, blocks) in &plans {
+        let condition = body.operand(body.terminator(*test), 0);
+        // The loop may never have reached the branch, so its condition may be poison.
+        let frozen = match Facts::new(symbols, body).is_never_undef_or_poison(condition) {
+            true => condition,
+            false => body.before(body.terminator(*preheader)).freeze(condition).into(),
+        };
+        map.clear();
+        clone_blocks_with(body, blocks, blocks[blocks.len() - 1], &mut map);
+        body.replace_terminator(*preheader, Op::CondBr, &[frozen, blocks[0].into(), blocks[0].into()]);
+        map.enter_copy(body, *preheader, 1);
+        for (block, side) in blocks.iter().flat_map(|&block| [(block, 0), (map.block(block), 1)]) {
+            let branch = body.terminator(block);
+            let is_decided = body.op(branch) == Op::CondBr && body.operand(branch, 0) == condition;
+            if let Some(target) = is_decided.then(|| body.targets(branch).nth(side)).flatten() {
+                jump_to(body, symbols, block, target);
+            }
+        }
+    }
+    erase_unreachable_blocks(body);
+    closer.reopen(body);
+    cx.count("loops copied", plans.len());
+    true
+}
