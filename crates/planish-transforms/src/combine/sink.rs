@@ -9,10 +9,16 @@ use crate::utils::salvage_debug_users;
 /// The most uses of a value that is moved, and the most instructions that a load moves past.
 const MAX_USES: usize = 8;
 const MAX_DISTANCE: usize = 16;
+/// A long chain of values would otherwise follow its last one down a long chain of blocks, one block at a time.
+const MAX_MOVES: u8 = 4;
 
 impl Combiner<'_> {
     pub(super) fn sink(&mut self, inst: Inst) {
         let Some(position) = self.sole_user_block(inst).and_then(|block| self.place_in(inst, block)) else { return };
+        if self.times_sunk[inst] == MAX_MOVES {
+            return;
+        }
+        self.times_sunk[inst] += 1;
         self.body.move_inst(inst, position);
         self.move_variables(inst);
         // The branch into its new block may decide it.

@@ -23,6 +23,8 @@ pub(super) struct Combiner<'a> {
     pub has_unreachable_blocks: bool,
     /// The declarations of alias scopes that the sweep has met.
     pub scope_declarations: Vec<Inst>,
+    /// How many times each instruction has moved to a later block.
+    pub times_sunk: InstMap<u8>,
     /// Each block's place in reverse postorder, from 1; 0 if it is unreachable.
     order: BlockMap<u32>,
     /// The instructions that have been visited since anything near them changed.
@@ -48,6 +50,7 @@ impl<'a> Combiner<'a> {
             cursor: body.terminator(body.entry()),
             has_unreachable_blocks: blocks.len() != body.block_count(),
             scope_declarations: Vec::new(),
+            times_sunk: InstMap::new(body),
             order,
             is_settled: InstMap::new(body),
             fresh: Vec::new(),
