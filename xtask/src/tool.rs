@@ -11,6 +11,10 @@ use crate::process::{Run, command, within};
 /// Turns a hang into a failure, with room for a debug build on a busy machine.
 const PATIENCE_SECONDS: u32 = 600;
 
+/// The passes that give a function a more regular shape.
+pub const NORMALIZING_PASSES: &[&str] =
+    &["break-crit-edges", "instnamer", "lcssa", "loop-simplify", "lower-switch", "mergereturn", "reg2mem"];
+
 /// Chooses the optimizer.
 #[derive(clap::Args)]
 pub struct ToolArgs {

@@ -1,6 +1,8 @@
 //! Planish beside `opt-22` on the corpus. In every pair of measurements here, Planish's comes first.
 
+mod growth;
 mod measure;
+mod shapes;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -30,9 +32,18 @@ enum Part {
     O2,
 }
 
+#[derive(clap::Subcommand)]
+enum Other {
+    /// Check that each analysis and pass takes near-linear time on huge generated functions
+    Growth(growth::Args),
+}
+
 /// The command line of `bench`.
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Args {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// What to measure [default: everything]
     parts: Vec<Part>,
     #[command(flatten)]
@@ -49,6 +60,9 @@ pub struct Args {
 
 /// Prints the chosen parts' tables.
 pub fn run(args: &Args) -> Result<()> {
+    if let Some(Other::Growth(args)) = &args.other {
+        return growth::run(args);
+    }
     let cache = Cache::open()?;
     let bench = Bench { scratch: cache.scratch()?, cache, tool: args.tool.prepare()?, args };
     println!("A speed-up is opt-22's time over Planish's. The other ratios are Planish's figure over opt-22's.");

@@ -2,6 +2,7 @@
 
 mod compare;
 mod convert;
+mod flow;
 mod optimize;
 mod oracle;
 mod producers;
@@ -24,6 +25,10 @@ enum Part {
     Producers,
     /// Optimized modules are valid, and the programs print what they printed before
     Run,
+    /// So do they after each normalizing pass
+    Normalize,
+    /// Dominators, post-dominators, loops and cycles print as opt-22 prints them
+    Flow,
     /// The optimized module is the same bytes on any number of threads
     Threads,
     /// Debug information changes no instruction
@@ -60,7 +65,13 @@ pub fn run(args: &Args) -> Result<()> {
         }),
         Part::Convert => check_each("convert", &selection.modules(), |&module| checker.converts_module(module)),
         Part::Producers => check_each("producers", &producers::builds(selection), |build| checker.reads(build)),
-        Part::Run => check_each("run", &selection.unoptimized(), |&module| checker.runs(module, args.llc_level)),
+        Part::Run => check_each("run", &selection.unoptimized(), |&module| {
+            checker.runs(module, &checker.tool.pipeline_flag(), args.llc_level)
+        }),
+        Part::Normalize => check_each("normalize", &flow::normalizations(selection), |job| {
+            checker.runs(job.module, &format!("-passes={}", job.pass), args.llc_level)
+        }),
+        Part::Flow => check_each("flow", &selection.modules(), |&module| checker.analyses_agree(module)),
         Part::Threads => check_each("threads", &selection.unoptimized(), |&module| checker.is_deterministic(module)),
         Part::Debug => {
             let modules: Vec<_> = selection.programs().into_iter().map(|program| Module::new(program, true)).collect();

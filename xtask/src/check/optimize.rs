@@ -12,9 +12,9 @@ use crate::process::{Run, command};
 
 impl Checker {
     /// Checks that the optimized module is valid, and that the program still prints the same.
-    pub(super) fn runs(&self, module: Module, llc_level: u8) -> Result<()> {
+    pub(super) fn runs(&self, module: Module, pipeline_flag: &str, llc_level: u8) -> Result<()> {
         let input = module.file(&self.cache, Form::Text)?;
-        let optimized = self.tool.on(&input.path).arg(self.tool.pipeline_flag()).arg("-S").run()?.stdout;
+        let optimized = self.tool.on(&input.path).arg(pipeline_flag).arg("-S").run()?.stdout;
         let expected = read(&corpus::expected_output(&self.cache, module.program)?.path)?;
         self.cache.unless_passed(("runs", &optimized, &expected, llc_level), || {
             let mut scratch = self.cache.scratch()?;

@@ -15,6 +15,14 @@ pub fn convert(cache: &Cache, input: &Artifact, form: Form) -> Result<Artifact> 
     })
 }
 
+/// What the printing pass `print<{analysis}>` of `opt-22` says of `input`.
+pub fn analysis(cache: &Cache, input: &Artifact, analysis: &str) -> Result<Artifact> {
+    cache.get(&answer_name(input, analysis), input.key, |answer| {
+        let output = command!("opt-22", "-disable-output", format!("-passes=print<{analysis}>"), &input.path).run()?;
+        Ok(fs::write(answer, output.stderr)?)
+    })
+}
+
 /// Whether `opt-22` can read `input`.
 pub fn accepts(cache: &Cache, input: &Artifact) -> Result<bool> {
     let answer = cache.get(&answer_name(input, "accepted"), input.key, |answer| {

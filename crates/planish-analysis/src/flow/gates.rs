@@ -247,6 +247,8 @@ fn certain_blocks(body: &Body, dom: &DomTree) -> BlockMap<bool> {
 
 struct Builder {
     gates: Vec<GateKind>,
+    /// For each gate, the last product that ends in it. This finds most repeats, with no hashing.
+    last_products: Vec<Gate>,
     /// By [`Block::index`], the edges into each block from reachable ones, grouped by source.
     edges: Lists<Edge>,
     /// The part of the dominator tree that is done: an ancestor of each block, and the gate from there.
@@ -259,18 +261,26 @@ impl Builder {
         let reachable = body.blocks().filter(|&block| dom.is_reachable(body, block));
         let edges = reachable.flat_map(|block| Edge::leaving(body, block)).map(|edge| (edge.to.index() as u32, edge));
         let edges = Lists::group(body.block_capacity(), edges);
-        Self { gates: vec![GateKind::Always], edges, links: BlockMap::new(body), arrivals: Vec::new() }
+        let (gates, last_products) = (vec![GateKind::Always], vec![Gate::ALWAYS]);
+        Self { gates, last_products, edges, links: BlockMap::new(body), arrivals: Vec::new() }
     }
 
     fn add(&mut self, kind: GateKind) -> Gate {
         self.gates.push(kind);
+        self.last_products.push(Gate::ALWAYS);
         Gate(self.gates.len() as u32 - 1)
     }
 
     fn and(&mut self, first: Gate, second: Gate) -> Gate {
         match (first, second) {
             (Gate::ALWAYS, only) | (only, Gate::ALWAYS) => only,
-            _ => self.add(GateKind::And(first, second)),
+            _ => {
+                let product = GateKind::And(first, second);
+                if self.gates[self.last_products[second.index()].index()] != product {
+                    self.last_products[second.index()] = self.add(product);
+                }
+                self.last_products[second.index()]
+            }
         }
     }
 

@@ -12,8 +12,10 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         is_critical(body, from, to) || body.has_uses(body.terminator(from)) && body.phis(to).next().is_some()
     });
     let mut slots = Slots { last: None };
-    let phis: Vec<Inst> = body.blocks().flat_map(|block| movable_phis(body, block)).collect();
-    phis.iter().for_each(|&phi| demote_phi(body, &mut slots, phi));
+    // Every load is placed before any store, since a block may be its own predecessor.
+    let blocks: Vec<Block> = body.blocks().collect();
+    let phis: Vec<_> = blocks.into_iter().flat_map(|block| load_phis(body, &mut slots, block)).collect();
+    phis.iter().for_each(|&(phi, load, slot)| store_inputs(body, phi, load, slot));
     cx.count("phis demoted", phis.len());
 
     let values: Vec<Inst> = body.all_insts().filter(|&inst| can_store(body, inst)).collect();
@@ -21,13 +23,15 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     cx.count("values demoted", demoted.count());
 }
 
+type Slot = (Inst, Align);
+
 /// Makes stack slots, in order, at the start of the function.
 struct Slots {
     last: Option<Inst>,
 }
 
 impl Slots {
-    fn add(&mut self, body: &mut Body, value: Inst) -> (Inst, Align) {
+    fn add(&mut self, body: &mut Body, value: Inst) -> Slot {
         let position = self.last.map_or(Position::Start(body.entry()), Position::After);
         let ty = body.ty(value);
         let (align, space) = (body.cx().pref_align(ty), body.cx().data_layout().alloca_addr_space());
@@ -52,21 +56,26 @@ fn has_room(body: &Body, block: Block) -> bool {
     !matches!(body.op(body.terminator(block)), Op::CatchSwitch { .. })
 }
 
-fn movable_phis(body: &Body, block: Block) -> impl Iterator<Item = Inst> + '_ {
-    let is_open = has_room(body, block) && body.predecessors(block).all(|source| has_room(body, source));
-    body.phis(block).filter(move |&phi| is_open && can_store(body, phi))
+/// Gives each phi of `block` that can go a slot, and a load from it.
+fn load_phis(body: &mut Body, slots: &mut Slots, block: Block) -> Vec<(Inst, Inst, Slot)> {
+    let is_open = body.predecessors(block).all(|source| has_room(body, source));
+    let Some(mut position) = body.insertion_point(block).filter(|_| is_open) else { return Vec::new() };
+    let phis: Vec<Inst> = body.phis(block).filter(|&phi| can_store(body, phi)).collect();
+    let load = |phi| {
+        let ((slot, align), ty, loc) = (slots.add(body, phi), body.ty(phi), body.loc(phi));
+        let load = body.at(position).with_loc(loc).load(ty, slot, align);
+        body.set_name(load, body.name(phi));
+        position = Position::After(load);
+        (phi, load, (slot, align))
+    };
+    phis.into_iter().map(load).collect()
 }
 
 /// The slot is read only on entry to the phi's block, so a store on the way to another block does no harm.
-fn demote_phi(body: &mut Body, slots: &mut Slots, phi: Inst) {
-    let (slot, align) = slots.add(body, phi);
+fn store_inputs(body: &mut Body, phi: Inst, load: Inst, (slot, align): Slot) {
     for (value, from) in body.incoming(phi).collect::<Vec<(Value, Block)>>() {
         body.before(body.terminator(from)).store(value, slot, align);
     }
-    let (ty, loc) = (body.ty(phi), body.loc(phi));
-    let start = body.insertion_point(body.block_of(phi)).expect("the phi's block has room");
-    let load = body.at(start).with_loc(loc).load(ty, slot, align);
-    body.set_name(load, body.name(phi));
     body.replace_and_erase(phi, load);
 }
 

@@ -82,7 +82,7 @@ impl Promoter {
     #[track_caller]
     pub fn promote(&mut self, body: &mut Body, slot: Inst, ty: Type) -> usize {
         let undef = Value::from(body.cx().undef(ty));
-        let variables = SlotVariable::take_all(body, slot);
+        let mut variables = SlotVariable::take_all(body, slot);
         self.collect_accesses(body, slot);
         self.find_loaded_values(body, undef);
 
@@ -99,6 +99,8 @@ impl Promoter {
             body.erase(access);
         }
 
+        // The stores have already marked the others as unknown.
+        variables.retain(|(variable, _)| variable.is_described_by(body.cx(), ty));
         let phis = self.ssa.prune(body);
         for (version, &phi) in phis.iter().enumerate() {
             if !body.name(slot).is_empty() {

@@ -3,7 +3,7 @@
 use planish_ir::dwarf::DW_OP_deref;
 use planish_ir::metadata::Fragment;
 use planish_ir::{
-    Body, Context, DebugRecord, DiExpr, Field, Inst, Location, Md, Position, Record, RecordKind, Type, Value,
+    Body, Context, DebugRecord, DiExpr, Field, Inst, Location, Md, NodeKind, Position, Record, RecordKind, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -15,7 +15,10 @@ pub fn variable_size(cx: &Context, variable: Md) -> Option<u64> {
     let field = |node: Md, field: Field| {
         node.as_node(cx).filter(|node| node.kind().schema().position(field).is_some())?.get(field)
     };
-    let types = std::iter::successors(field(variable, Field::Type), |&ty| field(ty, Field::BaseType));
+    // A typedef or a qualifier has the size of its base, but an array does not.
+    let is_derived = |ty: Md| ty.as_node(cx).is_some_and(|node| node.kind() == NodeKind::DerivedType);
+    let base = |&ty: &Md| field(ty, Field::BaseType).filter(|_| is_derived(ty));
+    let types = std::iter::successors(field(variable, Field::Type), base);
     let size = types
         .take(MAX_TYPE_CHAIN)
         .filter_map(|ty| field(ty, Field::Size))
@@ -42,7 +45,7 @@ impl SlotVariable {
             match data.kind {
                 RecordKind::Declare => {
                     variables
-                        .extend(Self::new(body.cx(), data).map(|variable| (variable, body.record_position(record))));
+                        .extend(Self::new(body, slot, data).map(|variable| (variable, body.record_position(record))));
                     body.erase_record(record);
                 }
                 RecordKind::Assign { .. } => {
@@ -56,9 +59,12 @@ impl SlotVariable {
         variables
     }
 
-    fn new(cx: &Context, declare: DebugRecord) -> Option<Self> {
+    fn new(body: &Body, slot: Inst, declare: DebugRecord) -> Option<Self> {
+        let cx = body.cx();
         let expression = declare.expression?.as_expr()?;
         let size = expression.fragment(cx).map(|part| part.size).or_else(|| variable_size(cx, declare.variable));
+        // No one value is known to fill an array of variable length.
+        let size = size.or_else(|| body.operand(slot, 0).as_const().is_none().then_some(u64::MAX));
         Some(Self { declare, expression, size })
     }
 
@@ -90,15 +96,18 @@ impl SlotVariable {
         }
     }
 
-    /// Records that, from `position` on, the slot's content is `value`.
-    pub fn set_value(&self, body: &mut Body, position: Position, value: Value) {
-        let cx = body.cx();
-        let ty: Type = body.ty(value);
-        let is_known = match self.is_direct(cx) {
+    /// Whether a value of type `ty` in the slot says what the whole variable is.
+    pub fn is_described_by(&self, cx: &Context, ty: Type) -> bool {
+        match self.is_direct(cx) {
             true => self.size.is_none_or(|size| cx.alloc_size(ty).min.saturating_mul(8) >= size),
             false => self.expression.elements(cx) == [DW_OP_deref],
-        };
-        let value = if is_known { value } else { cx.poison(ty).into() };
+        }
+    }
+
+    /// Records that, from `position` on, the slot's content is `value`.
+    pub fn set_value(&self, body: &mut Body, position: Position, value: Value) {
+        let (cx, ty) = (body.cx(), body.ty(value));
+        let value = if self.is_described_by(cx, ty) { value } else { cx.poison(ty).into() };
         // The declaration's line would be wrong here; only its scope matters.
         let loc = self.declare.loc.map(|loc| {
             let Location { scope, inlined_at, .. } = loc.get(cx);

@@ -22,13 +22,16 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let plan = |&switch: &Inst| (switch, Plan::new(body, switch, bounds(body, &mut ranges, switch)));
     let plans: Vec<_> = switches.iter().map(plan).collect();
 
-    let (mut lowering, mut old_defaults) = (Lowering::default(), Vec::new());
+    let (mut lowering, mut thinned) = (Lowering::default(), Vec::new());
     for (switch, plan) in &plans {
-        old_defaults.extend(body.targets(*switch).next().filter(|&old| old != plan.default));
+        if let Some(old) = body.targets(*switch).next().filter(|&old| old != plan.default) {
+            thinned.push(old);
+            thinned.extend(plan.tests.is_empty().then_some(plan.default));
+        }
         lowering.lower(body, *switch, plan);
     }
     lowering.rerouting.apply(body);
-    tidy(body, old_defaults);
+    tidy(body, thinned);
     cx.count("switches lowered", plans.len());
 }
 
@@ -45,11 +48,11 @@ fn bounds(body: &Body, ranges: &mut ValueRanges<'_>, switch: Inst) -> Span {
     }
 }
 
-/// Erases the old defaults that nothing jumps to any more, and in the others, the phis with one input left.
-fn tidy(body: &mut Body, mut old_defaults: Vec<Block>) {
-    old_defaults.sort_unstable();
-    old_defaults.dedup();
-    let (live, dead): (Vec<Block>, Vec<Block>) = old_defaults.into_iter().partition(|&block| body.has_uses(block));
+/// Of blocks that lost edges, erases those that have none left, and in the others, the phis with one input left.
+fn tidy(body: &mut Body, mut thinned: Vec<Block>) {
+    thinned.sort_unstable();
+    thinned.dedup();
+    let (live, dead): (Vec<Block>, Vec<Block>) = thinned.into_iter().partition(|&block| body.has_uses(block));
     for phi in live.into_iter().flat_map(|block| body.phis(block)).collect::<Vec<_>>() {
         if body.incoming(phi).len() == 1 && body.operand(phi, 0) != phi {
             body.replace_and_erase(phi, body.operand(phi, 0));

@@ -1,0 +1,95 @@
+//! How the time of each analysis and pass grows with the size of a function.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use super::measure;
+use super::shapes::Shape;
+use crate::process::Run;
+use crate::tool::{NORMALIZING_PASSES, Tool, ToolArgs};
+
+const ANALYSES: &[&str] = &[
+    "domtree",
+    "common-dominators",
+    "domfrontier",
+    "postdomtree",
+    "control-dependence",
+    "loops",
+    "cycles",
+    "intervals",
+    "gated-ssa",
+];
+
+const SCALE: usize = 10;
+const MAX_RATIO: f64 = 15.0;
+/// Shorter times are mostly noise, and count as this.
+const MIN_SECONDS: f64 = 0.001;
+/// An analysis changes nothing, so it can be repeated until it is slow enough to time.
+const ANALYSIS_REPEATS: usize = 10;
+
+/// The command line of `bench growth`.
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    tool: ToolArgs,
+    /// The shapes of function [default: all]
+    #[arg(long, value_delimiter = ',')]
+    shapes: Vec<Shape>,
+    /// The size of the smaller function; the larger is ten times that
+    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(10..))]
+    blocks: u32,
+    /// Keep the best of this many runs
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+}
+
+/// Prints a table for each shape, and fails if any time grew too fast.
+pub fn run(args: &Args) -> Result<()> {
+    let (tool, scratch) = (args.tool.prepare()?, tempfile::tempdir()?);
+    let subjects: Vec<String> = match &tool.passes {
+        Some(passes) => passes.split(',').map(str::to_owned).collect(),
+        None => (ANALYSES.iter().map(|analysis| format!("require<{analysis}>")))
+            .chain(NORMALIZING_PASSES.iter().map(|&pass| pass.to_owned()))
+            .collect(),
+    };
+    let (sizes, mut too_slow) = ([1, SCALE].map(|scale| scale * args.blocks as usize), Vec::new());
+    for &shape in if args.shapes.is_empty() { Shape::value_variants() } else { &args.shapes } {
+        let name = shape.to_possible_value().context("a shape has a name")?.get_name().to_owned();
+        let [small, large] = sizes.map(|blocks| generate(&tool, shape, blocks, scratch.path()));
+        let (small, large) = (small?, large?);
+        println!("\n### {name}\n\n| Pass | {} blocks, ms | {} blocks, ms | Ratio |", sizes[0], sizes[1]);
+        println!("|---|--:|--:|--:|");
+        for subject in &subjects {
+            let repeats = if subject.starts_with("require<") { ANALYSIS_REPEATS } else { 1 };
+            let pipeline = vec![subject.as_str(); repeats].join(",invalidate<all>,");
+            let time = |input| best_seconds(&tool, input, &pipeline, args.rounds);
+            let (small, large) = (time(&small)?, time(&large)?);
+            let ratio = large / small.max(MIN_SECONDS);
+            let [small, large] = [small, large].map(|seconds| seconds * 1e3 / repeats as f64);
+            println!("| `{subject}` | {small:.2} | {large:.2} | {ratio:.1} |");
+            too_slow.extend((ratio > MAX_RATIO).then(|| format!("{subject} on {name}")));
+        }
+    }
+    ensure!(too_slow.is_empty(), "the time grew more than {MAX_RATIO} times for {}", too_slow.join(", "));
+    Ok(())
+}
+
+/// Writes the function as verified bitcode, which is quick to load.
+fn generate(tool: &Tool, shape: Shape, blocks: usize, folder: &Path) -> Result<PathBuf> {
+    let [text, bitcode] = ["ll", "bc"].map(|extension| folder.join(format!("{blocks}.{extension}")));
+    fs::write(&text, shape.module(blocks)?)?;
+    tool.on(&text).arg("-o").arg(&bitcode).run()?;
+    Ok(bitcode)
+}
+
+fn best_seconds(tool: &Tool, input: &Path, pipeline: &str, rounds: u32) -> Result<f64> {
+    let flags = ["-disable-output", "-disable-verify", "-time-passes", &format!("-passes=function({pipeline})")];
+    (0..rounds).try_fold(f64::INFINITY, |best, _| {
+        let report = tool.on(input).args(flags).run()?.stderr;
+        let total = measure::total_seconds(&String::from_utf8_lossy(&report));
+        Ok(best.min(total.context("-time-passes printed no `<seconds> s  total` line")?))
+    })
+}
