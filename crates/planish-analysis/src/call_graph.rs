@@ -43,9 +43,16 @@ impl CallGraph {
         (graph.callees, graph.mentioned) = bodies.par_iter().map(|body| graph.scan(body)).unzip();
         let mut in_globals = Vec::new();
         for constant in symbols.globals().iter().flat_map(|&global| symbols.global(global).constants()) {
-            symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| in_globals.extend(graph.number(global)));
+            symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| {
+                in_globals.extend(graph.number(global))
+            });
         }
-        graph.mentioned.iter().flatten().chain(&in_globals).for_each(|&function| graph.mentions[function as usize] += 1);
+        graph
+            .mentioned
+            .iter()
+            .flatten()
+            .chain(&in_globals)
+            .for_each(|&function| graph.mentions[function as usize] += 1);
         graph.find_components();
         graph
     }
@@ -54,10 +61,15 @@ impl CallGraph {
     pub fn scan(&self, body: &Body) -> (Vec<u32>, Vec<u32>) {
         let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for inst in body.all_insts() {
-            for constant in body.operands(inst).filter_map(Value::as_const).filter(|&constant| body.cx().mentions_global(constant)) {
-                body.cx().for_each_global_in(constant, &mut FxHashSet::default(), |global| mentioned.extend(self.number(global)));
+            for constant in
+                body.operands(inst).filter_map(Value::as_const).filter(|&constant| body.cx().mentions_global(constant))
+            {
+                body.cx().for_each_global_in(constant, &mut FxHashSet::default(), |global| {
+                    mentioned.extend(self.number(global))
+                });
             }
-            let callee = body.op(inst).call_info().and_then(|_| self.number(body.operands(inst).next_back()?.as_global()?));
+            let callee =
+                body.op(inst).call_info().and_then(|_| self.number(body.operands(inst).next_back()?.as_global()?));
             called.extend(callee.filter(|&callee| seen.insert(callee)));
         }
         (called, mentioned)

@@ -62,7 +62,9 @@ impl<'a> Callees<'a> {
     pub(super) fn inform(&self, body: &mut Body) {
         for &number in &self.visible {
             let attrs = self.finished(number).map(|done| done.attrs);
-            attrs.into_iter().for_each(|attrs| body.learn_callee(self.symbols, self.graph.functions()[number as usize], attrs));
+            attrs
+                .into_iter()
+                .for_each(|attrs| body.learn_callee(self.symbols, self.graph.functions()[number as usize], attrs));
         }
     }
 
@@ -127,11 +129,14 @@ pub(super) fn run<R: Send>(
     let ready: BinaryHeap<_> =
         (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (urgency[leaf], leaf)).collect();
     let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
-        let mut borrow = |&member: &u32| std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]));
+    let mut borrow = |&member: &u32| {
+        std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]))
+    };
     let borrowed = graph.components().iter().map(|members| members.iter().map(&mut borrow).collect()).collect();
     let census = frees_callees.then(|| Census::new(symbols, &graph));
 
-    let agenda = Mutex::new(Agenda { bodies: borrowed, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
+    let agenda =
+        Mutex::new(Agenda { bodies: borrowed, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
     let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, census, task };
     let results = if order == Order::OneByOne {
         let components = std::mem::take(&mut scheduler.agenda().bodies).into_iter().enumerate();

@@ -34,7 +34,11 @@ impl Census {
         let entry = |(number, &function)| {
             let (data, mentions) = (symbols.global(function), graph.mentions(number) as usize);
             let stands_alone = data.comdat.is_none_or(|comdat| comdat_sizes[&comdat.name] == 1);
-            Entry { mentions, is_discardable: mentions > 0 && data.linkage.is_discardable() && stands_alone, names: None }
+            Entry {
+                mentions,
+                is_discardable: mentions > 0 && data.linkage.is_discardable() && stands_alone,
+                names: None,
+            }
         };
         Self(Mutex::new((0..).zip(graph.functions()).map(entry).collect()))
     }
@@ -66,6 +70,11 @@ impl Census {
 
     pub(super) fn into_unnamed(self, graph: &CallGraph) -> Vec<Global> {
         let entries = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        entries.iter().zip(graph.functions()).filter(|(entry, _)| entry.is_unnamed()).map(|(_, &function)| function).collect()
+        entries
+            .iter()
+            .zip(graph.functions())
+            .filter(|(entry, _)| entry.is_unnamed())
+            .map(|(_, &function)| function)
+            .collect()
     }
 }

@@ -91,7 +91,8 @@ impl Runner<'_> {
     }
 
     fn run_bottom_up(&self, steps: &[ComponentStep], module: &mut Module) -> Vec<Task> {
-        let inlines = |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
+        let inlines =
+            |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
         // A plugin might call by name a function that is gone.
         let is_built_in = |step: &ComponentStep| match step {
             ComponentStep::Whole(step) => !step.in_plugin,
@@ -99,7 +100,8 @@ impl Runner<'_> {
         };
         let frees_callees = steps.iter().any(inlines) && steps.iter().all(is_built_in);
         let (tasks, unnamed) = module.edit_together(|bodies, symbols| {
-            let run = |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
+            let run =
+                |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
             bottom_up::run(bodies, symbols, self.order, frees_callees, run)
         });
         module.erase_globals(&unnamed);

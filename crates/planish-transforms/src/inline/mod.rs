@@ -98,8 +98,7 @@ impl Inliner {
         while let Some(site) = pending.pop() {
             let Some(function) = defined_callee(caller, site.call) else { continue };
             let finished = cx.callees.body(function);
-            let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0))
-            else {
+            let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0)) else {
                 continue;
             };
             let is_wanted = || match wish(symbols, caller, site.call) {

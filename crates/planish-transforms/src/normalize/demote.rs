@@ -82,11 +82,11 @@ fn store_inputs(body: &mut Body, phi: Inst, load: Inst, (slot, align): Slot) {
 /// Makes the users of `value` in other blocks load it. Returns whether there were any.
 fn demote_value(body: &mut Body, slots: &mut Slots, value: Inst) -> bool {
     let home = body.block_of(value);
-    let can_reload = |user| {
-        !body.op(user).is_phi()
-            && !body.op(user).is_exception_pad()
-            && body.intrinsic(user) != Some(Intrinsic::CALLBR_LANDINGPAD)
-            && !(matches!(body.op(value), Op::Alloca(_)) && body.intrinsic(user).is_some())
+    let can_reload = |user| match body.intrinsic(user) {
+        Some(Intrinsic::CALLBR_LANDINGPAD) => false,
+        // Lifetime markers and their like must name the slot itself.
+        Some(_) => !matches!(body.op(value), Op::Alloca(_)),
+        None => !body.op(user).is_phi() && !body.op(user).is_exception_pad(),
     };
     let uses: Vec<Use> =
         body.uses(value).filter(|operand| body.block_of(operand.user) != home && can_reload(operand.user)).collect();
