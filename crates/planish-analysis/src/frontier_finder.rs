@@ -15,7 +15,8 @@ pub struct FrontierFinder {
     targets: Vec<Block>,
     /// For each place in preorder, where its edges start in `targets`.
     first_edge: Vec<u32>,
-    /// A binary heap layout whose leaves are the depths of `targets`, and whose other nodes are minima.
+    /// A binary heap layout whose leaves are the least depth of a block that needs each edge, and whose other nodes
+    /// are minima.
     min_depth: Vec<u32>,
     is_found: BlockMap<bool>,
 }
@@ -23,13 +24,24 @@ pub struct FrontierFinder {
 impl FrontierFinder {
     /// Indexes the edges of `body`, in linear time.
     pub fn new(body: &Body, dom: &DomTree) -> Self {
-        let (mut targets, mut first_edge) = (Vec::new(), vec![0]);
-        for &block in dom.preorder(body) {
-            targets.extend(body.successors(block).filter(|&target| dom.idom(body, target) != Some(block)));
+        let (mut targets, mut depths, mut first_edge) = (Vec::new(), Vec::new(), vec![0]);
+        // The places of the current block's dominators, and for each target that of its latest source.
+        let (mut dominators, mut latest_source) = (Vec::new(), BlockMap::<Option<u32>>::new(body));
+        let root_depth = dom.depth(body, body.entry());
+        for (place, &block) in (0..).zip(dom.preorder(body)) {
+            dominators.truncate((dom.depth(body, block) - root_depth) as usize);
+            dominators.push(place);
+            for target in body.successors(block).filter(|&target| dom.idom(body, target) != Some(block)) {
+                // A block that also dominates the previous source finds the target by that edge.
+                let previous = latest_source[target].replace(place);
+                let shared = previous.map_or(0, |previous| dominators.partition_point(|&above| above <= previous));
+                targets.push(target);
+                depths.push(dom.depth(body, target).max(root_depth + shared as u32));
+            }
             first_edge.push(targets.len() as u32);
         }
         let mut min_depth = vec![TAKEN; targets.len()];
-        min_depth.extend(targets.iter().map(|&target| dom.depth(body, target)));
+        min_depth.extend(depths);
         for node in (1..targets.len()).rev() {
             min_depth[node] = min_depth[2 * node].min(min_depth[2 * node + 1]);
         }
