@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::process::{Run, command, within};
 
 /// Far longer than any workload takes, even unoptimized on a busy machine.
-const RUN_SECONDS: u32 = 300;
+pub const RUN_SECONDS: u32 = 300;
 
 /// The `llc` command that compiles `module` at `-O<level>`.
 pub fn llc(module: &Path, level: u8, object: &Path) -> Command {

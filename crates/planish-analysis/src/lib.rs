@@ -6,6 +6,7 @@ mod call_graph;
 mod facts;
 mod flow;
 mod fold;
+mod frequency;
 mod frontier_finder;
 mod induction;
 mod library;
@@ -28,6 +29,7 @@ pub use flow::{
     GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
 };
 pub use fold::Folder;
+pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use frontier_finder::FrontierFinder;
 pub use induction::{Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
 pub use library::LibraryFunction;

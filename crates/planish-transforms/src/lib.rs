@@ -8,7 +8,9 @@ mod ipo;
 pub mod loops;
 mod memory;
 mod normalize;
+mod pictures;
 mod printers;
+mod profile;
 mod redundancy;
 mod scalar;
 pub mod utils;
@@ -27,6 +29,8 @@ pub fn register(registry: &mut Registry) {
     memory::register(registry);
     normalize::register(registry);
     printers::register(registry);
+    pictures::register(registry);
+    profile::register(registry);
     redundancy::register(registry);
     scalar::register(registry);
     verify::register(registry);

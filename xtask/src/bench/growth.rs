@@ -21,6 +21,21 @@ const ANALYSES: &[&str] = &[
     "cycles",
     "intervals",
     "gated-ssa",
+    "branch-prob",
+    "block-freq",
+];
+
+/// The passes that write files do so beside their input.
+const PROFILE_PASSES: &[&str] = &[
+    "insert-edge-profiling",
+    "profile-loader",
+    "print<branch-prob>",
+    "print<block-freq>",
+    "dot-cfg",
+    "dot-dom",
+    "dot-post-dom",
+    "dot-intervals",
+    "dot-callgraph",
 ];
 
 const SCALE: usize = 10;
@@ -48,11 +63,14 @@ pub struct Args {
 
 /// Prints a table for each shape, and fails if any time grew too fast.
 pub fn run(args: &Args) -> Result<()> {
-    let (tool, scratch) = (args.tool.prepare()?, tempfile::tempdir()?);
+    let (mut tool, scratch) = (args.tool.prepare()?, tempfile::tempdir()?);
+    if tool.path.exists() {
+        tool.path = std::path::absolute(&tool.path)?;
+    }
     let subjects: Vec<String> = match &tool.passes {
         Some(passes) => passes.split(',').map(str::to_owned).collect(),
         None => (ANALYSES.iter().map(|analysis| format!("require<{analysis}>")))
-            .chain(NORMALIZING_PASSES.iter().map(|&pass| pass.to_owned()))
+            .chain(NORMALIZING_PASSES.iter().chain(PROFILE_PASSES).map(|&pass| pass.to_owned()))
             .collect(),
     };
     let (sizes, mut too_slow) = ([1, SCALE].map(|scale| scale * args.blocks as usize), Vec::new());
@@ -85,10 +103,23 @@ fn generate(tool: &Tool, shape: Shape, blocks: usize, folder: &Path) -> Result<P
     Ok(bitcode)
 }
 
+/// Writes beside `input` a profile of it in which every counter is 1, and returns the flag that names it.
+fn invent_profile(tool: &Tool, input: &Path) -> Result<String> {
+    let counting = tool.on(input).args(["-S", "-passes=insert-edge-profiling"]).read()?;
+    let headings = counting.split('"').find(|text| text.starts_with("\\0A") && text.ends_with("\\00"));
+    let headings =
+        headings.and_then(|text| text.strip_suffix("\\00")).context("the instrumented module has no records")?;
+    let path = input.with_extension("proftext");
+    fs::write(&path, headings.replace("\\0A", "\n").replace("\\00", "1\n"))?;
+    Ok(format!("-profile-info-file={}", path.display()))
+}
+
 fn best_seconds(tool: &Tool, input: &Path, pipeline: &str, rounds: u32) -> Result<f64> {
-    let flags = ["-disable-output", "-disable-verify", "-time-passes", &format!("-passes=function({pipeline})")];
+    let flags = ["-disable-output", "-disable-verify", "-time-passes", &format!("-passes={pipeline}")];
+    let profile = (pipeline == "profile-loader").then(|| invent_profile(tool, input)).transpose()?;
+    let folder = input.parent().context("the input is in a folder")?;
     (0..rounds).try_fold(f64::INFINITY, |best, _| {
-        let report = tool.on(input).args(flags).run()?.stderr;
+        let report = tool.on(input).args(flags).args(&profile).current_dir(folder).run()?.stderr;
         let total = measure::total_seconds(&String::from_utf8_lossy(&report));
         Ok(best.min(total.context("-time-passes printed no `<seconds> s  total` line")?))
     })

@@ -6,6 +6,7 @@ mod flow;
 mod optimize;
 mod oracle;
 mod producers;
+mod profile;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -33,6 +34,10 @@ enum Part {
     Threads,
     /// Debug information changes no instruction
     Debug,
+    /// Instrumented programs print what they printed before, and their profiles merge and load
+    Profile,
+    /// A profile of threads, exceptions, longjmp, exit and several modules has the known counts
+    ProfileCounts,
 }
 
 /// The command line of `check`.
@@ -77,6 +82,8 @@ pub fn run(args: &Args) -> Result<()> {
             let modules: Vec<_> = selection.programs().into_iter().map(|program| Module::new(program, true)).collect();
             check_each("debug", &modules, |&module| checker.ignores_debug_info(module))
         }
+        Part::Profile => check_each("profile", &selection.unoptimized(), |&module| checker.profiles(module)),
+        Part::ProfileCounts => check_each("profile-counts", &["-O0", "-O2"], |level| checker.counts_exactly(level)),
     };
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
     let failures: Vec<_> = parts.iter().filter_map(|part| check(part).err()).map(|error| error.to_string()).collect();

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use planish_ir::{Block, Body, LocalNames, Value, print};
 use rustc_hash::FxHashMap;
 
-pub(super) struct Labels<'a> {
+pub(crate) struct Labels<'a> {
     body: &'a Body,
     names: LocalNames,
     numbers: FxHashMap<Value, u32>,

@@ -13,7 +13,7 @@ use planish_analysis::{CommonDominators, ControlDependence, Cycles, Frontiers, G
 use planish_ir::Body;
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 
-use labels::Labels;
+pub(crate) use labels::Labels;
 
 /// Deeper levels are indented no further, or a long chain of blocks would print quadratically many spaces.
 const MAX_INDENT: usize = 1000;

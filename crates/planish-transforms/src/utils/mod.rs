@@ -2,6 +2,7 @@
 
 mod bits;
 mod dead;
+mod digest;
 mod duplicate;
 mod handlers;
 mod motion;
@@ -16,6 +17,7 @@ mod weights;
 
 pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes};
 pub use dead::{erase_if_dead, erase_salvaging, is_dead, is_removable};
+pub(crate) use digest::Digest;
 pub use duplicate::{replace_duplicate, weaken_to_cover};
 pub(crate) use handlers::Catching;
 pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};

@@ -1,23 +1,7 @@
 //! The `!prof` weights of branches and selects.
 
-use planish_ir::{Body, Inst, Int, Md, MdKind, Op};
-use smallvec::SmallVec;
-
-/// One weight for each successor of a terminator, in order, or for each arm of a `select`.
-pub type Weights = SmallVec<[u64; 2]>;
-
-/// The weights of `inst`, if it has the right number. Each fits 32 bits.
-#[inline]
-#[track_caller]
-pub fn branch_weights(body: &Body, inst: Inst) -> Option<Weights> {
-    let cx = body.cx();
-    let mut operands = body.attachment(inst, MdKind::PROF)?.as_tuple(cx)?.operands().flatten();
-    operands.next()?.as_str().filter(|&kind| cx.str(kind) == "branch_weights")?;
-    let weights: Weights =
-        operands.filter_map(|weight| Some(cx.as_u64(weight.as_const()?)?.min(u32::MAX.into()))).collect();
-    let expected = if body.op(inst) == Op::Select { 2 } else { body.targets(inst).len() };
-    (weights.len() == expected).then_some(weights)
-}
+pub use planish_analysis::{Weights, branch_weights};
+use planish_ir::{Body, Inst, Int, Md, MdKind};
 
 /// Gives `inst` these weights, scaled down to fit 32 bits.
 #[track_caller]

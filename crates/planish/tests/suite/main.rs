@@ -3,6 +3,8 @@
 mod api;
 mod bitcode;
 mod command_line;
+mod pictures;
 mod plugins;
+mod profiles;
 mod sights;
 mod support;

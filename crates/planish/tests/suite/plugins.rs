@@ -10,11 +10,11 @@ use crate::support::{Run, planish};
 
 const SOURCE: &str = include_str!("../../../../tests/plugin/src/lib.rs");
 const INPUT: &str = include_str!("../../../../tests/plugin/input.ll");
-const EXAMPLES: [&str; 3] = ["opcode-counter", "call-tracer", "specializer"];
+const EXAMPLES: [&str; 4] = ["opcode-counter", "call-tracer", "specializer", "regions"];
 
 /// The path of a plugin. The test plugin has the command's own profile. The examples are always unoptimized, so that
 /// `cargo test --release` also mixes the two.
-fn plugin(name: &str) -> String {
+pub fn plugin(name: &str) -> String {
     static BUILD: Once = Once::new();
     let own_folder = Path::new(env!("CARGO_BIN_EXE_planish")).parent().unwrap();
     let target = own_folder.parent().unwrap();

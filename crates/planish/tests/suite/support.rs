@@ -1,6 +1,7 @@
 //! Running the command.
 
 use std::io::Write;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 pub struct Run {
@@ -11,7 +12,13 @@ pub struct Run {
 
 /// Runs `planish` with `input` on standard input.
 pub fn planish(args: &[&str], input: impl AsRef<[u8]>) -> Run {
+    planish_in(Path::new("."), args, input)
+}
+
+/// Runs `planish` in `folder`.
+pub fn planish_in(folder: &Path, args: &[&str], input: impl AsRef<[u8]>) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_planish"));
+    command.current_dir(folder);
     // A failing pass leaves its reproducer in the folder for temporary files.
     command.env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).env_remove("RUST_BACKTRACE");
     let mut child =
