@@ -1,11 +1,16 @@
 //! The optimizer of Objective-C's automatic reference counting (ARC).
 
+mod contract;
 mod expand;
 pub mod model;
+mod optimize;
 
 use planish_pass::Registry;
 
 /// Adds the ARC passes.
 pub fn register(registry: &mut Registry) {
-    registry.function_pass("objc-arc-expand", "Use the arguments of ARC calls rather than their results", expand::run);
+    let enabled = registry.switch("enable-objc-arc-opts", "Run the ARC passes; `=false` makes them do nothing");
+    expand::register(registry, &enabled);
+    optimize::register(registry, &enabled);
+    contract::register(registry, &enabled);
 }

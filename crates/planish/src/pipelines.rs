@@ -27,6 +27,7 @@ use Step::{BottomUp, Pass};
 
 const PIPELINE: &[Step] = &[
     Pass(O0, "always-inline"),
+    Pass(ALL, "objc-arc-expand"),
     // Shrink what the front end wrote, so that everything after has less to read and sizes mean something.
     Pass(ALL, "inferattrs"),
     Pass(ALL, "lower-expect"),
@@ -56,6 +57,7 @@ const PIPELINE: &[Step] = &[
         Pass(FULL, "gvn"),
         Pass(ALL, "memcpyopt"),
         Pass(FULL, "dse"),
+        Pass(ALL, "objc-arc-strict"),
         Pass(ALL, "adce"),
         Pass(ALL, "simplifycfg"),
         Pass(ALL, "instcombine"),
@@ -68,6 +70,8 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "lower-constant-intrinsics"),
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     Pass(ALL, "tailcallelim"),
+    // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
+    Pass(ALL, "objc-arc-strict"),
     Pass(ALL, "constmerge"),
 ];
 

@@ -82,6 +82,9 @@ impl Aliasing<'_> {
             let slot = self.region(body, body.operand(inst, 0), Extent::Anywhere);
             return self.when_overlapping(body, slot, region, ModRef::Mod);
         }
+        if body.intrinsic(inst).is_some_and(only_touches_reference_counts) {
+            return ModRef::None;
+        }
         let symbols = self.symbols;
         // What `setjmp` seems to do includes all that happens before its second return.
         if symbols.call_has(call, AttrKind::ReturnsTwice) {
@@ -118,4 +121,19 @@ impl Aliasing<'_> {
         let pointed = body.ty(pointer).is_ptr().then(|| self.region(body, pointer, Extent::Anywhere));
         pointed.is_none_or(|pointed| self.may_overlap(body, pointed, region))
     }
+}
+
+/// Whether it is an Objective-C runtime call that runs no `dealloc` and copies no block. The counts and pools that it
+/// changes are the runtime's own.
+fn only_touches_reference_counts(intrinsic: Intrinsic) -> bool {
+    matches!(
+        intrinsic,
+        Intrinsic::OBJC_RETAIN
+            | Intrinsic::OBJC_RETAIN_AUTORELEASED_RETURN_VALUE
+            | Intrinsic::OBJC_AUTORELEASE
+            | Intrinsic::OBJC_AUTORELEASE_RETURN_VALUE
+            | Intrinsic::OBJC_RETAIN_AUTORELEASE
+            | Intrinsic::OBJC_RETAIN_AUTORELEASE_RETURN_VALUE
+            | Intrinsic::OBJC_AUTORELEASE_POOL_PUSH
+    )
 }

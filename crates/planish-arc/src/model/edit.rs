@@ -1,8 +1,12 @@
 //! Edits of ARC calls.
 
-use planish_ir::{Body, BundleShape, Inst, Op, Position, Value};
+use std::cell::OnceCell;
 
-use super::{ATTACHED_CALL, ArcCall};
+use planish_ir::{
+    AttrKind, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind, Value,
+};
+
+use super::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE};
 
 /// Erases an ARC call whose result, if used, is its first argument.
 pub fn erase_call(body: &mut Body, call: Inst) {
@@ -52,4 +56,116 @@ pub fn set_attached_call(body: &mut Body, inst: Inst, function: Option<Value>) -
         body.erase_all(&markers);
     }
     Some(rebuild_call(body, inst, op, &operands))
+}
+
+/// Marks a plain call `tail` or `notail`, or neither. One that is `musttail` or `notail` stays so.
+pub fn set_tail(body: &mut Body, call: Inst, tail: Option<TailKind>) {
+    if let Op::Call(info, old @ (None | Some(TailKind::Tail))) = body.op(call)
+        && old != tail
+    {
+        body.set_op(call, Op::Call(info, tail));
+    }
+}
+
+/// Creates ARC calls in one function, whose CFG must not change meanwhile.
+pub struct Emitter<'module> {
+    /// The rest of the module.
+    pub symbols: &'module Symbols,
+    funclets: OnceCell<BlockMap<Option<Inst>>>,
+}
+
+impl<'module> Emitter<'module> {
+    /// Starts with nothing worked out.
+    pub fn new(symbols: &'module Symbols) -> Self {
+        Self { symbols, funclets: OnceCell::new() }
+    }
+
+    /// Calls `callee`, with the `funclet` bundle that `position` needs.
+    pub fn call_any(
+        &self,
+        body: &mut Body,
+        position: Position,
+        mut info: CallInfo,
+        callee: Value,
+        args: &[Value],
+    ) -> Inst {
+        let mut operands = args.to_vec();
+        if let Some(pad) = self.funclet(body, body.block_at(position)) {
+            let shape = BundleShape { tag: self.symbols.intern("funclet"), len: 1 };
+            info.bundles = self.symbols.bundles(&[shape]).expect("the module has too many shapes of operand bundle");
+            operands.push(pad.into());
+        }
+        body.at(position).call(info, callee, &operands)
+    }
+
+    /// Makes a call of `kind`, with the usual markings.
+    pub fn call(&self, body: &mut Body, position: Position, loc: Option<Loc>, kind: ArcCall, args: &[Value]) -> Inst {
+        let callee = self.symbols.declare_intrinsic(body, kind.intrinsic(), &[]);
+        let info = CallInfo::new(self.symbols.global(callee).value_type);
+        let call = self.call_any(body, position, info, callee.into(), args);
+        body.set_loc(call, loc);
+        self.set_nounwind(body, call);
+        self.mark(body, call, kind);
+        call
+    }
+
+    /// Makes a release that may be moved up to the object's last use.
+    pub fn imprecise_release(&self, body: &mut Body, position: Position, loc: Option<Loc>, object: Value) -> Inst {
+        let release = self.call(body, position, loc, ArcCall::Release, &[object]);
+        let empty = self.symbols.md_tuple(std::iter::empty::<planish_ir::Md>());
+        body.set_attachment(release, self.symbols.md_kind(IMPRECISE_RELEASE), Some(empty));
+        release
+    }
+
+    /// Turns an ARC call into one of `kind`, which has the same signature.
+    pub fn convert(&self, body: &mut Body, call: Inst, kind: ArcCall) {
+        let callee = self.symbols.declare_intrinsic(body, kind.intrinsic(), &[]);
+        body.set_operand(call, body.operands(call).len() - 1, callee);
+    }
+
+    /// Gives `call` the `tail` and `nounwind` markings that every call of `kind` can have.
+    pub fn mark(&self, body: &mut Body, call: Inst, kind: ArcCall) {
+        use ArcCall::*;
+        match kind {
+            Retain | RetainResult | ClaimResult | AutoreleaseResult => set_tail(body, call, Some(TailKind::Tail)),
+            // As a tail call, the runtime could take it for an `AutoreleaseResult` and keep the object out of the pool.
+            Autorelease => set_tail(body, call, None),
+            Release | PoolPush | PoolPop => {}
+            _ => return,
+        }
+        self.set_nounwind(body, call);
+    }
+
+    fn set_nounwind(&self, body: &mut Body, call: Inst) {
+        if let Op::Call(info, tail) = body.op(call)
+            && !info.attrs.has(self.symbols, AttrKind::NoUnwind)
+        {
+            let attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
+            body.set_op(call, Op::Call(CallInfo { attrs, ..info }, tail));
+        }
+    }
+
+    fn funclet(&self, body: &Body, block: Block) -> Option<Inst> {
+        self.symbols.function(body.function()).personality?;
+        self.funclets.get_or_init(|| funclets(body))[block]
+    }
+}
+
+/// The `catchpad` or `cleanuppad` that each block runs within.
+fn funclets(body: &Body) -> BlockMap<Option<Inst>> {
+    let (mut pads, mut seen) = (BlockMap::new(body), BlockMap::<bool>::new(body));
+    let mut pending = vec![(body.entry(), None)];
+    while let Some((block, inherited)) = pending.pop() {
+        if std::mem::replace(&mut seen[block], true) {
+            continue;
+        }
+        let own = body.first_non_phi(block).filter(|&first| matches!(body.op(first), Op::CatchPad | Op::CleanupPad));
+        pads[block] = own.or(inherited);
+        let parent = |inst: Inst| body.operand(inst, 0).as_inst();
+        let exit = body.terminator(block);
+        let onward =
+            if body.op(exit) == Op::CatchRet { parent(exit).and_then(parent).and_then(parent) } else { pads[block] };
+        pending.extend(body.successors(block).map(|successor| (successor, onward)));
+    }
+    pads
 }

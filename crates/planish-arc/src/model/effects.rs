@@ -22,6 +22,11 @@ fn may_run_other_code(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
     !is_harmless && (!only_writes_arguments || may_write_object())
 }
 
+/// Whether `op` may tell another thread to go ahead and release something.
+fn synchronizes(op: Op) -> bool {
+    matches!(op, Op::Fence(..)) || op.access().is_some_and(|access| access.ordering.is_some() && !access.is_unordered())
+}
+
 /// Whether `inst` may take one from some object's count. The `dealloc` that follows may release any other object,
 /// so there is no asking which.
 pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
@@ -35,7 +40,7 @@ pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
                 body.call(inst).is_some_and(|call| call.bundle(ATTACHED_CALL).is_some())
                     && attached_call(body, inst) != Some(RetainResult)
             };
-            may_run_other_code(symbols, body, inst) || may_claim()
+            may_run_other_code(symbols, body, inst) || may_claim() || synchronizes(body.op(inst))
         }
     }
 }

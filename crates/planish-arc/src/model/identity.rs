@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use super::ArcCall;
 
 /// How far back a chain of copies is followed. In unreachable code it may be a cycle.
-pub(super) const MAX_COPIES: usize = 64;
+const MAX_COPIES: usize = 64;
 
-/// How many phis the search for inert values looks through.
+/// How many phis a search looks at.
 const MAX_PHIS: usize = 64;
 
 fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
@@ -22,7 +22,7 @@ fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
 }
 
 /// The pointer that `inst` only passes on.
-pub(super) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
+pub(crate) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
     match ArcCall::of(body, inst) {
         Some(kind) => kind.returns_argument().then(|| body.operand(inst, 0)),
         None => cast_source(body, inst),
@@ -89,4 +89,30 @@ pub fn may_be_counted(symbols: &Symbols, body: &Body, value: Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether the object with this identity outlives the function, whatever is released: it has static or stack
+/// storage, or a constant holds it.
+pub fn is_immortal(symbols: &Symbols, body: &Body, object: Value) -> bool {
+    match body.definition(object) {
+        Some((load, Op::Load(_))) => {
+            let variable = body.operand(load, 0).as_global().and_then(|global| symbols.global(global).as_variable());
+            variable.is_some_and(|variable| variable.constant)
+        }
+        Some((_, op)) => matches!(op, Op::Alloca(_)),
+        None => object.as_const().is_some(),
+    }
+}
+
+/// If `value` is a phi, the others of its block that always have the same identity.
+pub fn equivalent_phis(body: &Body, value: Value) -> impl Iterator<Item = Inst> {
+    let phi = value.as_inst().filter(|&inst| body.op(inst).is_phi() && body.incoming(inst).len() <= MAX_PHIS);
+    phi.into_iter().flat_map(move |phi| {
+        body.phis(body.block_of(phi)).take(MAX_PHIS).filter(move |&other| {
+            let agrees = |(input, block)| {
+                body.incoming_from(other, block).is_some_and(|theirs| identity(body, theirs) == identity(body, input))
+            };
+            other != phi && body.incoming(phi).all(agrees)
+        })
+    })
 }

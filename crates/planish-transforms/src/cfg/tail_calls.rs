@@ -34,7 +34,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             if symbols.call_has(&call, AttrKind::ReturnsTwice) {
                 return;
             }
-            calls.extend((matches!(body.op(inst), Op::Call(..)) && call.bundles().next().is_none()).then_some(inst));
+            let is_plain = call.bundles().all(|bundle| symbols.str(bundle.tag) == "clang.arc.attachedcall");
+            calls.extend((matches!(body.op(inst), Op::Call(..)) && is_plain).then_some(inst));
         }
     }
     if calls.is_empty() {
@@ -48,6 +49,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             cx.count("calls marked tail", 1);
         }
     }
+    // An attached call runs after its call returns.
+    calls.retain(|&call| body.call(call).is_some_and(|call| call.bundles().next().is_none()));
     if has_fixed_frame && !symbols.is_interposable(body.function()) {
         let mut sites: Vec<Recursion> = calls.iter().filter_map(|&call| Recursion::at(body, symbols, call)).collect();
         let accumulation = sites.iter().find_map(|site| Some(site.pending?.1));

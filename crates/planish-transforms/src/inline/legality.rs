@@ -2,7 +2,7 @@
 
 use planish_ir::{AttrKind, Body, Bundles, ConstKind, Inst, Intrinsic, Op, Symbols, TailKind, Type};
 
-use super::attributes;
+use super::{arc, attributes};
 
 /// Whether the plain call `inst` can throw, and so must become an `invoke` to be caught.
 pub(super) fn may_throw(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
@@ -32,7 +32,8 @@ fn check_site(caller: &Body, symbols: &Symbols, inst: Inst, callee: &Body) -> Re
         !matches!(caller.op(inst), Op::CallBr(..) | Op::Call(_, Some(TailKind::MustTail))),
         "the call must stay a call",
     )?;
-    require(call.bundles().all(|bundle| symbols.str(bundle.tag) == "funclet"), "the call has an operand bundle")?;
+    let only_funclet = call.bundles().all(|bundle| symbols.str(bundle.tag) == "funclet");
+    require(only_funclet || arc::attached(symbols, &call).is_some(), "the call has an operand bundle")?;
     require(!symbols.is_interposable(callee.function()), "the linker may replace the callee")?;
     require(theirs.gc.is_empty() || theirs.gc == ours.gc, "the callee has another garbage collector")?;
     let personalities = ours.personality.zip(theirs.personality);
@@ -60,7 +61,7 @@ fn check_site(caller: &Body, symbols: &Symbols, inst: Inst, callee: &Body) -> Re
 
 fn check_code(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Result<(), &'static str> {
     let handler = caller.targets(call).nth(1).and_then(|handler| caller.first_non_phi(handler));
-    let in_funclet = caller.op(call).call_info().is_some_and(|info| info.bundles != Bundles::NONE);
+    let in_funclet = caller.call(call).is_some_and(|call| call.bundle("funclet").is_some());
     let other_features = !attributes::have_same_features(caller, symbols, callee);
     require(!callee.blocks().any(|block| callee.is_address_taken(block)), "the callee takes the address of a block")?;
     for inst in callee.all_insts() {

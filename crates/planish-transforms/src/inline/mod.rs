@@ -3,6 +3,7 @@
 //! [`legality`] and [`attributes`] say whether a call can be inlined, [`policy`] and [`cost`] whether it should be,
 //! and [`splice`] does it.
 
+mod arc;
 mod attributes;
 mod copy;
 mod cost;

@@ -6,8 +6,8 @@ use planish_ir::{
 };
 use smallvec::SmallVec;
 
-use super::attributes;
 use super::copy::{Copied, Copier, Surroundings};
+use super::{arc, attributes};
 use crate::utils::is_lifetime_marker;
 
 /// Inlines `callee` at `call`, which [`can_inline`](super::can_inline) must allow. Returns the calls in the copy.
@@ -28,7 +28,8 @@ pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Bo
         tail
     });
     let position = tail.map_or(Position::Before(call), |_| Position::End(head));
-    let copied = Copier::new(symbols, callee, &args, &around, position).run(caller, tail);
+    let mut copied = Copier::new(symbols, callee, &args, &around, position).run(caller, tail);
+    arc::take_results(caller, symbols, call, before_call, &mut copied);
 
     if let Some(tail) = tail {
         connect_returns(caller, call, tail, &copied);

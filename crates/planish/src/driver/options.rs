@@ -13,6 +13,8 @@ use super::sights::Sights;
 use super::words::{self, Word};
 use crate::plugin::Loader;
 
+const ALIAS_ANALYSES: [&str; 6] = ["", "default", "basic-aa", "objc-arc-aa", "scoped-noalias-aa", "tbaa"];
+
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 #[derive(Parser)]
 #[command(name = "planish", version, args_override_self = true)]
@@ -40,6 +42,9 @@ pub(super) struct Options {
     /// The passes to run, as in 'function(sroa,dce),verify'
     #[arg(short, long, value_name = "PIPELINE")]
     passes: Option<String>,
+    /// Accepted as opt accepts it; Planish has one alias analysis, which does the work of all of these
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = ALIAS_ANALYSES, hide_possible_values = true)]
+    aa_pipeline: Vec<String>,
     /// Remove debug information before anything else
     #[arg(long)]
     strip_debug: bool,

@@ -1,6 +1,7 @@
 //! The tests of the `planish` command and library.
 
 mod api;
+mod arc;
 mod bitcode;
 mod command_line;
 mod pictures;

@@ -1,0 +1,65 @@
+//! `objc-arc-contract`: prepares ARC calls for the code generator. Nothing should optimize them afterwards.
+
+mod fuse;
+mod handover;
+mod reuse;
+
+use planish_ir::{Align, AttrKind, Body, Op};
+use planish_pass::{FunctionCx, Registry, Setting};
+
+use crate::model::{ArcCall, Emitter, arc_calls, is_null, module_has_arc, set_tail};
+
+pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
+    let help = "Call objc_claimAutoreleasedReturnValue, whether or not the target is known to have it";
+    let (enabled, use_claim) = (enabled.clone(), registry.switch("arc-contract-use-objc-claim-rv", help));
+    let summary = "Fuse ARC calls and mark returned objects, for the code generator";
+    registry.function_pass("objc-arc-contract", summary, move |body: &mut Body, cx: &mut FunctionCx<'_>| {
+        if enabled.or(true) && module_has_arc(cx.symbols) {
+            contract(body, cx, use_claim.get().copied());
+        }
+    });
+}
+
+fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
+    let (symbols, emitter) = (cx.symbols, Emitter::new(cx.symbols));
+    handover::finish_attached_calls(body, symbols, use_claim);
+    let (mut peepholes, mut stores) = (0, Vec::new());
+    for (call, kind) in arc_calls(body) {
+        match kind {
+            _ if !body.contains(call) => {}
+            ArcCall::Autorelease | ArcCall::AutoreleaseResult => {
+                peepholes += usize::from(fuse::retain_autorelease(body, &emitter, call, kind).is_some());
+            }
+            ArcCall::Retain | ArcCall::RetainResult | ArcCall::ClaimResult => {
+                peepholes += usize::from(handover::take_result(body, &emitter, call, kind));
+            }
+            ArcCall::Release => stores.extend(fuse::store_strong(body, &emitter, call)),
+            // The runtime keeps no record of a weak reference to nothing.
+            ArcCall::InitWeak if is_null(body, body.operand(call, 1)) => {
+                let (slot, null) = (body.operand(call, 0), symbols.zero(body.ty(call)));
+                let align: Align = symbols.abi_align(body.ty(call));
+                body.before(call).store(null, slot, align);
+                body.replace_and_erase(call, null);
+                peepholes += 1;
+            }
+            _ => {}
+        }
+    }
+    // Only now: the markers have kept `storeStrong` from releasing an object too soon.
+    for (call, kind) in arc_calls(body) {
+        if matches!(kind, ArcCall::KeepAlive | ArcCall::KeepResult) {
+            body.erase(call);
+        }
+    }
+    let pins_frame = |inst| {
+        matches!(body.op(inst), Op::Alloca(_))
+            || body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice))
+    };
+    let is_by_value = symbols.function_attrs(body.function()).find_param(symbols, AttrKind::ByVal).is_some();
+    if !stores.is_empty() && !is_by_value && !body.all_insts().any(pins_frame) {
+        stores.iter().for_each(|&store| set_tail(body, store, Some(planish_ir::TailKind::Tail)));
+    }
+    reuse::use_results(body, cx);
+    cx.count("peepholes", peepholes);
+    cx.count("storeStrong calls formed", stores.len());
+}

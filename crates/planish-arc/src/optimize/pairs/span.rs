@@ -1,0 +1,223 @@
+//! Spans: retains and releases of one object that alternate on every path, with the code between them.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::index::{Event, Index};
+use super::layout::{Layout, Place};
+
+/// The steps that a walk may take even when the function's budget is spent.
+const FREE_STEPS: usize = 16;
+
+/// One end of a [`Piece`].
+#[derive(Clone, Copy)]
+pub(super) enum End {
+    Event(Place, Event),
+    /// The piece reaches the edge of its block, which has this number.
+    Block(u32),
+    /// The piece is a stretch, and this block lies beyond it.
+    Beyond(u32),
+}
+
+/// Code in which the object has no event: part of a block, or a whole stretch of blocks.
+#[derive(Clone)]
+pub(super) struct Piece {
+    pub(super) places: Range<Place>,
+    pub(super) head: End,
+    pub(super) tail: End,
+}
+
+impl Piece {
+    /// Whether its instructions may run in any order, any number of times.
+    pub(super) fn is_stretch(&self) -> bool {
+        matches!(self.head, End::Beyond(_))
+    }
+
+    fn key(&self) -> (Place, bool) {
+        (self.places.start, self.is_stretch())
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Span {
+    pub(super) pieces: Vec<Piece>,
+    /// Each edge, as indices into `pieces`.
+    pub(super) edges: Vec<(usize, usize)>,
+    pub(super) retains: Vec<Place>,
+    pub(super) releases: Vec<Place>,
+}
+
+/// Why a release is in no span.
+#[derive(Clone, Copy)]
+pub(super) enum Unpaired {
+    /// A path leaves or joins at this place without its retain or release.
+    At(Place),
+    TooFar,
+}
+
+/// Walks the code as one object sees it.
+pub(super) struct Walker<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) index: &'a Index,
+    pub(super) object: u32,
+    /// The steps left for the whole function.
+    pub(super) budget: &'a Cell<usize>,
+}
+
+type Pieces = SmallVec<[Piece; 2]>;
+
+impl Walker<'_> {
+    /// The piece of `block` that contains `places`, which hold no event.
+    fn around(&self, block: u32, places: Range<Place>) -> Piece {
+        let whole = self.layout.places(block);
+        let before = self.index.events(self.object, whole.start..places.start).next_back();
+        let after = self.index.events(self.object, places.end..whole.end).next();
+        let end =
+            |event: Option<(Place, Event)>| event.map_or(End::Block(block), |(place, event)| End::Event(place, event));
+        Piece {
+            places: before.map_or(whole.start, |(place, _)| place + 1)..after.map_or(whole.end, |(place, _)| place),
+            head: end(before),
+            tail: end(after),
+        }
+    }
+
+    fn ending_at(&self, place: Place) -> Piece {
+        self.around(self.layout.block_at(place), place..place)
+    }
+
+    fn starting_after(&self, place: Place) -> Piece {
+        self.around(self.layout.block_at(place), place + 1..place + 1)
+    }
+
+    fn first_of(&self, block: u32) -> Piece {
+        let start = self.layout.places(block).start;
+        self.around(block, start..start)
+    }
+
+    fn last_of(&self, block: u32) -> Piece {
+        let end = self.layout.places(block).end;
+        self.around(block, end..end)
+    }
+
+    fn stretch(&self, from: u32, to: u32) -> Piece {
+        let places = self.layout.places(from).end..self.layout.places(to).start;
+        Piece { places, head: End::Beyond(from), tail: End::Beyond(to) }
+    }
+
+    /// The pieces that lead to `piece`: none if it starts at an event, or starts the function.
+    fn before(&self, piece: &Piece) -> Pieces {
+        let obstacle = || self.index.events(self.object, 0..piece.places.start).next_back().map(|(place, _)| place);
+        match piece.head {
+            End::Event(..) => Pieces::new(),
+            End::Beyond(block) => smallvec![self.last_of(block)],
+            End::Block(block) => match self.layout.leap_back(block, obstacle) {
+                Some(start) => smallvec![self.stretch(start, block)],
+                None => self.layout.predecessors[block as usize].iter().map(|&block| self.last_of(block)).collect(),
+            },
+        }
+    }
+
+    /// The mirror image of [`Self::before`].
+    fn after(&self, piece: &Piece) -> Pieces {
+        let obstacle = || self.index.events(self.object, piece.places.end..Place::MAX).next().map(|(place, _)| place);
+        match piece.tail {
+            End::Event(..) => Pieces::new(),
+            End::Beyond(block) => smallvec![self.first_of(block)],
+            End::Block(block) => match self.layout.leap_forward(block, obstacle) {
+                Some(end) => smallvec![self.stretch(block, end)],
+                None => self.layout.successors[block as usize].iter().map(|&block| self.first_of(block)).collect(),
+            },
+        }
+    }
+
+    /// Pays for `steps` more, on a walk that has seen `seen` pieces.
+    fn can_afford(&self, steps: usize, seen: usize) -> bool {
+        self.budget.set(self.budget.get().saturating_sub(steps));
+        self.budget.get() > 0 || seen + steps <= FREE_STEPS
+    }
+
+    /// Fills `span` with the span that `release` ends: all that can be reached from it, forwards and backwards,
+    /// without crossing an event. Every way in must be a retain and every way out a release, so the two balance on
+    /// each path, and no path is ever counted. On failure, `span` has the calls that fail for the same reason.
+    pub(super) fn flood(&self, release: Place, span: &mut Span) -> Result<(), Unpaired> {
+        let first = self.ending_at(release);
+        let mut numbers = FxHashMap::from_iter([(first.key(), 0)]);
+        span.pieces.push(first);
+        let mut next = 0;
+        while let Some(piece) = span.pieces.get(next).cloned() {
+            let (before, after) = (self.before(&piece), self.after(&piece));
+            match piece.tail {
+                End::Event(place, Event::Release { .. }) => span.releases.push(place),
+                End::Event(place, _) => return Err(Unpaired::At(place)),
+                _ if after.is_empty() => return Err(Unpaired::At(piece.places.end - 1)),
+                _ => {}
+            }
+            match piece.head {
+                End::Event(place, Event::Retain) => span.retains.push(place),
+                End::Event(place, _) => return Err(Unpaired::At(place)),
+                _ if before.is_empty() => return Err(Unpaired::At(piece.places.start)),
+                _ => {}
+            }
+            if !self.can_afford(before.len() + after.len(), span.pieces.len()) {
+                return Err(Unpaired::TooFar);
+            }
+            for (other, follows) in
+                before.into_iter().map(|other| (other, false)).chain(after.into_iter().map(|other| (other, true)))
+            {
+                let number = *numbers.entry(other.key()).or_insert_with(|| {
+                    span.pieces.push(other);
+                    span.pieces.len() - 1
+                });
+                span.edges.extend(follows.then_some((next, number)));
+            }
+            next += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether the function has another count of the object throughout `span`: it takes one just before, and the
+    /// object is still alive afterwards.
+    pub(super) fn is_nested(&self, span: &Span) -> bool {
+        let is_given_away = self.index.objects[self.object as usize].is_given_away;
+        let is_retained = |piece: &Piece| match piece.head {
+            _ if self.index.threats(piece.places.clone()).next().is_some() => Some(false),
+            End::Event(_, event) => Some(matches!(event, Event::Retain | Event::Acquire)),
+            _ => None,
+        };
+        let is_alive = |piece: &Piece| match piece.tail {
+            End::Event(_, event) => {
+                Some(matches!(event, Event::Release { .. }) || event == Event::Retain && !is_given_away)
+            }
+            _ => None,
+        };
+        self.on_all_paths(span.retains.iter().map(|&place| self.ending_at(place)), Self::before, is_retained)
+            && self.on_all_paths(span.releases.iter().map(|&place| self.starting_after(place)), Self::after, is_alive)
+    }
+
+    /// Whether the first verdict on every path from `starts` is true.
+    fn on_all_paths(
+        &self,
+        starts: impl Iterator<Item = Piece>,
+        step: fn(&Self, &Piece) -> Pieces,
+        verdict: impl Fn(&Piece) -> Option<bool>,
+    ) -> bool {
+        let (mut pending, mut seen, mut is_proved) = (starts.collect::<Pieces>(), FxHashSet::default(), false);
+        while let Some(piece) = pending.pop() {
+            match verdict(&piece) {
+                Some(true) => is_proved = true,
+                Some(false) => return false,
+                None => {
+                    let next = step(self, &piece);
+                    if next.is_empty() || !self.can_afford(next.len(), seen.len()) {
+                        return false;
+                    }
+                    pending.extend(next.into_iter().filter(|piece| seen.insert(piece.key())));
+                }
+            }
+        }
+        is_proved
+    }
+}

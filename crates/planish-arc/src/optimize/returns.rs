@@ -1,0 +1,52 @@
+//! A function that returns what it has just been given by a call need not retain and autorelease it.
+
+use planish_ir::{Body, Inst, Op, Symbols, TailKind};
+
+use super::Task;
+use super::report::RETURN_PAIRS;
+use crate::model::{ArcCall, attached_call, erase_call, identity, may_release, set_attached_call, sole_before};
+
+pub(super) fn forward_results(body: &mut Body, task: &mut Task) {
+    if !body.result_type().is_ptr() {
+        return;
+    }
+    let exits: Vec<Inst> = body.blocks().map(|block| body.terminator(block)).collect();
+    for exit in exits {
+        if body.contains(exit) && body.op(exit) == Op::Ret && forward(body, task.emitter.symbols, exit).is_some() {
+            task.report.count(RETURN_PAIRS, 1);
+        }
+    }
+}
+
+fn forward(body: &mut Body, symbols: &Symbols, ret: Inst) -> Option<()> {
+    let object = identity(body, body.operand(ret, 0));
+    let (call, Op::Call(_, tail)) = body.definition(object)? else { return None };
+    let step_back = |from: Inst| {
+        let inst = sole_before(body, from, |inst| match ArcCall::of(body, inst) {
+            Some(ArcCall::KeepResult | ArcCall::KeepAlive) => false,
+            Some(_) => true,
+            None => inst == call || may_release(symbols, body, inst),
+        })?;
+        let kind = ArcCall::of(body, inst);
+        let is_on_object = |kind: &ArcCall| kind.takes_object() && identity(body, body.operand(inst, 0)) == object;
+        Some((inst, kind.filter(is_on_object)))
+    };
+    let (autorelease, Some(giving)) = step_back(ret)? else { return None };
+    let (retain, taking) = step_back(autorelease)?;
+    let attached = attached_call(body, call);
+    let taking = if retain == call { attached } else { taking.filter(|_| attached.is_none()) }?;
+    // Unless the callee returns straight to our caller, the two of them cannot hand the count over as we did.
+    let loses_handover =
+        taking == ArcCall::RetainResult && giving == ArcCall::AutoreleaseResult && tail != Some(TailKind::Tail);
+    if !giving.is_autorelease() || !taking.is_retain() || loses_handover || body.intrinsic(call).is_some() {
+        return None;
+    }
+    if retain == call {
+        set_attached_call(body, call, None)?;
+    } else {
+        step_back(retain).filter(|&(before, _)| before == call)?;
+        erase_call(body, retain);
+    }
+    erase_call(body, autorelease);
+    Some(())
+}
