@@ -91,21 +91,7 @@ impl Layout {
         let to: Vec<_> = self.successors.iter().map(bounds).collect();
         let mut ends: Vec<Option<u32>> = vec![None; to.len()];
         for start in (0..to.len() as u32).rev() {
-            let last_target = |block: u32| to[block as usize].filter(|&(first, _)| first > start).map(|(_, last)| last);
-            let find_end = || {
-                let (mut block, mut least_end) = (start + 1, last_target(start)?);
-                for _ in 0..MAX_PARTS {
-                    let (_, last_source) = (*from.get(block as usize)?).filter(|&(first, _)| first >= start)?;
-                    least_end = least_end.max(last_source + 1);
-                    if least_end <= block {
-                        return Some(block);
-                    }
-                    least_end = least_end.max(last_target(block)?);
-                    block = ends[block as usize].unwrap_or(block + 1);
-                }
-                None
-            };
-            ends[start as usize] = find_end();
+            ends[start as usize] = stretch_end(start, &from, &to, &ends);
         }
         for start in 0..ends.len() as u32 {
             let members = std::iter::successors(Some(start), |&block| ends[block as usize]);
@@ -116,6 +102,26 @@ impl Layout {
             }
         }
     }
+}
+
+/// The least and greatest numbers among some blocks.
+type Bounds = Option<(u32, u32)>;
+
+/// The nearest block that a stretch leads to from `start`, given each block's sources, its targets, and the answers
+/// for the blocks after `start`.
+fn stretch_end(start: u32, from: &[Bounds], to: &[Bounds], ends: &[Option<u32>]) -> Option<u32> {
+    let last_target = |block: u32| to[block as usize].filter(|&(first, _)| first > start).map(|(_, last)| last);
+    let (mut block, mut least_end) = (start + 1, last_target(start)?);
+    for _ in 0..MAX_PARTS {
+        let (_, last_source) = (*from.get(block as usize)?).filter(|&(first, _)| first >= start)?;
+        least_end = least_end.max(last_source + 1);
+        if least_end <= block {
+            return Some(block);
+        }
+        least_end = least_end.max(last_target(block)?);
+        block = ends[block as usize].unwrap_or(block + 1);
+    }
+    None
 }
 
 /// Given `loops`, it tries to keep each loop ahead of its exits.
