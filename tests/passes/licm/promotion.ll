@@ -111,3 +111,20 @@ loop:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @seen_after_longjmp(
+; CHECK: store
+; CHECK-NEXT: @may_jump
+declare void @may_jump() nounwind
+define void @seen_after_longjmp(ptr noalias %p, i1 %c) {
+entry:
+  br label %loop
+loop:
+  %v = load i32, ptr %p
+  %w = add i32 %v, 1
+  store i32 %w, ptr %p
+  call void @may_jump()
+  br i1 %c, label %loop, label %exit
+exit:
+  ret void
+}

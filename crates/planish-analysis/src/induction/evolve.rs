@@ -12,6 +12,9 @@ const MAX_DEPTH: u32 = 12;
 const MAX_TERMS: usize = 5;
 const MAX_COST: u32 = 24;
 
+/// Each index of a `getelementptr` with the bytes that it counts. A field is `None`, and counts once.
+type GepSteps = SmallVec<[(Option<Value>, i64); 2]>;
+
 /// How a value is read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum View {
@@ -123,8 +126,7 @@ impl Induction<'_> {
         }
     }
 
-    /// Each index of the `getelementptr` `inst` with the bytes that it counts. A field is `None`, and counts once.
-    pub(super) fn gep_steps(&self, inst: Inst) -> Option<SmallVec<[(Option<Value>, i64); 2]>> {
+    pub(super) fn gep_steps(&self, inst: Inst) -> Option<GepSteps> {
         let Op::Gep(source) = self.body.op(inst) else { return None };
         let mut walk = GepWalk::new(self.symbols, source);
         let step = |index: Value| match walk.step(index.as_const())? {

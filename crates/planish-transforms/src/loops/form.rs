@@ -8,7 +8,7 @@ use planish_analysis::{Loop, LoopHints, Loops};
 use planish_ir::{Block, BlockMap, Body, Inst, MdKind, Op, Position, Type, Use, Value};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// Work on a loop takes time for the loops inside it too, so a deeper nest is left alone.
 const MAX_NESTING: u32 = 48;
@@ -54,7 +54,14 @@ struct Plan {
 }
 
 fn simplify(body: &mut Body, loops: &Loops, splits_pads: bool) {
-    let plans: Vec<Plan> = body.blocks().filter_map(|block| plan(body, loops, block, splits_pads)).collect();
+    let mut targets: Vec<Block> = loops.all().map(|of| loops.header(body, of)).collect();
+    for &source in loops.children(body, None).flat_map(|outermost| loops.blocks(body, outermost)) {
+        let own = loops.loop_of(body, source);
+        targets.extend(body.successors(source).filter(|&target| loops.loop_of(body, target) != own));
+    }
+    targets.sort_unstable();
+    targets.dedup();
+    let plans: Vec<Plan> = targets.into_iter().filter_map(|target| plan(body, loops, target, splits_pads)).collect();
     for Plan { target, exits, header } in plans {
         let gathered = gather(body, target, &exits, ".loopexit");
         let Some((mut latches, hints)) = header else { continue };
@@ -133,7 +140,7 @@ fn gather(body: &mut Body, target: Block, groups: &[Sources], suffix: &str) -> S
         }
     }
     for phi in body.phis(target).collect::<SmallVec<[Inst; 8]>>() {
-        let mut inputs: SmallVec<[SmallVec<[(Value, Block); 4]>; 2]> = smallvec![SmallVec::new(); groups.len()];
+        let mut inputs = vec![SmallVec::<[(Value, Block); 4]>::new(); groups.len()];
         body.retain_incoming(phi, |value, source| {
             group_of.get(&source).map(|&group| inputs[group].push((value, source))).is_none()
         });

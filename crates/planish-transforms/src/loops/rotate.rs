@@ -2,13 +2,13 @@
 //!
 //! The body is then certain to run once the loop is entered, which lets code be hoisted from it.
 
-use planish_analysis::{Loop, LoopHints, Loops, declared_scopes, simplify, without_scopes};
-use planish_ir::{AttrKind, Block, Body, Inst, Md, MdKind, Op, Position, Record, Symbols, Value};
+use planish_analysis::{Loop, LoopHints, Loops, simplify};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value};
 use planish_pass::{FunctionCx, FunctionPass, Params};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{function_has, simplified_loops, size_of};
+use super::{forget_declared_scopes, function_has, simplified_loops, size_of};
 use crate::clone::{can_clone_blocks, repair_value};
 use crate::utils::{SsaBuilder, erase_if_dead, target_for};
 
@@ -21,7 +21,7 @@ pub(super) struct Rotate {
 
 impl Rotate {
     pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
-        // LLVM's pipelines spell this out. It spares headers whose calls a later link may inline; so does our limit.
+        // LLVM's pipelines spell this out. It only tunes which headers are worth copying.
         params.switch("prepare-for-lto");
         Ok(Self { copies_headers: params.switch("header-duplication").unwrap_or(true) })
     }
@@ -39,7 +39,9 @@ impl FunctionPass for Rotate {
         if plans.is_empty() {
             return;
         }
-        forget_declared_scopes(body, &plans);
+        // An alias scope that a header declares would come to span parts of two iterations.
+        let headers: Vec<Block> = plans.iter().map(|plan| plan.header).collect();
+        forget_declared_scopes(body, &headers, None);
         plans.iter_mut().for_each(|plan| plan.copy_header(body, symbols));
         plans.iter().for_each(|plan| plan.enter_past_header(body));
         let mut ssa = SsaBuilder::new(cx.analysis(body));
@@ -153,22 +155,5 @@ impl Plan {
         for &copy in self.copies.iter().rev() {
             erase_if_dead(body, symbols, copy);
         }
-    }
-}
-
-/// An alias scope that a header declares would come to span parts of two iterations.
-fn forget_declared_scopes(body: &mut Body, plans: &[Plan]) {
-    let cx = body.shared_cx();
-    let in_headers = plans.iter().flat_map(|plan| body.insts(plan.header));
-    let (declarations, lists): (Vec<Inst>, Vec<Md>) =
-        in_headers.filter_map(|inst| Some((inst, declared_scopes(body, inst)?))).unzip();
-    if declarations.is_empty() {
-        return;
-    }
-    body.erase_all(&declarations);
-    let void: FxHashSet<Md> =
-        lists.iter().filter_map(|list| list.as_tuple(&cx)).flat_map(|list| list.operands().flatten()).collect();
-    for inst in body.all_insts().filter(|&inst| !body.attachments(inst).is_empty()).collect::<Vec<Inst>>() {
-        body.set_attachments(inst, without_scopes(&cx, body.attachments(inst), |scope| void.contains(&scope)));
     }
 }

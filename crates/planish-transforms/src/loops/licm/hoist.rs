@@ -46,6 +46,7 @@ impl Motion<'_> {
             Op::Call(_, tail) => body.call(inst).is_some_and(|call| {
                 !self.symbols.has_side_effects(body, inst)
                     && !self.symbols.call_has(&call, AttrKind::Convergent)
+                    && !(0..call.args().len()).any(|index| self.symbols.call_arg_has(&call, index, AttrKind::ByVal))
                     && call.bundles().next().is_none()
                     && tail != Some(TailKind::MustTail)
                     && body.ty(inst) != Type::TOKEN

@@ -14,7 +14,7 @@ use planish_ir::{Block, Body, DomTree, Inst, InstMap, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
-use super::{exit_blocks, is_annotation, simplified_loops};
+use super::{exit_blocks, insts_of, is_annotation, simplified_loops};
 use crate::utils::{Catching, SsaBuilder};
 
 /// How many alias questions a function may ask for each of its instructions.
@@ -81,7 +81,7 @@ struct Motion<'a> {
 struct Summary {
     first_reader: usize,
     first_writer: usize,
-    /// Whether an exception may leave the function from inside it.
+    /// Whether control may leave the function from inside it, by an exception or a `longjmp`.
     may_throw: bool,
 }
 
@@ -107,7 +107,7 @@ impl Motion<'_> {
         }
         let own_blocks: SmallVec<[Block; 8]> =
             loops.blocks(body, of).iter().copied().filter(|&block| loops.loop_of(body, block) == Some(of)).collect();
-        for inst in super::insts_of(body, &own_blocks) {
+        for inst in insts_of(body, &own_blocks) {
             let op = body.op(inst);
             if op.can_access_memory() && !is_annotation(body, inst) {
                 match symbols.memory_access(body, inst) {
@@ -117,6 +117,7 @@ impl Motion<'_> {
                 }
             }
             summary.may_throw |= symbols.may_unwind(body, inst) && Catching::of(body, inst) == Catching::NotAll;
+            summary.may_throw |= !symbols.will_finish(body, inst);
         }
         self.mark_certain(body, of);
         Site { of, header: loops.header(body, of), own_blocks, exits: exit_blocks(body, loops, of), summary }

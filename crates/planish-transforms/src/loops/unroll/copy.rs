@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Shape;
 use crate::clone::{CloneMap, clone_blocks_with};
-use crate::loops::{Expander, LoopCloser};
+use crate::loops::{Expander, LoopCloser, forget_declared_scopes};
 use crate::utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, jump_to};
 
 /// A value for each phi of the header.
@@ -50,6 +50,8 @@ impl<'module> Unroller<'module> {
         let (mut state, last) = (inputs_from(body, header, shape.latch), shape.blocks[shape.blocks.len() - 1]);
         self.touched.extend(&shape.blocks);
         iterations.extend(self.copy(body, shape, count - 1, &mut state, last));
+        // What follows the loop keeps the original's alias scopes, but means those of the last iteration.
+        forget_declared_scopes(body, &shape.blocks, Some(&shape.blocks));
         for pair in iterations.windows(2) {
             lead_on(body, &pair[0], pair[1].header);
         }
