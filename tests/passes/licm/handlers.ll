@@ -4,7 +4,8 @@
 
 @int = external constant ptr
 declare i32 @personality(...)
-declare void @may_throw()
+; It cannot leave by `longjmp`, which would skip even a cleanup.
+declare void @may_throw() willreturn
 
 ; CHECK-LABEL: define void @catches_one_type(
 ; CHECK: store i32 %next, ptr %count
