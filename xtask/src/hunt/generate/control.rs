@@ -1,4 +1,4 @@
-//! Branches, loops, calls and exceptions.
+//! Branches, calls and exceptions.
 
 use super::{ARRAY_SIZE, Generator, STRAIGHT_STATEMENTS};
 use crate::hunt::program::*;
@@ -11,17 +11,17 @@ impl Generator {
         self.entry_scopes.len() - 1
     }
 
-    fn some_types(&mut self) -> Vec<Ty> {
+    pub(super) fn some_types(&mut self) -> Vec<Ty> {
         (0..self.rng.usize(..4)).map(|_| self.any_type()).collect()
     }
 
     /// A block where paths meet.
-    fn new_join(&mut self) -> usize {
+    pub(super) fn new_join(&mut self) -> usize {
         let types = self.some_types();
         self.new_block(&types)
     }
 
-    fn phis(&mut self, block: usize) -> Vec<Id> {
+    pub(super) fn phis(&mut self, block: usize) -> Vec<Id> {
         self.function().blocks[block].phis.clone()
     }
 
@@ -43,26 +43,26 @@ impl Generator {
     }
 
     /// Goes on in `block`. Any edge that is yet to be made to it must keep its scope.
-    fn enter(&mut self, block: usize) {
+    pub(super) fn enter(&mut self, block: usize) {
         self.block = block;
         self.scope = self.entry_scopes[block].clone().expect("an edge leads to the block");
         let phis = self.phis(block);
         self.scope.extend(phis);
     }
 
-    fn jump(&mut self, target: usize, given: &[Id]) {
+    pub(super) fn jump(&mut self, target: usize, given: &[Id]) {
         let edge = self.edge(target, given);
         self.end(Terminator::Jump(edge));
     }
 
-    fn branch(&mut self, test: Id, yes: (usize, &[Id]), no: (usize, &[Id])) {
+    pub(super) fn branch(&mut self, test: Id, yes: (usize, &[Id]), no: (usize, &[Id])) {
         self.notes[test].is_used = true;
         let edges = [self.edge(yes.0, yes.1), self.edge(no.0, no.1)];
         self.end(Terminator::Branch(test, edges));
     }
 
     /// Goes on in a new block if `test` is `wanted`, and otherwise goes to `exit`.
-    fn go_on_if(&mut self, test: Id, wanted: bool, exit: usize) {
+    pub(super) fn go_on_if(&mut self, test: Id, wanted: bool, exit: usize) {
         let next = self.new_block(&[]);
         let (yes, no) = if wanted { (next, exit) } else { (exit, next) };
         self.branch(test, (yes, &[]), (no, &[]));
@@ -70,7 +70,7 @@ impl Generator {
     }
 
     /// Some statements, which may leave for `exits` early.
-    fn region(&mut self, most: u32, exits: &[usize]) {
+    pub(super) fn region(&mut self, most: u32, exits: &[usize]) {
         self.exits.extend(exits);
         self.statements(most);
         self.exits.truncate(self.exits.len() - exits.len());
@@ -143,112 +143,6 @@ impl Generator {
             }
         }
         self.enter(join);
-    }
-
-    /// The start, step, predicate and bound of a loop that goes on while the predicate holds.
-    fn loop_bounds(&mut self, ty: Ty) -> (Id, u128, Predicate, Id) {
-        let limit = 15.min(mask(ty.width()) >> 1);
-        let (low, high) = (self.rng.u128(..2), self.rng.u128(2..=limit));
-        let mut low = if self.chance(80) { self.number(ty, low) } else { self.small(ty, 1) };
-        let mut high = if self.chance(40) { self.number(ty, high) } else { self.small(ty, limit) };
-        // Far from zero, the counter comes close to wrapping.
-        if self.chance(15) {
-            let shift = self.bits(ty.width()).wrapping_sub(self.rng.u128(..=limit));
-            [low, high] = [low, high].map(|bound| self.with_number(Binary::Add, bound, shift));
-        }
-        let step: u128 = self.choose(&[1, 1, 1, 1, 2, 3]);
-        use Predicate::*;
-        match self.chance(75) {
-            true => {
-                (low, step, self.choose(&[Slt, Slt, Ult, Ult, Sle, Ule, Ne][..if step == 1 { 7 } else { 6 }]), high)
-            }
-            false => {
-                (high, step.wrapping_neg(), self.choose(&[Sgt, Sge, Ugt, Ne][..if step == 1 { 4 } else { 2 }]), low)
-            }
-        }
-    }
-
-    pub(super) fn counted_loop(&mut self) {
-        let ty = if self.chance(40) { Ty::I64 } else { self.int_type() };
-        let (start, step, predicate, bound) = self.loop_bounds(ty);
-        let mut types = vec![ty];
-        types.extend(self.some_types());
-        let (header, latch, exit) = (self.new_block(&types), self.new_join(), self.new_join());
-        let tests_first = self.chance(50);
-        if !tests_first && (predicate == Predicate::Ne || self.chance(50)) {
-            let test = self.compare(predicate, start, bound);
-            self.go_on_if(test, true, exit);
-        }
-        let mut initial = vec![start];
-        for &ty in &types[1..] {
-            initial.push(if ty == Ty::PTR { self.shared_address(ARRAY_SIZE / 2) } else { self.value(ty) });
-        }
-        self.jump(header, &initial);
-        self.enter(header);
-        let phis = self.phis(header);
-        self.notes[phis[0]].is_counter = true;
-        if tests_first {
-            let test = self.compare(predicate, phis[0], bound);
-            self.go_on_if(test, true, exit);
-        }
-        self.update();
-        self.region(5, &[latch, exit]);
-        self.jump(latch, &[]);
-        self.enter(latch);
-
-        let mut next = vec![self.with_number(Binary::Add, phis[0], step)];
-        next.extend(phis[1..].iter().map(|&phi| self.advance(phi)));
-        if tests_first {
-            self.jump(header, &next);
-        } else {
-            let tested = if self.chance(80) { next[0] } else { phis[0] };
-            let test = self.compare(predicate, tested, bound);
-            self.branch(test, (header, &next), (exit, &[]));
-        }
-        self.enter(exit);
-        self.notes[phis[0]].is_counter = false;
-    }
-
-    /// The next value of something that a loop carries.
-    fn advance(&mut self, phi: Id) -> Id {
-        match self.ty(phi) {
-            ty if self.chance(25) => self.value(ty),
-            Ty::PTR => {
-                let (one, stride) = (self.number(Ty::I64, 1), self.choose(&[1, 2, 4, 8]));
-                self.emit(Op::Offset(stride), Ty::PTR, &[phi, one])
-            }
-            Ty::DOUBLE => {
-                let addend = self.value(Ty::DOUBLE);
-                self.emit(Op::Float(Float::Add), Ty::DOUBLE, &[phi, addend])
-            }
-            ty if self.chance(40) => {
-                let addend = self.value(ty);
-                self.binary(Binary::Add, phi, addend)
-            }
-            _ => self.combine(phi),
-        }
-    }
-
-    /// Blocks that branch to each other at random until their fuel runs out: mostly an irreducible loop.
-    pub(super) fn tangle(&mut self) {
-        let mut types = vec![Ty::int(32)];
-        types.extend(self.some_types());
-        let knots: Vec<_> = (0..self.rng.usize(2..5)).map(|_| self.new_block(&types)).collect();
-        let (exit, fuel, test) = (self.new_join(), self.small(types[0], 7), self.condition());
-        let outer = self.scope.clone();
-        self.branch(test, (knots[0], &[fuel]), (knots[1], &[fuel]));
-        for (place, &knot) in knots.iter().enumerate() {
-            self.entry_scopes[knot] = Some(outer.clone());
-            self.enter(knot);
-            let (fuel, zero) = (self.phis(knot)[0], self.number(types[0], 0));
-            self.region(3, &[exit]);
-            let has_fuel = self.compare(Predicate::Sgt, fuel, zero);
-            self.go_on_if(has_fuel, true, exit);
-            let (left, test) = (self.with_number(Binary::Sub, fuel, 1), self.condition());
-            let (next, other) = (knots[(place + 1) % knots.len()], self.choose(&knots));
-            if next == other { self.jump(next, &[left]) } else { self.branch(test, (next, &[left]), (other, &[left])) }
-        }
-        self.enter(exit);
     }
 
     /// A call or, in a `try`, an invoke.

@@ -1,6 +1,7 @@
 //! Writes a random program that is valid IR. Whether it is also well defined is the interpreter's concern.
 
 mod control;
+mod loops;
 mod memory;
 mod values;
 
@@ -36,6 +37,7 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (2, Generator::switch),
     (3, Generator::leave_early),
     (5, Generator::counted_loop),
+    (2, Generator::array_loop),
     (1, Generator::tangle),
     (2, Generator::try_block),
 ];

@@ -118,8 +118,10 @@ impl Generator {
             (Scalar::Double, _) => (Op::Cast(self.choose(&[Cast::FpToSi, Cast::Bitcast])), Ty::I64, vec![value]),
             _ if from.lanes > 1 && to.lanes == 1 => match self.rng.u32(..3) {
                 0 => (Op::Extract(self.rng.usize(..from.lanes)), from.with_lanes(1), vec![value]),
-                1 => (Op::Reduce(self.choose(&Binary::ALL[2..6])), from.with_lanes(1), vec![value]),
-                _ => (Op::Cast(Cast::Bitcast), Ty::int(from.width() * from.lanes as u32), vec![value]),
+                1 if from.size() <= 16 => {
+                    (Op::Cast(Cast::Bitcast), Ty::int(from.width() * from.lanes as u32), vec![value])
+                }
+                _ => (Op::Reduce(self.choose(&Binary::ALL[2..6])), from.with_lanes(1), vec![value]),
             },
             (Scalar::Int(..=64), Scalar::Double) => (Op::Cast(Cast::SiToFp), to, vec![value]),
             _ if from.width() > to.width() => {
