@@ -44,8 +44,7 @@ impl Judge {
         let executable = native::build(&module, llc_level, &self.link_flags, scratch.path())?;
         let output = command!("prlimit", CPU_LIMIT, "--core=0", executable).attempt()?;
         ensure!(output.status.success(), "the program failed ({})", output.status);
-        let expected = programs.iter().flat_map(|program| &program.expected).map(|sum| format!("{sum:x}\n"));
-        ensure!(output.stdout == expected.collect::<String>().as_bytes(), "the output changed");
+        ensure!(output.stdout == expected_output(programs).as_bytes(), "the output changed");
         Ok(())
     }
 
@@ -53,4 +52,9 @@ impl Judge {
     pub fn optimize(&self, input: &Path, flag: &str, output: &Path) -> Result<()> {
         Ok(fs::write(output, self.tool.on(input).args([flag, "-S"]).run()?.stdout)?)
     }
+}
+
+/// What the runtime should print for `programs`.
+pub fn expected_output(programs: &[Program]) -> String {
+    programs.iter().flat_map(|program| &program.expected).map(|checksum| format!("{checksum:x}\n")).collect()
 }

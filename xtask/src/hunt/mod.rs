@@ -107,8 +107,16 @@ impl Hunt<'_> {
         let folder = root.join(seed.to_string());
         let saved = folder.join("program.ll");
         fs::create_dir_all(&folder)?;
-        fs::write(&saved, Module(programs).to_string())?;
+        let save = |fails: &dyn Fn(&[Program]) -> bool| {
+            let programs = match programs {
+                [program] if self.args.reduce => &[reduce(program.clone(), fails)],
+                _ => programs,
+            };
+            fs::write(folder.join("expected"), judge::expected_output(programs))?;
+            fs::write(&saved, Module(programs).to_string())
+        };
         if let Err(error) = judge.check(programs, None, 0) {
+            save(&|programs| judge.check(programs, None, 0).is_err())?;
             println!("SKIP  hunt seed {seed} fails unoptimized: {error:#}\n  saved in {}", folder.display());
             return Ok(Finding::Unjudged);
         }
@@ -116,12 +124,9 @@ impl Hunt<'_> {
         let pipeline = judge.tool.pipeline(flag)?;
         let count = pipeline.bisect(|flag| judge.check(programs, Some(flag), 0).is_err());
         let (good, bad) = (pipeline.flag_for_first(count.saturating_sub(1)), pipeline.flag_for_first(count));
-        if let ([program], true) = (programs, self.args.reduce) {
-            let fails = |program: &[Program]| {
-                judge.check(program, Some(&bad), 0).is_err() && judge.check(program, Some(&good), 0).is_ok()
-            };
-            fs::write(&saved, Module(&[reduce(program.clone(), fails)]).to_string())?;
-        }
+        save(&|programs| {
+            judge.check(programs, Some(&bad), 0).is_err() && judge.check(programs, Some(&good), 0).is_ok()
+        })?;
         let mut report = format!("seed {seed} with {flag}: {error:#}\n  {}\n", pipeline.blame(count));
         for (flag, name) in [(&good, "before.ll"), (&bad, "after.ll")] {
             if judge.optimize(&saved, flag, &folder.join(name)).is_err() {
