@@ -53,7 +53,15 @@ const PIPELINE: &[Step] = &[
         // A rotated loop is certain to run its body, so more can be hoisted out of it.
         Pass(ALL & !OZ, "loop-rotate"),
         Pass(ALL, "licm"),
+        Pass(ALL, "indvars"),
+        Pass(ALL, "loop-idiom"),
+        // After `indvars`, which turns a bounds check into a test that the loop does not change.
+        Pass(ALL & !O3, "simple-loop-unswitch"),
+        Pass(O3, "simple-loop-unswitch<nontrivial>"),
         Pass(ALL, "loop-deletion"),
+        Pass(FULL, "loop-unroll-full"),
+        // Unrolling makes the indices of small arrays constant.
+        Pass(FULL, "sroa"),
         Pass(FULL, "gvn"),
         Pass(ALL, "memcpyopt"),
         Pass(FULL, "dse"),
@@ -68,6 +76,9 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
     Pass(ALL, "lower-constant-intrinsics"),
+    // Only now, so that the inliner has weighed each loop at its own size.
+    Pass(O2 | O3, "loop-unroll"),
+    Pass(O2 | O3, "instcombine"),
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
