@@ -42,19 +42,25 @@ impl Counters {
         // What is left to do at each target: the new block on an edge from a source, or the counter of that edge.
         let mut detours = BlockMap::<Vec<(Block, Block)>>::new(body);
         let mut arrivals = BlockMap::<Vec<(Block, usize)>>::new(body);
-        for &Edge { from, index, to, source } in &plan.edges {
+        let operands = |edges: &[Edge]| {
+            let jump = body.terminator(edges[0].from);
+            body.op(jump).successor_operands(body.operands(jump).len())
+        };
+        let operands: Vec<usize> = plan.edges.chunk_by(|one, next| one.from == next.from).flat_map(operands).collect();
+        for (&Edge { from, index, to, source }, operand) in plan.edges.iter().zip(operands) {
             let Source::Counter(counter) = source else { continue };
             let jump = body.terminator(from);
+            // Asking about the first edge is quicker than asking about the thousandth.
+            let has_like_edges = matches!(body.op(jump), Op::Switch | Op::IndirectBr);
             if body.op(jump) == Op::Br {
                 self.increment(body, Position::Before(jump), counter);
             } else if body.single_predecessor(to).is_some() {
                 self.increment(body, start_of(body, to), counter);
-            } else if body.can_split_edge(from, index) {
+            } else if body.can_split_edge(from, if has_like_edges { 0 } else { index }) {
                 let (middle, loc) = (body.insert_block_after(from), body.loc(jump));
                 let onward = body.at_end(middle).with_loc(loc).br(to);
                 self.increment(body, Position::Before(onward), counter);
-                let operand = body.op(jump).successor_operands(body.operands(jump).len()).nth(index);
-                body.set_operand(jump, operand.expect("the plan lists this edge"), middle);
+                body.set_operand(jump, operand, middle);
                 detours[to].push((from, middle));
             } else {
                 arrivals[to].push((from, counter));
