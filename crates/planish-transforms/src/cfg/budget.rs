@@ -14,10 +14,10 @@ const BASE: usize = 1 << 18;
 const PER_BLOCK_IN_ROUND: usize = 32;
 
 /// What is left for costly steps, in operands visited. A pass declines the steps that it cannot afford.
-pub(super) struct Budget(usize);
+pub(crate) struct Budget(usize);
 
 impl Budget {
-    pub(super) fn new(body: &Body) -> Self {
+    pub(crate) fn new(body: &Body) -> Self {
         Self(BASE + PER_INSTRUCTION * body.inst_count())
     }
 
@@ -35,7 +35,7 @@ impl Budget {
     }
 
     /// Pays for changing the edges that leave `block`.
-    pub(super) fn spend_on_exits(&mut self, body: &Body, block: Block) -> Option<()> {
+    pub(crate) fn spend_on_exits(&mut self, body: &Body, block: Block) -> Option<()> {
         let successors = distinct(body.successors(block));
         self.spend(successors.iter().map(|&successor| 1 + phi_inputs(body, successor)).sum())
     }

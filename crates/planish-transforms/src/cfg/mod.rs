@@ -1,7 +1,7 @@
 //! Passes that change a function's control flow, or learn from it.
 
 mod adce;
-mod budget;
+pub(crate) mod budget;
 mod bypass;
 mod correlated;
 mod lower_constants;

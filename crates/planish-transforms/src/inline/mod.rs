@@ -19,6 +19,8 @@ use planish_pass::{CallGraphCx, CallGraphPass, Registry};
 use policy::{Policy, Site};
 pub use splice::inline_call;
 
+use crate::cfg::budget::Budget;
+
 const DEFAULT_THRESHOLD: i64 = 225;
 /// Mutual recursion could otherwise be unrolled for ever.
 const MAX_DEPTH: u32 = 6;
@@ -96,20 +98,24 @@ impl Inliner {
             is_caller_recursive,
         });
         let (max_size, mut inlined) = (MAX_CALLER_SIZE.max(4 * caller.inst_count()), 0);
+        let mut budget = Budget::new(caller);
         while let Some(site) = pending.pop() {
             let Some(function) = defined_callee(caller, site.call) else { continue };
             let finished = cx.callees.body(function);
             let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0)) else {
                 continue;
             };
-            let is_wanted = || match wish(symbols, caller, site.call) {
+            // Splitting the call's block rewrites the phis that follow it, which thousands of invokes may share.
+            let splits = callee.block_count() > 1 || caller.op(site.call).is_terminator();
+            let is_wanted = match wish(symbols, caller, site.call) {
                 Some(wish) => wish,
                 None => {
                     caller.inst_count() < max_size
                         && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
+                        && (!splits || budget.spend_on_exits(caller, caller.block_of(site.call)).is_some())
                 }
             };
-            if !is_wanted() || can_inline(caller, symbols, site.call, callee).is_err() {
+            if !is_wanted || can_inline(caller, symbols, site.call, callee).is_err() {
                 continue;
             }
             let is_constant = |caller: &Body| {

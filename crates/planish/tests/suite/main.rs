@@ -7,5 +7,6 @@ mod command_line;
 mod pictures;
 mod plugins;
 mod profiles;
+mod scale;
 mod sights;
 mod support;
