@@ -1,5 +1,6 @@
 //! Developer commands. `docs/testing.md` is their manual.
 
+mod arc;
 mod bench;
 mod cache;
 mod check;
@@ -31,6 +32,8 @@ enum Task {
     Csmith(csmith::Args),
     /// Check that random IR, of kinds that C does not produce, prints the same after optimization
     Hunt(hunt::Args),
+    /// Run random Objective-C programs on a runtime that counts calls and catches dead objects
+    Arc(arc::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
     /// Prove the rules of instcombine with Z3
@@ -45,6 +48,7 @@ fn main() -> Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Csmith(args) => csmith::run(&args),
         Task::Hunt(args) => hunt::run(&args),
+        Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
