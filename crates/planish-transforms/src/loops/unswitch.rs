@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{LoopCloser, function_has, has_effect, is_for_size, simplified_loops, size_of};
 use crate::clone::{CloneMap, can_clone_blocks, clone_blocks_with};
-use crate::utils::{erase_unreachable_blocks, jump_to, target_for};
+use crate::utils::{can_duplicate, erase_unreachable_blocks, jump_to, target_for};
 
 /// Each round moves a test out of one more loop, or doubles a loop once more.
 const MAX_ROUNDS: usize = 3;
@@ -102,7 +102,8 @@ fn leading_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Sma
             }
             _ => return exits,
         };
-        if body.insts(source).any(|inst| has_effect(body, symbols, inst)) {
+        // No phi can carry a token past the exit, and a convergent call would lose the threads that leave.
+        if body.insts(source).any(|inst| has_effect(body, symbols, inst) || !can_duplicate(body, symbols, inst)) {
             return exits;
         }
         let find = |is_inside| body.targets(branch).find(|&target| loops.contains(body, of, target) == is_inside);

@@ -55,7 +55,7 @@ fn trim_fill(body: &mut Body, aliasing: &Aliasing<'_>, fill: Inst, written: Regi
     (body.intrinsic(fill)? == Intrinsic::MEMSET).then_some(())?;
     let (cx, offset, mut op) = (body.shared_cx(), aliasing.offset_within(written, live)?, body.op(fill));
     let start = offset - offset % TRIM_UNIT;
-    let size = (offset + live.size()?).next_multiple_of(TRIM_UNIT).min(written.size()?) - start;
+    let size = (offset + live.size()?).checked_next_multiple_of(TRIM_UNIT)?.min(written.size()?) - start;
     (size < written.size()?).then_some(())?;
 
     let info = op.call_info_mut()?;
