@@ -1,4 +1,5 @@
 ; RUN: -passes=internalize<preserve-gv=main>
+; RUN: -passes=internalize -internalize-public-api-list=other,main
 
 ; CHECK: @hidden = internal global
 ; CHECK: @pinned = global

@@ -1,7 +1,7 @@
 //! `internalize` and `elim-avail-extern`: passes that change what the linker is offered.
 
 use planish_ir::{DllStorage, Global, GlobalKind, Linkage, Module, Str, Visibility};
-use planish_pass::{ModuleCx, ModulePass, Params, PassError};
+use planish_pass::{ModuleCx, ModulePass, PassError, Setting};
 use rustc_hash::FxHashSet;
 
 /// The globals in `llvm.used` and `llvm.compiler.used`, which have users that no pass can see.
@@ -39,13 +39,8 @@ pub(super) fn drop_borrowed(module: &mut Module, cx: &mut ModuleCx) -> Result<()
 }
 
 pub(super) struct Internalize {
-    preserved: Vec<String>,
-}
-
-impl Internalize {
-    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
-        Ok(Self { preserved: params.values("preserve-gv")? })
-    }
+    pub(super) preserved: Vec<String>,
+    pub(super) public: Setting<String>,
 }
 
 impl ModulePass for Internalize {
@@ -62,7 +57,7 @@ impl ModulePass for Internalize {
                 || is_shared
                 || is_elsewhere
                 || pinned.contains(&global)
-                || self.preserved.iter().any(|kept| name == kept)
+                || self.preserved.iter().chain(self.public.all()).any(|kept| name == kept)
         };
         let (kept, mut others): (Vec<Global>, Vec<Global>) =
             module.globals().iter().partition(|&&global| stays(global));

@@ -25,11 +25,11 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.module_pass("globaldce", "Erase globals that nothing needs", global_dce::run);
     registry.module_pass("globalopt", "Simplify globals whose every use is known", global_opt::run);
     registry.module_pass("inferattrs", "Give declarations of library functions their attributes", infer_library_attrs);
-    registry.module_pass_with(
-        "internalize",
-        "Make definitions local; <preserve-gv=NAME> keeps one",
-        linkage::Internalize::parse,
-    );
+    let public =
+        registry.list_option::<String>("internalize-public-api-list", "NAME", "What `internalize` keeps public");
+    registry.module_pass_with("internalize", "Make definitions local; <preserve-gv=NAME> keeps one", move |params| {
+        Ok(linkage::Internalize { preserved: params.values("preserve-gv")?, public: public.clone() })
+    });
     registry.module_pass("ipsccp", "Propagate constants through arguments and results", ipsccp::run);
     registry.module_pass("strip-debug", "Remove debug information", |module: &mut Module, _: &mut ModuleCx| {
         planish_ir::strip_debug_info(module);
