@@ -4,6 +4,7 @@ mod contract;
 mod expand;
 pub mod model;
 mod optimize;
+mod ownership;
 
 use planish_pass::Registry;
 
@@ -12,5 +13,6 @@ pub fn register(registry: &mut Registry) {
     let enabled = registry.switch("enable-objc-arc-opts", "Run the ARC passes; `=false` makes them do nothing");
     expand::register(registry, &enabled);
     optimize::register(registry, &enabled);
+    ownership::register(registry, &enabled);
     contract::register(registry, &enabled);
 }

@@ -83,6 +83,8 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
     Pass(ALL, "objc-arc-strict"),
+    // After that, since it makes some counts stand in for others.
+    Pass(FULL, "objc-arc-ownership"),
     Pass(ALL, "constmerge"),
 ];
 

@@ -76,7 +76,7 @@ impl Writer {
             text += &format!("static void $dealloc(void) {{ {global} = nil; {pooled}\n{more}}}\n");
             start += " on_dealloc = $dealloc;";
         }
-        let fill = "$g0 = [Node new]; $g1 = [Node new]; $g1->left = [Node new]; $g2 = [Node new];";
+        let fill = "$g0 = [Node new]; $g1 = [Node new]; $g1->left = $g0; $g0 = [Node new]; $g2 = [Node new];";
         let (first, second) = (self.owned(), self.owned());
         self.declare_pair();
         let (body, last) = (self.statements(3, 1), self.functions - 1);

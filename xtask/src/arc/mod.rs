@@ -3,6 +3,7 @@
 mod build;
 mod generate;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -54,6 +55,11 @@ pub fn run(args: &Args) -> Result<()> {
         let both: Vec<_> = verdicts().filter_map(|verdict| verdict.ours.zip(verdict.clangs)).collect();
         let (ours, clangs) = both.iter().fold((0, 0), |sum, (ours, clangs)| (sum.0 + ours.calls, sum.1 + clangs.calls));
         println!("arc: {ours} calls, against clang's {clangs}, in the {} that clang runs without a fault", both.len());
+        let mut faults = BTreeMap::<_, usize>::new();
+        verdicts()
+            .filter_map(|verdict| verdict.clangs_fault.as_ref())
+            .for_each(|fault| *faults.entry(fault).or_default() += 1);
+        faults.iter().for_each(|(fault, count)| println!("arc: under clang, {count} end with \"{fault}\""));
         ensure!(ours <= clangs, "arc: more calls than under clang");
     }
     Ok(())
@@ -77,6 +83,7 @@ impl Outcome {
 struct Verdict {
     ours: Option<Outcome>,
     clangs: Option<Outcome>,
+    clangs_fault: Option<String>,
 }
 
 fn check(args: &Args, builder: &Builder, programs: &[Program]) -> Result<Vec<Verdict>> {
@@ -86,12 +93,14 @@ fn check(args: &Args, builder: &Builder, programs: &[Program]) -> Result<Vec<Ver
     let ours = builder.ours(file.path()).with_context(seeds)?;
     let clangs = if args.no_clang { String::new() } else { builder.clangs(file.path()).with_context(seeds)? };
     ensure!(ours.lines().count() == programs.len(), "lines are missing {}", seeds());
-    let mut clangs = clangs.lines().map(Outcome::parse);
+    let mut clangs = clangs.lines();
     let judge = |(program, line): (&Program, &str)| {
-        let (ours, clangs) = (Outcome::parse(line), clangs.next().flatten());
+        let clangs_line = clangs.next();
+        let (ours, clangs) = (Outcome::parse(line), clangs_line.and_then(Outcome::parse));
+        let clangs_fault = clangs_line.filter(|_| clangs.is_none()).map(str::to_owned);
         let differs = program.is_predictable && ours.zip(clangs).is_some_and(|(one, other)| one.trace != other.trace);
         if ours.is_some() && !differs {
-            return Ok(Verdict { ours, clangs });
+            return Ok(Verdict { ours, clangs, clangs_fault });
         }
         let folder = args.failures.clone().unwrap_or_else(|| crate::workspace().join("target/arc-failures"));
         let saved = folder.join(format!("{}.m", program.seed));
@@ -99,7 +108,7 @@ fn check(args: &Args, builder: &Builder, programs: &[Program]) -> Result<Vec<Ver
         fs::write(&saved, source(std::slice::from_ref(program)))?;
         let why = if differs { "it uses other objects than under clang" } else { line };
         println!("FAIL  arc seed {}: {why}; saved as {}", program.seed, saved.display());
-        Ok(Verdict { ours: None, clangs })
+        Ok(Verdict { ours: None, clangs, clangs_fault })
     };
     programs.iter().zip(ours.lines()).map(judge).collect()
 }

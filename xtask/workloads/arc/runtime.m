@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CAPACITY = 1 << 20, PATIENCE_SECONDS = 60 };
+enum { CAPACITY = 1 << 20, PATIENCE_SECONDS = 10 };
 
 static struct { long retains, releases, autoreleases, weak, copies; } calls;
 static long live, weak_slots;

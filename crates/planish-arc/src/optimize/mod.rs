@@ -70,6 +70,22 @@ impl Optimize {
     }
 }
 
+/// Deletes the pools that nothing can put an object in, and does nothing else.
+pub(crate) fn erase_empty_pools(module: &mut Module, log: &mut Log) {
+    let (quiet, blank) = (QuietFunctions::of(module), Report::new(log));
+    let reports = module.edit_all(|body, symbols| {
+        let analyses = &Analyses::new(symbols);
+        let mut task = Task { emitter: Emitter::new(symbols), analyses, is_strict: true, report: blank.clone() };
+        if !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone) {
+            pools::erase_empty(body, &mut task, &quiet);
+        }
+        (body.function(), task.report)
+    });
+    for (function, report) in reports {
+        module.body(function).into_iter().for_each(|body| report.tell(body, log));
+    }
+}
+
 /// On a whole module, it looks into the callees of a pool.
 impl ModulePass for Optimize {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {

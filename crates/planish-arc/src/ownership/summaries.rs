@@ -1,0 +1,111 @@
+//! What each function may release, and which of its parameters every caller keeps alive.
+//!
+//! Both start from the best answer and retreat, so recursion needs no rule of its own.
+
+use planish_ir::{Global, GlobalUser, GlobalUses, Module};
+use rustc_hash::FxHashMap;
+
+use super::is_open;
+use super::ledger::{Effect, Kind, Ledger, Site};
+use super::owners::Owners;
+
+/// The facts about each function with a body, numbered as the ledgers are.
+pub(super) struct Summaries {
+    numbers: FxHashMap<Global, usize>,
+    /// Whether a call may leave some count lower than it found it, even for a moment.
+    may_release: Vec<bool>,
+    borrowed: Vec<Vec<bool>>,
+}
+
+impl Summaries {
+    pub(super) fn new(module: &Module, ledgers: &[Ledger]) -> Self {
+        let numbers = ledgers.iter().map(|ledger| ledger.function).zip(0..).collect();
+        let mut summaries = Self { numbers, may_release: vec![false; ledgers.len()], borrowed: Vec::new() };
+        summaries.find_releases(module, ledgers);
+        summaries.find_borrowed(module, ledgers);
+        summaries
+    }
+
+    /// The number of a function with a body.
+    pub(super) fn number(&self, function: Global) -> usize {
+        self.numbers[&function]
+    }
+
+    /// Which parameters of `function` every caller keeps alive until it returns. Those past the end are not.
+    pub(super) fn borrowed(&self, function: Global) -> &[bool] {
+        self.numbers.get(&function).map_or(&[], |&number| &self.borrowed[number])
+    }
+
+    /// Whether `site` may free an object, given which of its function's counts stay.
+    pub(super) fn is_threat(&self, site: &Site, is_needed: &[bool]) -> bool {
+        match site.effect {
+            Effect::None => false,
+            Effect::OfCallee(callee) => self.numbers.get(&callee).is_none_or(|&number| self.may_release[number]),
+            Effect::MayRelease => site.releases.is_none_or(|count| is_needed[count]),
+        }
+    }
+
+    /// A function that releases only what it has retained frees nothing, whether or not those calls go.
+    fn find_releases(&mut self, module: &Module, ledgers: &[Ledger]) {
+        let (mut callers, mut pending) = (vec![Vec::new(); ledgers.len()], Vec::new());
+        for (number, ledger) in ledgers.iter().enumerate() {
+            let is_known = module.has_exact_definition(ledger.function)
+                && module.body(ledger.function).is_some_and(|body| is_open(module, body));
+            let is_harmless = |site: &Site| match site.effect {
+                Effect::None => true,
+                Effect::OfCallee(callee) => {
+                    self.numbers.get(&callee).map(|&callee| callers[callee].push(number)).is_some()
+                }
+                Effect::MayRelease => site.releases.is_some_and(|count| ledger.counts[count].kind == Kind::Pair),
+            };
+            if !(is_known && ledger.sites.iter().all(is_harmless)) {
+                pending.push(number);
+            }
+        }
+        while let Some(number) = pending.pop() {
+            self.may_release[number] = true;
+            pending.append(&mut callers[number]);
+        }
+    }
+
+    fn find_borrowed(&mut self, module: &Module, ledgers: &[Ledger]) {
+        let uses = module.global_uses();
+        self.borrowed = ledgers.iter().map(|ledger| candidates(module, &uses, ledger.function)).collect();
+        let (mut pending, mut is_pending): (Vec<_>, _) = ((0..ledgers.len()).collect(), vec![true; ledgers.len()]);
+        while let Some(caller) = pending.pop() {
+            is_pending[caller] = false;
+            let ledger = &ledgers[caller];
+            let Some(body) = module.body(ledger.function) else { continue };
+            let borrowed = self.borrowed[caller].clone();
+            let owners = Owners { symbols: module, body, ledger, borrowed: &borrowed };
+            for site in &ledger.sites {
+                let Some(&callee) = site.callee.and_then(|callee| self.numbers.get(&callee)) else { continue };
+                for (index, is_borrowed) in self.borrowed[callee].iter_mut().enumerate() {
+                    if *is_borrowed && !owners.keep_alive(body.operand(site.inst, index), site, None, &mut |_| {}) {
+                        *is_borrowed = false;
+                        pending.extend((!std::mem::replace(&mut is_pending[callee], true)).then_some(callee));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The pointer parameters of `function`, if only direct calls in this module can reach it.
+fn candidates(module: &Module, uses: &GlobalUses, function: Global) -> Vec<bool> {
+    let is_local = module.global(function).linkage.is_local();
+    let Some(body) = module.body(function).filter(|body| is_local && is_open(module, body)) else { return Vec::new() };
+    let is_call = |user: &GlobalUser| {
+        let GlobalUser::Operand(caller, operand) = *user else { return false };
+        module.body(caller).filter(|caller| is_open(module, caller)).is_some_and(|caller| {
+            let call = caller.call(operand.user);
+            call.is_some_and(|call| call.callee == function && call.info.signature == body.signature())
+                && operand.index + 1 == caller.operands(operand.user).len()
+        })
+    };
+    if uses.of(function).iter().all(is_call) {
+        body.args().map(|arg| body.ty(arg).is_ptr()).collect()
+    } else {
+        Vec::new()
+    }
+}
