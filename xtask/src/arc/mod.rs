@@ -2,6 +2,7 @@
 
 mod build;
 mod generate;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -33,14 +34,21 @@ pub struct Args {
     /// Instead of random programs, run each .m file in this folder and print its output beside clang's
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seed", "count", "no_clang"])]
     cases: Option<PathBuf>,
+    /// Instead, count the calls that remain in the real ARC sources under this folder, beside clang's
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seed", "count", "no_clang", "cases"])]
+    sources: Option<PathBuf>,
     /// Where to save failing programs [default: target/arc-failures]
     #[arg(long, value_name = "FOLDER")]
     failures: Option<PathBuf>,
 }
 
-/// Checks `count` programs from `seed` on, or the folder of cases.
+/// Checks `count` programs from `seed` on, or a folder of cases or sources.
 pub fn run(args: &Args) -> Result<()> {
-    let builder = Builder::new(args.tool.prepare()?)?;
+    let tool = args.tool.prepare()?;
+    if let Some(package) = &args.sources {
+        return sources::run(&tool, package);
+    }
+    let builder = Builder::new(tool)?;
     if let Some(folder) = &args.cases {
         return run_cases(&builder, folder);
     }

@@ -1,0 +1,2 @@
+// GNUstep expects this header of its own runtime.
+#include <Block.h>
