@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Motion, Site};
+use crate::loops::function_has;
 
 /// A loop with more accesses than this has no registers to spare.
 const MAX_ACCESSES: usize = 256;
@@ -112,7 +113,9 @@ impl Motion<'_> {
             }
             (kind, _) => matches!(kind, ObjectKind::Slot | ObjectKind::Fresh),
         };
-        let dies_on_unwind = object.kind == ObjectKind::Slot || object.kind == ObjectKind::Fresh && is_private;
+        // A coroutine that leaves the loop by suspending keeps its objects, which another thread may be freeing.
+        let dies_on_unwind = (object.kind == ObjectKind::Slot || object.kind == ObjectKind::Fresh && is_private)
+            && !function_has(body, self.symbols, AttrKind::PresplitCoroutine);
         // An added store must be invisible: to other threads, and to whoever catches an exception.
         let sinks_stores = others == ModRef::None
             && (always_stores || is_private && is_writable)
