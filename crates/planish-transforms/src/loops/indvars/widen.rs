@@ -6,6 +6,9 @@ use planish_ir::{BinOp, Block, Body, CastOp, Flags, Inst, IntPredicate, Op, Type
 use super::{Dependent, Survey};
 use crate::loops::Expander;
 
+/// How many values are searched for a second counter.
+const MAX_SEARCHED: usize = 32;
+
 pub(super) struct Widening {
     narrow: Inst,
     signed: bool,
@@ -58,7 +61,10 @@ impl Survey<'_> {
             }
             _ => None,
         };
-        let rewrites: Vec<Rewrite> = family.iter().filter_map(rewrite).collect();
+        // Another counter's step may be poison without harm until it is taken, but a factor is used from the start.
+        let adds_no_poison =
+            |rewrite: &Rewrite| rewrite.factor.as_u64().is_some() || self.varies_only_with(rewrite.source, narrow);
+        let rewrites: Vec<Rewrite> = family.iter().filter_map(rewrite).filter(adds_no_poison).collect();
         let is_natural =
             wide.stride().is_some_and(|step| step > 0) && self.induction.range(&wide.start).is_non_negative();
         let (preheader, latch) = (self.induction.preheader(), self.induction.latch());
@@ -71,6 +77,20 @@ impl Survey<'_> {
             latch,
             rewrites,
         })
+    }
+
+    /// Whether `counter` is the only phi of the loop that `value` is computed from.
+    fn varies_only_with(&self, value: Value, counter: Inst) -> bool {
+        let mut pending = vec![value];
+        for _ in 0..MAX_SEARCHED {
+            let Some(value) = pending.pop() else { return true };
+            match self.body.definition(value) {
+                _ if value == counter || self.loops.is_invariant(self.body, self.of, value) => {}
+                Some((inst, op)) if !op.is_phi() => pending.extend(self.body.operands(inst)),
+                _ => return false,
+            }
+        }
+        false
     }
 
     fn plan_comparison(
