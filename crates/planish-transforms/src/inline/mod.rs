@@ -15,7 +15,7 @@ mod splice;
 
 pub use legality::can_inline;
 use planish_ir::{AttrKind, Body, DomTree, Global, Inst, Symbols};
-use planish_pass::{CallGraphCx, CallGraphPass, Registry};
+use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
 use policy::{Policy, Site};
 pub use splice::inline_call;
 
@@ -28,8 +28,11 @@ const MAX_DEPTH: u32 = 6;
 const MAX_CALLER_SIZE: usize = 50_000;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.call_graph_pass_with("inline", "Inline calls that are cheap or hinted; <threshold=225>", |params| {
-        Ok(Inliner { threshold: Some(params.value::<i32>("threshold")?.map_or(DEFAULT_THRESHOLD, i64::from)) })
+    let flag =
+        registry.option::<i32>("inline-threshold", "N", "The cost below which `inline` inlines an ordinary call");
+    registry.call_graph_pass_with("inline", "Inline calls that are cheap or hinted; <threshold=225>", move |params| {
+        let threshold = flag.get().copied().or(params.value("threshold")?);
+        Ok(Inliner { threshold: Some(threshold.map_or(DEFAULT_THRESHOLD, i64::from)) })
     });
     registry.call_graph_pass(
         "always-inline",
@@ -115,7 +118,13 @@ impl Inliner {
                         && (!splits || budget.spend_on_exits(caller, caller.block_of(site.call)).is_some())
                 }
             };
-            if !is_wanted || can_inline(caller, symbols, site.call, callee).is_err() {
+            let verdict = if is_wanted {
+                can_inline(caller, symbols, site.call, callee)
+            } else {
+                Err("it is declined, or too costly")
+            };
+            report(cx, caller, site.call, function, verdict);
+            if verdict.is_err() {
                 continue;
             }
             let is_constant = |caller: &Body| {
@@ -134,6 +143,18 @@ impl Inliner {
         }
         inlined
     }
+}
+
+fn report(log: &mut Log, caller: &Body, call: Inst, callee: Global, verdict: Result<(), &str>) {
+    let [callee, into] = [callee, caller.function()].map(|function| caller.cx().str(caller.cx().global_name(function)));
+    let loc = caller.loc(call);
+    match verdict {
+        Ok(()) => log.remark(Remark::Passed, caller, loc, format_args!("'{callee}' inlined into '{into}'")),
+        Err(reason) => {
+            log.remark(Remark::Missed, caller, loc, format_args!("'{callee}' not inlined into '{into}': {reason}"))
+        }
+    }
+    debug!(log, "{callee} in {into}: {}", verdict.err().unwrap_or("inlined"));
 }
 
 /// Whether the call or its callee insists on being inlined, or forbids it. The call's own word comes first.

@@ -42,7 +42,9 @@ pub(super) fn pass_for_flag(name: &str, registry: &Registry) -> Option<String> {
 
 /// What to say about `name`, which is no pass of ours.
 pub(super) fn unknown_pass(name: &str, registry: &Registry) -> String {
-    let current = modern(name, registry.names());
+    // LLVM has a `print` too, but `print<domtre>` is a slip.
+    let is_slip = |known: &&str| name.contains('<') && strsim::osa_distance(name, known) <= 2;
+    let current = modern(name, registry.names()).or_else(|| closest(name, registry.names().filter(is_slip)));
     if let Some(lack) = lacking(name).filter(|_| current.is_none()) {
         return lack;
     }
@@ -62,7 +64,8 @@ pub(super) fn unknown_option<'a>(name: &str, options: impl Iterator<Item = &'a s
 }
 
 fn lacking(spelling: &str) -> Option<String> {
-    let name = modern(spelling, llvm_passes()).or_else(|| modern(without_params(spelling), llvm_passes()))?;
+    let with_params = || modern(without_params(spelling), llvm_passes()).map(|_| spelling);
+    let name = modern(spelling, llvm_passes()).or_else(with_params)?;
     Some(format!("`{name}` is a pass of LLVM's that Planish does not have; `--print-passes` lists those it has"))
 }
 

@@ -37,7 +37,7 @@ pub(super) struct Options {
     pub(super) disable_output: bool,
 
     /// Optimize: the same as -passes='default<O2>' for -O2
-    #[arg(short = 'O', value_name = "LEVEL", conflicts_with = "passes")]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
     level: Option<String>,
     /// The passes to run, as in 'function(sroa,dce),verify'
     #[arg(short, long, value_name = "PIPELINE")]

@@ -28,6 +28,8 @@ fn every_spelling_of_a_pipeline_runs_it() {
 #[test]
 fn failures_exit_with_1_and_name_the_cause() {
     planish(&["-S", "-passes=no-such-pass"], DEAD_ADD).fails_with("no-such-pass");
+    planish(&["-S", "-passes=print<domtre>"], DEAD_ADD).fails_with("did you mean `print<domtree>`");
+    planish(&["-S", "-O4"], DEAD_ADD).fails_with("0, 1, 2, 3, s, z");
     planish(&["-S", "-no-such-flag"], DEAD_ADD).fails_with("no-such-flag");
     planish(&["-S", "--threads=0"], DEAD_ADD).fails_with("--threads");
     planish(&["-S", "no-such-file.ll"], "").fails_with("cannot read no-such-file.ll");

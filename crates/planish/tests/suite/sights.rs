@@ -109,7 +109,7 @@ fn a_wrong_name_gets_a_suggestion() {
         ("-print-after=sora", "did you mean `sroa`?"),
         ("-verify-eahc", "unknown option `-verify-eahc`; did you mean `-verify-each`?"),
         ("-simplifycgf", "did you mean `-simplifycfg`?"),
-        ("-passes=hwasan<kernel>", "`hwasan` is a pass of LLVM's that Planish does not have"),
+        ("-passes=hwasan<kernel>", "`hwasan<kernel>` is a pass of LLVM's that Planish does not have"),
         ("-hwasan", "`hwasan` is a pass of LLVM's"),
         ("-dce=3", "takes no value"),
         ("-passes=require<nothing>", "unknown analysis"),
