@@ -185,11 +185,18 @@ fn memory(costs: [Cost; 2]) -> Ratio {
     Ratio::share("Peak memory", Unit::Megabytes, costs.map(|cost| cost.megabytes))
 }
 
-/// Named without options, LLVM's `instcombine` aborts unless one iteration reaches a fixed point.
+/// The same pipeline for `opt`, without the passes that only Planish has.
 fn for_opt(pipeline: &str) -> String {
-    let adapt = |piece: &str| match piece.strip_prefix("instcombine") {
-        Some(end @ ("" | "," | ")")) => format!("instcombine<no-verify-fixpoint>{end}"),
-        _ => piece.to_owned(),
+    let adapt = |piece: &str| {
+        let (name, end) = piece.split_at(piece.trim_end_matches([',', '(', ')']).len());
+        match name {
+            // Named without options, LLVM's aborts unless one iteration reaches a fixed point.
+            "instcombine" => format!("instcombine<no-verify-fixpoint>{end}"),
+            // LLVM's needs memory SSA, which only this group keeps.
+            "licm" => format!("loop-mssa(licm){end}"),
+            "objc-arc-strict" | "objc-arc-ownership" if end == "," => String::new(),
+            _ => piece.to_owned(),
+        }
     };
     pipeline.split_inclusive([',', '(', ')']).map(adapt).collect()
 }
@@ -197,10 +204,10 @@ fn for_opt(pipeline: &str) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn only_a_bare_instcombine_gains_an_option() {
+    fn a_pipeline_is_adapted_only_where_opt_needs_it() {
         assert_eq!(
-            super::for_opt("function(aggressive-instcombine,instcombine<a>,instcombine)"),
-            "function(aggressive-instcombine,instcombine<a>,instcombine<no-verify-fixpoint>)"
+            super::for_opt("function(aggressive-instcombine,instcombine<a>,objc-arc-strict,licm,instcombine)"),
+            "function(aggressive-instcombine,instcombine<a>,loop-mssa(licm),instcombine<no-verify-fixpoint>)"
         );
     }
 }
