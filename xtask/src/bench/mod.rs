@@ -20,6 +20,9 @@ use crate::tool::{Tool, ToolArgs};
 use measure::Cost;
 use table::{Ratio, Table, Unit};
 
+/// The workloads are short, and differ by less than the noise in a few runs, so they get this many times the rounds.
+const RUN_ROUNDS: u32 = 5;
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
     /// Read text, verify, print
@@ -150,8 +153,9 @@ impl Bench<'_> {
             Ok((Command::new(executable), bytes / 1e3))
         };
         let ((ours, our_size), (theirs, their_size)) = (finish(&objects[0])?, finish(&objects[1])?);
+        let runs = measure::race(RUN_ROUNDS * self.args.rounds, &self.args.cpus[..1], [&ours, &theirs])?;
         Ok([
-            Ratio::share("Run time", Unit::Seconds, seconds(self.race(1, &[ours, theirs])?)),
+            Ratio::share("Run time", Unit::Seconds, seconds(runs)),
             Ratio::share("Code size", Unit::Kilobytes, [our_size, their_size]),
             Ratio::share("llc time", Unit::Seconds, seconds(llc)),
         ])
