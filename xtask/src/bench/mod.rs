@@ -1,6 +1,7 @@
 //! Planish beside `opt-22` on the corpus. In every pair of measurements here, Planish's comes first.
 
 mod growth;
+mod kernels;
 mod measure;
 mod shapes;
 mod table;
@@ -39,6 +40,8 @@ enum Part {
 enum Other {
     /// Check that each analysis and pass takes near-linear time on huge generated functions
     Growth(growth::Args),
+    /// Compare the speed of small numeric loops in C, C++ and Rust with their speed after opt-22 -O2
+    Kernels(kernels::Args),
 }
 
 /// The command line of `bench`.
@@ -63,8 +66,10 @@ pub struct Args {
 
 /// Prints the chosen parts' tables.
 pub fn run(args: &Args) -> Result<()> {
-    if let Some(Other::Growth(args)) = &args.other {
-        return growth::run(args);
+    match &args.other {
+        Some(Other::Growth(args)) => return growth::run(args),
+        Some(Other::Kernels(args)) => return kernels::run(args),
+        None => {}
     }
     let cache = Cache::open()?;
     let bench = Bench { scratch: cache.scratch()?, cache, tool: args.tool.prepare()?, args };

@@ -15,6 +15,8 @@ pub struct Ratio {
 pub enum Unit {
     /// Time.
     Seconds,
+    /// A short time.
+    Nanoseconds,
     /// Memory.
     Megabytes,
     /// Code.
@@ -41,6 +43,7 @@ impl fmt::Display for Ratio {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let (digits, unit) = match self.unit {
             Unit::Seconds => (3, "s"),
+            Unit::Nanoseconds => (0, "ns"),
             Unit::Megabytes => (0, "MB"),
             Unit::Kilobytes => (0, "kB"),
         };
@@ -64,10 +67,15 @@ impl fmt::Display for Table {
             line(name, &|column| ratios[column].to_string())?;
         }
         line("**Geometric mean**", &|column| {
-            let logarithms = rows.iter().map(|(_, ratios)| ratios[column].value().ln());
-            format!("**{:.2}**", (logarithms.sum::<f64>() / rows.len() as f64).exp())
+            format!("**{:.2}**", geometric_mean(rows.iter().map(|(_, ratios)| ratios[column].value())))
         })
     }
+}
+
+/// The mean that suits ratios.
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 #[cfg(test)]

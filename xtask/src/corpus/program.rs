@@ -78,8 +78,9 @@ const ZLIB: Library = Library {
 /// Makes clang emit the IR that it would hand to its `-O2` pipeline.
 pub const UNOPTIMIZED: [&str; 4] = ["-O2", "-Xclang", "-disable-llvm-passes", "-emit-llvm"];
 /// Before C++20, libstdc++'s strings call functions that exist only once inlined, so unoptimized IR would not link.
-const CXX_STANDARD: &str = "-std=c++20";
-const RUSTC_FLAGS: [&str; 6] = [
+pub const CXX_STANDARD: &str = "-std=c++20";
+/// Makes rustc emit the IR that it would hand to its `-O2` pipeline.
+pub const RUSTC_FLAGS: [&str; 6] = [
     "--edition=2024",
     "-Copt-level=2",
     "-Cno-prepopulate-passes",

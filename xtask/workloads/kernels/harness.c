@@ -1,0 +1,91 @@
+/* Prints `NAME CHECKSUM NANOSECONDS` for each kernel whose name contains an argument, or for all. */
+#include "harness.h"
+
+#include <math.h>
+#include <time.h>
+
+#include "../workload.h"
+
+/* A run is long beside a reading of the clock, and short beside the time between interrupts. */
+enum { RUN_NANOSECONDS = 80000, RUNS = 6 };
+/* No kernel is this quick, unless its call was hoisted out of the timing loop. */
+enum { LEAST_NANOSECONDS = 10 };
+
+static char **wanted;
+
+static struct {
+    const char *name;
+    void *output, *initial;
+    size_t size;
+    long calls_per_run, calls_left;
+    int runs;
+    bool checked;
+    double run_began, best;
+} kernel;
+
+static double now(void) {
+    struct timespec time;
+    REQUIRE(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time) == 0);
+    return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static bool is_wanted(const char *name) {
+    for (char **word = wanted; *word; word++)
+        if (strstr(name, *word))
+            return true;
+    return !*wanted;
+}
+
+static bool begin_run(void) {
+    kernel.calls_left = kernel.calls_per_run;
+    kernel.run_began = now();
+    return true;
+}
+
+bool start_kernel(const char *name, void *output, size_t size) {
+    if (!is_wanted(name))
+        return false;
+    kernel = (__typeof__(kernel)){name, output, malloc(size), size, .calls_per_run = 1, .best = INFINITY};
+    REQUIRE(kernel.initial);
+    memcpy(kernel.initial, output, size);
+    return begin_run();
+}
+
+__attribute__((noinline)) static bool end_run(void) {
+    double elapsed = now() - kernel.run_began;
+    if (!kernel.checked) {
+        REQUIRE(memcmp(kernel.output, kernel.initial, kernel.size) != 0);
+        checksum = 0;
+        mix_bytes(kernel.output, kernel.size);
+        kernel.checked = true;
+    }
+    memcpy(kernel.output, kernel.initial, kernel.size);
+    if (elapsed < RUN_NANOSECONDS) {
+        kernel.calls_per_run *= 2;
+        return begin_run();
+    }
+    kernel.best = fmin(kernel.best, elapsed / kernel.calls_per_run);
+    if (++kernel.runs < RUNS)
+        return begin_run();
+    REQUIRE(kernel.best > LEAST_NANOSECONDS);
+    printf("%s %016llx %.2f\n", kernel.name, (unsigned long long)checksum, kernel.best);
+    free(kernel.initial);
+    return false;
+}
+
+bool call_again(void) {
+    return --kernel.calls_left > 0 || end_run();
+}
+
+void escape(const void *data) {}
+
+int random_between(int low, int high) {
+    return low + (int)random_below((uint32_t)(high - low + 1));
+}
+
+int main(int count, char **arguments) {
+    wanted = arguments + 1;
+    measure_c();
+    measure_cpp();
+    measure_rust();
+}
