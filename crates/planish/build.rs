@@ -1,35 +1,40 @@
 //! Records what a plugin and its host must have in common: the compiler, the target, and the source of every type
-//! that passes between them.
+//! that passes between them. The command also gets all of Planish's source, to build plugins from.
 
-use std::hash::{DefaultHasher, Hasher};
-use std::path::Path;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs};
 
-/// The workspace's manifest pins the libraries whose types are inside ours.
-const SHARED_SOURCES: [&str; 5] =
-    ["../../Cargo.toml", "../planish-ir/src", "../planish-analysis/src", "../planish-pass/src", "src/plugin"];
+use planish_source::Source;
+
+/// The crates whose types pass between a plugin and its host.
+const SHARED_CRATES: [&str; 4] = ["planish-ir", "planish-verify", "planish-analysis", "planish-pass"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let mut source = Source::of_this_crate()?;
     let mut hasher = DefaultHasher::new();
-    for source in SHARED_SOURCES {
-        println!("cargo::rerun-if-changed={source}");
-        hash_tree(Path::new(source), &mut hasher)?;
-    }
+    (SHARED_CRATES.map(planish_source::hash_of), source.hash("crates/planish/src/plugin/")).hash(&mut hasher);
     let compiler = Command::new(env::var("RUSTC")?).arg("--version").output()?.stdout;
     println!("cargo::rustc-env=PLANISH_COMPILER={}", String::from_utf8(compiler)?.trim());
     println!("cargo::rustc-env=PLANISH_TARGET={}", env::var("TARGET")?);
     println!("cargo::rustc-env=PLANISH_SOURCE_HASH={:016x}", hasher.finish());
-    Ok(())
-}
 
-fn hash_tree(path: &Path, hasher: &mut impl Hasher) -> io::Result<()> {
-    if path.is_dir() {
-        let mut entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-        entries.sort();
-        entries.iter().try_for_each(|entry| hash_tree(entry, hasher))?;
-    } else if path.extension().is_some_and(|extension| ["rs", "toml", "bin"].iter().any(|kind| extension == *kind)) {
-        hasher.write(&fs::read(path)?);
+    if cfg!(feature = "command") {
+        // A package has a lock file of its own, and a manifest that inherits nothing.
+        let inherits = fs::read_to_string("Cargo.toml")?.contains("version.workspace");
+        let (root, files): (_, &[_]) = if inherits {
+            ("../..", &["Cargo.toml", "Cargo.lock", "LICENSE"])
+        } else {
+            (".", &["Cargo.lock", "LICENSE"])
+        };
+        for file in files {
+            let path = format!("{root}/{file}");
+            // `cargo vendor` leaves out the lock file.
+            if fs::exists(&path)? {
+                source.read(file, &path)?;
+            }
+        }
+        source.embed_with_dependencies("source.rs")?;
     }
     Ok(())
 }

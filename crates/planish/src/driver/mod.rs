@@ -1,6 +1,7 @@
 //! The `planish` command, as a function that a custom driver can call with passes of its own.
 
 mod failure;
+mod manual;
 mod names;
 mod new_plugin;
 mod options;
@@ -65,6 +66,16 @@ fn run(options: &Options, registry: &Registry) -> Result<(), Error> {
     if let Some(folder) = &options.new_plugin {
         let next_steps = new_plugin::write(folder, registry)?;
         return to_stdout(|out| write!(out, "{next_steps}"));
+    }
+    if let Some(folder) = &options.update_plugin {
+        let next_steps = new_plugin::update(folder)?;
+        return to_stdout(|out| write!(out, "{next_steps}"));
+    }
+    if let Some(shell) = options.completions {
+        return to_stdout(|out| manual::write_completions(shell, registry, out));
+    }
+    if options.man_page {
+        return to_stdout(|out| manual::write_page(registry, out));
     }
     if options.print_passes {
         return to_stdout(|out| write!(out, "{}", registry.listing()));

@@ -1,4 +1,4 @@
-//! `--new-plugin`: a crate that builds, unedited, against this Planish.
+//! `--new-plugin` and `--update-plugin`: a crate that builds, unedited, against this Planish.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
@@ -15,6 +15,12 @@ const FILES: [(&str, &str); 4] = [
     ("example.ll", include_str!("template/example.ll")),
     (".gitignore", "/target\n"),
 ];
+
+/// The source that this program was built from, laid out as its workspace is. The build script gathers it.
+static SOURCE: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/source.rs"));
+
+/// Where a plugin keeps its copy of [`SOURCE`].
+const SOURCE_FOLDER: &str = ".planish";
 
 /// Words that a pipeline reads itself, and names that Cargo or the template needs for other crates.
 const RESERVED: [&str; 11] =
@@ -33,18 +39,33 @@ pub(super) fn write(folder: &Path, registry: &Registry) -> Result<String, Error>
     if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return refuse("it is not empty".into());
     }
-    let source = Path::new(env!("CARGO_MANIFEST_DIR"));
-    if !source.join("Cargo.toml").is_file() {
-        let remedy = "Put it back, or reinstall Planish from a checkout that you keep";
-        return refuse(format!("a plugin needs Planish's source, which is gone from {}. {remedy}", source.display()));
-    }
-    write_files(folder, &name, source).map_err(|error| Error::Write(folder.display().to_string(), error))?;
+    write_files(folder, &name).map_err(|error| Error::Write(folder.display().to_string(), error))?;
 
     let library = folder.join(format!("target/debug/{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_")));
-    let (manifest, example) = (folder.join("Cargo.toml"), folder.join("example.ll"));
-    let build = shell_line(["cargo".as_ref(), "build".as_ref(), "--manifest-path".as_ref(), manifest.as_os_str()]);
+    let (build, example) = (build_command(folder), folder.join("example.ll"));
     let run = format!("-load {} -passes={name} -S {}", shell_line([library]), shell_line([example]));
     Ok(format!("Wrote the pass `{name}` in {}. Build and run it with:\n  {build}\n  planish {run}\n", folder.display()))
+}
+
+/// Gives the plugin in `folder` the source of this Planish, and returns what to do next.
+pub(super) fn update(folder: &Path) -> Result<String, Error> {
+    let path = folder.join("Cargo.toml");
+    let manifest = fs::read_to_string(&path).map_err(|error| Error::Read(path.display().to_string(), error))?;
+    if !manifest.contains(&format!("{SOURCE_FOLDER}/crates/planish")) {
+        return Err(Error::Usage(format!(
+            "{} takes Planish from elsewhere. Either build the `planish` command from there too, or write\n  \
+             planish = {{ path = \"{SOURCE_FOLDER}/crates/planish\", default-features = false }}\n\
+             under [dependencies] and `exclude = [\"{SOURCE_FOLDER}\"]` under [workspace], and run this again.",
+            path.display()
+        )));
+    }
+    write_source(folder).map_err(|error| Error::Write(folder.join(SOURCE_FOLDER).display().to_string(), error))?;
+    Ok(format!("The plugin now has this Planish's source. Rebuild it with:\n  {}\n", build_command(folder)))
+}
+
+fn build_command(folder: &Path) -> String {
+    let manifest = folder.join("Cargo.toml");
+    shell_line(["cargo".as_ref(), "build".as_ref(), "--manifest-path".as_ref(), manifest.as_os_str()])
 }
 
 fn pass_name(folder: &Path) -> String {
@@ -53,15 +74,27 @@ fn pass_name(folder: &Path) -> String {
     name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
 }
 
-fn write_files(folder: &Path, name: &str, source: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder.join("src"))?;
+fn write_files(folder: &Path, name: &str) -> io::Result<()> {
     for (file, text) in FILES {
-        fs::write(folder.join(file), text.replace("{{name}}", name).replace("{{source}}", &format!("{source:?}")))?;
+        create(&folder.join(file), text.replace("{{name}}", name))?;
     }
-    // Starting from the checkout's versions, Cargo has nothing new to download.
-    let lock = source.join("../../Cargo.lock");
-    if lock.is_file() {
-        fs::write(folder.join("Cargo.lock"), fs::read(lock)?)?;
+    // Starting from the versions that Planish is tested with, Cargo has nothing new to download.
+    if let Some((_, lock)) = SOURCE.iter().find(|(file, _)| *file == "Cargo.lock") {
+        create(&folder.join("Cargo.lock"), lock)?;
     }
-    Ok(())
+    write_source(folder)
+}
+
+fn write_source(plugin: &Path) -> io::Result<()> {
+    let folder = plugin.join(SOURCE_FOLDER);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    create(&folder.join(".gitignore"), "# `planish --update-plugin` replaces this whole folder.\n*\n")?;
+    SOURCE.iter().try_for_each(|(file, contents)| create(&folder.join(file), contents))
+}
+
+fn create(file: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    fs::write(file, contents)
 }

@@ -73,6 +73,16 @@ pub(super) struct Options {
     /// Write a crate for a new plugin, whose pass is named after the folder, and exit
     #[arg(long, value_name = "DIR", help_heading = "Plugins")]
     pub(super) new_plugin: Option<PathBuf>,
+    /// Give a plugin's crate the source of this Planish, and exit
+    #[arg(long, value_name = "DIR", help_heading = "Plugins")]
+    pub(super) update_plugin: Option<PathBuf>,
+
+    /// Print a script that completes these options in a shell, and exit
+    #[arg(long, value_name = "SHELL", help_heading = "Installing")]
+    pub(super) completions: Option<clap_complete::Shell>,
+    /// Print the manual page, and exit
+    #[arg(long, help_heading = "Installing")]
+    pub(super) man_page: bool,
 
     #[command(flatten)]
     pub(super) sights: Sights,
@@ -114,7 +124,7 @@ impl Options {
         if let Some(option) = registry.options().find(|option| is_ours(option.name)) {
             return Err(usage(format!("a pass has an option `-{}`, but that name is the command's own", option.name)));
         }
-        let mut command = Self::command().args(registry.options().map(pass_option));
+        let mut command = Self::command_with(registry);
         command.build();
         let words = words::split(args, &command);
         let passes: Vec<Option<String>> =
@@ -135,6 +145,11 @@ impl Options {
         let kept = words.iter().filter(|word| word.name.is_some() && !word.is("o") && !word.is("disable-output"));
         options.invocation = program.iter().chain(kept.flat_map(|word| &word.typed)).cloned().collect();
         Ok(options)
+    }
+
+    /// The command's own options, and those of the passes in `registry`.
+    pub(super) fn command_with(registry: &Registry) -> Command {
+        Self::command().args(registry.options().map(pass_option))
     }
 
     /// `passes` has the pass, if any, that each of `words` names.

@@ -65,6 +65,8 @@ const BUILD: &str = concat!(
     concat!("target=", env!("PLANISH_TARGET"), "\n"),
     concat!("version=", env!("CARGO_PKG_VERSION"), "\n"),
     concat!("source=", env!("PLANISH_SOURCE_HASH"), "\n"),
+    "set of libraries=bitflags 2.13.3, boxcar 0.2.14, hashbrown 0.16.1, num-bigint 0.4.8, rustc-hash 2.1.5, \
+     smallvec 1.16.7\n",
 );
 
 type Allocator = &'static (dyn GlobalAlloc + Sync);

@@ -43,7 +43,6 @@ pub enum Refusal {
 }
 
 fn remedy(property: &str) -> String {
-    let source = env!("CARGO_MANIFEST_DIR");
     match property {
         "compiler" => {
             "Rust has no stable ABI. Rebuild the plugin with that compiler, or Planish with the plugin's.".into()
@@ -51,10 +50,7 @@ fn remedy(property: &str) -> String {
         "target" => "Rebuild the plugin for that target.".into(),
         "panic strategy" => "Set `panic` in the plugin's Cargo profile to match, and rebuild it.".into(),
         "layout" => "Build the plugin without changing the features or versions of Planish's dependencies.".into(),
-        _ => format!(
-            "Rebuild the plugin with `planish = {{ path = {source:?} }}`. \
-             If that source has changed since this Planish was built, reinstall Planish too."
-        ),
+        _ => "Rebuild the plugin with this Planish's source, which `planish --update-plugin DIR` gives it.".into(),
     }
 }
 

@@ -34,7 +34,3 @@ pub fn run_on_text(register: impl FnOnce(&mut Registry), passes: &str, source: &
     crate::write(&module, &mut text, Format::Text).expect("a vector takes any bytes");
     Ok(String::from_utf8_lossy(&text).into_owned())
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/writing-a-pass.md")]
-struct Tutorial;

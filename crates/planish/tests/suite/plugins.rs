@@ -165,7 +165,7 @@ fn a_plugin_from_another_build_is_refused_with_the_remedy() {
         planish(&["-S", "-load", file.path().to_str().unwrap()], "")
     };
     load_patched("compiler=rustc 1", "compiler=rustc 0").fails_with("its compiler is `rustc 0").fails_with("Rebuild");
-    load_patched("\nversion=0", "\nversion=9").fails_with("its version is `9").fails_with("Rebuild the plugin with");
+    load_patched("\nversion=0", "\nversion=9").fails_with("its version is `9").fails_with("--update-plugin");
     load_patched("PLANISH_PLUGIN_HEADER", "SOME_OTHER_SYMBOL_123").fails_with("Add `planish::export_plugin!");
     load_patched("PLANISH_PLUGIN_HEADER", "llvmGetPassPluginInfo").fails_with("C++ plugin for LLVM");
     planish(&["-load", "missing.so"], "").fails_with("cannot load the plugin missing.so");
