@@ -167,6 +167,11 @@ impl Registry {
         self.entries.keys().copied()
     }
 
+    /// The names that `require<...>` takes, in alphabetical order.
+    pub fn analysis_names(&self) -> impl Iterator<Item = &'static str> + '_ {
+        self.analyses.keys().copied()
+    }
+
     /// The list that `--print-passes` prints.
     pub fn listing(&self) -> impl fmt::Display {
         let width = self.names().map(str::len).max().unwrap_or(0);

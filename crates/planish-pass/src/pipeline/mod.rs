@@ -175,6 +175,11 @@ impl Builder<'_> {
                 let times = params.positional().and_then(|times| times.parse().ok());
                 (scope, times.ok_or_else(|| Malformed("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
             }
+            "devirt" => {
+                return Err(Malformed(
+                    "Planish does not have `devirt`; use `cgscc(...)`, or `repeat<N>(...)` in it".into(),
+                ));
+            }
             _ => return Err(Malformed(format!("`{name}` cannot hold other passes"))),
         };
         require_all_read(name, params)?;
@@ -201,7 +206,9 @@ impl Builder<'_> {
             return require_all_read(name, params);
         }
         let function_form = self.registry.get_function_form(name).filter(|_| scope < Scope::Module);
-        let Some(entry) = function_form.or(self.registry.get(name)) else {
+        // `verify<loops>` names a pass of its own, as `verify<cycles>` does.
+        let is_other_pass = name == "verify" && params.positional().is_some();
+        let Some(entry) = function_form.or(self.registry.get(name)).filter(|_| !is_other_pass) else {
             return Err(PipelineError::UnknownPass(spelling.into()));
         };
         let bad_params = |problem| Malformed(format!("in `{spelling}`: {problem}"));
@@ -240,9 +247,7 @@ impl Builder<'_> {
                 let forget = |_: &mut Body, cx: &mut FunctionCx<'_>| cx.analyses = Analyses::new(cx.symbols);
                 Step::new("invalidate", spelling, Arc::new(forget) as _)
             }
-            None => {
-                return Err(Malformed(format!("unknown analysis in `{spelling}`; `--print-passes` lists them")));
-            }
+            None => return Err(PipelineError::UnknownPass(spelling.into())),
         };
         self.add_function_step(step);
         Ok(())

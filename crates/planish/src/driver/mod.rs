@@ -1,6 +1,7 @@
 //! The `planish` command, as a function that a custom driver can call with passes of its own.
 
 mod failure;
+mod lacking;
 mod manual;
 mod names;
 mod new_plugin;

@@ -1,8 +1,8 @@
-//! Making sense of a name that is not a pass or an option: an older spelling, a pass that only LLVM has, or a slip.
+//! Making sense of a name that is not a pass or an option: an older spelling, something that only LLVM has, or a slip.
 
 use planish_pass::Registry;
 
-const LLVM_PASSES: &str = include_str!("llvm_passes.txt");
+use super::lacking::{self, llvm_passes};
 
 /// Older names that differ by more than their dashes.
 const RENAMED: [(&str, &str); 9] = [
@@ -16,10 +16,6 @@ const RENAMED: [(&str, &str); 9] = [
     ("scalarrepl", "sroa"),
     ("scalarrepl-ssa", "sroa"),
 ];
-
-fn llvm_passes() -> impl Iterator<Item = &'static str> {
-    LLVM_PASSES.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
-}
 
 fn without_params(spelling: &str) -> &str {
     spelling.split_once('<').map_or(spelling, |(name, _)| name)
@@ -42,10 +38,13 @@ pub(super) fn pass_for_flag(name: &str, registry: &Registry) -> Option<String> {
 
 /// What to say about `name`, which is no pass of ours.
 pub(super) fn unknown_pass(name: &str, registry: &Registry) -> String {
+    if let Some(hint) = about_analysis(name, registry) {
+        return hint;
+    }
     // LLVM has a `print` too, but `print<domtre>` is a slip.
     let is_slip = |known: &&str| name.contains('<') && strsim::osa_distance(name, known) <= 2;
     let current = modern(name, registry.names()).or_else(|| closest(name, registry.names().filter(is_slip)));
-    if let Some(lack) = lacking(name).filter(|_| current.is_none()) {
+    if let Some(lack) = lacking_pass(name).filter(|_| current.is_none()) {
         return lack;
     }
     match current.or_else(|| closest(name, registry.names())) {
@@ -57,16 +56,46 @@ pub(super) fn unknown_pass(name: &str, registry: &Registry) -> String {
 /// What to say about `-name`, which is neither a pass of ours nor one of `options`.
 pub(super) fn unknown_option<'a>(name: &str, options: impl Iterator<Item = &'a str>, registry: &Registry) -> String {
     let known = options.chain(registry.names().map(|name| -> &'a str { name }));
-    lacking(name).unwrap_or_else(|| match closest(name, known) {
+    let lacking_option = lacking::instead_of_option(name)
+        .map(|advice| format!("`-{name}` is an option of `opt` that Planish does not have; {advice}"));
+    let hint = lacking_option.or_else(|| about_analysis(name, registry)).or_else(|| lacking_pass(name));
+    hint.unwrap_or_else(|| match closest(name, known) {
         Some(meant) => format!("unknown option `-{name}`; did you mean `-{meant}`?"),
         None => format!("unknown option `-{name}`; `--help` lists the options, and `--print-passes` the passes"),
     })
 }
 
-fn lacking(spelling: &str) -> Option<String> {
+fn lacking_pass(spelling: &str) -> Option<String> {
     let with_params = || modern(without_params(spelling), llvm_passes()).map(|_| spelling);
     let name = modern(spelling, llvm_passes()).or_else(with_params)?;
-    Some(format!("`{name}` is a pass of LLVM's that Planish does not have; `--print-passes` lists those it has"))
+    let advice = lacking::instead_of_pass(without_params(name)).unwrap_or("`--print-passes` lists those it has");
+    Some(format!("`{name}` is a pass of LLVM's that Planish does not have; {advice}"))
+}
+
+/// What to say if `spelling` names an analysis: alone, as old flags did, or in `require<...>` and its kin.
+fn about_analysis(spelling: &str, registry: &Registry) -> Option<String> {
+    let (step, name) = spelling.strip_suffix('>').and_then(|text| text.split_once('<')).unwrap_or(("", spelling));
+    let exists = lacking::is_llvm_analysis(name) || registry.analysis_names().any(|ours| ours == name);
+    let unneeded = "leave it out, since passes compute what they need";
+    Some(match step {
+        "" if exists => match registry.names().find(|pass| *pass == format!("print<{name}>")) {
+            Some(printer) => format!("`{name}` is an analysis; {unneeded}, or see it with -passes='{printer}'"),
+            None => format!("`{name}` is an analysis; {unneeded}"),
+        },
+        "verify" if exists => format!(
+            "Planish does not have `{spelling}`; leave it out, since an edit drops the analyses that it outdates, \
+             or check the IR with `verify`"
+        ),
+        "require" | "invalidate" if exists => format!("Planish does not have LLVM's analysis `{name}`; {unneeded}"),
+        "require" | "invalidate" => match closest(name, registry.analysis_names()) {
+            Some(meant) => format!("unknown analysis in `{spelling}`; did you mean `{step}<{meant}>`?"),
+            None => format!("unknown analysis in `{spelling}`; `--print-passes` lists them"),
+        },
+        _ if matches!(spelling, "require" | "invalidate") => {
+            format!("`{spelling}` needs an analysis, as in `{spelling}<domtree>`")
+        }
+        _ => return None,
+    })
 }
 
 /// The nearest of `known`, if no more than about a third of `name` is wrong.

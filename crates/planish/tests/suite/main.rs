@@ -4,6 +4,7 @@ mod api;
 mod arc;
 mod bitcode;
 mod command_line;
+mod from_opt;
 mod installing;
 mod pictures;
 mod plugins;

@@ -22,7 +22,7 @@ type Taken = BTreeMap<(String, usize), u64>;
 
 /// Instruments `source`, calls each function `calls` times, and returns the profile that it would write.
 /// `choose` is given a block's name and number of edges. With `None`, the call in that block does not return.
-fn run(source: &str, calls: usize, mut choose: impl FnMut(&str, usize) -> Option<usize>) -> (String, Taken) {
+pub fn run(source: &str, calls: usize, mut choose: impl FnMut(&str, usize) -> Option<usize>) -> (String, Taken) {
     let text = planish(&["-S", "-passes=insert-edge-profiling"], source).succeeds().stdout;
     let module = parse(&text);
     let (mut counters, mut taken) = (BTreeMap::<u64, u64>::new(), Taken::new());

@@ -113,6 +113,14 @@ fn a_wrong_name_gets_a_suggestion() {
         ("-hwasan", "`hwasan` is a pass of LLVM's"),
         ("-dce=3", "takes no value"),
         ("-passes=require<nothing>", "unknown analysis"),
+        ("-passes=require", "needs an analysis"),
+        ("-passes=invalidate<domtre>", "did you mean `invalidate<domtree>`?"),
+        ("-passes=verify<cycle>", "did you mean `verify<cycles>`?"),
+        ("-passes=verify<domtree>", "check the IR with `verify`"),
+        ("-loops", "see it with -passes='print<loops>'"),
+        ("-basicaa", "`basicaa` is an analysis; leave it out"),
+        ("-newgvn", "the nearest is `gvn`"),
+        ("-analyze", "print an analysis with a pass"),
     ] {
         planish(&["-S", flag], TWO).fails_with(message);
     }
