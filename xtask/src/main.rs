@@ -4,11 +4,14 @@ mod arc;
 mod bench;
 mod cache;
 mod check;
+mod confined;
 mod corpus;
 mod csmith;
+mod damage;
 mod hunt;
 mod intrinsics;
 mod jobs;
+mod limits;
 mod native;
 mod pipeline;
 mod process;
@@ -36,6 +39,10 @@ enum Task {
     Arc(arc::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
+    /// Check that damaged files give a result or an error, never a crash or a hang
+    Damage(damage::Args),
+    /// Measure the time and memory that very deep and very large inputs take
+    Limits(limits::Args),
     /// Prove the rules of instcombine with Z3
     Prove(prove::Args),
     /// Regenerate the table of intrinsics from LLVM's definitions
@@ -50,6 +57,8 @@ fn main() -> Result<()> {
         Task::Hunt(args) => hunt::run(&args),
         Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Damage(args) => damage::run(&args),
+        Task::Limits(args) => limits::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
     }

@@ -1,5 +1,6 @@
 //! Pass traits, pipeline syntax and the parallel scheduler. This crate knows no concrete pass.
 
+mod files;
 mod log;
 mod options;
 mod panics;
@@ -8,7 +9,9 @@ mod pipeline;
 mod registry;
 mod report;
 mod run;
+mod threads;
 
+pub use files::{uninterrupted, write_file};
 pub use log::{Log, Remark};
 pub use options::{OptionForm, PassOption, Setting};
 pub use panics::{Panic, PanicTrap};
@@ -16,4 +19,5 @@ pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, M
 pub use pipeline::{Params, Pipeline, PipelineError};
 pub use registry::Registry;
 pub use report::Report;
-pub use run::{Bug, Callees, ChangeStyle, Names, RunError, RunOptions, Symptom, thread_pool, with_threads};
+pub use run::{Bug, Callees, ChangeStyle, Names, Progress, RunError, RunOptions, StageStart, Symptom};
+pub use threads::{thread_pool, with_threads};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use planish_ir::print;
 
 /// How many bytes of a long line are shown on each side of the fault.
 const CONTEXT_BYTES: usize = 60;
@@ -34,6 +35,7 @@ impl ParseError {
         let caret = excerpt.len();
         excerpt += &String::from_utf8_lossy(&after[..after.len().min(CONTEXT_BYTES)]);
         excerpt += ellipsis(after);
+        let message = print::abridged(&message);
         Self { file_name: file_name.to_owned(), line, column: before.len() + 1, message, excerpt, caret }
     }
 

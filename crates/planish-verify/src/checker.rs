@@ -84,7 +84,8 @@ impl<'m> Checker<'m> {
             let lines: Vec<_> =
                 inst_text.into_iter().chain(metadata.map(|md| print::metadata(cx, md).to_string())).collect();
             let global_name = global.map(|global| print::global_name(cx, global).to_string()).unwrap_or_default();
-            Problem { rule, global, global_name, inst, text: lines.join("\n"), in_debug_info }
+            let [rule, global_name, text] = [rule, global_name, lines.join("\n")].map(|text| print::abridged(&text));
+            Problem { rule, global, global_name, inst, text, in_debug_info }
         });
     }
 }

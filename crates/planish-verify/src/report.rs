@@ -18,7 +18,7 @@ pub struct Problem {
     pub global_name: String,
     /// The instruction that breaks it, in the body of `global`.
     pub inst: Option<Inst>,
-    /// The instruction or metadata at fault, as text; it may be empty.
+    /// The instruction or metadata at fault, as text, abridged if it is long; it may be empty.
     pub text: String,
     /// Whether stripping the debug info would cure it.
     pub in_debug_info: bool,

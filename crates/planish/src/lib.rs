@@ -33,6 +33,7 @@ mod api;
 pub mod driver;
 mod error;
 mod input;
+mod mistaken;
 mod output;
 mod pipelines;
 pub mod plugin;

@@ -2,7 +2,7 @@
 
 #[cfg(not(feature = "system-allocator"))]
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: planish::driver::OrExit<mimalloc::MiMalloc> = planish::driver::OrExit(mimalloc::MiMalloc);
 
 fn main() -> std::process::ExitCode {
     planish::driver::main(planish::registry())

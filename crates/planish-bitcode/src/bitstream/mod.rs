@@ -8,6 +8,7 @@ mod bits;
 mod cursor;
 #[cfg(test)]
 mod tests;
+pub mod tree;
 mod writer;
 
 pub use abbrev::{Abbrev, AbbrevId, BlockInfo, Operand, is_char6};

@@ -10,13 +10,17 @@ use super::fields::{Fields, narrow};
 use super::module::Tables;
 use super::operators;
 use super::types::has_values;
-use super::values::{Defined, Retired, ValueTable};
+use super::values::{Defined, Extent, Retired, ValueTable};
 use crate::bitstream::{BlockSpan, decode_signed};
 use crate::codes::constant as code;
 use crate::metadata_layout::decode_wide_int;
 
-/// How deep the constants of one block may lie inside one another.
+/// How deep constants may lie inside one another.
 const MAX_DEPTH: u32 = 256;
+
+/// How many constants and types the spelling of one constant may hold, beyond one for each bit of the file. A record
+/// names its operands by id, so a few can double again and again.
+const MAX_SIZE: u64 = 1 << 27;
 
 const WRONG_TYPE: &str = "a constant does not fit the type that it is given";
 
@@ -37,6 +41,7 @@ enum Recipe {
 struct Composite {
     id: u32,
     ty: Type,
+    type_size: u32,
     recipe: Recipe,
     operands: Range<usize>,
 }
@@ -47,6 +52,8 @@ struct ConstantReader<'a, 'outer> {
     values: &'a mut ValueTable<'outer>,
     /// The type of the records that follow.
     ty: Type,
+    /// How many types its spelling holds.
+    type_size: u32,
     composites: Vec<Composite>,
     operand_ids: Vec<u32>,
     scratch: Vec<Const>,
@@ -55,7 +62,8 @@ struct ConstantReader<'a, 'outer> {
 /// Adds the constants of the block `span` to `values`.
 pub(super) fn read(cx: &Context, tables: &Tables, span: BlockSpan, values: &mut ValueTable) -> Result<()> {
     let (composites, operand_ids, scratch) = Default::default();
-    let mut reader = ConstantReader { cx, tables, values, ty: Type::I32, composites, operand_ids, scratch };
+    let mut reader =
+        ConstantReader { cx, tables, values, ty: Type::I32, type_size: 1, composites, operand_ids, scratch };
     tables.stream.records(span, |code, mut fields| {
         reader.record(code, &mut fields)?;
         fields.end()
@@ -67,9 +75,11 @@ impl ConstantReader<'_, '_> {
     #[inline]
     fn record(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
         let (cx, ty) = (self.cx, self.ty);
+        let size = u64::from(self.type_size) + fields.len() as u64;
         let constant = match code {
             code::SET_TYPE => {
-                self.ty = self.tables.types.next(fields)?;
+                let id = fields.next()?;
+                (self.ty, self.type_size) = (self.tables.types.get(id)?, self.tables.types.size(id)?);
                 return require(has_values(self.ty), "constants are given a type that has no values");
             }
             code::UNDEF => cx.undef(ty),
@@ -99,6 +109,9 @@ impl ConstantReader<'_, '_> {
             _ => return self.composite(code, fields),
         };
         self.values.push(constant);
+        if ty.is_composite() {
+            self.values.set_extent(self.values.next_id() - 1, Extent { depth: 0, size });
+        }
         Ok(())
     }
 
@@ -203,7 +216,13 @@ impl ConstantReader<'_, '_> {
             _ => return Err(Fault::unknown("record code", code)),
         };
         let operands = start..self.operand_ids.len();
-        self.composites.push(Composite { id: self.values.reserve(), ty: self.ty, recipe, operands });
+        self.composites.push(Composite {
+            id: self.values.reserve(),
+            ty: self.ty,
+            type_size: self.type_size,
+            recipe,
+            operands,
+        });
         Ok(())
     }
 
@@ -242,27 +261,40 @@ impl ConstantReader<'_, '_> {
     fn build_composites(&mut self) -> Result<()> {
         let (composites, operand_ids) = (std::mem::take(&mut self.composites), std::mem::take(&mut self.operand_ids));
         let index_of: FxHashMap<u32, usize> = composites.iter().map(|composite| composite.id).zip(0..).collect();
-        // Zero until the composite is built.
-        let mut depths = vec![0; composites.len()];
         let mut stack = Vec::new();
-        for root in 0..composites.len() {
-            stack.extend((depths[root] == 0).then_some((root, 0, 1)));
-            while let Some((index, next, depth)) = stack.pop() {
+        for (root, composite) in composites.iter().enumerate() {
+            stack.extend((self.values.extent(composite.id).depth == 0).then_some((root, 0)));
+            while let Some((index, next)) = stack.pop() {
                 let operands = &operand_ids[composites[index].operands.clone()];
-                if depth > MAX_DEPTH || stack.len() > MAX_DEPTH as usize {
-                    return Err(Fault::damaged(format!("a constant contains itself, or is over {MAX_DEPTH} deep")));
+                if stack.len() > MAX_DEPTH as usize {
+                    return Err(too_deep());
                 }
-                match operands.get(next).map(|id| index_of.get(id)) {
-                    Some(Some(&inner)) if depths[inner] == 0 => stack.extend([(index, next, depth), (inner, 0, 1)]),
-                    Some(Some(&inner)) => stack.push((index, next + 1, depth.max(depths[inner] + 1))),
-                    Some(None) => stack.push((index, next + 1, depth)),
+                let unbuilt = |id: &u32| index_of.get(id).filter(|_| self.values.extent(*id).depth == 0);
+                match (next..).zip(&operands[next..]).find_map(|(at, id)| Some((at, *unbuilt(id)?))) {
+                    Some((at, inner)) => stack.extend([(index, at + 1), (inner, 0)]),
                     None => {
+                        self.measure(&composites[index], operands)?;
                         self.build(&composites[index], operands)?;
-                        depths[index] = depth;
                     }
                 }
             }
         }
+        Ok(())
+    }
+
+    fn measure(&mut self, composite: &Composite, operand_ids: &[u32]) -> Result<()> {
+        let mut extent = Extent { depth: 1, size: u64::from(composite.type_size) + 1 };
+        for operand in operand_ids.iter().map(|&id| self.values.extent(id)) {
+            extent =
+                Extent { depth: extent.depth.max(operand.depth + 1), size: extent.size.saturating_add(operand.size) };
+        }
+        if extent.depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        if extent.size > MAX_SIZE + self.tables.stream.bit_count() {
+            return Err(Fault::refused("a constant is too large to be written out in full"));
+        }
+        self.values.set_extent(composite.id, extent);
         Ok(())
     }
 
@@ -326,6 +358,10 @@ impl ConstantReader<'_, '_> {
             }
         })
     }
+}
+
+fn too_deep() -> Fault {
+    Fault::damaged(format!("a constant contains itself, or is over {MAX_DEPTH} deep"))
 }
 
 /// `op` as the operation of a constant expression, if LLVM 22 allows it there.

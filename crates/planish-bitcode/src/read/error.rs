@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use planish_ir::print;
+
 use super::{SUPPORTED, llvm_release};
 use crate::bitstream::{BlockSpan, StreamError};
 use crate::codes::block_name;
@@ -53,14 +55,14 @@ impl fmt::Display for ReadError {
         if let Some(block) = self.block {
             write!(out, ", in the {} block", block_name(block))?;
         }
-        write!(out, ": {}", self.message)?;
+        write!(out, ": {}", print::abridged(&self.message))?;
 
         // What looks like damage may be a producer's own dialect.
         let is_foreign = |producer| llvm_release(producer).is_none_or(|release| !SUPPORTED.contains(&release));
         if self.cause == Cause::Unsupported || self.producer().is_some_and(is_foreign) {
             out.write_str(" (")?;
             if let Some(producer) = &self.producer {
-                write!(out, "it was written by {producer:?}; ")?;
+                write!(out, "it was written by {}; ", print::abridged(&format!("{producer:?}")))?;
             }
             write!(out, "Planish reads bitcode from LLVM {} to {})", SUPPORTED.start(), SUPPORTED.end())?;
         }

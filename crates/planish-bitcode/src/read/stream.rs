@@ -35,6 +35,10 @@ impl<'file> Stream<'file> {
         Self { bytes, info: BlockInfo::new(), spent: AtomicU64::new(0) }
     }
 
+    pub fn bit_count(&self) -> u64 {
+        8 * self.bytes.len() as u64
+    }
+
     /// Takes on the abbreviations that the block `span` defines for the others.
     pub fn read_block_info(&mut self, span: BlockSpan) -> Result<()> {
         let mut cursor = Cursor::enter(self.bytes, span, &self.info);

@@ -12,6 +12,9 @@ use crate::codes::types as code;
 /// How deep a type may be, counting what the named structs in it hold.
 const MAX_DEPTH: u32 = 1024;
 
+/// How many types the spelling of one may hold. A record names its parts by id, so a few can double again and again.
+const MAX_SIZE: u32 = 1 << 24;
+
 /// The types by id, with the ids that each one's record names.
 #[derive(Default)]
 pub(super) struct TypeTable {
@@ -20,6 +23,8 @@ pub(super) struct TypeTable {
     part_ends: Vec<usize>,
     /// The ids of elements, fields, results and parameters; and of the pointee of a typed pointer.
     parts: Vec<u32>,
+    /// For each type, how many types its spelling holds, where a named struct is one.
+    sizes: Vec<u32>,
     has_typed_pointers: bool,
 }
 
@@ -33,6 +38,11 @@ impl TypeTable {
     #[inline]
     pub fn has_typed_pointers(&self) -> bool {
         self.has_typed_pointers
+    }
+
+    /// How many types the spelling of the type `id` holds.
+    pub fn size(&self, id: u64) -> Result<u32> {
+        entry(&self.sizes, id, "type")
     }
 
     pub fn is_empty(&self) -> bool {
@@ -66,8 +76,7 @@ impl TypeTable {
                 code::NAME => name = cx.intern(fields.text()?),
                 _ => {
                     let ty = reader.definition(code, &mut fields, std::mem::take(&mut name))?;
-                    reader.table.types.push(ty);
-                    reader.table.part_ends.push(reader.table.parts.len());
+                    reader.table.push(ty)?;
                     fields.end()?;
                 }
             }
@@ -75,6 +84,21 @@ impl TypeTable {
         })?;
         reader.table.check_nesting().map_err(|fault| fault.at_end_of(span))?;
         Ok(reader.table)
+    }
+
+    /// Adds `ty`, whose parts have just been noted.
+    fn push(&mut self, ty: Type) -> Result<()> {
+        self.types.push(ty);
+        self.part_ends.push(self.parts.len());
+        let parts = if ty.is_ptr() { &[] } else { self.parts_of(self.types.len() - 1) };
+        // What is yet to come is a named struct.
+        let sizes = parts.iter().map(|&part| self.sizes.get(part as usize).copied().unwrap_or(1));
+        let size = sizes.fold(1, u32::saturating_add);
+        if size > MAX_SIZE {
+            return Err(Fault::refused("a type is too large to be written out in full"));
+        }
+        self.sizes.push(if ty.is_named_struct() { 1 } else { size });
+        Ok(())
     }
 
     /// Checks that no type contains itself, or is nested too deeply.

@@ -18,6 +18,19 @@ pub(super) struct Retired {
     pub operands: Box<[u32]>,
 }
 
+/// How big a constant is.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    /// The levels of constants with operands in it. Zero, too, until it is built.
+    pub depth: u32,
+    /// The constants and types that its spelling holds.
+    pub size: u64,
+}
+
+impl Extent {
+    const OF_NAME: Self = Self { depth: 0, size: 1 };
+}
+
 /// What an id stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Defined<'table> {
@@ -33,6 +46,8 @@ pub(super) struct ValueTable<'outer> {
     /// `None` for what is retired, or waits for its operands.
     own: Vec<Option<Value>>,
     retired: FxHashMap<u32, Retired>,
+    /// As far as the last constant in `own`.
+    extents: Vec<Extent>,
 }
 
 impl<'outer> ValueTable<'outer> {
@@ -67,6 +82,18 @@ impl<'outer> ValueTable<'outer> {
 
     pub fn retire(&mut self, id: u32, retired: Retired) {
         self.retired.insert(id, retired);
+    }
+
+    pub fn set_extent(&mut self, id: u32, extent: Extent) {
+        self.extents.resize(self.own.len(), Extent::OF_NAME);
+        self.extents[(id - self.first) as usize] = extent;
+    }
+
+    pub fn extent(&self, id: u32) -> Extent {
+        match (id.checked_sub(self.first), self.outer) {
+            (None, Some(outer)) => outer.extent(id),
+            (index, _) => index.and_then(|index| self.extents.get(index as usize)).copied().unwrap_or(Extent::OF_NAME),
+        }
     }
 
     pub fn has_retired(&self) -> bool {

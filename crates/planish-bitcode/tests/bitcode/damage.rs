@@ -1,9 +1,9 @@
 //! Whatever is done to a file, reading it gives an error or a module that the rest of Planish can handle.
 
 use fastrand::Rng;
+use planish_bitcode::bitstream::tree::{Item, Tree};
 use planish_bitcode::read;
 
-use crate::tree::{Item, Tree};
 use crate::{LLVM_14, MIXED, parsed, printed, written};
 
 const ROUNDS: u64 = 300;

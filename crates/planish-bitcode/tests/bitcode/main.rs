@@ -2,7 +2,6 @@
 
 mod damage;
 mod reading;
-mod tree;
 
 use planish_ir::{Module, print};
 

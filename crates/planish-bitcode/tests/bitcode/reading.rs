@@ -1,9 +1,9 @@
 //! What the reader makes of sound files, and what it says about the others.
 
+use planish_bitcode::bitstream::tree::{Item, Tree, record};
 use planish_bitcode::codes::{attribute, block, constant, function, identification, types};
 use planish_bitcode::{is_bitcode, read, wrapper};
 
-use crate::tree::{Item, Tree, record};
 use crate::{LLVM_14, MIXED, code_lines, parsed, printed, written};
 
 #[test]

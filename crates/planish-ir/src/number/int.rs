@@ -37,6 +37,15 @@ fn wide_mask(width: u32) -> BigUint {
     (BigUint::from(1u8) << width) - 1u8
 }
 
+/// Reads a long number by halves, as reading it from one end takes quadratic time.
+fn from_digits(digits: &[u8], radix: u32) -> Option<BigUint> {
+    if digits.len() <= 4096 || radix.is_power_of_two() {
+        return BigUint::from_radix_be(digits, radix);
+    }
+    let (high, low) = digits.split_at(digits.len() / 2);
+    Some(from_digits(high, radix)? * BigUint::from(radix).pow(low.len().try_into().ok()?) + from_digits(low, radix)?)
+}
+
 /// Construction.
 impl Int {
     /// The widest integer type of the IR.
@@ -148,7 +157,7 @@ impl Int {
             return digits.iter().try_fold(0, push).map(|value| Int::new(width, value));
         }
         let values: Option<Vec<u8>> = digits.iter().map(|&digit| value_of(digit).map(|value| value as u8)).collect();
-        BigUint::from_radix_be(&values?, radix).map(|value| Int::from_big(width, value))
+        from_digits(&values?, radix).map(|value| Int::from_big(width, value))
     }
 
     #[cold]

@@ -9,6 +9,9 @@ use super::printer::Printer;
 use super::text::Text;
 use crate::{Const, ConstExpr, ConstKind, ExprOp, Flags, Float, FloatKind, InlineAsm, Int, Type, VectorType};
 
+/// A longer splat is printed as `splat (...)`, which LLVM reads, even where LLVM would list its lanes.
+const MAX_LISTED_LANES: u32 = 1 << 16;
+
 impl Printer<'_> {
     /// `i32 42`
     pub(super) fn typed_constant(&mut self, constant: Const) {
@@ -124,7 +127,7 @@ impl Printer<'_> {
     /// Only numbers have the `splat` shorthand.
     fn splat(&mut self, ty: Type, lane: Const) {
         let is_number = matches!(self.cx.const_kind(lane), ConstKind::Int(_) | ConstKind::Float(_));
-        match self.cx.as_vector(ty).filter(|_| !is_number) {
+        match self.cx.as_vector(ty).filter(|vector| !is_number && (vector.scalable || vector.len <= MAX_LISTED_LANES)) {
             None => self.constants("splat (", [lane].into_iter(), ")"),
             Some(VectorType { len, scalable: false, .. }) => self.constants("<", repeat_n(lane, len as usize), ">"),
             Some(vector) => {
@@ -150,6 +153,7 @@ impl Printer<'_> {
             ConstKind::Aggregate(lanes) if lanes.iter().all(|&lane| cx.is_undef_or_poison(lane)) => {
                 self.out.put("poison");
             }
+            ConstKind::Splat(_) if cx.element_count(ty) > Some(MAX_LISTED_LANES.into()) => self.constant(mask),
             ConstKind::Aggregate(_) | ConstKind::Splat(_) if !ty.is_scalable_vector() => {
                 let defined = |lane| if cx.is_undef_or_poison(lane) { cx.poison(Type::I32) } else { lane };
                 self.constants("<", lanes.map(defined), ">");

@@ -63,6 +63,19 @@ fn in_module(module: &Module, print: impl Fn(&mut Printer<'_>)) -> impl Display 
     })
 }
 
+/// `text` for a message: a line too long to read loses its middle.
+pub fn abridged(text: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 200;
+    let abridge = |line: &str| match line.len().checked_sub(KEPT_AT_EACH_END) {
+        Some(tail) if tail > 2 * KEPT_AT_EACH_END => {
+            let (head, tail) = (line.floor_char_boundary(KEPT_AT_EACH_END), line.ceil_char_boundary(tail));
+            format!("{} ... {}", &line[..head], &line[tail..])
+        }
+        _ => line.to_owned(),
+    };
+    text.split('\n').map(abridge).collect::<Vec<_>>().join("\n")
+}
+
 /// `@name`
 pub fn global_name(cx: &Context, global: Global) -> impl Display {
     in_context(cx, move |printer| printer.global_name(global))

@@ -3,6 +3,7 @@
 mod bottom_up;
 mod census;
 mod error;
+mod progress;
 mod schedule;
 mod settings;
 mod unit;
@@ -17,8 +18,8 @@ use std::time::Instant;
 pub use bottom_up::Callees;
 pub use error::{Bug, RunError, Symptom};
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
+pub use progress::{Progress, StageStart};
 use schedule::Order;
-pub use schedule::{thread_pool, with_threads};
 pub use settings::{ChangeStyle, Names, RunOptions};
 use unit::Unit;
 use watch::{Journals, Watch};
@@ -40,7 +41,8 @@ impl Pipeline {
             let text = Unit::Module(module).text(&options.shown_functions).unwrap_or_default();
             runner.flush("", &format!("*** IR Dump At Start ***\n{text}"))?;
         }
-        for stage in &self.stages {
+        for (index, stage) in self.stages.iter().enumerate() {
+            runner.tell(|progress| progress.begin_stage(StageStart::new(&self.stages, index, module)));
             for (log, outcome) in runner.run_stage(stage, module) {
                 runner.flush(&log.stdout, &log.stderr)?;
                 report.add(&log);
@@ -67,11 +69,18 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
+    fn tell(&self, news: impl FnOnce(&dyn Progress)) {
+        if let Some(progress) = &self.options.progress {
+            news(&**progress);
+        }
+    }
+
     fn flush(&self, stdout: &str, stderr: &str) -> Result<(), RunError> {
         use io::Write;
         if self.options.silent || stdout.is_empty() && stderr.is_empty() {
             return Ok(());
         }
+        self.tell(|progress| progress.make_way());
         let written = io::stdout().write_all(stdout.as_bytes());
         written.and_then(|()| io::stderr().write_all(stderr.as_bytes())).map_err(RunError::Io)
     }
@@ -83,6 +92,7 @@ impl Runner<'_> {
                 schedule::each_body(bodies, self.order, |body| {
                     let task = self.run_function_passes(steps, body, symbols);
                     body.trim();
+                    self.tell(|progress| progress.finish_functions(1));
                     task
                 })
             }),
@@ -142,6 +152,7 @@ impl Runner<'_> {
                 break;
             }
         }
+        self.tell(|progress| progress.finish_functions(bodies.len()));
         tasks
     }
 

@@ -1,6 +1,10 @@
 //! What to check, measure and show during a run.
 
+use std::sync::Arc;
+
 use regex_lite::Regex;
+
+use super::Progress;
 
 /// A choice of passes or functions.
 #[derive(Clone, Debug, Default)]
@@ -71,6 +75,8 @@ pub struct RunOptions {
     pub shown_functions: Vec<String>,
     /// Number each run of a pass that is not required, and skip those past this one. They then run one at a time.
     pub bisect_limit: Option<u64>,
+    /// Who is told how far the run has come.
+    pub progress: Option<Arc<dyn Progress>>,
 }
 
 impl RunOptions {

@@ -71,6 +71,7 @@ impl Parser<'_> {
         let ty = self.ty()?;
         self.expect(Kind::RightParen)?;
         self.check_cast(op, self.cx.const_type(operand), ty, offset)?;
+        self.pay_for_folding(ty, offset)?;
         Ok(self.cx.const_expr(ExprOp::Cast(op), Flags::empty(), ty, &[operand]))
     }
 
@@ -97,7 +98,15 @@ impl Parser<'_> {
             self.check_flags(flags, Op::Binary(op), ty, offset)?;
         }
         cx.check_expr(&op, ty, &operands).map_err(|rule| Fault::new(offset, rule))?;
+        self.pay_for_folding(ty, offset)?;
         Ok(cx.const_expr(op, flags, ty, &operands))
+    }
+
+    /// Folding an expression may spell out every bit of every lane of its result.
+    fn pay_for_folding(&self, ty: Type, offset: usize) -> Result {
+        let lanes = self.cx.as_vector(ty).map_or(1, |vector| vector.len.min(1 << 16));
+        let width = self.cx.scalar_type(ty).int_width().unwrap_or(64);
+        self.tables.allowance.spend(u64::from(lanes) * u64::from(width / 8 + 8), offset)
     }
 
     fn constant_gep(&mut self) -> Result<Const> {

@@ -8,6 +8,7 @@
 //!
 //! Each step reports its first fault, and the earliest of those is the error.
 
+mod allowance;
 mod asm;
 mod attributes;
 mod body;
@@ -113,7 +114,7 @@ pub(crate) fn parse_module(source: &[u8], file_name: &str, triple: Option<&str>)
     let cx = module.shared_cx();
     let mut faults = Faults::default();
 
-    let mut parser = Parser::new(source, 0, &cx, TableAccess::Open(Box::new(Tables::new(module, &cx))));
+    let mut parser = Parser::new(source, 0, &cx, TableAccess::Open(Box::new(Tables::new(module, &cx, source.len()))));
     let outcome = parser.top_level(triple);
     let mut tables = parser.tables.close();
     faults.note(outcome.and_then(|()| tables.resolve(source)));
@@ -121,6 +122,7 @@ pub(crate) fn parse_module(source: &[u8], file_name: &str, triple: Option<&str>)
 
     let bodies: Vec<_> = tables.bodies.par_iter().map(|pending| body::parse(source, &tables, pending)).collect();
     let bodies: Vec<_> = bodies.into_iter().filter_map(|body| faults.note(body)).collect();
+    tables.allowance.check()?;
     faults.first()?;
     link::link(source, tables, bodies)
 }

@@ -64,10 +64,11 @@ impl Parser<'_> {
     /// An integer, wrapped to `width` bits.
     #[inline]
     pub(super) fn wrapped_int(&mut self, width: u32) -> Result<Int> {
-        match self.short_number() {
-            Some(number) => Ok(self.then(Int::new(width, number))),
-            None => Ok(self.literal()?.resized(width)),
+        if let Some(number) = self.short_number() {
+            return Ok(self.then(Int::new(width, number)));
         }
+        self.tables.allowance.spend(u64::from(width / 8), self.offset())?;
+        Ok(self.literal()?.resized(width))
     }
 
     #[inline]

@@ -234,6 +234,9 @@ impl<'a> Parser<'a> {
     fn named_type(&mut self) -> Result<Type> {
         let (name, offset) = (Name::of(self.token()), self.offset());
         if let Some(binding) = self.tables.types.get(&name) {
+            if !binding.value.is_named_struct() {
+                self.tables.allowance.spend(self.tables.alias_extents.printed_bytes(binding.value), offset)?;
+            }
             return Ok(binding.value);
         }
         let value = self.cx.named_struct_type(self.cx.intern(name.text()));
@@ -294,7 +297,7 @@ impl<'a> Parser<'a> {
 pub(super) struct Extent {
     /// Its levels, through named structs too.
     depth: u32,
-    /// The composite types that its spelling holds, where a named struct is one.
+    /// The types that its spelling holds, where a named struct is one.
     parts: u32,
 }
 
@@ -303,6 +306,11 @@ pub(super) struct Extent {
 pub(super) struct Extents(FxHashMap<Type, Option<Extent>>);
 
 impl Extents {
+    /// About how long the spelling of a measured type is.
+    fn printed_bytes(&self, ty: Type) -> u64 {
+        self.0.get(&ty).copied().flatten().map_or(0, |extent| 4 * u64::from(extent.parts))
+    }
+
     /// Measures `root`, defined at `offset`, which must neither contain itself nor exceed [`MAX_TYPE_DEPTH`].
     pub(super) fn measure(&mut self, cx: &Context, root: Type, offset: usize) -> Result<Extent> {
         // A target type only mentions its parameters, so a struct may come back to itself through one.
@@ -319,7 +327,8 @@ impl Extents {
                 path.push((member, members(member)));
                 continue;
             }
-            extent = Extent { depth: 1, parts: 1 };
+            let scalars = cx.contained_types(*ty).filter(|member| !member.is_composite() && !ty.is_named_struct());
+            extent = Extent { depth: 1, parts: 1 + scalars.count() as u32 };
             for member in members(*ty).filter_map(|member| self.0[&member]) {
                 extent.depth = extent.depth.max(member.depth + 1);
                 extent.parts = extent.parts.saturating_add(if ty.is_named_struct() { 0 } else { member.parts });

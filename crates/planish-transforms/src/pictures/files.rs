@@ -51,6 +51,7 @@ pub(super) fn stem_of(symbols: &Symbols, function: Global) -> String {
 
 /// Writes a picture, and returns the line that says so.
 pub(super) fn write(path: &str, picture: &str) -> Result<String, PassError> {
-    std::fs::write(path, picture).map_err(|why| format!("cannot write `{path}`: {why}"))?;
+    let written = planish_pass::write_file(path, |file| file.write_all(picture.as_bytes()));
+    written.map_err(|why| format!("cannot write `{path}`: {why}"))?;
     Ok(format!("Writing '{path}'...\n"))
 }

@@ -9,6 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{as_int, as_node, as_text};
 use crate::fault::{Blame, Check};
 
+/// How many types a tag may lead through. Each tag is followed on its own.
+const MAX_DEPTH: usize = 1024;
+
 /// What is known of type nodes.
 #[derive(Default)]
 pub(crate) struct TbaaTypes {
@@ -57,6 +60,7 @@ impl TbaaTypes {
         let mut path = FxHashSet::default();
         while !is_root(ty) {
             require!(path.insert(ty.md()), "a TBAA type cannot contain itself");
+            require!(path.len() <= MAX_DEPTH, "TBAA types cannot be nested more than {MAX_DEPTH} deep");
             self.check_type(cx, ty, sized).in_node(ty.md())?;
             let is_scalar = self.is_scalar(cx, ty);
             require!(offset.is_zero() || !is_scalar && ty != access, "a TBAA tag's offset lies inside a scalar");

@@ -36,7 +36,7 @@ pub(super) fn investigate(error: Error, pipeline: &Pipeline, source: &Source, op
 fn first_to_break_ir(pipeline: &Pipeline, source: &Source, options: &Options) -> Option<Box<Bug>> {
     let bisect_limit = options.run_options().bisect_limit;
     let checks = RunOptions { verify_each: true, silent: true, bisect_limit, ..RunOptions::default() };
-    let mut module = super::parse(source.read().ok()?, source, options).ok()?;
+    let mut module = super::parse(source.read().ok()?, source, options, &|_| {}).ok()?;
     match pipeline.run(&mut module, &checks) {
         Err(RunError::Bug(bug)) if matches!(bug.symptom, Symptom::InvalidIr(_)) => Some(bug),
         _ => None,
@@ -66,9 +66,11 @@ fn demangle(symbol: &str) -> Option<String> {
 fn save_reproducer(source: &Source) -> std::io::Result<PathBuf> {
     let bytes = source.read()?;
     let suffix = if planish_bitcode::is_bitcode(&bytes) { ".bc" } else { ".ll" };
-    let copy = tempfile::Builder::new().prefix("planish-reproducer-").suffix(suffix).tempfile()?;
-    std::fs::write(&copy, bytes)?;
-    Ok(copy.keep()?.1)
+    planish_pass::uninterrupted(|| {
+        let copy = tempfile::Builder::new().prefix("planish-reproducer-").suffix(suffix).tempfile()?;
+        std::fs::write(&copy, bytes)?;
+        Ok(copy.keep()?.1)
+    })
 }
 
 fn replay_command(input: PathBuf, options: &Options) -> String {

@@ -1,5 +1,6 @@
 //! The `planish` command, as a function that a custom driver can call with passes of its own.
 
+mod exhaustion;
 mod failure;
 mod lacking;
 mod manual;
@@ -8,17 +9,21 @@ mod new_plugin;
 mod options;
 mod sights;
 mod source;
+mod status;
 mod words;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+pub use exhaustion::OrExit;
 use options::Options;
 use planish_ir::{AttrKind, Module};
-use planish_pass::{Pipeline, PipelineError, Registry, Report};
+use planish_pass::{Pipeline, PipelineError, Registry, Report, RunError, RunOptions};
 use source::Source;
+use status::Status;
 
+use crate::input::Warn;
 use crate::{Error, Format, input};
 
 /// Ending the process frees the module and the threads far sooner than we can, but a leak checker must see it done.
@@ -38,6 +43,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
             return ExitCode::from(u8::from(message.use_stderr() || printed.is_err()));
         }
     };
+    exhaustion::survive_file_size_limit();
     let trap = registry.panic_trap();
     trap.install();
     let work = || {
@@ -53,7 +59,7 @@ pub fn main(mut registry: Registry) -> ExitCode {
     let Err(error) = outcome.unwrap_or_else(no_threads) else { return ExitCode::SUCCESS };
     // If standard error is gone too, the status is all that is left to tell.
     let _ = match &error {
-        Error::Write(_, cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Error::Write(_, cause) | Error::Run(RunError::Io(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         Error::Text(_) => writeln!(io::stderr(), "{error}"),
         Error::Pipeline(PipelineError::UnknownPass(name)) => {
             writeln!(io::stderr(), "error: {}", names::unknown_pass(name, &registry))
@@ -88,40 +94,53 @@ fn run(options: &Options, registry: &Registry) -> Result<(), Error> {
     let format = output_format(options)?;
 
     let source = Source::open(&options.input)?;
+    let status = Status::start();
+    status.begin("reading");
+    let warn = |warning: &str| {
+        status.make_way();
+        input::to_stderr(warning);
+    };
     let contents = source.read().map_err(|error| Error::Read(source.name.clone(), error))?;
-    let mut module = parse(contents, &source, options)?;
+    let mut module = parse(contents, &source, options, &warn)?;
     let all_optnone =
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
-    let report = optimize(&mut module, &pipeline, options)
+    let report = optimize(&mut module, &pipeline, options, &status)
         .map_err(|error| failure::investigate(error, &pipeline, &source, options))?;
+    if may_reach_terminal(&options.output) {
+        status.make_way();
+    } else {
+        status.begin("writing");
+    }
     match format {
         Some(format) if is_standard_stream(&options.output) => to_stdout(|out| crate::write(&module, out, format))?,
         Some(format) => crate::save(&module, &options.output, format)?,
         None => {}
     }
+    drop(status);
 
     // -O0 is not asked to optimize.
     if all_optnone && report.skipped_optnone && options.pipeline != "default<O0>" {
-        eprintln!("{OPTNONE_NOTE}");
+        input::to_stderr(OPTNONE_NOTE);
     }
-    eprint!("{}", options.sights.summary(&report));
+    let _ = io::stderr().write_all(options.sights.summary(&report).as_bytes());
     if !CLEANS_UP {
         std::mem::forget(module);
     }
     Ok(())
 }
 
-fn parse(contents: impl AsRef<[u8]>, source: &Source, options: &Options) -> Result<Module, Error> {
-    let mut module = input::parse_unverified(contents, &source.name, options.triple().as_deref())?;
+fn parse(contents: impl AsRef<[u8]>, source: &Source, options: &Options, warn: Warn) -> Result<Module, Error> {
+    let mut module = input::parse_unverified(contents, &source.name, options.triple().as_deref(), warn)?;
     if !options.disable_verify {
-        input::verify(&mut module, &source.name)?;
+        input::verify(&mut module, &source.name, warn)?;
     }
     Ok(module)
 }
 
-fn optimize(module: &mut Module, pipeline: &Pipeline, options: &Options) -> Result<Report, Error> {
-    let report = pipeline.run(module, &options.run_options())?;
+fn optimize(module: &mut Module, pipeline: &Pipeline, options: &Options, status: &Status) -> Result<Report, Error> {
+    let report = pipeline.run(module, &RunOptions { progress: status.listener(), ..options.run_options() })?;
     if !pipeline.is_empty() && !options.disable_verify {
+        status.begin("verifying");
         planish_verify::verify_module(module).map_err(Error::InvalidOutput)?;
     }
     Ok(report)
@@ -129,6 +148,11 @@ fn optimize(module: &mut Module, pipeline: &Pipeline, options: &Options) -> Resu
 
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Whether what is written to `output` may be shown at once, if only by the program that reads it.
+fn may_reach_terminal(output: &Path) -> bool {
+    is_standard_stream(output) || output.metadata().is_ok_and(|target| !target.is_file())
 }
 
 fn to_stdout(write: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Result<(), Error> {

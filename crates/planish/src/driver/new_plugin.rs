@@ -4,7 +4,7 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::Path;
 use std::{fs, io};
 
-use planish_pass::Registry;
+use planish_pass::{Registry, uninterrupted};
 
 use super::failure::shell_line;
 use crate::Error;
@@ -36,10 +36,13 @@ pub(super) fn write(folder: &Path, registry: &Registry) -> Result<String, Error>
     if registry.names().chain(RESERVED).any(|taken| taken == name) {
         return refuse(format!("the pass is named after the folder, and the name `{name}` is taken"));
     }
-    if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
-        return refuse("it is not empty".into());
+    match fs::read_dir(folder).map(|mut entries| entries.next()) {
+        Ok(Some(_)) => return refuse("it is not empty".into()),
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return refuse(error.to_string()),
+        _ => {}
     }
-    write_files(folder, &name).map_err(|error| Error::Write(folder.display().to_string(), error))?;
+    all_or_nothing(folder, || write_files(folder, &name))
+        .map_err(|error| Error::Write(folder.display().to_string(), error))?;
 
     let library = folder.join(format!("target/debug/{DLL_PREFIX}{}{DLL_SUFFIX}", name.replace('-', "_")));
     let (build, example) = (build_command(folder), folder.join("example.ll"));
@@ -59,7 +62,8 @@ pub(super) fn update(folder: &Path) -> Result<String, Error> {
             path.display()
         )));
     }
-    write_source(folder).map_err(|error| Error::Write(folder.join(SOURCE_FOLDER).display().to_string(), error))?;
+    uninterrupted(|| write_source(folder))
+        .map_err(|error| Error::Write(folder.join(SOURCE_FOLDER).display().to_string(), error))?;
     Ok(format!("The plugin now has this Planish's source. Rebuild it with:\n  {}\n", build_command(folder)))
 }
 
@@ -74,6 +78,18 @@ fn pass_name(folder: &Path) -> String {
     name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
 }
 
+/// Has `write` fill `folder`, which is empty or missing, and takes it all back if that fails.
+fn all_or_nothing(folder: &Path, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
+    let undo = || {
+        let files = FILES.map(|(file, _)| file).into_iter().chain(["Cargo.lock"]);
+        files.for_each(|file| _ = fs::remove_file(folder.join(file)));
+        let _ = fs::remove_dir(folder.join("src"));
+        missing.iter().for_each(|folder| _ = fs::remove_dir(folder));
+    };
+    uninterrupted(|| write().inspect_err(|_| undo()))
+}
+
 fn write_files(folder: &Path, name: &str) -> io::Result<()> {
     for (file, text) in FILES {
         create(&folder.join(file), text.replace("{{name}}", name))?;
@@ -85,13 +101,16 @@ fn write_files(folder: &Path, name: &str) -> io::Result<()> {
     write_source(folder)
 }
 
+/// The old copy stays until the new one is complete.
 fn write_source(plugin: &Path) -> io::Result<()> {
-    let folder = plugin.join(SOURCE_FOLDER);
+    let scratch = tempfile::tempdir_in(plugin)?;
+    let (folder, draft) = (plugin.join(SOURCE_FOLDER), scratch.path().join("new"));
+    create(&draft.join(".gitignore"), "# `planish --update-plugin` replaces this whole folder.\n*\n")?;
+    SOURCE.iter().try_for_each(|(file, contents)| create(&draft.join(file), contents))?;
     if folder.exists() {
-        fs::remove_dir_all(&folder)?;
+        fs::rename(&folder, scratch.path().join("old"))?;
     }
-    create(&folder.join(".gitignore"), "# `planish --update-plugin` replaces this whole folder.\n*\n")?;
-    SOURCE.iter().try_for_each(|(file, contents)| create(&folder.join(file), contents))
+    fs::rename(draft, folder)
 }
 
 fn create(file: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {

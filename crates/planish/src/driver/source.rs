@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::Error;
+use crate::{Error, input};
 
 pub(super) struct Source {
     pub(super) name: String,
@@ -27,14 +27,14 @@ impl Source {
         } else if path.is_file() {
             Ok(Contents::File(path.into()))
         } else {
-            std::fs::read(path).map(Contents::Stream)
+            input::read(path).map(Contents::Stream)
         };
         Ok(Self { contents: contents.map_err(|error| Error::Read(name.clone(), error))?, name })
     }
 
     pub(super) fn read(&self) -> io::Result<Cow<'_, [u8]>> {
         match &self.contents {
-            Contents::File(path) => std::fs::read(path).map(Cow::Owned),
+            Contents::File(path) => input::read(path).map(Cow::Owned),
             Contents::Stream(bytes) => Ok(Cow::Borrowed(bytes)),
         }
     }

@@ -1,4 +1,4 @@
-//! The boundary between a plugin and its host, and all of Planish's `unsafe` code.
+//! The boundary between a plugin and its host.
 //!
 //! # Why it is sound
 //!

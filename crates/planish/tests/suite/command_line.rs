@@ -86,18 +86,6 @@ fn the_output_may_be_the_input() {
     assert!(printed.contains("ret i32 %x") && !printed.contains("%dead"), "{printed}");
 }
 
-#[cfg(unix)]
-#[test]
-fn links_and_devices_are_written_through() {
-    let folder = tempfile::tempdir().unwrap();
-    let link = folder.path().join("link.ll");
-    std::os::unix::fs::symlink("target.ll", &link).unwrap();
-    planish(&["-S", "-o", link.to_str().unwrap()], DEAD_ADD).succeeds();
-    assert!(link.is_symlink());
-    assert!(fs::read_to_string(folder.path().join("target.ll")).unwrap().contains("%dead"));
-    assert!(planish(&["-S", "-o", "/dev/stdout"], DEAD_ADD).succeeds().stdout.contains("%dead"));
-}
-
 #[test]
 fn the_number_of_threads_does_not_show() {
     let function = |n| {

@@ -4,11 +4,17 @@ mod api;
 mod arc;
 mod bitcode;
 mod command_line;
+#[cfg(unix)]
+mod faults;
 mod from_opt;
+mod inputs;
 mod installing;
+mod limits;
 mod pictures;
 mod plugins;
 mod profiles;
+#[cfg(unix)]
+mod progress;
 mod scale;
 mod sights;
 mod support;

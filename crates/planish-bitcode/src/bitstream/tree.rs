@@ -1,15 +1,18 @@
-//! A bitcode file as a tree of blocks and records, to edit and encode again.
+//! A bitcode file as a tree of blocks and records, for tests and tools to edit and encode again.
 
-use planish_bitcode::bitstream::{
-    Abbrev, BLOCK_INFO_ID, BlockInfo, BlockSpan, Cursor, Entry, MAGIC, Operand, Record, Writer,
-};
+use super::{Abbrev, BLOCK_INFO_ID, BlockInfo, BlockSpan, Cursor, Entry, MAGIC, Operand, Record, Writer};
 
+/// One entry of a block.
 #[derive(Clone)]
 pub enum Item {
+    /// A record, with the parts that a [`Record`] has.
+    #[allow(missing_docs)]
     Record { code: u32, fields: Vec<u64>, blob: Vec<u8> },
+    /// A block's id and contents.
     Block(u32, Tree),
 }
 
+/// A record without a blob.
 pub fn record(code: u32, fields: impl IntoIterator<Item: Into<u64>>) -> Item {
     Item::Record { code, fields: fields.into_iter().map(Into::into).collect(), blob: Vec::new() }
 }
@@ -19,6 +22,7 @@ pub fn record(code: u32, fields: impl IntoIterator<Item: Into<u64>>) -> Item {
 pub struct Tree(pub Vec<Item>);
 
 impl Tree {
+    /// Reads a stream without a wrapper, and panics if it is damaged.
     pub fn decode(file: &[u8]) -> Self {
         let (mut items, mut offset, mut info) = (Vec::new(), MAGIC.len(), BlockInfo::new());
         while let Ok(Entry::Block(span)) = Cursor::top_level(file, offset).next(&mut Record::default()) {
@@ -33,13 +37,13 @@ impl Tree {
         let (mut cursor, mut record, mut items) =
             (Cursor::enter(file, span, &inherited), Record::default(), Vec::new());
         loop {
-            match cursor.next(&mut record).unwrap() {
+            match cursor.next(&mut record).expect("the block is sound") {
                 Entry::Record => {
                     let Record { code, fields, blob } = record.clone();
                     items.push(Item::Record { code, fields, blob: blob.to_vec() });
                 }
                 Entry::Block(inner) if inner.id == BLOCK_INFO_ID => {
-                    *info = Cursor::enter(file, inner, &inherited).read_block_info().unwrap();
+                    *info = Cursor::enter(file, inner, &inherited).read_block_info().expect("the block is sound");
                 }
                 Entry::Block(inner) => items.push(Item::Block(inner.id, Self::decode_block(file, inner, info))),
                 Entry::End => return Self(items),
@@ -47,6 +51,7 @@ impl Tree {
         }
     }
 
+    /// The stream, with no abbreviations but those that blobs need.
     pub fn encode(&self) -> Vec<u8> {
         let info = BlockInfo::new();
         let mut writer = Writer::new(&info);
