@@ -16,6 +16,7 @@ mod pattern;
 mod range;
 mod reachability;
 mod simplify;
+mod target;
 
 pub use alias::{
     Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes, follow_pointer_uses,
@@ -31,7 +32,7 @@ pub use flow::{
 pub use fold::Folder;
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use frontier_finder::FrontierFinder;
-pub use induction::{Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
+pub use induction::{Atom, ExitCount, Expr, Extremum, Induction, NoWrap, Recurrence};
 pub use library::LibraryFunction;
 pub use loop_hints::LoopHints;
 pub use loops::{Loop, Loops};
@@ -39,3 +40,4 @@ pub use pattern::Patterns;
 pub use range::{IntRange, Point, ValueRanges};
 pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};
+pub use target::{LaneOp, VectorUnit};

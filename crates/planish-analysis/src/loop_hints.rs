@@ -1,6 +1,6 @@
 //! A loop's `!llvm.loop` metadata: what the source promises about it, and asks of the optimizer.
 
-use planish_ir::{Body, Context, Inst, Md, MdKind, Node};
+use planish_ir::{Body, Context, Inst, Loc, Md, MdKind, Node};
 
 use crate::{Loop, Loops};
 
@@ -29,6 +29,26 @@ impl LoopHints {
     /// The integer or Boolean value of the property called `name`.
     pub fn number(self, cx: &Context, name: &str) -> Option<u64> {
         cx.as_u64(self.find(cx, name)?.operands().nth(1)??.as_const()?)
+    }
+
+    /// Where the loop starts in the source.
+    pub fn loc(self, cx: &Context) -> Option<Loc> {
+        self.entries(cx).find_map(Md::as_loc)
+    }
+
+    /// Whether the source promises that `access` depends on no such access in another iteration.
+    pub fn is_parallel(self, body: &Body, access: Inst) -> bool {
+        let cx = body.cx();
+        let Some(groups) = body.attachment(access, MdKind::ACCESS_GROUP) else { return false };
+        let listed = groups.as_tuple(cx).into_iter().flat_map(|list| list.operands().flatten());
+        self.find(cx, "llvm.loop.parallel_accesses").is_some_and(|parallel| {
+            listed.chain([groups]).any(|group| parallel.operands().any(|named| named == Some(group)))
+        })
+    }
+
+    /// The hints that the property called `name` gives to the loop that a transformation makes.
+    pub fn followup(self, cx: &Context, name: &str) -> Option<Self> {
+        Some(Self(Some(cx.md_self_tuple(self.find(cx, name)?.operands().skip(1).flatten()))))
     }
 
     /// The hints of a new loop: these, less those whose names start with `obsolete`, and with the property `added`.

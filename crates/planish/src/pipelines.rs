@@ -76,10 +76,14 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
     Pass(ALL, "lower-constant-intrinsics"),
+    // Stores in both arms of a branch become one, which needs no mask.
+    Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     // Only now, so that the inliner has weighed each loop at its own size.
+    Pass(O2 | O3 | OS, "loop-vectorize"),
+    Pass(O1 | OZ, "loop-vectorize<vectorize-forced-only>"),
     Pass(O2 | O3, "loop-unroll"),
     Pass(O2 | O3, "instcombine"),
-    Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
+    Pass(ALL, "simplifycfg"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
     Pass(ALL, "objc-arc-strict"),

@@ -78,7 +78,9 @@ impl Induction<'_> {
         let body = self.body;
         let operand = |index| self.evolve(body.operand(inst, index), view, depth);
         match (body.op(inst), view) {
-            (Op::Phi, _) if body.block_of(inst) == self.header => self.of_phi(inst, view, depth),
+            (Op::Phi, _) if body.block_of(inst) == self.header => {
+                self.of_phi(inst, view, depth).or_else(|| self.of_lagging_phi(inst, view, depth))
+            }
             (Op::Binary(_), _) => match self.arithmetic(inst, view)? {
                 BinOp::Add => Some(operand(0)?.zip(&operand(1)?, Expr::add)),
                 BinOp::Sub => Some(operand(0)?.zip(&operand(1)?, Expr::sub)),
@@ -167,6 +169,14 @@ impl Induction<'_> {
             value = operand;
         }
         Some(chain)
+    }
+
+    /// A phi that repeats another recurrence one iteration late, and starts one step before it.
+    fn of_lagging_phi(&self, phi: Inst, view: View, depth: u32) -> Option<Recurrence> {
+        let input = |source| self.evolve(self.body.incoming_from(phi, source)?, view, depth);
+        let (next, start) = (input(self.latch)?, input(self.preheader)?.start);
+        (next.stride().is_some() && start.add(&next.step) == next.start)
+            .then_some(Recurrence { start, step: next.step })
     }
 
     fn of_phi(&self, phi: Inst, view: View, depth: u32) -> Option<Recurrence> {

@@ -20,6 +20,7 @@ pub use counts::ExitCount;
 pub use expr::{Atom, Expr, Extremum, Recurrence};
 use planish_ir::{Block, Body, DomTree, Inst, Symbols, Type, Value};
 use rustc_hash::FxHashMap;
+pub use wrapping::NoWrap;
 
 use crate::{Facts, Loop, Loops};
 
@@ -41,6 +42,8 @@ pub struct Induction<'a> {
     /// Set while the counts, or the guards, are being found: the questions that this asks must do without them.
     is_counting: Cell<bool>,
     is_reading_guards: Cell<bool>,
+    /// `None` unless it may assume.
+    assumptions: Option<RefCell<Vec<NoWrap>>>,
 }
 
 impl<'a> Induction<'a> {
@@ -61,7 +64,21 @@ impl<'a> Induction<'a> {
             early_exits: OnceCell::new(),
             is_counting: Cell::new(false),
             is_reading_guards: Cell::new(false),
+            assumptions: None,
         })
+    }
+
+    /// A fresh analysis of the same loop that, where it cannot prove that a counter does not wrap, assumes so.
+    /// Its answers hold only in a run of the loop for which all its [assumptions](Self::assumptions) do.
+    pub fn assuming_no_wrap(&self) -> Self {
+        let fresh =
+            Self::new(self.symbols, self.body, self.dom, self.loops, self.of).expect("the loop has not changed");
+        Self { assumptions: Some(RefCell::default()), ..fresh }
+    }
+
+    /// What the answers so far have assumed.
+    pub fn assumptions(&self) -> Vec<NoWrap> {
+        self.assumptions.as_ref().map_or_else(Vec::new, |assumptions| assumptions.borrow().clone())
     }
 
     /// The block at whose end every expression can be computed.

@@ -13,6 +13,7 @@ mod licm;
 mod rotate;
 mod unroll;
 mod unswitch;
+mod vectorize;
 
 pub use closed::LoopCloser;
 pub use expand::Expander;
@@ -50,6 +51,11 @@ pub(crate) fn register(registry: &mut Registry) {
         unroll::Unroll::parse,
     );
     registry.function_pass("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::FULL);
+    registry.function_pass_with(
+        "loop-vectorize",
+        "Run several iterations of a loop at once, in vector registers",
+        vectorize::Vectorize::parse,
+    );
 }
 
 /// The instructions of `blocks`.

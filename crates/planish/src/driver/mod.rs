@@ -7,6 +7,7 @@ mod manual;
 mod names;
 mod new_plugin;
 mod options;
+mod processor;
 mod sights;
 mod source;
 mod status;
@@ -134,6 +135,7 @@ fn parse(contents: impl AsRef<[u8]>, source: &Source, options: &Options, warn: W
     if !options.disable_verify {
         input::verify(&mut module, &source.name, warn)?;
     }
+    options.processor.apply(&mut module);
     Ok(module)
 }
 

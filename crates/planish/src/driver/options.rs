@@ -9,6 +9,7 @@ use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
 
 use super::names;
+use super::processor::Processor;
 use super::sights::Sights;
 use super::words::{self, Word};
 use crate::plugin::Loader;
@@ -55,6 +56,8 @@ pub(super) struct Options {
     /// Use this target triple, not the module's own
     #[arg(long, value_name = "TRIPLE")]
     mtriple: Option<String>,
+    #[command(flatten)]
+    pub(super) processor: Processor,
     /// Verify neither the input nor the output
     #[arg(long)]
     pub(super) disable_verify: bool,

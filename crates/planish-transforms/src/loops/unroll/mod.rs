@@ -2,11 +2,11 @@
 
 mod copy;
 
-use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
+use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops, Object, ObjectKind};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
-use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
+use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of, vectorize};
 use crate::clone::can_clone_blocks;
 use copy::Unroller;
 
@@ -19,6 +19,7 @@ const MAX_REPEATED_SIZE: u64 = 28;
 const MAX_REPEATS: u64 = 4;
 /// What the count of a repeated loop may cost to compute.
 const MAX_COUNT_COST: u32 = 8;
+const MIN_VECTORIZED_ITERATIONS: u64 = 4;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -84,8 +85,11 @@ impl FunctionPass for Unroll {
             let Some(loops) = simplified_loops(body, cx) else { return };
             let dom = cx.analysis::<DomTree>(body);
             let innermost = loops.all().filter(|&of| loops.is_innermost(body, of));
-            let plans: Vec<(Shape, Choice)> =
+            let mut plans: Vec<(Shape, Choice)> =
                 innermost.filter_map(|of| self.plan(body, symbols, &dom, &loops, of)).collect();
+            if self.is_full_only {
+                plans.retain(|(shape, choice)| !is_better_vectorized(body, cx, &dom, &loops, shape, choice));
+            }
             if plans.is_empty() {
                 return;
             }
@@ -172,6 +176,22 @@ impl Unroll {
             (Shape { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, choice)
         })
     }
+}
+
+/// Whether to leave a loop whole for now: nothing makes vectors of its copies. One over a stack slot is not left, since
+/// its copies may let the slot become registers.
+fn is_better_vectorized(
+    body: &Body,
+    cx: &FunctionCx<'_>,
+    dom: &DomTree,
+    loops: &Loops,
+    shape: &Shape,
+    choice: &Choice,
+) -> bool {
+    let is_in_slot = |address| Object::of(cx.symbols, body, address).kind == ObjectKind::Slot;
+    matches!(*choice, Choice::Full(iterations) if iterations >= MIN_VECTORIZED_ITERATIONS)
+        && !insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).any(is_in_slot)
+        && vectorize::takes_whole(body, cx, dom, loops, shape.of)
 }
 
 /// How much of an iteration becomes constant once its number is known.
