@@ -78,6 +78,7 @@ fn unary_call(intrinsic: Intrinsic, a: &Int) -> Option<Int> {
 }
 
 fn binary_call(intrinsic: Intrinsic, width: u32, a: &Int, b: &Int) -> Option<Int> {
+    let limit_towards = |sign: &Int| if sign.is_negative() { Int::signed_min(width) } else { Int::signed_max(width) };
     let first_if = |is_first: bool| if is_first { a } else { b }.clone();
     Some(match intrinsic {
         Intrinsic::UMIN => first_if(a.unsigned_cmp(b).is_lt()),
@@ -88,6 +89,10 @@ fn binary_call(intrinsic: Intrinsic, width: u32, a: &Int, b: &Int) -> Option<Int
         Intrinsic::UADD_SAT => a.add(b),
         Intrinsic::USUB_SAT if a.usub_overflows(b) => Int::zero(width),
         Intrinsic::USUB_SAT => a.sub(b),
+        Intrinsic::SADD_SAT if a.sadd_overflows(b) => limit_towards(a),
+        Intrinsic::SADD_SAT => a.add(b),
+        Intrinsic::SSUB_SAT if a.ssub_overflows(b) => limit_towards(a),
+        Intrinsic::SSUB_SAT => a.sub(b),
         Intrinsic::UCMP => Int::from_i64(width, a.unsigned_cmp(b) as i64),
         Intrinsic::SCMP => Int::from_i64(width, a.signed_cmp(b) as i64),
         _ => return None,

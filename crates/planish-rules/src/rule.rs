@@ -80,13 +80,15 @@ pub enum Operator {
 impl Operator {
     /// The intrinsics that rules can name, with their numbers of arguments. The extra argument of `abs`, `ctlz` and
     /// `cttz`, which allows poison, is written as the flag `nsw`.
-    pub const INTRINSICS: [(&str, Intrinsic, u8); 14] = [
+    pub const INTRINSICS: [(&str, Intrinsic, u8); 16] = [
         ("umin", Intrinsic::UMIN, 2),
         ("umax", Intrinsic::UMAX, 2),
         ("smin", Intrinsic::SMIN, 2),
         ("smax", Intrinsic::SMAX, 2),
         ("uadd_sat", Intrinsic::UADD_SAT, 2),
         ("usub_sat", Intrinsic::USUB_SAT, 2),
+        ("sadd_sat", Intrinsic::SADD_SAT, 2),
+        ("ssub_sat", Intrinsic::SSUB_SAT, 2),
         ("ucmp", Intrinsic::UCMP, 2),
         ("scmp", Intrinsic::SCMP, 2),
         ("abs", Intrinsic::ABS, 1),

@@ -144,6 +144,11 @@ impl Encoder<'_> {
         };
         let pick = |order: &str| format!("(ite ({order} {a} {b}) {a} {b})");
         let three_way = |less: &str| format!("(ite ({less} {a} {b}) {minus_one} (ite (= {a} {b}) {zero} {one}))");
+        let saturated = |op: &str| {
+            let (least, wider) = (self.signed_min(), "(_ sign_extend 1)");
+            let fits = format!("(= ({wider} ({op} {a} {b})) ({op} ({wider} {a}) ({wider} {b})))");
+            format!("(ite {fits} ({op} {a} {b}) (ite (bvslt {a} {zero}) {least} (bvnot {least})))")
+        };
         let amount = format!("(bvurem {c} {all})");
         let funnel = |left: &str, right: &str| format!("(bvor (bvshl {a} {left}) (bvlshr {b} {right}))");
         match intrinsic {
@@ -153,6 +158,8 @@ impl Encoder<'_> {
             Intrinsic::SMAX => pick("bvsgt"),
             Intrinsic::UADD_SAT => format!("(ite (bvult (bvadd {a} {b}) {a}) {minus_one} (bvadd {a} {b}))"),
             Intrinsic::USUB_SAT => format!("(ite (bvult {a} {b}) {zero} (bvsub {a} {b}))"),
+            Intrinsic::SADD_SAT => saturated("bvadd"),
+            Intrinsic::SSUB_SAT => saturated("bvsub"),
             Intrinsic::UCMP => three_way("bvult"),
             Intrinsic::SCMP => three_way("bvslt"),
             Intrinsic::ABS => format!("(ite (bvslt {a} {zero}) (bvneg {a}) {a})"),

@@ -1,6 +1,6 @@
 //! The classes that a floating-point value may be in.
 
-use planish_ir::{CastOp, Flags, FloatKind, FpClass, Inst, Intrinsic, Op, Value};
+use planish_ir::{BinOp, CastOp, Flags, FloatKind, FpClass, Inst, Intrinsic, Op, Value};
 
 use super::{Facts, MAX_DEPTH};
 use crate::fold::class_of;
@@ -13,6 +13,27 @@ impl Facts<'_> {
     /// The classes that the floating-point `value` may be in.
     pub fn float_classes(&self, value: Value) -> FpClass {
         self.classes_within(value, MAX_DEPTH)
+    }
+
+    /// Whether the floating-point `value` is never less than zero. It may still be -0 or NaN.
+    pub fn is_never_below_zero(&self, value: Value) -> bool {
+        self.never_below_zero_within(value, MAX_DEPTH)
+    }
+
+    fn never_below_zero_within(&self, value: Value, depth: u32) -> bool {
+        let by_parts = self.body.definition(value).zip(depth.checked_sub(1)).is_some_and(|((inst, op), depth)| {
+            let holds = |index| self.never_below_zero_within(self.body.operand(inst, index), depth);
+            let is_square = || self.body.operand(inst, 0) == self.body.operand(inst, 1);
+            let for_product = || is_square() || holds(0) && holds(1);
+            match (op, self.body.intrinsic(inst)) {
+                (Op::Binary(BinOp::FAdd), _) => holds(0) && holds(1),
+                (Op::Binary(BinOp::FMul), _) => for_product(),
+                (Op::Cast(CastOp::FpExt | CastOp::FpTrunc), _) => holds(0),
+                (_, Some(Intrinsic::FMULADD | Intrinsic::FMA)) => for_product() && holds(2),
+                _ => false,
+            }
+        });
+        by_parts || (POSITIVE | FpClass::NAN | FpClass::NEG_ZERO).contains(self.classes_within(value, depth))
     }
 
     fn classes_within(&self, value: Value, depth: u32) -> FpClass {

@@ -33,15 +33,36 @@ impl Facts<'_> {
         })
     }
 
+    /// Whether the `getelementptr` gives null only if its base is null.
+    pub(crate) fn stays_off_null(&self, gep: Inst) -> bool {
+        let flags = self.body.flags(gep);
+        flags.contains(Flags::NUW) || flags.contains(Flags::INBOUNDS) && !self.null_is_valid(self.body.ty(gep))
+    }
+
+    /// Whether `pointer` is `cursor`, perhaps after steps that cannot lead to null.
+    fn moves_from(&self, pointer: Value, cursor: Inst, depth: u32) -> bool {
+        let operand = |inst, index| depth > 0 && self.moves_from(self.body.operand(inst, index), cursor, depth - 1);
+        match self.body.definition(pointer) {
+            _ if pointer == cursor => true,
+            Some((gep, Op::Gep(_))) => self.stays_off_null(gep) && operand(gep, 0),
+            Some((select, Op::Select)) => operand(select, 1) && operand(select, 2),
+            Some((phi, Op::Phi)) => self.body.incoming(phi).len() == 2 && operand(phi, 0) && operand(phi, 2),
+            _ => false,
+        }
+    }
+
     fn computes_non_zero(&self, inst: Inst, depth: u32) -> bool {
         let flags = self.body.flags(inst);
         let operand = |index| self.non_zero_within(self.body.operand(inst, index), depth);
         let has_no_wrap = flags.intersects(Flags::NUW | Flags::NSW);
-        let avoids_null = || !self.folder().null_is_valid(self.body.ty(inst));
         match self.body.op(inst) {
-            Op::Alloca(_) => avoids_null(),
-            Op::Gep(_) => {
-                (flags.contains(Flags::NUW) || flags.contains(Flags::INBOUNDS) && avoids_null()) && operand(0)
+            Op::Alloca(_) => !self.null_is_valid(self.body.ty(inst)),
+            Op::Gep(_) => self.stays_off_null(inst) && operand(0),
+            // A cursor that starts at an object never gets to null.
+            Op::Phi if self.body.ty(inst).is_ptr() => {
+                self.choices(inst, Op::Phi, depth).is_some_and(|(mut inputs, left)| {
+                    inputs.all(|input| self.moves_from(input, inst, depth) || self.non_zero_within(input, left))
+                })
             }
             Op::Load(_) if self.body.attachment(inst, MdKind::NONNULL).is_some() => true,
             Op::Load(_) | Op::Call(..) | Op::Invoke(_) => self.is_declared_non_zero(inst.into()),

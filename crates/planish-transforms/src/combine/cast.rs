@@ -1,7 +1,7 @@
 //! Conversions, narrowing what is truncated, and `freeze`.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, CastOp, Flags, Inst, Int, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -13,6 +13,11 @@ const MAX_PHI_INPUTS: usize = 8;
 impl Combiner<'_> {
     pub(super) fn cast(&mut self, inst: Inst, op: CastOp) -> Option<Value> {
         let (source, ty) = (self.body.operand(inst, 0), self.body.ty(inst));
+        if self.body.ty(source) == Type::I1
+            && let Some(holds) = self.facts().implied_on_entry(self.body.block_of(inst), source)
+        {
+            return Some(self.make_cast(op, Const::bool(holds).into(), ty));
+        }
         self.apply_rules(inst)
             .or_else(|| match op {
                 CastOp::Trunc => self.narrow(source, ty),

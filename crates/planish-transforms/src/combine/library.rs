@@ -58,7 +58,7 @@ impl<'a> Combiner<'a> {
             "trunc" => I::TRUNC,
             "round" => I::ROUND,
             "copysign" => I::COPYSIGN,
-            "sqrt" if !may_set_errno => I::SQRT,
+            "sqrt" if !may_set_errno || self.facts().is_never_below_zero(args[0]) => I::SQRT,
             // As in LLVM and GCC, a square that overflows no longer sets `errno`.
             "pow" if self.body.float(args[1]) == two => {
                 return Some(self.make_binary(BinOp::FMul, flags, args[0], args[0]));

@@ -16,6 +16,15 @@ const OF_ANY_PART: [MdKind; 5] =
 
 /// How many instructions before a load are searched for another access to its address.
 const MAX_DISTANCE: usize = 16;
+/// How many selects deep its address may be. `std::clamp` has two.
+const MAX_SELECTS: u32 = 3;
+
+/// Where the value at one of the addresses that a `select` chooses between comes from.
+enum Arm {
+    Known(Value),
+    Load(Value),
+    Select(Inst, Box<[Arm; 2]>),
+}
 
 #[derive(Clone, Copy)]
 enum Recent {
@@ -66,20 +75,34 @@ impl Combiner<'_> {
     /// Chooses between values rather than addresses, as `std::min` and sorting networks would have it.
     fn load_of_select(&mut self, load: Inst, access: Access, address: Value) -> Option<Value> {
         let (select, Op::Select) = self.body.definition(address)? else { return None };
-        let ([_, a, b], ty) = (self.body.first_operands(select), self.body.ty(load));
-        let (facts, size) = (self.facts(), self.symbols.store_size(ty).fixed()?);
-        let arms = [a, b].map(|arm| (arm, self.recent_access(load, access.align, arm)));
-        let is_safe = arms.iter().all(|&(arm, recent)| match recent {
-            Some(Recent::Holds(_)) => true,
-            Some(Recent::Accessible) => self.has_one_use(select),
-            None => self.has_one_use(select) && facts.is_dereferenceable(arm, size, access.align),
+        let arms = self.plan_arms(load, access.align, select, MAX_SELECTS, true)?;
+        (!self.facts().are_loads_checked()).then(|| self.load_arms(load, access, select, arms))
+    }
+
+    /// How to get what `load` would read at each arm of `select`. New loads pay only if all the selects go away.
+    fn plan_arms(&self, load: Inst, align: Align, select: Inst, depth: u32, may_load: bool) -> Option<[Arm; 2]> {
+        let (size, depth) = (self.symbols.store_size(self.body.ty(load)).fixed()?, depth.checked_sub(1)?);
+        let may_load = may_load && self.has_one_use(select);
+        let plan = |address| match (self.recent_access(load, align, address), self.body.definition(address)) {
+            (Some(Recent::Holds(value)), _) => Some(Arm::Known(value)),
+            (Some(Recent::Accessible), _) => may_load.then_some(Arm::Load(address)),
+            (None, Some((inner, Op::Select))) => {
+                Some(Arm::Select(inner, Box::new(self.plan_arms(load, align, inner, depth, may_load)?)))
+            }
+            (None, _) => {
+                (may_load && self.facts().is_dereferenceable(address, size, align)).then_some(Arm::Load(address))
+            }
+        };
+        Some([plan(self.body.operand(select, 1))?, plan(self.body.operand(select, 2))?])
+    }
+
+    fn load_arms(&mut self, load: Inst, access: Access, select: Inst, arms: [Arm; 2]) -> Value {
+        let values = arms.map(|arm| match arm {
+            Arm::Known(value) => value,
+            Arm::Load(address) => self.make(Op::Load(access), Flags::empty(), self.body.ty(load), &[address]),
+            Arm::Select(inner, arms) => self.load_arms(load, access, inner, *arms),
         });
-        (is_safe && !facts.are_loads_checked()).then_some(())?;
-        let arms = arms.map(|(arm, recent)| match recent {
-            Some(Recent::Holds(value)) => value,
-            _ => self.make(Op::Load(access), Flags::empty(), ty, &[arm]),
-        });
-        Some(self.select_like(select, arms))
+        self.select_like(select, values)
     }
 
     /// What an access to `address` shortly before `load`, of the same type, tells about it.

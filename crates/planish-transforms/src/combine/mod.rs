@@ -11,6 +11,7 @@ mod byte_swap;
 mod call;
 mod cast;
 mod compare;
+mod decided;
 mod demanded;
 mod flags;
 mod float;

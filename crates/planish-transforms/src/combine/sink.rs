@@ -22,7 +22,7 @@ impl Combiner<'_> {
         self.body.move_inst(inst, position);
         self.move_variables(inst);
         // The branch into its new block may decide it.
-        if matches!(self.body.op(inst), Op::Select | Op::ICmp(_)) {
+        if matches!(self.body.op(inst), Op::Select | Op::ICmp(_) | Op::Cast(_)) {
             self.revisit(inst);
         }
         for operand in self.body.operands(inst).filter_map(Value::as_inst).collect::<SmallVec<[Inst; 4]>>() {

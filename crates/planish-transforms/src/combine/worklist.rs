@@ -23,6 +23,8 @@ pub(super) struct Combiner<'a> {
     pub has_unreachable_blocks: bool,
     /// The declarations of alias scopes that the sweep has met.
     pub scope_declarations: Vec<Inst>,
+    /// The selects and the like that it has left, for when the conditions of branches are in their final form.
+    choices: Vec<Inst>,
     /// How many times each instruction has moved to a later block.
     pub times_sunk: InstMap<u8>,
     /// Each block's place in reverse postorder, from 1; 0 if it is unreachable.
@@ -50,6 +52,7 @@ impl<'a> Combiner<'a> {
             cursor: body.terminator(body.entry()),
             has_unreachable_blocks: blocks.len() != body.block_count(),
             scope_declarations: Vec::new(),
+            choices: Vec::new(),
             times_sunk: InstMap::new(body),
             order,
             is_settled: InstMap::new(body),
@@ -63,6 +66,10 @@ impl<'a> Combiner<'a> {
             while let Some(inst) = walk.next(combiner.body) {
                 combiner.settle(inst);
             }
+        }
+        combiner.revisit_all();
+        for choice in std::mem::take(&mut combiner.choices) {
+            combiner.decide_by_branch(choice);
         }
         combiner.revisit_all();
         // Reordering successors makes the dominator tree stale, so it comes last.
@@ -108,6 +115,7 @@ impl<'a> Combiner<'a> {
         let first_new = self.body.value_capacity();
         let Some(value) = self.fold(inst) else {
             self.is_settled[inst] = true;
+            self.choices.extend(self.condition_of(inst).map(|_| inst));
             return self.sink(inst);
         };
         self.folds_left -= 1;

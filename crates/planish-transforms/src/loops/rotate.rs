@@ -8,6 +8,7 @@ use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::licm::hoist_from_headers;
 use super::{forget_declared_scopes, function_has, simplified_loops, size_of};
 use crate::clone::{can_clone_blocks, repair_value};
 use crate::utils::{SsaBuilder, erase_if_dead, target_for};
@@ -34,6 +35,10 @@ impl FunctionPass for Rotate {
             return;
         }
         let Some(loops) = simplified_loops(body, cx) else { return };
+        // A bound such as `size()` must not be loaded both before the loop and in it: nothing would tell that the two agree.
+        if loops.all().any(|of| loads_its_bound(body, &loops, of)) {
+            hoist_from_headers(body, cx, &loops);
+        }
         // Later loops first: one may start from a value of an earlier header, whose uses must all exist to be repaired.
         let mut plans: Vec<Plan> = loops.all().rev().filter_map(|of| Plan::new(body, symbols, &loops, of)).collect();
         if plans.is_empty() {
@@ -49,6 +54,18 @@ impl FunctionPass for Rotate {
         plans.iter().for_each(|plan| plan.tidy(body, symbols));
         cx.count("loops rotated", plans.len());
     }
+}
+
+/// Whether the loop tests at its top, after a load from a fixed address.
+fn loads_its_bound(body: &Body, loops: &Loops, of: Loop) -> bool {
+    let header = loops.header(body, of);
+    let is_fixed = |address: Value| {
+        let has_fixed_operands = |inst| body.operands(inst).all(|operand| loops.is_invariant(body, of, operand));
+        loops.is_invariant(body, of, address) || address.as_inst().is_some_and(has_fixed_operands)
+    };
+    loops.latch(body, of) != Some(header)
+        && body.successors(header).any(|target| !loops.contains(body, of, target))
+        && body.insts(header).any(|inst| matches!(body.op(inst), Op::Load(_)) && is_fixed(body.operand(inst, 0)))
 }
 
 struct Plan {

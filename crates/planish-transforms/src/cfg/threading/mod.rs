@@ -5,7 +5,7 @@
 mod copy;
 mod plan;
 
-use planish_ir::{BlockMap, Body, DomTree};
+use planish_ir::{Block, BlockMap, Body, DomTree, Op};
 use planish_pass::FunctionCx;
 
 use super::budget::Budget;
@@ -16,6 +16,7 @@ const MAX_ROUNDS: usize = 5;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let mut budget = Budget::new(body);
+    extend_joins(body, &mut budget);
     let mut is_pending = BlockMap::filled(body, true);
     for _ in 0..MAX_ROUNDS {
         let plans = plan::find(body, cx, &is_pending, &mut budget);
@@ -43,6 +44,21 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
                 is_pending[predecessor] = true;
                 body.successors(predecessor).for_each(|successor| is_pending[successor] = true);
             }
+        }
+    }
+}
+
+/// Merges each join with the blocks that only it leads to. The phi of an inlined call's results then shares a block
+/// with the branch on it.
+fn extend_joins(body: &mut Body, budget: &mut Budget) {
+    let is_join = |&block: &Block| body.op(body.terminator(block)) == Op::Br && body.uses(block).nth(1).is_some();
+    for join in body.blocks().filter(is_join).collect::<Vec<_>>() {
+        while body.op(body.terminator(join)) == Op::Br
+            && let Some(next) = body.operand(body.terminator(join), 0).as_block()
+            && body.mergeable_predecessor(next) == Some(join)
+            && budget.spend_on_exits(body, next).is_some()
+        {
+            body.merge_into_predecessor(next);
         }
     }
 }

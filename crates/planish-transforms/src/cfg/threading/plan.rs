@@ -14,7 +14,7 @@ const MAX_COST: usize = 6;
 /// The most instructions that a copied block may hold, however cheap.
 const MAX_INSTRUCTIONS: usize = 96;
 /// How many instructions of the block a condition is followed through.
-const MAX_DEPTH: u32 = 4;
+const MAX_DEPTH: u32 = 5;
 
 /// How to thread one block.
 pub(super) struct Plan {
@@ -158,6 +158,14 @@ impl Planner<'_> {
         {
             let answer = self.ranges.compare(predicate, left, right, edge)?;
             return Some(IntRange::new(1, answer.into(), answer.into()));
+        }
+        // Rust tells `None` from a reference by its address.
+        if op == Op::Cast(CastOp::PtrToInt) {
+            let pointer = body.operand(inst, 0);
+            let is_whole = self.symbols.data_layout().pointer_width(body.ty(pointer).addr_space()?) <= width;
+            let is_set = self.range(pointer, from, block, depth).filter(|_| is_whole)?.as_constant()?.is_one();
+            let null = IntRange::new(width, 0, 0);
+            return if is_set { null.complement() } else { Some(null) };
         }
         let mut operand = |index| {
             let operand = body.operand(inst, index);

@@ -33,19 +33,7 @@ impl Licm {
 impl FunctionPass for Licm {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         let Some(loops) = simplified_loops(body, cx) else { return };
-        let dom = cx.analysis::<DomTree>(body);
-        let mut motion = Motion {
-            symbols: cx.symbols,
-            loops: &loops,
-            aliasing: Aliasing::new(body, &cx.analyses),
-            ssa: SsaBuilder::new(dom.clone()),
-            dom,
-            speculates: self.speculates,
-            questions: 1000 + QUESTIONS_PER_INST * body.inst_count(),
-            readers: Vec::new(),
-            writers: Vec::new(),
-            certain_in: InstMap::new(body),
-        };
+        let mut motion = Motion::new(body, cx, &loops, self.speculates);
         let mut summaries = vec![Summary::default(); loops.len()];
         for of in loops.all().rev() {
             let site = motion.survey(body, of, &summaries);
@@ -55,6 +43,20 @@ impl FunctionPass for Licm {
                 cx.count("addresses promoted", motion.promote(body, &site, preheader));
             }
             cx.count("instructions sunk", motion.sink(body, &site));
+        }
+    }
+}
+
+/// Hoists what is invariant in the headers of `loops`, and no more.
+pub(super) fn hoist_from_headers(body: &mut Body, cx: &FunctionCx<'_>, loops: &Loops) {
+    let mut motion = Motion::new(body, cx, loops, false);
+    let mut summaries = vec![Summary::default(); loops.len()];
+    for of in loops.all().rev() {
+        let mut site = motion.survey(body, of, &summaries);
+        summaries[of.index()] = site.summary;
+        site.own_blocks.truncate(1);
+        if let Some(preheader) = loops.preheader(body, of) {
+            motion.hoist(body, &site, preheader);
         }
     }
 }
@@ -95,7 +97,23 @@ struct Site {
     summary: Summary,
 }
 
-impl Motion<'_> {
+impl<'a> Motion<'a> {
+    fn new<'module: 'a>(body: &Body, cx: &FunctionCx<'module>, loops: &'a Loops, speculates: bool) -> Self {
+        let dom = cx.analysis::<DomTree>(body);
+        Self {
+            symbols: cx.symbols,
+            loops,
+            aliasing: Aliasing::new(body, &cx.analyses),
+            ssa: SsaBuilder::new(dom.clone()),
+            dom,
+            speculates,
+            questions: 1000 + QUESTIONS_PER_INST * body.inst_count(),
+            readers: Vec::new(),
+            writers: Vec::new(),
+            certain_in: InstMap::new(body),
+        }
+    }
+
     fn survey(&mut self, body: &Body, of: Loop, summaries: &[Summary]) -> Site {
         let (loops, symbols) = (self.loops, self.symbols);
         let mut summary =

@@ -9,11 +9,13 @@ mod prepare;
 mod rewrite;
 mod slices;
 
-use planish_ir::{Body, Inst};
+use planish_analysis::Patterns;
+use planish_ir::{Body, CastOp, Inst, Symbols, Value};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
 use super::mem2reg::{entry_slots, promote_among};
+use crate::utils::erase_if_dead;
 pub(super) use rewrite::address_at;
 use slices::{Slices, Stop};
 
@@ -29,10 +31,34 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     promote_among(body, cx, &mut slots);
     slots.append(&mut aggregates);
 
+    let (first_new, mut has_split) = (body.value_capacity(), false);
     for _ in 0..MAX_ROUNDS {
         let changed = split_among(body, cx, &mut slots);
+        has_split |= changed;
         if !promote_among(body, cx, &mut slots) && !changed {
             break;
+        }
+    }
+    if has_split {
+        restore_pointers(body, cx.symbols, first_new);
+    }
+}
+
+/// A part that is only copied becomes an integer, even if it holds a pointer. That round trip is this pass's own,
+/// made of values from `first_new` on: the program's copies kept the pointer as it was.
+fn restore_pointers(body: &mut Body, symbols: &Symbols, first_new: usize) {
+    let source_of = |body: &Body, value: Value, op| {
+        value.local_index().filter(|&index| index >= first_new).and_then(|_| body.as_cast(value, op))
+    };
+    let casts = body.all_insts().filter(|&inst| source_of(body, inst.into(), CastOp::IntToPtr).is_some());
+    for cast in casts.collect::<Vec<_>>() {
+        let address = body.operand(cast, 0);
+        if let Some(pointer) = source_of(body, address, CastOp::PtrToInt)
+            && body.ty(pointer) == body.ty(cast)
+            && pointer != cast
+        {
+            body.replace_and_erase(cast, pointer);
+            erase_if_dead(body, symbols, address);
         }
     }
 }
