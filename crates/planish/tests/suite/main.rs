@@ -3,6 +3,8 @@
 mod api;
 mod arc;
 mod bitcode;
+#[cfg(unix)]
+mod cc;
 mod command_line;
 #[cfg(unix)]
 mod faults;

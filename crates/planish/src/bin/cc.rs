@@ -1,0 +1,12 @@
+//! The `planish-cc` command: a C compiler that optimizes with Planish.
+
+#[cfg(unix)]
+mod compiler;
+
+#[cfg(unix)]
+use compiler::main;
+
+#[cfg(not(unix))]
+fn main() -> Result<(), &'static str> {
+    Err("planish-cc runs only on Unix")
+}

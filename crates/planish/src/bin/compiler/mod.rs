@@ -1,0 +1,157 @@
+//! `planish-cc` and `planish-cxx`: clang, with Planish in the place of its optimizer.
+//!
+//! No option of clang's driver is interpreted here. The driver is asked for its plan, and each job in it that would
+//! optimize is split in three: the front end, Planish, and the code generator. If there is no such job, this process
+//! becomes clang.
+
+mod ccache;
+mod clang;
+mod compile;
+mod handover;
+mod job;
+mod jobserver;
+mod messages;
+mod optimizer;
+mod plan;
+mod supervisor;
+mod terminal;
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{ExitCode, ExitStatus};
+
+use clang::Clang;
+use compile::Compiler;
+use job::Job;
+use jobserver::Jobserver;
+use optimizer::Optimizer;
+use plan::Plan;
+use supervisor::Supervisor;
+
+/// What starts our own messages.
+const NAME: &str = env!("CARGO_BIN_NAME");
+
+/// Which of clang's two drivers to stand in for.
+#[derive(Clone, Copy, PartialEq)]
+enum Language {
+    C,
+    Cxx,
+}
+
+/// Why the command ends before its jobs do.
+enum Stop {
+    Error(String),
+    /// End by this signal, once everything is tidied up.
+    Signal(i32),
+}
+
+/// Turns an I/O error into "cannot `action`: why".
+fn cannot(action: impl Display) -> impl FnOnce(io::Error) -> Stop {
+    move |error| Stop::Error(format!("cannot {action}: {error}"))
+}
+
+/// Compiles as the process's arguments ask. Under any name that ends in `++`, the language is C++.
+pub fn main() -> ExitCode {
+    let mut args = std::env::args_os();
+    let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++")) || NAME == "planish-cxx";
+    match run(&args.collect::<Vec<_>>(), if is_cxx { Language::Cxx } else { Language::C }) {
+        Ok(status) => ExitCode::from(status),
+        Err(Stop::Error(message)) => {
+            say(format!("{NAME}: error: {message}\n"));
+            ExitCode::FAILURE
+        }
+        Err(Stop::Signal(signal)) => {
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(args: &[OsString], language: Language) -> Result<u8, Stop> {
+    let jobserver = Jobserver::inherit();
+    let clang = Clang::find(language)?;
+    let optimizer = Optimizer::from_env(jobserver)?;
+    let mut supervisor = Supervisor::start()?;
+    if args == [ccache::FINGERPRINT_OPTION] {
+        let plan = clang.plan(&["-E", "-xc", "-"].map(OsString::from), &mut supervisor)?;
+        let fingerprint = ccache::fingerprint(&clang, &plan, &optimizer)?;
+        return writeln!(io::stdout(), "{fingerprint}").map(|()| 0).map_err(cannot("write to standard output"));
+    }
+
+    let plan = clang.plan(args, &mut supervisor)?;
+    let handover = handover::reason(args, &plan);
+    if let Some(reason) = &handover {
+        handover::announce(reason, &plan, &optimizer);
+    }
+    let needs_us = |job: &Job| optimizer.has_work_in(job) || ccache::is_asking(job);
+    if handover.is_some() || !plan.jobs.iter().any(needs_us) {
+        supervisor.end()?;
+        return Err(cannot(format!("run {clang}"))(clang.command().args(args).exec()));
+    }
+
+    say(plan.messages());
+    clang.write_compilation_database(args, &mut supervisor)?;
+    let status = run_jobs(&plan, &clang, &optimizer, &mut supervisor)?;
+    supervisor.end().map(|()| status)
+}
+
+/// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
+fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut Supervisor) -> Result<u8, Stop> {
+    let mut missing: Vec<&Path> = Vec::new();
+    let mut failures = Vec::new();
+    for job in &plan.jobs {
+        if missing.iter().any(|file| job.has(file)) {
+            missing.extend(job.output());
+            continue;
+        }
+        let outcome = match optimizer.has_work_in(job) {
+            true => Compiler { optimizer, supervisor, verbose: plan.is_verbose() }.compile(job),
+            false => {
+                job.show_if(plan.is_verbose());
+                supervisor.run(job, |_| {})
+            }
+        };
+        if outcome.as_ref().is_ok_and(ExitStatus::success) {
+            if ccache::is_asking(job) {
+                ccache::mark(job, &ccache::fingerprint(clang, plan, optimizer)?)?;
+            }
+            continue;
+        }
+        job.remove_output();
+        missing.extend(job.output());
+        failures.push((job, outcome?));
+    }
+
+    for &(job, status) in &failures {
+        say(clang.failure_message(plan, job, status));
+    }
+    match failures.first().map(|(_, status)| (status.code(), status.signal())) {
+        None => Ok(0),
+        Some((_, Some(signal))) if plan.is_in_process => Err(Stop::Signal(signal)),
+        Some((code, _)) => Ok(code.map_or(clang::CRASH_STATUS, |code| code as u8)),
+    }
+}
+
+/// Writes to standard error. If that is gone, the status is all that is left to tell.
+fn say(text: impl AsRef<[u8]>) {
+    let _ = io::stderr().write_all(text.as_ref());
+}
+
+fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    text.split_inclusive(|&byte| byte == b'\n')
+}
+
+fn contains(text: &[u8], part: &str) -> bool {
+    memchr::memmem::find(text, part.as_bytes()).is_some()
+}
+
+/// `text` with the first `old` in it replaced.
+fn replace(text: &[u8], old: &str, new: &[u8]) -> Vec<u8> {
+    match memchr::memmem::find(text, old.as_bytes()) {
+        Some(start) => [&text[..start], new, &text[start + old.len()..]].concat(),
+        None => text.into(),
+    }
+}

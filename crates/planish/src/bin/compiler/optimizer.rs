@@ -1,0 +1,157 @@
+//! The middle stage: the `planish` command that is installed beside this one.
+//!
+//! In a process of its own, a plugin starts afresh for each file, the memory is free before code is generated, and not
+//! even a crash keeps a temporary file or a token of the jobserver.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+use super::job::Job;
+use super::jobserver::Jobserver;
+use super::supervisor::Supervisor;
+use super::{Stop, cannot};
+
+/// In a pipeline of `PLANISH_FLAGS`, this stands for the level that the compiler was given.
+const LEVEL: &str = "default";
+
+/// Clang's options for remarks, and ours.
+const REMARKS: [(&str, &str); 3] =
+    [("pass", "-pass-remarks"), ("pass-missed", "-pass-remarks-missed"), ("pass-analysis", "-pass-remarks-analysis")];
+
+pub(super) struct Optimizer {
+    pub(super) path: PathBuf,
+    /// The words of `PLANISH_FLAGS`.
+    pub(super) flags: Vec<OsString>,
+    jobserver: Jobserver,
+}
+
+impl Optimizer {
+    pub(super) fn from_env(jobserver: Jobserver) -> Result<Self, Stop> {
+        let text = std::env::var_os("PLANISH_FLAGS").unwrap_or_default();
+        let words = shlex::bytes::split(text.as_bytes());
+        let words = words.ok_or_else(|| Stop::Error("PLANISH_FLAGS has a quotation that is not closed".into()))?;
+        let ourselves = std::env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
+        let flags = words.into_iter().map(OsString::from_vec).collect();
+        Ok(Self { path: ourselves.with_file_name("planish"), flags, jobserver })
+    }
+
+    /// At `-O0` there is nothing to optimize, so Planish runs only for the user's own passes.
+    pub(super) fn has_work_in(&self, job: &Job) -> bool {
+        job.runs_passes() && (job.level() != "O0" || !self.flags.is_empty())
+    }
+
+    /// Does to `input` what `job` asks of an optimizer.
+    pub(super) fn run(
+        &self,
+        job: &Job,
+        [input, output]: [&Path; 2],
+        messages: File,
+        supervisor: &mut Supervisor,
+    ) -> Result<ExitStatus, Stop> {
+        let threads = self.jobserver.threads();
+        let mut args = vec![format!("--threads={}", threads.count).into()];
+        args.extend(options(job, &self.flags).into_iter().chain([input.into(), "-o".into(), output.into()]));
+        let stage = Job { program: self.path.clone(), args };
+        stage.show_if(job.is_verbose());
+        let mut command = Command::new(&stage.program);
+        command.args(&stage.args).stdin(Stdio::null()).stderr(messages);
+        supervisor.wait(command.spawn().map_err(cannot(format!("run {}", self.path.display())))?)
+    }
+}
+
+/// The options of the `planish` command for `job`. The user's `flags` come last, and so win.
+fn options(job: &Job, flags: &[OsString]) -> Vec<OsString> {
+    let (own_pipeline, flags) = take_pipeline(flags);
+    let passes = format!("-passes={}", around(&format!("{LEVEL}<{}>", job.level()), &own_pipeline));
+    // Clang's other switches, such as -fno-inline and -fno-unroll-loops, are written into the IR.
+    let vectorizes = job.has("-vectorize-loops");
+    let differs_from_level = vectorizes != matches!(job.level(), "O2" | "O3" | "Os");
+    let vectorizer = differs_from_level.then(|| format!("-vectorize-loops={vectorizes}"));
+    let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
+    [passes].into_iter().chain(vectorizer).chain(remarks).map(OsString::from).chain(flags).collect()
+}
+
+/// Parts `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
+fn take_pipeline(flags: &[OsString]) -> (String, Vec<OsString>) {
+    let (mut pipeline, mut others, mut flags) = (String::new(), Vec::new(), flags.iter());
+    while let Some(flag) = flags.next() {
+        let text = flag.to_string_lossy();
+        let option = text.strip_prefix("--").or(text.strip_prefix('-')).unwrap_or_default();
+        match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
+            ("p" | "passes", Some(value)) => pipeline = value.into(),
+            ("p" | "passes", None) if let Some(value) = flags.next() => pipeline = value.to_string_lossy().into(),
+            ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz", None) => pipeline = format!("{LEVEL}<{option}>"),
+            _ => others.push(flag.clone()),
+        }
+    }
+    (pipeline, others)
+}
+
+/// Each item of a pipeline, with the punctuation that follows it.
+fn items(pipeline: &str) -> impl Iterator<Item = (&str, &str)> {
+    const PUNCTUATION: [char; 3] = [',', '(', ')'];
+    pipeline.split_inclusive(PUNCTUATION).map(|piece| piece.split_at(piece.trim_end_matches(PUNCTUATION).len()))
+}
+
+/// The user's `pipeline`, with `level` where it says so. If it names no level, it comes after.
+fn around(level: &str, pipeline: &str) -> String {
+    if pipeline.trim().is_empty() {
+        level.into()
+    } else if items(pipeline).any(|(item, _)| item.trim().split('<').next() == Some(LEVEL)) {
+        items(pipeline).flat_map(|(item, end)| [if item.trim() == LEVEL { level } else { item }, end]).collect()
+    } else {
+        format!("{level},{pipeline}")
+    }
+}
+
+/// The passes that the last `-R<kind>` of `job` chooses.
+fn remark_pattern<'a>(job: &'a Job, kind: &str) -> Option<&'a str> {
+    let choice = |word: &'a str| match word.strip_prefix("-R")? {
+        "everything" => Some(Some(".*")),
+        option if option == kind => Some(Some(".*")),
+        option if option.strip_prefix("no-").is_some_and(|it| it == kind || it == "everything") => Some(None),
+        option => option.strip_prefix(kind)?.strip_prefix('=').map(Some),
+    };
+    job.words().rev().find_map(choice).flatten()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn options(flags: &str, job: &str) -> String {
+        let flags: Vec<_> = flags.split_whitespace().map(Into::into).collect();
+        super::options(&Job::cc1(job), &flags).join(" ".as_ref()).into_string().unwrap()
+    }
+
+    #[test]
+    fn the_users_passes_follow_the_level_unless_they_name_it() {
+        for (flags, expected) in [
+            ("", "-passes=default<O1>"),
+            ("-load x.so -mine -stats", "-passes=default<O1> -load x.so -mine -stats"),
+            ("-passes=a --passes b<n=1>", "-passes=default<O1>,b<n=1>"),
+            ("-p a,default,function(b)", "-passes=a,default<O1>,function(b)"),
+            ("-O3 -mine", "-passes=default<O3> -mine"),
+        ] {
+            assert_eq!(options(flags, "-O1"), expected);
+        }
+    }
+
+    #[test]
+    fn loops_are_vectorized_only_where_clang_would() {
+        assert_eq!(options("", "-O2 -vectorize-loops"), "-passes=default<O2>");
+        assert_eq!(options("", "-O2"), "-passes=default<O2> -vectorize-loops=false");
+        assert_eq!(options("", "-O1 -vectorize-loops"), "-passes=default<O1> -vectorize-loops=true");
+    }
+
+    #[test]
+    fn remarks_are_chosen_as_in_clang() {
+        assert_eq!(
+            options("", "-O1 -Rpass=x -Rpass=inline -Rpass-missed -Rpass-analysis=y -Rno-pass-analysis"),
+            "-passes=default<O1> -pass-remarks=inline -pass-remarks-missed=.*"
+        );
+    }
+}

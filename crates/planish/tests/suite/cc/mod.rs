@@ -1,0 +1,273 @@
+//! `planish-cc`, with a script for clang. `cargo xtask builds` tries the real one.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::fs::symlink;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::support::{Run, planish};
+
+const CC: &str = env!("CARGO_BIN_EXE_planish-cc");
+const CLANG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/suite/cc/clang");
+const SOURCE: &str = "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\n}\n";
+
+/// Environment variables.
+type Env<'a> = &'a [(&'a str, &'a str)];
+
+/// A folder with `a.c` and `b.c`.
+struct Project(TempDir);
+
+impl Project {
+    fn new() -> Self {
+        let project = Self(TempDir::new().unwrap());
+        fs::create_dir(project.path("tmp")).unwrap();
+        project.write("a.c", SOURCE);
+        project.write("b.c", SOURCE);
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: &str) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The IR that the code generator was given.
+    fn object(&self, name: &str) -> String {
+        planish(&["-S"], fs::read(self.path(name)).unwrap()).succeeds().stdout
+    }
+
+    fn command(&self, program: impl Into<PathBuf>, args: &str, env: Env) -> Command {
+        let mut command = Command::new(program.into());
+        command.args(args.split_whitespace()).current_dir(&self.0).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("TMPDIR", self.path("tmp"));
+        command.env("PLANISH_CLANG", CLANG).envs(env.iter().copied());
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        self.assert_tidy();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    fn cc(&self, args: &str, env: Env) -> Run {
+        self.run(&mut self.command(CC, args, env))
+    }
+
+    #[track_caller]
+    fn assert_tidy(&self) {
+        assert_eq!(fs::read_dir(self.path("tmp")).unwrap().count(), 0, "temporary files are left");
+    }
+}
+
+#[test]
+fn planish_optimizes_between_two_runs_of_clang() {
+    let project = Project::new();
+    assert_eq!(project.cc("-O2 -c a.c -lm", &[]).succeeds().stderr, "clang: warning: -lm is unused\n");
+    assert!(project.object("a.o").contains("ret i32 %x"));
+    let log = project.read("log");
+    let [_, front_end, code_generator] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+    assert!(front_end.contains("-emit-llvm-bc -disable-llvm-passes") && front_end.ends_with("-x c a.c"));
+    assert!(code_generator.starts_with("-cc1 -emit-obj -O2 -o a.o -disable-llvm-passes"));
+}
+
+#[test]
+fn a_source_may_come_from_standard_input() {
+    let project = Project::new();
+    let stdin = File::open(project.path("a.c")).unwrap();
+    project.run(project.command(CC, "-O1 -c - -o x.o", &[]).stdin(stdin)).succeeds();
+    assert!(project.object("x.o").contains("ret i32 %x"));
+}
+
+#[test]
+fn a_source_that_asks_for_no_optimization_gets_no_note() {
+    let project = Project::new();
+    project.write("a.c", &SOURCE.replace(") {", ") noinline optnone {"));
+    assert_eq!(project.cc("-O2 -c a.c", &[]).succeeds().stderr, "");
+}
+
+#[test]
+fn clang_does_alone_what_needs_no_optimizer() {
+    for args in ["-O2 -E a.c", "-O2 x.o", "-c a.c", "-O2 -c a.c -bad"] {
+        let run = Project::new().cc(args, &[("STATUS", "7")]);
+        assert_eq!((run.status, run.stdout, run.stderr), (Some(7), format!("clang alone: {args}\n"), String::new()));
+    }
+}
+
+#[test]
+fn instrumentation_is_left_to_clang_with_a_note() {
+    let project = Project::new();
+    let run = project.cc("-O2 -fsanitize=address -c a.c", &[("PLANISH_FLAGS", "-dce")]).succeeds();
+    assert_eq!(run.stdout, "clang alone: -O2 -fsanitize=address -c a.c\n");
+    assert!(run.stderr.contains("for the sake of sanitizers, so PLANISH_FLAGS has no effect"), "{}", run.stderr);
+    assert_eq!(project.cc("-O2 -flto -c conftest.c", &[]).succeeds().stderr, "");
+}
+
+#[test]
+fn flags_add_passes_at_any_level() {
+    let project = Project::new();
+    project.cc("-c a.c", &[("PLANISH_FLAGS", "-passes='function(instcombine)'")]).succeeds();
+    assert!(project.object("a.o").contains("ret i32 %x"));
+    assert!(project.read("log").contains("-disable-O0-optnone"));
+
+    let plugin = format!("-load '{}' -opcode-counter", crate::plugins::plugin("opcode-counter"));
+    let run = project.cc("-O2 -c a.c", &[("PLANISH_FLAGS", &plugin)]).succeeds();
+    let said = run.stdout + &run.stderr;
+    assert!(said.contains("ret") && !said.contains("add"), "{said}");
+}
+
+#[test]
+fn wrong_flags_are_named() {
+    let project = Project::new();
+    for (flags, message) in [
+        ("-passes=sroaa", "with the options of PLANISH_FLAGS"),
+        ("-passes='sroa", "PLANISH_FLAGS has a quotation that is not closed"),
+        ("-disable-output", "PLANISH_FLAGS made it write no module"),
+    ] {
+        project.cc("-O2 -c a.c", &[("PLANISH_FLAGS", flags)]).fails_with(message);
+        assert!(!project.path("a.o").exists());
+    }
+}
+
+#[test]
+fn a_failure_stops_only_what_depends_on_it() {
+    let project = Project::new();
+    let env = [("FRONT_END", "[ $input = b.c ] || { echo 'a.c: error' >&2; exit 1; }")];
+    project.write("a.o", "stale");
+    assert_eq!(project.cc("-O2 -c a.c b.c", &env).fails_with("").stderr, "a.c: error\n");
+    assert!(!project.path("a.o").exists() && project.path("b.o").exists());
+    project.cc("-O2 a.c b.c", &env).fails_with("a.c: error");
+    assert!(!project.read("log").contains("--link"));
+
+    let run = project.cc("-O2 a.c b.c", &[("LINKER", "exit 3")]);
+    assert_eq!(run.status, Some(3));
+    assert_eq!(run.stderr, "clang: error: linker command failed with exit code 3 (use -v to see invocation)\n");
+    assert_eq!(project.cc("-O2 a.c b.c", &[("FRONT_END", "kill -KILL $$")]).status, Some(254));
+}
+
+#[test]
+fn the_code_generators_messages_come_from_a_clang_that_has_the_source() {
+    let project = Project::new();
+    let env = [
+        ("FRONT_END", r"printf 'a.c:1: warning: one\n1 warning generated.\n' >&2"),
+        ("CODE_GENERATOR", "echo '<stdin>:9: warning: two' >&2"),
+        ("WHOLE_JOB", r"printf 'a.c:1: warning: one\na.c:2: warning: two\n2 warnings generated.\n' >&2"),
+    ];
+    let run = project.cc("-O2 -c a.c", &env).succeeds();
+    assert_eq!(run.stderr, "a.c:1: warning: one\na.c:2: warning: two\n2 warnings generated.\n");
+    assert!(project.object("a.o").contains("ret i32 %x"));
+}
+
+#[test]
+fn clang_stands_in_for_a_failure_unless_the_users_passes_would_be_lost() {
+    let project = Project::new();
+    let fails = ("CODE_GENERATOR", "echo 'error: no' >&2; exit 1");
+    assert!(project.cc("-O2 -c a.c", &[fails]).succeeds().stderr.contains("clang compiled a.c without Planish"));
+    assert_eq!(project.read("a.o"), SOURCE);
+    project.cc("-O2 -c a.c", &[fails, ("PLANISH_FLAGS", "-dce")]).fails_with("error: no");
+    assert!(!project.path("a.o").exists());
+}
+
+#[test]
+fn only_clang_22_will_do() {
+    let project = Project::new();
+    for (variable, value, message) in [
+        ("VERSION", "19.1.7", "is clang 19, which is too old"),
+        ("VERSION", "23.0.0git", "is clang 23, which is too new"),
+        ("PLANISH_CLANG", "true", "is not clang"),
+        ("PLANISH_CLANG", "no-such-clang", "which is not on the PATH"),
+        ("PLANISH_CLANG", CC, "was run in the place of clang"),
+    ] {
+        project.cc("-O2 -c a.c", &[(variable, value)]).fails_with(message).fails_with("Install clang 22");
+    }
+}
+
+#[test]
+fn a_link_to_planish_is_not_taken_for_clang() {
+    let project = Project::new();
+    for (folder, target) in [("first", CC), ("second", CLANG)] {
+        fs::create_dir(project.path(folder)).unwrap();
+        symlink(target, project.path(folder).join("clang-22")).unwrap();
+    }
+    let path = format!("first:second:{}", std::env::var("PATH").unwrap());
+    project.cc("-O2 -c a.c", &[("PATH", &path), ("PLANISH_CLANG", "")]).succeeds();
+    assert!(project.object("a.o").contains("ret i32 %x"));
+}
+
+#[test]
+fn both_names_of_the_cxx_compiler_choose_its_driver() {
+    let project = Project::new();
+    symlink(CC, project.path("planish-c++")).unwrap();
+    for program in [project.path("planish-c++"), env!("CARGO_BIN_EXE_planish-cxx").into()] {
+        project.run(&mut project.command(program, "x.o", &[])).succeeds();
+        assert!(project.read("log").ends_with("\n--driver-mode=g++ x.o\n"));
+        project.write("log", "");
+    }
+}
+
+#[test]
+fn a_signal_ends_the_job_and_leaves_nothing() {
+    let project = Project::new();
+    let env = [("CODE_GENERATOR", "echo partial >$output; echo started; exec sleep 600")];
+    let mut child = project.command(CC, "-O2 -c a.c", &env).stdout(Stdio::piped()).spawn().unwrap();
+    let mut stdout = BufReader::new(child.stdout.take().unwrap());
+    stdout.read_line(&mut String::new()).unwrap();
+    assert!(Command::new("sh").arg("-c").arg(format!("kill -TERM {}", child.id())).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
+    // The pipe ends when its last writer has.
+    assert_eq!(stdout.read_line(&mut String::new()).unwrap(), 0);
+    assert!(!project.path("a.o").exists());
+    project.assert_tidy();
+}
+
+#[test]
+fn free_tokens_become_threads_and_are_returned() {
+    let project = Project::new();
+    assert!(Command::new("mkfifo").arg(project.path("fifo")).status().unwrap().success());
+    let mut fifo = File::options().read(true).write(true).open(project.path("fifo")).unwrap();
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for (auth, tokens, threads) in [("fifo:fifo", 0, 1), ("fifo:fifo", 2, 3), ("3,4", 2, 3), ("8,9", 2, 1)] {
+        for flags in ["", "-no-such-pass"] {
+            fifo.write_all(&vec![b'+'; tokens]).unwrap();
+            let env = [("MAKEFLAGS", &*format!("-j3 --jobserver-auth={auth}")), ("PLANISH_FLAGS", flags)];
+            let mut shell = project.command("sh", "-c", &env);
+            let run = project.run(shell.arg(r#"exec "$0" -v -O2 -c a.c 3<fifo 4>fifo"#).arg(CC));
+            assert!(run.stderr.contains(&format!("--threads={} ", cores.min(threads))), "{auth}: {}", run.stderr);
+            fifo.write_all(b".").unwrap();
+            assert_eq!(fifo.read(&mut [0; 16]).unwrap(), tokens + 1, "{auth}");
+        }
+    }
+}
+
+#[test]
+fn ccache_sees_every_change_to_the_flags_and_the_files_that_they_name() {
+    let project = Project::new();
+    let preprocess = |flags| {
+        project.cc("-E a.c -o a.i", &[("CCACHE_DISABLE", "1"), ("PLANISH_FLAGS", flags)]).succeeds();
+        let fingerprint = project.cc("--planish-fingerprint", &[("PLANISH_FLAGS", flags)]).succeeds().stdout;
+        assert_eq!(project.read("a.i"), format!("{SOURCE}# 1 \"/planish-fingerprint/{}\"\n", fingerprint.trim()));
+        fingerprint
+    };
+    assert_eq!(preprocess(""), preprocess(""));
+    assert_ne!(preprocess(""), preprocess("-dce"));
+    for flags in ["-load file", "-load-pass-plugin=file", "-passes=use<from=file;fast>"] {
+        project.write("file", "old");
+        let old = preprocess(flags);
+        project.write("file", "new");
+        assert_ne!(preprocess(flags), old, "{flags}");
+    }
+}
