@@ -59,6 +59,9 @@ const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
     (Locale, "i:rr", &["strcoll", "strcasecmp"]),
     (Locale, "i:rrz", &["strncasecmp"]),
     (Locale, "l:r", &["atoi", "atol", "atoll"]),
+    // These may end the program.
+    (Stream, "p:Wrzz", &["__memcpy_chk", "__memmove_chk"]),
+    (Stream, "p:Wizz", &["__memset_chk"]),
     (Stream, "i:r", &["puts"]),
     (Stream, "i:i", &["putchar"]),
     (Stream, "i:r.", &["printf"]),

@@ -5,7 +5,7 @@ use planish_ir::{AllocKind, Bundles, Const, Inst, Intrinsic, Op, TailKind, Value
 
 use super::Combiner;
 use super::aggregate::checked_operator;
-use crate::utils::is_lifetime_marker;
+use crate::utils::{SizeQuestion, is_lifetime_marker};
 
 /// How many other lifetime markers may lie within an empty lifetime.
 const MAX_MARKERS: usize = 8;
@@ -23,6 +23,9 @@ impl Combiner<'_> {
             }
             Intrinsic::LIFETIME_END => self.empty_lifetime(call),
             Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
+            Intrinsic::OBJECTSIZE => {
+                SizeQuestion::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
+            }
             Intrinsic::ASSUME => self.split_assumption(call),
             Intrinsic::CTLZ | Intrinsic::CTTZ => {
                 let [value, zero_is_poison] = self.body.first_operands(call);

@@ -11,8 +11,15 @@ use super::Combiner;
 
 impl<'a> Combiner<'a> {
     pub(super) fn library_call(&mut self, call: Inst) -> Option<Value> {
-        let name = LibraryFunction::called_by(self.symbols, self.body, call)?.name;
-        let args: SmallVec<[Value; 4]> = self.body.call(call)?.args().collect();
+        let mut name = LibraryFunction::called_by(self.symbols, self.body, call)?.name;
+        let mut args: SmallVec<[Value; 4]> = self.body.call(call)?.args().collect();
+        // A check of `_FORTIFY_SOURCE` goes only if it cannot fail.
+        if let ("__memcpy_chk" | "__memmove_chk" | "__memset_chk", &[_, _, len, room]) = (name, &*args) {
+            let fits = self.size(len).zip(self.size(room)).is_some_and(|(len, room)| len <= room);
+            (fits || len == room || self.body.is_all_ones(room)).then_some(())?;
+            name = name.trim_start_matches('_').trim_end_matches("_chk");
+            args.pop();
+        }
         let ty = self.body.ty(call);
         match (name, &*args) {
             ("strlen", &[text]) => self.string_length(call, text),
