@@ -2,6 +2,7 @@
 
 mod arc;
 mod bench;
+mod builds;
 mod cache;
 mod check;
 mod confined;
@@ -43,6 +44,8 @@ enum Task {
     Damage(damage::Args),
     /// Measure the time and memory that very deep and very large inputs take
     Limits(limits::Args),
+    /// Build real projects with planish-cc, and time it beside clang
+    Builds(builds::Args),
     /// Prove the rules of instcombine with Z3
     Prove(prove::Args),
     /// Regenerate the table of intrinsics from LLVM's definitions
@@ -59,6 +62,7 @@ fn main() -> Result<()> {
         Task::Bench(args) => bench::run(&args),
         Task::Damage(args) => damage::run(&args),
         Task::Limits(args) => limits::run(&args),
+        Task::Builds(args) => builds::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
     }

@@ -2,7 +2,7 @@
 
 mod growth;
 mod kernels;
-mod measure;
+pub mod measure;
 mod shapes;
 mod table;
 

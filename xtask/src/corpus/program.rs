@@ -114,6 +114,16 @@ impl Program {
         workloads().join(format!("{self}.{extension}"))
     }
 
+    /// The folder of its C library's public headers.
+    pub fn library_folder(self, cache: &Cache) -> Result<PathBuf> {
+        self.library().with_context(|| format!("{self} has no C library"))?.fetch(cache)
+    }
+
+    /// What its C library must be compiled with.
+    pub fn library_flags(self) -> &'static [&'static str] {
+        self.library().map_or(&[], |library| library.flags)
+    }
+
     /// A digest of the program's sources and flags.
     pub fn fingerprint(self) -> Result<u64> {
         let workload = read(&self.workload())?;

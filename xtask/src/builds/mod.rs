@@ -1,0 +1,139 @@
+//! `planish-cc` in real builds, beside clang.
+
+mod options;
+mod projects;
+
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fmt, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use tempfile::TempDir;
+
+use crate::bench::measure;
+use crate::cache::Cache;
+use crate::corpus::Program;
+use crate::corpus::program::workloads;
+use crate::jobs;
+use crate::process::command;
+use crate::tool::ToolArgs;
+
+const CLANG: &str = "clang-22";
+
+/// How many times as fast as clang `planish-cc` must compile SQLite.
+const LEAST_SPEEDUP: f64 = 1.6;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Build SQLite with make, and run its workload
+    Sqlite,
+    /// Build Lua with make, and run its workload
+    Lua,
+    /// Build zlib with CMake, and run its workload
+    Zlib,
+    /// Build and run a C++ program with coroutines and exceptions, at every level
+    Coroutines,
+    /// Run a script from autoconf, which must find what it finds with clang
+    Configure,
+    /// Build through ccache, which must hit until PLANISH_FLAGS changes
+    Ccache,
+    /// Compare messages, statuses and files with clang's, for many options
+    Options,
+    /// Time the compilation of sqlite3.c beside clang's
+    Speed,
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// The command line of `builds`.
+#[derive(clap::Args)]
+#[command(mut_arg("passes", |passes| passes.hide(true)))]
+pub struct Args {
+    /// What to do [default: everything]
+    parts: Vec<Part>,
+    #[command(flatten)]
+    tool: ToolArgs,
+    /// Keep the best of this many timed runs
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The two CPUs to time on; one-core runs use the first
+    #[arg(long, num_args = 2, default_values_t = [0, 1], value_name = "CPU")]
+    cpus: Vec<u32>,
+}
+
+/// Runs the chosen parts, the timing last and alone.
+pub fn run(args: &Args) -> Result<()> {
+    let tool = args.tool.prepare()?;
+    ensure!(tool.passes.is_none(), "`builds` uses the levels that its projects ask for, and takes no --passes");
+    let builds = Builds::new(&tool.path)?;
+    let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    let checks: Vec<Part> = parts.iter().copied().filter(|&part| part != Part::Speed).collect();
+    jobs::check_each("builds", &checks, |part| {
+        let scratch = builds.cache.scratch()?;
+        let folder = scratch.path();
+        match part {
+            Part::Sqlite => projects::make(&builds, Program::Sqlite, folder),
+            Part::Lua => projects::make(&builds, Program::Lua, folder),
+            Part::Zlib => projects::cmake(&builds, folder),
+            Part::Coroutines => projects::coroutines(&builds, folder),
+            Part::Configure => projects::configure(&builds, folder),
+            Part::Ccache => projects::ccache(&builds, folder),
+            Part::Options => options::compare(&builds, folder),
+            Part::Speed => unreachable!("it is not a check"),
+        }
+    })?;
+    if parts.contains(&Part::Speed) { builds.time(args) } else { Ok(()) }
+}
+
+struct Builds {
+    cache: Cache,
+    /// A folder with `planish-cc` and `planish-c++`.
+    commands: TempDir,
+}
+
+impl Builds {
+    fn new(planish: &Path) -> Result<Self> {
+        let cache = Cache::open()?;
+        let commands = cache.scratch()?;
+        let compiler = planish.with_file_name("planish-cc");
+        let compiler = fs::canonicalize(&compiler).with_context(|| format!("cannot find {}", compiler.display()))?;
+        for name in ["planish-cc", "planish-c++"] {
+            symlink(&compiler, commands.path().join(name))?;
+        }
+        Ok(Self { cache, commands })
+    }
+
+    /// Makes `command` run in `folder`, with the compilers on its `PATH` and no other setting of the user's.
+    fn within(&self, folder: &Path, mut command: Command) -> Result<Command> {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path = env::join_paths([self.commands.path().into()].into_iter().chain(env::split_paths(&inherited)))?;
+        command.current_dir(folder).env_clear().env("PATH", path);
+        Ok(command)
+    }
+
+    fn time(&self, args: &Args) -> Result<()> {
+        let source = Program::Sqlite.library_folder(&self.cache)?.join("sqlite3.c");
+        let (ours, object) = (self.commands.path().join("planish-cc"), self.commands.path().join("sqlite3.o"));
+        let [ours, clang] = [&*ours, Path::new(CLANG)].map(|it| command!(it, "-O2", "-c", &source, "-o", &object));
+        println!("\n| Cores | `planish-cc` | `{CLANG}` | Speed-up |\n|---|---|---|---|");
+        let mut speedup = 0.0;
+        for cores in [1, 2] {
+            let [ours, clang] = measure::race(args.rounds, &args.cpus[..cores], [&ours, &clang])?.map(|it| it.seconds);
+            speedup = clang / ours;
+            println!("| {cores} | {ours:.1} s | {clang:.1} s | {speedup:.2} |");
+        }
+        ensure!(speedup >= LEAST_SPEEDUP, "the speed-up on two cores is under {LEAST_SPEEDUP}");
+        Ok(())
+    }
+}
+
+/// A file or folder that was written for these builds.
+fn fixture(name: &str) -> PathBuf {
+    workloads().join("builds").join(name)
+}

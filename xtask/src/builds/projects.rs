@@ -1,0 +1,93 @@
+//! Whole builds. They must be silent, since `planish-cc` says so when it leaves a file to clang.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::{Builds, CLANG, fixture};
+use crate::cache::read;
+use crate::corpus::program::{CXX_STANDARD, workloads};
+use crate::corpus::{self, Program};
+use crate::native;
+use crate::process::{Run, command};
+
+pub(super) fn make(builds: &Builds, program: Program, folder: &Path) -> Result<()> {
+    let sources: Vec<_> = program.sources(&builds.cache)?.iter().map(|path| path.display().to_string()).collect();
+    let library = program.library_folder(&builds.cache)?;
+    let mut make = builds.within(folder, command!("make", "-j2", "-f", fixture("Makefile"), "CC=planish-cc"))?;
+    make.arg(format!("SOURCES={}", sources.join(" ")));
+    make.arg(format!("CPPFLAGS=-I{} {}", library.display(), program.library_flags().join(" "))).run_silently()?;
+    check_workload(builds, program, folder)
+}
+
+pub(super) fn cmake(builds: &Builds, folder: &Path) -> Result<()> {
+    let mut configure = builds.within(folder, command!("cmake", "-S", fixture(""), "-B", "."))?;
+    configure.args(["-DCMAKE_C_COMPILER=planish-cc", "-DCMAKE_BUILD_TYPE=RelWithDebInfo"]);
+    configure.arg(format!("-DLIBRARY={}", Program::Zlib.library_folder(&builds.cache)?.display()));
+    configure.arg(format!("-DWORKLOADS={}", workloads().display())).run_silently()?;
+    builds.within(folder, command!("cmake", "--build", ".", "--parallel", "2"))?.run_silently()?;
+    check_workload(builds, Program::Zlib, folder)
+}
+
+fn check_workload(builds: &Builds, program: Program, folder: &Path) -> Result<()> {
+    let expected = read(&corpus::expected_output(&builds.cache, program)?.path)?;
+    ensure!(native::output(&folder.join("program"))? == expected, "the workload prints something else");
+    Ok(())
+}
+
+pub(super) fn coroutines(builds: &Builds, folder: &Path) -> Result<()> {
+    let output = |compiler: &str, options: &str| {
+        let source = workloads().join("coroutines.cpp");
+        let mut compile = builds.within(folder, command!(compiler, CXX_STANDARD, "-pthread", source))?;
+        // Without a pass of the user's, -O0 is left to clang.
+        compile.args(options.split(' ')).env("PLANISH_FLAGS", "-verify").run_silently()?;
+        native::output(&folder.join("a.out"))
+    };
+    let expected = output("clang++-22", "-O0")?;
+    for options in ["-O0 -g", "-O1", "-O2 -g", "-O3", "-Os", "-Oz"] {
+        ensure!(output("planish-c++", options)? == expected, "with {options}, the program prints something else");
+    }
+    Ok(())
+}
+
+pub(super) fn configure(builds: &Builds, folder: &Path) -> Result<()> {
+    fs::copy(fixture("configure.ac"), folder.join("configure.ac"))?;
+    builds.within(folder, command!("autoheader"))?.run()?;
+    builds.within(folder, command!("autoconf"))?.run()?;
+    let findings = |c: &str, cxx: &str| -> Result<_> {
+        let mut script = builds.within(folder, command!("sh", "configure", format!("CC={c}"), format!("CXX={cxx}")))?;
+        let said = script.read()?.replace(cxx, "CXX").replace(c, "CC");
+        let answers: Vec<_> = said.lines().filter(|line| line.starts_with("checking ")).map(String::from).collect();
+        Ok((answers, fs::read_to_string(folder.join("config.h"))?))
+    };
+    let (expected, ours) = (findings(CLANG, "clang++-22")?, findings("planish-cc", "planish-c++")?);
+    ensure!(ours.1.contains("#define HAVE_SANITIZER 1"), "a check was upset by a message");
+    ensure!(ours == expected, "with clang it finds {expected:#?}, but with planish-cc {ours:#?}");
+    Ok(())
+}
+
+pub(super) fn ccache(builds: &Builds, folder: &Path) -> Result<()> {
+    let settings: [&[_]; 2] =
+        [&[], &[("CCACHE_COMPILERCHECK", "%compiler% --planish-fingerprint"), ("CCACHE_DEPEND", "1")]];
+    for (index, settings) in settings.into_iter().enumerate() {
+        let (cache, log) = (folder.join(format!("cache{index}")), folder.join("log"));
+        // It gives whether the cache had the object, and the object.
+        let compile = |flags: &str| -> Result<_> {
+            let mut compile = command!("ccache", "planish-cc", "-O2", "-g", "-MD", "-c", fixture("options/main.c"));
+            compile = builds.within(folder, compile)?;
+            compile.env("CCACHE_DIR", &cache).env("CCACHE_STATSLOG", &log).envs(settings.iter().copied());
+            fs::write(&log, "")?;
+            compile.env("PLANISH_FLAGS", flags).run_silently()?;
+            Ok((fs::read_to_string(&log)?.contains("_cache_hit"), read(&folder.join("main.o"))?))
+        };
+        let (first, again, stripped, back) = (compile("")?, compile("")?, compile("-strip-debug")?, compile("")?);
+        let hits = [first.0, again.0, stripped.0, back.0];
+        ensure!(hits == [false, true, false, true], "with {settings:?}, the hits are {hits:?}");
+        ensure!(
+            again.1 == first.1 && stripped.1 != first.1 && back.1 == first.1,
+            "with {settings:?}, an object is stale"
+        );
+    }
+    Ok(())
+}

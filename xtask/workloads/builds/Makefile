@@ -1,0 +1,9 @@
+# A program from the C files that SOURCES names, by make's own rules.
+vpath %.c $(sort $(dir $(SOURCES)))
+objects = $(notdir $(SOURCES:.c=.o))
+CFLAGS = -O2 -MD
+
+program: $(objects)
+	$(CC) $^ -lm -o $@
+
+-include $(objects:.o=.d)

@@ -1,0 +1,4 @@
+#define NAME nothing
+.globl NAME
+NAME: ret
+.section .note.GNU-stack, "", @progbits

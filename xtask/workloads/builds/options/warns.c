@@ -1,0 +1,6 @@
+#include "step.h"
+
+int next(int x) {
+    int unused;
+    return x + STEP;
+}
