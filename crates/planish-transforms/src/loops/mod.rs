@@ -51,10 +51,11 @@ pub(crate) fn register(registry: &mut Registry) {
         unroll::Unroll::parse,
     );
     registry.function_pass("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::FULL);
+    let unasked = registry.switch("vectorize-loops", "Whether `loop-vectorize` takes loops that do not ask for it");
     registry.function_pass_with(
         "loop-vectorize",
         "Run several iterations of a loop at once, in vector registers",
-        vectorize::Vectorize::parse,
+        move |params| vectorize::Vectorize::parse(params, unasked.get().copied()),
     );
 }
 

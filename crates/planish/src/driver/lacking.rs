@@ -36,7 +36,7 @@ const OPTIONS: &Advice = &[
     ("disable-builtin disable-simplify-libcalls", "compile with `-fno-builtin`, whose attributes Planish obeys"),
     ("disable-loop-unrolling", "compile with `-fno-unroll-loops`, whose metadata Planish obeys"),
     ("unroll-count unroll-threshold", "use `#pragma unroll`, or `loop-unroll<full-unroll-max=N>`"),
-    ("vectorize-loops force-vector-width force-vector-interleave", "use `#pragma clang loop`, which Planish obeys"),
+    ("force-vector-width force-vector-interleave", "use `#pragma clang loop`, which Planish obeys"),
     ("passes-ep-pipeline-start passes-ep-optimizer-last", "name the pass before or after `default<O2>` in `-passes`"),
     ("print-module-scope", "to see the whole module, end the pipeline at that pass"),
     ("time-trace time-trace-file", "use `-time-passes`"),

@@ -61,9 +61,11 @@ struct Plan {
 }
 
 impl Vectorize {
-    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+    /// `unasked` is the value of `-vectorize-loops`, which overrides the pipeline.
+    pub(super) fn parse(params: &mut Params<'_>, unasked: Option<bool>) -> Result<Self, String> {
+        let is_forced_only = params.switch("vectorize-forced-only").unwrap_or(false);
         Ok(Self {
-            is_on_request: params.switch("vectorize-forced-only").unwrap_or(false),
+            is_on_request: unasked.map_or(is_forced_only, |unasked| !unasked),
             interleaves_on_request: params.switch("interleave-forced-only").unwrap_or(false),
         })
     }
