@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
@@ -53,8 +54,8 @@ pub(super) fn coroutines(builds: &Builds, folder: &Path) -> Result<()> {
 
 pub(super) fn configure(builds: &Builds, folder: &Path) -> Result<()> {
     fs::copy(fixture("configure.ac"), folder.join("configure.ac"))?;
-    builds.within(folder, command!("autoheader"))?.run()?;
-    builds.within(folder, command!("autoconf"))?.run()?;
+    builds.within(folder, Command::new("autoheader"))?.run()?;
+    builds.within(folder, Command::new("autoconf"))?.run()?;
     let findings = |c: &str, cxx: &str| -> Result<_> {
         let mut script = builds.within(folder, command!("sh", "configure", format!("CC={c}"), format!("CXX={cxx}")))?;
         let said = script.read()?.replace(cxx, "CXX").replace(c, "CC");

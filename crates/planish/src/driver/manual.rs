@@ -25,6 +25,17 @@ Run two passes, and see what each changes:
 Start a pass of your own:
   planish --new-plugin my-pass";
 
+const COMPILERS: &str = "\
+planish-cc and planish-cxx are clang and clang++ with Planish as
+their optimizer. A link named planish-c++ to either compiles C++.
+
+  make CC=planish-cc CXX=planish-cxx
+
+PLANISH_CLANG
+  The clang 22 to use. The default is clang-22, then clang.
+PLANISH_FLAGS
+  More options for planish. Passes run after those of the -O level.";
+
 /// The options whose values are the names of passes.
 const NAMING_PASSES: [&str; 4] = ["passes", "print_before", "print_after", "debug_only"];
 
@@ -36,6 +47,7 @@ pub(super) fn write_page(registry: &Registry, out: &mut dyn Write) -> io::Result
     page.render_description_section(out)?;
     page.render_options_section(out)?;
     write_passes(registry, out)?;
+    write_verbatim("COMPILERS", COMPILERS, out)?;
     write_verbatim("EXAMPLES", EXAMPLES, out)?;
     write_verbatim("SEE ALSO", "opt(1), llc(1), clang(1)", out)
 }

@@ -64,7 +64,9 @@ impl Compiler<'_> {
     fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Stop> {
         let (path, file) = self.message_file()?;
         let status = self.optimizer.run(job, modules, file, self.supervisor)?;
-        say(messages::reword(&read(&path)?, job.input()));
+        let is_quiet = job.has("-w") || job.has("-Wno-pass-failed");
+        let shown = |line: &&[u8]| !(is_quiet && line.starts_with(b"warning: "));
+        say(messages::reword(&lines(&read(&path)?).filter(shown).collect::<Vec<_>>().concat(), job.input()));
         let problem = match status.code() {
             Some(0) if modules[1].exists() => return Ok(status),
             Some(0) => "PLANISH_FLAGS made it write no module".into(),

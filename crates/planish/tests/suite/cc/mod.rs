@@ -124,7 +124,7 @@ fn flags_add_passes_at_any_level() {
     assert!(project.object("a.o").contains("ret i32 %x"));
     assert!(project.read("log").contains("-disable-O0-optnone"));
 
-    let plugin = format!("-load '{}' -opcode-counter", crate::plugins::plugin("opcode-counter"));
+    let plugin = format!("-load '{}' -count-opcodes", crate::plugins::plugin("opcode-counter"));
     let run = project.cc("-O2 -c a.c", &[("PLANISH_FLAGS", &plugin)]).succeeds();
     let said = run.stdout + &run.stderr;
     assert!(said.contains("ret") && !said.contains("add"), "{said}");
