@@ -32,7 +32,7 @@ pub use flow::{
 pub use fold::Folder;
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use frontier_finder::FrontierFinder;
-pub use induction::{Atom, ExitCount, Expr, Extremum, Induction, NoWrap, Recurrence};
+pub use induction::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
 pub use library::LibraryFunction;
 pub use loop_hints::LoopHints;
 pub use loops::{Loop, Loops};

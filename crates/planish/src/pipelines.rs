@@ -83,6 +83,9 @@ const PIPELINE: &[Step] = &[
     Pass(O1 | OZ, "loop-vectorize<vectorize-forced-only>"),
     Pass(O2 | O3, "loop-unroll"),
     Pass(O2 | O3, "instcombine"),
+    // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.
+    Pass(O2 | O3, "early-cse"),
+    Pass(O2 | O3, "licm"),
     Pass(ALL, "simplifycfg"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.

@@ -203,5 +203,26 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @all_downwards(
+; CHECK-NOT: shufflevector
+; CHECK: store <4 x i32>
+define void @all_downwards(ptr noalias %a, ptr noalias %b, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %back = sub i64 %n, %i
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %back
+  %x = load i32, ptr %x.at
+  %y = add i32 %x, 1
+  %y.to = getelementptr inbounds i32, ptr %b, i64 %back
+  store i32 %y, ptr %y.to
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.vectorize.enable", i1 true}

@@ -145,5 +145,97 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @store_in_each_arm(
+; CHECK-NOT: masked
+; CHECK: select <8 x i1>
+; CHECK-NEXT: store <8 x i32>
+define void @store_in_each_arm(ptr noalias %a, ptr noalias %b, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %join ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %is = icmp sgt i32 %x, 0
+  br i1 %is, label %then, label %else
+then:
+  %x.to = getelementptr inbounds i32, ptr %b, i64 %i
+  store i32 %x, ptr %x.to
+  br label %join
+else:
+  %y = mul i32 %x, 3
+  %y.to = getelementptr inbounds i32, ptr %b, i64 %i
+  store i32 %y, ptr %y.to
+  br label %join
+join:
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @first_least(
+; CHECK: @llvm.vector.reduce.umin
+define i64 @first_least(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %where = phi i64 [ -1, %entry ], [ %found, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %is = icmp slt i32 %x, %old
+  %new = call i32 @llvm.smin.i32(i32 %old, i32 %x)
+  %found = select i1 %is, i64 %i, i64 %where
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %found
+}
+
+; CHECK-LABEL: @last_least(
+; CHECK: @llvm.vector.reduce.umax
+define i64 @last_least(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %where = phi i64 [ -1, %entry ], [ %found, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %is = icmp sle i32 %x, %old
+  %new = call i32 @llvm.smin.i32(i32 %old, i32 %x)
+  %found = select i1 %is, i64 %i, i64 %where
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %found
+}
+
+; UNCHANGED: @not_the_least
+define i64 @not_the_least(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %where = phi i64 [ -1, %entry ], [ %found, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %is = icmp sgt i32 %x, %old
+  %new = call i32 @llvm.smin.i32(i32 %old, i32 %x)
+  %found = select i1 %is, i64 %i, i64 %where
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %found
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.vectorize.width", i32 8}

@@ -146,5 +146,28 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @relayed(
+; CHECK: load <4 x i32>
+; CHECK: vector.body:
+; CHECK-NOT: load <
+; CHECK: ret void
+define void @relayed(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %y = add i32 %x, 1
+  %ahead = add nsw i64 %i, 4
+  %y.to = getelementptr inbounds i32, ptr %a, i64 %ahead
+  store i32 %y, ptr %y.to
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.vectorize.enable", i1 true}

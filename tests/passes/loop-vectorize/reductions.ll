@@ -168,3 +168,24 @@ loop:
 exit:
   ret i32 %new
 }
+
+; CHECK-LABEL: @conditional(
+; CHECK: select <4 x i1> {{.*}}, <4 x i32> zeroinitializer
+; CHECK-NEXT: add <4 x i32>
+define i32 @conditional(ptr %a, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %new, %loop ]
+  %x.at = getelementptr inbounds i32, ptr %a, i64 %i
+  %x = load i32, ptr %x.at
+  %is = icmp sgt i32 %x, 9
+  %sum = add i32 %old, %x
+  %new = select i1 %is, i32 %sum, i32 %old
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i32 %new
+}

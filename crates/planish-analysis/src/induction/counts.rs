@@ -143,6 +143,7 @@ impl Induction<'_> {
                 self.until_zero(&moving.zip(&bound, Expr::sub), || must_end_here(false) || must_end_here(true))?,
                 u64::MAX,
             ),
+            _ if !bound.step.is_zero() => (self.until_met(predicate, [left, right], [&moving, &bound])?, u64::MAX),
             _ => self
                 .until_past(predicate, left, &moving, bound.as_invariant()?, || must_end_here(predicate.is_signed()))?,
         };
@@ -190,6 +191,25 @@ impl Induction<'_> {
         value.terms().map(of_term).fold(value.offset().trailing_zeros(), u32::min)
     }
 
+    /// The first iteration in which the strict ordering of two `values` fails, if they move towards each other.
+    fn until_met(&self, predicate: IntPredicate, mut values: [Value; 2], mut moving: [&Recurrence; 2]) -> Option<Expr> {
+        let signed = predicate.is_signed();
+        if predicate != order(signed, true) {
+            (predicate.swapped() == order(signed, true)).then_some(())?;
+            values.reverse();
+            moving.reverse();
+        }
+        let (rise, fall) = (moving[0].stride().filter(|&by| by > 0)?, moving[1].stride().filter(|&by| by < 0)?);
+        // A step of one cannot take either past where the other was.
+        let is_safe =
+            |side: usize, by: i64| by.unsigned_abs() == 1 || self.is_flagged(values[side], moving[side], signed);
+        (is_safe(0, rise) && is_safe(1, fall)).then_some(())?;
+        let (low, high) = (moving[0].start.address(), moving[1].start.address());
+        let distance = high.extremum(Extremum { signed, greatest: true }, &low).sub(&low);
+        let first = distance.extremum(Extremum::UMIN, &Expr::constant(low.width(), 1));
+        Some(distance.sub(&first).udiv(rise.abs_diff(fall)).add(&first))
+    }
+
     /// The first iteration in which the ordering `value predicate bound` fails, and a bound on that.
     fn until_past(
         &self,
@@ -215,6 +235,10 @@ impl Induction<'_> {
 
         let (start, mut end, mut spare) = (moving.start.address(), bound.address(), room(bound).0);
         let is_inclusive = predicate.holds_for(std::cmp::Ordering::Equal);
+        let needed = size - u64::from(!is_inclusive);
+        if spare < needed.into() && self.assume_room(bound, signed, rises, needed) {
+            spare = needed.into();
+        }
         if is_inclusive {
             (spare > 0 || must_end()).then_some(())?;
             (end, spare) = (end.plus(direction), (spare - 1).max(0));

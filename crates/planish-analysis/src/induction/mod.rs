@@ -7,6 +7,7 @@
 //! As with all facts about values, each reads "or else the value is poison". An expression carries no flags, so the
 //! `nsw` of one instruction can never be mistaken for a promise about another.
 
+mod assume;
 mod counts;
 mod evolve;
 mod expr;
@@ -16,11 +17,11 @@ mod wrapping;
 
 use std::cell::{Cell, OnceCell, RefCell};
 
+pub use assume::Assumption;
 pub use counts::ExitCount;
 pub use expr::{Atom, Expr, Extremum, Recurrence};
 use planish_ir::{Block, Body, DomTree, Inst, Symbols, Type, Value};
 use rustc_hash::FxHashMap;
-pub use wrapping::NoWrap;
 
 use crate::{Facts, Loop, Loops};
 
@@ -43,7 +44,7 @@ pub struct Induction<'a> {
     is_counting: Cell<bool>,
     is_reading_guards: Cell<bool>,
     /// `None` unless it may assume.
-    assumptions: Option<RefCell<Vec<NoWrap>>>,
+    assumptions: Option<RefCell<Vec<Assumption>>>,
 }
 
 impl<'a> Induction<'a> {
@@ -66,19 +67,6 @@ impl<'a> Induction<'a> {
             is_reading_guards: Cell::new(false),
             assumptions: None,
         })
-    }
-
-    /// A fresh analysis of the same loop that, where it cannot prove that a counter does not wrap, assumes so.
-    /// Its answers hold only in a run of the loop for which all its [assumptions](Self::assumptions) do.
-    pub fn assuming_no_wrap(&self) -> Self {
-        let fresh =
-            Self::new(self.symbols, self.body, self.dom, self.loops, self.of).expect("the loop has not changed");
-        Self { assumptions: Some(RefCell::default()), ..fresh }
-    }
-
-    /// What the answers so far have assumed.
-    pub fn assumptions(&self) -> Vec<NoWrap> {
-        self.assumptions.as_ref().map_or_else(Vec::new, |assumptions| assumptions.borrow().clone())
     }
 
     /// The block at whose end every expression can be computed.

@@ -12,24 +12,6 @@ use super::{Expr, Induction, Recurrence};
 /// How many instructions lie between a value and its phi, at most.
 const MAX_DEPTH: u32 = 6;
 
-/// The claim that a counter does not wrap around before its loop ends.
-#[derive(Clone, Debug, PartialEq)]
-pub struct NoWrap {
-    /// It is narrower than 64 bits, and has a constant stride that is not zero.
-    counter: Recurrence,
-    signed: bool,
-}
-
-impl NoWrap {
-    /// The most backedges for which the claim holds, in 64 bits.
-    pub fn max_backedges(&self) -> Expr {
-        let (stride, start) = (self.counter.step.offset(), self.counter.start.resize(64, self.signed));
-        let (floor, ceiling) = limits(self.counter.start.width(), self.signed);
-        let limit = Expr::constant(64, if stride > 0 { ceiling } else { floor } as i64);
-        limit.sub(&start).times(stride.signum()).udiv(stride.unsigned_abs())
-    }
-}
-
 impl Induction<'_> {
     /// Whether `value` has a constant stride, and really moves by it: read as signed, or as unsigned, it never passes
     /// from one end of its type to the other while the loop runs. So it only rises, or only falls.
@@ -114,16 +96,6 @@ impl Induction<'_> {
         let (start, end) = (&moving.start, &moving.at(last));
         let (lesser, greater) = if stride > 0 { (start, end) } else { (end, start) };
         travel.abs() <= ceiling - floor && self.holds(order(signed, false), lesser, greater)
-    }
-
-    /// Records that `moving` is taken to stay in range, if that is allowed.
-    fn assume_in_range(&self, moving: &Recurrence, signed: bool) -> bool {
-        let Some(assumptions) = self.assumptions.as_ref().filter(|_| moving.stride().is_some()) else { return false };
-        let claim = NoWrap { counter: moving.clone(), signed };
-        if !assumptions.borrow().contains(&claim) {
-            assumptions.borrow_mut().push(claim);
-        }
-        true
     }
 
     /// `moving`, extended to `width` bits, if it stays in range.

@@ -1,7 +1,7 @@
 //! Copying a loop's iterations one after another.
 
 use planish_analysis::{Expr, simplify};
-use planish_ir::{BinOp, Block, Body, Inst, IntPredicate, MdKind, Op, Symbols, Value};
+use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, MdKind, Op, Symbols, Value};
 use smallvec::SmallVec;
 
 use super::Shape;
@@ -69,6 +69,24 @@ impl<'module> Unroller<'module> {
             }
             body.set_attachment(body.terminator(iteration.latch), MdKind::LOOP, None);
         }
+    }
+
+    /// Puts the first iteration before the loop, which must be closed. `decided` has what comparisons give from then on.
+    pub(super) fn peel(&mut self, body: &mut Body, shape: &Shape, decided: &[(Inst, bool)]) {
+        let header = shape.blocks[0];
+        let mut state = inputs_from(body, header, shape.preheader);
+        let first = self.copy(body, shape, 1, &mut state, shape.preheader).remove(0);
+        forget_declared_scopes(body, &shape.blocks, Some(&shape.blocks));
+        lead_on(body, &first, header);
+        for (phi, value) in body.phis(header).zip(state).collect::<Vec<_>>() {
+            body.retain_incoming(phi, |_, source| source != first.latch);
+            body.add_incoming(phi, value, first.latch);
+        }
+        body.redirect_edge(shape.preheader, 0, first.header, |_, phi| phi.into());
+        for &(comparison, result) in decided {
+            body.replace_and_erase(comparison, if result { Const::TRUE } else { Const::FALSE });
+        }
+        self.touched.extend(&shape.blocks);
     }
 
     /// Puts a loop of `copies` iterations before the original. `is_skipped` is from [`count_rounds`].
@@ -174,7 +192,7 @@ fn inputs_from(body: &Body, block: Block, source: Block) -> State {
     body.phis(block).map(|phi| body.incoming_from(phi, source).expect("this edge exists")).collect()
 }
 
-/// Turns the backedge of `iteration` into an edge to `next`, which has no phis.
+/// Turns the backedge of `iteration` into an edge to `next`. Any phi there receives itself.
 fn lead_on(body: &mut Body, iteration: &Iteration, next: Block) {
     let index = body.successors(iteration.latch).position(|target| target == iteration.header);
     body.redirect_edge(iteration.latch, index.expect("a latch leads to its header"), next, |_, phi| phi.into());

@@ -1,6 +1,7 @@
 //! `loop-unroll` and `loop-unroll-full`: which innermost loops to unroll, and how far. [`copy`] does it.
 
 mod copy;
+mod peel;
 
 use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops, Object, ObjectKind};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Op, Symbols};
@@ -30,7 +31,8 @@ pub(super) struct Unroll {
     /// Whether to repeat the body of a loop with a constant count, and of one with any other.
     partial: bool,
     runtime: bool,
-    /// Whether nothing but full unrolling is done, whatever the source asks.
+    peels: bool,
+    /// Whether no loop is repeated, whatever the source asks.
     is_full_only: bool,
 }
 
@@ -41,13 +43,14 @@ impl Unroll {
         bounded: false,
         partial: false,
         runtime: false,
+        peels: true,
         is_full_only: true,
     };
 
     pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
         let [.., is_eager] = ["O0", "O1", "O2", "O3"].map(|level| params.switch(level) == Some(true));
-        if ["peeling", "profile-peeling"].map(|name| params.switch(name)).contains(&Some(true)) {
-            return Err("loops are never peeled: leave this parameter out".to_owned());
+        if params.switch("profile-peeling") == Some(true) {
+            return Err("loops are never peeled by their profiles: leave this parameter out".to_owned());
         }
         Ok(Self {
             max_size: if is_eager { 2 * Self::FULL.max_size } else { Self::FULL.max_size },
@@ -55,6 +58,7 @@ impl Unroll {
             bounded: params.switch("upperbound").unwrap_or(false),
             partial: params.switch("partial").unwrap_or(true),
             runtime: params.switch("runtime").unwrap_or(true),
+            peels: params.switch("peeling").unwrap_or(true),
             is_full_only: false,
         })
     }
@@ -74,6 +78,8 @@ struct Shape {
 enum Choice {
     /// One copy for each iteration that there can be.
     Full(u64),
+    /// One copy before the loop, which then has these results for these comparisons.
+    Peel(Vec<(Inst, bool)>),
     /// A loop of this many copies with no tests between them, which leaves the last few iterations to the original.
     Repeat { copies: u64, backedges: Expr },
 }
@@ -94,10 +100,11 @@ impl FunctionPass for Unroll {
                 return;
             }
             // The counts come first, so that closing the loops reaches the values in them too.
-            let (mut full, mut repeated) = (Vec::new(), Vec::new());
+            let (mut full, mut peeled, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
             for (shape, choice) in &plans {
                 match choice {
                     Choice::Full(iterations) => full.push((shape, *iterations)),
+                    Choice::Peel(decided) => peeled.push((shape, decided)),
                     Choice::Repeat { copies, backedges } => {
                         repeated.push((shape, *copies, copy::count_rounds(body, symbols, shape, *copies, backedges)));
                     }
@@ -106,10 +113,13 @@ impl FunctionPass for Unroll {
             let is_nested = full.iter().any(|(shape, _)| loops.depth(body, shape.of) > 1);
             let (mut closer, mut unroller) = (LoopCloser::new(dom), Unroller::new(symbols));
             full.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
+            peeled.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
+            peeled.iter().for_each(|&(shape, decided)| unroller.peel(body, shape, decided));
             repeated.iter().for_each(|&(shape, copies, rounds)| unroller.repeat(body, shape, copies, rounds));
             full.iter().for_each(|&(shape, iterations)| unroller.flatten(body, shape, iterations));
             unroller.tidy(body, closer);
             cx.count("loops unrolled fully", full.len());
+            cx.count("loops peeled", peeled.len());
             cx.count("loops unrolled in part", repeated.len());
             if !is_nested {
                 return;
@@ -146,6 +156,11 @@ impl Unroll {
         };
         let choice = if iterations == 1 || fits_fully() {
             Choice::Full(iterations)
+        } else if self.peels
+            && !for_size
+            && let Some(decided) = peel::decided_later(body, &induction, blocks, size)
+        {
+            Choice::Peel(decided)
         } else {
             let is_allowed = match is_constant {
                 true => self.partial,

@@ -10,8 +10,9 @@ use super::program::lane_bits;
 use super::refusal::{Reason, Refusal};
 use super::shape::Scalar;
 
-/// The most arrays that are parted or joined by shuffles.
-const MAX_INTERLEAVED: i64 = 4;
+/// The most fields of a record that is loaded or stored whole, and of one of which only some are wanted.
+pub(super) const MAX_FIELDS: i64 = 8;
+const MAX_FIELDS_WITH_GAPS: i64 = 4;
 
 /// A load or store of the original loop.
 pub(super) struct Access {
@@ -34,16 +35,18 @@ impl Access {
     }
 }
 
-/// What the vector loop does in place of one access, or of a few that are interleaved.
+/// What the vector loop does in place of one access, or of a few that are interleaved or store to one address.
 pub(super) struct Transfer {
     pub(super) form: Form,
-    /// Places among the accesses, each with its field of the group, in the original order.
-    pub(super) members: SmallVec<[(usize, u32); 1]>,
+    pub(super) members: Members,
     pub(super) is_store: bool,
     pub(super) ty: Type,
     pub(super) align: Align,
     pub(super) tags: Attachments,
 }
+
+/// Places among the accesses, each with its field of the record, in the original order.
+type Members = SmallVec<[(usize, u32); 1]>;
 
 pub(super) enum Form {
     /// Adjacent elements, upwards or downwards.
@@ -138,22 +141,18 @@ fn sole_value(expr: &Expr) -> Option<Value> {
 
 /// Whether the conditional `access` is a load that cannot fault in any iteration.
 fn can_always_load(scalar: &Scalar<'_>, accesses: &[Access], access: &Access) -> bool {
-    let (body, facts) = (scalar.body, Facts::new(scalar.symbols, scalar.body));
+    let facts = Facts::new(scalar.symbols, scalar.body);
     let Some(address) = access.address.as_ref().filter(|_| !access.is_store && !facts.are_loads_checked()) else {
         return false;
     };
-    let is_touched_anyway = |other: &Access| {
-        scalar.always_runs(body.block_of(other.inst))
-            && other.address == access.address
-            && other.size() >= access.size()
-    };
+    let alike = accesses.iter().filter(|other| other.address == access.address && other.size() >= access.size());
     let is_inside_object = || {
         let first = u64::try_from(address.start.without_base().as_i64()?).ok()?;
         let travel = u64::try_from(address.stride()?).ok()?.checked_mul(scalar.max_iterations() - 1)?;
         let end = first.checked_add(travel)?.checked_add(access.size() as u64)?;
         Some(facts.is_dereferenceable(address.start.base()?, end, Align::ONE))
     };
-    accesses.iter().any(is_touched_anyway) || is_inside_object() == Some(true)
+    scalar.always_runs_one(alike.map(|other| other.inst)) || is_inside_object() == Some(true)
 }
 
 /// `pointer` as a `getelementptr` with one integer operand that changes.
@@ -178,7 +177,8 @@ pub(super) fn group(scalar: &Scalar<'_>, accesses: &[Access], aliasing: &mut Ali
         if is_taken[place] {
             continue;
         }
-        let (form, members) = interleaving(scalar, accesses, place, &is_taken).unwrap_or_else(|| {
+        let shared = interleaving(scalar, accesses, place, &is_taken).or_else(|| merging(scalar, accesses, place));
+        let (form, members) = shared.unwrap_or_else(|| {
             let form = match (access.address.clone(), access.stride().map(i64::unsigned_abs)) {
                 (Some(address), Some(0)) => Form::Fixed(address.start),
                 (Some(address), Some(distance)) if distance == access.size() as u64 => {
@@ -215,18 +215,26 @@ fn is_scalar_tag(scalar: &Scalar<'_>, tag: Md) -> bool {
     tag.as_tuple(scalar.symbols).is_some_and(|tag| tag.len() == 3 && tag.operand(0) == tag.operand(1))
 }
 
+/// The store at `first` and the later ones to its address, if some are conditional. Together they may need no mask.
+fn merging(scalar: &Scalar<'_>, accesses: &[Access], first: usize) -> Option<(Form, Members)> {
+    let leader = &accesses[first];
+    let is_alike = |&place: &usize| {
+        let other = &accesses[place];
+        leader.is_store && other.is_store && other.ty == leader.ty && other.address == leader.address
+    };
+    let alike = (first..accesses.len()).filter(is_alike);
+    alike.clone().any(|place| accesses[place].needs_mask).then_some(())?;
+    let is_masked = !scalar.always_runs_one(alike.clone().map(|place| accesses[place].inst));
+    Some((Form::Adjacent { address: leader.address.clone()?, is_masked }, alike.map(|place| (place, 0)).collect()))
+}
+
 /// The group of the access at `first` and later ones, if its stride is a few elements.
-fn interleaving(
-    scalar: &Scalar<'_>,
-    accesses: &[Access],
-    first: usize,
-    is_taken: &[bool],
-) -> Option<(Form, SmallVec<[(usize, u32); 1]>)> {
+fn interleaving(scalar: &Scalar<'_>, accesses: &[Access], first: usize, is_taken: &[bool]) -> Option<(Form, Members)> {
     let (body, leader) = (scalar.body, &accesses[first]);
     let (address, size) = (leader.address.as_ref()?, leader.size());
     let fields = address.stride().filter(|stride| stride % size == 0)? / size;
     let runs = |access: &Access| scalar.always_runs(body.block_of(access.inst));
-    ((2..=MAX_INTERLEAVED).contains(&fields) && runs(leader)).then_some(())?;
+    ((2..=MAX_FIELDS).contains(&fields) && runs(leader)).then_some(())?;
 
     let (mut found, mut lowest, mut highest) = (SmallVec::<[(usize, i64); 4]>::new(), 0, 0);
     for (place, other) in accesses.iter().enumerate().skip(first) {
@@ -241,7 +249,8 @@ fn interleaving(
             (lowest, highest) = (lowest.min(field), highest.max(field));
         }
     }
-    let may_have_gaps = !leader.is_store && !Facts::new(scalar.symbols, body).are_loads_checked();
+    let may_have_gaps =
+        !leader.is_store && fields <= MAX_FIELDS_WITH_GAPS && !Facts::new(scalar.symbols, body).are_loads_checked();
     (found.len() as i64 == fields || may_have_gaps).then_some(())?;
     let address = Recurrence { start: address.start.plus(lowest * size), step: address.step.clone() };
     let form = Form::Interleaved { address, fields: fields as u32, reads_past_last: highest - lowest + 1 < fields };

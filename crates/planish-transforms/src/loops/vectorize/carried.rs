@@ -1,9 +1,10 @@
 //! What one iteration hands to the next: counters, reductions, and values that are merely used one iteration late.
 
-use planish_analysis::Recurrence;
-use planish_ir::{BinOp, Const, Flags, FloatPredicate, Inst, Intrinsic, Op, Type, Value};
+use planish_analysis::{Patterns, Recurrence};
+use planish_ir::{BinOp, Const, Flags, FloatPredicate, Inst, IntPredicate, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::access::MAX_FIELDS;
 use super::refusal::{Reason, Refusal};
 use super::shape::Scalar;
 
@@ -18,6 +19,8 @@ pub(super) enum Role {
     Reduction(Reduction),
     /// Its next value does not depend on it.
     Previous,
+    /// One of several values that must each be updated in order, for this reason, but perhaps side by side.
+    Channel(Refusal),
 }
 
 /// A value that each lane can work on alone, for the lanes to be combined at the end.
@@ -27,6 +30,16 @@ pub(super) struct Reduction {
     pub(super) members: SmallVec<[Inst; 4]>,
     /// Whether a result of zero may have the wrong sign, and so must be computed again in order.
     pub(super) is_unsure_of_zero: bool,
+    pub(super) leader: Option<Leader>,
+}
+
+/// The minimum or maximum whose position a reduction finds.
+#[derive(Clone, Copy)]
+pub(super) struct Leader {
+    /// Among the carried values.
+    pub(super) place: usize,
+    /// Whether the first of equal elements wins.
+    pub(super) keeps_first: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -42,17 +55,75 @@ pub(super) enum Combine {
 }
 
 pub(super) fn classify(scalar: &Scalar<'_>) -> Result<Vec<Carried>, Refusal> {
+    let body = scalar.body;
     let role_of = |phi: Inst| {
         if let Some(counter) = scalar.induction.recurrence(phi) {
-            return Ok(Role::Counter(steady(counter)));
+            return Role::Counter(steady(counter));
         }
         let members = dependents(scalar, phi);
         if !members.iter().any(|&member| scalar.next_value(phi) == member) {
-            return Ok(Role::Previous);
+            return Role::Previous;
         }
-        Chain { scalar, members }.reduction().map(Role::Reduction)
+        Chain { scalar, members }.reduction().map_or_else(Role::Channel, Role::Reduction)
     };
-    scalar.body.phis(scalar.shape.header).map(|phi| Ok(Carried { phi, role: role_of(phi)? })).collect()
+    let mut carried: Vec<_> = body.phis(scalar.shape.header).map(|phi| Carried { phi, role: role_of(phi) }).collect();
+    for place in 0..carried.len() {
+        find_position(scalar, &mut carried, place);
+    }
+    let channels = carried.iter().filter_map(|carried| match carried.role {
+        Role::Channel(refusal) => Some((body.ty(carried.phi), refusal)),
+        _ => None,
+    });
+    match channels.collect::<Vec<_>>()[..] {
+        [] => Ok(carried),
+        ref all @ [(ty, refusal), ..] => {
+            let fit = (2..=MAX_FIELDS as usize).contains(&all.len()) && all.iter().all(|channel| channel.0 == ty);
+            if fit { Ok(carried) } else { Err(refusal) }
+        }
+    }
+}
+
+/// Makes the value at `place` a reduction, if it is an extremum that serves only to record where it was found.
+fn find_position(scalar: &Scalar<'_>, carried: &mut [Carried], place: usize) -> Option<()> {
+    let (body, best) = (scalar.body, carried[place].phi);
+    matches!(carried[place].role, Role::Channel(_)).then_some(())?;
+    let better = scalar.next_value(best).as_inst()?;
+    let which = body.intrinsic(better)?;
+    let element = body.operands(better).take(2).find(|&operand| operand != best)?;
+    let members = dependents(scalar, best);
+    let test = members.iter().copied().find(|&member| matches!(body.op(member), Op::ICmp(_)))?;
+    let choice = body.single_use(test).map(|only| only.user).filter(|&user| body.op(user) == Op::Select)?;
+    let follower = carried.iter().position(|other| scalar.next_value(other.phi) == choice)?;
+    let is_private = |inst: Inst| !feeds_other_phi(scalar, inst, best);
+    let is_alone = members.len() == 4 && members.contains(&better) && !members.iter().any(|&member| element == member);
+    (is_alone && is_private(best) && is_private(better)).then_some(())?;
+
+    let (predicate, left, right) = body.as_icmp(test.into())?;
+    let predicate = match [left, right] {
+        sides if sides == [element, best.into()] => predicate,
+        sides if sides == [best.into(), element] => predicate.swapped(),
+        _ => return None,
+    };
+    let replaces = if body.operand(choice, 1) == carried[follower].phi { predicate.inverse() } else { predicate };
+    let (extremum, keeps_first) = match replaces {
+        IntPredicate::Slt | IntPredicate::Sle => (Intrinsic::SMIN, replaces == IntPredicate::Slt),
+        IntPredicate::Sgt | IntPredicate::Sge => (Intrinsic::SMAX, replaces == IntPredicate::Sgt),
+        IntPredicate::Ult | IntPredicate::Ule => (Intrinsic::UMIN, replaces == IntPredicate::Ult),
+        IntPredicate::Ugt | IntPredicate::Uge => (Intrinsic::UMAX, replaces == IntPredicate::Ugt),
+        IntPredicate::Eq | IntPredicate::Ne => return None,
+    };
+    let Role::Reduction(position) = &mut carried[follower].role else { return None };
+    (extremum == which && matches!(position.combine, Combine::Last(..)) && position.members.len() == 2).then_some(())?;
+    position.leader = Some(Leader { place, keeps_first });
+    let (combine, members) = (Combine::Extremum(which), SmallVec::from_slice(&[best, better]));
+    carried[place].role = Role::Reduction(Reduction { combine, members, is_unsure_of_zero: false, leader: None });
+    Some(())
+}
+
+/// Whether a phi of the header, other than `own`, receives `inst`.
+fn feeds_other_phi(scalar: &Scalar<'_>, inst: Inst, own: Inst) -> bool {
+    let body = scalar.body;
+    body.users(inst).any(|user| user != own && body.op(user).is_phi() && body.block_of(user) == scalar.shape.header)
 }
 
 /// A step that is never taken may be poison, which multiplying by zero would not hide.
@@ -89,9 +160,7 @@ impl Chain<'_> {
         let (body, phi) = (self.scalar.body, self.members[0]);
         let (mut combine, mut is_unsure_of_zero) = (None, false);
         for &member in &self.members {
-            let feeds_other_phi =
-                |user| user != phi && body.op(user).is_phi() && body.block_of(user) == self.scalar.shape.header;
-            if body.users(member).any(feeds_other_phi) {
+            if feeds_other_phi(self.scalar, member, phi) {
                 return Err(Reason::Carried.at(member));
             }
             let links =
@@ -108,7 +177,12 @@ impl Chain<'_> {
         if is_unsure_of_zero && self.scalar.insts().any(|inst| matches!(body.op(inst), Op::Store(_))) {
             return Err(Reason::FloatOrder.at(self.members[1]));
         }
-        Ok(Reduction { combine: combine.ok_or(Reason::Carried.at(phi))?, members: self.members, is_unsure_of_zero })
+        Ok(Reduction {
+            combine: combine.ok_or(Reason::Carried.at(phi))?,
+            members: self.members,
+            is_unsure_of_zero,
+            leader: None,
+        })
     }
 
     fn ignores_sign_of_zero(&self, inst: Inst) -> bool {

@@ -23,8 +23,17 @@ const STORE_LATENCY: i64 = 8;
 
 pub(super) struct Dependences {
     pub(super) max_lanes: u32,
+    /// The loads that read exactly what a later step stored some iterations before.
+    pub(super) relays: Vec<Relay>,
     /// The pairs that only a test at run time can keep apart.
     doubts: Vec<Pair>,
+}
+
+/// Two transfers. With `delay` lanes, what one vector stores is what the next one loads.
+pub(super) struct Relay {
+    pub(super) load: usize,
+    pub(super) store: usize,
+    pub(super) delay: i64,
 }
 
 /// The bytes that an access touches in iteration `k`: `size` of them, from `start + stride * k`.
@@ -77,12 +86,17 @@ impl Dependences {
             }
         }
 
-        let mut dependences = Self { max_lanes: MAX_LANES, doubts: Vec::new() };
+        let mut dependences = Self { max_lanes: MAX_LANES, relays: Vec::new(), doubts: Vec::new() };
         for (index, first) in placed.iter().enumerate() {
             for second in placed[index + 1..].iter().filter(|second| matters(scalar, first, second)) {
                 dependences.add(scalar, first, second, aliasing).map_err(|reason| reason.at(second.access.inst))?;
             }
         }
+        let is_plain = |transfer: usize| matches!(transfers[transfer].form, Form::Adjacent { is_masked: false, .. });
+        let has_one_store = transfers.iter().filter(|transfer| transfer.is_store).count() == 1;
+        dependences.relays.retain(|&Relay { load, store, .. }| {
+            has_one_store && is_plain(load) && is_plain(store) && transfers[load].ty == transfers[store].ty
+        });
         Ok(dependences)
     }
 
@@ -93,7 +107,7 @@ impl Dependences {
         second: &Placed<'_>,
         aliasing: &mut Aliasing<'_>,
     ) -> Result<(), Reason> {
-        let is_swapped = second.place < first.place;
+        let is_swapped = second.place < first.place && scalar.may_follow(second.access.inst, first.access.inst);
         let sweeps = Sweep::of(first.access).zip(Sweep::of(second.access));
         let pair = sweeps.map(|(first, second)| Pair { first, second, is_swapped });
         let Some((pair, distance)) = pair.as_ref().and_then(|pair| Some((pair, pair.constant_distance()?))) else {
@@ -105,6 +119,13 @@ impl Dependences {
         let meets = |lead: &i64| pair.window(*lead..=*lead).contains(&distance);
         if let Some(lead) = pair.leads(self.max_lanes).find(meets) {
             self.max_lanes = 1 << lead.max(1).ilog2();
+        }
+        if !first.access.is_store && distance.checked_rem(pair.first.stride) == Some(0) {
+            self.relays.push(Relay {
+                load: first.transfer,
+                store: second.transfer,
+                delay: distance / pair.first.stride,
+            });
         }
         if first.access.is_store != second.access.is_store && !scalar.shape.request.is_forced {
             // How many iterations later the load reads what the store wrote.
@@ -173,7 +194,8 @@ impl Sweep {
 impl Pair {
     /// How far the second is above the first, if that is known and never changes.
     fn constant_distance(&self) -> Option<i64> {
-        self.second.start.distance_from(&self.first.start).filter(|_| self.first.stride == self.second.stride)
+        let distance = self.second.start.distance_from(&self.first.start)?;
+        (self.first.stride == self.second.stride && distance.unsigned_abs() < MAX_DISTANCE).then_some(distance)
     }
 
     /// By how many iterations the first may be ahead of the second, and wrongly run before it.

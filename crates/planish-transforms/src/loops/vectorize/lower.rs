@@ -141,6 +141,7 @@ impl<'a> Lowering<'a> {
             Role::Reduction(found) => {
                 self.program.push(Kind::Accumulator(place), found.combine.lane_type(ty), &[], phi)
             }
+            Role::Channel(_) => self.program.push(Kind::Accumulator(place), ty, &[], phi),
             Role::Previous => {
                 let now = self.value(self.scalar.next_value(phi), phi)?;
                 self.program.push(Kind::Previous(place), ty, &[now], phi)
@@ -178,13 +179,27 @@ impl<'a> Lowering<'a> {
         if let Some(place) = exposed {
             inputs[place] = self.op(Op::Freeze, Type::I1, &[inputs[place]], select);
         }
+        Ok(self.choice(inputs, Some(reduction), flags, select))
+    }
+
+    /// `select inputs`. Where that either adds to a running sum or leaves it, it chooses what to add instead: then only
+    /// the addition waits for the last iteration.
+    fn choice(&mut self, inputs: [StepId; 3], reduction: Option<&Reduction>, flags: Flags, origin: Inst) -> StepId {
         let ty = self.program[inputs[1]].ty;
-        Ok(self.program.push(
-            Kind::Op(Op::Select, if ty.is_float() { flags } else { Flags::empty() }),
-            ty,
-            &inputs,
-            select,
-        ))
+        for (changed, kept) in [(1, 2), (2, 1)].into_iter().filter(|_| reduction.is_some()) {
+            let step = &self.program[inputs[changed]];
+            if let Kind::Op(op @ Op::Binary(binary @ (BinOp::Add | BinOp::Sub | BinOp::Or | BinOp::Xor)), _) = step.kind
+                && let Some(running) = step.inputs.iter().position(|&input| input == inputs[kept])
+                && (running == 0 || binary != BinOp::Sub)
+            {
+                let mut arms = inputs;
+                arms[changed] = step.inputs[1 - running];
+                arms[kept] = self.invariant(self.scalar.symbols.zero(ty), origin);
+                let added = self.op(Op::Select, ty, &arms, origin);
+                return self.op(op, ty, &[inputs[kept], added], origin);
+            }
+        }
+        self.program.push(Kind::Op(Op::Select, if ty.is_float() { flags } else { Flags::empty() }), ty, &inputs, origin)
     }
 
     fn blend(&mut self, phi: Inst, reduction: Option<&Reduction>) -> Result<StepId, Refusal> {
@@ -197,7 +212,7 @@ impl<'a> Lowering<'a> {
                     if other != arm
                         && let Some(mask) = self.edge_mask(source, body.block_of(phi))? =>
                 {
-                    self.op(Op::Select, self.program[arm].ty, &[mask, arm, other], phi)
+                    self.choice([mask, arm, other], reduction, Flags::empty(), phi)
                 }
                 _ => arm,
             });
@@ -272,38 +287,57 @@ impl<'a> Lowering<'a> {
         Ok(Some(if is_negated { negate(self) } else { holds }))
     }
 
-    fn mask_of(&mut self, transfer: usize, access: Inst) -> Result<Mask, Refusal> {
-        let is_masked = matches!(self.transfers[transfer].form, Form::Adjacent { is_masked: true, .. });
-        if is_masked { self.block_mask(self.scalar.body.block_of(access)) } else { Ok(None) }
+    fn mask_of(&mut self, access: Inst) -> Result<Mask, Refusal> {
+        self.block_mask(self.scalar.body.block_of(access))
     }
 
     fn load(&mut self, inst: Inst) -> Result<StepId, Refusal> {
         let place = self.transfer_of(inst);
         let Transfer { form, members, ty, .. } = &self.transfers[place];
-        let input = match *form {
+        let (input, fields) = match *form {
             Form::Fixed(_) => return Ok(self.program.push(Kind::FixedLoad(place), *ty, &[], inst)),
-            Form::Indexed { index, .. } => Some(self.value(index, inst)?),
-            _ => self.mask_of(place, inst)?,
+            Form::Indexed { index, .. } => (Some(self.value(index, inst)?), 1),
+            Form::Adjacent { is_masked: true, .. } => (self.mask_of(inst)?, 1),
+            Form::Adjacent { .. } | Form::Strided(_) => (None, 1),
+            Form::Interleaved { fields, .. } => (None, fields),
         };
         let known = self.program.steps.iter().position(|step| matches!(step.kind, Kind::Load(other) if other == place));
-        let memory = known.unwrap_or_else(|| self.program.push(Kind::Load(place), *ty, input.as_slice(), inst));
-        let Form::Interleaved { fields: count, .. } = *form else { return Ok(memory) };
-        let &(_, index) = members.iter().find(|member| self.accesses[member.0].inst == inst).expect("it is a member");
-        Ok(self.program.push(Kind::Field { index, count }, *ty, &[memory], inst))
+        let memory =
+            known.unwrap_or_else(|| self.program.push_records(Kind::Load(place), *ty, fields, input.as_slice(), inst));
+        if fields == 1 {
+            return Ok(memory);
+        }
+        let &(_, field) = members.iter().find(|member| self.accesses[member.0].inst == inst).expect("it is a member");
+        Ok(self.program.push(Kind::Pick(SmallVec::from_elem(field, 1)), *ty, &[memory], inst))
     }
 
-    fn store(&mut self, place: usize, inst: Inst) -> Result<(), Refusal> {
-        let transfer = &self.transfers[place];
-        if matches!(transfer.form, Form::Fixed(_)) {
-            return Ok(());
+    fn store(&mut self, place: usize, last: Inst) -> Result<(), Refusal> {
+        let (transfer, body) = (&self.transfers[place], self.scalar.body);
+        let mut members = transfer.members.clone();
+        members.sort_by_key(|&(_, field)| field);
+        let stores: SmallVec<[Inst; 4]> = members.iter().map(|&(member, _)| self.accesses[member].inst).collect();
+        let mut inputs = SmallVec::<[StepId; 4]>::new();
+        match transfer.form {
+            Form::Fixed(_) => return Ok(()),
+            Form::Adjacent { is_masked, .. } => {
+                inputs.push(self.value(body.operand(stores[0], 0), last)?);
+                for &store in &stores[1..] {
+                    let (later, mask) = (self.value(body.operand(store, 0), last)?, self.mask_of(store)?);
+                    inputs[0] =
+                        mask.map_or(later, |mask| self.op(Op::Select, transfer.ty, &[mask, later, inputs[0]], store));
+                }
+                if is_masked {
+                    let masks =
+                        stores.iter().map(|&store| self.mask_of(store)).collect::<Result<Option<Vec<_>>, _>>()?;
+                    inputs.extend(masks.and_then(|masks| self.any_of(masks, last)));
+                }
+            }
+            _ => {
+                inputs =
+                    stores.iter().map(|&store| self.value(body.operand(store, 0), last)).collect::<Result<_, _>>()?
+            }
         }
-        let (mut members, mut inputs) = (transfer.members.clone(), SmallVec::<[StepId; 4]>::new());
-        members.sort_unstable_by_key(|&(_, field)| field);
-        for (member, _) in members {
-            inputs.push(self.value(self.scalar.body.operand(self.accesses[member].inst, 0), inst)?);
-        }
-        inputs.extend(self.mask_of(place, inst)?);
-        self.program.push(Kind::Store(place), Type::VOID, &inputs, inst);
+        self.program.push(Kind::Store(place), Type::VOID, &inputs, last);
         Ok(())
     }
 }

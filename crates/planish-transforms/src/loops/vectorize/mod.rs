@@ -1,9 +1,10 @@
 //! `loop-vectorize`: runs several iterations of an innermost counted loop at once.
 //!
 //! A loop's [`shape`] must be simple. Its [`carried`] values and [`access`]es are classified, and it is [`lower`]ed to
-//! a [`program`] with no branches, which is [`narrow`]ed to the fewest bits. The [`dependence`]s limit the number of
-//! lanes or call for [`guard`]s, and the [`cost`] picks that number. Only then does [`emit`] change anything:
-//! it puts vector loops before the original, which stays as it is and finishes the job.
+//! a [`program`] with no branches. That is made to read whole [`words`], [`narrow`]ed to the fewest bits, and made to
+//! work on whole [`records`]. The [`dependence`]s limit the number of lanes or call for [`guard`]s, and the [`cost`]
+//! picks that number. Only then does [`emit`] change anything: it puts vector loops before the original, which stays
+//! as it is and finishes the job.
 
 mod access;
 mod carried;
@@ -14,8 +15,10 @@ mod guard;
 mod lower;
 mod narrow;
 mod program;
+mod records;
 mod refusal;
 mod shape;
+mod words;
 
 use std::fmt::{self, Write};
 
@@ -25,10 +28,10 @@ use planish_pass::{FunctionCx, FunctionPass, Params, Remark};
 
 use super::{LoopCloser, is_for_size, simplified_loops};
 use crate::utils::erase_unreachable_blocks;
-use access::Transfer;
-use carried::Carried;
+use access::{Form, Transfer};
+use carried::{Carried, Role};
 use cost::Stage;
-use dependence::Dependences;
+use dependence::{Dependences, Relay};
 use guard::Guard;
 use program::Program;
 use refusal::{Reason, Refusal};
@@ -56,6 +59,7 @@ struct Plan {
     /// Whether that is all of them, so that the original loop may be left out.
     may_finish: bool,
     guards: Vec<Guard>,
+    relays: Vec<Relay>,
     /// The vector loops, widest first.
     stages: Vec<Stage>,
 }
@@ -155,7 +159,9 @@ impl Vectorize {
         let carried = carried::classify(scalar)?;
         let (accesses, mut guards) = access::classify(scalar, &backedges)?;
         let transfers = access::group(scalar, &accesses, aliasing);
-        let program = narrow::narrowed(scalar, &carried, &lower::lower(scalar, &carried, &accesses, &transfers)?);
+        let program = words::read_whole(scalar, lower::lower(scalar, &carried, &accesses, &transfers)?);
+        let program = narrow::narrowed(scalar, &carried, &program);
+        let program = records::joined(&carried, &transfers, program)?;
         let dependences = Dependences::of(scalar, &accesses, &transfers, &program, aliasing)?;
 
         // What only the original loop does needs an iteration that gets to the end, and the last one may not.
@@ -170,14 +176,16 @@ impl Vectorize {
         let stages = cost::choose(scalar, &program, &transfers, &available, dependences.max_lanes, interleaves)?;
 
         guards.extend(dependences.guards(&backedges, stages[0].lanes));
-        let wraps =
-            induction.assumptions().into_iter().map(|claim| Guard::below(claim.max_backedges(), backedges.clone()));
-        guards.extend(wraps);
+        guards.extend(induction.assumptions().iter().map(|claim| {
+            let [room, needed] = claim.room_and_need(&backedges);
+            Guard::below(room, needed)
+        }));
         let guards = guard::undecided(induction, guards)?;
-        let plan = Plan { shape: shape.clone(), carried, transfers, program, available, may_finish, guards, stages };
+        let (shape, relays) = (shape.clone(), dependences.relays);
+        let plan = Plan { shape, carried, transfers, program, available, may_finish, guards, relays, stages };
         let is_short = scalar.max_iterations() < MIN_GUARDED_ITERATIONS;
         match () {
-            () if shape.request.is_forced => Ok(plan),
+            () if plan.shape.request.is_forced => Ok(plan),
             () if plan.guards.len() > MAX_GUARDS => Err(Reason::TooManyTests.into()),
             () if is_short && !plan.guards.is_empty() => Err(Reason::Short.into()),
             () if is_for_size(scalar.body, scalar.symbols) && !plan.is_whole() => Err(Reason::ForSize.into()),
@@ -187,6 +195,15 @@ impl Vectorize {
 }
 
 impl Plan {
+    /// Whether the first lane is to be the latest iteration, since most accesses go downwards and none minds.
+    fn is_backward(&self) -> bool {
+        let minds = |transfer: &Transfer| matches!(transfer.form, Form::Interleaved { .. } | Form::Strided(_));
+        let vote = |transfer: &Transfer| transfer.form.address().map_or(0, |address| address.step.offset().signum());
+        self.transfers.iter().map(vote).sum::<i64>() < 0
+            && !self.transfers.iter().any(minds)
+            && !self.carried.iter().any(|carried| matches!(carried.role, Role::Previous))
+    }
+
     /// Whether the vector loops always do every iteration.
     fn is_whole(&self) -> bool {
         let divides = |count: u64| self.stages.iter().any(|stage| count.is_multiple_of(stage.iterations()));

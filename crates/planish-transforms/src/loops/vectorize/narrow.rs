@@ -83,7 +83,9 @@ impl Narrowing<'_> {
                 Some(input(0)?.union(self.range_of_invariant(first)?))
             }
             Kind::Op(Op::Binary(op), flags) => Some(input(0)?.binary(op, flags, input(1)?)),
-            Kind::Op(Op::Cast(op), _) => Some(input(0)?.cast(op, width)),
+            Kind::Op(Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)), _) => {
+                Some(input(0)?.cast(op, width))
+            }
             Kind::Op(Op::Select, _) => Some(input(1)?.union(input(2)?)),
             Kind::Call(Intrinsic::ABS, _) => {
                 let source = input(0)?;
@@ -109,13 +111,40 @@ impl Narrowing<'_> {
         self.scalar.body.as_int(self.old.invariant(step)?)
     }
 
+    /// For each step, the widest of the loads and running values that it comes from, as far as it keeps their bits.
+    fn source_widths(&self) -> Vec<u32> {
+        let mut widths = Vec::<u32>::new();
+        for step in &self.old.steps {
+            let widest = step.inputs.iter().map(|&input| widths[input]).max().unwrap_or(0);
+            widths.push(match step.kind {
+                _ if step.is_uniform => 0,
+                Kind::Counter(_) => 0,
+                _ if step.ty == Type::I1 => widest,
+                Kind::Op(Op::Cast(CastOp::BitCast), _) => lane_bits(step.ty),
+                Kind::Op(..) | Kind::Call(..) | Kind::Previous(_) if step.ty.is_int() => widest.min(lane_bits(step.ty)),
+                _ => lane_bits(step.ty),
+            });
+        }
+        widths
+    }
+
     /// The width that each step works in, which is what it needs of its integer inputs; `None` to leave it as it is.
     fn choose_widths(&self) -> Vec<Option<u32>> {
         let steps = &self.old.steps;
         let (mut wanted, mut widths) = (vec![0; steps.len()], vec![None; steps.len()]);
         self.old.results.iter().flatten().for_each(|result| wanted[result.step] = u32::MAX);
+        let sources = self.source_widths();
+        let fused: Vec<StepId> = (0..steps.len()).filter_map(|id| Some(self.old.fused_sum(id)?.0)).flatten().collect();
         for (id, step) in steps.iter().enumerate().rev() {
-            widths[id] = self.width_of(id, step, wanted[id]).map(lane_for);
+            // To go below the width of what was loaded would only add conversions.
+            let floor = match step.kind {
+                Kind::Counter(_) => wanted[id].min(32).min(lane_bits(step.ty)),
+                Kind::Op(Op::ICmp(_), _) => sources[id].min(lane_bits(steps[step.inputs[0]].ty)),
+                _ if step.ty.is_float() => 0,
+                _ => sources[id],
+            };
+            let needed = self.width_of(id, step, wanted[id]).filter(|_| !fused.contains(&id));
+            widths[id] = needed.map(|needed| lane_for(needed.max(floor)));
             for &input in &step.inputs {
                 wanted[input] = wanted[input].max(widths[id].unwrap_or(u32::MAX));
             }
@@ -160,8 +189,8 @@ impl Narrowing<'_> {
             }
             Kind::Call(Intrinsic::UMIN | Intrinsic::UMAX | Intrinsic::USUB_SAT, _) => exact(false),
             Kind::Call(Intrinsic::SMIN | Intrinsic::SMAX, _) => exact(true),
-            // The code generator knows a sum of absolute differences only at its full width.
-            Kind::Call(Intrinsic::ABS, _) if wanted < lane_bits(step.ty) => exact(true),
+
+            Kind::Call(Intrinsic::ABS, _) => exact(true),
             _ => None,
         }
     }
@@ -184,7 +213,7 @@ impl Narrowing<'_> {
             _ => {
                 let inputs: SmallVec<[StepId; 3]> = step.inputs.iter().map(|&input| self.input(input, width)).collect();
                 let (kind, ty) = width.map_or_else(|| (step.kind.clone(), step.ty), |width| at_width(step, width));
-                self.new.push(kind, ty, &inputs, step.origin)
+                self.new.push_records(kind, ty, step.fields, &inputs, step.origin)
             }
         };
         self.made.push(Made { step: made, extension: if is_signed { CastOp::SExt } else { CastOp::ZExt } });

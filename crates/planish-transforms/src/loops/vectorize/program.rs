@@ -4,7 +4,7 @@
 use std::ops::Index;
 
 use planish_analysis::Recurrence;
-use planish_ir::{CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
 /// A step's place in its program.
@@ -16,6 +16,8 @@ pub(super) struct Program {
     pub(super) steps: Vec<Step>,
     /// For each carried value that is no counter, what the next iteration receives.
     pub(super) results: Vec<Option<Output>>,
+    /// The places of the carried values that are the fields of [`Kind::Channels`].
+    pub(super) channels: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,8 +30,10 @@ pub(super) struct Output {
 #[derive(Clone)]
 pub(super) struct Step {
     pub(super) kind: Kind,
-    /// The type of one lane.
+    /// The type of one element.
     pub(super) ty: Type,
+    /// How many elements each lane has. A lane with several is a record.
+    pub(super) fields: u32,
     pub(super) inputs: SmallVec<[StepId; 3]>,
     /// The instruction that it comes from.
     pub(super) origin: Inst,
@@ -55,33 +59,97 @@ pub(super) enum Kind {
     Call(Intrinsic, Flags),
     /// `[]`, `[mask]` or `[index]`: the transfer that has this place. A group of loads gives all its memory.
     Load(usize),
-    /// `[memory]`: one of `count` interleaved arrays.
-    Field { index: u32, count: u32 },
-    /// `[value]`, `[value, mask]` or `[field...]`: the transfer that has this place.
+    /// `[records]`: these fields of each.
+    Pick(SmallVec<[u32; 8]>),
+    /// `[field...]`: one record of uniform values, in every lane.
+    Pattern,
+    /// The running values of all the channels, as one record.
+    Channels,
+    /// `[value]`, `[value, mask]`, `[records]` or `[field...]`: the transfer that has this place.
     Store(usize),
+}
+
+impl Step {
+    /// Whether it is done in the loop.
+    pub(super) fn varies(&self) -> bool {
+        !self.is_uniform && !matches!(self.kind, Kind::Pattern)
+    }
 }
 
 impl Program {
     pub(super) fn push(&mut self, kind: Kind, ty: Type, inputs: &[StepId], origin: Inst) -> StepId {
+        self.push_records(kind, ty, 1, inputs, origin)
+    }
+
+    pub(super) fn push_records(
+        &mut self,
+        kind: Kind,
+        ty: Type,
+        fields: u32,
+        inputs: &[StepId],
+        origin: Inst,
+    ) -> StepId {
         let is_uniform = match kind {
             Kind::Invariant(_) | Kind::FixedLoad(_) => true,
             Kind::Op(..) | Kind::Call(..) => inputs.iter().all(|&input| self[input].is_uniform),
             _ => false,
         };
-        self.steps.push(Step { kind, ty, inputs: inputs.into(), origin, is_uniform });
+        self.steps.push(Step { kind, ty, fields, inputs: inputs.into(), origin, is_uniform });
         self.steps.len() - 1
+    }
+
+    /// A copy. `replace` sees each step with its inputs in the copy so far, and may add others to stand for it.
+    pub(super) fn rebuilt(&self, mut replace: impl FnMut(&mut Self, &Step) -> Option<StepId>) -> Self {
+        let (mut new, mut made) = (Self { channels: self.channels.clone(), ..Self::default() }, Vec::new());
+        for step in &self.steps {
+            let step = Step { inputs: step.inputs.iter().map(|&input| made[input]).collect(), ..step.clone() };
+            made.push(replace(&mut new, &step).unwrap_or_else(|| {
+                new.steps.push(step);
+                new.steps.len() - 1
+            }));
+        }
+        let moved = |result: Output| Output { step: made[result.step], ..result };
+        Self { results: self.results.iter().map(|result| result.map(moved)).collect(), ..new }
     }
 
     /// The steps that a store or a result needs, in order.
     pub(super) fn needed(&self) -> Vec<StepId> {
-        let mut is_needed: Vec<bool> = self.steps.iter().map(|step| matches!(step.kind, Kind::Store(_))).collect();
-        self.results.iter().flatten().for_each(|result| is_needed[result.step] = true);
+        let stores = (0..self.steps.len()).filter(|&step| matches!(self[step].kind, Kind::Store(_)));
+        self.needed_by(stores.chain(self.results.iter().flatten().map(|result| result.step)))
+    }
+
+    /// The steps that `goals` need, with themselves, in order.
+    pub(super) fn needed_by(&self, goals: impl IntoIterator<Item = StepId>) -> Vec<StepId> {
+        let mut is_needed = vec![false; self.steps.len()];
+        goals.into_iter().for_each(|goal| is_needed[goal] = true);
         for (id, step) in self.steps.iter().enumerate().rev() {
             if is_needed[id] {
                 step.inputs.iter().for_each(|&input| is_needed[input] = true);
             }
         }
         (0..self.steps.len()).filter(|&id| is_needed[id]).collect()
+    }
+
+    /// If `sum` adds up products or absolute differences of narrow integers, the steps that make those, and the width of
+    /// the lanes that a target's one instruction for all that takes. The code generator knows the pattern only as C
+    /// spells it, in 32 bits.
+    pub(super) fn fused_sum(&self, sum: StepId) -> Option<([StepId; 2], u32)> {
+        let is = |step: StepId, op| matches!(self[step].kind, Kind::Op(Op::Binary(own), _) if own == op);
+        let is_from = |step: StepId, most| {
+            self[step].inputs.iter().all(|&input| {
+                matches!(self[input].kind, Kind::Op(Op::Cast(CastOp::ZExt | CastOp::SExt), _))
+                    && lane_bits(self[self[input].inputs[0]].ty) <= most
+            })
+        };
+        (self[sum].ty == Type::I32 && is(sum, BinOp::Add)).then_some(())?;
+        let running = self[sum].inputs.iter().position(|&input| matches!(self[input].kind, Kind::Accumulator(_)))?;
+        let term = self[sum].inputs[1 - running];
+        match self[term].kind {
+            Kind::Call(Intrinsic::ABS, _) => {
+                Some(([self[term].inputs[0], term], 8)).filter(|&([gap, _], _)| is(gap, BinOp::Sub) && is_from(gap, 8))
+            }
+            _ => (is(term, BinOp::Mul) && is_from(term, 16)).then_some(([term; 2], 16)),
+        }
     }
 
     /// The value of `step`, if it is from before the loop.

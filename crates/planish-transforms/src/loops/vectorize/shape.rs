@@ -2,6 +2,7 @@
 
 use planish_analysis::{Induction, Loop, LoopHints, Loops, VectorUnit};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Loc, Op, Symbols, Type, Value};
+use smallvec::SmallVec;
 
 use super::program::{is_lane_type, lanewise_arity};
 use super::refusal::{Reason, Refusal};
@@ -139,6 +140,32 @@ impl<'a> Scalar<'a> {
     /// Whether `block` runs in every iteration that does not leave the loop.
     pub(super) fn always_runs(&self, block: Block) -> bool {
         self.dom.dominates(self.body, block, self.shape.latch)
+    }
+
+    /// Whether an iteration can get from `from` to `to` without running a block for which `is_avoided` holds.
+    fn has_path(&self, from: Block, to: Block, is_avoided: impl Fn(Block) -> bool) -> bool {
+        let mut reached = SmallVec::<[Block; 8]>::from_elem(from, 1);
+        for &block in self.loops.blocks(self.body, self.shape.of) {
+            if reached.contains(&block) && !is_avoided(block) {
+                if block == to {
+                    return true;
+                }
+                reached.extend(self.body.successors(block));
+            }
+        }
+        false
+    }
+
+    /// Whether an iteration that has run `earlier` can go on to `later`, which does not stand above it.
+    pub(super) fn may_follow(&self, earlier: Inst, later: Inst) -> bool {
+        self.has_path(self.body.block_of(earlier), self.body.block_of(later), |_| false)
+    }
+
+    /// Whether every iteration that does not leave the loop runs one of `insts`.
+    pub(super) fn always_runs_one(&self, insts: impl Iterator<Item = Inst> + Clone) -> bool {
+        !self.has_path(self.shape.header, self.shape.latch, |block| {
+            insts.clone().any(|inst| self.body.block_of(inst) == block)
+        })
     }
 
     /// What the header's `phi` is in the next iteration.

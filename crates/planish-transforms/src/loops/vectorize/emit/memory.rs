@@ -12,6 +12,8 @@ pub(super) struct Place {
     /// How many iterations later its first lane is.
     pub(super) first: u32,
     pub(super) lanes: u32,
+    /// Whether the lanes hold the iterations from last to first.
+    pub(super) is_backward: bool,
 }
 
 impl Place {
@@ -25,9 +27,13 @@ impl Place {
         self.of_lane(out, if transfer.is_reversed() { self.lanes - 1 } else { 0 })
     }
 
-    /// `vector`, from the order of the iterations to that of memory, or back.
+    /// `vector`, from the order of the lanes to that of memory, or back.
     fn turned(&self, out: &mut Writer<'_>, transfer: &Transfer, vector: Value) -> Value {
-        if transfer.is_reversed() { out.shuffle(vector, None, (0..self.lanes).rev()) } else { vector }
+        if transfer.is_reversed() != self.is_backward {
+            out.shuffle(vector, None, (0..self.lanes).rev())
+        } else {
+            vector
+        }
     }
 }
 
@@ -89,7 +95,7 @@ pub(super) fn load_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Pla
     }
 }
 
-/// `inputs` are the value and perhaps a mask, or the fields.
+/// `inputs` are the value and perhaps a mask, or the records, or their fields.
 pub(super) fn store_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Place, inputs: &[Value]) {
     let lanes = place.lanes;
     match transfer.form {
@@ -102,16 +108,8 @@ pub(super) fn store_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Pl
                 out.call(Intrinsic::MASKED_STORE, Flags::empty(), &[out.ty(value), Type::PTR], &[value, address, mask]);
             describe(out, transfer, call, 1);
         }
-        Form::Interleaved { fields, .. } => {
-            let (first, second) = match *inputs {
-                [first, second] => (first, second),
-                _ => {
-                    let mut pair = |place| out.shuffle(inputs[place], inputs.get(place + 1).copied(), 0..2 * lanes);
-                    (pair(0), pair(2))
-                }
-            };
-            let records =
-                out.shuffle(first, Some(second), (0..fields * lanes).map(|at| at % fields * lanes + at / fields));
+        Form::Interleaved { .. } => {
+            let records = if let [records] = *inputs { records } else { interleave(out, inputs, lanes) };
             let address = place.of_lane(out, 0);
             store(out, transfer, records, address);
         }
@@ -123,4 +121,14 @@ pub(super) fn store_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Pl
         }
         Form::Indexed { .. } | Form::Fixed(_) => unreachable!("no vector loop does such a store"),
     }
+}
+
+/// The records that have one lane of each of `fields`.
+fn interleave(out: &mut Writer<'_>, fields: &[Value], lanes: u32) -> Value {
+    let (mut rows, mut length, count) = (fields.to_vec(), lanes, fields.len() as u32);
+    while rows.len() > 2 {
+        length *= 2;
+        rows = rows.chunks(2).map(|pair| out.shuffle(pair[0], pair.get(1).copied(), 0..length)).collect();
+    }
+    out.shuffle(rows[0], Some(rows[1]), (0..count * lanes).map(|at| at % count * lanes + at / count))
 }

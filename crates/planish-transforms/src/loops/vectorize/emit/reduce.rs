@@ -4,7 +4,7 @@ use planish_ir::{BinOp, Flags, Float, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::Setup;
 use super::writer::Writer;
-use crate::loops::vectorize::carried::{Combine, reducer};
+use crate::loops::vectorize::carried::{Combine, Leader, Reduction, Role, reducer};
 
 /// The first partial result in each lane, if the running value is `before`.
 pub(super) fn neutral(out: &Writer<'_>, combine: &Combine, before: Value) -> Value {
@@ -23,16 +23,17 @@ pub(super) fn neutral(out: &Writer<'_>, combine: &Combine, before: Value) -> Val
     }
 }
 
-/// The running value at `place` after a vector loop that found it at `before`, and has left `parts`.
+/// The running value at `place` after a vector loop that found it at `before`. `results` has the parts of each.
 pub(super) fn finish(
     out: &mut Writer<'_>,
     setup: &Setup<'_>,
     place: usize,
-    combine: &Combine,
+    reduction: &Reduction,
     before: Value,
-    parts: &[Value],
+    results: &[Vec<Value>],
 ) -> Value {
-    match *combine {
+    let parts = &results[place];
+    match reduction.combine {
         Combine::Binary(op) => binary(out, op, Some(before), parts),
         Combine::Extremum(which) => extremum(out, which, parts),
         Combine::Any(assigned) => {
@@ -40,13 +41,33 @@ pub(super) fn finish(
             out.inst(Op::Select, &[was_assigned, assigned, before])
         }
         Combine::Last(_, stamp) => {
-            let last = extremum(out, Intrinsic::UMAX, parts);
-            let was_assigned = out.inst(Op::ICmp(IntPredicate::Ne), &[last, out.int(stamp, 0)]);
-            let iteration = out.binary(BinOp::Add, last, out.int(stamp, -1));
+            let when = match reduction.leader {
+                Some(leader) => when_best(out, setup, leader, &results[leader.place], parts),
+                None => extremum(out, Intrinsic::UMAX, parts),
+            };
+            let was_assigned = out.inst(Op::ICmp(IntPredicate::Ne), &[when, out.int(stamp, 0)]);
+            let iteration = out.binary(BinOp::Add, when, out.int(stamp, -1));
             let assigned = setup.counter_at(out, place, iteration);
             out.inst(Op::Select, &[was_assigned, assigned, before])
         }
     }
+}
+
+/// The first or last of the `stamps` in those lanes whose own best, in `bests`, is the best of all.
+fn when_best(out: &mut Writer<'_>, setup: &Setup<'_>, leader: Leader, bests: &[Value], stamps: &[Value]) -> Value {
+    let Role::Reduction(Reduction { combine: Combine::Extremum(which), .. }) = setup.plan.carried[leader.place].role
+    else {
+        unreachable!("a leader is an extremum")
+    };
+    let (ty, best) = (out.ty(stamps[0]), extremum(out, which, bests));
+    let best = out.splat(best, out.symbols.as_vector(ty).expect("it has lanes").len);
+    let (choice, never) = if leader.keeps_first { (Intrinsic::UMIN, -1) } else { (Intrinsic::UMAX, 0) };
+    let candidate = |(&own, &stamp): (&Value, &Value)| {
+        let is_best = out.inst(Op::ICmp(IntPredicate::Eq), &[own, best]);
+        out.inst(Op::Select, &[is_best, stamp, out.int(ty, never)])
+    };
+    let candidates: Vec<Value> = bests.iter().zip(stamps).map(candidate).collect();
+    extremum(out, choice, &candidates)
 }
 
 fn binary(out: &mut Writer<'_>, op: BinOp, before: Option<Value>, parts: &[Value]) -> Value {

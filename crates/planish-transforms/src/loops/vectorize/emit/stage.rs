@@ -13,10 +13,12 @@ struct VectorLoop<'a, 'out> {
     out: &'a mut Writer<'out>,
     setup: &'a Setup<'a>,
     stage: Stage,
+    is_backward: bool,
     needed: Vec<StepId>,
     /// For each step, its vector in the part being written.
     vectors: Vec<Option<Value>>,
-    /// For a counter, its next vector; for a value used one iteration late, the last vector of the value.
+    /// What a step hands to the next part: a counter's next vector, the last vector of a value that is used one iteration
+    /// late, the channels, or what was stored for a load to read.
     handed: Vec<Option<Value>>,
     /// For a counter, what takes it from one vector to the next.
     increments: Vec<Option<Value>>,
@@ -33,8 +35,16 @@ pub(super) fn write(
 ) -> Vec<Value> {
     let (plan, none) = (setup.plan, vec![None; setup.plan.program.steps.len()]);
     let (program, needed) = (&plan.program, plan.program.needed());
-    let mut this =
-        VectorLoop { out, setup, stage, needed, vectors: none.clone(), handed: none.clone(), increments: none };
+    let mut this = VectorLoop {
+        out,
+        setup,
+        stage,
+        is_backward: plan.is_backward(),
+        needed,
+        vectors: none.clone(),
+        handed: none.clone(),
+        increments: none,
+    };
     let firsts = this.prepare(before);
 
     let (entry, top) = (this.out.block(), this.out.start_block("vector.body"));
@@ -49,7 +59,7 @@ pub(super) fn write(
     // For each carried value, what each part makes of it.
     let mut results = vec![Vec::new(); plan.carried.len()];
     for part in 0..stage.parts {
-        for id in this.needed.clone().into_iter().filter(|&id| !program[id].is_uniform) {
+        for id in this.needed.clone().into_iter().filter(|&id| program[id].varies()) {
             this.vectors[id] = match program[id].kind {
                 Kind::Accumulator(_) => phis_of(id).nth(part as usize).map(Value::from),
                 _ => this.step(id, part, &addresses),
@@ -57,6 +67,9 @@ pub(super) fn write(
         }
         for (parts, result) in results.iter_mut().zip(&program.results) {
             parts.extend(result.map(|result| this.vector(result.step)));
+        }
+        if let Some(&id) = this.needed.iter().find(|&&id| matches!(program[id].kind, Kind::Channels)) {
+            this.handed[id] = results[program.channels[0]].last().copied();
         }
     }
 
@@ -78,7 +91,11 @@ pub(super) fn write(
 
     let after = |(place, parts): (usize, &Vec<Value>)| match (&plan.carried[place].role, before.carried[place]) {
         (Role::Counter(_), first) => first,
-        (Role::Reduction(reduction), before) => reduce::finish(out, setup, place, &reduction.combine, before, parts),
+        (Role::Reduction(reduction), before) => reduce::finish(out, setup, place, reduction, before, &results),
+        (Role::Channel(_), _) => {
+            let field = program.channels.iter().position(|&channel| channel == place).expect("it is one of them");
+            out.extract(parts[parts.len() - 1], field as u32)
+        }
         (Role::Previous, before) => {
             let last = out.extract(parts[parts.len() - 1], stage.lanes - 1);
             let extension = program.results[place].and_then(|result| result.extension);
@@ -93,14 +110,14 @@ impl VectorLoop<'_, '_> {
     fn prepare(&mut self, before: &Progress) -> Vec<(StepId, Value)> {
         let (plan, Stage { lanes, parts }, out) = (self.setup.plan, self.stage, &mut *self.out);
         let (program, mut firsts) = (&plan.program, Vec::new());
-        let varying = || self.needed.iter().copied().filter(|&id| !program[id].is_uniform);
+        let varying = || self.needed.iter().copied().filter(|&id| program[id].varies());
         let inputs = varying().flat_map(|id| program[id].inputs.iter().copied());
         for id in inputs.chain(program.results.iter().flatten().map(|result| result.step)) {
             if program[id].is_uniform && self.vectors[id].is_none() {
                 self.vectors[id] = Some(out.splat(self.setup.scalar(id), lanes));
             }
         }
-        for id in varying() {
+        for &id in self.needed.iter().filter(|&&id| !program[id].is_uniform) {
             let ty = program[id].ty;
             match program[id].kind {
                 Kind::Counter(_) => {
@@ -108,7 +125,8 @@ impl VectorLoop<'_, '_> {
                     let first = out.advance(self.setup.scalar(id), step, before.done);
                     let increment = out.binary(BinOp::Mul, step, out.int(ty, lanes.into()));
                     let [first, step, increment] = [first, step, increment].map(|value| out.splat(value, lanes));
-                    let offsets = out.binary(BinOp::Mul, step, out.numbers(ty, 0..lanes));
+                    let iterations = (0..lanes).map(|lane| if self.is_backward { lanes - 1 - lane } else { lane });
+                    let offsets = out.binary(BinOp::Mul, step, out.numbers(ty, iterations));
                     firsts.push((id, out.binary(BinOp::Add, first, offsets)));
                     self.increments[id] = Some(increment);
                 }
@@ -119,6 +137,23 @@ impl VectorLoop<'_, '_> {
                 Kind::Previous(place) => {
                     let last = out.cast(CastOp::Trunc, before.carried[place], ty);
                     firsts.push((id, out.insert(out.poison(out.vector_type(ty, lanes)), lanes - 1, last)));
+                }
+                Kind::Channels => {
+                    let fields: Vec<Value> = program.channels.iter().map(|&place| before.carried[place]).collect();
+                    firsts.push((id, out.record(&fields)));
+                }
+                Kind::Pattern => {
+                    let fields: Vec<Value> = program[id].inputs.iter().map(|&field| self.setup.scalar(field)).collect();
+                    let (record, count) = (out.record(&fields), program[id].fields);
+                    self.vectors[id] = Some(out.shuffle(record, None, (0..count * lanes).map(|at| at % count)));
+                }
+                Kind::Load(load)
+                    if plan.relays.iter().any(|relay| relay.load == load && relay.delay == lanes.into()) =>
+                {
+                    let address =
+                        self.setup.addresses[load].map(|[start, step]| [out.advance(start, step, before.done), step]);
+                    let place = Place { address, first: 0, lanes, is_backward: self.is_backward };
+                    firsts.push((id, memory::load_vector(out, &plan.transfers[load], &place, None)));
                 }
                 _ => {}
             }
@@ -139,7 +174,12 @@ impl VectorLoop<'_, '_> {
             _ => self.vector(input),
         };
         let inputs: Vec<Value> = step.inputs.iter().map(input).collect();
-        let place = |transfer: usize| Place { address: addresses[transfer], first: part * lanes, lanes };
+        let place = |transfer: usize| Place {
+            address: addresses[transfer],
+            first: part * lanes,
+            lanes,
+            is_backward: self.is_backward,
+        };
         let out = &mut *self.out;
         out.locate(step.origin);
         match step.kind {
@@ -151,17 +191,23 @@ impl VectorLoop<'_, '_> {
                 let earlier = self.handed[id].replace(inputs[0])?;
                 Some(out.shuffle(earlier, Some(inputs[0]), lanes - 1..2 * lanes - 1))
             }
-            Kind::Load(which) => {
+            Kind::Channels => self.handed[id],
+            Kind::Load(which) => self.handed[id].or_else(|| {
                 Some(memory::load_vector(out, &plan.transfers[which], &place(which), inputs.first().copied()))
-            }
-            Kind::Field { index, count } => {
-                Some(out.shuffle(inputs[0], None, (0..lanes).map(|lane| lane * count + index)))
+            }),
+            Kind::Pick(ref fields) => {
+                let count = plan.program[step.inputs[0]].fields;
+                let picks = (0..lanes).flat_map(|lane| fields.iter().map(move |field| lane * count + field));
+                Some(out.shuffle(inputs[0], None, picks))
             }
             Kind::Store(which) => {
                 memory::store_vector(out, &plan.transfers[which], &place(which), &inputs);
+                // A loop with a relay has no other store.
+                let loads = self.needed.iter().filter(|&&load| matches!(plan.program[load].kind, Kind::Load(_)));
+                loads.for_each(|&load| self.handed[load] = self.handed[load].and(Some(inputs[0])));
                 None
             }
-            _ => Some(out.compute(step, out.vector_type(step.ty, lanes), &inputs)),
+            _ => Some(out.compute(step, out.vector_type(step.ty, lanes * step.fields), &inputs)),
         }
     }
 }

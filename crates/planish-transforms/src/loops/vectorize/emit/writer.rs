@@ -160,12 +160,8 @@ impl Writer<'_> {
             Kind::Call(called, flags) => (called, flags),
             _ => unreachable!("it is arithmetic"),
         };
-        let switch = match called {
-            // In fewer bits, the least integer is no longer ruled out.
-            I::ABS => Some(Const::FALSE.into()),
-            I::CTLZ | I::CTTZ => Some(self.body.operand(step.origin, 1)),
-            _ => None,
-        };
+        // Each takes a promise that some input does not occur, which may be false in fewer bits.
+        let switch = matches!(called, I::ABS | I::CTLZ | I::CTTZ).then_some(Const::FALSE.into());
         let args: SmallVec<[Value; 3]> = inputs.iter().copied().chain(switch).collect();
         let overloads = [ty, self.ty(inputs[0])];
         let converts = matches!(called, I::FPTOSI_SAT | I::FPTOUI_SAT | I::SCMP | I::UCMP);
@@ -210,6 +206,11 @@ impl Writer<'_> {
     pub(super) fn shuffle(&mut self, first: Value, second: Option<Value>, picks: impl Iterator<Item = u32>) -> Value {
         let second = second.unwrap_or_else(|| self.poison(self.ty(first)));
         self.inst(Op::ShuffleVector, &[first, second, self.numbers(Type::I32, picks)])
+    }
+
+    pub(super) fn record(&mut self, fields: &[Value]) -> Value {
+        let empty = self.poison(self.vector_type(self.ty(fields[0]), fields.len() as u32));
+        (0..).zip(fields).fold(empty, |record, (place, &field)| self.insert(record, place, field))
     }
 
     pub(super) fn splat(&mut self, value: Value, lanes: u32) -> Value {

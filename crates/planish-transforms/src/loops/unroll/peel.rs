@@ -1,0 +1,47 @@
+//! Which loops treat their first iteration apart, as in `i == 0 ? a[0] : a[i] - a[i - 1]`. Once that iteration is
+//! peeled off, the rest have no such test, and may be vectorized.
+
+use std::cmp::Ordering;
+
+use planish_analysis::Induction;
+use planish_ir::{Block, Body, Inst, IntPredicate, Op, Value};
+
+use crate::loops::insts_of;
+
+const MAX_SIZE: u64 = 60;
+
+/// The comparisons that have one result in all but the first iteration, if that is worth a copy of the loop.
+pub(super) fn decided_later(
+    body: &Body,
+    induction: &Induction<'_>,
+    blocks: &[Block],
+    size: u64,
+) -> Option<Vec<(Inst, bool)>> {
+    let is_call = |inst| body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none();
+    (size <= MAX_SIZE && !insts_of(body, blocks).any(is_call)).then_some(())?;
+    let decide = |inst: Inst| {
+        let Op::ICmp(predicate) = body.op(inst) else { return None };
+        let leaves = |user| induction.exits().iter().any(|exit| body.terminator(exit.source) == user);
+        let [left, right] = body.first_operands(inst);
+        let later = || {
+            result(induction, predicate, left, right).or_else(|| result(induction, predicate.swapped(), right, left))
+        };
+        Some((inst, (!body.users(inst).any(leaves)).then(later)??))
+    };
+    Some(insts_of(body, blocks).filter_map(decide).collect::<Vec<_>>()).filter(|decided| !decided.is_empty())
+}
+
+/// `counter predicate bound` after the first iteration, if `bound` is the counter's first or second value and the first
+/// iteration differs.
+fn result(induction: &Induction<'_>, predicate: IntPredicate, counter: Value, bound: Value) -> Option<bool> {
+    let moving = induction.recurrence(counter)?;
+    let stride = moving.stride().filter(|&stride| stride != 0)?;
+    let gap = induction.recurrence(bound)?.as_invariant()?.distance_from(&moving.start)?;
+    let beyond = stride.cmp(&0);
+    let (at_bound, later) = (predicate.holds_for(Ordering::Equal), predicate.holds_for(beyond));
+    let is_first_apart =
+        if gap == 0 { at_bound != later } else { gap == stride && at_bound == later && !predicate.is_equality() };
+    let never_wraps =
+        |signed| (predicate.is_equality() || signed == predicate.is_signed()) && induction.never_wraps(counter, signed);
+    (is_first_apart && (never_wraps(false) || never_wraps(true))).then_some(later)
+}
