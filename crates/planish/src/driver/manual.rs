@@ -22,8 +22,10 @@ Optimize a module:
 Run two passes, and see what each changes:
   planish -passes=sroa,instcombine -print-changed=diff -disable-output in.ll
 
-Start a pass of your own:
-  planish --new-plugin my-pass";
+Write a pass of your own, build it and run it:
+  planish --new-plugin my-pass
+  cargo build --manifest-path my-pass/Cargo.toml
+  planish -load my-pass/target/debug/libmy_pass.so -my-pass -S in.ll";
 
 const COMPILERS: &str = "\
 planish-cc and planish-cxx are clang and clang++ with Planish as
