@@ -21,7 +21,7 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let max_pointers = registry.option("arc-opt-max-ptr-states", "N", help);
     for (name, summary, is_strict) in [
         ("objc-arc", "Remove and move Objective-C reference-count calls, with LLVM's results", false),
-        ("objc-arc-strict", "The same, wherever that is sound and saves work, whatever LLVM does", true),
+        ("objc-arc-strict", "Remove and move reference-count calls where that is sound and saves work", true),
     ] {
         let pass = Optimize { is_strict, enabled: enabled.clone(), max_pointers: max_pointers.clone() };
         registry.module_pass(name, summary, pass.clone());
