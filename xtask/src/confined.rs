@@ -74,7 +74,7 @@ impl Confines {
             "`{flags}` {}\n{said}",
             if failed { "destroyed its output" } else { "wrote nothing" }
         );
-        ensure!(!failed || messages.contains("error"), "`{flags}` failed without a word");
+        ensure!(!failed || !messages.trim().is_empty(), "`{flags}` failed without a word");
         Ok(Ending { refusal: failed.then_some(said), cpu_seconds: user + system, megabytes: kibibytes * 1024.0 / 1e6 })
     }
 }

@@ -4,6 +4,7 @@ use planish_ir::{AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdKind, S
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::CallFacts;
+use crate::constants::AliasTargets;
 use crate::fault::{Check, Fault};
 use crate::links::Link;
 use crate::metadata::{Root, Scopes, TbaaTypes};
@@ -33,6 +34,7 @@ pub(crate) struct Passed {
     pub(crate) alias_scopes: FxHashSet<Md>,
     pub(crate) tbaa: TbaaTypes,
     pub(crate) scopes: Scopes,
+    pub(crate) aliases: AliasTargets,
 }
 
 /// The problems so far, and what is left for the checks of the whole module, all in the module's order.

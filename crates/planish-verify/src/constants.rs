@@ -1,6 +1,7 @@
 //! Constants, and the globals that they name.
 
 use planish_ir::{CastOp, Const, ConstKind, Context, ExprOp, Global, GlobalKind, Symbols, Type, print};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::checker::Checker;
@@ -119,15 +120,28 @@ pub(crate) fn strip_casts(cx: &Context, mut pointer: Const) -> Const {
     pointer
 }
 
-/// The function, variable or ifunc that `pointer` names through casts and aliases.
-pub(crate) fn resolve_aliases(cx: &Symbols, mut pointer: Const) -> Option<Global> {
-    // Only a cycle of aliases is longer than this.
-    for _ in 0..=cx.globals().len() {
-        let global = strip_casts(cx, pointer).as_global().filter(|&global| cx.contains(global))?;
-        match cx.global(global).kind {
-            GlobalKind::Alias(aliasee) => pointer = aliasee,
-            _ => return Some(global),
-        }
+/// Where the aliases that have been followed lead, so that no chain is followed twice.
+#[derive(Default)]
+pub(crate) struct AliasTargets(FxHashMap<Global, Option<Global>>);
+
+impl AliasTargets {
+    /// The function, variable or ifunc that `pointer` names through casts and aliases.
+    pub(crate) fn resolve(&mut self, cx: &Symbols, mut pointer: Const) -> Option<Global> {
+        let mut chain = Vec::new();
+        let target = loop {
+            let Some(global) = strip_casts(cx, pointer).as_global().filter(|&global| cx.contains(global)) else {
+                break None;
+            };
+            let GlobalKind::Alias(aliasee) = cx.global(global).kind else { break Some(global) };
+            if let Some(&known) = self.0.get(&global) {
+                break known;
+            }
+            // A cycle comes back to this, and so leads nowhere.
+            self.0.insert(global, None);
+            chain.push(global);
+            pointer = aliasee;
+        };
+        self.0.extend(chain.into_iter().map(|alias| (alias, target)));
+        target
     }
-    None
 }

@@ -67,7 +67,10 @@ pub fn run(args: &Args) -> Result<()> {
             }
             Err(error) => {
                 failures += 1;
-                println!("FAIL  {}: {error:#}", shape.name);
+                let name = shape.name.replace(|letter: char| !letter.is_alphanumeric(), "-");
+                let folder = crate::workspace().join("target/limits-failures");
+                fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(&name), file))?;
+                println!("FAIL  {}, saved as {}: {error:#}", shape.name, folder.join(name).display());
             }
         }
     }
@@ -75,14 +78,18 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// Optimizes `file` to text. If that works, it also turns it into bitcode, and optimizes that to bitcode.
+/// Optimizes `file` to text. If that works, it loads the result, turns `file` into bitcode, and optimizes that.
 fn measure(shape: &Shape, file: &[u8], tool: &Tool, confines: &Confines) -> Result<Vec<Ending>> {
     let folder = tempfile::tempdir()?;
     let [input, bitcode, output] = ["input", "bitcode", "output"].map(|name| folder.path().join(name));
     fs::write(&input, file)?;
     let optimize = tool.pipeline_flag();
-    let runs: [(&[&str], _, _); 3] =
-        [(&[&optimize, "-S"], &input, &output), (&[], &input, &bitcode), (&[&optimize], &bitcode, &output)];
+    let runs: [(&[&str], _, _); 4] = [
+        (&[&optimize, "-S"], &input, &output),
+        (&[], &output, &bitcode),
+        (&[], &input, &bitcode),
+        (&[&optimize], &bitcode, &output),
+    ];
     let mut endings = Vec::new();
     for (flags, input, output) in runs {
         let ending = confines.run(tool, flags, input, output)?;

@@ -20,6 +20,9 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape::refused("nested locations", TOO_NESTED, |n| {
         nest("!0 = ", "!DILocation(scope: !0, inlinedAt: ", "null", ")", n)
     }),
+    Shape::refused("nested target types", TOO_NESTED, |n| {
+        nest("@g = external global ", "target(\"t\", ", "i8", ")", n)
+    }),
     Shape::refused("chain of named structs", TOO_DEEP, |n| {
         format!("{}%t{n} = type {{ i8 }}", lines(n, |at| format!("%t{at} = type {{ %t{} }}", at + 1))).into()
     }),
@@ -31,6 +34,10 @@ pub(super) const SHAPES: &[Shape] = &[
         format!("%t0 = type {{ i8 }}\n{types}{}", uses_of("%t1000")).into()
     }),
     Shape::accepted("stars of a typed pointer", |n| nest("@g = external global ", "", "i8", "*", n)),
+    Shape::accepted("chain of structs through typed pointers", |n| {
+        let types = lines(n, |at| format!("%t{at} = type {{ %t{}* }}", at + 1));
+        format!("{types}%t{n} = type opaque\n@g = external global %t0").into()
+    }),
     Shape::accepted("chain of aliases", |n| chain_of_globals(n, "internal alias ptr, ptr NEXT")),
     Shape::accepted("chain of aliases with offsets", |n| {
         chain_of_globals(n, "internal alias ptr, getelementptr (i8, ptr NEXT, i64 1)")
@@ -49,6 +56,40 @@ pub(super) const SHAPES: &[Shape] = &[
         let step = |at| format!("%v{} = {} i64 %v{at}, ptrtoint (ptr @f to i64)", at + 1, ["add", "xor"][at % 2]);
         format!("define i64 @f() {{\n%v0 = add i64 1, 1\n{}ret i64 %v{n} }}", lines(n, step)).into()
     }),
+    Shape::accepted("chain of foldable addresses", |n| {
+        let step =
+            |at| format!("%v{} = getelementptr [2 x i8], ptr %v{at}, i64 1, i64 ptrtoint (ptr @f to i64)", at + 1);
+        format!("define ptr @f() {{\n%v0 = freeze ptr @f\n{}ret ptr %v{n} }}", lines(n, step)).into()
+    }),
+    Shape::accepted("chain of constants that are loaded", |n| {
+        let globals =
+            lines(n, |at| format!("@g{at} = internal constant ptr getelementptr (i8, ptr @g{}, i64 0)", at + 1));
+        let loads = lines(n, |at| format!("%v{} = load ptr, ptr %v{at}", at + 1));
+        let code = format!("define ptr @f() {{\n%v0 = freeze ptr @g0\n{loads}ret ptr %v{n} }}");
+        format!("{globals}@g{n} = global ptr null\n{code}").into()
+    }),
+    Shape::accepted("chain of blocks, each dominating the next", |n| {
+        let block =
+            |at| format!("b{at}: %c{at} = load volatile i1, ptr %p  br i1 %c{at}, label %b{}, label %end", at + 1);
+        format!("define void @f(ptr %p) {{\n{}b{n}: ret void\nend: ret void }}", lines(n, block)).into()
+    }),
+    Shape::accepted("chain of funclets", |n| {
+        let pad = |at| {
+            let parent = if at == 0 { "none".into() } else { format!("%p{}", at - 1) };
+            let call =
+                format!("invoke void @g() [\"funclet\"(token %p{at})] to label %d{at} unwind label %b{}", at + 1);
+            format!("b{at}: %p{at} = cleanuppad within {parent} []  {call}\nd{at}: unreachable")
+        };
+        format!(
+            "declare void @g()  declare i32 @__CxxFrameHandler3(...)
+             define void @f() personality ptr @__CxxFrameHandler3 {{ invoke void @g() to label %end unwind label %b0
+             {}b{n}: cleanuppad within %p{} []  unreachable
+             end: ret void }}",
+            lines(n, pad),
+            n - 1
+        )
+        .into()
+    }),
     Shape::accepted("chain of uniqued nodes", |n| chain_of_nodes(n, "", "!{}")),
     Shape::accepted("chain of distinct nodes", |n| chain_of_nodes(n, "distinct", "!{}")),
     Shape::accepted("cycle of uniqued nodes", |n| chain_of_nodes(n, "", "!{!0}")),
@@ -61,6 +102,19 @@ pub(super) const SHAPES: &[Shape] = &[
         let call = |at| format!("!{} = distinct !DILocation(line: 1, scope: !10, inlinedAt: !{})", at + 12, at + 11);
         let calls = format!("!11 = !DILocation(line: 1, scope: !10)\n{}", lines(n, call));
         debug_module(&stores(n, |at| format!("!{}", at + 12)), &calls, "!3")
+    }),
+    Shape::accepted("chain of uniqued inlinedAt", |n| {
+        let call = |at| format!("!{} = !DILocation(line: 1, scope: !10, inlinedAt: !{})", at + 11, at + 12);
+        let calls = format!("{}!{} = !DILocation(line: 1, scope: !10)", lines(n, call), n + 11);
+        debug_module(&stores(1, |_| "!11".into()), &calls, "!3")
+    }),
+    Shape::accepted("chain of debug structs", |n| {
+        let level = |at| {
+            let member = format!("!DIDerivedType(tag: DW_TAG_member, scope: !{}, baseType: !{})", at + 12, at + 11);
+            format!("!{} = !DICompositeType(tag: DW_TAG_structure_type, size: 32, elements: !{{{member}}})", at + 12)
+        };
+        let types = format!("!11 = !DIBasicType(size: 32)\n{}", lines(n, level));
+        debug_module("#dbg_value(i32 %x, !4, !DIExpression(), !5)\n", &types, &format!("!{}", n + 11))
     }),
     Shape::accepted("chain of debug types", |n| {
         let typedef = |at| format!("!{} = !DIDerivedType(tag: DW_TAG_typedef, baseType: !{})", at + 12, at + 11);
@@ -86,8 +140,8 @@ pub(super) const SHAPES: &[Shape] = &[
         let aliases = lines(14, |at| format!("%t{} = type [1 x {{ %t{at}, %t{at} }}]", at + 1));
         format!("%t0 = type i8\n{aliases}{}", lines(n, |at| format!("@g{at} = external global %t14"))).into()
     }),
-    Shape::accepted("named structs that double", |_| doubling_structs("i8")),
-    Shape::accepted("empty structs that double", |_| doubling_structs("")),
+    Shape::accepted("named structs that double", |_| without_byval(&doubling_structs("i8"))),
+    Shape::accepted("empty structs that double", |_| doubling_structs("").into()),
     Shape::accepted("instructions that double a constant", |_| {
         let sums = lines(DOUBLINGS, |at| format!("%v{} = add i64 %v{at}, %v{at}", at + 1));
         format!("define i64 @f() {{\n%v0 = ptrtoint ptr @f to i64\n{sums}ret i64 %v{DOUBLINGS} }}").into()
@@ -101,8 +155,8 @@ pub(super) const SHAPES: &[Shape] = &[
         let start = "%v0 = insertvalue %t0 poison, ptr @f, 0";
         format!("{types}define %t{DOUBLINGS} @f() {{\n{start}\n{code}ret %t{DOUBLINGS} %v{DOUBLINGS} }}").into()
     }),
-    Shape::accepted("array of 2^32 bytes", |_| uses_of("[4294967296 x i8]").into()),
-    Shape::accepted("array of 2^64 - 1 words", |_| uses_of("[18446744073709551615 x i64]").into()),
+    Shape::accepted("array of 2^32 - 1 bytes", |_| uses_of("[4294967295 x i8]").into()),
+    Shape::accepted("array of 2^64 - 1 words", |_| without_byval(&uses_of("[18446744073709551615 x i64]"))),
     Shape::accepted("array of 2^60 empty structs", |_| uses_of("[1152921504606846976 x {}]").into()),
     Shape::accepted("vector of 2^32 - 1 lanes", |_| HUGE_VECTORS.replace("N x", "4294967295 x").into()),
     Shape::refused("many folds of long vectors", OUT_OF_PROPORTION, |n| {
@@ -239,8 +293,13 @@ fn doubling_types(core: &str) -> String {
     format!("%t0 = type {{ {core} }}\n{types}")
 }
 
-fn doubling_structs(core: &str) -> Vec<u8> {
-    (doubling_types(core) + &uses_of(&format!("%t{DOUBLINGS}"))).into()
+fn doubling_structs(core: &str) -> String {
+    doubling_types(core) + &uses_of(&format!("%t{DOUBLINGS}"))
+}
+
+/// What is passed by value must be smaller than 4 GiB.
+fn without_byval(module: &str) -> Vec<u8> {
+    module.split_inclusive('\n').filter(|line| !line.contains("byval")).collect::<String>().into()
 }
 
 /// What tempts a pass to take a value of type `ty` apart.
@@ -262,10 +321,9 @@ fn uses_of(ty: &str) -> String {
        store T %back, ptr @state
        %inside = getelementptr i8, ptr @zero, i64 5
        %a = load i8, ptr %inside
-       %b = call i8 @peek(ptr byval(T) @state)
-       %sum = add i8 %a, %b
-       ret i8 %sum
+       ret i8 %a
      }
+     define i8 @poke() { %byte = call i8 @peek(ptr byval(T) @state)  ret i8 %byte }
      define i8 @g(T %v) { %slot = alloca T  store T %v, ptr %slot  %byte = load i8, ptr %slot  ret i8 %byte }"
         .replace('T', ty)
 }

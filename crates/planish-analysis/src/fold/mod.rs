@@ -17,6 +17,9 @@ use planish_ir::{
 /// Changing one element copies them all, so longer aggregates and vectors are left to run time.
 const MAX_REBUILT_ELEMENTS: u64 = 512;
 
+/// How deep a new element may reach into an aggregate.
+const MAX_REBUILT_DEPTH: usize = 64;
+
 /// The most constants that a new expression may be made of. Expressions print as trees, so sharing does not help.
 const MAX_EXPRESSION_SIZE: u32 = 32;
 
@@ -209,8 +212,20 @@ impl<'a> Folder<'a> {
         path.iter().try_fold(aggregate, |outer, &index| self.symbols.const_element(outer, index.into()))
     }
 
+    /// Whether `constant` has at most `depth` levels of operands, and fewer than `budget` of them in all.
+    fn fits(&self, constant: Const, depth: usize, budget: &mut u64) -> bool {
+        self.symbols.const_operands(constant).iter().all(|&operand| {
+            *budget = budget.saturating_sub(1);
+            depth > 0 && *budget > 0 && self.fits(operand, depth - 1, budget)
+        })
+    }
+
     fn insert_value(&self, aggregate: Const, value: Const, path: &[u32]) -> Option<Const> {
         let cx = self.symbols.cx();
+        // Each insertion could otherwise double the constant's spelling, or nest it deeper than can be read back.
+        if !self.fits(value, MAX_REBUILT_DEPTH.checked_sub(path.len())?, &mut { MAX_REBUILT_ELEMENTS }) {
+            return None;
+        }
         let mut enclosing = vec![aggregate];
         for &index in path {
             enclosing.push(cx.const_element(*enclosing.last()?, index.into())?);

@@ -139,3 +139,9 @@ pub(super) fn keyword<T>(code: u64, from_code: impl FnOnce(u64) -> Option<T>, wh
 pub(super) fn optional_keyword<T>(code: u64, from_code: fn(u64) -> Option<T>, what: &str) -> Result<Option<T>> {
     (code != 0).then(|| keyword(code, from_code, what)).transpose()
 }
+
+/// `bytes` as the name of a value or a type, which text could not spell if it held a zero.
+#[inline]
+pub(super) fn checked_name<T: AsRef<[u8]>>(bytes: T) -> Result<T> {
+    require(!bytes.as_ref().contains(&0), "a name holds a zero byte").map(|()| bytes)
+}

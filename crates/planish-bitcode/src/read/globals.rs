@@ -6,7 +6,7 @@ use planish_ir::{
 };
 
 use super::error::{Fault, Result, entry, require};
-use super::fields::{Fields, alignment, keyword, narrow, optional_keyword};
+use super::fields::{Fields, alignment, checked_name, keyword, narrow, optional_keyword};
 use super::module::Tables;
 use super::types::{has_values, pointer};
 use super::values::ValueTable;
@@ -166,7 +166,7 @@ impl<'a> GlobalReader<'a> {
         let (offset, size) = (fields.next_u32()? as usize, fields.next_u32()? as usize);
         let name = self.names.get(offset..).and_then(|rest| rest.get(..size));
         let name = name.ok_or("a name lies outside the string table")?;
-        self.tables.stream.spend(size as u64).map(|()| name)
+        self.tables.stream.spend(size as u64).and_then(|()| checked_name(name))
     }
 
     fn partition(&self, fields: &mut Fields) -> Result<Str> {

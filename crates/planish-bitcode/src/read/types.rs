@@ -4,7 +4,7 @@ use planish_ir::{Context, FloatKind, Str, Type, VectorType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Fault, Result, entry, require};
-use super::fields::{Fields, narrow};
+use super::fields::{Fields, checked_name, narrow};
 use super::stream::Stream;
 use crate::bitstream::BlockSpan;
 use crate::codes::types as code;
@@ -135,7 +135,7 @@ fn declare_structs(stream: &Stream, span: BlockSpan, cx: &Context) -> Result<FxH
     stream.records(span, |code, mut fields| {
         match code {
             code::COUNT => {}
-            code::NAME => name = cx.intern(fields.text()?),
+            code::NAME => name = cx.intern(checked_name(fields.text()?)?),
             _ => {
                 let name = std::mem::take(&mut name);
                 if matches!(code, code::NAMED_STRUCT | code::OPAQUE) {

@@ -100,6 +100,21 @@ fn a_constant_cannot_contain_itself() {
 }
 
 #[test]
+fn a_name_cannot_hold_a_zero_byte() {
+    let named = |_| vec![record(types::NAME, *b"a\0"), record(types::OPAQUE, [0_u8])];
+    assert_mentions(&error_after(|tree| _ = add_types(tree, named)), &["a name holds a zero byte"]);
+}
+
+#[test]
+fn a_type_cannot_double_again_and_again() {
+    let doubling = |first| {
+        let pairs = (first..first + 60).map(|half| record(types::LITERAL_STRUCT, [0, half, half]));
+        [record(types::INTEGER, [8_u8])].into_iter().chain(pairs).collect()
+    };
+    assert_mentions(&error_after(|tree| _ = add_types(tree, doubling)), &["too large"]);
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_much_memory() {
     let blocks = error_after(|tree| {
         tree.block(&[block::MODULE, block::FUNCTION])[0] = record(function::DECLARE_BLOCKS, [1_u64 << 29]);

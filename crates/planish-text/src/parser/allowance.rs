@@ -15,7 +15,7 @@ pub(super) struct Allowance {
 
 impl Allowance {
     pub(super) fn for_file(len: usize) -> Self {
-        Self { total: (64 << 20) + 256 * len as u64, spent: AtomicU64::new(0), first: AtomicUsize::new(usize::MAX) }
+        Self { total: (64 << 20) + 16 * len as u64, spent: AtomicU64::new(0), first: AtomicUsize::new(usize::MAX) }
     }
 
     /// Takes `bytes` for what is written at `offset`. Small things are free, as their spelling pays for them.

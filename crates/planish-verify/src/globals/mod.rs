@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 pub(crate) use self::function::{is_for_intrinsics, is_token_like};
 
 use crate::checker::Checker;
-use crate::constants::resolve_aliases;
+use crate::constants::AliasTargets;
 use crate::fault::{Blame, Check};
 use crate::metadata::{RangeUse, check_ranges, sole_constant};
 
@@ -25,7 +25,8 @@ impl Checker<'_> {
         self.record(outcome);
         for (kind, md) in data.attachments.iter(cx) {
             self.reach(md, kind == MdKind::DBG && data.as_function().is_some());
-            self.record(check_attachment(cx, global, kind, md).in_node(md));
+            let outcome = check_attachment(cx, global, kind, md, &mut self.passed.aliases);
+            self.record(outcome.in_node(md));
         }
     }
 
@@ -37,7 +38,7 @@ impl Checker<'_> {
             GlobalKind::Function(function) => self.check_function(global, data, function),
             GlobalKind::Variable(variable) => variable::check(cx, global, data, variable),
             GlobalKind::Alias(aliasee) => check_alias(cx, global, data, *aliasee),
-            GlobalKind::IFunc(resolver) => check_ifunc(cx, global, data, *resolver),
+            GlobalKind::IFunc(resolver) => check_ifunc(cx, global, data, *resolver, &mut self.passed.aliases),
         }
     }
 }
@@ -106,11 +107,11 @@ fn check_alias(cx: &Symbols, global: Global, data: &GlobalData, aliasee: Const) 
     Ok(())
 }
 
-fn check_ifunc(cx: &Symbols, global: Global, data: &GlobalData, resolver: Const) -> Check {
+fn check_ifunc(cx: &Symbols, global: Global, data: &GlobalData, resolver: Const, aliases: &mut AliasTargets) -> Check {
     let linkage = data.linkage;
     let allowed = !matches!(linkage, Linkage::ExternWeak | Linkage::Common | Linkage::AvailableExternally);
     require!(allowed, "an ifunc cannot be `{linkage}`");
-    let function = resolve_aliases(cx, resolver).filter(|&target| cx.global(target).as_function().is_some());
+    let function = aliases.resolve(cx, resolver).filter(|&target| cx.global(target).as_function().is_some());
     let function = require_some!(function, "the resolver of an ifunc must be a function");
     require!(!is_undefined_for_linker(cx, function), "the resolver of an ifunc must be defined");
     let result = cx.signature(cx.global(function).value_type).result;
@@ -119,13 +120,13 @@ fn check_ifunc(cx: &Symbols, global: Global, data: &GlobalData, resolver: Const)
     Ok(())
 }
 
-fn check_attachment(cx: &Symbols, global: Global, kind: MdKind, md: Md) -> Check {
+fn check_attachment(cx: &Symbols, global: Global, kind: MdKind, md: Md, aliases: &mut AliasTargets) -> Check {
     let name = || String::from_utf8_lossy(kind.name(cx));
     match (kind, &cx.global(global).kind) {
         (MdKind::ASSOCIATED | MdKind::IMPLICIT_REF, _) => {
             let target = sole_constant(cx, md).filter(|&target| cx.const_type(target).is_ptr());
             let target = require_some!(target, "!{} must hold one pointer", name());
-            require!(resolve_aliases(cx, target) != Some(global), "!{} cannot name the global that has it", name());
+            require!(aliases.resolve(cx, target) != Some(global), "!{} cannot name the global that has it", name());
             require!(kind == MdKind::ASSOCIATED || !cx.is_declaration(global), "a declaration cannot have !{}", name());
             Ok(())
         }

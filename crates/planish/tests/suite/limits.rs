@@ -45,6 +45,19 @@ fn what_is_out_of_proportion_to_its_file_is_refused() {
 }
 
 #[test]
+fn folding_does_not_double_a_constant_again_and_again() {
+    let types = lines(20, |at| format!("%t{} = type {{ %t{at}, %t{at} }}", at + 1));
+    let code = lines(20, |at| {
+        let insert = format!("insertvalue %t{}", at + 1);
+        format!("%h{at} = {insert} poison, %t{at} %v{at}, 0\n%v{} = {insert} %h{at}, %t{at} %v{at}, 1", at + 1)
+    });
+    let start = "%v0 = insertvalue %t0 poison, ptr @f, 0";
+    let module = format!("%t0 = type {{ ptr }}\n{types}define %t20 @f() {{\n{start}\n{code}ret %t20 %v20 }}");
+    let printed = planish(&["-O2", "-S"], module).succeeds().stdout;
+    assert!(printed.len() < 50_000, "the result has {} bytes", printed.len());
+}
+
+#[test]
 fn an_error_in_a_long_line_shows_the_part_that_matters() {
     let elements = "i32 1, ".repeat(20_000);
     refused(&format!("@g = global [40002 x i32] [{elements}oops, {elements}i32 1]"), "i32 1, oops, i32 1");

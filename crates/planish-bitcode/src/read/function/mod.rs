@@ -14,7 +14,7 @@ use self::calls::PendingBundles;
 use self::expand::Expansion;
 use super::constants;
 use super::error::{Fault, Result, entry, require};
-use super::fields::Fields;
+use super::fields::{Fields, checked_name};
 use super::metadata::{self, MetadataTable};
 use super::module::Tables;
 use super::stream::Item;
@@ -168,7 +168,7 @@ impl FunctionReader<'_> {
             value_name::BLOCK => self.block(fields.next()?)?.into(),
             _ => return Err(Fault::unknown("record code", code)),
         };
-        self.body.set_name(named, self.cx.intern(fields.text()?));
+        self.body.set_name(named, self.cx.intern(checked_name(fields.text()?)?));
         Ok(())
     }
 
