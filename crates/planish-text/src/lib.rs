@@ -11,7 +11,7 @@ mod lexer;
 mod parser;
 
 pub use error::ParseError;
-pub use parser::{MAX_NESTING, MAX_TYPE_DEPTH};
+pub use parser::{MAX_AGGREGATE_NESTING, MAX_NESTING, MAX_TYPE_DEPTH};
 use planish_ir::Module;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";

@@ -6,7 +6,7 @@ use planish_bitcode::codes::{attribute, block, constant, function, identificatio
 use super::Shape;
 
 const TOO_NESTED: &str = "nested more than";
-const TOO_DEEP: &str = "over 256 deep";
+const TOO_DEEP: &str = "nested too deeply";
 const TOO_LARGE: &str = "too large";
 const OUT_OF_PROPORTION: &str = "out of all proportion";
 

@@ -14,7 +14,7 @@ use crate::tool::{Tool, ToolArgs};
 #[derive(clap::Args)]
 pub struct Args {
     /// How deep to nest and chain things
-    #[arg(long, default_value_t = 300_000, value_parser = clap::value_parser!(u32).range(2000..))]
+    #[arg(long, default_value_t = 300_000, value_parser = clap::value_parser!(u32).range(3000..))]
     depth: u32,
     /// Only the inputs whose names contain one of these
     #[arg(long, value_delimiter = ',', value_name = "WORDS")]

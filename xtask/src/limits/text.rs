@@ -29,9 +29,22 @@ pub(super) const SHAPES: &[Shape] = &[
     Shape::refused("chain of type aliases", TOO_DEEP, |n| {
         format!("%t0 = type i8\n{}", lines(n, |at| format!("%t{} = type [1 x %t{at}]", at + 1))).into()
     }),
-    Shape::accepted("named structs 1,000 deep", |_| {
-        let types = lines(1000, |at| format!("%t{} = type {{ %t{at} }}", at + 1));
-        format!("%t0 = type {{ i8 }}\n{types}{}", uses_of("%t1000")).into()
+    Shape::accepted("named structs 2,000 deep", |_| {
+        let types = lines(2000, |at| format!("%t{} = type {{ %t{at} }}", at + 1));
+        format!("%t0 = type {{ i8 }}\n{types}{}", uses_of("%t2000")).into()
+    }),
+    Shape::accepted("arrays nested 750 deep", |_| {
+        uses_of(&format!("{}i8{}", "[1 x ".repeat(750), "]".repeat(750))).into()
+    }),
+    Shape::accepted("struct constants nested 750 deep", |_| {
+        let wrap = |(ty, value), _| (format!("{{{ty}}}"), format!("{{{ty} {value}}}"));
+        let (ty, value) = (0..750).fold(("ptr".to_owned(), "@g".to_owned()), wrap);
+        format!("@g = internal constant {ty} {value}\ndefine {ty} @f() {{ %v = load {ty}, ptr @g  ret {ty} %v }}")
+            .into()
+    }),
+    Shape::accepted("constant expressions nested 250 deep", |_| {
+        let start = "define ptr @f() { ret ptr ";
+        [nest(start, "getelementptr (i8, ptr ", "@f", ", i8 1)", 250), b" }".into()].concat()
     }),
     Shape::accepted("stars of a typed pointer", |n| nest("@g = external global ", "", "i8", "*", n)),
     Shape::accepted("chain of structs through typed pointers", |n| {

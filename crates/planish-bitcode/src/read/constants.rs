@@ -16,7 +16,10 @@ use crate::codes::constant as code;
 use crate::metadata_layout::decode_wide_int;
 
 /// How deep constants may lie inside one another.
-const MAX_DEPTH: u32 = 256;
+const MAX_DEPTH: u32 = 768;
+
+/// The levels that anything but an aggregate counts for, as it does in text.
+const EXPRESSION_DEPTH: u32 = 3;
 
 /// How many constants and types the spelling of one constant may hold, beyond one for each bit of the file. A record
 /// names its operands by id, so a few can double again and again.
@@ -283,10 +286,13 @@ impl ConstantReader<'_, '_> {
     }
 
     fn measure(&mut self, composite: &Composite, operand_ids: &[u32]) -> Result<()> {
-        let mut extent = Extent { depth: 1, size: u64::from(composite.type_size) + 1 };
+        let levels = if matches!(composite.recipe, Recipe::Aggregate) { 1 } else { EXPRESSION_DEPTH };
+        let mut extent = Extent { depth: levels, size: u64::from(composite.type_size) + 1 };
         for operand in operand_ids.iter().map(|&id| self.values.extent(id)) {
-            extent =
-                Extent { depth: extent.depth.max(operand.depth + 1), size: extent.size.saturating_add(operand.size) };
+            extent = Extent {
+                depth: extent.depth.max(operand.depth + levels),
+                size: extent.size.saturating_add(operand.size),
+            };
         }
         if extent.depth > MAX_DEPTH {
             return Err(too_deep());
@@ -361,7 +367,7 @@ impl ConstantReader<'_, '_> {
 }
 
 fn too_deep() -> Fault {
-    Fault::damaged(format!("a constant contains itself, or is over {MAX_DEPTH} deep"))
+    Fault::damaged("a constant contains itself, or is nested too deeply")
 }
 
 /// `op` as the operation of a constant expression, if LLVM 22 allows it there.

@@ -10,7 +10,7 @@ use crate::bitstream::BlockSpan;
 use crate::codes::types as code;
 
 /// How deep a type may be, counting what the named structs in it hold.
-const MAX_DEPTH: u32 = 1024;
+const MAX_DEPTH: u32 = 2048;
 
 /// How many types the spelling of one may hold. A record names its parts by id, so a few can double again and again.
 const MAX_SIZE: u32 = 1 << 24;

@@ -27,7 +27,9 @@ impl<'a> Parser<'a> {
             Kind::GlobalName | Kind::GlobalId => {
                 return Ok(self.global(ty)?.map_or_else(|| cx.poison(ty), Const::from));
             }
-            Kind::LeftBracket | Kind::LeftBrace | Kind::LeftAngle => return self.nested(|parser| parser.aggregate(ty)),
+            Kind::LeftBracket | Kind::LeftBrace | Kind::LeftAngle => {
+                return self.nested_aggregate(|parser| parser.aggregate(ty));
+            }
             Kind::LocalName | Kind::LocalId => return Err(self.fault("a constant is needed here, not a local value")),
             _ => self.keyword_constant(ty)?,
         };

@@ -35,11 +35,14 @@ use self::fault::{Fault, Faults, Result};
 use self::tables::Tables;
 use crate::lexer::Lexer;
 
-/// How deep the text may nest types, constants and metadata nodes.
+/// How deep the text may nest constant expressions, metadata nodes and all else but aggregates.
 pub const MAX_NESTING: u32 = 256;
 
+/// How deep it may nest arrays and structs, as types or constants. C++ templates make them up to 512 deep.
+pub const MAX_AGGREGATE_NESTING: u32 = 768;
+
 /// How deep a type may be, counting what the named types in it hold.
-pub const MAX_TYPE_DEPTH: u32 = 1024;
+pub const MAX_TYPE_DEPTH: u32 = 2048;
 
 /// Reads types, constants, attributes and metadata, at the top level or in a body.
 struct Parser<'a> {
@@ -47,6 +50,8 @@ struct Parser<'a> {
     cx: &'a Context,
     tables: TableAccess<'a>,
     nesting: u32,
+    /// What the enclosing rules count for, in levels of aggregates.
+    nesting_cost: u32,
 }
 
 enum TableAccess<'a> {
@@ -92,18 +97,30 @@ impl<'a> Deref for TableAccess<'a> {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a [u8], offset: usize, cx: &'a Context, tables: TableAccess<'a>) -> Self {
-        Self { lexer: Lexer::new(source, offset), cx, tables, nesting: 0 }
+        Self { lexer: Lexer::new(source, offset), cx, tables, nesting: 0, nesting_cost: 0 }
     }
 
     /// Runs a rule that may come back to itself.
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.nesting == MAX_NESTING {
-            return Err(self.fault(format_args!("this is nested more than {MAX_NESTING} levels deep")));
+        self.descend(MAX_AGGREGATE_NESTING / MAX_NESTING, rule)
+    }
+
+    /// Like [`Self::nested`] for an array or a struct.
+    #[inline]
+    fn nested_aggregate<T>(&mut self, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend(1, rule)
+    }
+
+    #[inline]
+    fn descend<T>(&mut self, cost: u32, rule: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outside = (self.nesting, self.nesting_cost);
+        if self.nesting_cost + cost > MAX_AGGREGATE_NESTING {
+            return Err(self.fault(format_args!("this is nested more than {} levels deep", self.nesting)));
         }
-        self.nesting += 1;
+        (self.nesting, self.nesting_cost) = (self.nesting + 1, self.nesting_cost + cost);
         let result = rule(self);
-        self.nesting -= 1;
+        (self.nesting, self.nesting_cost) = outside;
         result
     }
 }

@@ -63,10 +63,10 @@ impl<'a> Parser<'a> {
     fn rarer_type(&mut self) -> Result<Type> {
         let ty = match self.kind() {
             Kind::LocalName | Kind::LocalId => self.named_type()?,
-            Kind::LeftBracket => return self.nested(Self::array_type),
+            Kind::LeftBracket => return self.nested_aggregate(Self::array_type),
             Kind::LeftAngle if self.lexer.next_byte() != b'{' => return self.nested(Self::vector_type),
             Kind::LeftAngle | Kind::LeftBrace => {
-                let (fields, packed) = self.nested(Self::struct_body)?;
+                let (fields, packed) = self.nested_aggregate(Self::struct_body)?;
                 return Ok(self.cx.struct_type(&fields, packed));
             }
             _ => match self.word() {

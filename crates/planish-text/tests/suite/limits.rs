@@ -1,6 +1,6 @@
 //! Deep and long inputs are read or refused, on an ordinary thread's stack.
 
-use planish_text::{MAX_NESTING, MAX_TYPE_DEPTH, parse};
+use planish_text::{MAX_AGGREGATE_NESTING, MAX_NESTING, MAX_TYPE_DEPTH, parse};
 
 use crate::reprint;
 
@@ -29,9 +29,20 @@ fn nesting() {
             ""
         };
         let source = |depth| format!("{start}{}{core}{}{end}", open.repeat(depth), close.repeat(depth));
-        reprint(source(MAX_NESTING as usize - 1)).unwrap();
-        assert_eq!(refusal(&source(100_000)), format!("this is nested more than {MAX_NESTING} levels deep"));
+        let limit = if open.starts_with(['[', '{']) { MAX_AGGREGATE_NESTING } else { MAX_NESTING };
+        reprint(source(limit as usize - 1)).unwrap();
+        assert_eq!(refusal(&source(100_000)), format!("this is nested more than {limit} levels deep"));
     }
+}
+
+/// Clang writes this for a `std::variant` with as many alternatives.
+#[test]
+fn nested_aggregates() {
+    let (mut ty, mut value) = ("i8".to_owned(), "1".to_owned());
+    for _ in 0..MAX_AGGREGATE_NESTING {
+        (ty, value) = (format!("{{{ty}}}"), format!("{{{ty} {value}}}"));
+    }
+    reprint(format!("@g = global {ty} {value}")).unwrap();
 }
 
 #[test]

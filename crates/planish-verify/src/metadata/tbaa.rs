@@ -10,7 +10,7 @@ use super::{as_int, as_node, as_text};
 use crate::fault::{Blame, Check};
 
 /// How many types a tag may lead through. Each tag is followed on its own.
-const MAX_DEPTH: usize = 1024;
+const MAX_DEPTH: usize = 2048;
 
 /// What is known of type nodes.
 #[derive(Default)]

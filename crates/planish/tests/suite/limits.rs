@@ -21,14 +21,14 @@ fn refused(input: &str, message: &str) -> Run {
 
 #[test]
 fn deep_nesting_is_refused_briefly_and_nesting_within_the_limit_is_not() {
-    for (start, open, core, close) in [
-        ("@g = external global ", "[1 x ", "i8", "]"),
-        ("@g = external global ", "{", "i8", "}"),
-        ("@g = global i64 ", "xor (i64 ", "ptrtoint (ptr @g to i64)", ", i64 1)"),
-        ("!all = !{!0}\n!0 = ", "!{", "null", "}"),
+    for (start, open, core, close, within) in [
+        ("@g = external global ", "[1 x ", "i8", "]", 750),
+        ("@g = external global ", "{", "i8", "}", 750),
+        ("@g = global i64 ", "xor (i64 ", "ptrtoint (ptr @g to i64)", ", i64 1)", 250),
+        ("!all = !{!0}\n!0 = ", "!{", "null", "}", 250),
     ] {
-        refused(&nest(start, open, core, close, DEPTH), "nested more than 256");
-        planish(&["-O2"], nest(start, open, core, close, 250)).succeeds();
+        refused(&nest(start, open, core, close, DEPTH), "nested more than");
+        planish(&["-O2"], nest(start, open, core, close, within)).succeeds();
     }
 }
 
