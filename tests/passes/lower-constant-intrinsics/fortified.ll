@@ -28,6 +28,17 @@ define void @one_unknown_object(i1 %c, ptr %other) {
   ret void
 }
 
+; CHECK-LABEL: @perhaps_null(
+; CHECK: [[SIZE:%[0-9]+]] = select i1 %c, i64 40, i64 -1
+; CHECK: call void @use(i64 -1, i64 [[SIZE]])
+define void @perhaps_null(i1 %c) {
+  %p = select i1 %c, ptr @table, ptr null
+  %constant = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 true, i1 false)
+  %computed = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 true, i1 true)
+  call void @use(i64 %constant, i64 %computed)
+  ret void
+}
+
 ; CHECK-LABEL: @allocated(
 ; CHECK: [[COUNT:%[0-9]+]] = zext i32 %count to i64
 ; CHECK: [[SIZE:%[0-9]+]] = mul i64 {{.*}}[[COUNT]]

@@ -151,7 +151,10 @@ impl Tracker<'_> {
     /// The size of the object that `pointer` names, and its offset, which only a constant can have.
     fn origin(&self, pointer: Value) -> Option<(u64, SmallVec<[Value; 2]>, Const)> {
         let parts = Facts::new(self.symbols, self.body).base_and_offset(pointer)?;
-        let (unit, counts) = self.question.allocation(self.symbols, self.body, parts.base)?;
+        // An allocation that may have been skipped is still worth checking where it was not.
+        let is_null = parts.base.as_const().is_some_and(|constant| self.symbols.is_zero(constant));
+        let unknown = || is_null.then(|| (if self.question.wants_least { 0 } else { u64::MAX }, smallvec![]));
+        let (unit, counts) = self.question.allocation(self.symbols, self.body, parts.base).or_else(unknown)?;
         Some((unit, counts, self.symbols.const_int(parts.offset)))
     }
 
