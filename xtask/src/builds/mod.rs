@@ -2,6 +2,7 @@
 
 mod options;
 mod projects;
+mod speed;
 
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -12,18 +13,13 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use tempfile::TempDir;
 
-use crate::bench::measure;
 use crate::cache::Cache;
 use crate::corpus::Program;
 use crate::corpus::program::workloads;
 use crate::jobs;
-use crate::process::command;
 use crate::tool::ToolArgs;
 
 const CLANG: &str = "clang-22";
-
-/// How many times as fast as clang `planish-cc` must compile SQLite.
-const LEAST_SPEEDUP: f64 = 1.6;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -41,7 +37,7 @@ enum Part {
     Ccache,
     /// Compare messages, statuses and files with clang's, for many options
     Options,
-    /// Time the compilation of sqlite3.c beside clang's
+    /// Time the compilation of sqlite3.c and of Lua beside clang's
     Speed,
 }
 
@@ -88,7 +84,7 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Speed => unreachable!("it is not a check"),
         }
     })?;
-    if parts.contains(&Part::Speed) { builds.time(args) } else { Ok(()) }
+    if parts.contains(&Part::Speed) { speed::compare(&builds, args.rounds, &args.cpus) } else { Ok(()) }
 }
 
 struct Builds {
@@ -115,21 +111,6 @@ impl Builds {
         let path = env::join_paths([self.commands.path().into()].into_iter().chain(env::split_paths(&inherited)))?;
         command.current_dir(folder).env_clear().env("PATH", path);
         Ok(command)
-    }
-
-    fn time(&self, args: &Args) -> Result<()> {
-        let source = Program::Sqlite.library_folder(&self.cache)?.join("sqlite3.c");
-        let (ours, object) = (self.commands.path().join("planish-cc"), self.commands.path().join("sqlite3.o"));
-        let [ours, clang] = [&*ours, Path::new(CLANG)].map(|it| command!(it, "-O2", "-c", &source, "-o", &object));
-        println!("\n| Cores | `planish-cc` | `{CLANG}` | Speed-up |\n|---|---|---|---|");
-        let mut speedup = 0.0;
-        for cores in [1, 2] {
-            let [ours, clang] = measure::race(args.rounds, &args.cpus[..cores], [&ours, &clang])?.map(|it| it.seconds);
-            speedup = clang / ours;
-            println!("| {cores} | {ours:.1} s | {clang:.1} s | {speedup:.2} |");
-        }
-        ensure!(speedup >= LEAST_SPEEDUP, "the speed-up on two cores is under {LEAST_SPEEDUP}");
-        Ok(())
     }
 }
 

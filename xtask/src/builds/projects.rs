@@ -14,12 +14,21 @@ use crate::native;
 use crate::process::{Run, command};
 
 pub(super) fn make(builds: &Builds, program: Program, folder: &Path) -> Result<()> {
-    let sources: Vec<_> = program.sources(&builds.cache)?.iter().map(|path| path.display().to_string()).collect();
-    let library = program.library_folder(&builds.cache)?;
-    let mut make = builds.within(folder, command!("make", "-j2", "-f", fixture("Makefile"), "CC=planish-cc"))?;
-    make.arg(format!("SOURCES={}", sources.join(" ")));
-    make.arg(format!("CPPFLAGS=-I{} {}", library.display(), program.library_flags().join(" "))).run_silently()?;
+    builds.within(folder, make_command(builds, program)?)?.args(["-j2", "CC=planish-cc"]).run_silently()?;
     check_workload(builds, program, folder)
+}
+
+/// The command that builds `program` with its workload.
+pub(super) fn make_command(builds: &Builds, program: Program) -> Result<Command> {
+    let sources: Vec<_> = program.sources(&builds.cache)?.iter().map(|path| path.display().to_string()).collect();
+    let flags = format!("-I{} {}", program.library_folder(&builds.cache)?.display(), program.library_flags().join(" "));
+    Ok(command!(
+        "make",
+        "-f",
+        fixture("Makefile"),
+        format!("SOURCES={}", sources.join(" ")),
+        format!("CPPFLAGS={flags}")
+    ))
 }
 
 pub(super) fn cmake(builds: &Builds, folder: &Path) -> Result<()> {

@@ -4,7 +4,9 @@
 mod compiler;
 
 #[cfg(unix)]
-use compiler::main;
+fn main() -> std::process::ExitCode {
+    compiler::main()
+}
 
 #[cfg(not(unix))]
 fn main() -> Result<(), &'static str> {

@@ -187,7 +187,7 @@ impl fmt::Display for Job {
         let quote = |word: &str| format!("\"{}\"", word.replace('\\', r"\\").replace('"', "\\\"").replace('$', r"\$"));
         write!(out, " {}", quote(&self.program.to_string_lossy()))?;
         for word in self.args.iter().map(|arg| arg.to_string_lossy()) {
-            write!(out, " {}", if word.contains([' ', '"', '\\', '$']) { quote(&word).into() } else { word })?;
+            write!(out, " {}", if word.contains([' ', '"', '\\', '$', '<']) { quote(&word).into() } else { word })?;
         }
         writeln!(out)
     }
