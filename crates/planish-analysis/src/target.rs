@@ -44,8 +44,10 @@ pub enum LaneOp {
     Round,
     /// Counting or reversing bits.
     CountBits,
-    /// Reversing the lanes or their bytes, or moving the lanes along by one.
+    /// Moving the lanes along by one, or swapping the bytes of each.
     Permute,
+    /// Reversing the lanes, or any other change in their order.
+    Reverse,
     /// Parting or joining two interleaved arrays, for each register in memory.
     InterleaveTwo,
     /// The same for three or four.
@@ -129,7 +131,8 @@ impl VectorUnit {
             LaneOp::ConvertUnsigned =>  [[ 1,  1,  5, NO], [ 1,  1,  5, NO], [ 1,  1,  1,  1]],
             LaneOp::Round =>            [[NO, NO, NO, NO], [NO, NO,  1,  1], [NO, NO,  1,  1]],
             LaneOp::CountBits =>        [[10, 13, 15, 12], [ 6,  9, 11,  8], [ 1,  2,  3,  4]],
-            LaneOp::Permute =>          [[ 4,  3,  1,  1], [ 2,  2,  1,  1], [ 1,  1,  1,  1]],
+            LaneOp::Permute =>          [[ 3,  3,  2,  1], [ 2,  2,  2,  2], [ 1,  1,  1,  1]],
+            LaneOp::Reverse =>          [[ 9,  3,  1,  1], [ 2,  2,  1,  1], [ 2,  2,  2,  1]],
             LaneOp::InterleaveTwo =>    [[ 2,  3,  1,  1], [ 2,  2,  2,  2], [ 1,  1,  1,  1]],
             LaneOp::InterleaveMore =>   [[24,  8,  2,  2], [ 5,  5,  3,  3], [ 1,  1,  1,  1]],
             LaneOp::Masked =>           [[NO, NO, NO, NO], [NO, NO,  4,  4], [NO, NO, NO, NO]],

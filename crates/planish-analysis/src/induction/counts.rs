@@ -205,7 +205,12 @@ impl Induction<'_> {
             |side: usize, by: i64| by.unsigned_abs() == 1 || self.is_flagged(values[side], moving[side], signed);
         (is_safe(0, rise) && is_safe(1, fall)).then_some(())?;
         let (low, high) = (moving[0].start.address(), moving[1].start.address());
-        let distance = high.extremum(Extremum { signed, greatest: true }, &low).sub(&low);
+        let end = match [(&low, &high), (&high, &low)].into_iter().find(|(a, b)| self.holds(order(signed, false), a, b))
+        {
+            Some((_, greater)) => greater.clone(),
+            None => high.extremum(Extremum { signed, greatest: true }, &low),
+        };
+        let distance = end.sub(&low);
         let first = distance.extremum(Extremum::UMIN, &Expr::constant(low.width(), 1));
         Some(distance.sub(&first).udiv(rise.abs_diff(fall)).add(&first))
     }

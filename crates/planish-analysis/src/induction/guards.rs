@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::expr::mask;
 use super::{Atom, Expr, Extremum, Induction};
-use crate::{IntRange, Patterns, predicate_implies};
+use crate::{IntRange, Object, Patterns, predicate_implies};
 
 /// How many dominators are searched for branches, and how many comparisons are kept.
 const MAX_DOMINATORS: usize = 24;
@@ -132,7 +132,13 @@ impl Induction<'_> {
                 let of_bits = self.facts().known_bits(*value).map_or(full, |bits| bits.range(false));
                 self.facts().range(*value).and_then(|range| range.intersect(of_bits)).unwrap_or(of_bits)
             }
-            Atom::Value(_) | Atom::Frozen(_) => full,
+            // No object wraps around, nor does the address just past it.
+            Atom::Value(pointer) => {
+                let object = Object::of(self.symbols, self.body, *pointer);
+                let size = object.size.filter(|&size| object.root == *pointer && size <= mask(width));
+                size.map_or(full, |size| IntRange::new(width, 0, (mask(width) - size).into()))
+            }
+            Atom::Frozen(_) => full,
             Atom::Cast(op, source) => self.range(source).cast(*op, width),
             Atom::Binary(op, pair) => self.range(&pair[0]).binary(*op, Flags::empty(), self.range(&pair[1])),
             Atom::Extremum(kind, pair) => {

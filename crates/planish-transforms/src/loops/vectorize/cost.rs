@@ -185,7 +185,7 @@ impl<'a> Prices<'a> {
             Kind::Accumulator(_) | Kind::Channels => return 0,
             Kind::Counter(_) => price(LaneOp::Simple, bits),
             Kind::Previous(_) => price(LaneOp::Permute, bits),
-            Kind::Pick(_) if step.fields > 1 => price(LaneOp::Permute, bits),
+            Kind::Pick(_) if step.fields > 1 => price(LaneOp::Reverse, bits),
             Kind::Pick(_) => return self.interleaving(self.program[step.inputs[0]].fields, bits, lanes),
             _ if is_free(step) || is_resize(step) => Some(0),
             _ => self.operation(step).and_then(|(op, count)| {
@@ -224,7 +224,7 @@ impl<'a> Prices<'a> {
         let price = |op| self.unit.cost(op, bits).map_or(6 * lanes, |cost| cost * self.registers(bits, lanes));
         match transfer.form {
             Form::Adjacent { is_masked, .. } => {
-                let reversal = if transfer.is_reversed() { price(LaneOp::Permute) } else { 0 };
+                let reversal = if transfer.is_reversed() { price(LaneOp::Reverse) } else { 0 };
                 reversal + price(if is_masked { LaneOp::Masked } else { LaneOp::Simple })
             }
             Form::Interleaved { fields, .. } => {
