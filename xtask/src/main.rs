@@ -13,6 +13,7 @@ mod hunt;
 mod intrinsics;
 mod jobs;
 mod limits;
+mod loops;
 mod native;
 mod pipeline;
 mod process;
@@ -36,6 +37,8 @@ enum Task {
     Csmith(csmith::Args),
     /// Check that random IR, of kinds that C does not produce, prints the same after optimization
     Hunt(hunt::Args),
+    /// Check that random loops give the same results after optimization, on x86-64 and AArch64
+    Loops(loops::Args),
     /// Run random Objective-C programs on a runtime that counts calls and catches dead objects
     Arc(arc::Args),
     /// Measure Planish beside opt-22 on the corpus
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
         Task::Check(args) => check::run(&args),
         Task::Csmith(args) => csmith::run(&args),
         Task::Hunt(args) => hunt::run(&args),
+        Task::Loops(args) => loops::run(&args),
         Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Damage(args) => damage::run(&args),

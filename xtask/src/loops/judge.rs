@@ -1,0 +1,139 @@
+//! Building generated loops for each target, and running them.
+
+use std::fmt;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use tempfile::TempDir;
+
+use super::generate;
+use crate::corpus::program::{UNOPTIMIZED, workloads};
+use crate::native;
+use crate::process::{Run, command, wrap};
+use crate::tool::Tool;
+
+/// A hundred cases take under a second, even emulated.
+const CPU_SECONDS: u32 = 20;
+const SOURCE: &str = "program.c";
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Target {
+    #[value(name = "x86-64")]
+    Baseline,
+    #[value(name = "x86-64-v3")]
+    V3,
+    #[value(name = "aarch64")]
+    AArch64,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.to_possible_value().expect("every target has a name").get_name())
+    }
+}
+
+impl Target {
+    /// The compiler, set so that a program means the same on every target.
+    fn clang(self) -> Command {
+        let machine = match self {
+            Self::Baseline => "-march=x86-64",
+            Self::V3 => "-march=x86-64-v3",
+            Self::AArch64 => "--target=aarch64-linux-gnu",
+        };
+        let mut clang = command!("clang-22", "-c", "-w", machine, "-I", workloads().join("loops"));
+        clang.args(["-ffp-contract=off", "-fno-math-errno", "-fno-stack-protector"]);
+        clang
+    }
+}
+
+/// Some cases as one C file, and what they print unoptimized.
+pub struct Program {
+    folder: TempDir,
+    expected: Vec<u8>,
+}
+
+impl Program {
+    /// The front end's output, made when it is first needed.
+    fn module(&self, target: Target) -> Result<PathBuf> {
+        let module = self.folder.path().join(format!("{target}.bc"));
+        if !module.exists() {
+            target.clang().args(UNOPTIMIZED).arg(self.folder.path().join(SOURCE)).arg("-o").arg(&module).run()?;
+        }
+        Ok(module)
+    }
+
+    pub fn save(&self, target: Target, folder: &Path) -> Result<()> {
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        fs::copy(self.folder.path().join(SOURCE), folder.join(SOURCE))?;
+        command!("llvm-dis-22", self.module(target)?, "-o", folder.join("program.ll")).run().map(drop)
+    }
+}
+
+pub struct Judge {
+    pub tool: Tool,
+    llc_level: u8,
+    /// The harness, compiled for each target.
+    harnesses: TempDir,
+}
+
+impl Judge {
+    pub fn new(tool: Tool, targets: &[Target], llc_level: u8) -> Result<Self> {
+        // A tool that is missing must not look like a fault in every case.
+        command!(&tool.path, "--version").run()?;
+        if targets.contains(&Target::AArch64) {
+            command!("qemu-aarch64", "--version").run().context("install qemu-user, or leave out aarch64")?;
+        }
+        let judge = Self { tool, llc_level, harnesses: TempDir::new()? };
+        for &target in Target::value_variants().iter().filter(|&it| *it == Target::Baseline || targets.contains(it)) {
+            let mut clang = target.clang();
+            clang.args(["-O1", "-ffreestanding", "-fno-strict-aliasing"]).arg(workloads().join("loops/harness.c"));
+            clang.arg("-o").arg(judge.harness(target)).run()?;
+        }
+        Ok(judge)
+    }
+
+    fn harness(&self, target: Target) -> PathBuf {
+        self.harnesses.path().join(format!("{target}.o"))
+    }
+
+    pub fn program(&self, seeds: &[u64]) -> Result<Program> {
+        let mut program = Program { folder: TempDir::new()?, expected: Vec::new() };
+        fs::write(program.folder.path().join(SOURCE), generate::program(seeds))?;
+        let printed = self.execute(&program.module(Target::Baseline)?, Target::Baseline, 0);
+        program.expected = printed.with_context(|| format!("the cases from seed {} fail unoptimized", seeds[0]))?;
+        ensure!(program.expected.split_inclusive(|&byte| byte == b'\n').count() == seeds.len(), "a case did not run");
+        Ok(program)
+    }
+
+    /// Checks that `program` prints the same after `pipeline_flag`. Returns how many loops were vectorized.
+    pub fn check(&self, program: &Program, target: Target, pipeline_flag: &str) -> Result<usize> {
+        let optimized = program.folder.path().join("optimized.ll");
+        let remarks = self.optimizer(&program.module(target)?, pipeline_flag, &optimized).run()?.stderr;
+        ensure!(self.execute(&optimized, target, self.llc_level)? == program.expected, "its results change");
+        Ok(String::from_utf8_lossy(&remarks).matches("vectorized loop").count())
+    }
+
+    pub fn try_optimize(&self, module: &Path, pipeline_flag: &str, output: &Path) -> Result<()> {
+        self.optimizer(module, pipeline_flag, output).attempt().map(drop)
+    }
+
+    fn optimizer(&self, module: &Path, pipeline_flag: &str, output: &Path) -> Command {
+        let mut optimize = self.tool.on(module);
+        optimize.args([pipeline_flag, "-pass-remarks=loop-vectorize", "-S", "-o"]).arg(output);
+        optimize
+    }
+
+    fn execute(&self, module: &Path, target: Target, llc_level: u8) -> Result<Vec<u8>> {
+        let (object, executable) = (module.with_extension("o"), module.with_extension(""));
+        native::llc(module, llc_level, &object).arg("-global-isel=false").run_silently()?;
+        command!("ld.lld-22", "-static", "--threads=1", &object, self.harness(target), "-o", &executable).run()?;
+        let run =
+            if target == Target::AArch64 { command!("qemu-aarch64", executable) } else { Command::new(executable) };
+        let output = wrap(command!("prlimit", format!("--cpu={CPU_SECONDS}"), "--core=0"), &run).attempt()?;
+        ensure!(output.status.success(), "the program failed ({})", output.status);
+        Ok(output.stdout)
+    }
+}
