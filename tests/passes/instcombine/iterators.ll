@@ -77,3 +77,18 @@ join:
 exit:
   ret i64 %chosen
 }
+
+; `unwrap_unchecked`: the item is read, so there was one. What runs before the read cannot count on that.
+; CHECK-LABEL: @unchecked(
+; CHECK: call void @use(ptr %state)
+; CHECK: load i32, ptr %cursor
+; CHECK: call void @use(ptr %next)
+define i32 @unchecked(ptr %cursor, ptr %next, ptr %end) {
+  %is_done = icmp eq ptr %cursor, %end
+  %state = select i1 %is_done, ptr %cursor, ptr %next
+  %item = select i1 %is_done, ptr null, ptr %cursor
+  call void @use(ptr %state)
+  %value = load i32, ptr %item
+  call void @use(ptr %state)
+  ret i32 %value
+}

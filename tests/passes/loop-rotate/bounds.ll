@@ -41,3 +41,24 @@ body:
 exit:
   ret void
 }
+
+; CHECK-LABEL: @on_the_stack(
+; CHECK-NOT: load
+; CHECK: icmp ult i64 %next, 3
+define void @on_the_stack(ptr %data) {
+entry:
+  %size = alloca i64
+  store i64 3, ptr %size
+  br label %test
+test:
+  %i = phi i64 [ 0, %entry ], [ %next, %body ]
+  %n = load i64, ptr %size
+  %has_more = icmp ult i64 %i, %n
+  br i1 %has_more, label %body, label %exit
+body:
+  store i64 %i, ptr %data
+  %next = add i64 %i, 1
+  br label %test
+exit:
+  ret void
+}

@@ -1,8 +1,12 @@
 //! Values that cannot be zero or null.
 
 use planish_ir::{AttrKind, BinOp, CastOp, Flags, Inst, Int, IntPredicate, MdKind, Op, Value, ValueKind};
+use smallvec::SmallVec;
 
-use super::{Facts, MAX_DEPTH};
+use super::{Facts, MAX_DEPTH, MAX_PHI_INPUTS};
+
+/// How many pointers are searched for where a phi comes from.
+const MAX_ORIGINS: usize = 16;
 
 impl Facts<'_> {
     /// Whether the integer or pointer `value` cannot be zero or null.
@@ -39,16 +43,33 @@ impl Facts<'_> {
         flags.contains(Flags::NUW) || flags.contains(Flags::INBOUNDS) && !self.null_is_valid(self.body.ty(gep))
     }
 
-    /// Whether `pointer` is `cursor`, perhaps after steps that cannot lead to null.
-    fn moves_from(&self, pointer: Value, cursor: Inst, depth: u32) -> bool {
-        let operand = |inst, index| depth > 0 && self.moves_from(self.body.operand(inst, index), cursor, depth - 1);
-        match self.body.definition(pointer) {
-            _ if pointer == cursor => true,
-            Some((gep, Op::Gep(_))) => self.stays_off_null(gep) && operand(gep, 0),
-            Some((select, Op::Select)) => operand(select, 1) && operand(select, 2),
-            Some((phi, Op::Phi)) => self.body.incoming(phi).len() == 2 && operand(phi, 0) && operand(phi, 2),
-            _ => false,
+    /// Whether all the pointers that `phi` descends from, by choices and by steps that stay off null, are not null.
+    /// A loop's cursor descends from itself too, which tells nothing against it.
+    fn has_non_null_origins(&self, phi: Inst, depth: u32) -> bool {
+        let (body, mut next) = (self.body, 0);
+        let mut found = SmallVec::<[Value; MAX_ORIGINS]>::from_elem(phi.into(), 1);
+        while let Some(&pointer) = found.get(next) {
+            next += 1;
+            let (inst, sources) = match body.definition(pointer) {
+                Some((gep, Op::Gep(_))) if self.stays_off_null(gep) => (gep, (0..1).step_by(1)),
+                Some((select, Op::Select)) => (select, (1..3).step_by(1)),
+                Some((phi, Op::Phi)) if body.incoming(phi).len() <= MAX_PHI_INPUTS => {
+                    (phi, (0..body.operands(phi).len()).step_by(2))
+                }
+                Some((_, Op::Phi)) => return false,
+                _ if self.non_zero_within(pointer, depth.min(2)) => continue,
+                _ => return false,
+            };
+            for source in sources.map(|index| body.operand(inst, index)) {
+                if !found.contains(&source) {
+                    found.push(source);
+                }
+            }
+            if found.len() > MAX_ORIGINS {
+                return false;
+            }
         }
+        true
     }
 
     fn computes_non_zero(&self, inst: Inst, depth: u32) -> bool {
@@ -58,12 +79,7 @@ impl Facts<'_> {
         match self.body.op(inst) {
             Op::Alloca(_) => !self.null_is_valid(self.body.ty(inst)),
             Op::Gep(_) => self.stays_off_null(inst) && operand(0),
-            // A cursor that starts at an object never gets to null.
-            Op::Phi if self.body.ty(inst).is_ptr() => {
-                self.choices(inst, Op::Phi, depth).is_some_and(|(mut inputs, left)| {
-                    inputs.all(|input| self.moves_from(input, inst, depth) || self.non_zero_within(input, left))
-                })
-            }
+            Op::Phi if self.body.ty(inst).is_ptr() => self.has_non_null_origins(inst, depth),
             Op::Load(_) if self.body.attachment(inst, MdKind::NONNULL).is_some() => true,
             Op::Load(_) | Op::Call(..) | Op::Invoke(_) => self.is_declared_non_zero(inst.into()),
             Op::Cast(CastOp::ZExt | CastOp::SExt) => operand(0),

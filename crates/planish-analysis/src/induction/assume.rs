@@ -13,6 +13,8 @@ enum Claim {
     Lasts(Recurrence, Limit),
     /// A bound is at least this far from the limit, so a counter can get past it.
     Spares(Expr, Limit, u64),
+    /// The distance to a bound is a multiple of this power of two, so a counter cannot step over it.
+    Divides(Expr, u64),
 }
 
 /// One end of an integer type.
@@ -39,6 +41,9 @@ impl Assumption {
                 [limit.distance_from(&counter.start).udiv(counter.step.offset().unsigned_abs()), backedges.clone()]
             }
             Claim::Spares(bound, limit, needed) => [limit.distance_from(bound), Expr::constant(64, *needed as i64)],
+            Claim::Divides(distance, size) => {
+                [Expr::constant(64, 0), distance.sub(&distance.udiv(*size).times(*size as i64)).resize(64, false)]
+            }
         }
     }
 }
@@ -66,6 +71,11 @@ impl Induction<'_> {
     /// Takes `bound` to be `needed` from the end of its type, if that is allowed.
     pub(super) fn assume_room(&self, bound: &Expr, signed: bool, rises: bool, needed: u64) -> bool {
         self.assume(Claim::Spares(bound.clone(), Limit { signed, is_ceiling: rises }, needed))
+    }
+
+    /// Takes `distance` to be a multiple of `size`, if that is allowed.
+    pub(super) fn assume_multiple(&self, distance: &Expr, size: u64) -> bool {
+        self.assume(Claim::Divides(distance.clone(), size))
     }
 
     fn assume(&self, claim: Claim) -> bool {

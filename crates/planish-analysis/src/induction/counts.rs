@@ -11,8 +11,10 @@ use crate::Patterns;
 const MAX_EXITS: usize = 24;
 /// A loop with more blocks than this is not searched for inner cycles.
 const MAX_BLOCKS: usize = 64;
-/// How many `and`s and `or`s deep a condition is taken apart.
-const MAX_DEPTH: u32 = 3;
+/// How many `and`s and `or`s deep a condition is taken apart: far along a chain of joined bounds checks, and not far
+/// to its side.
+const MAX_DEPTH: u32 = 27;
+const MAX_SIDE_DEPTH: u32 = 2;
 
 /// When the branch that ends one block leaves the loop. The block runs in every iteration that gets so far.
 #[derive(Clone, Debug)]
@@ -35,6 +37,12 @@ struct Count {
     count: Expr,
     is_exact: bool,
     max: u64,
+}
+
+impl Count {
+    fn exactly(count: u64) -> Self {
+        Self { count: Expr::constant(32, count as i64), is_exact: true, max: count }
+    }
 }
 
 impl Induction<'_> {
@@ -99,7 +107,11 @@ impl Induction<'_> {
         };
         for (source, target) in self.loops.exit_edges(body, self.of).filter(is_regular).take(MAX_EXITS) {
             let [condition, if_true] = body.first_operands(body.terminator(source));
-            match self.count_while(condition, if_true != target, 0) {
+            let stays = if_true != target;
+            match self
+                .count_while(condition, stays, 0)
+                .or_else(|| self.count_by_trial(condition, stays).map(Count::exactly))
+            {
                 Some(Count { count, is_exact, max }) => exits.push(ExitCount { source, target, count, is_exact, max }),
                 None => is_complete = false,
             }
@@ -114,10 +126,11 @@ impl Induction<'_> {
             return self.count_comparison(if stays { predicate } else { predicate.inverse() }, left, right, depth == 0);
         }
         if condition.as_const().and_then(|constant| constant.as_bool()) == Some(!stays) {
-            return Some(Count { count: Expr::constant(32, 0), is_exact: true, max: 0 });
+            return Some(Count::exactly(0));
         }
         let parts = self.facts().conjuncts(condition, stays).filter(|_| depth < MAX_DEPTH)?;
-        match parts.map(|part| self.count_while(part, stays, depth + 1)) {
+        let depths = [depth + 1, (depth + 1).max(MAX_DEPTH - MAX_SIDE_DEPTH)];
+        match [0, 1].map(|side| self.count_while(parts[side], stays, depths[side])) {
             [Some(a), Some(b)] => Some(Count {
                 count: self.sooner(&a.count, &b.count),
                 is_exact: a.is_exact && b.is_exact,
@@ -177,7 +190,8 @@ impl Induction<'_> {
         let twos = size.trailing_zeros();
         let odd = size >> twos;
         let inverse = (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
-        (self.trailing_zeros(&distance) >= twos).then(|| distance.times(inverse as i64).udiv(1 << twos))
+        (self.trailing_zeros(&distance) >= twos || self.assume_multiple(&distance, 1 << twos))
+            .then(|| distance.times(inverse as i64).udiv(1 << twos))
     }
 
     fn trailing_zeros(&self, value: &Expr) -> u32 {

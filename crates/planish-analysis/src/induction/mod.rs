@@ -13,6 +13,7 @@ mod evolve;
 mod expr;
 mod guards;
 mod print;
+mod trial;
 mod wrapping;
 
 use std::cell::{Cell, OnceCell, RefCell};

@@ -127,6 +127,14 @@ impl Induction<'_> {
         if left.step.is_zero() {
             (left, right, predicate) = (right, left, predicate.swapped());
         }
+        if left.step == right.step {
+            // Two values that move in step keep their order until one wraps.
+            let lasts = |moving| predicate.is_equality() || self.stays_in_range(moving, predicate.is_signed());
+            let starts = |predicate| self.holds(predicate, &left.start, &right.start);
+            left.stride().filter(|&stride| stride != 0).and(left.start.distance_from(&right.start))?;
+            let first = starts(predicate).then_some(true).or_else(|| starts(predicate.inverse()).then_some(false));
+            return first.filter(|_| lasts(&left) && lasts(&right));
+        }
         let (bound, stride) = (right.as_invariant()?, left.stride().filter(|&stride| stride != 0)?);
         // A value that only rises, or only falls, is nearest to failing in its first iteration or in its last.
         let always = |predicate: IntPredicate| {

@@ -27,6 +27,7 @@ impl Combiner<'_> {
                 SizeQuestion::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
             }
             Intrinsic::ASSUME => self.split_assumption(call),
+            Intrinsic::POWI => self.small_power(call),
             Intrinsic::CTLZ | Intrinsic::CTTZ => {
                 let [value, zero_is_poison] = self.body.first_operands(call);
                 (self.body.is_zero(zero_is_poison) && self.facts().is_non_zero(value))

@@ -23,6 +23,7 @@ impl Combiner<'_> {
                 CastOp::Trunc => self.narrow(source, ty),
                 CastOp::ZExt => self.mask_instead(source, ty),
                 CastOp::PtrToInt | CastOp::IntToPtr => self.through_pointer_width(op, source, ty),
+                CastOp::FpTrunc => self.in_single_precision(source, ty),
                 CastOp::BitCast => self.bit_cast(source, ty),
                 CastOp::FpExt => self.body.as_cast(source, op).map(|narrowest| self.make_cast(op, narrowest, ty)),
                 _ => None,

@@ -4,7 +4,7 @@
 //! inlined into branches on the same condition, and has a plain counter only once the selects are gone.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, Block, CastOp, DomTree, Inst, Op, Type, Use, Value};
+use planish_ir::{BinOp, Block, CastOp, DomTree, Flags, Inst, Op, Type, Use, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -17,23 +17,58 @@ impl Combiner<'_> {
     pub(super) fn decide_by_branch(&mut self, choice: Inst) -> Option<()> {
         let block = self.body.contains(choice).then(|| self.body.block_of(choice))?;
         let (branch, condition) = (self.body.terminator(block), self.condition_of(choice)?);
+        self.decide_by_access(choice);
         (self.body.op(branch) == Op::CondBr).then_some(())?;
         for side in [1, 2] {
             let Some(holds) = self.facts().implies(self.body.operand(branch, 0), side == 1, condition) else {
                 continue;
             };
             let uses = self.uses_beyond(choice, (block, self.body.operand(branch, side).as_block()?));
-            if uses.is_empty() {
-                continue;
-            }
-            let arm = self.arm_of(choice, holds);
-            for operand in uses {
-                self.body.set_operand(operand.user, operand.index, arm);
-                self.revisit(operand.user);
-            }
+            self.use_arm(choice, holds, uses);
         }
-        self.release(choice.into());
         Some(())
+    }
+
+    /// Once `c ? null : p` has been read or written, `c` is false, for the other selects of the block too.
+    fn decide_by_access(&mut self, choice: Inst) -> Option<()> {
+        let (body, block) = (&*self.body, self.body.block_of(choice));
+        let [condition, if_true, if_false] = body.operands_of(choice.into(), Op::Select, Flags::empty())?;
+        let is_null = |arm: Value| arm.as_const().is_some_and(|pointer| self.symbols.is_zero(pointer));
+        let holds = is_null(if_false);
+        (body.ty(choice).is_ptr() && holds != is_null(if_true) && !self.facts().null_is_valid(body.ty(choice)))
+            .then_some(())?;
+        let is_access = |&user: &Inst| {
+            body.block_of(user) == block
+                && matches!(body.op(user), Op::Load(access) | Op::Store(access) if !access.volatile)
+                && body.address(user) == Some(choice.into())
+        };
+        let access = body.users(choice).take(MAX_USES).find(is_access)?;
+        let is_alike = |&user: &Inst| {
+            body.op(user) == Op::Select && body.operand(user, 0) == condition && body.block_of(user) == block
+        };
+        let selects: SmallVec<[Inst; 4]> = body.users(condition.as_inst()?).take(MAX_USES).filter(is_alike).collect();
+        for select in selects {
+            let body = &*self.body;
+            let is_later = |operand: &Use| {
+                body.block_of(operand.user) != block
+                    || body.op(operand.user).is_phi()
+                    || !body.comes_before(operand.user, access)
+            };
+            self.use_arm(select, holds, body.uses(select).take(MAX_USES).filter(is_later).collect());
+        }
+        Some(())
+    }
+
+    fn use_arm(&mut self, choice: Inst, holds: bool, uses: SmallVec<[Use; 4]>) {
+        if uses.is_empty() {
+            return;
+        }
+        let arm = self.arm_of(choice, holds);
+        for operand in uses {
+            self.body.set_operand(operand.user, operand.index, arm);
+            self.revisit(operand.user);
+        }
+        self.revisit(choice);
     }
 
     /// The condition of a `select`, or the `c` of `x + zext(c)`, which is what `c ? x + 1 : x` becomes.

@@ -1,13 +1,16 @@
 //! Floating-point folds that change no result.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, CastOp, Flags, Float, FloatPredicate, Inst, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Flags, Float, FloatKind, FloatPredicate, Inst, Intrinsic, Op, Type, Value};
 
 use super::Combiner;
 
+/// The greatest power that is multiplied out.
+const MAX_POWER: i64 = 8;
+
 /// The reciprocal of a power of two, unless either is too small to be normal.
 fn exact_reciprocal(value: Float) -> Option<Float> {
-    let number = f64::from_bits(value.convert_exactly(planish_ir::FloatKind::Double)?.bits() as u64);
+    let number = f64::from_bits(value.convert_exactly(FloatKind::Double)?.bits() as u64);
     let is_power_of_two = number.is_normal() && number.to_bits() << 12 == 0 && !value.is_denormal();
     let reciprocal = Float::from_f64(Some(1.0 / number).filter(|_| is_power_of_two)?).convert_exactly(value.kind())?;
     (!reciprocal.is_denormal()).then_some(reciprocal)
@@ -43,6 +46,53 @@ impl Combiner<'_> {
             _ => return None,
         };
         self.simplifier().follows_ieee(ty).then(|| self.make(op, flags, ty, operands))
+    }
+
+    /// One operation in `double` on `float`s, rounded to `float`, as C makes of `x * 0.5` or `sqrt(x)`. With more than
+    /// twice the digits, rounding twice gives what rounding once does.
+    pub(super) fn in_single_precision(&mut self, wide: Value, ty: Type) -> Option<Value> {
+        use Intrinsic as I;
+        let is_ieee = |ty| self.simplifier().follows_ieee(ty);
+        (ty == Type::FLOAT && self.body.ty(wide) == Type::DOUBLE && is_ieee(ty) && is_ieee(Type::DOUBLE))
+            .then_some(())?;
+        let (inst, op) = self.sole_definition(wide)?;
+        let narrow = |index| {
+            let operand = self.body.operand(inst, index);
+            let constant =
+                || Some(self.float_constant(ty, self.body.float(operand)?.convert_exactly(FloatKind::Float)?));
+            self.body.as_cast(operand, CastOp::FpExt).filter(|&source| self.body.ty(source) == ty).or_else(constant)
+        };
+        // What is finite in `double` may not be in `float`.
+        let flags = self.body.flags(inst) - Flags::NINF;
+        match (op, self.body.intrinsic_call(wide).map(|(_, called)| called)) {
+            (Op::Binary(op @ (BinOp::FAdd | BinOp::FSub | BinOp::FMul | BinOp::FDiv)), _) => {
+                let (a, b) = narrow(0).zip(narrow(1))?;
+                Some(self.make_binary(op, flags, a, b))
+            }
+            (_, Some(called @ (I::SQRT | I::FABS | I::FLOOR | I::CEIL | I::TRUNC | I::ROUND))) => {
+                let operand = narrow(0)?;
+                let call = self.make_intrinsic(called, &[ty], &[operand]);
+                self.body.set_flags(call.as_inst()?, flags);
+                Some(call)
+            }
+            _ => None,
+        }
+    }
+
+    /// `powi` by a small constant, as the products that the code generator would make of it.
+    pub(super) fn small_power(&mut self, call: Inst) -> Option<Value> {
+        let ([base, exponent], flags) = (self.body.first_operands(call), self.body.flags(call));
+        let exponent = self.body.int(exponent)?.to_i64().filter(|exponent| (2..=MAX_POWER).contains(exponent))?;
+        let (mut square, mut product) = (base, None);
+        for bit in 0..=exponent.ilog2() {
+            if bit > 0 {
+                square = self.make_binary(BinOp::FMul, flags, square, square);
+            }
+            if exponent >> bit & 1 == 1 {
+                product = Some(product.map_or(square, |product| self.make_binary(BinOp::FMul, flags, product, square)));
+            }
+        }
+        product
     }
 
     pub(super) fn fcmp(&mut self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {

@@ -2,7 +2,7 @@
 //!
 //! The body is then certain to run once the loop is entered, which lets code be hoisted from it.
 
-use planish_analysis::{Loop, LoopHints, Loops, simplify};
+use planish_analysis::{Loop, LoopHints, Loops, Object, ObjectKind, simplify};
 use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashMap;
@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::licm::hoist_from_headers;
 use super::{forget_declared_scopes, function_has, simplified_loops, size_of};
 use crate::clone::{can_clone_blocks, repair_value};
+use crate::redundancy::forward_to;
 use crate::utils::{SsaBuilder, erase_if_dead, target_for};
 
 /// The largest header that is copied.
@@ -52,6 +53,11 @@ impl FunctionPass for Rotate {
         let mut ssa = SsaBuilder::new(cx.analysis(body));
         plans.iter().for_each(|plan| plan.repair(body, &mut ssa));
         plans.iter().for_each(|plan| plan.tidy(body, symbols));
+        // An iterator on the stack has just been set up, and its loop may turn out to have a constant count.
+        let loads: Vec<Inst> = plans.iter().flat_map(|plan| plan.loads_from_slots(body, symbols)).collect();
+        if !loads.is_empty() {
+            forward_to(body, cx, &loads);
+        }
         cx.count("loops rotated", plans.len());
     }
 }
@@ -159,6 +165,16 @@ impl Plan {
             let twin = (self.preheader, self.on_entry(inst.into()));
             repair_value(body, ssa, inst, &[twin], |block| block == self.header);
         }
+    }
+
+    /// What the test before the loop reads from the stack.
+    fn loads_from_slots(&self, body: &Body, symbols: &Symbols) -> SmallVec<[Inst; 2]> {
+        let reads_slot = |&inst: &Inst| {
+            matches!(body.op(inst), Op::Load(access) if access.is_simple())
+                && Object::of(symbols, body, body.operand(inst, 0)).kind == ObjectKind::Slot
+        };
+        let guard = body.contains(self.preheader).then(|| body.insts_reversed(self.preheader));
+        guard.into_iter().flatten().take(MAX_HEADER_SIZE as usize).filter(reads_slot).collect()
     }
 
     fn tidy(&self, body: &mut Body, symbols: &Symbols) {

@@ -117,7 +117,7 @@ impl<'module> Loads<'module> {
             }
         }
         let Some(predecessor) = lacking else { return Some(()) };
-        self.is_certain_from(body, block, load).then_some(())?;
+        (self.is_certain_from(body, block, load) && !self.only_slides(body, load, top)).then_some(())?;
         self.can_recompute(body, body.operand(load, 0), block, MAX_ADDRESS_DEPTH).then_some(())?;
         match body.op(body.terminator(predecessor)) {
             Op::Br => {}
@@ -134,6 +134,14 @@ impl<'module> Loads<'module> {
         body.set_attachments(moved, body.attachments(moved).retain(body.cx(), kept));
         self.search.joins[top].inputs.push((Source::Value(moved.into()), predecessor));
         Some(())
+    }
+
+    /// Whether `load` would only get the number that its loop loaded in the last iteration, as in the window of a
+    /// filter. That saves little, and vectors are quicker loaded again than shuffled along.
+    fn only_slides(&self, body: &Body, load: Inst, join: usize) -> bool {
+        let join = &self.search.joins[join];
+        !body.ty(load).is_ptr()
+            && matches!(join.inputs[..], [(Source::Load(other), latch)] if other != load && self.search.dom.dominates(body, join.block, latch))
     }
 
     /// Whether `load` runs whenever `block` starts.

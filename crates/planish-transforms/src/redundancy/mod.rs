@@ -34,6 +34,16 @@ pub(crate) fn register(registry: &mut Registry) {
     );
 }
 
+/// Replaces each of the simple `loads` whose value is stored or loaded just before it.
+pub(crate) fn forward_to(body: &mut Body, cx: &FunctionCx<'_>, loads: &[Inst]) {
+    let mut search = Loads::new(body, &cx.analyses, Reach::Straight);
+    for &load in loads {
+        if body.contains(load) {
+            search.visit_load(body, load);
+        }
+    }
+}
+
 struct Redundancy(Reach);
 
 impl FunctionPass for Redundancy {

@@ -1,12 +1,12 @@
 //! Finding the edges that decide the branch of the block they lead to.
 
-use planish_analysis::{IntRange, Patterns, Point, Simplifier, ValueRanges};
+use planish_analysis::{IntRange, Loops, Patterns, Point, Simplifier, ValueRanges};
 use planish_ir::{Block, BlockMap, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, Value};
 use planish_pass::FunctionCx;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::cfg::budget::{Budget, distinct, phi_inputs};
-use crate::cfg::bypass::is_redirectable;
+use crate::cfg::bypass::{has_loop_hints, is_redirectable};
 use crate::utils::{can_duplicate, is_lifetime_marker, target_for};
 
 /// The most that a copied block may cost, besides its branch and condition. Skipping a `switch` is worth double.
@@ -15,6 +15,8 @@ const MAX_COST: usize = 6;
 const MAX_INSTRUCTIONS: usize = 96;
 /// How many instructions of the block a condition is followed through.
 const MAX_DEPTH: u32 = 5;
+/// The most blocks that only a loop's first iteration runs.
+const MAX_FIRST_BLOCKS: usize = 16;
 
 /// How to thread one block.
 pub(super) struct Plan {
@@ -41,11 +43,12 @@ pub(super) fn find(body: &Body, cx: &FunctionCx<'_>, is_pending: &BlockMap<bool>
         body.successors(block).for_each(|successor| is_loop_header[successor] |= is_seen[successor]);
     }
     let ranges = ValueRanges::new(cx.symbols, body, &dom);
-    let mut planner = Planner { body, symbols: cx.symbols, dom: &dom, ranges, is_loop_header, budget };
+    let mut planner = Planner { cx, body, symbols: cx.symbols, dom: &dom, ranges, is_loop_header, budget };
     order.iter().filter(|&&block| is_candidate(block)).filter_map(|&block| planner.plan(block)).collect()
 }
 
-struct Planner<'a> {
+struct Planner<'a, 'module> {
+    cx: &'a FunctionCx<'module>,
     body: &'a Body,
     symbols: &'a Symbols,
     dom: &'a DomTree,
@@ -54,10 +57,11 @@ struct Planner<'a> {
     budget: &'a mut Budget,
 }
 
-impl Planner<'_> {
+impl Planner<'_, '_> {
     fn plan(&mut self, block: Block) -> Option<Plan> {
-        // Threading through a header would give the loop a second entry.
-        (!self.is_loop_header[block]).then_some(())?;
+        if self.is_loop_header[block] {
+            return self.plan_first_iteration(block);
+        }
         let (body, branch) = (self.body, self.body.terminator(block));
         let mut predecessors = distinct(body.predecessors(block));
         predecessors.retain(|predecessor| self.dom.is_reachable(body, *predecessor));
@@ -86,6 +90,31 @@ impl Planner<'_> {
         self.budget.spend(widths)?;
         self.budget.spend_on_exits(body, block)?;
         Some(Plan { block, routes, rest })
+    }
+
+    /// A header may branch one way on entry and the other way ever after, as Rust's `skip` and `step_by` make it.
+    /// What only the first iteration runs then comes before the loop, which must not get a second entry by that.
+    fn plan_first_iteration(&mut self, header: Block) -> Option<Plan> {
+        let (body, dom, branch) = (self.body, self.dom, self.body.terminator(header));
+        (body.op(branch) == Op::CondBr && body.uses(header).nth(2).is_none()).then_some(())?;
+        let is_back = |&source: &Block| dom.is_reachable(body, source) && dom.dominates(body, header, source);
+        let latch = body.predecessors(header).find(is_back)?;
+        let entry = body.predecessors(header).find(|&source| dom.is_reachable(body, source) && source != latch)?;
+        let is_optional = |target| body.single_use(target).is_some() && !dom.dominates(body, target, latch);
+        (body.targets(branch).all(is_optional) && !is_back(&entry)).then_some(())?;
+        // Hints would stay on a branch that no longer closes the loop.
+        (is_redirectable(body, entry) && !has_loop_hints(body, body.terminator(latch))).then_some(())?;
+        let (first, later) = (self.destination(branch, entry)?, self.destination(branch, latch)?);
+        let only_first = Some(dom.subtree(body, first)).filter(|blocks| blocks.len() <= MAX_FIRST_BLOCKS)?;
+        (first != later && self.is_worth_copying(header)).then_some(())?;
+
+        let loops = self.cx.analysis::<Loops>(body);
+        let of = loops.loop_of(body, header)?;
+        let rejoins = |&block: &Block| loops.contains(body, of, block) && !only_first.contains(&block);
+        let entries = distinct(only_first.iter().flat_map(|&block| body.successors(block)).filter(rejoins));
+        (entries.len() == 1).then_some(())?;
+        self.budget.spend_on_exits(body, header)?;
+        Some(Plan { block: header, routes: smallvec![(first, smallvec![entry])], rest: Some(later) })
     }
 
     fn is_worth_copying(&self, block: Block) -> bool {

@@ -1,7 +1,9 @@
 //! Using the exits' counts: for the values that leave the loop, and to tell beforehand which exit will be taken.
 
+use std::cmp::Ordering;
+
 use planish_analysis::{ExitCount, Expr};
-use planish_ir::{Block, Body, Inst, IntPredicate, Use};
+use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use};
 use planish_pass::FunctionCx;
 
 use super::Survey;
@@ -9,10 +11,14 @@ use crate::loops::{Expander, has_effect, insts_of};
 
 /// What a final value may cost, when computing it may leave the loop with nothing to do.
 const MAX_COST: u32 = 12;
+/// The most iterations of a loop whose exits are not predicted.
+const SHORT_LOOP: u64 = 8;
 
 #[derive(Default)]
 pub(super) struct ExitPlan {
     finals: Vec<FinalValue>,
+    /// The comparisons that become equalities.
+    equalities: Vec<(Inst, IntPredicate)>,
     /// The exits that are taken at once or never, each with its count; and the count of the whole loop.
     predicted: Option<(Vec<ExitCount>, Expr)>,
 }
@@ -46,8 +52,25 @@ impl Survey<'_> {
                 }
             }
         }
+        plan.equalities = self.induction.exits().iter().filter_map(|exit| self.plan_equality(exit)).collect();
         plan.predicted = is_idle.then(|| self.plan_prediction(&plan.finals)).flatten();
         plan
+    }
+
+    /// `j < i + 2`, from `i - 1`, has a constant count only thanks to the test before the loop, which the loop around
+    /// it may soon decide. `j != i + 2` needs no such test.
+    fn plan_equality(&self, exit: &ExitCount) -> Option<(Inst, IntPredicate)> {
+        exit.count.as_u64().filter(|_| exit.is_exact)?;
+        let [condition, if_true] = self.body.first_operands(self.body.terminator(exit.source));
+        let (compare, Op::ICmp(predicate)) = self.body.definition(condition)? else { return None };
+        let [left, right] = self.body.first_operands(compare).map(|side| self.induction.recurrence(side));
+        let (left, right, leaves) = (left?, right?, if_true == exit.target);
+        let is_suitable = !predicate.is_equality()
+            && predicate.holds_for(Ordering::Equal) == leaves
+            && right.start.as_u64().is_none()
+            && left.at(&exit.count) == right.at(&exit.count)
+            && self.body.single_use(compare).is_some();
+        is_suitable.then_some((compare, if leaves { IntPredicate::Eq } else { IntPredicate::Ne }))
     }
 
     fn outside_uses(&self, inst: Inst) -> impl Iterator<Item = Use> {
@@ -69,6 +92,10 @@ impl Survey<'_> {
         let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
         self.loops.exit_edges(body, self.of).nth(1).filter(|_| self.induction.only_goes_forward())?;
         let (last, early) = self.induction.exits().split_last()?;
+        // Such a loop is unrolled, and its plain checks can then be counted for the loop around it.
+        if last.count.as_u64().is_some_and(|count| count < SHORT_LOOP) {
+            return None;
+        }
         let is_open = |exit: &ExitCount| {
             let condition = body.operand(body.terminator(exit.source), 0);
             !self.loops.is_invariant(body, self.of, condition)
@@ -87,7 +114,7 @@ impl Survey<'_> {
 
 impl ExitPlan {
     pub(super) fn is_empty(&self) -> bool {
-        self.finals.is_empty() && self.predicted.is_none()
+        self.finals.is_empty() && self.equalities.is_empty() && self.predicted.is_none()
     }
 
     /// `in_preheader` emits before the loop. Adds to `stale` what may now be dead.
@@ -98,6 +125,7 @@ impl ExitPlan {
         in_preheader: &mut Expander<'_>,
         stale: &mut Vec<Inst>,
     ) {
+        self.equalities.into_iter().for_each(|(compare, predicate)| body.set_op(compare, Op::ICmp(predicate)));
         cx.count("final values computed", self.finals.len());
         for FinalValue { value, uses, place } in self.finals {
             let value = match place.and_then(|block| body.first_non_phi(block)) {

@@ -3,7 +3,7 @@
 mod copy;
 mod peel;
 
-use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops, Object, ObjectKind};
+use planish_analysis::{Atom, ExitCount, Expr, Induction, Loop, LoopHints, Loops, Object, ObjectKind};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
@@ -21,6 +21,7 @@ const MAX_REPEATS: u64 = 4;
 /// What the count of a repeated loop may cost to compute.
 const MAX_COUNT_COST: u32 = 8;
 const MIN_VECTORIZED_ITERATIONS: u64 = 4;
+const MIN_VECTOR_BYTES: u64 = 16;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -206,7 +207,34 @@ fn is_better_vectorized(
     let is_in_slot = |address| Object::of(cx.symbols, body, address).kind == ObjectKind::Slot;
     matches!(*choice, Choice::Full(iterations) if iterations >= MIN_VECTORIZED_ITERATIONS)
         && !insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).any(is_in_slot)
+        && !slides_along(body, cx.symbols, dom, loops, shape)
         && vectorize::takes_whole(body, cx, dom, loops, shape.of)
+}
+
+/// Whether the loop around this one moves each of its addresses by less than a vector, as it does the taps of a filter.
+/// That is then the loop to vectorize.
+fn slides_along(body: &Body, symbols: &Symbols, dom: &DomTree, loops: &Loops, shape: &Shape) -> bool {
+    let analyse = |of| Induction::new(symbols, body, dom, loops, of);
+    let Some((inner, outer)) = analyse(shape.of).zip(loops.parent(body, shape.of).and_then(analyse)) else {
+        return false;
+    };
+    let is_slow = |address| {
+        let stride = inner.recurrence(address).and_then(|moving| stride_of(&moving.start, &outer));
+        stride.is_some_and(|stride| stride.unsigned_abs() < MIN_VECTOR_BYTES)
+    };
+    insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).all(is_slow)
+}
+
+/// About how far `expr` moves in each iteration of another loop.
+fn stride_of(expr: &Expr, induction: &Induction<'_>) -> Option<i64> {
+    expr.address().terms().try_fold(0, |sum: i64, (atom, factor)| {
+        let stride = match atom {
+            Atom::Value(value) => induction.recurrence(*value)?.stride()?,
+            Atom::Cast(_, source) => stride_of(source, induction)?,
+            _ => return None,
+        };
+        sum.checked_add(stride.checked_mul(factor)?)
+    })
 }
 
 /// How much of an iteration becomes constant once its number is known.

@@ -10,6 +10,8 @@ use crate::utils::erase_if_dead;
 /// An aggregate with more scalars than this stays whole.
 const MAX_LEAVES: usize = 64;
 const MAX_DEPTH: usize = 16;
+/// `std::min` of a list chooses among its elements one at a time.
+const MAX_NESTED_SELECTS: u32 = 4;
 /// How far into its block the load of a phi may be.
 const MAX_LOAD_DISTANCE: usize = 32;
 
@@ -125,10 +127,18 @@ fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Opt
     Some(())
 }
 
+/// The same for an arm of a `select`, which may be another, whose turn comes next.
+fn safe_arm_alignment(body: &Body, address: Value, ty: Type, depth: u32) -> Option<Align> {
+    let Some((select, Op::Select)) = body.definition(address) else { return safe_alignment(body, address, ty) };
+    let arm = |index| safe_arm_alignment(body, body.operand(select, index), ty, depth.checked_sub(1)?);
+    Some(arm(1)?.min(arm(2)?))
+}
+
 fn load_both(body: &mut Body, select: Inst, loads: &[(Inst, Align)]) -> Option<()> {
     let [condition, if_true, if_false] = body.first_operands(select);
     let alignments = |&(load, _): &(Inst, Align)| {
-        safe_alignment(body, if_true, body.ty(load)).zip(safe_alignment(body, if_false, body.ty(load)))
+        let of_arm = |arm| safe_arm_alignment(body, arm, body.ty(load), MAX_NESTED_SELECTS);
+        of_arm(if_true).zip(of_arm(if_false))
     };
     let alignments: SmallVec<[(Align, Align); 4]> = loads.iter().map(alignments).collect::<Option<_>>()?;
     for (&(load, _), (true_align, false_align)) in loads.iter().zip(alignments) {

@@ -27,3 +27,20 @@ define ptr @exposed(ptr %p) {
   %q = load ptr, ptr %last
   ret ptr %q
 }
+
+; CHECK-LABEL: @chosen_twice(
+; CHECK-NEXT: select i1 %c, i32 1, i32 2
+; CHECK-NEXT: select i1 %d, i32 3, i32
+; CHECK-NEXT: ret i32
+define i32 @chosen_twice(i1 %c, i1 %d) {
+  %list = alloca [3 x i32], align 4
+  %second = getelementptr i8, ptr %list, i64 4
+  %third = getelementptr i8, ptr %list, i64 8
+  store i32 1, ptr %list
+  store i32 2, ptr %second
+  store i32 3, ptr %third
+  %better = select i1 %c, ptr %list, ptr %second
+  %best = select i1 %d, ptr %third, ptr %better
+  %value = load i32, ptr %best
+  ret i32 %value
+}

@@ -53,3 +53,31 @@ define float @may_set_errno(float %x, float %y) {
   %root = call float @sqrtf(float %sum)
   ret float %root
 }
+
+; CHECK-LABEL: @halved(
+; CHECK-NEXT: fmul float %x, 5.000000e-01
+; CHECK-NEXT: ret float
+define float @halved(float %x) {
+  %wide = fpext float %x to double
+  %half = fmul ninf double %wide, 0.5
+  %narrow = fptrunc double %half to float
+  ret float %narrow
+}
+
+; A tenth is another number as a float.
+; UNCHANGED: @tenth
+define float @tenth(float %x) {
+  %wide = fpext float %x to double
+  %part = fmul double %wide, 0.1
+  %narrow = fptrunc double %part to float
+  ret float %narrow
+}
+
+; CHECK-LABEL: @fifth_power(
+; CHECK-NEXT: [[SQUARE:%.*]] = fmul float %x, %x
+; CHECK-NEXT: [[FOURTH:%.*]] = fmul float [[SQUARE]], [[SQUARE]]
+; CHECK-NEXT: fmul float %x, [[FOURTH]]
+define float @fifth_power(float %x) {
+  %power = call float @llvm.powi.f32.i32(float %x, i32 5)
+  ret float %power
+}
