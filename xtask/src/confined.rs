@@ -22,7 +22,7 @@ const SIGNS_OF_TROUBLE: [&str; 5] =
 #[derive(clap::Args)]
 pub struct Confines {
     /// The limit on each run's address space, as `ulimit -v` sets it
-    #[arg(long, default_value_t = 1024)]
+    #[arg(long, default_value_t = 2048)]
     pub mebibytes: u64,
     /// The limit on each run's CPU time
     #[arg(long, default_value_t = 10)]

@@ -256,6 +256,7 @@ impl Layout {
         const TOO_SHORT: &str = "has too few fields";
         const OUT_OF_RANGE: &str = "has a field that is out of range";
         let narrow = |value: u64| u32::try_from(value).map_err(|_| OUT_OF_RANGE);
+        let number = |field, value| narrow(value).ok().filter(|&value| self.allows(field, value)).ok_or(OUT_OF_RANGE);
         let constant = |value: Int| Some(Md::from(cx.const_int(value)));
         let wide = |width, words| decode_wide_int(width, words).map(constant).ok_or(OUT_OF_RANGE);
         let mut reference = |value| Ok::<_, &str>(narrow(value)?.checked_sub(1).map(&mut resolve));
@@ -290,14 +291,19 @@ impl Layout {
                     draft.set(field, self.checked_reference(field, reference(value)?)?)
                 }
                 Slot::NumberOrOnes(field) if value == u64::MAX => draft.set_int(field, ABSENT),
-                Slot::Number(field) | Slot::NumberOrOnes(field) => draft.set_int(field, narrow(value)?),
+                // As in a location, a column that is too large is unknown.
+                Slot::Number(Field::Column) => draft.set_int(Field::Column, number(Field::Column, value).unwrap_or(0)),
+                Slot::Number(field) | Slot::NumberOrOnes(field) => draft.set_int(field, number(field, value)?),
                 Slot::Signed(field) => draft.set_int(field, value as u32),
                 Slot::NumberPlusOne(field) => draft.set_int(field, narrow(value)?.wrapping_sub(1)),
                 Slot::Number64(field) => draft.set(field, constant(Int::new(64, value)).filter(|_| value != 0)),
                 Slot::Reserved if value == 0 => continue,
                 Slot::Reserved | Slot::Operands => return Err(OUT_OF_RANGE),
-                Slot::Language if value & LANGUAGE_IS_A_NAME == 0 => draft.set_int(Field::Language, narrow(value)?),
-                Slot::Language => draft.set_int(Field::SourceLanguageName, narrow(value ^ LANGUAGE_IS_A_NAME)?),
+                Slot::Language if value & LANGUAGE_IS_A_NAME == 0 => {
+                    draft.set_int(Field::Language, number(Field::Language, value)?)
+                }
+                Slot::Language => draft
+                    .set_int(Field::SourceLanguageName, number(Field::SourceLanguageName, value ^ LANGUAGE_IS_A_NAME)?),
                 Slot::PtrAuth => PTR_AUTH.iter().fold(&mut draft, |draft, &(field, shift, width)| {
                     draft.set_int(field, (value >> shift) as u32 & ((1 << width) - 1))
                 }),
@@ -316,6 +322,15 @@ impl Layout {
             };
         }
         if rest.is_empty() { Ok(draft) } else { Err("has more fields than are known") }
+    }
+
+    /// Whether text could give `field` this value.
+    #[inline]
+    fn allows(&self, field: Field, value: u32) -> bool {
+        self.kind.schema().spec(field).is_none_or(|spec| match spec.ty {
+            FieldType::Unsigned { max } | FieldType::Named { max, .. } => value <= max || value == spec.default,
+            _ => true,
+        })
     }
 
     /// Strings precede the nodes that use them, so a string field never holds a promise.
@@ -346,7 +361,7 @@ mod tests {
                 ty if ty.holds_metadata() => draft.set(spec.field, Some(cx.md_string(spec.name()))),
                 FieldType::Bool => draft.set_int(spec.field, 1 - spec.default),
                 FieldType::Signed => draft.set_int(spec.field, index.wrapping_neg()),
-                FieldType::Unsigned { max } => draft.set_int(spec.field, index.min(max)),
+                FieldType::Unsigned { max } | FieldType::Named { max, .. } => draft.set_int(spec.field, index.min(max)),
                 _ => draft.set_int(spec.field, index),
             };
         }

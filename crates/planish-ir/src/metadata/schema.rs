@@ -88,8 +88,9 @@ impl FieldSpec {
         self.field.name()
     }
 
+    /// It is printed even when empty, or the text could not be read back.
     const fn required(self) -> Self {
-        Self { required: true, ..self }
+        Self { required: true, ..self.always() }
     }
 
     const fn default(self, default: u32) -> Self {
@@ -245,7 +246,7 @@ const fn bits(name: Field) -> FieldSpec {
 const TAG: FieldSpec = named(Field::Tag, &dwarf::TAGS, 0xffff);
 const ENCODING: FieldSpec = named(Field::Encoding, &dwarf::ENCODINGS, 0xff);
 const FLAGS: FieldSpec = field(Field::Flags, FieldType::Flags(&dwarf::FLAGS));
-const LOCAL_SCOPE: FieldSpec = field(Field::Scope, FieldType::NonNullRef).required().always();
+const LOCAL_SCOPE: FieldSpec = field(Field::Scope, FieldType::NonNullRef).required();
 
 /// The older spellings that a `DISubprogram` accepts in text in place of `spFlags`.
 /// They are not stored: the parser folds them into the flags.
@@ -326,7 +327,7 @@ impl NodeKind {
 
 node_kinds! {
     Tuple "" {} []
-    Generic "GenericDINode" { TAG.required().always(), string(Header) } [Header]
+    Generic "GenericDINode" { TAG.required(), string(Header) } [Header]
     AssignId "DIAssignID" {} []
     Subrange "DISubrange" {
         field(Count, SignedOrRef), field(LowerBound, SignedOrRef), field(UpperBound, SignedOrRef),
@@ -337,7 +338,7 @@ node_kinds! {
         field(UpperBound, SignedExprOrRef), field(Stride, SignedExprOrRef),
     } [Count, LowerBound, UpperBound, Stride]
     Enumerator "DIEnumerator" {
-        string(Name).required().always(), field(Value, WideInt).required().always(),
+        string(Name).required(), field(Value, WideInt).required(),
         flag(IsUnsigned),
     } [Name]
     BasicType "DIBasicType" {
@@ -356,8 +357,8 @@ node_kinds! {
         ENCODING,
     } [Name, Size, StringLength, StringLengthExpression, StringLocationExpression]
     DerivedType "DIDerivedType" {
-        TAG.required().always(), string(Name), node(Scope), node(File), number(Line),
-        node(BaseType).required().always(), bits(Size), number(Align), bits(Offset), FLAGS,
+        TAG.required(), string(Name), node(Scope), node(File), number(Line),
+        node(BaseType).required(), bits(Size), number(Align), bits(Offset), FLAGS,
         node(ExtraData), number(DwarfAddressSpace).default(ABSENT), node(Annotations),
         up_to(PtrAuthKey, 7), flag(PtrAuthIsAddressDiscriminated).when(is_ptrauth),
         up_to(PtrAuthExtraDiscriminator, 0xffff), flag(PtrAuthIsaPointer).when(is_ptrauth),
@@ -369,7 +370,7 @@ node_kinds! {
         field(Stride, SignedOrRef), field(Bias, SignedOrRef),
     } [File, Scope, Name, Size, BaseType, LowerBound, UpperBound, Stride, Bias]
     CompositeType "DICompositeType" {
-        TAG.required().always(), string(Name), node(Scope), node(File), number(Line),
+        TAG.required(), string(Name), node(Scope), node(File), number(Line),
         node(BaseType), bits(Size), number(Align), bits(Offset), number(NumExtraInhabitants), FLAGS,
         node(Elements), named(RuntimeLang, &dwarf::LANGUAGES, 0xffff), node(VtableHolder),
         node(TemplateParams), string(Identifier), node(Discriminator), node(DataLocation),
@@ -382,17 +383,17 @@ node_kinds! {
         Specification, BitStride
     ]
     SubroutineType "DISubroutineType" {
-        FLAGS, named(Cc, &dwarf::CALLING_CONVENTIONS, 0xff), node(Types).required().always(),
+        FLAGS, named(Cc, &dwarf::CALLING_CONVENTIONS, 0xff), node(Types).required(),
     } [Types]
     File "DIFile" {
-        string(Filename).required().always(), string(Directory).required().always(),
+        string(Filename).required(), string(Directory).required(),
         named(ChecksumKind, &dwarf::CHECKSUM_KINDS, 3),
         string(Checksum).when(|file| file.int(ChecksumKind) != 0), field(Source, OptionalString),
     } [Filename, Directory, Checksum, Source]
     CompileUnit "DICompileUnit" {
         named(Language, &dwarf::LANGUAGES, 0xffff).default(ABSENT),
         named(SourceLanguageName, &dwarf::LANGUAGE_NAMES, 0xffff).default(ABSENT),
-        number(SourceLanguageVersion), field(File, NonNullRef).required().always(),
+        number(SourceLanguageVersion), field(File, NonNullRef).required(),
         string(Producer), flag(IsOptimized).always(), string(Flags),
         number(RuntimeVersion).always(), string(SplitDebugFilename),
         named(EmissionKind, &dwarf::EMISSION_KINDS, 3).always(), node(Enums), node(RetainedTypes),
@@ -419,25 +420,25 @@ node_kinds! {
         LOCAL_SCOPE, node(File), number(Line), up_to(Column, 0xffff),
     } [File, Scope]
     LexicalBlockFile "DILexicalBlockFile" {
-        LOCAL_SCOPE, node(File), number(Discriminator).required().always(),
+        LOCAL_SCOPE, node(File), number(Discriminator).required(),
     } [File, Scope]
     Namespace "DINamespace" {
-        string(Name), node(Scope).required().always(), flag(ExportSymbols),
+        string(Name), node(Scope).required(), flag(ExportSymbols),
     } [Scope, Name]
     CommonBlock "DICommonBlock" {
-        node(Scope).required().always(), node(Declaration).always(), string(Name), node(File),
+        node(Scope).required(), node(Declaration).always(), string(Name), node(File),
         number(Line),
     } [Scope, Declaration, Name, File]
     Module "DIModule" {
-        node(Scope).required().always(), string(Name).required(), string(ConfigMacros),
+        node(Scope).required(), string(Name).required(), string(ConfigMacros),
         string(IncludePath), string(ApiNotes), node(File), number(Line), flag(IsDecl),
     } [File, Scope, Name, ConfigMacros, IncludePath, ApiNotes]
     TemplateTypeParameter "DITemplateTypeParameter" {
-        string(Name), node(Type).required().always(), flag(Defaulted),
+        string(Name), node(Type).required(), flag(Defaulted),
     } [Name, Type]
     TemplateValueParameter "DITemplateValueParameter" {
         TAG.default(dwarf::DW_TAG_template_value_parameter), string(Name), node(Type),
-        flag(Defaulted), node(Value).required().always(),
+        flag(Defaulted), node(Value).required(),
     } [Name, Type, Value]
     GlobalVariable "DIGlobalVariable" {
         field(Name, NonEmptyString), string(LinkageName), node(Scope).always(), node(File),
@@ -460,15 +461,15 @@ node_kinds! {
         node(Type),
     } [Name, File, Getter, Setter, Type]
     ImportedEntity "DIImportedEntity" {
-        TAG.required().always(), string(Name), node(Scope).required().always(), node(Entity),
+        TAG.required(), string(Name), node(Scope).required(), node(Entity),
         node(File), number(Line), node(Elements),
     } [Scope, Entity, Name, File, Elements]
     Macro "DIMacro" {
-        named(Type, &dwarf::MACRO_KINDS, 0xff).required().always(), number(Line),
+        named(Type, &dwarf::MACRO_KINDS, 0xff).required(), number(Line),
         string(Name).required(), string(Value),
     } [Name, Value]
     MacroFile "DIMacroFile" {
         named(Type, &dwarf::MACRO_KINDS, 0xff).default(dwarf::DW_MACINFO_start_file).when(|_| false),
-        number(Line), node(File).required().always(), node(Nodes),
+        number(Line), node(File).required(), node(Nodes),
     } [File, Nodes]
 }

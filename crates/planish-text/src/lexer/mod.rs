@@ -228,6 +228,7 @@ impl<'a> Lexer<'a> {
                 _ => self.invalid("only a floating-point number can start with `+`"),
             },
             b'/' if self.byte(next) == b'*' => self.invalid("this comment has no closing `*/`"),
+            0x1b => self.invalid("this is a terminal's colour code: save the text without colours"),
             _ => self.invalid("this character cannot start anything"),
         }
     }

@@ -31,3 +31,10 @@ fn on_one_line() {
         assert_prints_as(&code.join(" /* { \" */ "), &text, &path);
     }
 }
+
+#[test]
+fn a_required_field_is_printed_even_when_it_is_empty() {
+    let label = r#"!DILabel(scope: !1, name: "", file: null, line: 0)"#;
+    let printed = reprint(format!("!all = !{{!0}}\n!0 = {label}\n!1 = distinct !DISubprogram()")).unwrap();
+    assert!(printed.contains(label), "{printed}");
+}

@@ -92,6 +92,11 @@ fn other_files_are_called_what_they_are() {
 }
 
 #[test]
+fn colour_codes_are_named() {
+    saved_as("a.ll", MODULE.replace("define", "\x1b[1mdefine\x1b[0m")).fails_with("colour code");
+}
+
+#[test]
 fn ir_is_ir_whatever_its_name() {
     saved_as("a.c", MODULE).succeeds();
     saved_as("a.c", MODULE.replace("add", "sum")).fails_with("a.c:11:10");
