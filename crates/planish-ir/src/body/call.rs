@@ -57,6 +57,14 @@ impl<'body> Call<'body> {
     pub fn bundle(&self, tag: &str) -> Option<Bundle<'body>> {
         self.bundles().find(|bundle| self.body.cx.str(bundle.tag) == tag)
     }
+
+    /// Whether a `clang.arc.attachedcall` bundle has Objective-C's runtime retain or claim the result. That is a
+    /// second call, of which the attributes say nothing.
+    #[inline]
+    pub fn has_attached_call(&self) -> bool {
+        let cx = self.body.cx();
+        cx.bundle_shapes(self.info.bundles).iter().any(|shape| cx.str(shape.tag) == "clang.arc.attachedcall")
+    }
 }
 
 impl Context {

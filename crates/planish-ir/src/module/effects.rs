@@ -32,7 +32,10 @@ impl Symbols {
 
     /// The memory that `call` may access.
     pub fn call_memory(&self, call: &Call<'_>) -> MemoryEffects {
-        // A bundle can add to what the callee does, but the call site's own attributes allow for that.
+        if call.has_attached_call() {
+            return MemoryEffects::ANY;
+        }
+        // Any other bundle can add to what the callee does, but the call site's own attributes allow for that.
         let is_assume =
             || call.direct_callee().is_some_and(|callee| self.str(self.global_name(callee)) == "llvm.assume");
         let of_bundles = call.bundles().filter(|_| !is_assume()).map(|bundle| match &**self.str(bundle.tag) {
@@ -71,7 +74,7 @@ impl Symbols {
     #[track_caller]
     pub fn will_finish(&self, body: &Body, inst: Inst) -> bool {
         match body.call(inst) {
-            Some(call) => self.call_has(&call, AttrKind::WillReturn),
+            Some(call) => self.call_has(&call, AttrKind::WillReturn) && !call.has_attached_call(),
             // A volatile access may be to a device that stops the program.
             None => body.op(inst).access().is_none_or(|access| !access.volatile),
         }

@@ -34,7 +34,11 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             if symbols.call_has(&call, AttrKind::ReturnsTwice) {
                 return;
             }
-            let is_plain = call.bundles().all(|bundle| symbols.str(bundle.tag) == "clang.arc.attachedcall");
+            let is_plain = match call.bundles().count() {
+                0 => true,
+                1 => call.has_attached_call() && is_result_kept(body, inst),
+                _ => false,
+            };
             calls.extend((matches!(body.op(inst), Op::Call(..)) && is_plain).then_some(inst));
         }
     }
@@ -65,6 +69,14 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             cx.count("recursive calls turned into jumps", sites.len());
         }
     }
+}
+
+/// Whether clang's marker keeps `call` from being the last. As a jump it would lose its attached call, and only an
+/// optimizing code generator knows not to make it one.
+fn is_result_kept(body: &Body, call: Inst) -> bool {
+    body.users(call).any(|user| {
+        body.intrinsic(user) == Some(Intrinsic::OBJC_CLANG_ARC_NOOP_USE) && body.block_of(user) == body.block_of(call)
+    })
 }
 
 /// The instructions that are handed one of `slots`, or may run after one has escaped. `None` if that is all of them.

@@ -19,9 +19,8 @@ pub(super) fn all_calls(module: &Module, uses: &GlobalUses, function: Global) ->
         let call = caller_body
             .call(inst)
             .filter(|call| call.callee == function && operand.index + 1 == caller_body.operands(inst).len())?;
-        let is_plain = call.info.signature == body.signature()
-            && call.info.conv == own.conv
-            && call.bundle("clang.arc.attachedcall").is_none();
+        let is_plain =
+            call.info.signature == body.signature() && call.info.conv == own.conv && !call.has_attached_call();
         (is_plain && !is_must_tail(caller_body, inst)).then_some((caller, inst))
     };
     let calls = uses.of(function).iter().map(as_call).collect::<Option<_>>()?;

@@ -154,7 +154,8 @@ impl Group<'_> {
 
     fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, facts: &mut Facts) {
         let symbols = self.symbols;
-        let has = |kind| symbols.call_has(call, kind);
+        // An attached call may run a `dealloc`, of which we know only that it does not unwind.
+        let has = |kind| symbols.call_has(call, kind) && (kind == AttrKind::NoUnwind || !call.has_attached_call());
         let pointers = || call.args().enumerate().filter(|&(_, arg)| symbols.scalar_type(body.ty(arg)).is_ptr());
         facts.may_hang |= !has(AttrKind::WillReturn);
         // The copy for a `byval` argument is made here, whatever the callee does.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::selects::two_targets;
 use super::{Applied, Cleanup};
-use crate::utils::merge_annotations;
+use crate::utils::{accepts_handover, merge_annotations};
 
 /// Code is not sunk from more predecessors than this.
 const MAX_PREDECESSORS: usize = 32;
@@ -20,6 +20,7 @@ impl Cleanup<'_, '_> {
         while let [Some(kept), Some(twin)] = arms.map(|arm| self.body.first_inst(arm))
             && self.can_merge(kept, twin)
             && self.body.operands(kept).eq(self.body.operands(twin))
+            && !self.would_part_handover(kept, twin)
         {
             merge_annotations(self.body, kept, twin);
             self.body.move_inst(kept, Position::Before(branch));
@@ -27,6 +28,14 @@ impl Cleanup<'_, '_> {
             applied = Some(());
         }
         applied
+    }
+
+    /// Whether hoisting the two would leave behind a call that must directly follow one of them.
+    fn would_part_handover(&self, kept: Inst, twin: Inst) -> bool {
+        let body = &*self.body;
+        let [Some(one), Some(other)] = [kept, twin].map(|inst| body.next_inst(inst)) else { return false };
+        (accepts_handover(body, one) || accepts_handover(body, other))
+            && !(body.intrinsic(one) == body.intrinsic(other) && self.can_merge(one, other))
     }
 
     /// Moves the instruction that every predecessor ends with into `block`, if that takes at most one new phi.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::hoist::is_pure;
 use super::{Motion, Site};
-use crate::utils::{drop_loc, erase_salvaging};
+use crate::utils::{drop_loc, erase_salvaging, starts_with_handover};
 
 /// With more exits than this, few values are needed beyond just one.
 const MAX_EXITS: usize = 16;
@@ -16,8 +16,8 @@ impl Motion<'_> {
         if site.exits.len() > MAX_EXITS {
             return 0;
         }
-        let exits: SmallVec<[Block; 4]> =
-            site.exits.iter().copied().filter(|&exit| self.is_own_exit(body, site, exit)).collect();
+        let has_room = |&exit: &Block| self.is_own_exit(body, site, exit) && !starts_with_handover(body, exit);
+        let exits: SmallVec<[Block; 4]> = site.exits.iter().copied().filter(has_room).collect();
         let mut sunk = 0;
         for &block in site.own_blocks.iter().rev() {
             let mut next = body.last_inst(block);
