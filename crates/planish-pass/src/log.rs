@@ -82,6 +82,12 @@ impl Log {
         }
     }
 
+    /// Whether statistics are kept, for a pass whose counts take work to find.
+    #[inline]
+    pub fn wants_statistics(&self) -> bool {
+        self.wanted.statistics
+    }
+
     /// Whether this pass's debug messages are shown.
     #[inline]
     pub fn wants_debug(&self) -> bool {

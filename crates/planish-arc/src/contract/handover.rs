@@ -4,20 +4,16 @@ use planish_ir::{
     AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Position, Str, Symbols, TailKind, Type, Value,
 };
 
-use crate::model::{
-    ATTACHED_CALL, ArcCall, Emitter, attached_call, identity, instruction_before, set_attached_call, set_tail,
-};
+use crate::model::{ArcCall, Emitter, attached_call, identity, instruction_before, set_attached_call, set_tail};
 
 /// The module flag that holds the instruction by which a callee recognizes a willing caller.
 const MARKER: &str = "clang.arc.retainAutoreleasedReturnValueMarker";
 
 /// Keeps calls with an attached call from becoming jumps, and uses the entry point that needs no marker if there is one.
-pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, use_claim: Option<bool>) {
-    let has_bundle = |&inst: &Inst| body.call(inst).is_some_and(|call| call.bundle(ATTACHED_CALL).is_some());
-    let calls: Vec<Inst> = body.all_insts().filter(has_bundle).filter(|&call| body.ty(call).is_ptr()).collect();
-    let use_claim =
-        !calls.is_empty() && use_claim.unwrap_or_else(|| has_claim(&symbols.str(symbols.triple).to_string()));
-    for call in calls {
+pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, calls: &[Inst], use_claim: Option<bool>) {
+    let use_claim = !calls.is_empty()
+        && use_claim.unwrap_or_else(|| str::from_utf8(symbols.str(symbols.triple)).is_ok_and(has_claim));
+    for &call in calls {
         set_tail(body, call, Some(TailKind::NoTail));
         // The attached call comes first in the block that an `invoke` returns to, so no other edge may lead there.
         if body.targets(call).next().is_some_and(|normal| body.single_predecessor(normal).is_none()) {
@@ -34,7 +30,8 @@ pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, use_clai
 fn has_claim(triple: &str) -> bool {
     const FIRST_VERSIONS: [(&str, u32); 7] =
         [("macos", 13), ("macosx", 13), ("darwin", 21), ("ios", 16), ("tvos", 16), ("watchos", 9), ("bridgeos", 7)];
-    let [arch, _, system, ..] = triple.split('-').collect::<Vec<_>>()[..] else { return false };
+    let mut parts = triple.split('-');
+    let (Some(arch), Some(system)) = (parts.next(), parts.nth(1)) else { return false };
     let (name, version) = system.split_at(system.find(|letter: char| letter.is_ascii_digit()).unwrap_or(system.len()));
     let major = version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0);
     (arch.starts_with("arm64") || arch.starts_with("aarch64"))
@@ -52,7 +49,7 @@ pub(super) fn take_result(body: &mut Body, emitter: &Emitter, taker: Inst, kind:
         symbols.call_arg_has(&call, index, AttrKind::Returned) && identity(body, arg) == object
     };
     let gives_object = object == giver || kind != ArcCall::Retain && call.args().enumerate().any(is_returned);
-    if !gives_object || body.intrinsic(giver).is_some() || call.bundle(ATTACHED_CALL).is_some() {
+    if !gives_object || body.intrinsic(giver).is_some() || call.has_attached_call() {
         return false;
     }
     if kind == ArcCall::Retain {

@@ -4,10 +4,10 @@ mod fuse;
 mod handover;
 mod reuse;
 
-use planish_ir::{Align, AttrKind, Body, Op};
+use planish_ir::{Align, AttrKind, Body, Inst, Op};
 use planish_pass::{FunctionCx, Registry, Setting};
 
-use crate::model::{ArcCall, Emitter, arc_calls, is_null, module_has_arc, set_tail};
+use crate::model::{ArcCall, Emitter, is_null, module_has_arc, set_tail};
 
 pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let help = "Call objc_claimAutoreleasedReturnValue, whether or not the target is known to have it";
@@ -20,11 +20,30 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     });
 }
 
+/// The ARC calls of `body`, and the calls that give an object to an attached call.
+fn find_calls(body: &Body) -> (Vec<(Inst, ArcCall)>, Vec<Inst>) {
+    let (mut calls, mut with_attached) = (Vec::new(), Vec::new());
+    for block in body.blocks() {
+        for inst in body.insts(block) {
+            if let Some(kind) = ArcCall::of(body, inst) {
+                calls.push((inst, kind));
+            } else if body.call(inst).is_some_and(|call| call.has_attached_call()) && body.ty(inst).is_ptr() {
+                with_attached.push(inst);
+            }
+        }
+    }
+    (calls, with_attached)
+}
+
 fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
     let (symbols, emitter) = (cx.symbols, Emitter::new(cx.symbols));
-    handover::finish_attached_calls(body, symbols, use_claim);
+    let (calls, with_attached) = find_calls(body);
+    if calls.is_empty() && with_attached.is_empty() {
+        return;
+    }
+    handover::finish_attached_calls(body, symbols, &with_attached, use_claim);
     let (mut peepholes, mut stores) = (0, Vec::new());
-    for (call, kind) in arc_calls(body) {
+    for &(call, kind) in &calls {
         match kind {
             _ if !body.contains(call) => {}
             ArcCall::Autorelease | ArcCall::AutoreleaseResult => {
@@ -46,8 +65,8 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
         }
     }
     // Only now: the markers have kept `storeStrong` from releasing an object too soon.
-    for (call, kind) in arc_calls(body) {
-        if matches!(kind, ArcCall::KeepAlive | ArcCall::KeepResult) {
+    for &(call, kind) in &calls {
+        if matches!(kind, ArcCall::KeepAlive | ArcCall::KeepResult) && body.contains(call) {
             body.erase(call);
         }
     }
@@ -55,11 +74,11 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
         matches!(body.op(inst), Op::Alloca(_))
             || body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice))
     };
-    let is_by_value = symbols.function_attrs(body.function()).find_param(symbols, AttrKind::ByVal).is_some();
-    if !stores.is_empty() && !is_by_value && !body.all_insts().any(pins_frame) {
+    let is_by_value = || symbols.function_attrs(body.function()).find_param(symbols, AttrKind::ByVal).is_some();
+    if !stores.is_empty() && !is_by_value() && !body.all_insts().any(pins_frame) {
         stores.iter().for_each(|&store| set_tail(body, store, Some(planish_ir::TailKind::Tail)));
     }
-    reuse::use_results(body, cx);
+    reuse::use_results(body, cx, &calls);
     cx.count("peepholes", peepholes);
     cx.count("storeStrong calls formed", stores.len());
 }

@@ -1,50 +1,67 @@
 //! Uses the result of an ARC call in place of its argument, which then need not be kept in a register across it.
 
-use planish_ir::{BlockMap, Body, DomTree, Inst, Use, Value};
+use planish_ir::{Block, BlockMap, Body, DomTree, Inst, InstMap, Use};
 use planish_pass::FunctionCx;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use crate::model::{ArcCall, equivalent_phis, may_be_counted};
+use crate::model::{ArcCall, ValueNumbers, equivalent_phis, may_be_counted};
 
 /// The calls that have returned each pointer, along the current path of the dominator tree.
-#[derive(Default)]
-struct Copies {
+struct Copies<'a> {
+    /// `None` in a function of one block.
+    dom: Option<&'a DomTree>,
     /// For each pointer, its index in `calls`. Equal pointers share one.
-    groups: FxHashMap<Value, usize>,
-    calls: Vec<Vec<Inst>>,
+    groups: ValueNumbers,
+    calls: Vec<SmallVec<[Inst; 2]>>,
 }
 
-impl Copies {
+impl Copies<'_> {
     fn add(&mut self, body: &Body, call: Inst) {
         let pointer = body.operand(call, 0);
-        let group = *self.groups.entry(pointer).or_insert(self.calls.len());
-        if group == self.calls.len() {
-            self.calls.push(Vec::new());
-            equivalent_phis(body, pointer).for_each(|phi| _ = self.groups.entry(phi.into()).or_insert(group));
+        let group = self.groups.get_or_insert(pointer, self.calls.len() as u32);
+        if group as usize == self.calls.len() {
+            self.calls.push(SmallVec::new());
+            equivalent_phis(body, pointer).for_each(|phi| _ = self.groups.get_or_insert(phi.into(), group));
         }
-        self.groups.insert(call.into(), group);
-        self.calls[group].push(call);
+        self.groups.set(call.into(), group);
+        self.calls[group as usize].push(call);
     }
 
-    fn update(&mut self, body: &mut Body, dom: &DomTree, operand: Use) {
+    fn update(&mut self, body: &mut Body, block: Block, operand: Use) {
         let old = body.operand(operand.user, operand.index);
-        let Some(calls) = self.groups.get(&old).map(|&group| &mut self.calls[group]) else { return };
-        let block = body.block_of_use(operand);
-        while calls.pop_if(|call| !dom.dominates(body, body.block_of(*call), block)).is_some() {}
+        let Some(calls) = self.groups.get(old).map(|group| &mut self.calls[group as usize]) else { return };
+        let is_left_behind =
+            |&call: &Inst| self.dom.is_some_and(|dom| !dom.dominates(body, body.block_of(call), block));
+        while calls.last().is_some_and(is_left_behind) {
+            calls.pop();
+        }
         if let Some(&call) = calls.last().filter(|&&call| old != call) {
             body.set_operand(operand.user, operand.index, call);
         }
     }
+
+    fn update_all(&mut self, body: &mut Body, block: Block, user: Inst) {
+        let mut next = 0;
+        while let Some(skipped) = body.operands(user).skip(next).position(|value| self.groups.get(value).is_some()) {
+            self.update(body, block, Use { user, index: next + skipped });
+            next += skipped + 1;
+        }
+    }
 }
 
-pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>) {
-    let returns_object = |body: &Body, inst| {
-        ArcCall::of(body, inst).is_some_and(|kind| kind.returns_argument() && kind.takes_object())
-            && may_be_counted(cx.symbols, body, body.operand(inst, 0))
+/// Of `calls`, some may have been erased or converted since they were listed.
+pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>, calls: &[(Inst, ArcCall)]) {
+    let returns_object = |&call: &Inst| {
+        body.contains(call)
+            && ArcCall::of(body, call).is_some_and(|kind| kind.returns_argument() && kind.takes_object())
+            && may_be_counted(cx.symbols, body, body.operand(call, 0))
     };
-    if !body.all_insts().any(|inst| returns_object(body, inst)) {
+    let mut sources = calls.iter().map(|&(call, _)| call).filter(returns_object).peekable();
+    if sources.peek().is_none() {
         return;
     }
+    let mut is_source = InstMap::new(body);
+    sources.for_each(|call| is_source[call] = true);
     let mut phi_inputs = BlockMap::<Vec<Use>>::new(body);
     for user in body.blocks().flat_map(|block| body.phis(block)).filter(|&phi| body.ty(phi).is_ptr()) {
         (0..)
@@ -52,17 +69,18 @@ pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>) {
             .zip(body.incoming(user))
             .for_each(|(index, (_, block))| phi_inputs[block].push(Use { user, index }));
     }
-    let (dom, mut copies) = (cx.analysis::<DomTree>(body), Copies::default());
-    for &block in dom.preorder(body) {
+    let (dom, entry) = ((body.block_count() > 1).then(|| cx.analysis::<DomTree>(body)), [body.entry()]);
+    let mut copies = Copies { dom: dom.as_deref(), groups: ValueNumbers::new(body), calls: Vec::new() };
+    for &block in copies.dom.map_or(&entry[..], |dom| dom.preorder(body)) {
         let mut walk = body.walk(block);
         while let Some(user) = walk.next(body) {
             if !body.op(user).is_phi() {
-                (0..body.operands(user).len()).for_each(|index| copies.update(body, &dom, Use { user, index }));
+                copies.update_all(body, block, user);
             }
-            if returns_object(body, user) {
+            if is_source[user] {
                 copies.add(body, user);
             }
         }
-        phi_inputs[block].iter().for_each(|&input| copies.update(body, &dom, input));
+        phi_inputs[block].iter().for_each(|&input| copies.update(body, block, input));
     }
 }

@@ -87,7 +87,7 @@ arc_calls! {
 
 impl ArcCall {
     /// What `inst` is, if it is a plain call (not an `invoke`) of one of these.
-    #[inline]
+    #[inline(always)]
     pub fn of(body: &Body, inst: Inst) -> Option<Self> {
         if matches!(body.op(inst), Op::Call(..)) { Self::from_intrinsic(body.intrinsic(inst)?) } else { None }
     }
@@ -129,7 +129,18 @@ pub fn module_has_arc(symbols: &Symbols) -> bool {
 
 /// The ARC calls of `body`, in the order that they print.
 pub fn arc_calls(body: &Body) -> Vec<(Inst, ArcCall)> {
-    body.all_insts().filter_map(|inst| Some((inst, ArcCall::of(body, inst)?))).collect()
+    let mut calls = Vec::new();
+    for block in body.blocks() {
+        for inst in body.insts(block) {
+            if let Some(kind) = ArcCall::of(body, inst) {
+                if calls.is_empty() {
+                    calls.reserve(body.inst_count() / 2);
+                }
+                calls.push((inst, kind));
+            }
+        }
+    }
+    calls
 }
 
 /// What the [`ATTACHED_CALL`] bundle of `inst` does to its result: [`ArcCall::RetainResult`] or

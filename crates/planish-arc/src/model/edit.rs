@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use planish_ir::{
-    AttrKind, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind, Value,
+    AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind, Value,
 };
 
 use super::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE};
@@ -101,10 +101,10 @@ impl<'module> Emitter<'module> {
     /// Makes a call of `kind`, with the usual markings.
     pub fn call(&self, body: &mut Body, position: Position, loc: Option<Loc>, kind: ArcCall, args: &[Value]) -> Inst {
         let callee = self.symbols.declare_intrinsic(body, kind.intrinsic(), &[]);
-        let info = CallInfo::new(self.symbols.global(callee).value_type);
+        let attrs = AttrList::EMPTY.with_function_attr(self.symbols, AttrKind::NoUnwind);
+        let info = CallInfo { attrs, ..CallInfo::new(self.symbols.global(callee).value_type) };
         let call = self.call_any(body, position, info, callee.into(), args);
         body.set_loc(call, loc);
-        self.set_nounwind(body, call);
         self.mark(body, call, kind);
         call
     }
@@ -126,22 +126,22 @@ impl<'module> Emitter<'module> {
     /// Gives `call` the `tail` and `nounwind` markings that every call of `kind` can have.
     pub fn mark(&self, body: &mut Body, call: Inst, kind: ArcCall) {
         use ArcCall::*;
-        match kind {
-            Retain | RetainResult | ClaimResult | AutoreleaseResult => set_tail(body, call, Some(TailKind::Tail)),
+        let old @ Op::Call(mut info, mut tail) = body.op(call) else { return };
+        let wanted = match kind {
+            Retain | RetainResult | ClaimResult | AutoreleaseResult => Some(TailKind::Tail),
             // As a tail call, the runtime could take it for an `AutoreleaseResult` and keep the object out of the pool.
-            Autorelease => set_tail(body, call, None),
-            Release | PoolPush | PoolPop => {}
+            Autorelease => None,
+            Release | PoolPush | PoolPop => tail,
             _ => return,
+        };
+        if matches!(tail, None | Some(TailKind::Tail)) {
+            tail = wanted;
         }
-        self.set_nounwind(body, call);
-    }
-
-    fn set_nounwind(&self, body: &mut Body, call: Inst) {
-        if let Op::Call(info, tail) = body.op(call)
-            && !info.attrs.has(self.symbols, AttrKind::NoUnwind)
-        {
-            let attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
-            body.set_op(call, Op::Call(CallInfo { attrs, ..info }, tail));
+        if !info.attrs.has(self.symbols, AttrKind::NoUnwind) {
+            info.attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
+        }
+        if Op::Call(info, tail) != old {
+            body.set_op(call, Op::Call(info, tail));
         }
     }
 

@@ -1,25 +1,27 @@
 //! What an instruction may do to reference counts, judged by the instruction alone.
 
-use planish_ir::{Body, Inst, Intrinsic, MemoryKind, Op, Symbols, Value};
+use planish_ir::{Body, Call, Inst, Intrinsic, MemoryKind, Op, Symbols, Value};
 
-use super::{ATTACHED_CALL, ArcCall, attached_call, may_be_counted};
+use super::{ArcCall, may_be_counted};
 
-/// Whether `inst` may run the runtime or code that calls it. That writes to memory that the caller does not name.
-fn may_run_other_code(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+/// Whether `call` may run the runtime or code that calls it. That writes to memory that the caller does not name.
+fn may_run_other_code(symbols: &Symbols, body: &Body, call: &Call<'_>, intrinsic: Option<Intrinsic>) -> bool {
     use Intrinsic as I;
-    let Some(call) = body.call(inst) else { return false };
     let is_harmless = matches!(
-        body.intrinsic(inst),
+        intrinsic,
         Some(I::ASSUME | I::EXPERIMENTAL_NOALIAS_SCOPE_DECL | I::PREFETCH | I::SIDEEFFECT | I::PSEUDOPROBE)
             | Some(I::STACKSAVE | I::STACKRESTORE | I::VA_START | I::VA_COPY | I::VA_END)
             | Some(I::LIFETIME_START | I::LIFETIME_END | I::INVARIANT_START | I::INVARIANT_END)
             | Some(I::MEMCPY | I::MEMMOVE | I::MEMSET | I::OBJC_SYNC_ENTER | I::OBJC_SYNC_EXIT)
     );
-    let memory = symbols.call_memory(&call);
+    if is_harmless {
+        return false;
+    }
+    let memory = symbols.call_memory(call);
     let only_writes_arguments =
         !memory.get(MemoryKind::Other).writes() && !memory.get(MemoryKind::Inaccessible).writes();
     let may_write_object = || memory.overall().writes() && call.args().any(|arg| may_be_counted(symbols, body, arg));
-    !is_harmless && (!only_writes_arguments || may_write_object())
+    !only_writes_arguments || may_write_object()
 }
 
 /// Whether `op` may tell another thread to go ahead and release something.
@@ -31,17 +33,15 @@ fn synchronizes(op: Op) -> bool {
 /// so there is no asking which.
 pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
     use ArcCall::*;
-    match ArcCall::of(body, inst) {
+    let (op, intrinsic) = (body.op(inst), body.intrinsic(inst));
+    match intrinsic.and_then(ArcCall::from_intrinsic).filter(|_| matches!(op, Op::Call(..))) {
         Some(Retain | RetainResult | Autorelease | AutoreleaseResult | RetainAutorelease | RetainAutoreleaseResult)
         | Some(NoopCast | KeepAlive | KeepResult) => false,
         Some(_) => true,
-        None => {
-            let may_claim = || {
-                body.call(inst).is_some_and(|call| call.bundle(ATTACHED_CALL).is_some())
-                    && attached_call(body, inst) != Some(RetainResult)
-            };
-            may_run_other_code(symbols, body, inst) || may_claim() || synchronizes(body.op(inst))
-        }
+        None => match body.call(inst) {
+            Some(call) => may_run_other_code(symbols, body, &call, intrinsic),
+            None => synchronizes(op),
+        },
     }
 }
 
@@ -60,7 +60,7 @@ pub fn may_autorelease(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
 ///
 /// Comparing a pointer with a constant needs no object. Nor does storing it: whoever loads it later relies on a
 /// count of its own.
-pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, visit: impl FnMut(Value)) {
+pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, mut visit: impl FnMut(Value)) {
     let operands = body.operands(inst);
     let is_counted = |operand: &Value| may_be_counted(symbols, body, *operand);
     let range = match body.op(inst) {
@@ -71,5 +71,9 @@ pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, visit: i
         Op::Call(..) | Op::Invoke(_) | Op::CallBr(..) => 0..operands.len() - 1,
         _ => 0..operands.len(),
     };
-    operands.take(range.end).skip(range.start).filter(is_counted).for_each(visit);
+    for operand in operands.take(range.end).skip(range.start) {
+        if is_counted(&operand) {
+            visit(operand);
+        }
+    }
 }

@@ -11,7 +11,8 @@ const MAX_COPIES: usize = 64;
 /// How many phis a search looks at.
 const MAX_PHIS: usize = 64;
 
-fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
+#[inline]
+pub(crate) fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
     let is_zero = |index: Value| index.as_const().is_some_and(|index| body.cx().is_zero(index));
     let is_cast = match body.op(inst) {
         Op::Cast(CastOp::BitCast) => true,
@@ -22,6 +23,7 @@ fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
 }
 
 /// The pointer that `inst` only passes on.
+#[inline]
 pub(crate) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
     match ArcCall::of(body, inst) {
         Some(kind) => kind.returns_argument().then(|| body.operand(inst, 0)),
@@ -29,9 +31,12 @@ pub(crate) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
     }
 }
 
-fn follow(body: &Body, pointer: Value, step: impl Fn(&Body, Inst) -> Option<Value>) -> Value {
-    let chain = std::iter::successors(Some(pointer), |pointer| step(body, pointer.as_inst()?));
-    chain.take(MAX_COPIES).last().unwrap_or(pointer)
+fn follow(body: &Body, mut pointer: Value, step: impl Fn(&Body, Inst) -> Option<Value>) -> Value {
+    for _ in 1..MAX_COPIES {
+        let Some(source) = pointer.as_inst().and_then(|inst| step(body, inst)) else { break };
+        pointer = source;
+    }
+    pointer
 }
 
 /// `pointer`, without the casts and zero offsets that change nothing.
@@ -57,8 +62,12 @@ pub fn is_inert(symbols: &Symbols, body: &Body, pointer: Value) -> bool {
         is_null(body, value)
             || variable.is_some_and(|variable| variable.attrs.string(symbols, "objc_arc_inert").is_some())
     };
+    let object = identity(body, pointer);
+    if !matches!(body.definition(object), Some((_, Op::Phi))) {
+        return is_inert_constant(object);
+    }
     let mut seen = FxHashSet::default();
-    let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[pointer]);
+    let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[object]);
     while let Some(value) = pending.pop().map(|value| identity(body, value)) {
         match body.definition(value) {
             Some((phi, Op::Phi)) if seen.len() < MAX_PHIS && body.incoming(phi).len() <= MAX_PHIS * MAX_PHIS => {
@@ -74,6 +83,7 @@ pub fn is_inert(symbols: &Symbols, body: &Body, pointer: Value) -> bool {
 }
 
 /// Whether `value` may point to an object that can be freed: not to static or stack storage.
+#[inline]
 pub fn may_be_counted(symbols: &Symbols, body: &Body, value: Value) -> bool {
     const STORAGE: &[AttrKind] =
         &[AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::Nest, AttrKind::StructRet];

@@ -4,13 +4,15 @@ mod calls;
 mod edit;
 mod effects;
 mod identity;
+mod numbers;
 mod provenance;
 mod search;
 
 pub use calls::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE, arc_calls, attached_call, is_imprecise, module_has_arc};
 pub use edit::{Emitter, erase_call, rebuild_call, set_attached_call, set_tail};
 pub use effects::{for_each_used_object, may_autorelease, may_release};
-pub(crate) use identity::copied_from;
+pub(crate) use identity::{cast_source, copied_from};
 pub use identity::{equivalent_phis, identity, is_immortal, is_inert, is_null, may_be_counted, strip_casts};
+pub(crate) use numbers::ValueNumbers;
 pub use provenance::{Origins, Provenance};
 pub use search::{instruction_before, sole_before};

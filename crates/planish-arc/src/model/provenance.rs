@@ -20,45 +20,28 @@ pub struct Origins {
     pub named: SmallVec<[Value; 2]>,
     /// Whether it may have been read from memory.
     pub is_loaded: bool,
-    /// Whether a load may give it: it is loaded itself, or this function may store one of `named`.
-    pub is_in_memory: bool,
     /// Whether it may be anything at all.
     pub is_unknown: bool,
 }
 
 impl Origins {
-    /// Whether a use of one of the two pointers may rely on a retain of the other.
-    pub fn is_related(&self, other: &Self) -> bool {
-        self.is_unknown
-            || other.is_unknown
-            || self.is_loaded && other.is_in_memory
-            || other.is_loaded && self.is_in_memory
-            || self.named.iter().any(|origin| other.named.contains(origin))
+    /// Where `pointer` may have come from. Static and stack storage is left out.
+    pub fn of(symbols: &Symbols, body: &Body, pointer: Value) -> Self {
+        trace(symbols, body, pointer).unwrap_or(Self { is_unknown: true, ..Self::default() })
     }
 }
 
-/// Finds and remembers [`Origins`]. It stays right while edits only add, move and erase ARC calls.
+/// Remembers which origins are stored. It stays right while edits only add, move and erase ARC calls.
 #[derive(Default)]
 pub struct Provenance {
-    origins: FxHashMap<Value, Origins>,
     stored: FxHashMap<Value, bool>,
 }
 
 impl Provenance {
-    /// Whether a use of one of the two pointers may rely on a retain of the other.
-    pub fn are_related(&mut self, symbols: &Symbols, body: &Body, one: Value, other: Value) -> bool {
-        one == other || self.origins(symbols, body, one).clone().is_related(self.origins(symbols, body, other))
-    }
-
-    /// Where `pointer` may have come from. Static and stack storage is left out.
-    pub fn origins(&mut self, symbols: &Symbols, body: &Body, pointer: Value) -> &Origins {
-        self.origins.entry(pointer).or_insert_with(|| {
-            let mut origins =
-                trace(symbols, body, pointer).unwrap_or(Origins { is_unknown: true, ..Origins::default() });
-            let mut is_stored = |&origin: &Value| *self.stored.entry(origin).or_insert_with(|| is_stored(body, origin));
-            origins.is_in_memory = origins.is_loaded || origins.named.iter().any(&mut is_stored);
-            origins
-        })
+    /// Whether a load may give a pointer with these origins: it is loaded itself, or this function may store it.
+    pub fn is_in_memory(&mut self, body: &Body, origins: &Origins) -> bool {
+        let is_stored = |&origin: &Value| *self.stored.entry(origin).or_insert_with(|| is_stored(body, origin));
+        origins.is_loaded || origins.named.iter().any(is_stored)
     }
 }
 

@@ -73,7 +73,9 @@ fn cancel_handover(body: &mut Body, task: &mut Task, autorelease: Inst) -> bool 
 
 fn simplify_call(body: &mut Body, task: &mut Task, mut call: Inst, mut kind: ArcCall) {
     let plain = match kind {
-        ArcCall::RetainResult if !follows_its_call(body, call) => Some(ArcCall::Retain),
+        ArcCall::RetainResult if !(follows_its_call(body, call) || task.is_strict && rejoin(body, call).is_some()) => {
+            Some(ArcCall::Retain)
+        }
         ArcCall::AutoreleaseResult if !may_be_handed_over(body, call, task.is_strict) => Some(ArcCall::Autorelease),
         _ => None,
     };
@@ -96,6 +98,27 @@ fn simplify_call(body: &mut Body, task: &mut Task, mut call: Inst, mut kind: Arc
 fn follows_its_call(body: &Body, retain: Inst) -> bool {
     let object = identity(body, body.operand(retain, 0));
     instruction_before(body, retain).is_some_and(|before| object == before && body.call(before).is_some())
+}
+
+/// Moves `retain` back to just after the call that gives its object, if another pass has put plain code in between.
+fn rejoin(body: &mut Body, retain: Inst) -> Option<()> {
+    let giver = identity(body, body.operand(retain, 0)).as_inst()?;
+    body.call(giver).filter(|call| !call.has_attached_call() && body.intrinsic(giver).is_none())?;
+    let block = body.block_of(retain);
+    let mut earlier = std::iter::successors(body.prev_inst(retain), |&inst| body.prev_inst(inst));
+    let last_call = earlier.by_ref().take(MAX_STEPS).find(|&inst| body.call(inst).is_some());
+    let position = match last_call {
+        Some(call) => (call == giver).then_some(Position::After(giver))?,
+        None => {
+            let returns_here = matches!(body.op(giver), Op::Invoke(_))
+                && body.targets(giver).next() == Some(block)
+                && body.single_predecessor(block).is_some();
+            body.insertion_point(block).filter(|_| returns_here && earlier.next().is_none())?
+        }
+    };
+    body.set_operand(retain, 0, giver);
+    body.move_inst(retain, position);
+    Some(())
 }
 
 /// Whether the object may be returned, or meet a `retainAutoreleasedReturnValue`.

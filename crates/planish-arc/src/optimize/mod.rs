@@ -9,7 +9,7 @@ mod returns;
 mod weak;
 
 use planish_analysis::Analyses;
-use planish_ir::{AttrKind, Body, Module};
+use planish_ir::{AttrKind, Body, Module, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Registry, Setting};
 use pools::QuietFunctions;
 use report::Report;
@@ -42,64 +42,75 @@ struct Task<'task, 'module> {
     analyses: &'task Analyses<'module>,
     /// Whether to go by soundness and profit alone, rather than keep to LLVM's results.
     is_strict: bool,
-    report: Report,
+    report: &'task mut Report,
 }
 
 impl Optimize {
-    fn optimize(&self, body: &mut Body, analyses: &Analyses<'_>, quiet: &QuietFunctions, report: Report) -> Report {
-        let mut task = Task { emitter: Emitter::new(analyses.symbols), analyses, is_strict: self.is_strict, report };
+    /// Does everything but erase pools. Returns whether the function has any.
+    fn optimize(&self, body: &mut Body, analyses: &Analyses<'_>, report: &mut Report) -> bool {
         let before = arc_calls(body);
         if before.is_empty() {
-            return task.report;
+            return false;
         }
+        let mut task = Task { emitter: Emitter::new(analyses.symbols), analyses, is_strict: self.is_strict, report };
         let has = |wanted: fn(ArcCall) -> bool| before.iter().any(|&(_, kind)| wanted(kind));
-        task.report.census(&before, ["retains before", "releases before"]);
+        let known_values = body.value_capacity();
         calls::simplify(body, &mut task, &before);
         if has(ArcCall::is_weak) {
             weak::simplify(body, &mut task);
         }
-        pairs::optimize(body, &mut task, self.max_pointers.or(usize::MAX));
+        // Those steps seldom make new calls.
+        let with_new = (body.value_capacity() != known_values).then(|| arc_calls(body));
+        pairs::optimize(body, &mut task, with_new.as_ref().unwrap_or(&before), self.max_pointers.or(usize::MAX));
         if has(ArcCall::is_autorelease) {
             returns::forward_results(body, &mut task);
         }
-        if has(|kind| kind == ArcCall::PoolPush) {
-            pools::erase_empty(body, &mut task, quiet);
+        if report.wants_counts {
+            report.census(&before, ["retains before", "releases before"]);
+            report.census(&arc_calls(body), ["retains after", "releases after"]);
         }
-        task.report.census(&arc_calls(body), ["retains after", "releases after"]);
-        task.report
+        has(|kind| kind == ArcCall::PoolPush)
+    }
+}
+
+/// Runs `work` on each function that may be changed. Where it says that there are pools, erases the empty ones.
+fn edit_then_erase_pools(
+    module: &mut Module,
+    log: &mut Log,
+    work: impl Fn(&mut Body, &Symbols, &mut Report) -> bool + Sync,
+) {
+    let blank = Report::new(log);
+    let mut outcomes = module.edit_all(|body, symbols| {
+        let mut report = blank.clone();
+        let is_open = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
+        (body.function(), is_open && work(body, symbols, &mut report), report)
+    });
+    let with_pools = outcomes.iter().filter(|(_, has_pools, _)| *has_pools).map(|&(function, ..)| function);
+    let quiet = QuietFunctions::called_in_pools(module, with_pools);
+    for (function, has_pools, report) in &mut outcomes {
+        if *has_pools {
+            module.edit(*function, |body, symbols| pools::erase_empty(body, symbols, report, &quiet));
+        }
+        module.body(*function).into_iter().for_each(|body| report.tell(body, log));
     }
 }
 
 /// Deletes the pools that nothing can put an object in, and does nothing else.
 pub(crate) fn erase_empty_pools(module: &mut Module, log: &mut Log) {
-    let (quiet, blank) = (QuietFunctions::of(module), Report::new(log));
-    let reports = module.edit_all(|body, symbols| {
-        let analyses = &Analyses::new(symbols);
-        let mut task = Task { emitter: Emitter::new(symbols), analyses, is_strict: true, report: blank.clone() };
-        if !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone) {
-            pools::erase_empty(body, &mut task, &quiet);
-        }
-        (body.function(), task.report)
-    });
-    for (function, report) in reports {
-        module.body(function).into_iter().for_each(|body| report.tell(body, log));
+    if module.global_named(ArcCall::PoolPush.intrinsic().name()).is_some() {
+        edit_then_erase_pools(module, log, |body, _, _| {
+            body.all_insts().any(|inst| ArcCall::of(body, inst) == Some(ArcCall::PoolPush))
+        });
     }
 }
 
 /// On a whole module, it looks into the callees of a pool.
 impl ModulePass for Optimize {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
-        if !self.enabled.or(true) || !module_has_arc(module) {
-            return Ok(());
-        }
-        let (quiet, log): (_, &Log) = (QuietFunctions::of(module), cx);
-        let blank = Report::new(log);
-        let reports = module.edit_all(|body, symbols| {
-            let is_wanted = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
-            is_wanted.then(|| (body.function(), self.optimize(body, &Analyses::new(symbols), &quiet, blank.clone())))
-        });
-        for (function, report) in reports.into_iter().flatten() {
-            module.body(function).into_iter().for_each(|body| report.tell(body, cx));
+        if self.enabled.or(true) && module_has_arc(module) {
+            edit_then_erase_pools(module, cx, |body, symbols, report| {
+                self.optimize(body, &Analyses::new(symbols), report)
+            });
         }
         Ok(())
     }
@@ -108,7 +119,11 @@ impl ModulePass for Optimize {
 impl FunctionPass for Optimize {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         if self.enabled.or(true) && module_has_arc(cx.symbols) {
-            self.optimize(body, &cx.analyses, &QuietFunctions::default(), Report::new(cx)).tell(body, cx);
+            let mut report = Report::new(cx);
+            if self.optimize(body, &cx.analyses, &mut report) {
+                pools::erase_empty(body, cx.symbols, &mut report, &QuietFunctions::default());
+            }
+            report.tell(body, cx);
         }
     }
 }

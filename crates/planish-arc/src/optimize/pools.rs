@@ -4,30 +4,43 @@ use planish_ir::{Block, Body, Global, Inst, Module, Symbols};
 use planish_pass::Remark;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Task;
-use super::report::POOLS;
-use crate::model::{ATTACHED_CALL, ArcCall, attached_call, may_autorelease};
+use super::report::{POOLS, Report};
+use crate::model::{ArcCall, attached_call, may_autorelease};
 
 /// The functions that are known to leave their caller's pool as it was.
 #[derive(Default)]
 pub(super) struct QuietFunctions(FxHashSet<Global>);
 
 impl QuietFunctions {
-    pub(super) fn of(module: &Module) -> Self {
-        let mut quiet = FxHashSet::default();
-        if module.global_named(ArcCall::PoolPush.intrinsic().name()).is_none() {
-            return Self(quiet);
+    /// Looks only at the functions that a pool of one of `holders` may reach, which are few.
+    pub(super) fn called_in_pools(module: &Module, holders: impl Iterator<Item = Global>) -> Self {
+        let mut pending = Vec::new();
+        for body in holders.filter_map(|holder| module.body(holder)) {
+            for block in body.blocks() {
+                scan(module, body, block, |_, _, suspects| {
+                    pending.extend(suspects.iter().map_while(|&suspect| direct_callee(body, suspect)));
+                });
+            }
         }
+        let (mut seen, mut quiet) = (FxHashSet::default(), FxHashSet::default());
         let mut callers = FxHashMap::<Global, Vec<Global>>::default();
-        for body in module.bodies().filter(|body| module.has_exact_definition(body.function())) {
-            let mut note =
-                |inst| direct_callee(body, inst).map(|callee| callers.entry(callee).or_default().push(body.function()));
+        while let Some(function) = pending.pop() {
+            let is_new = seen.insert(function);
+            let Some(body) = module.body(function).filter(|_| is_new && module.has_exact_definition(function)) else {
+                continue;
+            };
+            let mut note = |callee| {
+                callers.entry(callee).or_default().push(function);
+                pending.push(callee);
+            };
             let only_calls = |block| {
                 let unpooled = scan(module, body, block, |_, _, _| {});
-                unpooled.is_some_and(|insts| insts.into_iter().all(|inst| note(inst).is_some()))
+                unpooled.is_some_and(|insts| {
+                    insts.into_iter().all(|inst| direct_callee(body, inst).map(&mut note).is_some())
+                })
             };
             if body.blocks().all(only_calls) {
-                quiet.insert(body.function());
+                quiet.insert(function);
             }
         }
         let mut loud: Vec<Global> = callers.keys().copied().filter(|callee| !quiet.contains(callee)).collect();
@@ -41,7 +54,7 @@ impl QuietFunctions {
 /// The function whose body is all that `inst` runs, apart from a retain.
 fn direct_callee(body: &Body, inst: Inst) -> Option<Global> {
     let call = body.call(inst)?;
-    let only_retains = call.bundle(ATTACHED_CALL).is_none() || attached_call(body, inst) == Some(ArcCall::RetainResult);
+    let only_retains = !call.has_attached_call() || attached_call(body, inst) == Some(ArcCall::RetainResult);
     call.direct_callee().filter(|_| only_retains)
 }
 
@@ -69,20 +82,18 @@ fn scan(symbols: &Symbols, body: &Body, block: Block, mut visit: impl FnMut(Inst
     (is_balanced && open.is_empty()).then_some(suspects)
 }
 
-pub(super) fn erase_empty(body: &mut Body, task: &mut Task, quiet: &QuietFunctions) {
+pub(super) fn erase_empty(body: &mut Body, symbols: &Symbols, report: &mut Report, quiet: &QuietFunctions) {
     let is_quiet = |inst| direct_callee(body, inst).is_some_and(|callee| quiet.0.contains(&callee));
     let mut empty = Vec::new();
     for block in body.blocks() {
-        scan(task.emitter.symbols, body, block, |push, pop, suspects| {
-            match suspects.iter().find(|&&suspect| !is_quiet(suspect)) {
-                Some(&suspect) => task.report.remark(Remark::Missed, body.loc(push), || {
-                    format!("the pool stays: {} may autorelease", super::report::describe(body, suspect))
-                }),
-                None if body.single_use(push).is_some() => empty.extend([pop, push]),
-                None => {}
-            }
+        scan(symbols, body, block, |push, pop, suspects| match suspects.iter().find(|&&suspect| !is_quiet(suspect)) {
+            Some(&suspect) => report.remark(Remark::Missed, body.loc(push), || {
+                format!("the pool stays: {} may autorelease", super::report::describe(body, suspect))
+            }),
+            None if body.single_use(push).is_some() => empty.extend([pop, push]),
+            None => {}
         });
     }
-    task.report.count(POOLS, empty.len() / 2);
+    report.count(POOLS, empty.len() / 2);
     body.erase_all(&empty);
 }

@@ -18,6 +18,7 @@ pub(super) const POOLS: &str = "empty pools eliminated";
 pub(super) struct Report {
     counts: Vec<(&'static str, usize)>,
     remarks: Vec<(Remark, Option<Loc>, String)>,
+    pub(super) wants_counts: bool,
     wants_passed: bool,
     wants_missed: bool,
 }
@@ -25,10 +26,19 @@ pub(super) struct Report {
 impl Report {
     pub(super) fn new(log: &Log) -> Self {
         let [wants_passed, wants_missed] = [Remark::Passed, Remark::Missed].map(|kind| log.wants_remarks(kind));
-        Self { counts: Vec::new(), remarks: Vec::new(), wants_passed, wants_missed }
+        Self {
+            counts: Vec::new(),
+            remarks: Vec::new(),
+            wants_counts: log.wants_statistics(),
+            wants_passed,
+            wants_missed,
+        }
     }
 
     pub(super) fn count(&mut self, what: &'static str, amount: usize) {
+        if !self.wants_counts {
+            return;
+        }
         match self.counts.iter_mut().find(|(known, _)| *known == what) {
             Some((_, total)) => *total += amount,
             None => self.counts.push((what, amount)),

@@ -1,6 +1,7 @@
 //! A function that returns what it has just been given by a call need not retain and autorelease it.
 
 use planish_ir::{Body, Inst, Op, Symbols, TailKind};
+use smallvec::SmallVec;
 
 use super::Task;
 use super::report::RETURN_PAIRS;
@@ -10,9 +11,10 @@ pub(super) fn forward_results(body: &mut Body, task: &mut Task) {
     if !body.result_type().is_ptr() {
         return;
     }
-    let exits: Vec<Inst> = body.blocks().map(|block| body.terminator(block)).collect();
+    let ends = body.blocks().map(|block| body.terminator(block));
+    let exits: SmallVec<[Inst; 4]> = ends.filter(|&end| body.op(end) == Op::Ret).collect();
     for exit in exits {
-        if body.contains(exit) && body.op(exit) == Op::Ret && forward(body, task.emitter.symbols, exit).is_some() {
+        if forward(body, task.emitter.symbols, exit).is_some() {
             task.report.count(RETURN_PAIRS, 1);
         }
     }

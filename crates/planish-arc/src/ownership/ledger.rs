@@ -4,10 +4,14 @@
 //! input owes on each edge. The debts that meet at an edge are one count. Paths are never enumerated, and the first
 //! sweeps only guess what each block owes: the last one checks every edge, so a bad guess costs only opportunities.
 
+use std::sync::OnceLock;
+
 use planish_ir::{Block, BlockMap, Body, DomTree, Global, Inst, IntPredicate, Op, Symbols, Value};
+use planish_transforms::utils::BlockOrder;
+use smallvec::SmallVec;
 
 use super::results::is_owned_result;
-use crate::model::{ATTACHED_CALL, ArcCall, attached_call, identity, is_null, may_release};
+use crate::model::{ArcCall, attached_call, identity, is_null, may_release};
 
 /// The most counts that are followed at one point. Further releases stay, as threats.
 const MAX_HELD: usize = 32;
@@ -32,8 +36,8 @@ pub(super) enum Kind {
 #[derive(Clone, Default)]
 pub(super) struct Count {
     pub(super) kind: Kind,
-    pub(super) retains: Vec<Inst>,
-    pub(super) releases: Vec<Inst>,
+    pub(super) retains: SmallVec<[Inst; 2]>,
+    pub(super) releases: SmallVec<[Inst; 2]>,
 }
 
 /// A count at one point.
@@ -69,13 +73,12 @@ pub(super) struct Ledger {
     pub(super) function: Global,
     pub(super) counts: Vec<Count>,
     pub(super) sites: Vec<Site>,
-    pub(super) dom: DomTree,
+    dom: OnceLock<DomTree>,
 }
 
 impl Ledger {
     pub(super) fn new(symbols: &Symbols, body: &Body) -> Self {
-        let dom = DomTree::new(body);
-        let order = dom.reverse_postorder(body);
+        let BlockOrder { reverse_postorder: order, is_loop_header, .. } = &BlockOrder::new(body);
         let mut sweep = Sweep { symbols, body, entries: BlockMap::new(body), debts: Vec::new(), sites: Vec::new() };
         let mut exits = BlockMap::<Vec<Held>>::new(body);
         for _ in 0..MAX_SWEEPS {
@@ -85,8 +88,9 @@ impl Ledger {
             for &block in order.iter().rev() {
                 exits[block] = sweep.guess_exit(block);
                 let entry = sweep.cross(block, exits[block].clone());
-                is_settled &=
-                    entry.iter().map(|held| held.object).eq(sweep.entries[block].iter().map(|held| held.object));
+                // Only a header's debts are read before this sweep has reached them.
+                is_settled &= !is_loop_header[block]
+                    || entry.iter().map(|held| held.object).eq(sweep.entries[block].iter().map(|held| held.object));
                 sweep.entries[block] = entry;
             }
             if is_settled {
@@ -100,7 +104,11 @@ impl Ledger {
             sweep.demote(held.count, Kind::Unknown);
         }
         let (counts, sites) = sweep.finish();
-        Self { function: body.function(), counts, sites, dom }
+        Self { function: body.function(), counts, sites, dom: OnceLock::new() }
+    }
+
+    pub(super) fn dom(&self, body: &Body) -> &DomTree {
+        self.dom.get_or_init(|| DomTree::new(body))
     }
 }
 
@@ -122,7 +130,7 @@ struct Sweep<'a> {
     sites: Vec<Site>,
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
     fn owe(&mut self, object: Value, kind: Kind, release: Option<Inst>) -> Held {
         let count = self.debts.len();
         self.debts.push(Debt { parent: count, kind, retain: None, release });
@@ -153,33 +161,34 @@ impl Sweep<'_> {
         }
     }
 
-    /// Whether there is no `object` to count on this edge: it is null, or the result of a call that unwinds.
-    fn is_absent(&self, object: Value, from: Block, to: Block) -> bool {
+    /// Tells whether there is no such object to count on this edge: it is null, or the result of a call that unwinds.
+    fn absence(&self, from: Block, to: Block) -> impl Fn(Value) -> bool + use<'a> {
         let (body, exit) = (self.body, self.body.terminator(from));
         let is_only_edge = |index| body.successors(from).enumerate().all(|(at, block)| (block == to) == (at == index));
-        match body.op(exit) {
-            _ if is_null(body, object) => true,
-            Op::Invoke(_) => object == exit && is_only_edge(1),
+        let absent = match body.op(exit) {
+            Op::Invoke(_) => is_only_edge(1).then_some(exit.into()),
             Op::CondBr => match body.definition(body.operand(exit, 0)) {
                 Some((test, Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)))) => {
-                    body.operand(test, 1).as_const().is_some_and(|constant| body.cx().is_zero(constant))
-                        && identity(body, body.operand(test, 0)) == object
-                        && is_only_edge(usize::from(predicate == IntPredicate::Ne))
+                    let is_null_here = body.operand(test, 1).as_const().is_some_and(|other| body.cx().is_zero(other))
+                        && is_only_edge(usize::from(predicate == IntPredicate::Ne));
+                    is_null_here.then(|| identity(body, body.operand(test, 0)))
                 }
-                _ => false,
+                _ => None,
             },
-            _ => false,
-        }
+            _ => None,
+        };
+        move |object| absent == Some(object) || is_null(body, object)
     }
 
     /// As much of each object as any successor owes.
     fn guess_exit(&mut self, block: Block) -> Vec<Held> {
-        let mut objects = Vec::new();
-        for successor in self.body.successors(block) {
-            let mut unclaimed = objects.clone();
+        let mut objects = SmallVec::<[Value; 16]>::new();
+        for successor in self.body.successors(block).filter(|&successor| !self.entries[successor].is_empty()) {
+            let (mut unclaimed, is_absent) =
+                (SmallVec::<[Value; 16]>::from_slice(&objects), self.absence(block, successor));
             let owed =
                 self.entries[successor].iter().filter_map(|held| self.before_edge(held.object, block, successor));
-            for object in owed.filter(|&object| !self.is_absent(object, block, successor)) {
+            for object in owed.filter(|&object| !is_absent(object)) {
                 match unclaimed.iter().position(|&known| known == object) {
                     Some(index) => _ = unclaimed.swap_remove(index),
                     None if objects.len() < MAX_HELD => objects.push(object),
@@ -202,7 +211,9 @@ impl Sweep<'_> {
             }
             let call = ArcCall::of(body, inst).filter(|kind| kind.takes_object());
             let Some((kind, object)) = call.map(|kind| (kind, identity(body, body.operand(inst, 0)))) else {
-                self.note_site(inst, &held, None);
+                if body.op(inst).can_access_memory() {
+                    self.note_site(inst, &held, None);
+                }
                 continue;
             };
             let has_room = held.len() < MAX_HELD;
@@ -232,7 +243,7 @@ impl Sweep<'_> {
         let body = self.body;
         let call = body.call(inst).filter(|_| body.intrinsic(inst).is_none());
         let callee = call.as_ref().and_then(|call| call.direct_callee());
-        let may_claim = call.is_some_and(|call| call.bundle(ATTACHED_CALL).is_some())
+        let may_claim = call.is_some_and(|call| call.has_attached_call())
             && attached_call(body, inst) != Some(ArcCall::RetainResult);
         let effect = match callee {
             _ if !may_release(self.symbols, body, inst) => Effect::None,
@@ -246,16 +257,20 @@ impl Sweep<'_> {
 
     /// Matches the debts on the two sides of an edge, outermost first.
     fn join(&mut self, from: Block, exit: &[Held], to: Block) {
-        let mut unmatched = exit.to_vec();
-        unmatched.retain(|held| !self.is_absent(held.object, from, to));
-        for owed in self.entries[to].clone() {
+        if exit.is_empty() && self.entries[to].is_empty() {
+            return;
+        }
+        let is_absent = self.absence(from, to);
+        let mut unmatched: SmallVec<[Held; 16]> = exit.iter().copied().filter(|held| !is_absent(held.object)).collect();
+        for index in 0..self.entries[to].len() {
+            let owed = self.entries[to][index];
             let object = self.before_edge(owed.object, from, to);
             match unmatched.iter().position(|held| Some(held.object) == object) {
                 Some(index) => {
                     let (one, other) = (self.root(unmatched.remove(index).count), self.root(owed.count));
                     self.debts[one].parent = other;
                 }
-                None if object.is_some_and(|object| self.is_absent(object, from, to)) => {}
+                None if object.is_some_and(&is_absent) => {}
                 None => self.demote(owed.count, Kind::Unknown),
             }
         }
@@ -269,8 +284,8 @@ impl Sweep<'_> {
         for (debt, &root) in self.debts.iter().zip(&roots) {
             let count = &mut counts[root];
             count.kind = count.kind.max(debt.kind);
-            count.retains.extend(debt.retain);
-            count.releases.extend(debt.release);
+            debt.retain.into_iter().for_each(|retain| count.retains.push(retain));
+            debt.release.into_iter().for_each(|release| count.releases.push(release));
         }
         for site in &mut self.sites {
             site.held.iter_mut().for_each(|held| held.count = roots[held.count]);

@@ -38,20 +38,31 @@ fn is_open(symbols: &Symbols, body: &Body) -> bool {
 }
 
 fn optimize(module: &mut Module, cx: &mut ModuleCx) {
+    let candidates = summaries::candidates(module);
+    // By function, in the module's order. After the first round, only those that have changed are looked at again.
+    let mut ledgers: Vec<Ledger> = Vec::new();
+    let mut has_changed = vec![true; module.global_capacity()];
     for round in 0..MAX_ROUNDS {
-        let simplified = module.edit_all(|body, symbols| is_open(symbols, body) && slots::simplify(body, symbols));
+        let simplified = module.edit_all(|body, symbols| {
+            has_changed[body.function().index()] && is_open(symbols, body) && slots::simplify(body, symbols)
+        });
         if round > 0 && !simplified.contains(&true) {
             break;
         }
-        let ledgers = module.edit_all(|body, symbols| Ledger::new(symbols, body));
-        let summaries = Summaries::new(module, &ledgers);
+        let new =
+            module.edit_all(|body, symbols| has_changed[body.function().index()].then(|| Ledger::new(symbols, body)));
+        let mut old = ledgers.into_iter();
+        ledgers = new.into_iter().filter_map(|new| new.or(old.next())).collect();
+        let summaries = Summaries::new(module, &ledgers, candidates.clone());
         let removals = module.edit_all(|body, symbols| {
             let plan = Plan::new(symbols, body, &ledgers[summaries.number(body.function())], &summaries);
             let places: Vec<_> = plan.pairs.iter().map(|&release| body.loc(release)).collect();
+            let removes_calls = !plan.spare.is_empty();
             plan.apply(body, symbols);
-            (body.function(), places)
+            (body.function(), places, removes_calls)
         });
-        for (function, places) in removals {
+        for ((function, places, removes_calls), is_simplified) in removals.into_iter().zip(simplified) {
+            has_changed[function.index()] = removes_calls || is_simplified;
             cx.count("retain-release pairs eliminated", places.len());
             for (body, loc) in module.body(function).into_iter().cycle().zip(places) {
                 cx.remark(Remark::Passed, body, loc, "removed a retain and its release: the object has another owner");

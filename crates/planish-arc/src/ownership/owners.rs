@@ -73,6 +73,6 @@ impl Owners<'_> {
     fn precedes(&self, input: Value, phi: Inst) -> bool {
         let (body, below) = (self.body, self.body.block_of(phi));
         let above = input.as_inst().map(|inst| body.block_of(inst));
-        above.is_none_or(|above| above != below && self.ledger.dom.dominates(body, above, below))
+        above.is_none_or(|above| above != below && self.ledger.dom(body).dominates(body, above, below))
     }
 }

@@ -13,64 +13,68 @@ const MAX_DISTANCE: usize = 32;
 pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
     let (emitter, attrs) = (Emitter::new(symbols), symbols.function_attrs(body.function()));
     let is_for_size = attrs.has(symbols, AttrKind::OptSize) || attrs.has(symbols, AttrKind::MinSize);
-    let mut has_changed = false;
-    for (call, kind) in arc_calls(body) {
-        if kind == ArcCall::StoreStrong && !is_for_size && is_null(body, body.operand(call, 1)) {
-            spell_out_clearing(body, &emitter, call);
+    let (mut calls, mut has_changed) = (arc_calls(body), false);
+    for (call, kind) in &mut calls {
+        if *kind == ArcCall::StoreStrong && !is_for_size && is_null(body, body.operand(*call, 1)) {
+            (*call, *kind) = (spell_out_clearing(body, &emitter, *call), ArcCall::Release);
             has_changed = true;
         }
     }
-    let calls = arc_calls(body);
-    if calls.is_empty() {
-        return has_changed;
-    }
     let analyses = Analyses::new(symbols);
-    let (mut aliasing, mut replaced) = (Aliasing::new(body, &analyses), Vec::new());
+    let (mut aliasing, mut replaced) = (None, Vec::new());
     for (call, _) in calls.into_iter().filter(|(_, kind)| matches!(kind, ArcCall::Retain | ArcCall::Release)) {
         if let Some((load, Op::Load(access))) = body.definition(identity(body, body.operand(call, 0)))
             && access.is_simple()
-            && let Some(value) = known_value(body, &mut aliasing, load).filter(|&value| value != load)
+            && let Some(value) = known_value(body, &analyses, &mut aliasing, load).filter(|&value| value != load)
         {
             body.replace_uses(load, value);
             replaced.push(load);
         }
     }
+    if replaced.is_empty() {
+        return has_changed;
+    }
     // One that was replaced early may have served as the value of another since.
     let unused: FxHashSet<Inst> = replaced.iter().copied().filter(|&load| !body.has_uses(load)).collect();
     let unused: Vec<Inst> = body.all_insts().filter(|inst| unused.contains(inst)).collect();
     body.erase_all(&unused);
-    has_changed || !replaced.is_empty()
+    true
 }
 
-/// `storeStrong` of null has nothing to retain: it moves the object out of the slot, and releases it.
-fn spell_out_clearing(body: &mut Body, emitter: &Emitter, call: Inst) {
+/// `storeStrong` of null has nothing to retain: it moves the object out of the slot, and releases it. Returns the
+/// release.
+fn spell_out_clearing(body: &mut Body, emitter: &Emitter, call: Inst) -> Inst {
     let [slot, null] = body.first_operands(call);
     let (ty, loc) = (body.ty(null), body.loc(call));
     let align = emitter.symbols.abi_align(ty);
     let old = body.before(call).load(ty, slot, align);
     body.before(call).store(null, slot, align);
-    emitter.call(body, Position::Before(call), loc, ArcCall::Release, &[old.into()]);
+    let release = emitter.call(body, Position::Before(call), loc, ArcCall::Release, &[old.into()]);
     body.erase(call);
+    release
 }
 
 /// What an earlier load or store in the block shows that `load` gives.
-fn known_value(body: &Body, aliasing: &mut Aliasing, load: Inst) -> Option<Value> {
-    let region = aliasing.accessed(body, load)?;
-    for inst in std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst)).take(MAX_DISTANCE) {
+fn known_value<'module>(
+    body: &Body,
+    analyses: &Analyses<'module>,
+    aliasing: &mut Option<Aliasing<'module>>,
+    load: Inst,
+) -> Option<Value> {
+    let shown_by = |inst: Inst| {
         let value = match body.op(inst) {
             // With other metadata, the earlier load could be poison where this one is not.
-            Op::Load(access) if access.is_simple() && body.attachments(inst) == body.attachments(load) => {
-                Some(inst.into())
-            }
-            Op::Store(access) if access.is_simple() => Some(body.operand(inst, 0)),
-            _ => None,
+            Op::Load(access) if access.is_simple() && body.attachments(inst) == body.attachments(load) => inst.into(),
+            Op::Store(access) if access.is_simple() => body.operand(inst, 0),
+            _ => return None,
         };
-        if value.is_some_and(|value| body.ty(value) == body.ty(load)) && body.address(inst) == body.address(load) {
-            return value;
-        }
-        if aliasing.effect(body, inst, region).writes() {
-            return None;
-        }
-    }
-    None
+        (body.address(inst) == body.address(load) && body.ty(value) == body.ty(load)).then_some((inst, value))
+    };
+    let earlier = std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst));
+    let (source, value) = earlier.clone().take(MAX_DISTANCE).find_map(shown_by)?;
+    // Few loads get this far, so most functions need no alias analysis.
+    let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, analyses));
+    let region = aliasing.accessed(body, load)?;
+    let mut between = earlier.take_while(|&inst| inst != source);
+    between.all(|inst| !aliasing.effect(body, inst, region).writes()).then_some(value)
 }

@@ -18,9 +18,10 @@ pub(super) struct Summaries {
 }
 
 impl Summaries {
-    pub(super) fn new(module: &Module, ledgers: &[Ledger]) -> Self {
+    /// `borrowed` has the [`candidates`] for the same functions.
+    pub(super) fn new(module: &Module, ledgers: &[Ledger], borrowed: Vec<Vec<bool>>) -> Self {
         let numbers = ledgers.iter().map(|ledger| ledger.function).zip(0..).collect();
-        let mut summaries = Self { numbers, may_release: vec![false; ledgers.len()], borrowed: Vec::new() };
+        let mut summaries = Self { numbers, may_release: vec![false; ledgers.len()], borrowed };
         summaries.find_releases(module, ledgers);
         summaries.find_borrowed(module, ledgers);
         summaries
@@ -69,8 +70,6 @@ impl Summaries {
     }
 
     fn find_borrowed(&mut self, module: &Module, ledgers: &[Ledger]) {
-        let uses = module.global_uses();
-        self.borrowed = ledgers.iter().map(|ledger| candidates(module, &uses, ledger.function)).collect();
         let (mut pending, mut is_pending): (Vec<_>, _) = ((0..ledgers.len()).collect(), vec![true; ledgers.len()]);
         while let Some(caller) = pending.pop() {
             is_pending[caller] = false;
@@ -91,8 +90,14 @@ impl Summaries {
     }
 }
 
+/// For each function with a body, the parameters that could be borrowed.
+pub(super) fn candidates(module: &Module) -> Vec<Vec<bool>> {
+    let uses = module.global_uses();
+    module.bodies().map(|body| pointer_params(module, &uses, body.function())).collect()
+}
+
 /// The pointer parameters of `function`, if only direct calls in this module can reach it.
-fn candidates(module: &Module, uses: &GlobalUses, function: Global) -> Vec<bool> {
+fn pointer_params(module: &Module, uses: &GlobalUses, function: Global) -> Vec<bool> {
     let is_local = module.global(function).linkage.is_local();
     let Some(body) = module.body(function).filter(|body| is_local && is_open(module, body)) else { return Vec::new() };
     let is_call = |user: &GlobalUser| {

@@ -7,7 +7,7 @@ use crate::{Body, Builder, CallInfo, Global, GlobalData, Inst, Module, Symbols, 
 
 impl Body {
     /// The intrinsic that `inst` calls or invokes.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
         self.op(inst).call_info()?;
@@ -40,6 +40,12 @@ impl Symbols {
     /// The declaration of `intrinsic` for `overloads`, [requested](Self::request_global) if the module lacks it.
     #[track_caller]
     pub fn declare_intrinsic(&self, body: &mut Body, intrinsic: Intrinsic, overloads: &[Type]) -> Global {
+        if overloads.is_empty()
+            && !intrinsic.is_overloaded()
+            && let Some(declared) = self.global_named(intrinsic.name())
+        {
+            return declared;
+        }
         let (name, data) = self.intrinsic_declaration(intrinsic, overloads);
         self.request_global(body, name, self.data_layout().program_addr_space(), data)
     }

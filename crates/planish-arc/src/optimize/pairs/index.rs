@@ -1,17 +1,17 @@
 //! Where each object is counted and used, and where anything may be released: sorted, so that a question about a run
 //! of instructions takes logarithmic time however many objects are live.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use planish_analysis::Object as Allocation;
 use planish_ir::{Body, Inst, InstMap, Op, Symbols, Value};
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::layout::{Layout, Place};
+use super::marks::Marks;
 use crate::model::{
-    ArcCall, Origins, Provenance, attached_call, copied_from, for_each_used_object, identity, is_imprecise, may_release,
+    ArcCall, Origins, Provenance, ValueNumbers, attached_call, cast_source, for_each_used_object, identity,
+    is_imprecise, may_release,
 };
 
 /// Something that happens to one object, and that a span of it cannot cross.
@@ -26,7 +26,7 @@ pub(super) enum Event {
     Define,
 }
 
-/// A class of uses. The first few are fixed, and there is one more for each named origin.
+/// A class of instructions, most of them uses. The first few are fixed, and there is one more for each named origin.
 type Class = u32;
 
 const EVERY: Class = 0;
@@ -35,111 +35,125 @@ const LOADED: Class = 2;
 const IN_MEMORY: Class = 3;
 /// Calls that are handed a stack slot, and may use whatever it holds.
 const THROUGH_SLOT: Class = 4;
-const FIRST_NAMED: Class = 5;
+/// The instructions that may release anything.
+const THREAT: Class = 5;
+/// The autoreleases and the starts of pools.
+const POOL_CALL: Class = 6;
+const FIRST_NAMED: Class = 7;
 
-/// An identity that is both retained and released.
+type Classes = SmallVec<[Class; 4]>;
+
+/// An identity that is retained.
 pub(super) struct Object {
     pub(super) value: Value,
     /// Whether one of its counts may be given up other than by a release of this identity.
     pub(super) is_given_away: bool,
     is_stored: bool,
     /// The uses that may rely on it.
-    classes: SmallVec<[Class; 4]>,
+    classes: Classes,
+    /// The classes that its own retains and releases are in.
+    own_classes: Classes,
 }
 
 pub(super) struct Index {
     pub(super) objects: Vec<Object>,
     /// Each release of an object, in order.
     pub(super) releases: Vec<(u32, Place)>,
-    events: BTreeMap<(u32, Place), Event>,
-    /// The instructions that may release anything.
-    threats: BTreeSet<Place>,
-    /// The autoreleases and the starts of pools, in order.
-    pool_calls: Vec<Place>,
-    uses: BTreeSet<(Class, Place)>,
-    /// The classes that each retain and release is a use in.
-    uses_of_call: FxHashMap<Place, SmallVec<[Class; 4]>>,
+    /// By object.
+    events: Marks<Event>,
+    /// By class.
+    members: Marks<()>,
 }
 
-/// The identity of every pointer, found in one sweep so that a long chain of retains costs nothing more.
-struct Identities(InstMap<Option<Value>>);
-
-impl Identities {
-    fn of(&self, pointer: Value) -> Value {
-        pointer.as_inst().and_then(|inst| self.0[inst]).unwrap_or(pointer)
-    }
-}
-
-/// Whether some identity is both retained and released, and no more than `max_pointers` are either.
-pub(super) fn is_worthwhile(body: &Body, max_pointers: usize) -> bool {
-    let mut seen = FxHashMap::<Value, [bool; 2]>::default();
-    for inst in body.all_insts() {
-        if let Some(kind @ (ArcCall::Retain | ArcCall::Release)) = ArcCall::of(body, inst) {
-            seen.entry(identity(body, body.operand(inst, 0))).or_default()[usize::from(kind == ArcCall::Release)] =
-                true;
+/// Whether some identity is both retained and released, and no more than `max_pointers` are either. Of `calls`, some
+/// may have been erased or converted since they were listed.
+pub(super) fn is_worthwhile(body: &Body, calls: &[(Inst, ArcCall)], max_pointers: usize) -> bool {
+    let (mut first_was_release, mut pointers, mut has_both) = (ValueNumbers::new(body), 0, false);
+    for &(call, _) in calls.iter().filter(|&&(call, _)| body.contains(call)) {
+        let Some(kind @ (ArcCall::Retain | ArcCall::Release)) = ArcCall::of(body, call) else { continue };
+        let (object, is_release) = (identity(body, body.operand(call, 0)), u32::from(kind == ArcCall::Release));
+        pointers += usize::from(first_was_release.get(object).is_none());
+        has_both |= first_was_release.get_or_insert(object, is_release) != is_release;
+        if has_both && calls.len() <= max_pointers {
+            return true;
         }
     }
-    seen.len() <= max_pointers && seen.values().any(|&kinds| kinds == [true; 2])
+    has_both && pointers <= max_pointers
 }
 
-impl Index {
-    pub(super) fn new(symbols: &Symbols, body: &Body, layout: &Layout) -> Self {
-        let mut identities = Identities(InstMap::new(body));
-        let (mut objects, mut numbers) = (Vec::new(), FxHashMap::<Value, u32>::default());
+/// What an [`Index`] is made from.
+struct Survey<'a> {
+    symbols: &'a Symbols,
+    body: &'a Body,
+    /// By place.
+    insts: Vec<(Inst, Option<ArcCall>)>,
+    /// The identity of each copy, found in one sweep so that a long chain of retains costs nothing more.
+    identities: InstMap<Option<Value>>,
+    objects: Vec<Object>,
+    numbers: ValueNumbers,
+    releases: Vec<(u32, Place)>,
+    events: Vec<(u32, Place, Event)>,
+    members: Vec<(Class, Place, ())>,
+}
+
+impl Survey<'_> {
+    fn identity(&self, pointer: Value) -> Value {
+        pointer.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(pointer)
+    }
+
+    fn object(&self, pointer: Value) -> Option<u32> {
+        self.numbers.get(self.identity(pointer))
+    }
+
+    fn find_objects(&mut self, layout: &Layout) {
+        let body = self.body;
         for &inst in &layout.insts {
-            let Some(value) = copied_from(body, inst).map(|source| identities.of(source)) else { continue };
-            identities.0[inst] = Some(value);
-            if ArcCall::of(body, inst) == Some(ArcCall::Retain) {
-                numbers.entry(value).or_insert_with(|| {
-                    objects.push(Object { value, is_given_away: false, is_stored: false, classes: SmallVec::new() });
-                    objects.len() as u32 - 1
-                });
+            let kind = ArcCall::of(body, inst);
+            self.insts.push((inst, kind));
+            let source = match kind {
+                Some(kind) => kind.returns_argument().then(|| body.operand(inst, 0)),
+                None => cast_source(body, inst),
+            };
+            let Some(value) = source.map(|source| self.identity(source)) else { continue };
+            self.identities[inst] = Some(value);
+            let next = self.objects.len() as u32;
+            if kind == Some(ArcCall::Retain) && self.numbers.get_or_insert(value, next) == next {
+                let (classes, own_classes) = Default::default();
+                self.objects.push(Object { value, is_given_away: false, is_stored: false, classes, own_classes });
             }
         }
-        let mut index = Self {
-            objects,
-            releases: Vec::new(),
-            events: BTreeMap::new(),
-            threats: BTreeSet::new(),
-            pool_calls: Vec::new(),
-            uses: BTreeSet::new(),
-            uses_of_call: FxHashMap::default(),
-        };
-        index.find_events(symbols, body, layout, |pointer| numbers.get(&identities.of(pointer)).copied());
-        index.find_uses(symbols, body, layout, &identities);
-        index
     }
 
-    fn find_events(&mut self, symbols: &Symbols, body: &Body, layout: &Layout, number: impl Fn(Value) -> Option<u32>) {
-        let (mut events, mut threats) = (Vec::new(), Vec::new());
-        for (place, &inst) in (0..).zip(&layout.insts) {
-            let (kind, op) = (ArcCall::of(body, inst), body.op(inst));
+    fn find_events(&mut self) {
+        let body = self.body;
+        for place in 0..self.insts.len() as Place {
+            let (inst, kind) = self.insts[place as usize];
+            let op = body.op(inst);
             // A retain must not sink past `clang.arc.use`, which marks where some other owner's count ends.
-            if kind == Some(ArcCall::KeepAlive) || kind != Some(ArcCall::PoolPush) && may_release(symbols, body, inst) {
-                threats.push(place);
+            if kind == Some(ArcCall::KeepAlive)
+                || kind != Some(ArcCall::PoolPush) && op.can_access_memory() && may_release(self.symbols, body, inst)
+            {
+                self.members.push((THREAT, place, ()));
             }
             if kind.is_some_and(|kind| kind.is_autorelease() || kind == ArcCall::PoolPush) {
-                self.pool_calls.push(place);
+                self.members.push((POOL_CALL, place, ()));
             }
-            let event = match kind {
-                Some(ArcCall::Retain) => Some(Event::Retain),
-                Some(ArcCall::RetainResult) => Some(Event::Acquire),
-                Some(ArcCall::Release) => Some(Event::Release { is_precise: !is_imprecise(body, inst) }),
-                _ => None,
-            };
-            if let Some(event) = event {
-                if let Some(object) = number(body.operand(inst, 0)) {
-                    events.push(((object, place), event));
-                    self.releases.extend((kind == Some(ArcCall::Release)).then_some((object, place)));
+            if let Some(kind @ (ArcCall::Retain | ArcCall::RetainResult | ArcCall::Release)) = kind {
+                let Some(object) = self.object(body.operand(inst, 0)) else { continue };
+                let event = match kind {
+                    ArcCall::Retain => Event::Retain,
+                    ArcCall::RetainResult => Event::Acquire,
+                    _ => Event::Release { is_precise: !is_imprecise(body, inst) },
+                };
+                self.events.push((object, place, event));
+                if kind == ArcCall::Release {
+                    self.releases.push((object, place));
                 }
                 continue;
             }
-            if body.ty(inst).is_ptr()
-                && let Some(object) = number(inst.into())
-                && self.objects[object as usize].value == inst
-            {
+            if let Some(object) = self.numbers.get(inst.into()) {
                 let is_retained = attached_call(body, inst) == Some(ArcCall::RetainResult);
-                events.push(((object, place), if is_retained { Event::Acquire } else { Event::Define }));
+                self.events.push((object, place, if is_retained { Event::Acquire } else { Event::Define }));
             }
             let given = match op {
                 Op::Store(_) => 1,
@@ -148,84 +162,161 @@ impl Index {
                 }
                 _ => usize::from(kind.is_some_and(ArcCall::is_autorelease)),
             };
-            for object in body.operands(inst).take(given).filter_map(&number) {
+            for operand in body.operands(inst).take(given) {
+                let Some(object) = self.object(operand) else { continue };
                 let object = &mut self.objects[object as usize];
                 object.is_given_away = true;
                 object.is_stored |= kind.is_none();
             }
         }
-        (self.events, self.threats) = (events.into_iter().collect(), threats.into_iter().collect());
     }
 
-    fn find_uses(&mut self, symbols: &Symbols, body: &Body, layout: &Layout, identities: &Identities) {
-        let mut provenance = Provenance::default();
-        let mut named = FxHashMap::<Value, Class>::default();
-        let mut is_wanted = [false; FIRST_NAMED as usize];
-        for object in &mut self.objects {
-            let origins = provenance.origins(symbols, body, object.value);
-            object.classes = smallvec![if origins.is_unknown { EVERY } else { UNKNOWN }];
-            object.classes.extend(origins.is_loaded.then_some(IN_MEMORY));
-            object.classes.extend((origins.is_in_memory && !origins.is_loaded).then_some(LOADED));
-            object
-                .classes
-                .extend((object.is_stored && (origins.is_in_memory || origins.is_unknown)).then_some(THROUGH_SLOT));
-            object.classes.iter().for_each(|&class| is_wanted[class as usize] = true);
-            for &origin in &origins.named {
-                let next = FIRST_NAMED + named.len() as Class;
-                object.classes.push(*named.entry(origin).or_insert(next));
-            }
-        }
-        let mut uses = Vec::new();
-        for (place, &inst) in (0..).zip(&layout.insts) {
-            let mut classes = SmallVec::<[Class; 4]>::new();
+    /// Returns how many classes there are.
+    fn find_uses(&mut self) -> Class {
+        let (symbols, body) = (self.symbols, self.body);
+        let mut classifier = Classifier {
+            symbols,
+            body,
+            provenance: Provenance::default(),
+            is_wanted: [false; FIRST_NAMED as usize],
+            named: ValueNumbers::new(body),
+            count: FIRST_NAMED,
+            known: Vec::with_capacity(self.insts.len() / 2),
+            numbers: ValueNumbers::new(body),
+        };
+        self.objects.iter_mut().for_each(|object| classifier.choose_for(object));
+        for (place, &(inst, _)) in (0..).zip(&self.insts) {
             for_each_used_object(symbols, body, inst, |pointer| {
-                let origins = provenance.origins(symbols, body, identities.of(pointer));
-                classes.extend(fixed_classes(origins).filter(|&class| is_wanted[class as usize]));
-                classes.extend(origins.named.iter().filter_map(|origin| named.get(origin).copied()));
+                let object = pointer.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(pointer);
+                classifier.of_use(object).iter().for_each(|&class| self.members.push((class, place, ())));
             });
-            if is_wanted[THROUGH_SLOT as usize] && is_handed_slot(symbols, body, inst) {
-                classes.push(THROUGH_SLOT);
-            }
-            uses.extend(classes.iter().map(|&class| (class, place)));
-            if matches!(ArcCall::of(body, inst), Some(ArcCall::Retain | ArcCall::Release)) {
-                self.uses_of_call.insert(place, classes);
+            if classifier.is_wanted[THROUGH_SLOT as usize] && is_handed_slot(symbols, body, inst) {
+                self.members.push((THROUGH_SLOT, place, ()));
             }
         }
-        self.uses = uses.into_iter().collect();
+        self.objects.iter_mut().for_each(|object| object.own_classes = classifier.of_use(object.value).into());
+        classifier.count
+    }
+}
+
+/// Sorts uses into the classes that some object asks about.
+struct Classifier<'a> {
+    symbols: &'a Symbols,
+    body: &'a Body,
+    provenance: Provenance,
+    /// By fixed class.
+    is_wanted: [bool; FIRST_NAMED as usize],
+    /// The class of each named origin that has one.
+    named: ValueNumbers,
+    count: Class,
+    /// The answers of [`Self::of_use`] so far, and the index of each pointer's.
+    known: Vec<Classes>,
+    numbers: ValueNumbers,
+}
+
+impl Classifier<'_> {
+    /// Finds the classes of use that may rely on `object`.
+    fn choose_for(&mut self, object: &mut Object) {
+        let origins = Origins::of(self.symbols, self.body, object.value);
+        let is_in_memory = self.provenance.is_in_memory(self.body, &origins);
+        object.classes = smallvec![if origins.is_unknown { EVERY } else { UNKNOWN }];
+        if is_in_memory {
+            object.classes.push(if origins.is_loaded { IN_MEMORY } else { LOADED });
+        }
+        if object.is_stored && (is_in_memory || origins.is_unknown) {
+            object.classes.push(THROUGH_SLOT);
+        }
+        object.classes.iter().for_each(|&class| self.is_wanted[class as usize] = true);
+        for &origin in &origins.named {
+            let class = self.named.get_or_insert(origin, self.count);
+            self.count = self.count.max(class + 1);
+            object.classes.push(class);
+        }
+    }
+
+    /// The classes that a use of `pointer` is in, once every object has chosen.
+    #[inline]
+    fn of_use(&mut self, pointer: Value) -> &[Class] {
+        let number = self.numbers.get_or_insert(pointer, self.known.len() as u32) as usize;
+        if number == self.known.len() {
+            self.classify(pointer);
+        }
+        &self.known[number]
+    }
+
+    fn classify(&mut self, pointer: Value) {
+        let origins = Origins::of(self.symbols, self.body, pointer);
+        let is_in_memory = self.is_wanted[IN_MEMORY as usize] && self.provenance.is_in_memory(self.body, &origins);
+        let mut classes = Classes::new();
+        for (class, holds) in
+            [(EVERY, true), (UNKNOWN, origins.is_unknown), (LOADED, origins.is_loaded), (IN_MEMORY, is_in_memory)]
+        {
+            if holds && self.is_wanted[class as usize] {
+                classes.push(class);
+            }
+        }
+        origins.named.iter().filter_map(|&origin| self.named.get(origin)).for_each(|class| classes.push(class));
+        self.known.push(classes);
+    }
+}
+
+impl Index {
+    pub(super) fn new(symbols: &Symbols, body: &Body, layout: &Layout) -> Self {
+        let size = layout.insts.len();
+        let mut survey = Survey {
+            symbols,
+            body,
+            insts: Vec::with_capacity(size),
+            identities: InstMap::new(body),
+            objects: Vec::new(),
+            numbers: ValueNumbers::new(body),
+            releases: Vec::with_capacity(size / 4),
+            events: Vec::with_capacity(size / 2),
+            members: Vec::with_capacity(2 * size),
+        };
+        survey.find_objects(layout);
+        survey.find_events();
+        let classes = survey.find_uses();
+        let Survey { objects, releases, events, members, .. } = survey;
+        Self {
+            events: Marks::new(objects.len(), &events),
+            members: Marks::new(classes as usize, &members),
+            objects,
+            releases,
+        }
     }
 
     /// Takes away a retain or release of `object`.
     pub(super) fn remove(&mut self, object: u32, place: Place) {
-        self.events.remove(&(object, place));
-        self.threats.remove(&place);
-        for class in self.uses_of_call.remove(&place).into_iter().flatten() {
-            self.uses.remove(&(class, place));
-        }
+        self.events.remove(object, place);
+        self.members.remove(THREAT, place);
+        self.objects[object as usize].own_classes.iter().for_each(|&class| self.members.remove(class, place));
     }
 
-    pub(super) fn events(&self, object: u32, places: Range<Place>) -> impl DoubleEndedIterator<Item = (Place, Event)> {
-        self.events.range((object, places.start)..(object, places.end)).map(|(&(_, place), &event)| (place, event))
+    pub(super) fn first_event(&self, object: u32, places: Range<Place>) -> Option<(Place, Event)> {
+        self.events.first(object, places)
     }
 
-    pub(super) fn threats(&self, places: Range<Place>) -> impl DoubleEndedIterator<Item = Place> {
-        self.threats.range(places).copied()
+    pub(super) fn last_event(&self, object: u32, places: Range<Place>) -> Option<(Place, Event)> {
+        self.events.last(object, places)
+    }
+
+    pub(super) fn first_threat(&self, places: Range<Place>) -> Option<Place> {
+        Some(self.members.first(THREAT, places)?.0)
+    }
+
+    pub(super) fn last_threat(&self, places: Range<Place>) -> Option<Place> {
+        Some(self.members.last(THREAT, places)?.0)
     }
 
     pub(super) fn first_pool_call(&self, places: Range<Place>) -> Option<Place> {
-        let first = self.pool_calls.partition_point(|&place| place < places.start);
-        self.pool_calls.get(first).copied().filter(|place| places.contains(place))
+        Some(self.members.first(POOL_CALL, places)?.0)
     }
 
     pub(super) fn last_use(&self, object: u32, places: Range<Place>) -> Option<Place> {
-        let last = |&class: &Class| self.uses.range((class, places.start)..(class, places.end)).next_back();
-        self.objects[object as usize].classes.iter().filter_map(last).map(|&(_, place)| place).max()
+        let last = |&class: &Class| Some(self.members.last(class, places.clone())?.0);
+        self.objects[object as usize].classes.iter().filter_map(last).max()
     }
-}
-
-fn fixed_classes(origins: &Origins) -> impl Iterator<Item = Class> {
-    let all =
-        [(EVERY, true), (UNKNOWN, origins.is_unknown), (LOADED, origins.is_loaded), (IN_MEMORY, origins.is_in_memory)];
-    all.into_iter().filter_map(|(class, holds)| holds.then_some(class))
 }
 
 fn is_handed_slot(symbols: &Symbols, body: &Body, inst: Inst) -> bool {

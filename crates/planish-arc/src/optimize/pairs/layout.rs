@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use planish_analysis::{Analyses, Loops};
 use planish_ir::{Block, BlockMap, Body, Inst};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// A stretch of fewer blocks is walked through, which is more precise.
 const MIN_STRETCH: u32 = 32;
@@ -38,19 +38,20 @@ impl Layout {
         (0..).zip(&order).for_each(|(number, &block)| numbers[block] = number);
         let mut layout = Self {
             insts: Vec::with_capacity(body.inst_count()),
-            starts: vec![0],
+            starts: Vec::with_capacity(order.len() + 1),
             predecessors: vec![Neighbours::new(); order.len()],
             successors: Vec::with_capacity(order.len()),
             chains: Vec::new(),
             chain_of: vec![None; order.len()],
         };
         for (number, &block) in (0..).zip(&order) {
-            layout.insts.extend(body.insts(block));
             layout.starts.push(layout.insts.len() as Place);
+            layout.insts.extend(body.insts(block));
             let successors: Neighbours = body.successors(block).map(|successor| numbers[successor]).collect();
             successors.iter().for_each(|&successor| layout.predecessors[successor as usize].push(number));
             layout.successors.push(successors);
         }
+        layout.starts.push(layout.insts.len() as Place);
         if has_stretches {
             layout.link_chains();
         }
@@ -126,9 +127,12 @@ fn stretch_end(start: u32, from: &[Bounds], to: &[Bounds], ends: &[Option<u32>])
 
 /// Given `loops`, it tries to keep each loop ahead of its exits.
 fn reverse_postorder(body: &Body, loops: Option<&Loops>) -> Vec<Block> {
+    if body.block_count() == 1 {
+        return vec![body.entry()];
+    }
     let depth = |block| loops.and_then(|loops| Some(loops.depth(body, loops.loop_of(body, block)?)));
     let (mut order, mut seen) = (Vec::with_capacity(body.block_count()), BlockMap::<bool>::new(body));
-    let mut pending = vec![(body.entry(), false)];
+    let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), false)];
     while let Some((block, is_finished)) = pending.pop() {
         if is_finished {
             order.push(block);

@@ -6,6 +6,7 @@
 
 mod index;
 mod layout;
+mod marks;
 mod motion;
 mod need;
 mod span;
@@ -17,13 +18,13 @@ use layout::{Layout, Place};
 use motion::Motion;
 use need::Need;
 use planish_analysis::Loops;
-use planish_ir::{Body, Op};
+use planish_ir::{Body, Inst, Op};
 use planish_pass::Remark;
 use span::{End, Span, Unpaired, Walker};
 
 use super::Task;
 use super::report::{MOVED_PAIRS, PAIRS, describe};
-use crate::model::{erase_call, is_immortal};
+use crate::model::{ArcCall, erase_call, is_immortal};
 
 /// Removing one pair can free another that was looked at earlier.
 const MAX_ROUNDS: usize = 4;
@@ -44,8 +45,8 @@ enum Verdict {
     Keep(Reason, Option<Motion>),
 }
 
-pub(super) fn optimize(body: &mut Body, task: &mut Task, max_pointers: usize) {
-    if !index::is_worthwhile(body, max_pointers) {
+pub(super) fn optimize(body: &mut Body, task: &mut Task, calls: &[(Inst, ArcCall)], max_pointers: usize) {
+    if !index::is_worthwhile(body, calls, max_pointers) {
         return;
     }
     let layout = Layout::new(body, task.analyses);
@@ -54,6 +55,7 @@ pub(super) fn optimize(body: &mut Body, task: &mut Task, max_pointers: usize) {
     let (mut releases, mut removed, mut kept) = (std::mem::take(&mut index.releases), Vec::new(), Vec::new());
     // The last round in which each release was part of a span; for good, once it is removed.
     let mut settled = vec![0; layout.insts.len()];
+    let mut span = Span::default();
     for round in 1..=MAX_ROUNDS {
         kept.clear();
         let mut is_worth_another = false;
@@ -61,8 +63,7 @@ pub(super) fn optimize(body: &mut Body, task: &mut Task, max_pointers: usize) {
             if settled[release as usize] >= round {
                 continue;
             }
-            let (walker, mut span) =
-                (Walker { layout: &layout, index: &index, object, budget: &budget }, Span::default());
+            let walker = Walker { layout: &layout, index: &index, object, budget: &budget };
             let verdict = match walker.flood(release, &mut span) {
                 Ok(()) => judge(body, task, &walker, &span),
                 Err(why) => Verdict::Keep(Reason::Unpaired(why), None),
@@ -77,7 +78,7 @@ pub(super) fn optimize(body: &mut Body, task: &mut Task, max_pointers: usize) {
             task.report.count(PAIRS, 1);
             task.report
                 .remark(Remark::Passed, body.loc(layout.inst(release)), || "removed a retain and its release".into());
-            for place in span.retains.into_iter().chain(span.releases) {
+            for &place in span.retains.iter().chain(&span.releases) {
                 index.remove(object, place);
                 removed.push(place);
             }
@@ -136,7 +137,7 @@ fn only_repeats_forever(body: &Body, task: &Task, walker: &Walker, span: &Span, 
     let Some(call) = need.first_threat.filter(|&call| need.last_use == Some(call) && !piece.is_stretch()) else {
         return false;
     };
-    let is_alone = walker.index.threats(piece.places.clone()).nth(1).is_none()
+    let is_alone = walker.index.first_threat(call + 1..piece.places.end).is_none()
         && walker.index.last_use(walker.object, piece.places.start..call).is_none();
     let loops = task.analyses.get::<Loops>(body);
     is_alone

@@ -120,8 +120,9 @@ fn positions_after(body: &Body, task: &Task, walker: &Walker, piece: &Piece, use
             && !(is_derived || is_retained || is_immortal(symbols, body, inst.into()))
     };
     let is_real = |&place: &Place| ArcCall::of(body, walker.layout.inst(place)) != Some(ArcCall::KeepAlive);
-    let recent = piece.places.start.max(used.saturating_sub(MAX_QUIET_RUN))..used + 1;
-    let last_threat = walker.index.threats(recent).rfind(is_real)?;
+    let earliest = piece.places.start.max(used.saturating_sub(MAX_QUIET_RUN));
+    let threat_before = |&place: &Place| walker.index.last_threat(earliest..place);
+    let last_threat = std::iter::successors(threat_before(&(used + 1)), threat_before).find(is_real)?;
     if (last_threat..=used).any(|place| borrows(walker.layout.inst(place))) {
         return None;
     }

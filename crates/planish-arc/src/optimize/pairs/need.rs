@@ -35,7 +35,7 @@ impl Need {
 
 pub(super) fn needs(walker: &Walker, span: &Span) -> Vec<Need> {
     let local = span.pieces.iter().map(|piece| Need {
-        first_threat: walker.index.threats(piece.places.clone()).next(),
+        first_threat: walker.index.first_threat(piece.places.clone()),
         last_use: walker.index.last_use(walker.object, piece.places.clone()),
         threat_before: None,
         use_after: if let End::Event(place, Event::Release { is_precise: true }) = piece.tail {
@@ -46,6 +46,9 @@ pub(super) fn needs(walker: &Walker, span: &Span) -> Vec<Need> {
         is_stretch: piece.is_stretch(),
     });
     let mut needs: Vec<Need> = local.collect();
+    if span.edges.is_empty() {
+        return needs;
+    }
     let threats = spread(span.edges.clone(), needs.iter().map(|need| need.first_threat).collect());
     let backward = span.edges.iter().map(|&(from, to)| (to, from)).collect();
     let uses = spread(backward, needs.iter().map(|need| need.last_use.or(need.use_after)).collect());

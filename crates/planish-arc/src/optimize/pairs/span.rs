@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::index::{Event, Index};
@@ -36,8 +36,15 @@ impl Piece {
         matches!(self.head, End::Beyond(_))
     }
 
-    fn key(&self) -> (Place, bool) {
-        (self.places.start, self.is_stretch())
+    /// A dense number of its own. Up to three pieces start where a block ends: the empty one after an `invoke` that
+    /// gives the object, a stretch, and the first of the next block.
+    fn key(&self) -> usize {
+        let start = match self.head {
+            End::Event(..) => 0,
+            End::Beyond(_) => 1,
+            End::Block(_) => 2,
+        };
+        3 * self.places.start as usize + start
     }
 }
 
@@ -48,6 +55,28 @@ pub(super) struct Span {
     pub(super) edges: Vec<(usize, usize)>,
     pub(super) retains: Vec<Place>,
     pub(super) releases: Vec<Place>,
+    /// By [`Piece::key`], the index in `pieces`. It is never cleared, so an entry counts only if that piece agrees.
+    numbers: Vec<u32>,
+}
+
+impl Span {
+    /// Empties it, for the next span of the same function.
+    fn clear(&mut self) {
+        self.pieces.clear();
+        self.edges.clear();
+        self.retains.clear();
+        self.releases.clear();
+    }
+
+    /// The index of `piece`, which is added if it is new.
+    fn add(&mut self, piece: Piece) -> usize {
+        let number = &mut self.numbers[piece.key()];
+        if self.pieces.get(*number as usize).is_none_or(|known| known.key() != piece.key()) {
+            *number = self.pieces.len() as u32;
+            self.pieces.push(piece);
+        }
+        *number as usize
+    }
 }
 
 /// Why a release is in no span.
@@ -73,8 +102,8 @@ impl Walker<'_> {
     /// The piece of `block` that contains `places`, which hold no event.
     fn around(&self, block: u32, places: Range<Place>) -> Piece {
         let whole = self.layout.places(block);
-        let before = self.index.events(self.object, whole.start..places.start).next_back();
-        let after = self.index.events(self.object, places.end..whole.end).next();
+        let before = self.index.last_event(self.object, whole.start..places.start);
+        let after = self.index.first_event(self.object, places.end..whole.end);
         let end =
             |event: Option<(Place, Event)>| event.map_or(End::Block(block), |(place, event)| End::Event(place, event));
         Piece {
@@ -109,7 +138,7 @@ impl Walker<'_> {
 
     /// The pieces that lead to `piece`: none if it starts at an event, or starts the function.
     fn before(&self, piece: &Piece) -> Pieces {
-        let obstacle = || self.index.events(self.object, 0..piece.places.start).next_back().map(|(place, _)| place);
+        let obstacle = || self.index.last_event(self.object, 0..piece.places.start).map(|(place, _)| place);
         match piece.head {
             End::Event(..) => Pieces::new(),
             End::Beyond(block) => smallvec![self.last_of(block)],
@@ -122,7 +151,7 @@ impl Walker<'_> {
 
     /// The mirror image of [`Self::before`].
     fn after(&self, piece: &Piece) -> Pieces {
-        let obstacle = || self.index.events(self.object, piece.places.end..Place::MAX).next().map(|(place, _)| place);
+        let obstacle = || self.index.first_event(self.object, piece.places.end..Place::MAX).map(|(place, _)| place);
         match piece.tail {
             End::Event(..) => Pieces::new(),
             End::Beyond(block) => smallvec![self.first_of(block)],
@@ -143,9 +172,9 @@ impl Walker<'_> {
     /// without crossing an event. Every way in must be a retain and every way out a release, so the two balance on
     /// each path, and no path is ever counted. On failure, `span` has the calls that fail for the same reason.
     pub(super) fn flood(&self, release: Place, span: &mut Span) -> Result<(), Unpaired> {
-        let first = self.ending_at(release);
-        let mut numbers = FxHashMap::from_iter([(first.key(), 0)]);
-        span.pieces.push(first);
+        span.clear();
+        span.numbers.resize(3 * (self.layout.insts.len() + 1), 0);
+        span.add(self.ending_at(release));
         let mut next = 0;
         while let Some(piece) = span.pieces.get(next).cloned() {
             let (before, after) = (self.before(&piece), self.after(&piece));
@@ -164,14 +193,12 @@ impl Walker<'_> {
             if !self.can_afford(before.len() + after.len(), span.pieces.len()) {
                 return Err(Unpaired::TooFar);
             }
-            for (other, follows) in
-                before.into_iter().map(|other| (other, false)).chain(after.into_iter().map(|other| (other, true)))
-            {
-                let number = *numbers.entry(other.key()).or_insert_with(|| {
-                    span.pieces.push(other);
-                    span.pieces.len() - 1
-                });
-                span.edges.extend(follows.then_some((next, number)));
+            for other in &before {
+                span.add(other.clone());
+            }
+            for other in &after {
+                let number = span.add(other.clone());
+                span.edges.push((next, number));
             }
             next += 1;
         }
@@ -183,7 +210,7 @@ impl Walker<'_> {
     pub(super) fn is_nested(&self, span: &Span) -> bool {
         let is_given_away = self.index.objects[self.object as usize].is_given_away;
         let is_retained = |piece: &Piece| match piece.head {
-            _ if self.index.threats(piece.places.clone()).next().is_some() => Some(false),
+            _ if self.index.first_threat(piece.places.clone()).is_some() => Some(false),
             End::Event(_, event) => Some(matches!(event, Event::Retain | Event::Acquire)),
             _ => None,
         };
