@@ -44,6 +44,15 @@ fn cost(cpus: &[u32], command: &Command) -> Result<Cost> {
     Ok(Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 })
 }
 
+/// The user and system time that `command` takes. The shell gives milliseconds, where `time` gives only hundredths.
+pub fn cpu_seconds(command: &Command) -> Result<f64> {
+    let output =
+        wrap(command!("bash", "-c", r#"LC_ALL=C TIMEFORMAT=$'\n%3U %3S'; time "$@""#, "bash"), command).run()?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    let times = report.lines().last().context("bash reported no time")?;
+    times.split(' ').map(|seconds| Ok(seconds.parse::<f64>()?)).sum()
+}
+
 /// The seconds on the `<seconds> s  total` line of a `-time-passes` report.
 pub fn total_seconds(report: &str) -> Option<f64> {
     report.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {

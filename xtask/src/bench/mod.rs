@@ -1,5 +1,6 @@
 //! Planish beside `opt-22` on the corpus. In every pair of measurements here, Planish's comes first.
 
+mod arc;
 mod growth;
 mod kernels;
 pub mod measure;
@@ -42,6 +43,8 @@ enum Other {
     Growth(growth::Args),
     /// Compare the speed of small numeric loops in C, C++ and Rust with their speed after opt-22 -O2
     Kernels(kernels::Args),
+    /// Time the ARC passes beside opt-22's, on Objective-C's IR
+    Arc(arc::Args),
 }
 
 /// The command line of `bench`.
@@ -69,6 +72,7 @@ pub fn run(args: &Args) -> Result<()> {
     match &args.other {
         Some(Other::Growth(args)) => return growth::run(args),
         Some(Other::Kernels(args)) => return kernels::run(args),
+        Some(Other::Arc(args)) => return arc::run(args),
         None => {}
     }
     let cache = Cache::open()?;
