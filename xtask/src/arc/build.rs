@@ -1,5 +1,6 @@
 //! Compiling Objective-C with either optimizer, and running it on the counting runtime.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -17,7 +18,7 @@ pub struct Builder {
 }
 
 fn clang(source: &Path, output: &Path) -> Command {
-    let mut clang = command!("clang-22", "-fobjc-runtime=macosx-10.15", "-fblocks", "-fno-objc-exceptions", "-w");
+    let mut clang = command!("clang-22", "-fobjc-runtime=macosx-10.15", "-fblocks", "-w");
     clang.arg("-c").arg(source).arg("-o").arg(output);
     clang
 }
@@ -50,10 +51,14 @@ impl Builder {
         let folder = TempDir::new()?;
         let [module, finished, object, program] =
             ["module.bc", "finished.bc", "program.o", "program"].map(|name| folder.path().join(name));
-        clang(source, &module).args(["-fobjc-arc", "-O2", "-emit-llvm"]).args(flags).run()?;
+        // By default, ARC leaks what an exception passes.
+        let catches = fs::read_to_string(source)?.contains("@try");
+        let exceptions = if catches { "-fobjc-arc-exceptions" } else { "-fno-objc-exceptions" };
+        clang(source, &module).args(["-fobjc-arc", exceptions, "-O2", "-emit-llvm"]).args(flags).run()?;
         finish(&module).arg("-o").arg(&finished).run()?;
         native::llc(&finished, 0, &object).run_silently()?;
-        command!("clang-22", "-fuse-ld=lld", &object, self.runtime.path().join("runtime.o"), "-o", &program).run()?;
+        let runtime = self.runtime.path().join("runtime.o");
+        command!("clang-22", "-fuse-ld=lld", &object, runtime, "-lstdc++", "-o", &program).run()?;
         Ok(String::from_utf8(native::output(&program)?)?)
     }
 }

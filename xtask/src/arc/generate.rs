@@ -1,13 +1,15 @@
 //! Random Objective-C programs that are correct under ARC, and that check what its specification promises.
 //!
 //! ARC does not retain an argument for the caller, so arguments have no side effects. Nothing else depends on when an
-//! object dies.
+//! object dies. No exception leaves a `dealloc`, or a `@finally`, where it would leak a result on its way out.
 
 use fastrand::Rng;
 
 const PRELUDE: &str = include_str!("../../workloads/arc/prelude.h");
 const GLOBALS: usize = 3;
 const MAX_NESTING: usize = 2;
+/// One seed in this many gives a program with exceptions.
+const THROWING_SEEDS: u64 = 4;
 
 /// One program. `$` in its text stands for a prefix of its own.
 pub struct Program {
@@ -15,6 +17,8 @@ pub struct Program {
     pub seed: u64,
     /// Whether it uses the same objects however early they die: it has no weak references and no busy `dealloc`.
     pub is_predictable: bool,
+    /// Whether it throws and catches exceptions.
+    pub throws: bool,
     text: String,
 }
 
@@ -29,10 +33,10 @@ pub fn source(programs: &[Program]) -> String {
 /// The program for `seed`.
 pub fn generate(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
-    let is_predictable = rng.u8(..3) == 0;
-    let mut writer = Writer { rng, is_predictable, ..Writer::default() };
+    let (is_predictable, throws) = (rng.u8(..3) == 0, seed.is_multiple_of(THROWING_SEEDS));
+    let mut writer = Writer { rng, is_predictable, throws, ..Writer::default() };
     let text = writer.program(seed);
-    Program { seed, is_predictable, text }
+    Program { seed, is_predictable, throws, text }
 }
 
 #[derive(Clone)]
@@ -45,6 +49,7 @@ struct Variable {
 struct Writer {
     rng: Rng,
     is_predictable: bool,
+    throws: bool,
     /// Whether the current function keeps to what releases nothing, so that summaries have something to find.
     only_reads: bool,
     /// How many functions may be called.
@@ -65,6 +70,10 @@ impl Writer {
         text += &format!("NOINLINE static void $drain(void) {{ @autoreleasepool {{ {} = nil; }} }}\n", self.global());
         text += "NOINLINE static void $pool(void) { long n = rt_pooled(); $drain(); rt_expect_pooled(n); }\n";
         text += "static void $out(Node *__autoreleasing *out, Node *value) { *out = value; }\n";
+        if self.throws {
+            let linkage = self.pick(&["NOINLINE static", "NOINLINE", "static"]);
+            text += &format!("{linkage} Node *$risky(Node *x) {{ if (COIN && COIN) @throw x; return x; }}\n");
+        }
         for _ in 0..self.rng.usize(1..=3) {
             text += &self.function();
         }
@@ -73,6 +82,7 @@ impl Writer {
         if !self.is_predictable {
             let (global, more) = (self.global(), self.statements(1, MAX_NESTING));
             let pooled = self.pick(&["", "__autoreleasing Node *t = [Node new]; use(t);"]);
+            let more = self.contained(more);
             text += &format!("static void $dealloc(void) {{ {global} = nil; {pooled}\n{more}}}\n");
             start += " on_dealloc = $dealloc;";
         }
@@ -81,13 +91,19 @@ impl Writer {
         self.declare_pair();
         let (body, last) = (self.statements(3, 1), self.functions - 1);
         let call = format!("use($f{last}({}, {}));", self.argument(), self.argument());
+        let work = self.contained(body) + &self.contained(call);
         let clear = "on_dealloc = 0; stored_block = 0; $g0 = nil; $g1 = nil; $g2 = nil; $weak = nil;";
         let end = self.pick(&["", "use(a);", "use(a); use(b);"]);
         text + &format!(
             "static void $main(void) {{ {start} {fill}\n\
              for (int round = 0; round < 3; round++) @autoreleasepool {{ Node *a = {first}, *b = {second};\n\
-             {body}{call} {end} }}\n{clear} }}\n"
+             {work} {end} }}\n{clear} }}\n"
         )
+    }
+
+    /// `statements`, so that no exception leaves them.
+    fn contained(&self, statements: String) -> String {
+        if self.throws { format!("@try {{ {statements} }} @catch (...) {{ total++; }}\n") } else { statements }
     }
 
     fn function(&mut self) -> String {
@@ -149,7 +165,15 @@ impl Writer {
         if self.rng.bool() { "[Node new]".into() } else { self.global() }
     }
 
+    /// Whether to write something that throws or catches here.
+    fn is_exceptional(&mut self) -> bool {
+        self.throws && !self.only_reads && self.rng.u8(..5) == 0
+    }
+
     fn value(&mut self) -> String {
+        if self.is_exceptional() {
+            return format!("$risky({})", self.argument());
+        }
         match self.rng.u8(..12) {
             0 | 1 if self.functions > 0 => {
                 format!("$f{}({}, {})", self.rng.usize(..self.functions), self.argument(), self.argument())
@@ -175,7 +199,24 @@ impl Writer {
     }
 
     fn statement(&mut self, depth: usize) -> String {
-        if depth < MAX_NESTING && self.rng.bool() { self.compound(depth) } else { self.simple() }
+        match (depth < MAX_NESTING && self.rng.bool(), self.is_exceptional()) {
+            (true, true) => self.try_statement(depth),
+            (true, false) => self.compound(depth),
+            (false, true) => format!("if (COIN) {{ {} = nil; @throw {}; }}", self.global(), self.value()),
+            (false, false) => self.simple(),
+        }
+    }
+
+    fn try_statement(&mut self, depth: usize) -> String {
+        let (name, body) = (self.fresh(), self.statements(3, depth + 1));
+        let risk = format!("{} = $risky({});", self.place(), self.argument());
+        let handler = match self.rng.u8(..4) {
+            0 => format!("@catch (...) {{ {} }}", self.statements(2, depth + 1)),
+            1 => format!("@catch (...) {{ {} if (COIN) @throw; }}", self.statements(1, depth + 1)),
+            2 => format!("@catch (id e) {{ Node *{name} = e; {} }}", self.with_variable(&name, true, depth)),
+            _ => format!("@finally {{ {} = nil; use({}); }}", self.global(), self.local()),
+        };
+        format!("@try {{ {body}{risk} }} {handler} use({});", self.local())
     }
 
     fn simple(&mut self) -> String {

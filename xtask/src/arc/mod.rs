@@ -37,6 +37,9 @@ pub struct Args {
     /// Instead, count the calls that remain in the real ARC sources under this folder, beside clang's
     #[arg(long, value_name = "FOLDER", conflicts_with_all = ["seed", "count", "no_clang", "cases"])]
     sources: Option<PathBuf>,
+    /// Keep the unoptimized IR of those sources here, in a folder for each target, for `bench arc`
+    #[arg(long, value_name = "FOLDER", requires = "sources")]
+    keep_ir: Option<PathBuf>,
     /// Where to save failing programs [default: target/arc-failures]
     #[arg(long, value_name = "FOLDER")]
     failures: Option<PathBuf>,
@@ -46,15 +49,18 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let tool = args.tool.prepare()?;
     if let Some(package) = &args.sources {
-        return sources::run(&tool, package);
+        return sources::run(&tool, package, args.keep_ir.as_deref());
     }
     let builder = Builder::new(tool)?;
     if let Some(folder) = &args.cases {
         return run_cases(&builder, folder);
     }
-    let programs: Vec<_> = (args.seed..args.seed + args.count).map(generate).collect();
+    // Exceptions change how a whole module is compiled.
+    let (throwing, plain): (Vec<_>, _) =
+        (args.seed..args.seed + args.count).map(generate).partition(|program| program.throws);
     let check = |programs| check(args, &builder, programs);
-    let modules: Vec<_> = programs.chunks(PROGRAMS_PER_MODULE).par_bridge().map(check).collect::<Result<_>>()?;
+    let modules = throwing.chunks(PROGRAMS_PER_MODULE).chain(plain.chunks(PROGRAMS_PER_MODULE));
+    let modules: Vec<_> = modules.par_bridge().map(check).collect::<Result<_>>()?;
     let verdicts = || modules.iter().flatten();
     let failed = verdicts().filter(|verdict| verdict.ours.is_none()).count() as u64;
     println!("arc: {} of {} programs run without a fault", args.count - failed, args.count);

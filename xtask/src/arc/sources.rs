@@ -19,7 +19,7 @@ const TARGETS: [(&str, &str); 2] = [("Linux", LINUX), ("arm64 macOS", "--target=
 type Counts = [[usize; 3]; TARGETS.len()];
 
 /// Optimizes each file under `package` that compiles here, checks the result with LLVM, and prints the totals.
-pub fn run(tool: &Tool, package: &Path) -> Result<()> {
+pub fn run(tool: &Tool, package: &Path, keep_ir: Option<&Path>) -> Result<()> {
     let files = command!("find", package, "-name", "*.[hm]").read()?;
     let (sources, headers): (BTreeSet<_>, _) = files.lines().partition(|file| file.ends_with(".m"));
     let folders: BTreeSet<_> =
@@ -29,7 +29,7 @@ pub fn run(tool: &Tool, package: &Path) -> Result<()> {
     flags.extend(["-isystem", "/usr/include/GNUstep", "-idirafter", compiler_headers.trim()].map(PathBuf::from));
     flags.extend(folders.into_iter().flat_map(|folder| ["-I".into(), folder.into()]));
 
-    let counts = sources.par_iter().map(|source| count(tool, source, &flags)).collect::<Result<Vec<_>>>()?;
+    let counts = sources.par_iter().map(|source| count(tool, source, &flags, keep_ir)).collect::<Result<Vec<_>>>()?;
     let counts: Vec<Counts> = counts.into_iter().flatten().collect();
     println!("arc: {} of {} files compile in {}", counts.len(), sources.len(), package.display());
     ensure!(!counts.is_empty(), "are libgnustep-base-dev, libobjc-12-dev and libblocksruntime-dev installed?");
@@ -45,7 +45,7 @@ pub fn run(tool: &Tool, package: &Path) -> Result<()> {
 }
 
 /// `None` if clang rejects the file, as it does those that need Apple's frameworks.
-fn count(tool: &Tool, source: &str, flags: &[PathBuf]) -> Result<Option<Counts>> {
+fn count(tool: &Tool, source: &str, flags: &[PathBuf], keep_ir: Option<&Path>) -> Result<Option<Counts>> {
     let folder = tempfile::tempdir()?;
     let stages = ["before.ll", "ours.ll", "clangs.ll"].map(|name| folder.path().join(name));
     let ([before, ours, clangs], expanded) = (&stages, folder.path().join("source.mi"));
@@ -54,10 +54,14 @@ fn count(tool: &Tool, source: &str, flags: &[PathBuf]) -> Result<Option<Counts>>
         return Ok(None);
     }
     let mut counts = Counts::default();
-    for ((_, target), counts) in TARGETS.iter().zip(&mut counts) {
+    for ((name, target), counts) in TARGETS.iter().zip(&mut counts) {
         let clang = |output| command!("clang-22", "-O2", "-S", "-emit-llvm", target, &expanded, "-o", output);
         if !clang(before).args(LANGUAGE).args(["-Xclang", "-disable-llvm-passes"]).attempt()?.status.success() {
             return Ok(None);
+        }
+        if let Some(kept) = keep_ir.map(|folder| folder.join(name.replace(' ', "-"))) {
+            fs::create_dir_all(&kept)?;
+            fs::copy(before, kept.join(Path::new(source).with_extension("ll").file_name().unwrap_or_default()))?;
         }
         clang(clangs).args(LANGUAGE).run()?;
         tool.on(before).arg(tool.pipeline_flag()).args(["-S", "-o"]).arg(ours).run()?;
