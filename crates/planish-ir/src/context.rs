@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering::Relaxed};
 
 use crate::attribute::AttrTables;
 use crate::body::Stamp;
@@ -27,6 +27,8 @@ pub struct Context {
     pub(crate) field_paths: Interner<Box<[u32]>>,
     pub(crate) bundles: Interner<Box<[BundleShape]>>,
     pub(crate) globals: Interner<GlobalLabel>,
+    /// For each intrinsic, whether a global was ever named after it.
+    named_intrinsics: Box<[AtomicBool]>,
     /// The function of each body ever made, by its stamp less `first_stamp`.
     stamp_owners: Interner<Global>,
     first_stamp: NonZeroU32,
@@ -44,6 +46,7 @@ impl Default for Context {
             field_paths: Interner::default(),
             bundles: Interner::starting_with_empty(),
             globals: Interner::default(),
+            named_intrinsics: Intrinsic::all().map(|_| AtomicBool::new(false)).collect(),
             stamp_owners: Interner::default(),
             // Random, so that a handle kept from another module is caught too, with no counter shared between them.
             first_stamp: NonZeroU32::MIN.saturating_add(RandomState::new().hash_one(()) as u32 >> 1),
@@ -92,7 +95,16 @@ impl Context {
     pub(crate) fn set_global_name(&self, global: Global, name: Str) {
         let label = self.globals.get(global.0);
         label.name.store(name.0, Relaxed);
-        label.intrinsic.store(Intrinsic::from_name(self.str(name)).map_or(NO_INTRINSIC, |found| found.0), Relaxed);
+        let intrinsic = Intrinsic::from_name(self.str(name));
+        label.intrinsic.store(intrinsic.map_or(NO_INTRINSIC, |found| found.0), Relaxed);
+        intrinsic.inspect(|found| self.named_intrinsics[usize::from(found.0)].store(true, Relaxed));
+    }
+
+    /// False if the module never declared `intrinsic`, so that a pass need not look for calls of it. Another thread
+    /// may declare it at any time, so the answer must decide nothing else.
+    #[inline]
+    pub fn may_declare(&self, intrinsic: Intrinsic) -> bool {
+        self.named_intrinsics[usize::from(intrinsic.0)].load(Relaxed)
     }
 
     /// The intrinsic that `global` is named after.

@@ -4,7 +4,7 @@ mod fuse;
 mod handover;
 mod reuse;
 
-use planish_ir::{Align, AttrKind, Body, Inst, Op};
+use planish_ir::{Align, AttrKind, Body, Bundles, Inst, Op};
 use planish_pass::{FunctionCx, Registry, Setting};
 
 use crate::model::{ArcCall, Emitter, is_null, module_has_arc, set_tail};
@@ -22,12 +22,16 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
 
 /// The ARC calls of `body`, and the calls that give an object to an attached call.
 fn find_calls(body: &Body) -> (Vec<(Inst, ArcCall)>, Vec<Inst>) {
-    let (mut calls, mut with_attached) = (Vec::new(), Vec::new());
+    let (mut calls, mut with_attached) = (Vec::with_capacity(body.inst_count() / 2), Vec::new());
+    let has_bundles = |inst| body.op(inst).call_info().is_some_and(|info| info.bundles != Bundles::NONE);
     for block in body.blocks() {
         for inst in body.insts(block) {
             if let Some(kind) = ArcCall::of(body, inst) {
                 calls.push((inst, kind));
-            } else if body.call(inst).is_some_and(|call| call.has_attached_call()) && body.ty(inst).is_ptr() {
+            } else if has_bundles(inst)
+                && body.ty(inst).is_ptr()
+                && body.call(inst).is_some_and(|call| call.has_attached_call())
+            {
                 with_attached.push(inst);
             }
         }

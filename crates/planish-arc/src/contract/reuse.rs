@@ -62,15 +62,10 @@ pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>, calls: &[(Inst, 
     }
     let mut is_source = InstMap::new(body);
     sources.for_each(|call| is_source[call] = true);
-    let mut phi_inputs = BlockMap::<Vec<Use>>::new(body);
-    for user in body.blocks().flat_map(|block| body.phis(block)).filter(|&phi| body.ty(phi).is_ptr()) {
-        (0..)
-            .step_by(2)
-            .zip(body.incoming(user))
-            .for_each(|(index, (_, block))| phi_inputs[block].push(Use { user, index }));
-    }
+    let phi_inputs = phi_inputs(body);
     let (dom, entry) = ((body.block_count() > 1).then(|| cx.analysis::<DomTree>(body)), [body.entry()]);
-    let mut copies = Copies { dom: dom.as_deref(), groups: ValueNumbers::new(body), calls: Vec::new() };
+    let mut copies =
+        Copies { dom: dom.as_deref(), groups: ValueNumbers::new(body), calls: Vec::with_capacity(calls.len()) };
     for &block in copies.dom.map_or(&entry[..], |dom| dom.preorder(body)) {
         let mut walk = body.walk(block);
         while let Some(user) = walk.next(body) {
@@ -81,6 +76,20 @@ pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>, calls: &[(Inst, 
                 copies.add(body, user);
             }
         }
-        phi_inputs[block].iter().for_each(|&input| copies.update(body, block, input));
+        phi_inputs.iter().flat_map(|inputs| &inputs[block]).for_each(|&input| copies.update(body, block, input));
     }
+}
+
+/// The pointers that each block gives to phis, if any does.
+fn phi_inputs(body: &Body) -> Option<BlockMap<Vec<Use>>> {
+    let mut inputs = None;
+    for block in body.blocks() {
+        for user in body.phis(block).filter(|&phi| body.ty(phi).is_ptr()) {
+            let inputs: &mut BlockMap<Vec<Use>> = inputs.get_or_insert_with(|| BlockMap::new(body));
+            for (number, (_, from)) in body.incoming(user).enumerate() {
+                inputs[from].push(Use { user, index: 2 * number });
+            }
+        }
+    }
+    inputs
 }

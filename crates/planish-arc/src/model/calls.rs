@@ -115,6 +115,13 @@ impl ArcCall {
         matches!(self, Self::Autorelease | Self::AutoreleaseResult)
     }
 
+    /// Whether it may take one from some object's count, or run other code that may.
+    pub fn may_release(self) -> bool {
+        use ArcCall::*;
+        let only_counts_up = self.is_retain() || matches!(self, RetainAutorelease | RetainAutoreleaseResult);
+        !(only_counts_up || self.is_autorelease() || matches!(self, NoopCast | KeepAlive | KeepResult))
+    }
+
     /// Whether its first argument is the slot of a weak reference.
     pub fn is_weak(self) -> bool {
         use ArcCall::*;
@@ -122,9 +129,9 @@ impl ArcCall {
     }
 }
 
-/// Whether the module declares any entry point. A few look-ups, however large the module is.
+/// Whether the module has ever declared an entry point. It takes no time, however large the module is.
 pub fn module_has_arc(symbols: &Symbols) -> bool {
-    ArcCall::INTRINSICS.iter().any(|intrinsic| symbols.global_named(intrinsic.name()).is_some())
+    ArcCall::INTRINSICS.iter().any(|&intrinsic| symbols.may_declare(intrinsic))
 }
 
 /// The ARC calls of `body`, in the order that they print.

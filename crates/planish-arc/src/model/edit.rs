@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use planish_ir::{
     AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind, Value,
 };
+use smallvec::SmallVec;
 
 use super::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE};
 
@@ -89,7 +90,7 @@ impl<'module> Emitter<'module> {
         callee: Value,
         args: &[Value],
     ) -> Inst {
-        let mut operands = args.to_vec();
+        let mut operands = SmallVec::<[Value; 4]>::from_slice(args);
         if let Some(pad) = self.funclet(body, body.block_at(position)) {
             let shape = BundleShape { tag: self.symbols.intern("funclet"), len: 1 };
             info.bundles = self.symbols.bundles(&[shape]).expect("the module has too many shapes of operand bundle");
@@ -126,7 +127,7 @@ impl<'module> Emitter<'module> {
     /// Gives `call` the `tail` and `nounwind` markings that every call of `kind` can have.
     pub fn mark(&self, body: &mut Body, call: Inst, kind: ArcCall) {
         use ArcCall::*;
-        let old @ Op::Call(mut info, mut tail) = body.op(call) else { return };
+        let Op::Call(info, tail) = body.op(call) else { return };
         let wanted = match kind {
             Retain | RetainResult | ClaimResult | AutoreleaseResult => Some(TailKind::Tail),
             // As a tail call, the runtime could take it for an `AutoreleaseResult` and keep the object out of the pool.
@@ -134,14 +135,12 @@ impl<'module> Emitter<'module> {
             Release | PoolPush | PoolPop => tail,
             _ => return,
         };
-        if matches!(tail, None | Some(TailKind::Tail)) {
-            tail = wanted;
-        }
         if !info.attrs.has(self.symbols, AttrKind::NoUnwind) {
-            info.attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
+            let attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
+            body.set_op(call, Op::Call(CallInfo { attrs, ..info }, tail));
         }
-        if Op::Call(info, tail) != old {
-            body.set_op(call, Op::Call(info, tail));
+        if wanted != tail {
+            set_tail(body, call, wanted);
         }
     }
 

@@ -1,6 +1,6 @@
 //! What an instruction may do to reference counts, judged by the instruction alone.
 
-use planish_ir::{Body, Call, Inst, Intrinsic, MemoryKind, Op, Symbols, Value};
+use planish_ir::{Body, Call, CastOp, Inst, Intrinsic, MemoryKind, Op, Symbols, Value};
 
 use super::{ArcCall, may_be_counted};
 
@@ -32,12 +32,9 @@ fn synchronizes(op: Op) -> bool {
 /// Whether `inst` may take one from some object's count. The `dealloc` that follows may release any other object,
 /// so there is no asking which.
 pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
-    use ArcCall::*;
     let (op, intrinsic) = (body.op(inst), body.intrinsic(inst));
     match intrinsic.and_then(ArcCall::from_intrinsic).filter(|_| matches!(op, Op::Call(..))) {
-        Some(Retain | RetainResult | Autorelease | AutoreleaseResult | RetainAutorelease | RetainAutoreleaseResult)
-        | Some(NoopCast | KeepAlive | KeepResult) => false,
-        Some(_) => true,
+        Some(kind) => kind.may_release(),
         None => match body.call(inst) {
             Some(call) => may_run_other_code(symbols, body, &call, intrinsic),
             None => synchronizes(op),
@@ -60,20 +57,21 @@ pub fn may_autorelease(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
 ///
 /// Comparing a pointer with a constant needs no object. Nor does storing it: whoever loads it later relies on a
 /// count of its own.
-pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, mut visit: impl FnMut(Value)) {
+pub fn for_each_used_object(symbols: &Symbols, body: &Body, inst: Inst, visit: impl FnMut(Value)) {
+    used_operands(symbols, body, inst).filter(|&operand| may_be_counted(symbols, body, operand)).for_each(visit);
+}
+
+/// The operands that [`for_each_used_object`] visits if they may be counted.
+#[inline]
+pub(crate) fn used_operands(symbols: &Symbols, body: &Body, inst: Inst) -> impl Iterator<Item = Value> {
     let operands = body.operands(inst);
-    let is_counted = |operand: &Value| may_be_counted(symbols, body, *operand);
     let range = match body.op(inst) {
-        Op::ICmp(_) if !operands.clone().all(|operand| is_counted(&operand)) => return,
+        Op::ICmp(_) if !operands.clone().all(|operand| may_be_counted(symbols, body, operand)) => 0..0,
         // These only make another pointer, whose provenance leads back to this one.
-        Op::Phi | Op::Select | Op::Gep(_) | Op::Cast(planish_ir::CastOp::BitCast) if body.ty(inst).is_ptr() => return,
+        Op::Phi | Op::Select | Op::Gep(_) | Op::Cast(CastOp::BitCast) if body.ty(inst).is_ptr() => 0..0,
         Op::Store(_) => 1..2,
         Op::Call(..) | Op::Invoke(_) | Op::CallBr(..) => 0..operands.len() - 1,
         _ => 0..operands.len(),
     };
-    for operand in operands.take(range.end).skip(range.start) {
-        if is_counted(&operand) {
-            visit(operand);
-        }
-    }
+    range.map_while(move |index| operands.get(index))
 }

@@ -4,7 +4,7 @@
 //! own account, so using one does not need a retain that was made through the other.
 
 use planish_ir::{Body, CastOp, Op, Symbols, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::identity::copied_from;
@@ -34,13 +34,19 @@ impl Origins {
 /// Remembers which origins are stored. It stays right while edits only add, move and erase ARC calls.
 #[derive(Default)]
 pub struct Provenance {
-    stored: FxHashMap<Value, bool>,
+    /// By [`Value::local_index`].
+    stored: Vec<Option<bool>>,
 }
 
 impl Provenance {
     /// Whether a load may give a pointer with these origins: it is loaded itself, or this function may store it.
     pub fn is_in_memory(&mut self, body: &Body, origins: &Origins) -> bool {
-        let is_stored = |&origin: &Value| *self.stored.entry(origin).or_insert_with(|| is_stored(body, origin));
+        if self.stored.len() < body.value_capacity() {
+            self.stored.resize(body.value_capacity(), None);
+        }
+        let is_stored = |&origin: &Value| {
+            origin.local_index().is_none_or(|index| *self.stored[index].get_or_insert_with(|| is_stored(body, origin)))
+        };
         origins.is_loaded || origins.named.iter().any(is_stored)
     }
 }

@@ -97,7 +97,7 @@ fn edit_then_erase_pools(
 
 /// Deletes the pools that nothing can put an object in, and does nothing else.
 pub(crate) fn erase_empty_pools(module: &mut Module, log: &mut Log) {
-    if module.global_named(ArcCall::PoolPush.intrinsic().name()).is_some() {
+    if module.may_declare(ArcCall::PoolPush.intrinsic()) {
         edit_then_erase_pools(module, log, |body, _, _| {
             body.all_insts().any(|inst| ArcCall::of(body, inst) == Some(ArcCall::PoolPush))
         });

@@ -14,7 +14,13 @@ const MAX_COPIES: usize = 16;
 const MAX_INPUTS: usize = 256;
 
 pub(super) fn skip_null_inputs(body: &mut Body, task: &mut Task, call: Inst, kind: ArcCall) {
-    if kind != ArcCall::Autorelease && !(kind == ArcCall::Release && is_imprecise(body, call)) {
+    let is_on_phi = || matches!(body.definition(identity(body, body.operand(call, 0))), Some((_, Op::Phi)));
+    let may_move = match kind {
+        ArcCall::Autorelease => is_on_phi(),
+        ArcCall::Release => is_on_phi() && is_imprecise(body, call),
+        _ => false,
+    };
+    if !may_move {
         return;
     }
     let mut pending: SmallVec<[Inst; 4]> = smallvec![call];

@@ -92,14 +92,18 @@ impl Body {
     /// Changes what `inst` does, keeping its operands, type and uses. Flags that `op` cannot carry are dropped.
     #[track_caller]
     pub fn set_op(&mut self, inst: Inst, op: Op) {
-        let operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
-        let slot = self.slots[inst.index()];
+        let slot = self.slots[self.check_inst(inst)];
         let same_role = std::mem::discriminant(&op) == std::mem::discriminant(&slot.op)
             || ![op, slot.op].iter().any(|op| op.is_phi() || op.is_terminator());
         if !same_role {
             self.refuse("a phi or terminator cannot change its kind in place: create the new one and replace it", inst);
         }
-        self.require_well_typed(op, slot.ty, &operands);
+        let only_markings_differ = matches!((slot.op, op), (Op::Call(old, _), Op::Call(new, _))
+            if (old.signature, old.bundles) == (new.signature, new.bundles));
+        if !only_markings_differ {
+            let operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
+            self.require_well_typed(op, slot.ty, &operands);
+        }
         self.slots[inst.index()] = Slot { op, flags: slot.flags & self.cx.allowed_flags(op, slot.ty), ..slot };
         self.count_change(if op.can_access_memory() { op } else { slot.op });
     }

@@ -10,8 +10,8 @@ use smallvec::{SmallVec, smallvec};
 use super::layout::{Layout, Place};
 use super::marks::Marks;
 use crate::model::{
-    ArcCall, Origins, Provenance, ValueNumbers, attached_call, cast_source, for_each_used_object, identity,
-    is_imprecise, may_release,
+    ArcCall, Origins, Provenance, ValueNumbers, attached_call, cast_source, identity, is_imprecise, may_be_counted,
+    may_release, used_operands,
 };
 
 /// Something that happens to one object, and that a span of it cannot cross.
@@ -68,9 +68,16 @@ pub(super) struct Index {
 /// Whether some identity is both retained and released, and no more than `max_pointers` are either. Of `calls`, some
 /// may have been erased or converted since they were listed.
 pub(super) fn is_worthwhile(body: &Body, calls: &[(Inst, ArcCall)], max_pointers: usize) -> bool {
+    let counting = calls.iter().filter(|&&(call, kind)| match kind {
+        ArcCall::Retain | ArcCall::Release => body.contains(call),
+        ArcCall::RetainResult => body.contains(call) && ArcCall::of(body, call) == Some(ArcCall::Retain),
+        _ => false,
+    });
+    if counting.clone().all(|&(_, kind)| kind == ArcCall::Release) {
+        return false;
+    }
     let (mut first_was_release, mut pointers, mut has_both) = (ValueNumbers::new(body), 0, false);
-    for &(call, _) in calls.iter().filter(|&&(call, _)| body.contains(call)) {
-        let Some(kind @ (ArcCall::Retain | ArcCall::Release)) = ArcCall::of(body, call) else { continue };
+    for &(call, kind) in counting {
         let (object, is_release) = (identity(body, body.operand(call, 0)), u32::from(kind == ArcCall::Release));
         pointers += usize::from(first_was_release.get(object).is_none());
         has_both |= first_was_release.get_or_insert(object, is_release) != is_release;
@@ -129,10 +136,13 @@ impl Survey<'_> {
         for place in 0..self.insts.len() as Place {
             let (inst, kind) = self.insts[place as usize];
             let op = body.op(inst);
-            // A retain must not sink past `clang.arc.use`, which marks where some other owner's count ends.
-            if kind == Some(ArcCall::KeepAlive)
-                || kind != Some(ArcCall::PoolPush) && op.can_access_memory() && may_release(self.symbols, body, inst)
-            {
+            let is_threat = match kind {
+                // A retain must not sink past `clang.arc.use`, which marks where some other owner's count ends.
+                Some(ArcCall::KeepAlive) => true,
+                Some(kind) => kind != ArcCall::PoolPush && kind.may_release(),
+                None => op.can_access_memory() && may_release(self.symbols, body, inst),
+            };
+            if is_threat {
                 self.members.push((THREAT, place, ()));
             }
             if kind.is_some_and(|kind| kind.is_autorelease() || kind == ArcCall::PoolPush) {
@@ -181,20 +191,22 @@ impl Survey<'_> {
             is_wanted: [false; FIRST_NAMED as usize],
             named: ValueNumbers::new(body),
             count: FIRST_NAMED,
-            known: Vec::with_capacity(self.insts.len() / 2),
+            known: Vec::with_capacity(self.insts.len()),
             numbers: ValueNumbers::new(body),
         };
         self.objects.iter_mut().for_each(|object| classifier.choose_for(object));
         for (place, &(inst, _)) in (0..).zip(&self.insts) {
-            for_each_used_object(symbols, body, inst, |pointer| {
-                let object = pointer.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(pointer);
-                classifier.of_use(object).iter().for_each(|&class| self.members.push((class, place, ())));
-            });
+            for operand in used_operands(symbols, body, inst).filter(|operand| operand.local_index().is_some()) {
+                let pointer = operand.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(operand);
+                classifier.of_use(pointer).iter().for_each(|&class| self.members.push((class, place, ())));
+            }
             if classifier.is_wanted[THROUGH_SLOT as usize] && is_handed_slot(symbols, body, inst) {
                 self.members.push((THROUGH_SLOT, place, ()));
             }
         }
-        self.objects.iter_mut().for_each(|object| object.own_classes = classifier.of_use(object.value).into());
+        for object in &mut self.objects {
+            object.own_classes = Classes::from_slice(classifier.of_use(object.value));
+        }
         classifier.count
     }
 }
@@ -239,12 +251,14 @@ impl Classifier<'_> {
     fn of_use(&mut self, pointer: Value) -> &[Class] {
         let number = self.numbers.get_or_insert(pointer, self.known.len() as u32) as usize;
         if number == self.known.len() {
-            self.classify(pointer);
+            let is_counted = may_be_counted(self.symbols, self.body, pointer);
+            let classes = if is_counted { self.classify(pointer) } else { Classes::new() };
+            self.known.push(classes);
         }
         &self.known[number]
     }
 
-    fn classify(&mut self, pointer: Value) {
+    fn classify(&mut self, pointer: Value) -> Classes {
         let origins = Origins::of(self.symbols, self.body, pointer);
         let is_in_memory = self.is_wanted[IN_MEMORY as usize] && self.provenance.is_in_memory(self.body, &origins);
         let mut classes = Classes::new();
@@ -256,7 +270,7 @@ impl Classifier<'_> {
             }
         }
         origins.named.iter().filter_map(|&origin| self.named.get(origin)).for_each(|class| classes.push(class));
-        self.known.push(classes);
+        classes
     }
 }
 
@@ -293,10 +307,12 @@ impl Index {
         self.objects[object as usize].own_classes.iter().for_each(|&class| self.members.remove(class, place));
     }
 
+    #[inline]
     pub(super) fn first_event(&self, object: u32, places: Range<Place>) -> Option<(Place, Event)> {
         self.events.first(object, places)
     }
 
+    #[inline]
     pub(super) fn last_event(&self, object: u32, places: Range<Place>) -> Option<(Place, Event)> {
         self.events.last(object, places)
     }
@@ -314,8 +330,11 @@ impl Index {
     }
 
     pub(super) fn last_use(&self, object: u32, places: Range<Place>) -> Option<Place> {
-        let last = |&class: &Class| Some(self.members.last(class, places.clone())?.0);
-        self.objects[object as usize].classes.iter().filter_map(last).max()
+        let later = |found: Option<Place>, &class: &Class| {
+            let rest = found.map_or(places.start, |place| place + 1)..places.end;
+            self.members.last(class, rest).map(|(place, ())| place).or(found)
+        };
+        self.objects[object as usize].classes.iter().fold(None, later)
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use planish_analysis::{Analyses, Loops};
 use planish_ir::{Block, BlockMap, Body, Inst};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// A stretch of fewer blocks is walked through, which is more precise.
 const MIN_STRETCH: u32 = 32;
@@ -27,6 +27,7 @@ pub(super) struct Layout {
     /// Lists of blocks, each joined to the next by a stretch: the blocks numbered between the two, which are entered
     /// only from the first and left only for the second.
     chains: Vec<Vec<u32>>,
+    /// By block, if there are enough of them for a stretch.
     chain_of: Vec<Option<u32>>,
 }
 
@@ -39,16 +40,19 @@ impl Layout {
         let mut layout = Self {
             insts: Vec::with_capacity(body.inst_count()),
             starts: Vec::with_capacity(order.len() + 1),
-            predecessors: vec![Neighbours::new(); order.len()],
+            predecessors: order.iter().map(|_| Neighbours::new()).collect(),
             successors: Vec::with_capacity(order.len()),
             chains: Vec::new(),
-            chain_of: vec![None; order.len()],
+            chain_of: Vec::new(),
         };
         for (number, &block) in (0..).zip(&order) {
             layout.starts.push(layout.insts.len() as Place);
             layout.insts.extend(body.insts(block));
-            let successors: Neighbours = body.successors(block).map(|successor| numbers[successor]).collect();
-            successors.iter().for_each(|&successor| layout.predecessors[successor as usize].push(number));
+            let mut successors = Neighbours::new();
+            for successor in body.successors(block).map(|successor| numbers[successor]) {
+                successors.push(successor);
+                layout.predecessors[successor as usize].push(number);
+            }
             layout.successors.push(successors);
         }
         layout.starts.push(layout.insts.len() as Place);
@@ -72,7 +76,7 @@ impl Layout {
 
     /// The furthest block that a long stretch leads to from `block`, without passing `obstacle`.
     pub(super) fn leap_forward(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
-        let chain = &self.chains[self.chain_of[block as usize]? as usize];
+        let chain = &self.chains[(*self.chain_of.get(block as usize)?)? as usize];
         let limit = obstacle().map_or(u32::MAX, |place| self.block_at(place));
         let end = *chain[..chain.partition_point(|&member| member <= limit)].last()?;
         (end > block + MIN_STRETCH).then_some(end)
@@ -80,7 +84,7 @@ impl Layout {
 
     /// The mirror image of [`Self::leap_forward`].
     pub(super) fn leap_back(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
-        let chain = &self.chains[self.chain_of[block as usize]? as usize];
+        let chain = &self.chains[(*self.chain_of.get(block as usize)?)? as usize];
         let limit = obstacle().map_or(0, |place| self.block_at(place));
         let start = *chain.get(chain.partition_point(|&member| member < limit))?;
         (block > start + MIN_STRETCH).then_some(start)
@@ -94,6 +98,7 @@ impl Layout {
         for start in (0..to.len() as u32).rev() {
             ends[start as usize] = stretch_end(start, &from, &to, &ends);
         }
+        self.chain_of = vec![None; ends.len()];
         for start in 0..ends.len() as u32 {
             let members = std::iter::successors(Some(start), |&block| ends[block as usize]);
             let chain: Vec<u32> = members.take_while(|&block| self.chain_of[block as usize].is_none()).collect();
@@ -132,7 +137,8 @@ fn reverse_postorder(body: &Body, loops: Option<&Loops>) -> Vec<Block> {
     }
     let depth = |block| loops.and_then(|loops| Some(loops.depth(body, loops.loop_of(body, block)?)));
     let (mut order, mut seen) = (Vec::with_capacity(body.block_count()), BlockMap::<bool>::new(body));
-    let mut pending: SmallVec<[_; 16]> = smallvec![(body.entry(), false)];
+    let mut pending = Vec::with_capacity(2 * body.block_count());
+    pending.push((body.entry(), false));
     while let Some((block, is_finished)) = pending.pop() {
         if is_finished {
             order.push(block);
@@ -140,7 +146,9 @@ fn reverse_postorder(body: &Body, loops: Option<&Loops>) -> Vec<Block> {
             pending.push((block, true));
             let first = pending.len();
             pending.extend(body.successors(block).map(|successor| (successor, false)));
-            pending[first..].sort_by_key(|&(successor, _)| std::cmp::Reverse(depth(successor)));
+            if loops.is_some() {
+                pending[first..].sort_by_key(|&(successor, _)| std::cmp::Reverse(depth(successor)));
+            }
         }
     }
     order.reverse();

@@ -47,7 +47,7 @@ impl<T: Copy> Marks<T> {
     /// The first member of `group` among `places`.
     #[inline]
     pub(super) fn first(&self, group: u32, places: Range<Place>) -> Option<(Place, T)> {
-        let all = self.group(group);
+        let all = (!places.is_empty()).then(|| self.group(group))?;
         let rest = &all[all.partition_point(|entry| entry.place < places.start)..];
         let entry = &rest[skip_gone(rest.len(), |offset| &rest[offset].gone_ahead)?];
         (entry.place < places.end).then_some((entry.place, entry.mark))
@@ -56,7 +56,7 @@ impl<T: Copy> Marks<T> {
     /// The last member of `group` among `places`.
     #[inline]
     pub(super) fn last(&self, group: u32, places: Range<Place>) -> Option<(Place, T)> {
-        let all = self.group(group);
+        let all = (!places.is_empty()).then(|| self.group(group))?;
         let count = all.partition_point(|entry| entry.place < places.end);
         let back = |offset: usize| &all[count - 1 - offset];
         let entry = back(skip_gone(count, |offset| &back(offset).gone_behind)?);

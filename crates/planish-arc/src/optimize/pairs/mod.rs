@@ -55,7 +55,7 @@ pub(super) fn optimize(body: &mut Body, task: &mut Task, calls: &[(Inst, ArcCall
     let (mut releases, mut removed, mut kept) = (std::mem::take(&mut index.releases), Vec::new(), Vec::new());
     // The last round in which each release was part of a span; for good, once it is removed.
     let mut settled = vec![0; layout.insts.len()];
-    let mut span = Span::default();
+    let mut span = Span::new(&layout);
     for round in 1..=MAX_ROUNDS {
         kept.clear();
         let mut is_worth_another = false;

@@ -96,11 +96,10 @@ fn event_at(end: End) -> Option<Place> {
 /// Whether some path through the span never needs the count.
 fn has_free_path(span: &Span, needs: &[Need]) -> bool {
     let is_free = |piece: usize| needs[piece].hazard().is_none();
-    let start = |(number, piece): (usize, &Piece)| event_at(piece.head).filter(|_| is_free(number));
-    let starts: Vec<_> = span.pieces.iter().enumerate().map(start).collect();
-    let reached = spread(span.edges.iter().copied().filter(|&(_, to)| is_free(to)).collect(), starts.clone());
-    (span.pieces.iter().zip(starts.into_iter().zip(reached)))
-        .any(|(piece, (start, reached))| start.or(reached).is_some() && event_at(piece.tail).is_some())
+    let start_in = |piece: usize| event_at(span.pieces[piece].head).filter(|_| is_free(piece));
+    let reached = spread(span.edges.iter().copied().filter(|&(_, to)| is_free(to)).collect(), needs.len(), start_in);
+    (0..needs.len())
+        .any(|piece| start_in(piece).or(reached[piece]).is_some() && event_at(span.pieces[piece].tail).is_some())
 }
 
 /// Where a release can go after the last use.

@@ -49,27 +49,30 @@ pub(super) fn needs(walker: &Walker, span: &Span) -> Vec<Need> {
     if span.edges.is_empty() {
         return needs;
     }
-    let threats = spread(span.edges.clone(), needs.iter().map(|need| need.first_threat).collect());
+    let threats = spread(span.edges.clone(), needs.len(), |piece| needs[piece].first_threat);
     let backward = span.edges.iter().map(|&(from, to)| (to, from)).collect();
-    let uses = spread(backward, needs.iter().map(|need| need.last_use.or(need.use_after)).collect());
+    let uses = spread(backward, needs.len(), |piece| needs[piece].last_use.or(needs[piece].use_after));
     for (need, (threat, used)) in needs.iter_mut().zip(threats.into_iter().zip(uses)) {
         (need.threat_before, need.use_after) = (threat, need.use_after.or(used));
     }
     needs
 }
 
-/// For each piece, one of the `sources` from which one or more `edges` lead to it.
-pub(super) fn spread(mut edges: Vec<(usize, usize)>, sources: Vec<Option<Place>>) -> Vec<Option<Place>> {
+/// For each of the `pieces`, the source in one from which one or more `edges` lead to it.
+pub(super) fn spread(
+    mut edges: Vec<(usize, usize)>,
+    pieces: usize,
+    source_in: impl Fn(usize) -> Option<Place>,
+) -> Vec<Option<Place>> {
     edges.sort_unstable();
-    let mut reached = vec![None; sources.len()];
-    let mut pending: Vec<(usize, Place)> =
-        (0..).zip(&sources).filter_map(|(piece, &source)| Some((piece, source?))).collect();
+    let (mut reached, mut pending) = (vec![None; pieces], Vec::with_capacity(pieces));
+    pending.extend((0..pieces).filter_map(|piece| Some((piece, source_in(piece)?))));
     while let Some((piece, source)) = pending.pop() {
         let first = edges.partition_point(|&(from, _)| from < piece);
         for &(_, to) in edges[first..].iter().take_while(|&&(from, _)| from == piece) {
             if reached[to].is_none() {
                 reached[to] = Some(source);
-                pending.extend(sources[to].is_none().then_some((to, source)));
+                pending.extend(source_in(to).is_none().then_some((to, source)));
             }
         }
     }

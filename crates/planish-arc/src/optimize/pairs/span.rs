@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
 
 use super::index::{Event, Index};
 use super::layout::{Layout, Place};
@@ -48,7 +47,6 @@ impl Piece {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Span {
     pub(super) pieces: Vec<Piece>,
     /// Each edge, as indices into `pieces`.
@@ -57,9 +55,24 @@ pub(super) struct Span {
     pub(super) releases: Vec<Place>,
     /// By [`Piece::key`], the index in `pieces`. It is never cleared, so an entry counts only if that piece agrees.
     numbers: Vec<u32>,
+    /// Room for the neighbours of one piece.
+    neighbours: Vec<Piece>,
 }
 
 impl Span {
+    /// An empty span, with room for those of a typical function.
+    pub(super) fn new(layout: &Layout) -> Self {
+        const TYPICAL_PIECES: usize = 16;
+        Self {
+            pieces: Vec::with_capacity(TYPICAL_PIECES),
+            edges: Vec::new(),
+            retains: Vec::new(),
+            releases: Vec::new(),
+            numbers: vec![0; 3 * (layout.insts.len() + 1)],
+            neighbours: Vec::new(),
+        }
+    }
+
     /// Empties it, for the next span of the same function.
     fn clear(&mut self) {
         self.pieces.clear();
@@ -95,8 +108,6 @@ pub(super) struct Walker<'a> {
     /// The steps left for the whole function.
     pub(super) budget: &'a Cell<usize>,
 }
-
-type Pieces = SmallVec<[Piece; 2]>;
 
 impl Walker<'_> {
     /// The piece of `block` that contains `places`, which hold no event.
@@ -136,28 +147,30 @@ impl Walker<'_> {
         Piece { places, head: End::Beyond(from), tail: End::Beyond(to) }
     }
 
-    /// The pieces that lead to `piece`: none if it starts at an event, or starts the function.
-    fn before(&self, piece: &Piece) -> Pieces {
+    /// Adds the pieces that lead to `piece`: none if it starts at an event, or starts the function.
+    #[inline]
+    fn before(&self, piece: &Piece, found: &mut Vec<Piece>) {
         let obstacle = || self.index.last_event(self.object, 0..piece.places.start).map(|(place, _)| place);
         match piece.head {
-            End::Event(..) => Pieces::new(),
-            End::Beyond(block) => smallvec![self.last_of(block)],
+            End::Event(..) => {}
+            End::Beyond(block) => found.push(self.last_of(block)),
             End::Block(block) => match self.layout.leap_back(block, obstacle) {
-                Some(start) => smallvec![self.stretch(start, block)],
-                None => self.layout.predecessors[block as usize].iter().map(|&block| self.last_of(block)).collect(),
+                Some(start) => found.push(self.stretch(start, block)),
+                None => found.extend(self.layout.predecessors[block as usize].iter().map(|&block| self.last_of(block))),
             },
         }
     }
 
     /// The mirror image of [`Self::before`].
-    fn after(&self, piece: &Piece) -> Pieces {
+    #[inline]
+    fn after(&self, piece: &Piece, found: &mut Vec<Piece>) {
         let obstacle = || self.index.first_event(self.object, piece.places.end..Place::MAX).map(|(place, _)| place);
         match piece.tail {
-            End::Event(..) => Pieces::new(),
-            End::Beyond(block) => smallvec![self.first_of(block)],
+            End::Event(..) => {}
+            End::Beyond(block) => found.push(self.first_of(block)),
             End::Block(block) => match self.layout.leap_forward(block, obstacle) {
-                Some(end) => smallvec![self.stretch(block, end)],
-                None => self.layout.successors[block as usize].iter().map(|&block| self.first_of(block)).collect(),
+                Some(end) => found.push(self.stretch(block, end)),
+                None => found.extend(self.layout.successors[block as usize].iter().map(|&block| self.first_of(block))),
             },
         }
     }
@@ -173,32 +186,32 @@ impl Walker<'_> {
     /// each path, and no path is ever counted. On failure, `span` has the calls that fail for the same reason.
     pub(super) fn flood(&self, release: Place, span: &mut Span) -> Result<(), Unpaired> {
         span.clear();
-        span.numbers.resize(3 * (self.layout.insts.len() + 1), 0);
         span.add(self.ending_at(release));
         let mut next = 0;
         while let Some(piece) = span.pieces.get(next).cloned() {
-            let (before, after) = (self.before(&piece), self.after(&piece));
+            span.neighbours.clear();
+            self.before(&piece, &mut span.neighbours);
+            let before = span.neighbours.len();
+            self.after(&piece, &mut span.neighbours);
+            let all = span.neighbours.len();
             match piece.tail {
                 End::Event(place, Event::Release { .. }) => span.releases.push(place),
                 End::Event(place, _) => return Err(Unpaired::At(place)),
-                _ if after.is_empty() => return Err(Unpaired::At(piece.places.end - 1)),
+                _ if all == before => return Err(Unpaired::At(piece.places.end - 1)),
                 _ => {}
             }
             match piece.head {
                 End::Event(place, Event::Retain) => span.retains.push(place),
                 End::Event(place, _) => return Err(Unpaired::At(place)),
-                _ if before.is_empty() => return Err(Unpaired::At(piece.places.start)),
+                _ if before == 0 => return Err(Unpaired::At(piece.places.start)),
                 _ => {}
             }
-            if !self.can_afford(before.len() + after.len(), span.pieces.len()) {
+            if !self.can_afford(all, span.pieces.len()) {
                 return Err(Unpaired::TooFar);
             }
-            for other in &before {
-                span.add(other.clone());
-            }
-            for other in &after {
-                let number = span.add(other.clone());
-                span.edges.push((next, number));
+            for neighbour in 0..all {
+                let number = span.add(span.neighbours[neighbour].clone());
+                span.edges.extend((neighbour >= before).then_some((next, number)));
             }
             next += 1;
         }
@@ -228,20 +241,21 @@ impl Walker<'_> {
     fn on_all_paths(
         &self,
         starts: impl Iterator<Item = Piece>,
-        step: fn(&Self, &Piece) -> Pieces,
+        step: fn(&Self, &Piece, &mut Vec<Piece>),
         verdict: impl Fn(&Piece) -> Option<bool>,
     ) -> bool {
-        let (mut pending, mut seen, mut is_proved) = (starts.collect::<Pieces>(), FxHashSet::default(), false);
+        let (mut pending, mut seen, mut is_proved) = (starts.collect::<Vec<_>>(), FxHashSet::default(), false);
+        let mut next = Vec::new();
         while let Some(piece) = pending.pop() {
             match verdict(&piece) {
                 Some(true) => is_proved = true,
                 Some(false) => return false,
                 None => {
-                    let next = step(self, &piece);
+                    step(self, &piece, &mut next);
                     if next.is_empty() || !self.can_afford(next.len(), seen.len()) {
                         return false;
                     }
-                    pending.extend(next.into_iter().filter(|piece| seen.insert(piece.key())));
+                    pending.extend(next.drain(..).filter(|piece| seen.insert(piece.key())));
                 }
             }
         }
