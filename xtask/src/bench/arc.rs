@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
@@ -32,27 +33,40 @@ pub struct Args {
 }
 
 /// Prints, for each input, the CPU time of the passes on one core, less that of reading and writing alone.
+///
+/// `opt` verifies its output even if no pass has run, and Planish does not. So with the verifiers on, the difference
+/// includes one verification on Planish's side only.
 pub fn run(args: &Args) -> Result<()> {
     let (tool, scratch) = (args.tool.prepare()?, TempDir::new()?);
     let passes = format!("-passes={}", tool.passes.as_deref().unwrap_or(PASSES));
     let row = |input: &PathBuf| {
         let (module, output) = (prepare(input, args.copies, scratch.path())?, scratch.path().join("output.bc"));
-        // For each optimizer, without the passes and with them.
-        let mut best = [[f64::INFINITY; 2]; 2];
-        for _ in 0..args.rounds {
-            for (best, optimizer) in best.iter_mut().zip([&tool.path, Path::new("opt-22")]) {
-                for (best, flag) in best.iter_mut().zip([None, Some(&passes)]) {
-                    let run = measure::pinned(&[0], command!(optimizer, &module, "-o", &output).args(flag));
-                    *best = best.min(measure::cpu_seconds(&run)?);
-                }
-            }
-        }
-        let seconds = best.map(|[without, with]| with - without);
-        ensure!(seconds.iter().all(|&seconds| seconds > 0.0), "the passes are lost in the noise: give more --copies");
-        Ok((input.display().to_string(), vec![Ratio::speedup("Speed-up of the ARC passes", seconds)]))
+        let speedup = |heading, flag: Option<&str>| {
+            let optimizer = |path: &Path, passes: Option<&String>| {
+                measure::pinned(&[0], command!(path, &module, "-o", &output).args(flag).args(passes))
+            };
+            let runs =
+                [&tool.path, Path::new("opt-22")].map(|path| [optimizer(path, None), optimizer(path, Some(&passes))]);
+            extra_seconds(&runs, args.rounds).map(|seconds| Ratio::speedup(heading, seconds))
+        };
+        let ratios = vec![speedup("Speed-up, not verifying", Some("-disable-verify"))?, speedup("Verifying", None)?];
+        Ok((input.display().to_string(), ratios))
     };
     print!("{}", Table(args.inputs.iter().map(row).collect::<Result<_>>()?));
     Ok(())
+}
+
+/// For each pair of commands, how much longer the second takes at best.
+fn extra_seconds(pairs: &[[Command; 2]; 2], rounds: u32) -> Result<[f64; 2]> {
+    let mut best = [[f64::INFINITY; 2]; 2];
+    for _ in 0..rounds {
+        for (best, command) in best.as_flattened_mut().iter_mut().zip(pairs.as_flattened()) {
+            *best = best.min(measure::cpu_seconds(command)?);
+        }
+    }
+    let seconds = best.map(|[without, with]| with - without);
+    ensure!(seconds.iter().all(|&seconds| seconds > 0.0), "the passes are lost in the noise: give more --copies");
+    Ok(seconds)
 }
 
 /// Makes the module to time, in `scratch`.
