@@ -81,6 +81,7 @@ fn edit_then_erase_pools(
 ) {
     let blank = Report::new(log);
     let mut outcomes = module.edit_all(|body, symbols| {
+        body.prefetch();
         let mut report = blank.clone();
         let is_open = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
         (body.function(), is_open && work(body, symbols, &mut report), report)

@@ -25,6 +25,25 @@ impl Body {
         self.unchecked().finish();
     }
 
+    /// Starts to bring the body into the processor's cache, for a task that is about to walk it.
+    ///
+    /// A walk follows links, so it waits for one miss after another, which is most of the time that a quick pass
+    /// spends on a small function. These reads are independent, and overlap.
+    pub fn prefetch(&self) {
+        fn touch<T>(items: &[T], read: impl Fn(&T) -> u32) -> u32 {
+            const LINE_BYTES: usize = 64;
+            // Further into a large body, the processor's own prefetching takes over.
+            const MAX_LINES: usize = 64;
+            items.iter().step_by(LINE_BYTES / size_of::<T>()).take(MAX_LINES).map(read).fold(0, u32::wrapping_add)
+        }
+        std::hint::black_box([
+            touch(&self.blocks, |block| block.next),
+            touch(&self.slots, |slot| slot.operands.len),
+            touch(&self.places, |place| place.next),
+            touch(&self.operands, |operand| operand.next),
+        ]);
+    }
+
     /// Replaces all the code by `unreachable`, in a function that nothing can call. Every handle goes stale.
     pub fn discard_code(&mut self) {
         let mut empty = Body::new(self.shared_cx(), self.function, self.signature);

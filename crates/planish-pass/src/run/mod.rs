@@ -90,6 +90,7 @@ impl Runner<'_> {
             Stage::Module(step) => vec![self.run_module_pass(step, module)],
             Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
                 schedule::each_body(bodies, self.order, |body| {
+                    body.prefetch();
                     let task = self.run_function_passes(steps, body, symbols);
                     body.trim();
                     self.tell(|progress| progress.finish_functions(1));

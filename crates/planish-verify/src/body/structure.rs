@@ -17,6 +17,7 @@ struct Tally {
 impl BodyChecker<'_, '_> {
     pub(super) fn check_structure(&mut self) {
         let body = self.body;
+        body.prefetch();
         self.record(self.check_block_ends());
         if self.faults > 0 {
             return;
