@@ -38,8 +38,10 @@ const PROFILE_PASSES: &[&str] = &[
     "dot-callgraph",
 ];
 
-const SCALE: usize = 10;
-const MAX_RATIO: f64 = 15.0;
+/// How many times as large the second input is.
+pub const SCALE: usize = 10;
+/// How many times as much it may cost.
+pub const MAX_RATIO: f64 = 15.0;
 /// Shorter times are mostly noise, and count as this.
 const MIN_SECONDS: f64 = 0.001;
 /// An analysis changes nothing, so it can be repeated until it is slow enough to time.

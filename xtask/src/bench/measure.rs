@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use crate::process::{Run, command, wrap};
+use crate::process::{Run, command, within, wrap};
 
 /// What a run cost.
 #[derive(Clone, Copy)]
@@ -16,13 +16,20 @@ pub struct Cost {
     pub megabytes: f64,
 }
 
+impl Cost {
+    const INFINITE: Cost = Cost { seconds: f64::INFINITY, megabytes: f64::INFINITY };
+
+    fn min(self, other: Cost) -> Cost {
+        Cost { seconds: self.seconds.min(other.seconds), megabytes: self.megabytes.min(other.megabytes) }
+    }
+}
+
 /// Runs the commands in turn, `rounds` times, on the listed CPUs. Returns the lowest cost of each.
 pub fn race(rounds: u32, cpus: &[u32], commands: [&Command; 2]) -> Result<[Cost; 2]> {
-    let mut best = [Cost { seconds: f64::INFINITY, megabytes: f64::INFINITY }; 2];
+    let mut best = [Cost::INFINITE; 2];
     for _ in 0..rounds {
         for (best, command) in best.iter_mut().zip(commands) {
-            let cost = cost(cpus, command)?;
-            *best = Cost { seconds: best.seconds.min(cost.seconds), megabytes: best.megabytes.min(cost.megabytes) };
+            *best = best.min(cost(&mut pinned(cpus, &timed(command)))?);
         }
     }
     Ok(best)
@@ -34,10 +41,20 @@ pub fn pinned(cpus: &[u32], command: &Command) -> Command {
     wrap(command!("taskset", "--cpu-list", list.join(",")), command)
 }
 
-fn cost(cpus: &[u32], command: &Command) -> Result<Cost> {
-    let mut measured = pinned(cpus, &wrap(command!("time", "--format=\\n%M"), command));
+/// The lowest cost of `rounds` runs on all CPUs. It fails if one has to be stopped after so many seconds.
+pub fn best_within(seconds: u32, rounds: u32, command: &Command) -> Result<Cost> {
+    let mut limited = within(seconds, &timed(command));
+    (0..rounds).try_fold(Cost::INFINITE, |best, _| Ok(best.min(cost(&mut limited)?)))
+}
+
+/// Makes `command` report its peak memory on its last line.
+fn timed(command: &Command) -> Command {
+    wrap(command!("time", "--format=\\n%M"), command)
+}
+
+fn cost(timed: &mut Command) -> Result<Cost> {
     let start = Instant::now();
-    let output = measured.run()?;
+    let output = timed.run()?;
     let seconds = start.elapsed().as_secs_f64();
     let report = String::from_utf8_lossy(&output.stderr);
     let kibibytes: f64 = report.lines().last().and_then(|line| line.parse().ok()).context("time reported no memory")?;

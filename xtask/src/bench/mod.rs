@@ -4,6 +4,7 @@ mod arc;
 mod growth;
 mod kernels;
 pub mod measure;
+mod scale;
 mod shapes;
 mod table;
 
@@ -45,6 +46,8 @@ enum Other {
     Kernels(kernels::Args),
     /// Time the ARC passes beside opt-22's, on Objective-C's IR
     Arc(arc::Args),
+    /// Check that -O2 takes near-linear time and memory on huge generated modules
+    Scale(scale::Args),
 }
 
 /// The command line of `bench`.
@@ -73,6 +76,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Other::Growth(args)) => return growth::run(args),
         Some(Other::Kernels(args)) => return kernels::run(args),
         Some(Other::Arc(args)) => return arc::run(args),
+        Some(Other::Scale(args)) => return scale::run(args),
         None => {}
     }
     let cache = Cache::open()?;
