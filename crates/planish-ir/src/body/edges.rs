@@ -82,9 +82,9 @@ impl Body {
     #[track_caller]
     fn edge(&self, block: Block, index: usize) -> (Inst, usize, Block) {
         let jump = self.terminator(block);
-        let operand = self.op(jump).successor_operands(self.operands(jump).len()).nth(index);
-        match operand.zip(self.targets(jump).nth(index)) {
-            Some((operand, target)) => (jump, operand, target),
+        let (first, count, stride) = self.op(jump).successor_layout(self.operands(jump).len());
+        match (index < count).then(|| first + index * stride) {
+            Some(operand) => (jump, operand, self.block_handle(self.operand(jump, operand).raw.index())),
             None => self.refuse(&format!("this terminator has no successor {index}"), jump),
         }
     }

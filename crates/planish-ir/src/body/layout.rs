@@ -113,15 +113,16 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn first_non_phi(&self, block: Block) -> Option<Inst> {
-        self.insts(block).find(|inst| !self.slots[inst.index()].op.is_phi())
+        self.maybe_inst(self.blocks[self.check_block(block)].first_non_phi)
     }
 
     /// The earliest place in `block` for ordinary instructions: past its phis and exception pad.
     /// `None` for the block of a `catchswitch`, which can hold none.
     #[track_caller]
     pub fn insertion_point(&self, block: Block) -> Option<Position> {
-        let leading = self.insts(block).take_while(|&inst| self.op(inst).is_phi() || self.op(inst).is_exception_pad());
-        match leading.last() {
+        let first = self.first_non_phi(block);
+        let last_phi = || first.map_or(self.last_inst(block), |first| self.prev_inst(first));
+        match first.filter(|&first| self.op(first).is_exception_pad()).or_else(last_phi) {
             Some(last) if self.op(last).is_terminator() => None,
             Some(last) => Some(Position::After(last)),
             None => Some(Position::Start(block)),
@@ -254,6 +255,11 @@ impl Body {
         (place.block, place.prev, place.next) = (block, prev, next);
         self.inst_count += 1;
         self.number_inst(index);
+        let (places, first_non_phi) = (&self.places, &mut self.blocks[block as usize].first_non_phi);
+        let precedes = |other: u32| places[index as usize].sequence < places[other as usize].sequence;
+        if linked(*first_non_phi).is_none_or(precedes) && !self.slots[index as usize].op.is_phi() {
+            *first_non_phi = index;
+        }
     }
 
     #[inline]
@@ -262,6 +268,11 @@ impl Body {
         self.set_next_inst(place.block, place.prev, place.next);
         self.set_prev_inst(place.block, place.next, place.prev);
         self.inst_count -= 1;
+        if self.blocks[place.block as usize].first_non_phi == index {
+            let mut rest = successors(linked(place.next), |&inst| linked(self.places[inst as usize].next));
+            let heir = rest.find(|&inst| !self.slots[inst as usize].op.is_phi());
+            self.blocks[place.block as usize].first_non_phi = heir.unwrap_or(NONE);
+        }
     }
 
     /// Gives the new instruction `index` a sequence number.

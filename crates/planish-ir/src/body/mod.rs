@@ -147,6 +147,8 @@ struct Notes {
 #[derive(Clone, Copy)]
 struct BlockData {
     first_inst: u32,
+    /// Kept so that thousands of phis need not be stepped over.
+    first_non_phi: u32,
     last_inst: u32,
     prev: u32,
     next: u32,
@@ -224,6 +226,7 @@ impl Body {
         let index = next_index(&self.blocks);
         self.blocks.push(BlockData {
             first_inst: NONE,
+            first_non_phi: NONE,
             last_inst: NONE,
             prev: NONE,
             next: NONE,

@@ -332,8 +332,15 @@ impl Op {
         self,
         operand_count: usize,
     ) -> impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone + use<> {
+        let (first, count, stride) = self.successor_layout(operand_count);
+        (0..count).map(move |edge| first + edge * stride)
+    }
+
+    /// The first of the [successor operands](Self::successor_operands), how many there are, and how far apart.
+    #[inline]
+    pub(crate) fn successor_layout(self, operand_count: usize) -> (usize, usize, usize) {
         let before_callee = |len: usize| (operand_count.saturating_sub(len + 1), len.min(operand_count), 1);
-        let (first, count, stride) = match self {
+        match self {
             Self::Br => (0, operand_count, 1),
             Self::CondBr | Self::IndirectBr | Self::CleanupRet | Self::CatchRet | Self::CatchSwitch { .. } => {
                 (1, operand_count.saturating_sub(1), 1)
@@ -342,7 +349,6 @@ impl Op {
             Self::Invoke(_) => before_callee(2),
             Self::CallBr(_, indirect) => before_callee(1 + usize::from(indirect)),
             _ => (0, 0, 1),
-        };
-        (0..count).map(move |edge| first + edge * stride)
+        }
     }
 }

@@ -108,6 +108,7 @@ pub fn audit(body: &Body) {
         assert_eq!(body.prev_block(block), at.checked_sub(1).map(|before| blocks[before]));
         let insts: Vec<Inst> = body.insts(block).collect();
         assert!(body.insts_reversed(block).eq(insts.iter().rev().copied()));
+        assert_eq!(body.first_non_phi(block), insts.iter().copied().find(|&inst| !body.op(inst).is_phi()));
         assert!(insts.windows(2).all(|pair| body.comes_before(pair[0], pair[1])));
         for &inst in &insts {
             assert_eq!(body.block_of(inst), block);
