@@ -50,6 +50,18 @@ impl FrontierFinder {
 
     /// Where values defined in `blocks` meet: the blocks that need a phi. `dom` is the tree given to [`Self::new`].
     pub fn iterated(&mut self, body: &Body, dom: &DomTree, blocks: impl IntoIterator<Item = Block>) -> Vec<Block> {
+        self.iterated_below(body, dom, blocks, 0)
+    }
+
+    /// Those of the [iterated frontier](Self::iterated) that are at least `min_depth` deep in the tree. No frontier is
+    /// deeper than its block, so the rest cost nothing.
+    pub fn iterated_below(
+        &mut self,
+        body: &Body,
+        dom: &DomTree,
+        blocks: impl IntoIterator<Item = Block>,
+        min_depth: u32,
+    ) -> Vec<Block> {
         let mut pending: Vec<Block> = blocks.into_iter().collect();
         let (mut frontier, mut taken, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
         while let Some(block) = pending.pop() {
@@ -67,7 +79,7 @@ impl FrontierFinder {
                 taken.push((node, self.min_depth[node]));
                 self.set_leaf(node, TAKEN);
                 let target = self.targets[edge];
-                if !std::mem::replace(&mut self.is_found[target], true) {
+                if dom.depth(body, target) >= min_depth && !std::mem::replace(&mut self.is_found[target], true) {
                     frontier.push(target);
                     pending.push(target);
                 }

@@ -5,13 +5,13 @@ use smallvec::SmallVec;
 
 /// A step that costs no more than this is always allowed.
 const FREE: usize = 256;
-/// The allowance for each instruction of the function.
-const PER_INSTRUCTION: usize = 512;
-/// The allowance of the smallest function.
-const BASE: usize = 1 << 18;
+/// The allowance for each instruction of the function. To spend it all takes less time than the rest of `-O2`.
+const PER_INSTRUCTION: usize = 128;
+/// The allowance of the smallest function: enough to change each edge into a phi of a thousand inputs a few times.
+const BASE: usize = 1 << 22;
 
 /// What a pass over the function costs for each block.
-const PER_BLOCK_IN_ROUND: usize = 32;
+const PER_BLOCK_IN_ROUND: usize = 8;
 
 /// What is left for costly steps, in operands visited. A pass declines the steps that it cannot afford.
 pub(crate) struct Budget(usize);

@@ -13,6 +13,9 @@ use crate::utils::{FreshScopes, target_for, with_more_scopes};
 
 type Values = SmallVec<[Value; 8]>;
 
+/// An access that names this many alias scopes gains no more, since every level of inlining copies them all.
+const MAX_INHERITED_SCOPES: usize = 128;
+
 /// What the call that is being replaced imposes on the code that replaces it.
 pub(super) struct Surroundings {
     pub(super) loc: Option<Loc>,
@@ -65,6 +68,11 @@ pub(super) fn is_static_slot(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Alloca(alloca) if !alloca.inalloca)
         && body.block_of(inst) == body.entry()
         && body.as_int(body.operand(inst, 0)).is_some()
+}
+
+fn scope_count(symbols: &Symbols, attachments: Attachments) -> usize {
+    let list = |kind| attachments.get(symbols, kind)?.as_tuple(symbols);
+    [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().filter_map(list).map(|scopes| scopes.len()).sum()
 }
 
 impl<'a> Copier<'a> {
@@ -176,12 +184,12 @@ impl<'a> Copier<'a> {
     fn copy_records(&mut self, caller: &mut Body, inst: Inst) {
         for record in self.callee.records_before(inst) {
             let mut data = self.callee.record(record);
+            let Some(loc) = data.loc.and_then(|loc| self.inlined_at.in_own_frame(loc)) else { continue };
             if let RecordKind::Assign { id, .. } = &mut data.kind {
                 *id = self.inlined_at.assignment(*id);
             }
             let operands: Values = self.callee.record_operands(record).map(|operand| self.value(operand)).collect();
-            let loc = data.loc.and_then(|loc| self.inlined_at.location(loc));
-            caller.insert_record(self.position, DebugRecord { loc, ..data }, &operands);
+            caller.insert_record(self.position, DebugRecord { loc: Some(loc), ..data }, &operands);
         }
     }
 
@@ -273,7 +281,7 @@ impl<'a> Copier<'a> {
         let symbols = self.symbols;
         let mut attachments =
             if own.is_empty() { own } else { self.inlined_at.attachments(self.scopes.attachments(symbols, own)) };
-        if !self.callee.op(inst).can_access_memory() {
+        if !self.callee.op(inst).can_access_memory() || scope_count(symbols, own) >= MAX_INHERITED_SCOPES {
             return attachments;
         }
         for kind in [MdKind::ALIAS_SCOPE, MdKind::NOALIAS] {

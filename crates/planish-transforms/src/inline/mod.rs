@@ -20,6 +20,7 @@ use policy::{Policy, Site};
 pub use splice::inline_call;
 
 use crate::cfg::budget::Budget;
+use crate::utils::has_pile_of_uses;
 
 const DEFAULT_THRESHOLD: i64 = 225;
 /// Mutual recursion could otherwise be unrolled for ever.
@@ -102,7 +103,8 @@ impl Inliner {
         });
         let (max_size, mut inlined) = (MAX_CALLER_SIZE.max(4 * caller.inst_count()), 0);
         let mut budget = Budget::new(caller);
-        while let Some(site) = pending.pop() {
+        let mut postponed = Vec::new();
+        while let Some(site) = next_site(caller, &mut pending, &mut postponed) {
             let Some(function) = defined_callee(caller, site.call) else { continue };
             let finished = cx.callees.body(function);
             let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0)) else {
@@ -143,6 +145,14 @@ impl Inliner {
         }
         inlined
     }
+}
+
+/// The last of `pending`, except that a call with a pile of uses waits for all the others.
+fn next_site(caller: &Body, pending: &mut Vec<Site>, postponed: &mut Vec<Site>) -> Option<Site> {
+    while let Some(site) = pending.pop_if(|site| has_pile_of_uses(caller, site.call)) {
+        postponed.push(site);
+    }
+    pending.pop().or_else(|| postponed.pop())
 }
 
 fn report(log: &mut Log, caller: &Body, call: Inst, callee: Global, verdict: Result<(), &str>) {

@@ -4,10 +4,11 @@
 
 use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
 use planish_ir::{
-    Arg, Attr, AttrKind, AttrSet, Body, Call, CaptureParts, Captures, Global, Inst, MemoryEffects, MemoryKind, ModRef,
-    Op, Symbols, Value,
+    Arg, Attr, AttrKind, AttrList, AttrSet, Body, Call, CaptureParts, Captures, Global, Inst, MemoryEffects,
+    MemoryKind, ModRef, Op, Symbols, Value,
 };
 use planish_pass::CallGraphCx;
+use smallvec::SmallVec;
 
 use crate::utils::Catching;
 
@@ -38,16 +39,14 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         if memory != own.memory(symbols) && memory & own.memory(symbols) == memory {
             own = own.with(symbols, Attr::Int(AttrKind::Memory, memory.bits()));
         }
-        let mut new = old.with_function(symbols, own);
-        for arg in body.args().filter(|&arg| body.ty(arg).is_ptr()) {
-            let set = new.param(symbols, arg.index());
-            let set = if own.memory(symbols).get(MemoryKind::Arg).writes() {
-                set
-            } else {
-                set.without(symbols, AttrKind::Writable)
-            };
-            new = new.with_param(symbols, arg.index(), argument_attrs(symbols, body, arg, set));
-        }
+        let writes_arguments = own.memory(symbols).get(MemoryKind::Arg).writes();
+        let param = |arg: Arg| match old.param(symbols, arg.index()) {
+            set if !body.ty(arg).is_ptr() => set,
+            set if writes_arguments => argument_attrs(symbols, body, arg, set),
+            set => argument_attrs(symbols, body, arg, set.without(symbols, AttrKind::Writable)),
+        };
+        let params: SmallVec<[AttrSet; 8]> = body.args().map(param).collect();
+        let mut new = AttrList::new(symbols, own, old.ret(symbols), &params);
         if returns_fresh_memory(symbols, body) {
             new = new.with_ret_attr(symbols, AttrKind::NoAlias);
         }

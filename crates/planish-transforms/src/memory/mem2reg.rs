@@ -3,7 +3,7 @@
 use planish_ir::{Body, Inst, Op};
 use planish_pass::FunctionCx;
 
-use crate::utils::{Promoter, promotable_type};
+use crate::utils::{PILE, Promoter, has_pile_of_uses, promotable_type};
 
 /// The `alloca`s that run exactly once.
 pub(super) fn entry_slots(body: &Body) -> Vec<Inst> {
@@ -19,11 +19,20 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 /// Promotes what it can of `slots`, and leaves the rest there. Returns whether any went.
 pub(super) fn promote_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) -> bool {
     let (count, mut promoter, mut phis) = (slots.len(), None, 0);
-    slots.retain(|&slot| {
-        let Some(ty) = promotable_type(body, slot) else { return true };
+    let mut promote = |body: &mut Body, slot: Inst| {
+        let ty = promotable_type(body, slot)?;
         phis += promoter.get_or_insert_with(|| Promoter::new(body, cx.analysis(body))).promote(body, slot, ty);
-        false
+        Some(())
+    };
+    let mut postponed = Vec::new();
+    slots.retain(|&slot| {
+        if count > PILE && body.users(slot).any(|load| has_pile_of_uses(body, load)) {
+            postponed.push(slot);
+            return false;
+        }
+        promote(body, slot).is_none()
     });
+    slots.extend(postponed.into_iter().rev().filter(|&slot| promote(body, slot).is_none()));
     cx.count("allocas promoted", count - slots.len());
     cx.count("phis inserted", phis);
     slots.len() < count

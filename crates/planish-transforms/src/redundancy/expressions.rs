@@ -1,6 +1,6 @@
 //! A table of the instructions seen so far, by what they compute.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 
 use hashbrown::HashTable;
 use planish_ir::{AttrKind, Body, DomTree, Inst, Op, Symbols, Type};
@@ -87,10 +87,17 @@ fn hash(body: &Body, inst: Inst) -> u64 {
     let op = essence(body.op(inst));
     if let Some(mirror) = swapped(op) {
         let [left, right] = body.first_operands(inst);
-        return FxBuildHasher.hash_one((op, left, right)).wrapping_add(FxBuildHasher.hash_one((mirror, right, left)));
+        return hash_unordered((op, left), (mirror, right));
     }
     let start = FxBuildHasher.hash_one((op, body.ty(inst), op.is_phi().then(|| body.block_of(inst))));
     body.operands(inst).fold(start, |hash, operand| FxBuildHasher.hash_one((hash, operand)))
+}
+
+/// The same for either order. This hasher is linear, so a sum of hashes would depend only on the sum of two
+/// handles, which is one number for all of `a[i] * a[n - i]`.
+fn hash_unordered<T: Hash>(one: T, other: T) -> u64 {
+    let (one, other) = (FxBuildHasher.hash_one(one), FxBuildHasher.hash_one(other));
+    FxBuildHasher.hash_one((one.min(other), one.max(other)))
 }
 
 fn compute_alike(body: &Body, one: Inst, other: Inst) -> bool {
@@ -100,4 +107,19 @@ fn compute_alike(body: &Body, one: Inst, other: Inst) -> bool {
     (as_written || mirrored())
         && body.ty(one) == body.ty(other)
         && (!op.is_phi() || body.block_of(one) == body.block_of(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use rustc_hash::FxHashSet;
+
+    use super::*;
+
+    #[test]
+    fn pairs_with_one_sum_spread_over_the_table() {
+        let pairs = (0..1000_u32).map(|low| (low, 5000 - low));
+        assert!(pairs.clone().all(|(low, high)| hash_unordered(low, high) == hash_unordered(high, low)));
+        let buckets: FxHashSet<u64> = pairs.map(|(low, high)| hash_unordered(low, high) % 4096).collect();
+        assert!(buckets.len() > 500, "1,000 pairs share {} buckets", buckets.len());
+    }
 }

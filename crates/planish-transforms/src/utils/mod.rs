@@ -10,6 +10,7 @@ mod motion;
 mod object_size;
 mod promote;
 mod reachability;
+mod replacement;
 mod salvage;
 mod scopes;
 mod ssa;
@@ -27,6 +28,7 @@ pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merg
 pub(crate) use object_size::SizeQuestion;
 pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
 pub use reachability::{BlockOrder, erase_unreachable_blocks};
+pub(crate) use replacement::{PILE, has_pile_of_uses};
 pub use salvage::salvage_debug_users;
 pub use terminators::{
     fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,

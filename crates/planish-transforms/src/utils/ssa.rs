@@ -6,6 +6,10 @@ use planish_analysis::FrontierFinder;
 use planish_ir::{Block, Body, DomTree, Inst, Position, Type, Use, Value};
 use smallvec::SmallVec;
 
+/// How far above a variable's definitions, in the dominator tree, their joins are sought at first. Otherwise each
+/// variable of a deep nest of scopes would pay for the end of every scope around it.
+const NEARBY_DEPTH: u32 = 32;
+
 /// Finds the value of a variable anywhere in a function, creating just the phis that the questions need.
 ///
 /// For each variable: [`start`](Self::start), [`define`](Self::define) it in some blocks, ask for its values, then
@@ -20,6 +24,8 @@ pub struct SsaBuilder {
     sites: Vec<Site>,
     /// From each place in preorder on, the site that is the nearest dominator. Empty until the first question.
     ranges: Vec<(usize, Option<usize>)>,
+    /// The joins that are less deep than this in the tree are not among the sites yet.
+    min_depth: u32,
     /// In the order of their creation, which is also the order of handles.
     phis: Vec<Inst>,
 }
@@ -35,7 +41,8 @@ struct Site {
 impl SsaBuilder {
     /// A builder for the CFG that `dom` describes.
     pub fn new(dom: Rc<DomTree>) -> Self {
-        Self { dom, frontiers: None, initial: None, sites: Vec::new(), ranges: Vec::new(), phis: Vec::new() }
+        let (sites, ranges, phis) = Default::default();
+        Self { dom, frontiers: None, initial: None, sites, ranges, min_depth: 0, phis }
     }
 
     /// Starts a variable that is `initial`, such as `poison`, until it is defined.
@@ -154,18 +161,27 @@ impl SsaBuilder {
     fn nearest_site(&mut self, body: &Body, block: Block) -> Option<usize> {
         let place = self.dom.is_reachable(body, block).then(|| self.place(body, block))?;
         if self.ranges.is_empty() {
-            self.add_joins(body);
-            self.index_sites(body);
+            let depths = self.sites.iter().filter(|site| site.place != 0).map(|site| self.dom.depth(body, site.block));
+            self.add_joins(body, depths.min().unwrap_or(0).saturating_sub(NEARBY_DEPTH));
         }
+        let is_certain = |site: usize| self.dom.depth(body, self.sites[site].block) >= self.min_depth;
+        if self.min_depth > 0 && !self.site_over(place).is_some_and(is_certain) {
+            self.add_joins(body, 0);
+        }
+        self.site_over(place)
+    }
+
+    fn site_over(&self, place: usize) -> Option<usize> {
         self.ranges[self.ranges.partition_point(|&(start, _)| start <= place) - 1].1
     }
 
-    fn add_joins(&mut self, body: &Body) {
+    fn add_joins(&mut self, body: &Body, min_depth: u32) {
+        self.min_depth = min_depth;
         // What the entry block defines meets nothing.
         let mut definitions = self.sites.iter().filter(|site| site.place != 0).map(|site| site.block).peekable();
         if definitions.peek().is_some() {
             let frontiers = self.frontiers.get_or_insert_with(|| FrontierFinder::new(body, &self.dom));
-            for block in frontiers.iterated(body, &self.dom, definitions) {
+            for block in frontiers.iterated_below(body, &self.dom, definitions, min_depth) {
                 self.sites.push(Site { block, place: self.place(body, block), at_end: None, is_join: true, phi: None });
             }
         }
@@ -177,12 +193,14 @@ impl SsaBuilder {
             }
             same_block
         });
+        self.index_sites(body);
     }
 
     /// The sites' subtrees nest, so one sweep with a stack cuts the preorder into ranges.
     fn index_sites(&mut self, body: &Body) {
         let tree = self.dom.by_index(body);
         let mut open: SmallVec<[(usize, usize); 16]> = SmallVec::new();
+        self.ranges.clear();
         self.ranges.push((0, None));
         for index in 0..=self.sites.len() {
             let subtree = self.sites.get(index).map(|site| tree.subtree(site.block.index() as u32));

@@ -2,6 +2,13 @@
 
 use planish::pass::{Pipeline, RunOptions};
 
+fn after(passes: &str, text: String) -> String {
+    let (mut module, mut output) = (planish::parse(text, "in.ll").unwrap(), Vec::new());
+    Pipeline::parse(passes, &planish::registry()).unwrap().run(&mut module, &RunOptions::default()).unwrap();
+    planish::write(&module, &mut output, planish::Format::Text).unwrap();
+    String::from_utf8(output).unwrap()
+}
+
 /// How many of `count` invokes, which share a handler with a phi, are not inlined.
 fn invokes_left(count: usize) -> usize {
     let invoke = |at| format!("b{at}:\n invoke void @small() to label %b{} unwind label %pad\n", at + 1);
@@ -13,14 +20,43 @@ fn invokes_left(count: usize) -> usize {
          define i32 @f() personality ptr @other {{\n{invokes}b{count}:\n ret i32 -1
          pad:\n %which = phi i32 {inputs}\n %caught = landingpad {{ ptr, i32 }} catch ptr null\n ret i32 %which\n}}"
     );
-    let (mut module, mut output) = (planish::parse(text, "in.ll").unwrap(), Vec::new());
-    Pipeline::parse("inline", &planish::registry()).unwrap().run(&mut module, &RunOptions::default()).unwrap();
-    planish::write(&module, &mut output, planish::Format::Text).unwrap();
-    String::from_utf8(output).unwrap().matches("invoke void @small").count()
+    after("inline", text).matches("invoke void @small").count()
 }
 
 #[test]
 fn the_inliner_stops_rewriting_a_very_wide_phi() {
     assert_eq!(invokes_left(500), 0);
-    assert!(invokes_left(2000) > 1000);
+    assert!(invokes_left(4000) > 2000);
+}
+
+#[test]
+fn a_store_deep_in_a_loop_still_meets_the_first_value_at_its_header() {
+    let blocks: String = (0..100).map(|at| format!("b{at}:\n br label %b{}\n", at + 1)).collect();
+    let text = format!(
+        "define i8 @f(i1 %c) {{
+         entry:\n %x = alloca i8\n store i8 1, ptr %x\n br label %b0
+         {blocks}b100:\n %seen = load i8, ptr %x\n store i8 2, ptr %x\n br i1 %c, label %b0, label %exit
+         exit:\n ret i8 %seen\n}}"
+    );
+    let output = after("mem2reg", text);
+    assert!(output.contains("%x.0 = phi i8 [ 1, %entry ], [ 2, %b100 ]") && output.contains("ret i8 %x.0"), "{output}");
+}
+
+/// Each copy is used once, and all end up as the argument, whichever were put off.
+#[test]
+fn long_chains_of_copies_are_resolved() {
+    let each = |line: fn(usize, usize) -> String| (0..1000).map(|at| line(at, at + 1) + "\n").collect::<String>();
+    let slots = each(|at, _| format!("%p{} = alloca i8", 999 - at));
+    let through_slots = each(|at, next| {
+        format!("store i8 %v{at}, ptr %p{at}\n %v{next} = load i8, ptr %p{at}\n call void @use(i8 %v{next})")
+    });
+    let through_calls = each(|at, next| format!("%v{next} = call i8 @same(i8 %v{at})\n call void @use(i8 %v{next})"));
+    for (passes, code) in [("mem2reg", slots + &through_slots), ("inline", through_calls)] {
+        let text = format!(
+            "declare void @use(i8)
+             define i8 @same(i8 %v) {{ ret i8 %v }}
+             define void @f(i8 %v0) {{\n{code} ret void }}"
+        );
+        assert_eq!(after(passes, text).matches("@use(i8 %v0)").count(), 1000, "{passes}");
+    }
 }

@@ -28,7 +28,10 @@ fn frontiers_and_common_dominators() {
         for _ in body.blocks() {
             closure = starts.iter().chain(&closure).flat_map(|&block| frontier(body, &dom, block)).collect();
         }
-        assert_eq!(distinct(FrontierFinder::new(body, &dom).iterated(body, &dom, starts)), closure);
+        let (mut finder, min_depth) = (FrontierFinder::new(body, &dom), random.u32(..5));
+        assert_eq!(distinct(finder.iterated(body, &dom, starts.clone())), closure);
+        closure.retain(|&block| dom.depth(body, block) >= min_depth);
+        assert_eq!(distinct(finder.iterated_below(body, &dom, starts, min_depth)), closure);
     });
 }
 

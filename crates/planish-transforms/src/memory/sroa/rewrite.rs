@@ -10,6 +10,9 @@ use super::partition::{Form, Part, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
 use crate::utils::{Bits, SlotVariable, drop_hint, erase_if_dead, int_of_bytes};
 
+/// How many lifetime markers the parts may get, for each use of the slot. Past that they get none, and live throughout.
+const MAX_MARKERS_PER_USE: usize = 32;
+
 /// `base`, `offset` bytes on, within the same object.
 pub(in crate::memory) fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
     if offset == 0 {
@@ -39,18 +42,25 @@ pub(super) fn rewrite(body: &mut Body, symbols: &Symbols, slot: Inst, slices: &S
         }
         body.erase(slice.inst);
     }
+    let new_slots: Vec<Inst> = homes.iter().flatten().map(|home| home.slot).collect();
+    let markers = slices.lifetime_markers.len();
+    let keeps_markers = markers * new_slots.len() <= MAX_MARKERS_PER_USE * (markers + slices.accesses.len());
     for &marker in &slices.lifetime_markers {
-        for home in homes.iter().flatten() {
-            body.insert_copy(Position::Before(marker), marker, |operand| {
-                if operand == slot { home.slot.into() } else { operand }
-            });
+        for &new in new_slots.iter().take_while(|_| keeps_markers) {
+            body.insert_copy(
+                Position::Before(marker),
+                marker,
+                |operand| {
+                    if operand == slot { new.into() } else { operand }
+                },
+            );
         }
         body.erase(marker);
     }
     slices.hints.iter().for_each(|&hint| drop_hint(body, hint));
     slices.derived.iter().rev().for_each(|&address| body.erase(address));
     erase_if_dead(body, symbols, slot);
-    homes.iter().flatten().map(|home| home.slot).collect()
+    new_slots
 }
 
 /// The new slot of a part.
