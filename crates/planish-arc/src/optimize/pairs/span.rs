@@ -147,32 +147,49 @@ impl Walker<'_> {
         Piece { places, head: End::Beyond(from), tail: End::Beyond(to) }
     }
 
+    /// `blocks`, unless they are too many even to look at, which ends the budget.
+    fn within_budget<'a>(&self, blocks: &'a [u32]) -> Result<&'a [u32], Unpaired> {
+        if blocks.len() > self.budget.get().max(FREE_STEPS) {
+            self.budget.set(0);
+            return Err(Unpaired::TooFar);
+        }
+        Ok(blocks)
+    }
+
     /// Adds the pieces that lead to `piece`: none if it starts at an event, or starts the function.
     #[inline]
-    fn before(&self, piece: &Piece, found: &mut Vec<Piece>) {
+    fn before(&self, piece: &Piece, found: &mut Vec<Piece>) -> Result<(), Unpaired> {
         let obstacle = || self.index.last_event(self.object, 0..piece.places.start).map(|(place, _)| place);
         match piece.head {
             End::Event(..) => {}
             End::Beyond(block) => found.push(self.last_of(block)),
             End::Block(block) => match self.layout.leap_back(block, obstacle) {
                 Some(start) => found.push(self.stretch(start, block)),
-                None => found.extend(self.layout.predecessors[block as usize].iter().map(|&block| self.last_of(block))),
+                None => {
+                    let predecessors = self.within_budget(&self.layout.predecessors[block as usize])?;
+                    found.extend(predecessors.iter().map(|&block| self.last_of(block)));
+                }
             },
         }
+        Ok(())
     }
 
     /// The mirror image of [`Self::before`].
     #[inline]
-    fn after(&self, piece: &Piece, found: &mut Vec<Piece>) {
+    fn after(&self, piece: &Piece, found: &mut Vec<Piece>) -> Result<(), Unpaired> {
         let obstacle = || self.index.first_event(self.object, piece.places.end..Place::MAX).map(|(place, _)| place);
         match piece.tail {
             End::Event(..) => {}
             End::Beyond(block) => found.push(self.first_of(block)),
             End::Block(block) => match self.layout.leap_forward(block, obstacle) {
                 Some(end) => found.push(self.stretch(block, end)),
-                None => found.extend(self.layout.successors[block as usize].iter().map(|&block| self.first_of(block))),
+                None => {
+                    let successors = self.within_budget(&self.layout.successors[block as usize])?;
+                    found.extend(successors.iter().map(|&block| self.first_of(block)));
+                }
             },
         }
+        Ok(())
     }
 
     /// Pays for `steps` more, on a walk that has seen `seen` pieces.
@@ -190,10 +207,11 @@ impl Walker<'_> {
         let mut next = 0;
         while let Some(piece) = span.pieces.get(next).cloned() {
             span.neighbours.clear();
-            self.before(&piece, &mut span.neighbours);
+            self.before(&piece, &mut span.neighbours)?;
             let before = span.neighbours.len();
-            self.after(&piece, &mut span.neighbours);
+            self.after(&piece, &mut span.neighbours)?;
             let all = span.neighbours.len();
+            let can_go_on = self.can_afford(all, span.pieces.len());
             match piece.tail {
                 End::Event(place, Event::Release { .. }) => span.releases.push(place),
                 End::Event(place, _) => return Err(Unpaired::At(place)),
@@ -206,7 +224,7 @@ impl Walker<'_> {
                 _ if before == 0 => return Err(Unpaired::At(piece.places.start)),
                 _ => {}
             }
-            if !self.can_afford(all, span.pieces.len()) {
+            if !can_go_on {
                 return Err(Unpaired::TooFar);
             }
             for neighbour in 0..all {
@@ -241,7 +259,7 @@ impl Walker<'_> {
     fn on_all_paths(
         &self,
         starts: impl Iterator<Item = Piece>,
-        step: fn(&Self, &Piece, &mut Vec<Piece>),
+        step: fn(&Self, &Piece, &mut Vec<Piece>) -> Result<(), Unpaired>,
         verdict: impl Fn(&Piece) -> Option<bool>,
     ) -> bool {
         let (mut pending, mut seen, mut is_proved) = (starts.collect::<Vec<_>>(), FxHashSet::default(), false);
@@ -251,8 +269,8 @@ impl Walker<'_> {
                 Some(true) => is_proved = true,
                 Some(false) => return false,
                 None => {
-                    step(self, &piece, &mut next);
-                    if next.is_empty() || !self.can_afford(next.len(), seen.len()) {
+                    let is_dead_end = step(self, &piece, &mut next).is_err() || next.is_empty();
+                    if is_dead_end || !self.can_afford(next.len(), seen.len()) {
                         return false;
                     }
                     pending.extend(next.drain(..).filter(|piece| seen.insert(piece.key())));
