@@ -74,15 +74,14 @@ impl VectorUnit {
             && text("use-soft-float") != b"true"
             && symbols.data_layout().index_width(0) == 64;
         let architecture = symbols.str(symbols.triple).split(|&byte| byte == b'-').next().filter(|_| is_allowed)?;
-        let features = text("target-features").split(|&byte| byte == b',');
+        let mut features = text("target-features").split(|&byte| byte == b',');
         match architecture {
             b"x86_64" | b"amd64" | b"x86_64h" => Self::of_x86(text("target-cpu"), features),
             // Each feature overrides those before it.
-            b"aarch64" | b"arm64" | b"arm64e" => features.fold(Some(Self::Neon), |unit, feature| match feature {
-                b"-neon" | b"-fp-armv8" => None,
-                b"+neon" => Some(Self::Neon),
-                _ => unit,
-            }),
+            b"aarch64" | b"arm64" | b"arm64e" => {
+                let last = features.rfind(|feature| matches!(*feature, b"-neon" | b"-fp-armv8" | b"+neon"));
+                last.is_none_or(|feature| feature == b"+neon").then_some(Self::Neon)
+            }
             _ => None,
         }
     }

@@ -3,6 +3,7 @@
 mod cfg;
 mod clone;
 mod combine;
+mod coroutines;
 mod inline;
 mod ipo;
 pub mod loops;
@@ -25,6 +26,7 @@ pub fn register(registry: &mut Registry) {
     inline::register(registry);
     ipo::register(registry);
     combine::register(registry);
+    coroutines::register(registry);
     loops::register(registry);
     memory::register(registry);
     normalize::register(registry);

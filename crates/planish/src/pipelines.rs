@@ -26,6 +26,9 @@ enum Step {
 use Step::{BottomUp, Pass};
 
 const PIPELINE: &[Step] = &[
+    // First, so that no other pass need know that a thread can change, or a frame be freed, in the middle of a function.
+    Pass(O0 | ALL, "coro-split"),
+    Pass(O0 | ALL, "coro-cleanup"),
     Pass(O0, "always-inline"),
     Pass(ALL, "objc-arc-expand"),
     // Shrink what the front end wrote, so that everything after has less to read and sizes mean something.

@@ -6,6 +6,7 @@ mod bitcode;
 #[cfg(unix)]
 mod cc;
 mod command_line;
+mod coroutines;
 #[cfg(unix)]
 mod faults;
 mod from_opt;

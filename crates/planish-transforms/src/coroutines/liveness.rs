@@ -1,0 +1,81 @@
+//! Which suspensions something must outlast.
+
+use planish_ir::{Block, Body, Inst};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::shape::Shape;
+
+pub(super) struct Liveness {
+    /// For each block where execution goes on, the number of its suspension.
+    continuations: FxHashMap<Block, usize>,
+    /// The blocks that a resumed coroutine returns instead of entering.
+    ends: FxHashSet<Block>,
+    /// Those, and all that follows them. The frame may be gone there.
+    past_end: FxHashSet<Block>,
+}
+
+impl Liveness {
+    pub(super) fn new(body: &Body, shape: &Shape) -> Self {
+        let ends: FxHashSet<Block> = shape.ends.iter().map(|&end| body.block_of(end)).collect();
+        let (mut past_end, mut pending) = (ends.clone(), Vec::from_iter(ends.iter().copied()));
+        while let Some(block) = pending.pop() {
+            pending.extend(body.successors(block).filter(|&next| past_end.insert(next)));
+        }
+        Self { continuations: shape.continuations(body).zip(0..).collect(), ends, past_end }
+    }
+
+    pub(super) fn is_past_end(&self, block: Block) -> bool {
+        self.past_end.contains(&block)
+    }
+
+    /// The suspensions, in order, from which one of `reads` can be reached without passing one of `writes`.
+    pub(super) fn before(&self, body: &Body, reads: impl Iterator<Item = Inst>, writes: &[Inst]) -> Vec<usize> {
+        let first_writes = foremost(body, writes, |one, other| body.comes_before(one, other));
+        let is_exposed = |&read: &Inst| {
+            first_writes.get(&body.block_of(read)).is_none_or(|&write| write != read && body.comes_before(read, write))
+        };
+        let mut seen = FxHashSet::default();
+        let mut pending: Vec<Block> =
+            reads.filter(is_exposed).map(|read| body.block_of(read)).filter(|&block| seen.insert(block)).collect();
+        let mut found = Vec::new();
+        while let Some(block) = pending.pop() {
+            found.extend(self.continuations.get(&block));
+            if !self.ends.contains(&block) {
+                pending.extend(
+                    body.predecessors(block)
+                        .filter(|earlier| !first_writes.contains_key(earlier) && seen.insert(*earlier)),
+                );
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    /// Whether a suspension can be reached from one of `starts` without passing one of `stops`.
+    pub(super) fn is_any_after(&self, body: &Body, starts: &[Inst], stops: &[Inst]) -> bool {
+        let last_stops = foremost(body, stops, |one, other| body.comes_before(other, one));
+        let is_open =
+            |&&start: &&Inst| last_stops.get(&body.block_of(start)).is_none_or(|&stop| body.comes_before(stop, start));
+        let mut pending: Vec<Block> = starts.iter().filter(is_open).map(|&start| body.block_of(start)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            if body.successors(block).any(|next| self.continuations.contains_key(&next)) {
+                return true;
+            }
+            pending.extend(body.successors(block).filter(|next| !last_stops.contains_key(next) && seen.insert(*next)));
+        }
+        false
+    }
+}
+
+/// For each block that has some of `insts`, the one that `precedes` the others.
+fn foremost(body: &Body, insts: &[Inst], precedes: impl Fn(Inst, Inst) -> bool) -> FxHashMap<Block, Inst> {
+    let mut foremost = FxHashMap::default();
+    for &inst in insts {
+        let known = foremost.entry(body.block_of(inst)).or_insert(inst);
+        if *known != inst && precedes(inst, *known) {
+            *known = inst;
+        }
+    }
+    foremost
+}

@@ -1,0 +1,165 @@
+//! Finding the parts of a coroutine, and giving each suspension and each end a block of its own.
+
+use planish_analysis::Object;
+use planish_ir::{Align, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, Op, Position, Symbols, Type, Value};
+
+use super::calls_in;
+use super::handles::{self, Entry};
+
+/// What a suspension gives in the function that it suspends, as opposed to one that resumes or destroys it.
+const SUSPENDED: i64 = -1;
+
+pub(super) struct Shape {
+    /// It stands for the frame's address until the functions are made.
+    pub(super) begin: Inst,
+    pub(super) promise: Option<Inst>,
+    /// What the memory for the frame is aligned to, if the coroutine does not ask what it needs.
+    pub(super) given_align: Option<Align>,
+    pub(super) suspensions: Vec<Suspension>,
+    /// Where the resume and destroy functions return. Each starts its block, and only the ramp goes on from it.
+    pub(super) ends: Vec<Inst>,
+    /// Where an exception leaves the body, and so finishes the coroutine.
+    pub(super) unwinding_ends: Vec<Inst>,
+    /// The calls of `llvm.coro.size`, `llvm.coro.align` and `llvm.coro.is_in_ramp`.
+    pub(super) questions: Vec<(Inst, Intrinsic)>,
+}
+
+pub(super) struct Suspension {
+    /// From here on, another thread may resume the coroutine.
+    pub(super) save: Inst,
+    /// The phi that says how execution came to its block, which is where it goes on.
+    pub(super) outcome: Inst,
+    pub(super) is_final: bool,
+}
+
+/// The `llvm.coro.begin` of `body` itself. One whose `llvm.coro.id` lists functions is from a coroutine split before.
+fn own_begins(body: &Body) -> impl Iterator<Item = Inst> {
+    let is_split = |begin| {
+        let id = body.operand(begin, 0).as_inst().filter(|&id| body.intrinsic(id) == Some(Intrinsic::CORO_ID));
+        id.is_some_and(|id| body.operand(id, 3).as_global().is_some())
+    };
+    let is_begin =
+        |inst| matches!(body.intrinsic(inst), Some(Intrinsic::CORO_BEGIN | Intrinsic::CORO_BEGIN_CUSTOM_ABI));
+    body.all_insts().filter(move |&inst| is_begin(inst) && !is_split(inst))
+}
+
+pub(super) fn is_unsplit(body: &Body) -> bool {
+    own_begins(body).next().is_some()
+}
+
+pub(super) fn unsupported(called: Intrinsic) -> String {
+    format!(
+        "it calls {}, and Planish lowers only the switched-resume coroutines of C++20; run \
+         `opt -passes=coro-early,coro-split,coro-cleanup` on the module first",
+        called.name()
+    )
+}
+
+impl Shape {
+    /// Also lowers the intrinsics that need nothing more. Every block must be reachable. `None` if none begins a coroutine.
+    pub(super) fn of(body: &mut Body, symbols: &Symbols) -> Result<Option<Self>, String> {
+        use Intrinsic as I;
+        let begin = match own_begins(body).collect::<Vec<_>>()[..] {
+            [] => return Ok(None),
+            [only] => only,
+            _ => return Err("it calls llvm.coro.begin more than once".into()),
+        };
+        let id = body.operand(begin, 0).as_inst().and_then(|id| Some((id, body.intrinsic(id)?)));
+        let id = match (id, body.intrinsic(begin)) {
+            (Some((id, I::CORO_ID)), Some(I::CORO_BEGIN)) => id,
+            (Some((_, I::CORO_ID)), Some(other)) | (Some((_, other)), _) => return Err(unsupported(other)),
+            (None, _) => return Err("its llvm.coro.begin is given no llvm.coro.id".into()),
+        };
+        let promise = Object::of(symbols, body, body.operand(id, 1)).root.as_inst();
+        let align = body.as_int(body.operand(id, 0)).and_then(|align| Align::new(align.to_u64()?));
+        let mut shape = Self {
+            begin,
+            promise: promise.filter(|&slot| matches!(body.op(slot), Op::Alloca(_))),
+            given_align: align.or(Align::new(handles::promise_offset(symbols, Align::ONE))),
+            suspensions: Vec::new(),
+            ends: Vec::new(),
+            unwinding_ends: Vec::new(),
+            questions: Vec::new(),
+        };
+
+        let (calls, dom) = (calls_in(body), DomTree::new(body));
+        let needs_frame = |called| matches!(called, I::CORO_SUSPEND | I::CORO_SAVE | I::CORO_FRAME);
+        if let Some((_, early)) =
+            calls.iter().find(|&&(call, called)| needs_frame(called) && !dom.dominates_inst(body, begin, call))
+        {
+            return Err(format!("it can call {} without having called llvm.coro.begin", early.name()));
+        }
+        let has_begun: Vec<bool> = calls.iter().map(|&(call, _)| dom.dominates_inst(body, begin, call)).collect();
+        for (&(call, called), has_begun) in calls.iter().zip(has_begun) {
+            let is_own = body.operand(call, 0) == id;
+            match called {
+                I::CORO_ALLOC if is_own => body.replace_and_erase(call, Const::TRUE),
+                I::CORO_FREE if is_own => body.replace_and_erase(call, body.operand(call, 1)),
+                I::CORO_FRAME => body.replace_and_erase(call, begin),
+                I::CORO_SIZE | I::CORO_ALIGN | I::CORO_IS_IN_RAMP => shape.questions.push((call, called)),
+                I::CORO_SUSPEND => shape.suspensions.push(Suspension::new(body, symbols, call)?),
+                I::CORO_END if !has_begun && body.operand(call, 1) != Const::FALSE => body.erase(call),
+                I::CORO_END if body.operand(call, 1) != Const::FALSE => shape.unwinding_ends.push(call),
+                I::CORO_END => {
+                    body.split_block(call);
+                    shape.ends.push(call);
+                }
+                I::CORO_AWAIT_SUSPEND_VOID | I::CORO_AWAIT_SUSPEND_BOOL | I::CORO_AWAIT_SUSPEND_HANDLE => {
+                    call_awaiter(body, symbols, call, called);
+                }
+                _ => handles::lower(body, symbols, call, called),
+            }
+        }
+        if shape.questions.iter().any(|&(_, called)| called == I::CORO_ALIGN) {
+            shape.given_align = None;
+        }
+        body.replace_and_erase(id, symbols.zero(Type::TOKEN));
+        Ok(Some(shape))
+    }
+
+    /// The blocks where execution goes on, one for each suspension.
+    pub(super) fn continuations(&self, body: &Body) -> impl Iterator<Item = Block> {
+        self.suspensions.iter().map(|suspension| body.block_of(suspension.outcome))
+    }
+}
+
+impl Suspension {
+    fn new(body: &mut Body, symbols: &Symbols, suspend: Inst) -> Result<Self, String> {
+        let save = match body.operand(suspend, 0).as_inst() {
+            Some(save) if body.intrinsic(save) == Some(Intrinsic::CORO_SAVE) && body.single_use(save).is_some() => save,
+            Some(_) => return Err("a suspension has no llvm.coro.save of its own".into()),
+            None => body.before(suspend).call_intrinsic(
+                symbols,
+                Intrinsic::CORO_SAVE,
+                &[],
+                &[symbols.zero(Type::PTR).into()],
+            ),
+        };
+        let (is_final, head) = (body.operand(suspend, 1) == Const::TRUE, body.block_of(suspend));
+        let continuation = body.split_block(suspend);
+        let outcome =
+            body.at(Position::Start(continuation)).phi(Type::I8, &[(symbols.int(Type::I8, SUSPENDED).into(), head)]);
+        body.replace_and_erase(suspend, outcome);
+        Ok(Self { save, outcome, is_final })
+    }
+}
+
+/// Clang hides each call of `await_suspend` in an intrinsic, so that nothing of it can be taken into the frame.
+fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) {
+    let [awaiter, frame, wrapper] = body.first_operands(call);
+    let transfers = called == Intrinsic::CORO_AWAIT_SUSPEND_HANDLE;
+    let result = if transfers { Type::PTR } else { body.ty(call) };
+    let mut info = CallInfo::new(symbols.function_type(result, &[Type::PTR; 2], false));
+    info.conv = wrapper.as_global().and_then(|own| symbols.global(own).as_function()).map_or(info.conv, |own| own.conv);
+    let call = handles::redirect(body, call, info, wrapper, &[awaiter, frame]);
+    if transfers {
+        let position = match body.op(call) {
+            Op::Invoke(_) => Position::Start(body.split_edge(body.block_of(call), 0)),
+            _ => Position::After(call),
+        };
+        let (loc, next) = (body.loc(call), Value::from(call));
+        let mut builder = body.at(position).with_loc(loc);
+        let resume = Entry::Resume.load(&mut builder, next);
+        builder.call(Entry::call_info(symbols), resume, &[next]);
+    }
+}

@@ -1,0 +1,283 @@
+//! Making a coroutine's three functions.
+//!
+//! The body first gets a second way in, which jumps to wherever the frame says it was suspended. The ramp then keeps
+//! the first way, and two clones keep the second.
+
+use std::iter::successors;
+
+use planish_analysis::simplify;
+use planish_ir::dwarf::{DW_OP_deref, DW_OP_plus_uconst};
+use planish_ir::{
+    Attr, AttrKind, AttrList, AttrSet, Block, Body, CallInfo, Const, DebugRecord, Global, Inst, Intrinsic, Module, Op,
+    Position, RecordKind, Symbols, TailKind, Type, Value,
+};
+
+use super::frame::{Frame, INDEX, Moved};
+use super::handles::{Entry, field};
+use super::shape::Shape;
+use super::slots;
+use crate::clone::{ArgSource, CloneMap, clone_with_signature};
+use crate::utils::{
+    erase_unreachable_blocks, fold_terminator, invoke_to_call, is_lifetime_marker, jump_to, make_unreachable,
+    target_for,
+};
+
+/// How many instructions and jumps may lie between a transfer and its suspension, or that and the end.
+const MAX_DISTANCE: usize = 32;
+
+/// The coroutine with both its ways in.
+struct Joined {
+    shape: Shape,
+    frame: Frame,
+    moved: Vec<Moved>,
+    /// What stands for the arguments.
+    copies: Vec<Inst>,
+    /// Where the ramp starts, and where the others do.
+    start: Block,
+    dispatch: Block,
+    /// For each suspension, the block that leads from `dispatch` to it.
+    landings: Vec<Block>,
+    /// The calls that resume another coroutine just before this one is suspended.
+    transfers: Vec<Inst>,
+}
+
+pub(super) fn coroutine(module: &mut Module, ramp: Global) -> Result<(), String> {
+    let joined = module.edit(ramp, Joined::new)?;
+    let attrs = module.function_attrs(ramp).without_function_attr(module, AttrKind::PresplitCoroutine);
+    if let Some(joined) = joined {
+        // The clones have none of the parameters, however those are passed.
+        module.function_mut(ramp).attrs = AttrList::EMPTY;
+        let [resume, destroy] =
+            [Entry::Resume, Entry::Destroy].map(|entry| joined.add_entry(module, ramp, attrs, entry));
+        let entries = [resume?, destroy?];
+        module.edit(ramp, |body, symbols| joined.finish_ramp(body, symbols, entries));
+    }
+    module.function_mut(ramp).attrs = attrs;
+    Ok(())
+}
+
+impl Joined {
+    fn new(body: &mut Body, symbols: &Symbols) -> Result<Option<Self>, String> {
+        erase_unreachable_blocks(body);
+        if !is_unoptimized(body, symbols) {
+            slots::promote(body);
+        }
+        let Some(shape) = Shape::of(body, symbols)? else { return Ok(None) };
+        let copies = slots::adopt_arguments(body, symbols);
+        let frame = Frame::of(body, symbols, &shape)?;
+        let transfers =
+            shape.continuations(body).filter_map(|continuation| transfer_before(body, continuation)).collect();
+        let moved = frame.fill(body, symbols, shape.begin)?;
+        for (number, suspension) in shape.suspensions.iter().enumerate() {
+            frame.record_state(body, &shape, suspension.save, Some(number), suspension.is_final);
+            body.erase(suspension.save);
+        }
+        let last = shape.suspensions.iter().position(|suspension| suspension.is_final);
+        shape.unwinding_ends.iter().for_each(|&end| frame.record_state(body, &shape, end, last, true));
+
+        let start = body.entry();
+        let (entry, dispatch) = (body.insert_block_before(start), body.insert_block_before(start));
+        let branch = body.at_end(entry).cond_br(Const::TRUE, start, dispatch);
+        for slot in body.all_insts().filter(|&inst| slots::size(body, inst).is_some()).collect::<Vec<Inst>>() {
+            // One that is made anew in a loop stays there.
+            if body.block_of(slot) == start {
+                body.move_inst(slot, Position::Before(branch));
+            }
+        }
+        let landings: Vec<Block> = shape.suspensions.iter().map(|suspension| land(body, suspension.outcome)).collect();
+        let nowhere = body.insert_block_after(dispatch);
+        body.at_end(nowhere).unreachable();
+        let builder = &mut body.at_end(dispatch);
+        let address = field(builder, shape.begin.into(), frame.index_offset);
+        let index = builder.load(INDEX, address, symbols.abi_align(INDEX));
+        let cases: Vec<_> =
+            (0..).zip(&landings).map(|(number, &landing)| (symbols.int(INDEX, number), landing)).collect();
+        builder.switch(index, nowhere, &cases);
+        frame.reload(body, shape.begin, &landings);
+        Ok(Some(Self { shape, frame, moved, copies, start, dispatch, landings, transfers }))
+    }
+
+    fn add_entry(&self, module: &mut Module, ramp: Global, attrs: AttrList, entry: Entry) -> Result<Global, String> {
+        let (cx, info) = (module.shared_cx(), Entry::call_info(module));
+        let params = &cx.signature(module.global(ramp).value_type).params;
+        let args: Vec<_> = params.iter().map(|&ty| ArgSource::Const(cx.poison(ty))).enumerate().collect();
+        let suffix: &[u8] = if entry == Entry::Resume { b".resume" } else { b".destroy" };
+        let name = [&cx.str(cx.global_name(ramp))[..], suffix].concat();
+        let clone =
+            clone_with_signature(module, ramp, name, info.signature, &args).map_err(|error| error.to_string())?;
+
+        // These spoke of a call of the ramp.
+        use AttrKind::{AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn};
+        let lost = [AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn];
+        let own = attrs.function(&cx).retain(&cx, |attr| attr.kind().is_none_or(|kind| !lost.contains(&kind)));
+        let frame = AttrSet::new(&cx, [Attr::from(AttrKind::NoUndef), AttrKind::NonNull.into()]);
+        let function = module.function_mut(clone.function);
+        (function.attrs, function.conv) = (AttrList::new(&cx, own, AttrSet::EMPTY, &[frame]), info.conv);
+        (function.prefix, function.prologue) = (None, None);
+        module.edit(clone.function, |body, symbols| self.finish_entry(body, symbols, &clone.map, entry));
+        Ok(clone.function)
+    }
+
+    fn finish_entry(&self, body: &mut Body, symbols: &Symbols, map: &CloneMap, entry: Entry) {
+        let (shape, dispatch, frame) = (&self.shape, map.block(self.dispatch), Value::from(body.arg(0)));
+        jump_to(body, symbols, body.entry(), dispatch);
+        body.replace_and_erase(map.inst(shape.begin), frame);
+        let switch = body.terminator(dispatch);
+        for &inst in self.moved.iter().flat_map(|moved| &moved.address) {
+            body.move_inst(map.inst(inst), Position::Before(switch));
+        }
+        self.declare_variables(body, symbols, frame, |inst| map.inst(inst), Some(switch));
+        self.answer(body, symbols, |inst| map.inst(inst), false);
+        for (suspension, &landing) in shape.suspensions.iter().zip(&self.landings) {
+            let (outcome, landing) = (map.inst(suspension.outcome), map.block(landing));
+            body.retain_incoming(outcome, |_, source| source != landing);
+            body.add_incoming(outcome, symbols.int(Type::I8, entry as i64), landing);
+            if suspension.is_final && entry == Entry::Resume {
+                make_unreachable(body, body.terminator(landing));
+            }
+        }
+
+        for end in shape.unwinding_ends.iter().map(|&end| map.inst(end)) {
+            let pad = body.call(end).and_then(|call| call.bundle("funclet")?.operands.next());
+            match pad {
+                Some(pad) => leave_at(body, end, Op::CleanupRet, &[pad]),
+                None => body.erase(end),
+            }
+        }
+        shape.ends.iter().for_each(|&end| leave_at(body, map.inst(end), Op::Ret, &[]));
+        self.transfers.iter().for_each(|&transfer| make_tail_call(body, symbols, map.inst(transfer)));
+        tidy(body, symbols, shape.suspensions.iter().map(|suspension| map.inst(suspension.outcome)));
+    }
+
+    fn finish_ramp(&self, body: &mut Body, symbols: &Symbols, entries: [Global; 2]) {
+        let (shape, memory) = (&self.shape, body.operand(self.shape.begin, 1));
+        jump_to(body, symbols, body.entry(), self.start);
+        for (entry, function) in [Entry::Resume, Entry::Destroy].into_iter().zip(entries) {
+            entry.store(&mut body.before(shape.begin), memory, function.into());
+        }
+        self.declare_variables(body, symbols, memory, |inst| inst, None);
+        body.replace_and_erase(shape.begin, memory);
+        self.answer(body, symbols, |inst| inst, true);
+        shape.ends.iter().chain(&shape.unwinding_ends).for_each(|&end| body.erase(end));
+        self.copies.iter().for_each(|&copy| body.replace_and_erase(copy, body.operand(copy, 1)));
+        tidy(body, symbols, shape.suspensions.iter().map(|suspension| suspension.outcome));
+    }
+
+    fn answer(&self, body: &mut Body, symbols: &Symbols, own: impl Fn(Inst) -> Inst, is_in_ramp: bool) {
+        for &(question, called) in &self.shape.questions {
+            let number = match called {
+                Intrinsic::CORO_SIZE => self.frame.size,
+                Intrinsic::CORO_ALIGN => self.frame.align.bytes(),
+                _ => is_in_ramp.into(),
+            };
+            body.replace_and_erase(own(question), symbols.int(body.ty(own(question)), number as i64));
+        }
+    }
+
+    /// Tells the debugger where the variables are in `frame`. The records go just before `place`, if there is one.
+    fn declare_variables(
+        &self,
+        body: &mut Body,
+        symbols: &Symbols,
+        frame: Value,
+        own: impl Fn(Inst) -> Inst,
+        place: Option<Inst>,
+    ) {
+        // Unoptimized code keeps no value in a register for long.
+        let holder = is_unoptimized(body, symbols).then(|| {
+            let (align, space) = (symbols.abi_align(Type::PTR), symbols.data_layout().alloca_addr_space());
+            let holder = body.at(Position::Start(body.entry())).alloca(Type::PTR, align, space);
+            body.before(place.unwrap_or_else(|| own(self.shape.begin))).store(frame, holder, align);
+            holder
+        });
+        for Moved { address, offset } in &self.moved {
+            let address = own(address[address.len() - 1]);
+            for record in body.debug_users(address).collect::<Vec<_>>() {
+                let Some(data) = body.contains_record(record).then(|| body.record(record)) else { continue };
+                let Some(old) =
+                    data.expression.and_then(|md| md.as_expr()).filter(|_| data.kind == RecordKind::Declare)
+                else {
+                    continue;
+                };
+                let (base, mut steps) = match (*offset, holder) {
+                    (Some(offset), Some(holder)) => (holder.into(), vec![DW_OP_deref, DW_OP_plus_uconst, offset]),
+                    (Some(offset), None) => (frame, vec![DW_OP_plus_uconst, offset]),
+                    (None, _) => (address.into(), Vec::new()),
+                };
+                steps.extend(old.elements(symbols));
+                let position = place.map_or(body.record_position(record), Position::Before);
+                body.erase_record(record);
+                body.insert_record(
+                    position,
+                    DebugRecord { expression: Some(symbols.expression(&steps).into()), ..data },
+                    &[base],
+                );
+            }
+        }
+    }
+}
+
+fn is_unoptimized(body: &Body, symbols: &Symbols) -> bool {
+    symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone)
+}
+
+/// Adds a block that leads to that of the phi `outcome`.
+fn land(body: &mut Body, outcome: Inst) -> Block {
+    let continuation = body.block_of(outcome);
+    let landing = body.insert_block_before(continuation);
+    let loc = body.loc(body.terminator(continuation));
+    body.at_end(landing).with_loc(loc).br(continuation);
+    body.add_incoming(outcome, body.cx().poison(Type::I8), landing);
+    landing
+}
+
+/// The call of another coroutine's resume function, if nothing else happens from there until this one returns.
+fn transfer_before(body: &Body, continuation: Block) -> Option<Inst> {
+    let is_idle = |&inst: &Inst| matches!(body.op(inst), Op::Br | Op::Phi) || is_lifetime_marker(body, inst);
+    let outcome = body.first_inst(continuation)?;
+    let switch =
+        body.next_inst(outcome).filter(|&next| body.op(next) == Op::Switch && body.operand(next, 0) == outcome)?;
+    let when_suspended = target_for(body, switch, body.incoming(outcome).next()?.0)?;
+    let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
+    let end = successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|inst| !is_idle(inst))?;
+    (body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE).then_some(())?;
+
+    let previous = |&inst: &Inst| {
+        let mut sources = body.predecessors(body.block_of(inst));
+        body.prev_inst(inst)
+            .or_else(|| sources.next().filter(|_| sources.next().is_none()).map(|only| body.terminator(only)))
+    };
+    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|inst| !is_idle(inst))?;
+    let resumption = Entry::call_info(body.cx());
+    body.call(last).filter(|call| CallInfo { attrs: resumption.attrs, ..call.info } == resumption).map(|_| last)
+}
+
+/// Ends the block with `op` in place of `inst` and all that follows it.
+fn leave_at(body: &mut Body, inst: Inst, op: Op, operands: &[Value]) {
+    let block = body.block_of(inst);
+    make_unreachable(body, inst);
+    body.replace_terminator(block, op, operands);
+}
+
+/// A chain of transfers may be endless, so none may grow the stack.
+fn make_tail_call(body: &mut Body, symbols: &Symbols, transfer: Inst) {
+    let call = if body.op(transfer).is_terminator() { invoke_to_call(body, transfer) } else { transfer };
+    let Op::Call(info, _) = body.op(call) else { unreachable!("it is a call") };
+    // These targets cannot promise it.
+    let is_refused =
+        ["wasm", "powerpc", "ppc", "mips"].iter().any(|name| symbols.str(symbols.triple).starts_with(name.as_bytes()));
+    leave_at(body, body.next_inst(call).expect("a call ends no block"), Op::Ret, &[]);
+    body.set_op(call, Op::Call(info, Some(if is_refused { TailKind::Tail } else { TailKind::MustTail })));
+}
+
+/// Erases the code that belongs to the other functions.
+fn tidy(body: &mut Body, symbols: &Symbols, outcomes: impl Iterator<Item = Inst>) {
+    erase_unreachable_blocks(body);
+    for outcome in outcomes {
+        if let Some(value) = body.contains(outcome).then(|| simplify(symbols, body, outcome)).flatten() {
+            body.replace_and_erase(outcome, value);
+        }
+    }
+    body.blocks().collect::<Vec<Block>>().into_iter().for_each(|block| _ = fold_terminator(body, symbols, block));
+    erase_unreachable_blocks(body);
+}
