@@ -27,7 +27,7 @@ impl Body {
 
     /// Starts to bring the body into the processor's cache, for a task that is about to walk it.
     ///
-    /// A walk follows links, so it waits for one miss after another, which is most of the time that a quick pass
+    /// A walk follows links, so it waits for one miss after another, which is much of the time that a quick pass
     /// spends on a small function. These reads are independent, and overlap.
     pub fn prefetch(&self) {
         fn touch<T>(items: &[T], read: impl Fn(&T) -> u32) -> u32 {
