@@ -1,7 +1,7 @@
 //! `correlated-propagation`: decides comparisons and overflow checks, and weakens operations, by the ranges that
 //! their operands have where they stand.
 
-use planish_analysis::{IntRange, Point, ValueRanges};
+use planish_analysis::{IntRange, Patterns, Point, ValueRanges};
 use planish_ir::{
     BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Symbols, Type, Value,
 };
@@ -71,6 +71,11 @@ impl Finder<'_> {
             Op::ICmp(predicate) => Some(Change::Becomes(Const::bool(self.compare(inst, predicate)?))),
             Op::Select => {
                 Some(Change::BecomesOperand(if self.operand(inst, 0)?.as_constant()?.is_one() { 1 } else { 2 }))
+            }
+            // As in `if (n != 0) n = 0`.
+            Op::Phi if body.ty(inst).is_int() && body.incoming(inst).take(2).any(|(input, _)| body.is_zero(input)) => {
+                let only = self.ranges.range(inst.into(), Point::Before(inst))?.as_constant()?;
+                Some(Change::Becomes(body.cx().const_int(only)))
             }
             Op::CondBr => Some(Change::Condition(Const::bool(self.operand(inst, 0)?.as_constant()?.is_one()))),
             Op::Switch => {

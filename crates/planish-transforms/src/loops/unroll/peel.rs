@@ -28,7 +28,10 @@ pub(super) fn decided_later(
         };
         Some((inst, (!body.users(inst).any(leaves)).then(later)??))
     };
-    Some(insts_of(body, blocks).filter_map(decide).collect::<Vec<_>>()).filter(|decided| !decided.is_empty())
+    // A variable that every iteration sets to one constant, as Rust's `step_by` does, is just that after the first.
+    let settles = |phi| body.incoming_from(phi, induction.latch()).is_some_and(|next| body.as_int(next).is_some());
+    let decided: Vec<_> = insts_of(body, blocks).filter_map(decide).collect();
+    (!decided.is_empty() || body.phis(blocks[0]).any(settles)).then_some(decided)
 }
 
 /// `counter predicate bound` after the first iteration, if `bound` is the counter's first or second value and the first
