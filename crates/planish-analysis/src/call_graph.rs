@@ -1,6 +1,6 @@
 //! Who calls whom, and the groups of functions that call each other.
 
-use planish_ir::{Body, Global, Module, Symbols, Value};
+use planish_ir::{Body, Global, Module, Symbols, Use, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -60,17 +60,12 @@ impl CallGraph {
     /// The functions of this graph that `body` now calls, each once; and those that it names, once for each time.
     pub fn scan(&self, body: &Body) -> (Vec<u32>, Vec<u32>) {
         let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        for inst in body.all_insts() {
-            for constant in
-                body.operands(inst).filter_map(Value::as_const).filter(|&constant| body.cx().mentions_global(constant))
-            {
-                body.cx().for_each_global_in(constant, &mut FxHashSet::default(), |global| {
-                    mentioned.extend(self.number(global))
-                });
-            }
-            let callee =
-                body.op(inst).call_info().and_then(|_| self.number(body.operands(inst).next_back()?.as_global()?));
-            called.extend(callee.filter(|&callee| seen.insert(callee)));
+        for (global, Use { user, index }) in body.mentioned_globals() {
+            let Some(number) = self.number(global) else { continue };
+            let is_callee =
+                body.op(user).call_info().is_some() && body.operands(user).skip(index).eq([Value::from(global)]);
+            mentioned.push(number);
+            called.extend((is_callee && seen.insert(number)).then_some(number));
         }
         (called, mentioned)
     }

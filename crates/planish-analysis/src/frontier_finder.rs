@@ -49,6 +49,7 @@ impl FrontierFinder {
     }
 
     /// Where values defined in `blocks` meet: the blocks that need a phi. `dom` is the tree given to [`Self::new`].
+    #[track_caller]
     pub fn iterated(&mut self, body: &Body, dom: &DomTree, blocks: impl IntoIterator<Item = Block>) -> Vec<Block> {
         self.iterated_below(body, dom, blocks, 0)
     }

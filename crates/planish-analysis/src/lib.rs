@@ -6,6 +6,7 @@ mod call_graph;
 mod facts;
 mod flow;
 mod fold;
+mod forest;
 mod frequency;
 mod frontier_finder;
 mod induction;
@@ -30,6 +31,7 @@ pub use flow::{
     GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
 };
 pub use fold::Folder;
+pub use forest::Forest;
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use frontier_finder::FrontierFinder;
 pub use induction::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};

@@ -1,7 +1,7 @@
 //! What the C library's functions are known to do.
 
 use planish_ir::{
-    AllocKind, AllocSize, Attr, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures, Global,
+    AllocKind, AllocSize, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures, Global,
     GlobalData, Inst, MemoryEffects, MemoryKind, ModRef, Symbols, Type,
 };
 
@@ -87,10 +87,6 @@ pub struct LibraryFunction {
     behaviour: Behaviour,
 }
 
-fn has_arch(symbols: &Symbols, prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| symbols.str(symbols.triple).starts_with(prefix.as_bytes()))
-}
-
 impl LibraryFunction {
     /// The function called `name`, if the target has a C library with it.
     pub fn named(symbols: &Symbols, name: &[u8]) -> Option<Self> {
@@ -101,7 +97,7 @@ impl LibraryFunction {
         let is_linux = symbols.str(symbols.triple).windows(5).any(|part| part == b"linux");
         let is_extension =
             ["bcmp", "memrchr", "mempcpy", "stpcpy", "strnlen", "strcasecmp", "strncasecmp"].contains(&function.name);
-        let is_unusual = has_arch(symbols, &["nvptx", "amdgcn", "r600", "spir", "dxil", "bpf", "avr", "msp430"]);
+        let is_unusual = symbols.has_arch(&["nvptx", "amdgcn", "r600", "spir", "dxil", "bpf", "avr", "msp430"]);
         (!is_unusual && (is_linux || !is_extension)).then_some(function)
     }
 
@@ -116,6 +112,7 @@ impl LibraryFunction {
     }
 
     /// The function that `inst` calls, if the call may be treated as that function's definition in the standard.
+    #[track_caller]
     pub fn called_by(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Self> {
         let call = body.call(inst).filter(|call| call.info.conv == CallConv::C && call.bundles().next().is_none())?;
         let callee = call.direct_callee().filter(|&callee| {
@@ -140,7 +137,7 @@ impl LibraryFunction {
         let function =
             Self::named(symbols, name.as_bytes()).filter(|function| function.is_builtin_in(symbols, body))?;
         // Other targets want an `int` marked with how it is extended.
-        (!function.prototype.contains('i') || has_arch(symbols, &["x86_64", "i386", "i686", "aarch64", "arm", "wasm"]))
+        (!function.prototype.contains('i') || symbols.has_arch(&["x86_64", "i386", "i686", "aarch64", "arm", "wasm"]))
             .then_some(())?;
         let (result, params, variadic) = function.letters();
         let types: Vec<Type> = params.iter().map(|&letter| type_of(symbols, letter)).collect::<Option<_>>()?;
@@ -181,9 +178,7 @@ impl LibraryFunction {
             };
             through_args = through_args | access;
             let ret = if letter.is_ascii_uppercase() { CaptureParts::all() } else { CaptureParts::empty() };
-            let mut set = attrs
-                .param(symbols, index)
-                .with(symbols, Attr::Int(AttrKind::Captures, Captures { ret, ..Captures::NONE }.bits()));
+            let mut set = attrs.param(symbols, index).with(symbols, Captures { ret, ..Captures::NONE });
             if !set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly, AttrKind::Writable])
             {
                 set = promise.map_or(set, |promise| set.with(symbols, promise));
@@ -203,7 +198,7 @@ impl LibraryFunction {
         };
         let mut own = attrs.function(symbols).with(symbols, AttrKind::NoUnwind);
         if self.behaviour != Stream {
-            let memory = Attr::Int(AttrKind::Memory, (memory & own.memory(symbols)).bits());
+            let memory = memory & own.memory(symbols);
             own = own.with(symbols, memory).with(symbols, AttrKind::WillReturn);
         }
         match self.behaviour {
@@ -223,12 +218,10 @@ impl LibraryFunction {
             "realloc" => (AllocKind::REALLOC, Some(AllocSize { size: 1, count: None })),
             _ => (AllocKind::FREE, None),
         };
-        let own = attrs.function(symbols).with(symbols, Attr::Int(AttrKind::AllocKind, kind.bits().into()));
+        let own = attrs.function(symbols).with(symbols, kind);
         attrs = attrs.with_function(symbols, own.with_string(symbols, "alloc-family", "malloc"));
         if let Some(size) = size {
-            attrs = attrs
-                .with_function_attr(symbols, Attr::Int(AttrKind::AllocSize, size.bits()))
-                .with_ret_attr(symbols, AttrKind::NoAlias);
+            attrs = attrs.with_function_attr(symbols, size).with_ret_attr(symbols, AttrKind::NoAlias);
         }
         if self.behaviour == Allocate { attrs } else { attrs.with_param_attr(symbols, 0, AttrKind::AllocPtr) }
     }

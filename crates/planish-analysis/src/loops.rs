@@ -1,9 +1,10 @@
 //! Natural loops: a header, and the blocks that it dominates and that lead back to it.
 
-use std::ops::Range;
+use std::ops::Deref;
 
-use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Snapshot, Value};
+use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Value};
 
+use crate::forest::{Forest, Member, Set};
 use crate::{Analyses, Analysis};
 
 /// One of a function's [`Loops`]. An outer loop is ordered before those inside it.
@@ -11,28 +12,35 @@ use crate::{Analyses, Analysis};
 pub struct Loop(u32);
 
 impl Loop {
-    /// A dense number, below [`Loops::len`].
+    /// A dense number, below [`Forest::len`].
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// The natural loops of a function. Every query takes the body, and panics if its CFG has changed since.
-pub struct Loops {
-    loops: Vec<LoopData>,
-    /// The reachable blocks in a reverse postorder that keeps each loop together.
-    order: Vec<Block>,
-    /// For a reachable block, its place in `order` and its innermost loop.
-    places: BlockMap<(u32, Option<Loop>)>,
-    snapshot: Snapshot,
+impl Member for Loop {
+    const FOREST: &str = "loop information";
+
+    fn from_number(number: u32) -> Self {
+        Self(number)
+    }
+
+    fn number(self) -> u32 {
+        self.0
+    }
 }
 
-struct LoopData {
-    parent: Option<Loop>,
-    depth: u32,
-    blocks: Range<u32>,
-    /// The loops inside it are numbered from its own number up to this.
-    end: u32,
+/// The natural loops of a function. It dereferences to their [`Forest`], which has their nesting and their blocks.
+/// Every query takes the body, and panics if its CFG has changed since.
+pub struct Loops(Forest<Loop>);
+
+impl Deref for Loops {
+    type Target = Forest<Loop>;
+
+    #[inline]
+    fn deref(&self) -> &Forest<Loop> {
+        &self.0
+    }
 }
 
 /// The nesting of loops, by their headers.
@@ -87,7 +95,7 @@ impl Loops {
         let (nest, reverse_postorder) = (Nest::find(body, dom), dom.reverse_postorder(body));
         let mut order = reverse_postorder.to_vec();
         let mut places = BlockMap::filled(body, (u32::MAX, None));
-        let mut loops: Vec<(Loop, LoopData)> = Vec::new();
+        let mut loops: Vec<(Loop, Set<Loop>)> = Vec::new();
         // For the function and for each header: the next free place and loop number inside it, and its depth.
         let (mut free_at_top, mut free) = ((0, 0, 0), BlockMap::<(u32, u32, u32)>::new(body));
         for &block in reverse_postorder {
@@ -102,98 +110,18 @@ impl Loops {
             if loop_count > 0 {
                 free[block] = (place + 1, number + 1, depth + 1);
                 let blocks = place..place + block_count;
-                loops.push((Loop(number), LoopData { parent, depth: depth + 1, blocks, end: number + loop_count }));
+                loops.push((Loop(number), Set { parent, depth: depth + 1, blocks, end: number + loop_count }));
             }
         }
         loops.sort_unstable_by_key(|&(number, _)| number);
-        Self {
-            loops: loops.into_iter().map(|(_, data)| data).collect(),
-            order,
-            places,
-            snapshot: body.snapshot(Aspect::Cfg),
-        }
-    }
-
-    #[inline]
-    #[track_caller]
-    fn data(&self, body: &Body, of: Loop) -> &LoopData {
-        self.snapshot.check(body, "loop information");
-        &self.loops[of.index()]
-    }
-
-    /// Whether the CFG is still the one that the loops were found in.
-    pub fn is_current(&self, body: &Body) -> bool {
-        self.snapshot.is_current(body)
-    }
-
-    /// The number of loops.
-    pub fn len(&self) -> usize {
-        self.loops.len()
-    }
-
-    /// Whether there are no loops.
-    pub fn is_empty(&self) -> bool {
-        self.loops.is_empty()
-    }
-
-    /// Every loop, each directly followed by those inside it. Reversed, inner loops come first.
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + Clone + use<> {
-        (0..self.loops.len() as u32).map(Loop)
-    }
-
-    /// The loops directly inside `parent`, or with `None`, the outermost ones.
-    #[track_caller]
-    pub fn children(&self, body: &Body, parent: Option<Loop>) -> impl Iterator<Item = Loop> + Clone + use<'_> {
-        let (first, end) =
-            parent.map_or((0, self.loops.len() as u32), |parent| (parent.0 + 1, self.data(body, parent).end));
-        let numbered = move |number| (number < end).then_some(Loop(number));
-        std::iter::successors(numbered(first), move |child| numbered(self.loops[child.index()].end))
-    }
-
-    /// The loop directly around `of`.
-    #[track_caller]
-    pub fn parent(&self, body: &Body, of: Loop) -> Option<Loop> {
-        self.data(body, of).parent
-    }
-
-    /// 1 for an outermost loop.
-    #[track_caller]
-    pub fn depth(&self, body: &Body, of: Loop) -> u32 {
-        self.data(body, of).depth
-    }
-
-    /// Whether no loop is inside `of`.
-    #[track_caller]
-    pub fn is_innermost(&self, body: &Body, of: Loop) -> bool {
-        self.data(body, of).end == of.0 + 1
+        Self(Forest::new(body, loops.into_iter().map(|(_, set)| set).collect(), order, places))
     }
 
     /// The innermost loop that holds `block`.
     #[inline]
     #[track_caller]
     pub fn loop_of(&self, body: &Body, block: Block) -> Option<Loop> {
-        self.snapshot.check(body, "loop information");
-        self.places[block].1
-    }
-
-    /// The blocks of `of` and of the loops inside it, in reverse postorder; so, the header first.
-    #[track_caller]
-    pub fn blocks(&self, body: &Body, of: Loop) -> &[Block] {
-        let places = &self.data(body, of).blocks;
-        &self.order[places.start as usize..places.end as usize]
-    }
-
-    /// The block that every entry into `of` goes to.
-    #[track_caller]
-    pub fn header(&self, body: &Body, of: Loop) -> Block {
-        self.blocks(body, of)[0]
-    }
-
-    /// Whether `block` is in `of`, or in a loop inside it.
-    #[inline]
-    #[track_caller]
-    pub fn contains(&self, body: &Body, of: Loop, block: Block) -> bool {
-        self.data(body, of).blocks.contains(&self.places[block].0)
+        self.innermost(body, block)
     }
 
     /// Whether `value` is defined outside `of`.

@@ -12,6 +12,7 @@ const MAX_USES: usize = 512;
 ///
 /// Returns false if there were too many uses to visit them all.
 #[must_use]
+#[track_caller]
 pub fn for_each_pointer_use(
     symbols: &Symbols,
     body: &Body,
@@ -23,7 +24,9 @@ pub fn for_each_pointer_use(
 
 /// Like [`for_each_pointer_use`], starting from one use: that of a global, say, which has no list of them.
 #[must_use]
+#[track_caller]
 pub fn follow_pointer_uses(symbols: &Symbols, body: &Body, first: Use, visit: impl FnMut(Use, CaptureParts)) -> bool {
+    body.assert_contains(first.user);
     follow(symbols, body, smallvec![first], visit)
 }
 
@@ -50,6 +53,7 @@ fn follow(
 }
 
 /// What the user of `operand`, a pointer, may itself do to the memory there. What it captures is another matter.
+#[track_caller]
 pub fn access_through(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> ModRef {
     let Some(call) = body.call(user).filter(|call| index < call.args().len()) else {
         return symbols.memory_access(body, user);

@@ -16,6 +16,7 @@ pub struct Transfer {
 impl Aliasing<'_> {
     /// The bytes that a `load`, `store`, `cmpxchg` or `atomicrmw` accesses.
     #[inline]
+    #[track_caller]
     pub fn accessed(&mut self, body: &Body, inst: Inst) -> Option<Region> {
         let ty = match body.op(inst) {
             Op::Load(_) => body.ty(inst),
@@ -28,6 +29,7 @@ impl Aliasing<'_> {
     }
 
     /// What `inst` writes and reads, if it is a [`Transfer`].
+    #[track_caller]
     pub fn transfer(&mut self, body: &Body, inst: Inst) -> Option<Transfer> {
         let intrinsic @ (Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) = body.intrinsic(inst)? else {
             return None;
@@ -46,6 +48,7 @@ impl Aliasing<'_> {
 
     /// Whether `inst` may read or write `region`. An atomic that orders other accesses counts as both, unless no
     /// other thread can reach the region. Starting or ending a lifetime counts as writing.
+    #[track_caller]
     pub fn effect(&mut self, body: &Body, inst: Inst, region: Region) -> ModRef {
         let op = body.op(inst);
         if !op.can_access_memory() {

@@ -10,6 +10,7 @@ use super::{Aliasing, Region};
 
 /// The list of scopes that `inst` declares.
 #[inline]
+#[track_caller]
 pub fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
     body.intrinsic(inst).filter(|&called| called == Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)?;
     let ConstKind::Metadata(list) = body.cx().const_kind(body.operand(inst, 0).as_const()?) else { return None };
@@ -21,7 +22,7 @@ pub fn without_scopes(cx: &Context, tags: Attachments, is_void: impl Fn(Md) -> b
     let domain = |scope: Md| scope.as_tuple(cx)?.operands().nth(1)?;
     [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().fold(tags, |tags, kind| {
         let Some(list) = tags.get(cx, kind) else { return tags };
-        let void: Vec<Md> = scopes(cx, list).filter(|&scope| is_void(scope)).collect();
+        let void: Vec<Md> = list.items(cx).filter(|&scope| is_void(scope)).collect();
         if void.is_empty() {
             return tags;
         }
@@ -29,13 +30,9 @@ pub fn without_scopes(cx: &Context, tags: Attachments, is_void: impl Fn(Md) -> b
         let is_lost = |scope: Md| {
             void.iter().any(|&void| void == scope || kind == MdKind::ALIAS_SCOPE && domain(void) == domain(scope))
         };
-        let kept: Vec<Md> = scopes(cx, list).filter(|&scope| !is_lost(scope)).collect();
+        let kept: Vec<Md> = list.items(cx).filter(|&scope| !is_lost(scope)).collect();
         if kept.is_empty() { tags.without(cx, kind) } else { tags.with(cx, kind, cx.md_tuple(kept)) }
     })
-}
-
-fn scopes(cx: &Context, list: Md) -> impl Iterator<Item = Md> {
-    list.as_tuple(cx).into_iter().flat_map(|list| list.operands().flatten())
 }
 
 /// What has been worked out about scopes.
@@ -49,12 +46,15 @@ pub(super) struct Declarations {
 impl Aliasing<'_> {
     /// `region`, with only the alias scopes that hold from one iteration to another of the cycle that `header` starts:
     /// those declared before it.
+    #[track_caller]
     pub fn across_iterations(&mut self, body: &Body, region: Region, header: Block) -> Region {
         Region { tags: self.lasting_tags(body, region.tags, header), ..region }
     }
 
     /// What [`Self::across_iterations`] leaves of an access's metadata.
+    #[track_caller]
     pub fn lasting_tags(&mut self, body: &Body, tags: Attachments, header: Block) -> Attachments {
+        body.assert_contains(header);
         let (cx, order) = (self.symbols.cx(), &self.order);
         if !tags.iter(cx).any(|(kind, _)| kind == MdKind::ALIAS_SCOPE || kind == MdKind::NOALIAS) {
             return tags;
@@ -63,7 +63,7 @@ impl Aliasing<'_> {
         let places = places.get_or_insert_with(|| {
             let mut places = FxHashMap::<Md, u32>::default();
             for (inst, list) in body.all_insts().filter_map(|inst| Some((inst, declared_scopes(body, inst)?))) {
-                for scope in scopes(cx, list) {
+                for scope in list.items(cx) {
                     let latest = places.entry(scope).or_default();
                     *latest = order.place(body, body.block_of(inst)).max(*latest);
                 }

@@ -116,7 +116,9 @@ impl<'module> Aliasing<'module> {
 
     /// The bytes at `pointer`, with no metadata.
     #[inline]
+    #[track_caller]
     pub fn region(&mut self, body: &Body, pointer: Value, extent: Extent) -> Region {
+        body.assert_contains(pointer);
         // A sum whose part was replaced is still true, but would no longer match its equals.
         let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
         let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
@@ -170,6 +172,7 @@ impl<'module> Aliasing<'module> {
 
     /// `region`, as seen in `block`, in terms of the values at the end of its `predecessor`.
     /// `None` if it depends on something that `block` computes, other than by phis, offsets and extensions.
+    #[track_caller]
     pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
         let region = if self.order.is_backward(body, predecessor, block) {
             self.across_iterations(body, region, block)

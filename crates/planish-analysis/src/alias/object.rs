@@ -52,21 +52,16 @@ impl ObjectKind {
 
 impl Object {
     /// The object of `pointer`, looking through offsets, and through choices that all lead to one root.
+    #[track_caller]
     pub fn of(symbols: &Symbols, body: &Body, pointer: Value) -> Self {
+        body.assert_contains(pointer);
         let unknown = |root| Self { root, kind: ObjectKind::Unknown, size: None, is_constant: false };
         let Some(root) = sole_root(symbols, body, pointer) else { return unknown(pointer) };
         let plain = |kind| Self { kind, ..unknown(root) };
         match root.kind() {
             ValueKind::Inst(inst) => match body.op(inst) {
-                Op::Alloca(alloca) if body.block_of(inst) == body.entry() && !alloca.inalloca => {
-                    // One of variable size can be freed by `stackrestore`, which does not name it.
-                    let Some(count) = body.as_int(body.operand(inst, 0)) else { return unknown(root) };
-                    let size = symbols
-                        .alloc_size(alloca.ty)
-                        .fixed()
-                        .zip(count.to_u64())
-                        .and_then(|(one, count)| one.checked_mul(count));
-                    Self { size, ..plain(ObjectKind::Slot) }
+                Op::Alloca(_) if body.is_static_slot(inst) => {
+                    Self { size: body.slot_size(inst), ..plain(ObjectKind::Slot) }
                 }
                 Op::Load(_) | Op::Cast(CastOp::IntToPtr) | Op::ExtractValue(_) => plain(ObjectKind::Recovered),
                 _ => match body.call(inst) {

@@ -11,7 +11,9 @@ const POSITIVE: FpClass =
 
 impl Facts<'_> {
     /// The classes that the floating-point `value` may be in.
+    #[track_caller]
     pub fn float_classes(&self, value: Value) -> FpClass {
+        self.body.assert_contains(value);
         self.classes_within(value, MAX_DEPTH)
     }
 

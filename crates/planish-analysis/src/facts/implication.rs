@@ -13,6 +13,7 @@ const MAX_DEPTH: u32 = 3;
 
 impl Facts<'_> {
     /// The value of `question` whenever `premise` has the value `holds`. Both are `i1`, or like vectors of `i1`.
+    #[track_caller]
     pub fn implies(&self, premise: Value, holds: bool, question: Value) -> Option<bool> {
         if self.body.ty(premise) != self.body.ty(question) {
             return None;
@@ -24,7 +25,9 @@ impl Facts<'_> {
     }
 
     /// The value of `question` throughout `block`, if the conditional branch that is the only way in decides it.
+    #[track_caller]
     pub fn implied_on_entry(&self, block: Block, question: Value) -> Option<bool> {
+        self.body.assert_contains(question);
         let branch = self.body.last_inst(self.body.single_predecessor(block)?)?;
         let [condition, if_true, if_false] = self.body.operands_of(branch.into(), Op::CondBr, Flags::empty())?;
         if if_true == if_false { None } else { self.implies(condition, if_true == block, question) }
@@ -45,6 +48,7 @@ impl Facts<'_> {
     }
 
     /// The two conditions that both have the value `holds` when `condition` does.
+    #[track_caller]
     pub fn conjuncts(&self, condition: Value, holds: bool) -> Option<[Value; 2]> {
         let Some([first, if_true, if_false]) = self.body.operands_of(condition, Op::Select, Flags::empty()) else {
             return self.body.as_binary(condition, if holds { BinOp::And } else { BinOp::Or });

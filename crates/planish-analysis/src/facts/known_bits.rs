@@ -7,15 +7,19 @@ use super::{Facts, KnownBits, MAX_DEPTH};
 
 impl Facts<'_> {
     /// The known bits of an integer or a pointer; `None` for other types and above [`KnownBits::MAX_WIDTH`].
+    #[track_caller]
     pub fn known_bits(&self, value: Value) -> Option<KnownBits> {
         self.bits_within(value, MAX_DEPTH)
     }
 
     /// The known bits of `a op b`, for operands that need not be combined anywhere.
+    #[track_caller]
     pub fn known_bits_of_binary(&self, op: BinOp, flags: Flags, a: Value, b: Value) -> Option<KnownBits> {
+        self.body.assert_contains(b);
         Some(self.binary_bits(op, flags, [a, b], self.tracked_width(self.body.ty(a))?, MAX_DEPTH - 1))
     }
 
+    #[track_caller]
     pub(super) fn bits_within(&self, value: Value, depth: u32) -> Option<KnownBits> {
         Some(self.bits(value, self.tracked_width(self.body.ty(value))?, depth))
     }

@@ -10,7 +10,9 @@ const MAX_ORIGINS: usize = 16;
 
 impl Facts<'_> {
     /// Whether the integer or pointer `value` cannot be zero or null.
+    #[track_caller]
     pub fn is_non_zero(&self, value: Value) -> bool {
+        self.body.assert_contains(value);
         self.non_zero_within(value, MAX_DEPTH)
     }
 

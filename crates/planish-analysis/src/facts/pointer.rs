@@ -21,6 +21,7 @@ pub struct BaseAndOffset {
 
 impl Facts<'_> {
     /// Strips constant offsets from `pointer`, up to a limit; `None` if it is no scalar pointer.
+    #[track_caller]
     pub fn base_and_offset(&self, pointer: Value) -> Option<BaseAndOffset> {
         let cx = self.symbols.cx();
         let width = cx.data_layout().index_width(self.body.ty(pointer).addr_space()?);
@@ -45,7 +46,10 @@ impl Facts<'_> {
     }
 
     /// Whether two pointers lie strictly inside different globals or stack slots, and so are unequal.
+    #[track_caller]
     pub fn are_in_different_objects(&self, a: &BaseAndOffset, b: &BaseAndOffset) -> bool {
+        self.body.assert_contains(a.base);
+        self.body.assert_contains(b.base);
         let is_inside = |pointer: &BaseAndOffset| {
             self.exclusive_size(pointer.base).zip(pointer.offset.to_u64()).is_some_and(|(size, offset)| offset < size)
         };
@@ -53,13 +57,9 @@ impl Facts<'_> {
     }
 
     fn exclusive_size(&self, object: Value) -> Option<u64> {
-        let Some((inst, op)) = self.body.definition(object) else {
-            return self.folder().exclusive_size(object.as_global()?);
-        };
-        // A dynamic slot may take the place of another after a `stackrestore`.
-        let Op::Alloca(alloca) = op else { return None };
-        let count = self.body.as_int(self.body.operand(inst, 0))?.to_u64()?;
-        let is_static = self.body.block_of(inst) == self.body.entry() && !alloca.inalloca;
-        self.symbols.alloc_size(alloca.ty).fixed().filter(|_| is_static)?.checked_mul(count)
+        match object.as_inst() {
+            Some(inst) => self.body.slot_size(inst).filter(|_| self.body.is_static_slot(inst)),
+            None => self.folder().exclusive_size(object.as_global()?),
+        }
     }
 }

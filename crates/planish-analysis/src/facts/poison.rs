@@ -24,16 +24,21 @@ impl Search {
 
 impl Facts<'_> {
     /// Whether no part of `value` can be poison. It may still be `undef`.
+    #[track_caller]
     pub fn is_never_poison(&self, value: Value) -> bool {
+        self.body.assert_contains(value);
         self.is_defined(value, &mut Search { allows_undef: true, budget: BUDGET })
     }
 
     /// Whether no part of `value` can be `undef` or poison, so that all its uses see the same bits.
+    #[track_caller]
     pub fn is_never_undef_or_poison(&self, value: Value) -> bool {
+        self.body.assert_contains(value);
         self.is_defined(value, &mut Search { allows_undef: false, budget: BUDGET })
     }
 
     /// Whether `inst` can give poison or `undef` although none of its operands is either.
+    #[track_caller]
     pub fn can_create_poison(&self, inst: Inst) -> bool {
         let (cx, body) = (self.symbols.cx(), self.body);
         let is_below = |operand: usize, limit: Option<u64>| {
@@ -64,11 +69,10 @@ impl Facts<'_> {
 
     fn is_defined(&self, value: Value, search: &mut Search) -> bool {
         let cx = self.symbols.cx();
-        let promises = [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
         let inst = match value.kind() {
             ValueKind::Const(constant) => return self.is_defined_constant(constant, search),
             ValueKind::Block(_) => return true,
-            _ if self.attributes(value).any(|set| set.has_any(cx, &promises)) => return true,
+            _ if self.attributes(value).any(|set| set.has_any(cx, AttrKind::IMPLYING_NO_UNDEF)) => return true,
             ValueKind::Arg(_) => return false,
             ValueKind::Inst(inst) => inst,
         };

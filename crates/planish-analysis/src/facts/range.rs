@@ -26,6 +26,7 @@ impl KnownBits {
 impl Facts<'_> {
     /// A range that the integer `value` lies in, going by its own instruction and attributes alone.
     /// [`Self::known_bits`] looks further, and neither includes the other.
+    #[track_caller]
     pub fn range(&self, value: Value) -> Option<IntRange> {
         let width = self.tracked_width(self.body.ty(value))?;
         let sign = 1u128 << (width - 1);
@@ -95,6 +96,7 @@ impl Facts<'_> {
     }
 
     /// The result of `value predicate bound`, if the possible values of `value` leave only one.
+    #[track_caller]
     pub fn compare_with_constant(&self, predicate: IntPredicate, value: Value, bound: &Int) -> Option<bool> {
         if let Some(result) = self.range(value).and_then(|range| range.decides(predicate, bound)) {
             return Some(result);

@@ -1,6 +1,6 @@
 //! What may run where the program did not ask for it.
 
-use planish_ir::{Align, AttrKind, BinOp, GlobalKind, Inst, Int, Linkage, MdKind, Op, TailKind, Type, Value};
+use planish_ir::{Align, AttrKind, BinOp, GlobalKind, Inst, Int, Linkage, MdKind, Op, Type, Value};
 
 use super::Facts;
 use crate::pattern::Patterns;
@@ -13,6 +13,7 @@ impl Facts<'_> {
 
     /// Whether running `inst` has no effect and no undefined behaviour, wherever its operands are available and
     /// once its own promises, such as `!noundef`, are dropped. A load may give another value elsewhere.
+    #[track_caller]
     pub fn is_speculatable(&self, inst: Inst) -> bool {
         let body = self.body;
         match body.op(inst) {
@@ -41,13 +42,13 @@ impl Facts<'_> {
         let Some(call) = self.body.call(inst) else { return false };
         let (symbols, attrs) = (self.symbols, self.symbols.callee_attrs(&call));
         // The callee's own promises cannot be dropped.
-        let promises = [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
+        let has_promises = || attrs.sets(symbols).iter().any(|set| set.has_any(symbols, AttrKind::IMPLYING_NO_UNDEF));
         attrs.has(symbols, AttrKind::Speculatable)
             && !symbols.call_has(&call, AttrKind::Convergent)
-            && !attrs.sets(symbols).iter().any(|set| set.has_any(symbols, &promises))
+            && !has_promises()
             && call.bundles().next().is_none()
             && self.body.ty(inst) != Type::TOKEN
-            && !matches!(self.body.op(inst), Op::Call(_, Some(TailKind::MustTail)))
+            && !self.body.op(inst).is_must_tail()
     }
 
     /// Whether a sanitizer will check this function's loads, so that none may be added on a path that had none.
@@ -58,7 +59,9 @@ impl Facts<'_> {
     }
 
     /// Whether `size` bytes can be read at `pointer`, which has alignment `align`, wherever it is available.
+    #[track_caller]
     pub fn is_dereferenceable(&self, pointer: Value, size: u64, align: Align) -> bool {
+        self.body.assert_contains(pointer);
         let fits = || {
             let parts = self.base_and_offset(pointer)?;
             let offset = parts.offset.to_u64().filter(|_| !parts.offset.is_negative())?;
@@ -80,10 +83,8 @@ impl Facts<'_> {
         }
         match body.definition(base) {
             Some((slot, Op::Alloca(alloca))) => {
-                // A dynamic slot ends at a `stackrestore`.
-                let is_static = body.block_of(slot) == body.entry() && !alloca.inalloca && !alloca.swifterror;
-                let count = body.as_int(body.operand(slot, 0))?.to_u64().filter(|_| is_static)?;
-                Some((size_of(alloca.ty)?.checked_mul(count)?, alloca.align))
+                let is_ordinary = body.is_static_slot(slot) && !alloca.swifterror;
+                Some((body.slot_size(slot).filter(|_| is_ordinary)?, alloca.align))
             }
             Some((load, Op::Load(_))) => {
                 let number = |kind| cx.as_u64(body.attachment(load, kind)?.as_tuple(cx)?.operand(0)?.as_const()?);

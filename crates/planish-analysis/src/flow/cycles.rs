@@ -3,11 +3,12 @@
 //! The outermost cycles are the strongly connected components of the reachable blocks. The header of one is the
 //! block that a depth-first search meets first, and the cycles inside it are those of the rest of its blocks.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
-use planish_ir::{Aspect, Block, BlockMap, Body, Snapshot};
+use planish_ir::{Aspect, Block, BlockMap, Body};
 
 use super::graph::{Graph, Lists, NONE, Numbering};
+use crate::forest::{Forest, Member, Set};
 use crate::{Analyses, Analysis};
 
 /// One of a function's [`Cycles`]. An outer cycle is ordered before those inside it.
@@ -15,30 +16,39 @@ use crate::{Analyses, Analysis};
 pub struct Cycle(u32);
 
 impl Cycle {
-    /// A dense number, below [`Cycles::len`].
+    /// A dense number, below [`Forest::len`].
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// The cycles of a function, irreducible ones too. Every query takes the body, and panics if its CFG has changed since.
-pub struct Cycles {
-    cycles: Vec<CycleData>,
-    /// The blocks that are in cycles, with each cycle together.
-    order: Vec<Block>,
-    /// For a block in a cycle, its place in `order` and its innermost cycle.
-    places: BlockMap<(u32, Option<Cycle>)>,
-    snapshot: Snapshot,
+impl Member for Cycle {
+    const FOREST: &str = "cycle information";
+
+    fn from_number(number: u32) -> Self {
+        Self(number)
+    }
+
+    fn number(self) -> u32 {
+        self.0
+    }
 }
 
-#[derive(Clone, Default)]
-struct CycleData {
-    parent: Option<Cycle>,
-    depth: u32,
-    blocks: Range<u32>,
-    entries: Vec<Block>,
-    /// The cycles inside it are numbered from its own number up to this.
-    end: u32,
+/// The cycles of a function, irreducible ones too. It dereferences to their [`Forest`], which has their nesting and
+/// their blocks. Every query takes the body, and panics if its CFG has changed since.
+pub struct Cycles {
+    forest: Forest<Cycle>,
+    /// By [`Cycle::index`].
+    entries: Vec<Vec<Block>>,
+}
+
+impl Deref for Cycles {
+    type Target = Forest<Cycle>;
+
+    #[inline]
+    fn deref(&self) -> &Forest<Cycle> {
+        &self.forest
+    }
 }
 
 /// A count of blocks and a count of cycles.
@@ -172,7 +182,8 @@ impl Cycles {
             total = (total.0 + size.0, total.1 + size.1);
         }
         let (mut order, mut places) = (vec![body.entry(); total.0 as usize], BlockMap::filled(body, (NONE, None)));
-        let mut cycles = vec![CycleData::default(); total.1 as usize];
+        let mut cycles = vec![Set { parent: None, depth: 0, blocks: 0..0, end: 0 }; total.1 as usize];
+        let mut entries = vec![Vec::new(); cycles.len()];
         for &number in &nest.preorder {
             let (node, block) = (&nest.nodes[number as usize], numbering.blocks[number as usize]);
             let around = node.enclosing.and_then(|(header, offset)| Some((starts[header as usize]?, offset)));
@@ -183,100 +194,34 @@ impl Cycles {
             places[block] = (place, if node.size.1 == 0 { parent } else { Some(Cycle(own)) });
             if node.size.1 > 0 {
                 let side_entries = node.side_entries.iter().map(|&entry| numbering.blocks[entry as usize]);
-                cycles[own as usize] = CycleData {
+                entries[own as usize] = [block].into_iter().chain(side_entries).collect();
+                cycles[own as usize] = Set {
                     parent,
                     depth: parent.map_or(0, |parent| cycles[parent.index()].depth) + 1,
                     blocks: place..place + node.size.0,
-                    entries: [block].into_iter().chain(side_entries).collect(),
                     end: own + node.size.1,
                 };
             }
         }
-        Self { cycles, order, places, snapshot: body.snapshot(Aspect::Cfg) }
-    }
-
-    #[track_caller]
-    fn data(&self, body: &Body, of: Cycle) -> &CycleData {
-        self.snapshot.check(body, "cycle information");
-        &self.cycles[of.index()]
-    }
-
-    /// Whether the CFG is still the one that the cycles were found in.
-    pub fn is_current(&self, body: &Body) -> bool {
-        self.snapshot.is_current(body)
-    }
-
-    /// The number of cycles.
-    pub fn len(&self) -> usize {
-        self.cycles.len()
-    }
-
-    /// Whether there are no cycles.
-    pub fn is_empty(&self) -> bool {
-        self.cycles.is_empty()
-    }
-
-    /// Every cycle, each directly followed by those inside it. Reversed, inner cycles come first.
-    pub fn all(&self) -> impl DoubleEndedIterator<Item = Cycle> + ExactSizeIterator + Clone + use<> {
-        (0..self.cycles.len() as u32).map(Cycle)
-    }
-
-    /// The cycles directly inside `parent`, or with `None`, the outermost ones.
-    #[track_caller]
-    pub fn children(&self, body: &Body, parent: Option<Cycle>) -> impl Iterator<Item = Cycle> + Clone + use<'_> {
-        self.snapshot.check(body, "cycle information");
-        let (first, end) = parent.map_or((0, self.len() as u32), |parent| (parent.0 + 1, self.data(body, parent).end));
-        let numbered = move |number| (number < end).then_some(Cycle(number));
-        std::iter::successors(numbered(first), move |child| numbered(self.cycles[child.index()].end))
-    }
-
-    /// The cycle directly around `of`.
-    #[track_caller]
-    pub fn parent(&self, body: &Body, of: Cycle) -> Option<Cycle> {
-        self.data(body, of).parent
-    }
-
-    /// 1 for an outermost cycle.
-    #[track_caller]
-    pub fn depth(&self, body: &Body, of: Cycle) -> u32 {
-        self.data(body, of).depth
+        Self { forest: Forest::new(body, cycles, order, places), entries }
     }
 
     /// The innermost cycle that holds `block`.
     #[track_caller]
     pub fn cycle_of(&self, body: &Body, block: Block) -> Option<Cycle> {
-        self.snapshot.check(body, "cycle information");
-        self.places[block].1
-    }
-
-    /// The blocks of `of` and of the cycles inside it, the header first.
-    #[track_caller]
-    pub fn blocks(&self, body: &Body, of: Cycle) -> &[Block] {
-        let places = &self.data(body, of).blocks;
-        &self.order[places.start as usize..places.end as usize]
+        self.innermost(body, block)
     }
 
     /// The blocks of `of` that a reachable block outside it jumps to, the header first.
     #[track_caller]
     pub fn entries(&self, body: &Body, of: Cycle) -> &[Block] {
-        &self.data(body, of).entries
-    }
-
-    /// The entry of `of` that is in no cycle inside it.
-    #[track_caller]
-    pub fn header(&self, body: &Body, of: Cycle) -> Block {
-        self.entries(body, of)[0]
+        self.check(body);
+        &self.entries[of.index()]
     }
 
     /// Whether `of` has only one entry, and so is a natural loop.
     #[track_caller]
     pub fn is_reducible(&self, body: &Body, of: Cycle) -> bool {
         self.entries(body, of).len() == 1
-    }
-
-    /// Whether `block` is in `of`, or in a cycle inside it.
-    #[track_caller]
-    pub fn contains(&self, body: &Body, of: Cycle, block: Block) -> bool {
-        self.data(body, of).blocks.contains(&self.places[block].0)
     }
 }

@@ -22,6 +22,20 @@ pub enum Point {
     Edge(Block, Block),
 }
 
+impl Point {
+    #[inline]
+    #[track_caller]
+    fn assert_in(self, body: &Body) {
+        match self {
+            Self::Before(inst) => body.assert_contains(inst),
+            Self::Edge(from, to) => {
+                body.assert_contains(from);
+                body.assert_contains(to);
+            }
+        }
+    }
+}
+
 /// Ranges of scalar integers, computed on demand. Each holds unless the value is poison.
 ///
 /// A pointer has a range of one bit, which is 0 for null and 1 for any other address.
@@ -42,11 +56,15 @@ impl<'a> ValueRanges<'a> {
     }
 
     /// The range of `value` at `point`; `None` if its type has no ranges.
+    #[track_caller]
     pub fn range(&mut self, value: Value, point: Point) -> Option<IntRange> {
+        self.body.assert_contains(value);
+        point.assert_in(self.body);
         self.constrained(value, point, true)
     }
 
     /// The result of `left predicate right` at `point`, if only one is possible.
+    #[track_caller]
     pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value, point: Point) -> Option<bool> {
         let (a, b) = (self.range(left, point)?, self.range(right, point)?);
         let is_pointer = self.body.ty(left).is_ptr();
@@ -59,7 +77,9 @@ impl<'a> ValueRanges<'a> {
             return None;
         }
         let signs_agree = !is_pointer && a.is_non_negative() && b.is_non_negative();
-        let normal = |predicate| if signs_agree { unsigned(predicate) } else { predicate };
+        let normal = |predicate: IntPredicate| {
+            if signs_agree && predicate.is_signed() { predicate.with_other_sign() } else { predicate }
+        };
         let relations = self.relations(left, point);
         let direct = relations.iter().filter(|&&(_, other)| other == right).map(|&(known, _)| known);
         let onward = if right.as_const().is_none() && !relations.is_empty() {
@@ -216,18 +236,6 @@ impl<'a> ValueRanges<'a> {
             flags if flags.contains(Flags::NUW) => IntRange::satisfying(IntPredicate::Uge, &start),
             _ => None,
         }
-    }
-}
-
-/// The predicate that means the same for operands of one sign.
-fn unsigned(predicate: IntPredicate) -> IntPredicate {
-    use IntPredicate::*;
-    match predicate {
-        Slt => Ult,
-        Sle => Ule,
-        Sgt => Ugt,
-        Sge => Uge,
-        other => other,
     }
 }
 

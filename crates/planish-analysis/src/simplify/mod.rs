@@ -13,7 +13,7 @@ mod float;
 mod intrinsic;
 mod memory;
 
-use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Int, Op, Symbols, TailKind, Type, Value};
+use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Int, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
 
 use crate::pattern::Patterns;
@@ -24,6 +24,7 @@ const MAX_DEPTH: u32 = 2;
 
 /// A value that can replace `inst`. If there is one, `inst` has no side effect, and can be erased.
 #[inline]
+#[track_caller]
 pub fn simplify(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Value> {
     Simplifier::new(symbols, body).inst(inst)
 }
@@ -52,6 +53,7 @@ impl<'a> Simplifier<'a> {
 
     /// A value that can replace `inst`. If there is one, `inst` has no side effect, and can be erased.
     #[inline]
+    #[track_caller]
     pub fn inst(&self, inst: Inst) -> Option<Value> {
         let body = self.body;
         let result = match body.op(inst) {
@@ -76,6 +78,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// What `inst` would give if `substitute` replaced each of its operands, blocks aside.
+    #[track_caller]
     pub fn inst_with(&self, inst: Inst, mut substitute: impl FnMut(Value) -> Value) -> Option<Value> {
         let body = self.body;
         match body.op(inst) {
@@ -89,8 +92,12 @@ impl<'a> Simplifier<'a> {
     }
 
     /// What an instruction of type `ty` with these well-typed `operands` would give. A phi gives no answer.
+    #[track_caller]
     pub fn op(&self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
-        if matches!(op, Op::Call(_, Some(TailKind::MustTail))) {
+        for &operand in operands {
+            self.body.assert_contains(operand);
+        }
+        if op.is_must_tail() {
             return None;
         }
         if operands.iter().all(|operand| operand.as_const().is_some()) {

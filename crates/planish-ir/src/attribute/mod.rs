@@ -125,6 +125,11 @@ fn write_int(out: &mut fmt::Formatter<'_>, kind: AttrKind, value: u64) -> fmt::R
     write!(out, "{kind}({payload})")
 }
 
+impl AttrKind {
+    /// The attributes that make `undef` or poison in an argument or result undefined behaviour.
+    pub const IMPLYING_NO_UNDEF: &[Self] = &[Self::NoUndef, Self::Dereferenceable, Self::DereferenceableOrNull];
+}
+
 impl From<AttrKind> for Attr {
     fn from(kind: AttrKind) -> Self {
         Self::Flag(kind)

@@ -1,7 +1,7 @@
 //! One view of `call`, `invoke` and `callbr`.
 
 use super::{Body, Inst, Operands, Value};
-use crate::{AttrList, CallInfo, Context, Global, Op, Str};
+use crate::{AttrList, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
 #[derive(Clone)]
@@ -35,6 +35,12 @@ impl<'body> Call<'body> {
     #[inline]
     pub fn direct_callee(&self) -> Option<Global> {
         self.callee.as_global()
+    }
+
+    /// The inline assembly that is run, if that is what is called.
+    #[inline]
+    pub fn inline_asm(&self) -> Option<&'body InlineAsm> {
+        if let ConstKind::InlineAsm(asm) = self.body.cx.const_kind(self.callee.as_const()?) { Some(asm) } else { None }
     }
 
     /// The callee's attributes, if the caller has [learnt](Body::learn_callee) newer ones than the module has.

@@ -179,6 +179,7 @@ impl Body {
             records: self.records.clone(),
             addresses: self.addresses.clone(),
             unsettled: self.unsettled.clone(),
+            mentions: Default::default(),
             tombstones: Vec::new(),
             journal: None,
             watchers: OnceLock::new(),

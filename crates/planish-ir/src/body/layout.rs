@@ -4,6 +4,7 @@ use std::iter::successors;
 
 use super::debug::Anchor;
 use super::{Block, Body, Inst, NONE, Position, State, linked};
+use crate::Op;
 
 /// The gap between the sequence numbers of appended instructions.
 const STRIDE: u64 = 1 << 32;
@@ -93,6 +94,11 @@ impl Body {
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
         self.blocks().flat_map(|block| self.insts(block))
+    }
+
+    /// Every `ret`, in the order they print.
+    pub fn returns(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
+        self.blocks().filter_map(|block| self.last_inst(block)).filter(|&last| self.op(last) == Op::Ret)
     }
 
     /// A walk through `block` during which the body may be edited.

@@ -61,6 +61,14 @@ impl Body {
         }
     }
 
+    /// Panics at the caller's line unless the body [contains](Self::contains) `value`. An analysis calls it on the
+    /// handles that it is given, so that a stale one is blamed on the pass.
+    #[inline]
+    #[track_caller]
+    pub fn assert_contains(&self, value: impl Into<Value>) {
+        self.check_value(value.into());
+    }
+
     // These two keep the conversion out of line, so that the checks stay small enough to inline everywhere.
     #[cold]
     #[inline(never)]

@@ -14,10 +14,12 @@ mod edits;
 mod handle;
 mod journal;
 mod layout;
+mod mentions;
 mod misuse;
 mod names;
 mod read;
 mod side_table;
+mod stack;
 mod unchecked;
 mod uses;
 mod value_map;
@@ -87,6 +89,7 @@ pub struct Body {
     addresses: addresses::BlockAddresses,
     pub(crate) unsettled: Unsettled,
     edits: edits::EditCounts,
+    mentions: mentions::Mentions,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
     journal: Option<Box<journal::Journal>>,
     watchers: OnceLock<Box<Mutex<watch::Watchers>>>,
@@ -192,6 +195,7 @@ impl Body {
             addresses: addresses::BlockAddresses::default(),
             unsettled: Unsettled::default(),
             edits: edits::EditCounts::default(),
+            mentions: mentions::Mentions::default(),
             tombstones: Vec::new(),
             journal: None,
             watchers: OnceLock::new(),

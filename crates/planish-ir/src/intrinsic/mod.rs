@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 
 pub use signature::{Overloads, SignatureMismatch};
 
-use crate::{Attr, AttrKind, AttrList, AttrRange, AttrSet, Context, Int, Type};
+use crate::{Attr, AttrKind, AttrList, AttrRange, AttrSet, BinOp, Context, Int, Type};
 
 /// One of LLVM's intrinsics, whatever types it is overloaded on. The constants can be matched on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,6 +76,20 @@ impl Intrinsic {
             || matches!(self, I::SMAX | I::SMIN | I::UMAX | I::UMIN | I::FMA | I::FMULADD)
             || matches!(self, I::SADD_WITH_OVERFLOW | I::UADD_WITH_OVERFLOW)
             || matches!(self, I::SMUL_WITH_OVERFLOW | I::UMUL_WITH_OVERFLOW)
+    }
+
+    /// For one of the `with.overflow` family, its operator and whether that is signed.
+    #[inline]
+    pub fn checked_operator(self) -> Option<(BinOp, bool)> {
+        Some(match self {
+            Self::UADD_WITH_OVERFLOW => (BinOp::Add, false),
+            Self::SADD_WITH_OVERFLOW => (BinOp::Add, true),
+            Self::USUB_WITH_OVERFLOW => (BinOp::Sub, false),
+            Self::SSUB_WITH_OVERFLOW => (BinOp::Sub, true),
+            Self::UMUL_WITH_OVERFLOW => (BinOp::Mul, false),
+            Self::SMUL_WITH_OVERFLOW => (BinOp::Mul, true),
+            _ => return None,
+        })
     }
 
     /// The attributes of a declaration whose function type is `ty`, which should [match](Self::match_type).

@@ -145,6 +145,11 @@ impl Md {
         self.as_kind(context, NodeKind::Tuple)
     }
 
+    /// The operands of this tuple that are not null; none if it is no tuple.
+    pub fn items(self, context: &Context) -> impl Iterator<Item = Md> + Clone + use<'_> {
+        self.as_tuple(context).into_iter().flat_map(|tuple| tuple.operands().flatten())
+    }
+
     /// Whether LLVM calls this an `MDNode`: anything but a string or a constant.
     #[inline]
     pub fn is_node_like(self) -> bool {

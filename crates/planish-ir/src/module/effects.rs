@@ -1,7 +1,7 @@
 //! What running an instruction may do besides giving its result. For a call, that needs the callee's attributes.
 
 use super::Symbols;
-use crate::{AttrKind, AttrList, Body, Call, ConstKind, Inst, MemoryEffects, ModRef, Op};
+use crate::{AttrKind, AttrList, Body, Call, Inst, MemoryEffects, ModRef, Op};
 
 /// The effects of instructions.
 impl Symbols {
@@ -45,6 +45,11 @@ impl Symbols {
         });
         let of_callee = of_bundles.fold(self.callee_attrs(call).function(self).memory(self), |all, one| all | one);
         call.info.attrs.function(self).memory(self) & of_callee
+    }
+
+    /// Whether `body` calls a function like `setjmp`, whose second return is an edge that the CFG does not show.
+    pub fn has_call_that_returns_twice(&self, body: &Body) -> bool {
+        body.all_insts().filter_map(|inst| body.call(inst)).any(|call| self.call_has(&call, AttrKind::ReturnsTwice))
     }
 
     /// Whether `inst` may read or write memory. An ordered or volatile access counts as both.
@@ -93,13 +98,9 @@ impl Symbols {
     #[inline]
     #[track_caller]
     pub fn has_side_effects(&self, body: &Body, inst: Inst) -> bool {
-        let is_marked_asm = |call: Call<'_>| {
-            let callee = call.callee.as_const().map(|callee| self.const_kind(callee));
-            matches!(callee, Some(ConstKind::InlineAsm(asm)) if asm.side_effects)
-        };
         self.memory_access(body, inst).writes()
             || self.may_unwind(body, inst)
             || !self.will_finish(body, inst)
-            || body.call(inst).is_some_and(is_marked_asm)
+            || body.call(inst).and_then(|call| call.inline_asm()).is_some_and(|asm| asm.side_effects)
     }
 }

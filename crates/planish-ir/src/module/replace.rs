@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Module;
 use super::symbols::Status;
-use crate::{CastOp, Const, ConstKind, Context, ExprOp, Flags, Global, Type, Use, print};
+use crate::{Body, CastOp, Const, ConstKind, Context, ExprOp, Flags, Global, Type, Use, print};
 
 /// Rebuilds constants with some of their parts replaced, remembering what it has done.
 pub struct ConstRewriter<'a> {
@@ -112,7 +112,7 @@ impl GlobalUses {
 
 /// Replacing and erasing globals.
 impl Module {
-    /// Indexes the uses of every global.
+    /// Indexes the uses of every global. Only the bodies that have changed since the last time are read.
     pub fn global_uses(&self) -> GlobalUses {
         self.uses_among(&self.order, |_| true)
     }
@@ -120,20 +120,13 @@ impl Module {
     fn uses_among(&self, owners: &[Global], wanted: impl Fn(Global) -> bool + Sync) -> GlobalUses {
         let mentions_by = |&owner: &Global| {
             let mut found = Vec::new();
-            let mut note = |constant, user| {
-                self.for_each_global_in(constant, &mut FxHashSet::default(), |global| {
-                    found.extend(wanted(global).then_some((global, user)));
-                });
-            };
-            self.global(owner).constants().for_each(|constant| note(constant, GlobalUser::Global(owner)));
-            let Some(body) = self.body(owner) else { return found };
-            for user in body.all_insts() {
-                for (index, operand) in body.operands(user).enumerate() {
-                    if let Some(constant) = operand.as_const().filter(|&constant| self.mentions_global(constant)) {
-                        note(constant, GlobalUser::Operand(owner, Use { user, index }));
-                    }
-                }
+            for constant in self.global(owner).constants() {
+                let note = |global| found.extend(wanted(global).then_some((global, GlobalUser::Global(owner))));
+                self.for_each_global_in(constant, &mut FxHashSet::default(), note);
             }
+            let in_body = self.body(owner).into_iter().flat_map(Body::mentioned_globals);
+            let in_body = in_body.filter(|&(global, _)| wanted(global));
+            found.extend(in_body.map(|(global, operand)| (global, GlobalUser::Operand(owner, operand))));
             found
         };
         let mentions: Vec<Vec<(Global, GlobalUser)>> = owners.par_iter().map(mentions_by).collect();

@@ -176,6 +176,11 @@ impl Symbols {
         variable.initializer.filter(|_| data.linkage != super::Linkage::Appending && !self.is_interposable(global))
     }
 
+    /// Whether the name of the target's architecture starts with one of `prefixes`, such as `x86_64` or `arm`.
+    pub fn has_arch(&self, prefixes: &[&str]) -> bool {
+        prefixes.iter().any(|prefix| self.str(self.triple).starts_with(prefix.as_bytes()))
+    }
+
     /// The nodes of the named metadata `name`; none if there is no such list.
     pub fn named_nodes(&self, name: &str) -> &[Md] {
         self.named_metadata.iter().find(|named| self.str(named.name) == name).map_or(&[], |named| &named.nodes)

@@ -69,6 +69,13 @@ impl IntPredicate {
         [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
     }
 
+    /// The predicate that orders the same way, with the other signedness. `eq` and `ne` stay as they are.
+    #[inline]
+    pub const fn with_other_sign(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
+    }
+
     /// Whether it is `eq` or `ne`.
     #[inline]
     pub const fn is_equality(self) -> bool {

@@ -284,6 +284,12 @@ impl Op {
         matches!(self, Self::Phi)
     }
 
+    /// Whether it is a `musttail` call.
+    #[inline]
+    pub const fn is_must_tail(self) -> bool {
+        matches!(self, Self::Call(_, Some(TailKind::MustTail)))
+    }
+
     /// Whether it receives an exception, and so comes first in its block, after any phis.
     #[inline]
     pub const fn is_exception_pad(self) -> bool {

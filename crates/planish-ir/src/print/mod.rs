@@ -13,6 +13,7 @@ mod metadata;
 mod numbering;
 mod printer;
 mod remarks;
+mod speller;
 mod stream;
 mod struct_order;
 mod text;
@@ -20,6 +21,7 @@ mod types;
 
 use std::fmt::{self, Display};
 
+pub use speller::Speller;
 pub use stream::module;
 
 use self::numbering::Numbering;
@@ -137,7 +139,7 @@ pub fn global(module: &Module, global: Global) -> impl Display {
     })
 }
 
-/// An operand without its type, as in `%x`.
+/// An operand without its type, as in `%x`. This numbers the whole body; for many values, use a [`Speller`].
 pub fn value(body: &Body, value: impl Into<Value>) -> impl Display {
     let value = value.into();
     in_body(body, Some(value), move |printer, _| printer.value(value))
@@ -152,36 +154,6 @@ pub fn typed_value(body: &Body, value: impl Into<Value>) -> impl Display {
 /// One instruction, without indentation or metadata.
 pub fn inst(body: &Body, inst: Inst) -> impl Display {
     in_body(body, Some(inst.into()), move |printer, body| printer.inst(body, inst))
-}
-
-/// Spells many values of one body, numbering it only once.
-pub(crate) struct Speller<'a> {
-    body: &'a Body,
-    printer: Printer<'a>,
-}
-
-impl<'a> Speller<'a> {
-    pub(crate) fn new(body: &'a Body) -> Self {
-        let mut printer = Printer::new(body.cx(), None);
-        printer.enter(body);
-        Self { body, printer }
-    }
-
-    /// As [`inst`] for an instruction, and otherwise as [`typed_value`].
-    pub(crate) fn definition(&mut self, value: Value) -> String {
-        let Some(inst) = value.as_inst() else { return self.typed_value(value) };
-        self.printer.inst(self.body, inst);
-        self.take()
-    }
-
-    pub(crate) fn typed_value(&mut self, value: Value) -> String {
-        self.printer.typed_value(self.body, value);
-        self.take()
-    }
-
-    fn take(&mut self) -> String {
-        String::from_utf8_lossy(&std::mem::take(&mut self.printer.out)).trim_matches('\n').to_owned()
-    }
 }
 
 /// One debug record, without indentation.

@@ -140,21 +140,19 @@ impl Finder<'_> {
             Some(holds) => Some(Change::BecomesOperand(usize::from(!holds))),
             None => self.compare(inst, predicate.swapped()).map(|holds| Change::BecomesOperand(usize::from(holds))),
         };
-        let (op, needed) = match intrinsic {
+        let (op, signed) = match intrinsic {
             I::UMIN => return picks_first_if(IntPredicate::Ule),
             I::UMAX => return picks_first_if(IntPredicate::Uge),
             I::SMIN => return picks_first_if(IntPredicate::Sle),
             I::SMAX => return picks_first_if(IntPredicate::Sge),
             I::ABS => return self.operand(inst, 0)?.is_non_negative().then_some(Change::BecomesOperand(0)),
-            I::UADD_WITH_OVERFLOW | I::UADD_SAT => (BinOp::Add, Flags::NUW),
-            I::SADD_WITH_OVERFLOW | I::SADD_SAT => (BinOp::Add, Flags::NSW),
-            I::USUB_WITH_OVERFLOW | I::USUB_SAT => (BinOp::Sub, Flags::NUW),
-            I::SSUB_WITH_OVERFLOW | I::SSUB_SAT => (BinOp::Sub, Flags::NSW),
-            I::UMUL_WITH_OVERFLOW => (BinOp::Mul, Flags::NUW),
-            I::SMUL_WITH_OVERFLOW => (BinOp::Mul, Flags::NSW),
-            _ => return None,
+            I::UADD_SAT => (BinOp::Add, false),
+            I::SADD_SAT => (BinOp::Add, true),
+            I::USUB_SAT => (BinOp::Sub, false),
+            I::SSUB_SAT => (BinOp::Sub, true),
+            _ => intrinsic.checked_operator()?,
         };
-        let proven = self.no_wrap_flags(inst, op)?;
+        let (proven, needed) = (self.no_wrap_flags(inst, op)?, if signed { Flags::NSW } else { Flags::NUW });
         proven.contains(needed).then_some(Change::CannotOverflow(op, proven))
     }
 }

@@ -25,10 +25,9 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let mut slots: Vec<Value> = pinned.map(Value::from).collect();
     let (mut calls, mut has_fixed_frame) = (Vec::new(), slots.is_empty());
     for inst in body.all_insts() {
-        if let Op::Alloca(alloca) = body.op(inst) {
+        if let Op::Alloca(_) = body.op(inst) {
             slots.push(inst.into());
-            has_fixed_frame &=
-                body.block_of(inst) == body.entry() && body.operand(inst, 0).as_const().is_some() && !alloca.inalloca;
+            has_fixed_frame &= body.is_static_slot(inst);
         } else if let Some(call) = body.call(inst) {
             // A `longjmp` may come back to this frame.
             if symbols.call_has(&call, AttrKind::ReturnsTwice) {
@@ -60,10 +59,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let accumulation = sites.iter().find_map(|site| Some(site.pending?.1));
         sites.retain(|site| site.pending.is_none_or(|(_, op)| Some(op) == accumulation));
         // Nothing may come between these and their `ret`.
-        let must_tail = |inst| {
-            matches!(body.op(inst), Op::Call(_, Some(TailKind::MustTail)))
-                || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE)
-        };
+        let must_tail =
+            |inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
         if !sites.is_empty() && (accumulation.is_none() || !body.all_insts().any(must_tail)) {
             make_loop(body, &sites, accumulation);
             cx.count("recursive calls turned into jumps", sites.len());
@@ -173,14 +170,11 @@ fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) 
     };
     let parameters: Vec<Inst> = body.args().map(|arg| carry(body, arg.into())).collect();
     let accumulator = accumulation.map(|op| {
-        let identity = match op {
-            BinOp::Mul => 1,
-            BinOp::And => -1,
-            _ => 0,
-        };
-        (carry(body, body.cx().int(body.result_type(), identity).into()), op)
+        let (cx, ty) = (body.cx(), body.result_type());
+        let identity = cx.scalar_type(ty).int_width().and_then(|width| op.identity(width));
+        let identity = cx.splat(ty, cx.const_int(identity.expect("a commutative integer operator has one")));
+        (carry(body, identity.into()), op)
     });
-
     for site in sites {
         let block = body.block_of(site.call);
         for (index, &phi) in parameters.iter().enumerate() {
@@ -199,8 +193,7 @@ fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) 
     }
     erase_unreachable_blocks(body);
     if let Some((total, op)) = accumulator {
-        let ends = body.blocks().map(|block| body.terminator(block));
-        for ret in ends.filter(|&end| body.op(end) == Op::Ret).collect::<Vec<_>>() {
+        for ret in body.returns().collect::<Vec<_>>() {
             let last = body.operand(ret, 0);
             let result = body.before(ret).binary(op, total, last);
             body.set_operand(ret, 0, result);

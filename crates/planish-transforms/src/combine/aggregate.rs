@@ -1,25 +1,12 @@
 //! `extractvalue` and `insertvalue`, and the arithmetic that reports overflow in a pair.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, Const, FieldPath, Flags, Inst, Int, IntPredicate, Intrinsic, Op, Value};
+use planish_ir::{BinOp, Const, FieldPath, Flags, Inst, Int, IntPredicate, Op, Value};
 
 use super::Combiner;
 
 /// How many later insertions are searched for one that overwrites a field.
 const MAX_STEPS: usize = 8;
-
-/// The operator of an intrinsic that reports overflow, and whether it is signed.
-pub(super) fn checked_operator(intrinsic: Intrinsic) -> Option<(BinOp, bool)> {
-    Some(match intrinsic {
-        Intrinsic::UADD_WITH_OVERFLOW => (BinOp::Add, false),
-        Intrinsic::SADD_WITH_OVERFLOW => (BinOp::Add, true),
-        Intrinsic::USUB_WITH_OVERFLOW => (BinOp::Sub, false),
-        Intrinsic::SSUB_WITH_OVERFLOW => (BinOp::Sub, true),
-        Intrinsic::UMUL_WITH_OVERFLOW => (BinOp::Mul, false),
-        Intrinsic::SMUL_WITH_OVERFLOW => (BinOp::Mul, true),
-        _ => return None,
-    })
-}
 
 impl Combiner<'_> {
     pub(super) fn extract_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
@@ -48,7 +35,7 @@ impl Combiner<'_> {
 
     /// The result or else the overflow bit of checked arithmetic, when the other is unused.
     fn half_of_checked(&mut self, call: Inst, wants_result: bool) -> Option<Value> {
-        let (op, signed) = checked_operator(self.body.intrinsic(call)?)?;
+        let (op, signed) = self.body.intrinsic(call)?.checked_operator()?;
         let [a, b] = self.body.first_operands(call);
         let greatest = match op {
             _ if wants_result => return Some(self.make_binary(op, Flags::empty(), a, b)),

@@ -4,6 +4,7 @@ use planish_analysis::Patterns;
 use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, Op, Value};
 
 use super::Combiner;
+use crate::utils::swap_branch_weights;
 
 /// How many operations on the value of a `switch` are moved to its cases.
 const MAX_STEPS: usize = 4;
@@ -29,7 +30,7 @@ impl Combiner<'_> {
         let inverse = self.canonical_inverse(condition)?;
         self.body.set_operand(branch, 1, if_false);
         self.body.set_operand(branch, 2, if_true);
-        self.swap_weights(branch);
+        swap_branch_weights(self.body, branch);
         self.set_operand(branch, 0, inverse);
         Some(())
     }

@@ -4,7 +4,6 @@ use planish_analysis::Patterns;
 use planish_ir::{AllocKind, Bundles, Const, Inst, Intrinsic, Op, TailKind, Value};
 
 use super::Combiner;
-use super::aggregate::checked_operator;
 use crate::utils::{SizeQuestion, is_lifetime_marker};
 
 /// How many other lifetime markers may lie within an empty lifetime.
@@ -39,7 +38,7 @@ impl Combiner<'_> {
             {
                 Some(call.into())
             }
-            _ if let Some((op, signed)) = checked_operator(intrinsic) => self.unchecked(call, op, signed),
+            _ if let Some((op, signed)) = intrinsic.checked_operator() => self.unchecked(call, op, signed),
             _ => self.apply_rules(call),
         }
     }

@@ -8,12 +8,6 @@ use super::Combiner;
 /// How many uses of a difference are searched for a phi.
 const MAX_USES: usize = 8;
 
-/// The predicate that orders the same way, with the other signedness.
-fn with_other_sign(predicate: IntPredicate) -> IntPredicate {
-    use IntPredicate::*;
-    [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][predicate as usize]
-}
-
 impl Combiner<'_> {
     pub(super) fn icmp(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
         if self.move_constant_right(inst) {
@@ -35,7 +29,7 @@ impl Combiner<'_> {
             })
             .or_else(|| {
                 (predicate.is_signed() && self.is_non_negative(a) && self.is_non_negative(b)).then_some(())?;
-                Some(self.make(Op::ICmp(with_other_sign(predicate)), Flags::SAMESIGN, self.body.ty(inst), &[a, b]))
+                Some(self.make(Op::ICmp(predicate.with_other_sign()), Flags::SAMESIGN, self.body.ty(inst), &[a, b]))
             })
     }
 
@@ -84,6 +78,6 @@ impl Combiner<'_> {
         }
         // Within one object, addresses are ordered as their signed indices are.
         let indices = self.indices_from_one_base(a, b).filter(|indices| indices.in_bounds && !predicate.is_signed())?;
-        Some(self.make_icmp(with_other_sign(predicate), indices.left, indices.right))
+        Some(self.make_icmp(predicate.with_other_sign(), indices.left, indices.right))
     }
 }

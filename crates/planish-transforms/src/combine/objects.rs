@@ -127,8 +127,7 @@ impl Combiner<'_> {
         let Some(copy) = copy else { return self.erase_copies_of_nothing(slot, &users) };
         let [destination, source] = body.first_operands(copy);
         let is_constant = self.symbols.global(source.as_global()?).as_variable()?.constant;
-        let size =
-            self.symbols.alloc_size(alloca.ty).fixed()?.checked_mul(body.as_int(body.operand(slot, 0))?.to_u64()?)?;
+        let size = body.slot_size(slot)?;
         let can_stand_in = is_constant
             && destination == slot
             && body.ty(source) == body.ty(slot)

@@ -1,6 +1,7 @@
 //! Declarations of alias scopes that no longer separate any two accesses. Inlining leaves many.
 
-use planish_ir::{ConstKind, Inst, Md, MdKind};
+use planish_analysis::declared_scopes;
+use planish_ir::{Inst, MdKind};
 use rustc_hash::FxHashSet;
 
 use super::Combiner;
@@ -9,12 +10,11 @@ impl Combiner<'_> {
     /// A scope matters only while one access is inside it and another claims to avoid it.
     pub(super) fn erase_idle_scopes(&mut self, declarations: &[Inst]) {
         let (cx, body) = (self.symbols.cx(), &*self.body);
-        let scopes_in = |list: Md| list.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands()).flatten();
         let (mut lists, mut scopes) = (FxHashSet::default(), FxHashSet::default());
         for attachments in body.all_insts().map(|inst| body.attachments(inst)).filter(|all| !all.is_empty()) {
             for (kind, list) in attachments.iter(cx) {
                 if (kind == MdKind::ALIAS_SCOPE || kind == MdKind::NOALIAS) && lists.insert((kind, list)) {
-                    scopes.extend(scopes_in(list).map(|scope| (kind, scope)));
+                    scopes.extend(list.items(cx).map(|scope| (kind, scope)));
                 }
             }
         }
@@ -22,9 +22,8 @@ impl Combiner<'_> {
             |scope| scopes.contains(&(MdKind::ALIAS_SCOPE, scope)) && scopes.contains(&(MdKind::NOALIAS, scope));
         for &declaration in declarations {
             if self.body.contains(declaration)
-                && let Some(ConstKind::Metadata(list)) =
-                    self.body.operand(declaration, 0).as_const().map(|it| cx.const_kind(it))
-                && !scopes_in(list).any(matters)
+                && let Some(list) = declared_scopes(self.body, declaration)
+                && !list.items(cx).any(matters)
             {
                 self.body.erase(declaration);
             }

@@ -5,7 +5,7 @@ use planish_ir::{BinOp, CastOp, Flags, FloatPredicate, Inst, IntPredicate, MdKin
 use smallvec::SmallVec;
 
 use super::Combiner;
-use crate::utils::{branch_weights, set_branch_weights};
+use crate::utils::swap_branch_weights;
 
 impl Combiner<'_> {
     pub(super) fn select(&mut self, inst: Inst) -> Option<Value> {
@@ -26,7 +26,7 @@ impl Combiner<'_> {
         if let Some(inverse) = self.canonical_inverse(condition) {
             self.body.set_operand(inst, 1, b);
             self.body.set_operand(inst, 2, a);
-            self.swap_weights(inst);
+            swap_branch_weights(self.body, inst);
             return Some(self.set_operand(inst, 0, inverse));
         }
         self.nested_select(inst)
@@ -47,12 +47,6 @@ impl Combiner<'_> {
                 Some(inverse)
             }
             _ => self.body.as_not(condition),
-        }
-    }
-
-    pub(super) fn swap_weights(&mut self, inst: Inst) {
-        if let Some(weights) = branch_weights(self.body, inst) {
-            set_branch_weights(self.body, inst, &[weights[1], weights[0]]);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Calls that retain or claim their own result, by Objective-C's `clang.arc.attachedcall` bundle.
 
-use planish_ir::{Body, Bundles, Call, ConstKind, Inst, Intrinsic, Op, Position, Symbols, Value};
+use planish_ir::{Body, Bundles, Call, Inst, Intrinsic, Op, Position, Symbols, Value};
 
 use super::copy::Copied;
 
@@ -53,7 +53,9 @@ pub(super) fn take_results(
             }
             // The callee only passes on the result of another call, which may do the handing over.
             Some((last, mut op @ (Op::Call(info, _) | Op::Invoke(info)), None))
-                if *result == last && info.bundles == Bundles::NONE && !is_assembly(caller, last) =>
+                if *result == last
+                    && info.bundles == Bundles::NONE
+                    && caller.call(last).is_some_and(|call| call.inline_asm().is_none()) =>
             {
                 let mut operands: Vec<Value> = caller.operands(last).collect();
                 operands.insert(operands.len() - 1 - caller.targets(last).len(), function);
@@ -77,9 +79,4 @@ pub(super) fn take_results(
     if is_bundle_gone {
         caller.erase_all(&markers);
     }
-}
-
-fn is_assembly(body: &Body, call: Inst) -> bool {
-    let callee = body.call(call).and_then(|call| call.callee.as_const());
-    callee.is_some_and(|callee| matches!(body.cx().const_kind(callee), ConstKind::InlineAsm(_)))
 }

@@ -72,9 +72,7 @@ fn has_all_features(symbols: &Symbols, ours: AttrSet, theirs: AttrSet) -> bool {
     let features = |set: AttrSet| {
         set.string(symbols, "target-features").into_iter().flat_map(|list| list.split(|&byte| byte == b','))
     };
-    let is_additive = ["x86_64", "i386", "i686", "aarch64", "arm64"]
-        .iter()
-        .any(|arch| symbols.str(symbols.triple).starts_with(arch.as_bytes()));
+    let is_additive = symbols.has_arch(&["x86_64", "i386", "i686", "aarch64", "arm64"]);
     let cpu = |set: AttrSet| set.string(symbols, "target-cpu");
     let is_in = |set, feature: &[u8]| features(set).any(|listed| listed == feature);
     is_additive

@@ -63,13 +63,6 @@ pub(super) struct Copier<'a> {
     copied: Copied,
 }
 
-/// Whether `inst` is a stack slot that can move to the caller's entry block.
-pub(super) fn is_static_slot(body: &Body, inst: Inst) -> bool {
-    matches!(body.op(inst), Op::Alloca(alloca) if !alloca.inalloca)
-        && body.block_of(inst) == body.entry()
-        && body.as_int(body.operand(inst, 0)).is_some()
-}
-
 fn scope_count(symbols: &Symbols, attachments: Attachments) -> usize {
     let list = |kind| attachments.get(symbols, kind)?.as_tuple(symbols);
     [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().filter_map(list).map(|scopes| scopes.len()).sum()
@@ -200,7 +193,7 @@ impl<'a> Copier<'a> {
             None if self.callee.op(inst).call_info().is_some()
                 || self.symbols.global(self.callee.function()).attachments.get(self.symbols, MdKind::DBG).is_none() =>
             {
-                self.around.loc.filter(|_| !is_static_slot(self.callee, inst))
+                self.around.loc.filter(|_| !self.callee.is_static_slot(inst))
             }
             None => None,
         }
@@ -231,7 +224,7 @@ impl<'a> Copier<'a> {
                     attachments.retain(self.symbols, |kind, _| kind == MdKind::LOOP),
                 );
             }
-            Op::Alloca(_) if is_static_slot(callee, inst) => position = Position::Start(caller.entry()),
+            Op::Alloca(_) if callee.is_static_slot(inst) => position = Position::Start(caller.entry()),
             Op::Alloca(_) => self.copied.has_dynamic_slots = true,
             Op::LandingPad { cleanup }
                 if let Some(outer) = self.around.unwind.and_then(|handler| caller.first_non_phi(handler)) =>

@@ -6,7 +6,6 @@ use planish_analysis::{Folder, Object, ObjectKind};
 use planish_ir::{Block, BlockMap, Body, CastOp, Const, Inst, Intrinsic, Op, Symbols, Value};
 use smallvec::SmallVec;
 
-use super::copy::is_static_slot;
 use crate::utils::target_for;
 
 pub(super) const INSTRUCTION: i64 = 5;
@@ -103,10 +102,9 @@ impl Walk<'_> {
                 savings => self.estimate.cost += savings.take().unwrap_or(0),
             }
         }
-        if let Op::Alloca(alloca) = op {
-            is_static_slot(callee, inst).then_some(())?;
-            let count = callee.as_int(callee.operand(inst, 0))?.to_u64()?;
-            let bytes = self.symbols.alloc_size(alloca.ty).min.saturating_mul(count);
+        if let Op::Alloca(_) = op {
+            callee.is_static_slot(inst).then_some(())?;
+            let bytes = callee.slot_size(inst).unwrap_or(u64::MAX);
             self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes);
         }
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);

@@ -1,13 +1,13 @@
 //! Which calls can be inlined without changing what the program does.
 
-use planish_ir::{AttrKind, Body, Bundles, ConstKind, Inst, Intrinsic, Op, Symbols, TailKind, Type};
+use planish_ir::{AttrKind, Body, Bundles, Inst, Intrinsic, Op, Symbols, TailKind, Type};
 
 use super::{arc, attributes};
 
 /// Whether the plain call `inst` can throw, and so must become an `invoke` to be caught.
 pub(super) fn may_throw(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
-    let callee = body.call(inst).and_then(|call| call.callee.as_const()).map(|callee| symbols.const_kind(callee));
-    symbols.may_unwind(body, inst) && !matches!(callee, Some(ConstKind::InlineAsm(asm)) if !asm.may_unwind)
+    symbols.may_unwind(body, inst)
+        && body.call(inst).and_then(|call| call.inline_asm()).is_none_or(|asm| asm.may_unwind)
 }
 
 /// Whether `callee` can be inlined at `call`, or else why not. Takes time in proportion to the callee.
@@ -85,7 +85,7 @@ fn check_code(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Re
         }
         let Some(inner) = callee.call(inst) else { continue };
         require(inner.direct_callee() != Some(callee.function()), "the callee is recursive")?;
-        require(!matches!(op, Op::Call(_, Some(TailKind::MustTail))), "the callee has a musttail call")?;
+        require(!op.is_must_tail(), "the callee has a musttail call")?;
         require(!symbols.call_has(&inner, AttrKind::ReturnsTwice), "the callee calls a function that returns twice")?;
         require(!symbols.call_has(&inner, AttrKind::NoDuplicate), "the callee has a call that must not be duplicated")?;
         require(!in_funclet || inner.info.bundles == Bundles::NONE, "the callee's bundles cannot join a funclet's")?;

@@ -1,8 +1,8 @@
 //! Replacing one call by the body of its callee.
 
 use planish_ir::{
-    Align, Attr, AttrKind, AttrList, Block, Body, CallInfo, Const, Inst, Intrinsic, Op, Position, Symbols, TailKind,
-    Type, Value,
+    Align, AttrKind, AttrList, Block, Body, CallInfo, Const, Inst, Intrinsic, Op, Position, Symbols, TailKind, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -94,7 +94,7 @@ fn arguments(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) ->
             (caller.ty(*arg), attrs.align(symbols).unwrap_or(Align::ONE).max(symbols.pref_align(ty)));
         let slot = caller.at(Position::Start(caller.entry())).alloca(ty, align, pointer.addr_space().unwrap_or(0));
         let memcpy = symbols.declare_intrinsic(caller, Intrinsic::MEMCPY, &[pointer, pointer, Type::I64]);
-        let attrs = AttrList::EMPTY.with_param_attr(symbols, 0, Attr::Int(AttrKind::Align, align.bytes()));
+        let attrs = AttrList::EMPTY.with_param_attr(symbols, 0, align);
         let size = symbols.int(Type::I64, symbols.store_size(ty).min as i64);
         let mut builder = caller.before(call);
         builder.call_intrinsic(symbols, Intrinsic::LIFETIME_START, &[pointer], &[slot.into()]);

@@ -1,6 +1,6 @@
 //! Functions whose every caller is known.
 
-use planish_ir::{AttrKind, Body, Global, GlobalUser, GlobalUses, Inst, Module, Op, TailKind};
+use planish_ir::{AttrKind, Global, GlobalUser, GlobalUses, Inst, Module};
 
 /// The calls of `function`, each with the function that it is in, if they are plain and are all that can reach it.
 /// Its signature and convention are then ours to change.
@@ -21,13 +21,9 @@ pub(super) fn all_calls(module: &Module, uses: &GlobalUses, function: Global) ->
             .filter(|call| call.callee == function && operand.index + 1 == caller_body.operands(inst).len())?;
         let is_plain =
             call.info.signature == body.signature() && call.info.conv == own.conv && !call.has_attached_call();
-        (is_plain && !is_must_tail(caller_body, inst)).then_some((caller, inst))
+        (is_plain && !caller_body.op(inst).is_must_tail()).then_some((caller, inst))
     };
     let calls = uses.of(function).iter().map(as_call).collect::<Option<_>>()?;
-    let ends_in_must_tail = |block| body.insts_reversed(block).take(3).any(|inst| is_must_tail(body, inst));
+    let ends_in_must_tail = |block| body.insts_reversed(block).take(3).any(|inst| body.op(inst).is_must_tail());
     (!is_special && !body.blocks().any(ends_in_must_tail)).then_some(calls)
-}
-
-fn is_must_tail(body: &Body, inst: Inst) -> bool {
-    matches!(body.op(inst), Op::Call(_, Some(TailKind::MustTail)))
 }

@@ -4,13 +4,13 @@
 
 use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
 use planish_ir::{
-    Arg, Attr, AttrKind, AttrList, AttrSet, Body, Call, CaptureParts, Captures, Global, Inst, MemoryEffects,
-    MemoryKind, ModRef, Op, Symbols, Value,
+    Arg, AttrKind, AttrList, AttrSet, Body, Call, CaptureParts, Captures, Const, Global, Inst, Intrinsic,
+    MemoryEffects, MemoryKind, ModRef, Op, Symbols, Use, Value,
 };
 use planish_pass::CallGraphCx;
 use smallvec::SmallVec;
 
-use crate::utils::Catching;
+use crate::utils::{BlockOrder, Catching};
 
 pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     let symbols = cx.symbols;
@@ -23,21 +23,18 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         return;
     }
     let group = Group { symbols, members: bodies.iter().map(|body| body.function()).collect() };
-    let mut facts = Facts::default();
-    bodies.iter().for_each(|body| group.scan(body, &mut facts));
-    let memory = if facts.memory.get(MemoryKind::Arg) == ModRef::None {
-        facts.memory
-    } else {
-        facts.memory | facts.passed_within
-    };
+    let mut seen = Behaviour::default();
+    bodies.iter().for_each(|body| group.scan(body, &mut seen));
+    let memory =
+        if seen.memory.get(MemoryKind::Arg) == ModRef::None { seen.memory } else { seen.memory | seen.passed_within };
 
     for body in bodies {
         let old = symbols.own_function(body).attrs;
         let mut own =
-            facts.promises(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
+            seen.promises(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
         let memory = memory & own.memory(symbols) | fixed_argument_effects(symbols, body);
         if memory != own.memory(symbols) && memory & own.memory(symbols) == memory {
-            own = own.with(symbols, Attr::Int(AttrKind::Memory, memory.bits()));
+            own = own.with(symbols, memory);
         }
         let writes_arguments = own.memory(symbols).get(MemoryKind::Arg).writes();
         let param = |arg: Arg| match old.param(symbols, arg.index()) {
@@ -58,7 +55,7 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
 }
 
 /// What the functions of a group were seen to do.
-struct Facts {
+struct Behaviour {
     memory: MemoryEffects,
     /// What the pointers that they pass to each other point to, which counts if they access their arguments.
     passed_within: MemoryEffects,
@@ -69,7 +66,7 @@ struct Facts {
     may_hang: bool,
 }
 
-impl Default for Facts {
+impl Default for Behaviour {
     fn default() -> Self {
         let none = MemoryEffects::all(ModRef::None);
         Self {
@@ -84,7 +81,7 @@ impl Default for Facts {
     }
 }
 
-impl Facts {
+impl Behaviour {
     fn promises(
         &self,
         symbols: &Symbols,
@@ -98,20 +95,11 @@ impl Facts {
             (AttrKind::NoFree, !self.may_free),
             (AttrKind::NoSync, !self.may_sync),
             (AttrKind::NoRecurse, !self.may_recurse),
-            (AttrKind::WillReturn, must_finish || !self.may_hang && !has_cycle(body)),
-            (AttrKind::NoReturn, body.blocks().all(|block| body.op(body.terminator(block)) != Op::Ret)),
+            (AttrKind::WillReturn, must_finish || !self.may_hang && !BlockOrder::new(body).has_cycle()),
+            (AttrKind::NoReturn, body.returns().next().is_none()),
         ];
         promises.into_iter().filter_map(|(kind, holds)| holds.then_some(kind))
     }
-}
-
-fn has_cycle(body: &Body) -> bool {
-    let successors = |block| body.successors(block).map(|target| target.index() as u32).collect();
-    let mut graph: Vec<Vec<u32>> = vec![Vec::new(); body.block_capacity()];
-    body.blocks().for_each(|block| graph[block.index()] = successors(block));
-    planish_analysis::strong_components(&graph)
-        .iter()
-        .any(|cycle| cycle.len() > 1 || graph[cycle[0] as usize].contains(&cycle[0]))
 }
 
 /// A call may clobber the memory of an `inalloca` or `preallocated` argument, whatever the callee does.
@@ -128,22 +116,22 @@ struct Group<'a> {
 }
 
 impl Group<'_> {
-    fn scan(&self, body: &Body, facts: &mut Facts) {
+    fn scan(&self, body: &Body, seen: &mut Behaviour) {
         let symbols = self.symbols;
         for inst in body.all_insts() {
             let op = body.op(inst);
             if let Some(call) = body.call(inst) {
-                self.scan_call(body, inst, &call, facts);
+                self.scan_call(body, inst, &call, seen);
                 continue;
             }
-            facts.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
+            seen.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
             if !op.can_access_memory() {
                 continue;
             }
             let is_plain = op.access().is_some_and(|access| access.is_unordered());
-            facts.may_sync |= !is_plain;
-            facts.may_hang |= !symbols.will_finish(body, inst);
-            facts.memory = facts.memory
+            seen.may_sync |= !is_plain;
+            seen.may_hang |= !symbols.will_finish(body, inst);
+            seen.memory = seen.memory
                 | match body.address(inst).filter(|_| is_plain) {
                     Some(address) => self.effect_at(body, address, symbols.memory_access(body, inst)),
                     None => MemoryEffects::all(ModRef::ModRef),
@@ -151,46 +139,46 @@ impl Group<'_> {
         }
     }
 
-    fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, facts: &mut Facts) {
+    fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, seen: &mut Behaviour) {
         let symbols = self.symbols;
         // An attached call may run a `dealloc`, of which we know only that it does not unwind.
         let has = |kind| symbols.call_has(call, kind) && (kind == AttrKind::NoUnwind || !call.has_attached_call());
         let pointers = || call.args().enumerate().filter(|&(_, arg)| symbols.scalar_type(body.ty(arg)).is_ptr());
-        facts.may_hang |= !has(AttrKind::WillReturn);
+        seen.may_hang |= !has(AttrKind::WillReturn);
         // The copy for a `byval` argument is made here, whatever the callee does.
         for (_, arg) in pointers().filter(|&(index, _)| symbols.call_arg_has(call, index, AttrKind::ByVal)) {
-            facts.memory = facts.memory | self.effect_at(body, arg, ModRef::Ref);
+            seen.memory = seen.memory | self.effect_at(body, arg, ModRef::Ref);
         }
         if call.bundles().next().is_none() && call.direct_callee().is_some_and(|callee| self.members.contains(&callee))
         {
-            facts.may_recurse = true;
-            facts.passed_within =
-                pointers().fold(facts.passed_within, |all, (_, arg)| all | self.effect_at(body, arg, ModRef::ModRef));
+            seen.may_recurse = true;
+            seen.passed_within =
+                pointers().fold(seen.passed_within, |all, (_, arg)| all | self.effect_at(body, arg, ModRef::ModRef));
             return;
         }
 
         let memory = symbols.call_memory(call);
         let is_leaf =
             has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
-        let is_plain_transfer = body.intrinsic(inst).is_some_and(is_transfer)
-            && call.args().get(3) == Some(planish_ir::Const::FALSE.into());
+        let is_plain_transfer =
+            body.intrinsic(inst).is_some_and(is_transfer) && call.args().get(3) == Some(Const::FALSE.into());
         // The search for a handler passes a cleanup, and must find our callers' handlers even if it never resumes.
-        facts.may_unwind |= !has(AttrKind::NoUnwind) && Catching::of(body, inst) != Catching::Everything;
-        facts.may_free |= !has(AttrKind::NoFree) && memory.writes();
-        facts.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
-        facts.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;
+        seen.may_unwind |= !has(AttrKind::NoUnwind) && Catching::of(body, inst) != Catching::Everything;
+        seen.may_free |= !has(AttrKind::NoFree) && memory.writes();
+        seen.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
+        seen.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;
 
         let is_volatile = body.intrinsic(inst).is_some_and(is_transfer) && !is_plain_transfer;
         let hidden =
             MemoryEffects::only(MemoryKind::Inaccessible, if is_volatile { ModRef::ModRef } else { ModRef::None });
         // Memory that the callee reaches by itself may be what our arguments point to.
         let beyond_args = memory.with(MemoryKind::Arg, memory.get(MemoryKind::Other));
-        let is_marker = body.intrinsic(inst) == Some(planish_ir::Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
-            || body.intrinsic(inst) == Some(planish_ir::Intrinsic::ASSUME);
-        facts.memory = if is_marker { facts.memory } else { facts.memory | beyond_args | hidden };
+        let is_marker = body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
+            || body.intrinsic(inst) == Some(Intrinsic::ASSUME);
+        seen.memory = if is_marker { seen.memory } else { seen.memory | beyond_args | hidden };
         for (index, arg) in pointers() {
-            let access = access_through(symbols, body, planish_ir::Use { user: inst, index });
-            facts.memory = facts.memory | self.effect_at(body, arg, access);
+            let access = access_through(symbols, body, Use { user: inst, index });
+            seen.memory = seen.memory | self.effect_at(body, arg, access);
         }
     }
 
@@ -206,8 +194,8 @@ impl Group<'_> {
     }
 }
 
-fn is_transfer(intrinsic: planish_ir::Intrinsic) -> bool {
-    use planish_ir::Intrinsic as I;
+fn is_transfer(intrinsic: Intrinsic) -> bool {
+    use Intrinsic as I;
     matches!(intrinsic, I::MEMCPY | I::MEMMOVE | I::MEMSET | I::MEMCPY_INLINE | I::MEMSET_INLINE)
 }
 
@@ -231,7 +219,7 @@ fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) ->
         return set;
     }
     if !set.has(symbols, AttrKind::Captures) {
-        set = set.with(symbols, Attr::Int(AttrKind::Captures, Captures { other: captured, ret: captured }.bits()));
+        set = set.with(symbols, Captures { other: captured, ret: captured });
     }
     match access {
         _ if set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly]) => set,
@@ -247,7 +235,7 @@ fn returns_fresh_memory(symbols: &Symbols, body: &Body) -> bool {
     let is_fresh = |value: Value| {
         let object = Object::of(symbols, body, value);
         let mut is_kept = false;
-        let visit = |operand: planish_ir::Use, parts: CaptureParts| {
+        let visit = |operand: Use, parts: CaptureParts| {
             is_kept |= parts.intersects(CaptureParts::PROVENANCE) && body.op(operand.user) != Op::Ret;
         };
         object.kind == ObjectKind::Fresh && for_each_pointer_use(symbols, body, object.root, visit) && !is_kept
@@ -258,6 +246,5 @@ fn returns_fresh_memory(symbols: &Symbols, body: &Body) -> bool {
         Some((phi, Op::Phi)) => body.incoming(phi).all(|(input, _)| is_allowed(input)),
         _ => is_allowed(value),
     };
-    let mut returns = body.blocks().map(|block| body.terminator(block)).filter(|&exit| body.op(exit) == Op::Ret);
-    body.result_type().is_ptr() && returns.all(|exit| is_allowed_choice(body.operand(exit, 0)))
+    body.result_type().is_ptr() && body.returns().all(|exit| is_allowed_choice(body.operand(exit, 0)))
 }

@@ -1,6 +1,6 @@
 //! `globaldce`: erases the globals that no other module can need and that nothing needed refers to.
 
-use planish_ir::{Global, Module, Str, Value};
+use planish_ir::{Body, Global, Module, Str};
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,14 +42,10 @@ pub(super) fn erase_unneeded(module: &mut Module) -> usize {
 }
 
 fn referenced_by(module: &Module, global: Global, is_needed: &[bool]) -> Vec<Global> {
-    let operands =
-        module.body(global).into_iter().flat_map(|body| body.all_insts().flat_map(|inst| body.operands(inst)));
-    let constants = operands.filter_map(Value::as_const).chain(module.global(global).constants());
+    let in_body = module.body(global).into_iter().flat_map(Body::mentioned_globals);
     let (mut referenced, mut seen) = (Vec::new(), FxHashSet::default());
-    for constant in constants.filter(|&constant| module.mentions_global(constant)) {
-        module.for_each_global_in(constant, &mut seen, |other| {
-            referenced.extend((!is_needed[other.index()]).then_some(other))
-        });
-    }
+    let mut note = |other: Global| referenced.extend((!is_needed[other.index()]).then_some(other));
+    in_body.for_each(|(other, _)| note(other));
+    module.global(global).constants().for_each(|constant| module.for_each_global_in(constant, &mut seen, &mut note));
     referenced
 }

@@ -2,8 +2,7 @@
 //! always returns. It alternates with `sccp` on the functions that gained something, all of them in parallel.
 
 use planish_ir::{
-    Attr, AttrKind, Body, Const, Global, GlobalUser, GlobalUses, MemoryEffects, MemoryKind, Module, Op, Symbols,
-    TailKind, Value,
+    AttrKind, Body, Const, Global, GlobalUser, GlobalUses, MemoryEffects, MemoryKind, Module, Symbols, Value,
 };
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
@@ -58,8 +57,7 @@ fn admit_other_memory(body: &mut Body, symbols: &Symbols) {
     let access = old.get(MemoryKind::Arg);
     let new = old | MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
     if new != old {
-        symbols.own_function_mut(body).attrs =
-            attrs.with_function_attr(symbols, Attr::Int(AttrKind::Memory, new.bits()));
+        symbols.own_function_mut(body).attrs = attrs.with_function_attr(symbols, new);
     }
 }
 
@@ -100,15 +98,13 @@ fn constant_results(module: &Module, uses: &GlobalUses, body: &Body) -> Option<V
         [AttrKind::Naked, AttrKind::OptNone].iter().any(|&kind| module.function_attrs(function).has(module, kind))
     };
     (!body.result_type().is_void() && module.has_exact_definition(function) && !is_opaque(function)).then_some(())?;
-    let returns = body.blocks().map(|block| body.terminator(block)).filter(|&exit| body.op(exit) == Op::Ret);
-    let constant = sole_constant(module, returns.map(|exit| body.operand(exit, 0)))?;
+    let constant = sole_constant(module, body.returns().map(|exit| body.operand(exit, 0)))?;
     let result = |user: &GlobalUser| {
         let GlobalUser::Operand(caller, operand) = *user else { return None };
         let (calling, inst) = (module.body(caller)?, operand.user);
         let call =
             calling.call(inst).filter(|call| call.callee == function && call.info.signature == body.signature())?;
-        let is_free =
-            call.bundles().next().is_none() && !matches!(calling.op(inst), Op::Call(_, Some(TailKind::MustTail)));
+        let is_free = call.bundles().next().is_none() && !calling.op(inst).is_must_tail();
         (is_free && calling.has_uses(inst) && !is_opaque(caller)).then_some((caller, inst.into(), constant))
     };
     Some(uses.of(function).iter().filter_map(result).collect())

@@ -7,7 +7,7 @@ use planish_ir::{AllocKind, AttrKind, Block, Body, DomTree, Inst, Intrinsic, Op,
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
-use super::sroa::address_at;
+use super::address_at;
 use crate::utils::erase_if_dead;
 
 /// The work allowed for one write, where stepping over an instruction costs 1.
@@ -17,10 +17,8 @@ const ALIAS_QUERY_COST: u32 = 5;
 const TRIM_UNIT: u64 = 16;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
-    // A second return from `setjmp` reads memory by an edge that the CFG does not show.
     let symbols = cx.symbols;
-    if body.all_insts().any(|inst| body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice)))
-    {
+    if symbols.has_call_that_returns_twice(body) {
         return;
     }
     let dom = cx.analysis::<DomTree>(body);
@@ -59,11 +57,7 @@ fn trim_fill(body: &mut Body, aliasing: &Aliasing<'_>, fill: Inst, written: Regi
     (size < written.size()?).then_some(())?;
 
     let info = op.call_info_mut()?;
-    let align = info
-        .attrs
-        .param(&cx, 0)
-        .align(&cx)
-        .map(|align| planish_ir::Attr::Int(AttrKind::Align, align.at_offset(start).bytes()));
+    let align = info.attrs.param(&cx, 0).align(&cx).map(|align| align.at_offset(start));
     info.attrs = info.attrs.with_param(&cx, 0, planish_ir::AttrSet::new(&cx, align));
     let [base, _, length] = body.first_operands(fill);
     let address = address_at(&mut body.before(fill), base, start);

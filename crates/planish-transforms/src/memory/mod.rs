@@ -5,6 +5,7 @@ mod mem2reg;
 mod memcpyopt;
 mod sroa;
 
+use planish_ir::{Builder, Flags, Type, Value};
 use planish_pass::Registry;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -16,4 +17,14 @@ pub(crate) fn register(registry: &mut Registry) {
         let _ = (params.switch("preserve-cfg"), params.switch("modify-cfg"));
         Ok(sroa::run)
     });
+}
+
+/// `base`, `offset` bytes on, within the same object.
+fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
+    if offset == 0 {
+        return base;
+    }
+    let body = builder.body();
+    let index = body.cx().int(body.cx().index_type(body.ty(base)), offset as i64);
+    builder.gep(Flags::INBOUNDS, Type::I8, base, &[index.into()]).into()
 }

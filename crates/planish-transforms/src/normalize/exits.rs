@@ -1,6 +1,6 @@
 //! `mergereturn`: gives a function at most one `ret` and one `unreachable`, apart from returns that cannot move.
 
-use planish_ir::{Block, Body, CastOp, Inst, Intrinsic, Op, TailKind};
+use planish_ir::{Block, Body, CastOp, Inst, Intrinsic, Op};
 use planish_pass::FunctionCx;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
@@ -44,7 +44,6 @@ fn redirect(body: &mut Body, blocks: &[Block], target: Block) {
 fn must_follow_call(body: &Body, last: Inst) -> bool {
     let mut earlier = std::iter::successors(body.prev_inst(last), |&inst| body.prev_inst(inst));
     earlier.find(|&inst| body.op(inst) != Op::Cast(CastOp::BitCast)).is_some_and(|call| {
-        matches!(body.op(call), Op::Call(_, Some(TailKind::MustTail)))
-            || body.intrinsic(call) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE)
+        body.op(call).is_must_tail() || body.intrinsic(call) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE)
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use planish_analysis::{Analyses, BlockFrequencies, CallGraph, entry_count};
-use planish_ir::{Body, ConstKind, Global, Module, print};
+use planish_ir::{Body, Global, Module, print};
 use planish_pass::{ModuleCx, ModulePass, PassError, Setting};
 use rustc_hash::FxHashMap;
 
@@ -38,7 +38,7 @@ fn callees(module: &Module, body: &Body, numbers: &FxHashMap<Global, usize>) -> 
     let mut callees = BTreeMap::<usize, Option<u64>>::new();
     for inst in body.all_insts().filter(|&inst| body.intrinsic(inst).is_none()) {
         let Some(call) = body.call(inst) else { continue };
-        if call.callee.as_const().is_some_and(|callee| matches!(module.const_kind(callee), ConstKind::InlineAsm(_))) {
+        if call.inline_asm().is_some() {
             continue;
         }
         let total = callees.entry(call.direct_callee().map_or(UNKNOWN, |callee| numbers[&callee])).or_default();

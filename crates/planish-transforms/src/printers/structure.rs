@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use planish_analysis::{Cycles, Intervals, Loop, Loops};
-use planish_ir::{Block, BlockMap, Body, Context, DomTree, Md, MdKind, ModRef, Symbols};
+use planish_ir::{Block, BlockMap, Body, DomTree, Md, MdKind, ModRef, Symbols};
 use planish_pass::{FunctionCx, FunctionPass};
 use rustc_hash::FxHashSet;
 
@@ -35,24 +35,20 @@ pub(super) fn loops(body: &Body, cx: &FunctionCx<'_>, labels: &Labels<'_>, out: 
     Ok(())
 }
 
-fn operands(cx: &Context, node: Md) -> impl Iterator<Item = Md> + '_ {
-    node.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands().flatten())
-}
-
 /// Whether the loop's metadata says, of every access in it, that it carries no dependence between iterations.
 fn is_annotated_parallel(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> bool {
     let cx = body.cx();
     let mut ids = loops.latches(body, of).map(|latch| body.attachment(body.terminator(latch), MdKind::LOOP));
-    let Some(id) = ids.next().flatten().filter(|&id| operands(cx, id).next() == Some(id)) else { return false };
+    let Some(id) = ids.next().flatten().filter(|&id| id.items(cx).next() == Some(id)) else { return false };
     let is_named = |name: Md| name.as_str().is_some_and(|name| cx.str(name) == "llvm.loop.parallel_accesses");
-    let option = operands(cx, id).skip(1).find(|&option| operands(cx, option).next().is_some_and(is_named));
-    let groups: FxHashSet<Md> = option.into_iter().flat_map(|option| operands(cx, option).skip(1)).collect();
+    let option = id.items(cx).skip(1).find(|&option| option.items(cx).next().is_some_and(is_named));
+    let groups: FxHashSet<Md> = option.into_iter().flat_map(|option| option.items(cx).skip(1)).collect();
     let is_covered = |inst| {
         let own_groups = body.attachment(inst, MdKind::ACCESS_GROUP).into_iter();
         let mut own_loops = body.attachment(inst, MdKind::MEM_PARALLEL_LOOP_ACCESS).into_iter();
         symbols.memory_access(body, inst) == ModRef::None
-            || own_groups.flat_map(|list| operands(cx, list).chain([list])).any(|group| groups.contains(&group))
-            || own_loops.any(|list| operands(cx, list).any(|named| named == id))
+            || own_groups.flat_map(|list| list.items(cx).chain([list])).any(|group| groups.contains(&group))
+            || own_loops.any(|list| list.items(cx).any(|named| named == id))
     };
     ids.all(|other| other == Some(id)) && loops.blocks(body, of).iter().all(|&block| body.insts(block).all(is_covered))
 }

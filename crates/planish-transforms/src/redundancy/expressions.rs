@@ -61,7 +61,7 @@ fn is_repeatable(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
             let may_change_thread = symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine);
             let is_pinned =
                 [AttrKind::Convergent, AttrKind::NoMerge, AttrKind::StrictFp].map(|kind| symbols.call_has(&call, kind));
-            let is_last = matches!(body.op(inst), Op::Call(_, Some(planish_ir::TailKind::MustTail)));
+            let is_last = body.op(inst).is_must_tail();
             let is_unique = body.ty(inst) == Type::TOKEN || symbols.call_result_has(&call, AttrKind::NoAlias);
             !(may_change_thread || is_pinned.contains(&true) || is_last || is_unique)
         }),

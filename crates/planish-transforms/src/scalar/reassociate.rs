@@ -4,7 +4,7 @@
 //! operation or lowers the rank of one, so that `licm` can hoist it. Other chains keep their order and their flags.
 
 use planish_analysis::{Loop, Loops, Patterns};
-use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Int, Op, Value};
+use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
 
@@ -17,8 +17,7 @@ const MAX_NESTING: usize = 16;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let order = BlockOrder::new(body);
-    let has_loops = order.reverse_postorder.iter().any(|&block| order.is_loop_header[block]);
-    let loops = has_loops.then(|| cx.analysis::<Loops>(body));
+    let loops = order.has_cycle().then(|| cx.analysis::<Loops>(body));
     let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body) };
     let mut regrouped = 0;
     for &block in &order.reverse_postorder {
@@ -114,14 +113,10 @@ impl Chain {
         let op = chain_operator(body, root).filter(|&op| !is_link(body, root, op))?;
         body.operands(root).filter_map(Value::as_inst).find(|&operand| is_link(body, operand, op))?;
         let (cx, ty, block) = (body.cx(), body.ty(root), body.block_of(root));
-        let neutral = match op {
-            BinOp::Mul => 1,
-            BinOp::And => -1,
-            _ => 0,
-        };
+        let mut constant = op.identity(cx.scalar_type(ty).int_width()?)?;
+        let identity = cx.splat(ty, cx.const_int(constant.clone())).into();
         let flags = if op == BinOp::Add { Flags::NUW } else { Flags::empty() };
-        let mut chain = Chain { root, op, terms: smallvec![], identity: cx.int(ty, neutral).into(), flags, cost: 0 };
-        let mut constant: Int = body.int(chain.identity)?;
+        let mut chain = Chain { root, op, terms: smallvec![], identity, flags, cost: 0 };
         let mut pending: SmallVec<[(Value, bool); 8]> = smallvec![(root.into(), false)];
         let mut links = 0;
         while let Some((value, is_subtracted)) = pending.pop() {

@@ -8,8 +8,8 @@ mod handlers;
 mod handover;
 mod motion;
 mod object_size;
+mod order;
 mod promote;
-mod reachability;
 mod replacement;
 mod salvage;
 mod scopes;
@@ -26,8 +26,8 @@ pub(crate) use handlers::Catching;
 pub(crate) use handover::{accepts_handover, starts_with_handover};
 pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
 pub(crate) use object_size::SizeQuestion;
+pub use order::{BlockOrder, erase_unreachable_blocks};
 pub use promote::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
-pub use reachability::{BlockOrder, erase_unreachable_blocks};
 pub(crate) use replacement::{PILE, has_pile_of_uses};
 pub use salvage::salvage_debug_users;
 pub use terminators::{
@@ -43,4 +43,6 @@ pub use crate::inline::{can_inline, inline_call};
 pub use scopes::{FreshScopes, with_more_scopes};
 pub use ssa::{SsaBuilder, prune_phis};
 pub use variables::{SlotVariable, variable_size};
-pub use weights::{Weights, branch_weights, is_predictable, set_branch_weights, set_expected_weights};
+pub use weights::{
+    Weights, branch_weights, is_predictable, set_branch_weights, set_expected_weights, swap_branch_weights,
+};

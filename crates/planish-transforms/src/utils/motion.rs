@@ -62,8 +62,7 @@ pub fn drop_promises(body: &mut Body, inst: Inst) {
     let mut op = body.op(inst);
     if let Some(info) = op.call_info_mut().filter(|info| !info.attrs.is_empty()) {
         let (cx, attrs) = (body.cx(), info.attrs);
-        let promises = [AttrKind::NoUndef, AttrKind::Dereferenceable, AttrKind::DereferenceableOrNull];
-        let weaken = |set: AttrSet| promises.iter().fold(set, |set, &kind| set.without(cx, kind));
+        let weaken = |set: AttrSet| AttrKind::IMPLYING_NO_UNDEF.iter().fold(set, |set, &kind| set.without(cx, kind));
         let params: SmallVec<[AttrSet; 4]> = attrs.params(cx).iter().copied().map(weaken).collect();
         info.attrs = AttrList::new(cx, attrs.function(cx), weaken(attrs.ret(cx)), &params);
         body.set_op(inst, op);

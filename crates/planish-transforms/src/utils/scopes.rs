@@ -58,7 +58,6 @@ impl FreshScopes {
 
 /// `attachments`, with the scopes of `list` added to those of `kind`: `!alias.scope` or `!noalias`.
 pub fn with_more_scopes(cx: &Context, attachments: Attachments, kind: MdKind, list: Md) -> Attachments {
-    let scopes = |list: Md| list.as_tuple(cx).into_iter().flat_map(|tuple| tuple.operands());
-    let joined = attachments.get(cx, kind).map_or(list, |old| cx.md_tuple(scopes(old).chain(scopes(list))));
+    let joined = attachments.get(cx, kind).map_or(list, |old| cx.md_tuple(old.items(cx).chain(list.items(cx))));
     attachments.with(cx, kind, joined)
 }

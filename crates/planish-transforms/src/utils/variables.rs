@@ -38,6 +38,7 @@ pub struct SlotVariable {
 impl SlotVariable {
     /// Takes over the variables that live in `slot`, which is about to go: their `#dbg_declare`s are erased, and
     /// each `#dbg_assign` to the slot becomes the `#dbg_value` that it implies.
+    #[track_caller]
     pub fn take_all(body: &mut Body, slot: Inst) -> SmallVec<[(Self, Position); 1]> {
         let mut variables = SmallVec::new();
         for record in body.debug_users(slot).collect::<SmallVec<[Record; 4]>>() {
@@ -74,6 +75,7 @@ impl SlotVariable {
     }
 
     /// Declares, at `position`, that `new_slot` holds the part of the variable that was at `bytes` in the old slot.
+    #[track_caller]
     pub fn declare_part(&self, body: &mut Body, position: Position, new_slot: Inst, bytes: std::ops::Range<u64>) {
         if let Some(expression) = self.part(body.cx(), bytes) {
             body.insert_record(
@@ -105,6 +107,7 @@ impl SlotVariable {
     }
 
     /// Records that, from `position` on, the slot's content is `value`.
+    #[track_caller]
     pub fn set_value(&self, body: &mut Body, position: Position, value: Value) {
         let (cx, ty) = (body.cx(), body.ty(value));
         let value = if self.is_described_by(cx, ty) { value } else { cx.poison(ty).into() };

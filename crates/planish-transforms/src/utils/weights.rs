@@ -15,6 +15,14 @@ pub fn set_expected_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
     attach(body, inst, &["branch_weights", "expected"], weights);
 }
 
+/// Swaps the weights, if it has any, of a two-way branch or a `select` whose two ways have been swapped.
+#[track_caller]
+pub fn swap_branch_weights(body: &mut Body, inst: Inst) {
+    if let Some(&[first, second]) = branch_weights(body, inst).as_deref() {
+        set_branch_weights(body, inst, &[second, first]);
+    }
+}
+
 #[track_caller]
 fn attach(body: &mut Body, inst: Inst, tags: &[&str], weights: &[u64]) {
     let cx = body.cx();

@@ -26,6 +26,11 @@ impl BinOp {
         }
     }
 
+    /// The `rhs` of `width` bits for which `x op rhs` is `x`, if there is one.
+    pub fn identity(self, width: u32) -> Option<Int> {
+        [0, 1, -1].into_iter().map(|value| Int::from_i64(width, value)).find(|rhs| self.is_identity(rhs))
+    }
+
     /// Whether `x op rhs` is `x` for every integer `x`.
     pub fn is_identity(self, rhs: &Int) -> bool {
         match self {

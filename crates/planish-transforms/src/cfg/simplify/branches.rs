@@ -5,7 +5,7 @@ use planish_ir::{Block, Const, Flags, Op, Value};
 
 use super::{Applied, Cleanup};
 use crate::cfg::budget::distinct;
-use crate::utils::{branch_weights, erase_if_dead, fold_terminator, set_branch_weights, target_for};
+use crate::utils::{erase_if_dead, fold_terminator, swap_branch_weights, target_for};
 
 /// How many sole predecessors are asked about a condition.
 const MAX_ANCESTORS: usize = 3;
@@ -81,9 +81,7 @@ impl Cleanup<'_, '_> {
         for (index, operand) in [inverse, if_false, if_true].into_iter().enumerate() {
             self.body.set_operand(branch, index, operand);
         }
-        if let Some(weights) = branch_weights(self.body, branch) {
-            set_branch_weights(self.body, branch, &[weights[1], weights[0]]);
-        }
+        swap_branch_weights(self.body, branch);
         erase_if_dead(self.body, self.symbols, condition);
         Some(())
     }

@@ -1,6 +1,6 @@
 //! Keeping one copy of what all paths from a branch start with, or all paths into a block end with.
 
-use planish_ir::{AttrKind, Block, ConstKind, Inst, Intrinsic, Op, Position, TailKind, Type, Value};
+use planish_ir::{AttrKind, Block, Inst, Intrinsic, Op, Position, Type, Value};
 use smallvec::SmallVec;
 
 use super::selects::two_targets;
@@ -103,7 +103,7 @@ impl Cleanup<'_, '_> {
         let (body, op) = (&*self.body, self.body.op(one));
         let is_pinned_call = |call| {
             [AttrKind::Convergent, AttrKind::NoMerge].iter().any(|&kind| self.symbols.call_has(&call, kind))
-                || matches!(op, Op::Call(_, Some(TailKind::MustTail)))
+                || op.is_must_tail()
                 || matches!(
                     body.intrinsic(one),
                     Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE | Intrinsic::CALLBR_LANDINGPAD)
@@ -132,10 +132,7 @@ impl Cleanup<'_, '_> {
             Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Load(_) | Op::Store(_) => true,
             Op::Gep(_) => index == 0,
             Op::Call(..) => body.call(inst).is_some_and(|call| {
-                let kind = call.callee.as_const().map(|callee| self.symbols.const_kind(callee));
-                index < call.args().len()
-                    && body.intrinsic(inst).is_none()
-                    && !matches!(kind, Some(ConstKind::InlineAsm(_)))
+                index < call.args().len() && body.intrinsic(inst).is_none() && call.inline_asm().is_none()
             }),
             _ => false,
         };

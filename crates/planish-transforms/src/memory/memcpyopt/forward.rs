@@ -1,14 +1,14 @@
 //! Reading bytes from where they were copied from. `dse` then erases the copy, if nothing else needs it.
 
 use planish_analysis::{Extent, ObjectKind};
-use planish_ir::{Align, Attr, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
+use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
 
-use super::{Copy, Pass, begins_life, forget_aliasing, slot_align};
-use crate::memory::sroa::address_at;
+use super::{BlockCopy, Pass, begins_life, forget_aliasing, slot_align};
+use crate::memory::address_at;
 
 impl Pass<'_> {
     /// Simplifies `copy` by what last wrote its source: nothing, a `memset` or another copy.
-    pub(super) fn forward_source(&mut self, body: &mut Body, copy: &Copy) -> Option<()> {
+    pub(super) fn forward_source(&mut self, body: &mut Body, copy: &BlockCopy) -> Option<()> {
         if self.aliasing.distance(copy.from.region, copy.to.region) != Some(0) {
             let writer = self.last_writer(body, copy.inst, copy.from.region)?;
             if !begins_life(body, writer, self.aliasing.object(copy.from.region).root) {
@@ -20,7 +20,7 @@ impl Pass<'_> {
     }
 
     /// Adds, before `copy`, a call that does the same without reading what `writer` wrote.
-    fn write_directly(&mut self, body: &mut Body, copy: &Copy, writer: Inst) -> Option<()> {
+    fn write_directly(&mut self, body: &mut Body, copy: &BlockCopy, writer: Inst) -> Option<()> {
         let written = self.aliasing.transfer(body, writer)?.destination;
         let offset = self.aliasing.offset_within(written, copy.from.region)?;
         let Some(earlier) = self.copy(body, writer) else {
@@ -43,7 +43,7 @@ impl Pass<'_> {
     fn add_transfer(
         &self,
         body: &mut Body,
-        copy: &Copy,
+        copy: &BlockCopy,
         intrinsic: Intrinsic,
         source: Value,
         source_align: Option<Align>,
@@ -56,9 +56,7 @@ impl Pass<'_> {
             .into_iter()
             .chain(source_align)
             .enumerate()
-            .fold(AttrList::EMPTY, |attrs, (index, align)| {
-                attrs.with_param_attr(symbols, index, Attr::Int(AttrKind::Align, align.bytes()))
-            });
+            .fold(AttrList::EMPTY, |attrs, (index, align)| attrs.with_param_attr(symbols, index, align));
         let info = CallInfo { attrs, ..CallInfo::new(symbols.global(callee).value_type) };
         body.before(copy.inst).call(info, callee, &[copy.to.pointer, source, length, Const::FALSE.into()]);
     }
@@ -83,7 +81,7 @@ impl Pass<'_> {
         let object = Some(self.aliasing.object(whole)).filter(|object| object.kind == ObjectKind::Slot)?;
         let whole = self.aliasing.region(body, slot, Extent::Bytes(object.size?));
         let writer = self.last_writer(body, inst, whole)?;
-        let Copy { to, from, .. } = self.copy(body, writer)?;
+        let BlockCopy { to, from, .. } = self.copy(body, writer)?;
         let is_alike = to.region == whole && from.align >= align && body.ty(from.pointer) == body.ty(slot);
         let is_tail = matches!(body.op(inst), Op::Call(_, Some(_)));
         (is_alike && !is_tail && !self.effect_between(body, writer, inst, from.region).writes()).then_some(())?;

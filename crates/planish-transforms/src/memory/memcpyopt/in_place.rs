@@ -4,12 +4,12 @@ use planish_analysis::{Extent, ObjectKind};
 use planish_ir::{AttrKind, Body, CaptureParts, Inst, ModRef, Op, Position, Use};
 use smallvec::SmallVec;
 
-use super::{Copy, Pass, begins_life, forget_aliasing, preceding, raise_align, slot_align};
+use super::{BlockCopy, Pass, begins_life, forget_aliasing, preceding, raise_align, slot_align};
 use crate::utils::is_lifetime_marker;
 
 impl Pass<'_> {
-    pub(super) fn build_in_place(&mut self, body: &mut Body, copy: &Copy) -> Option<()> {
-        let Copy { to, from, .. } = copy;
+    pub(super) fn build_in_place(&mut self, body: &mut Body, copy: &BlockCopy) -> Option<()> {
+        let BlockCopy { to, from, .. } = copy;
         let temporary = self.aliasing.object(from.region);
         let align = slot_align(body, from.pointer)?;
         (temporary.kind == ObjectKind::Slot && temporary.size? == from.region.size()?).then_some(())?;
@@ -59,7 +59,7 @@ impl Pass<'_> {
     }
 
     /// The one call that is given the source of `copy` and does not keep it, if nothing else uses that slot.
-    fn sole_producer(&self, body: &Body, copy: &Copy) -> Option<(Inst, SmallVec<[Use; 2]>)> {
+    fn sole_producer(&self, body: &Body, copy: &BlockCopy) -> Option<(Inst, SmallVec<[Use; 2]>)> {
         let is_other = |operand: &Use| operand.user != copy.inst && !is_lifetime_marker(body, operand.user);
         let arguments: SmallVec<[Use; 2]> = body.uses(copy.from.pointer).filter(is_other).take(3).collect();
         let call = arguments.first()?.user;
@@ -74,7 +74,7 @@ impl Pass<'_> {
     }
 
     /// Whether the destination of `copy` may be left half written if `call` does not return.
-    fn may_write_early(&mut self, body: &Body, copy: &Copy, call: Inst) -> bool {
+    fn may_write_early(&mut self, body: &Body, copy: &BlockCopy, call: Inst) -> bool {
         let symbols = self.symbols;
         let (object, region) = (self.aliasing.object(copy.to.region), copy.to.region);
         let is_invoke = body.op(call).is_terminator();

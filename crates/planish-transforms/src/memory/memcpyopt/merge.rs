@@ -4,14 +4,14 @@ use planish_analysis::{Extent, ObjectKind, for_each_pointer_use};
 use planish_ir::{Body, Inst, ModRef, Position, Value};
 use smallvec::SmallVec;
 
-use super::{Copy, Pass, forget_aliasing, raise_align, slot_align};
+use super::{BlockCopy, Pass, forget_aliasing, raise_align, slot_align};
 use crate::utils::is_lifetime_marker;
 
 type Users = SmallVec<[Inst; 16]>;
 
 impl Pass<'_> {
-    pub(super) fn merge_slots(&mut self, body: &mut Body, copy: &Copy) -> Option<()> {
-        let Copy { to, from, .. } = copy;
+    pub(super) fn merge_slots(&mut self, body: &mut Body, copy: &BlockCopy) -> Option<()> {
+        let BlockCopy { to, from, .. } = copy;
         let (source, destination) = (from.pointer.as_inst()?, to.pointer.as_inst()?);
         let align = slot_align(body, to.pointer).filter(|_| slot_align(body, from.pointer).is_some())?;
         let is_whole = |region| {

@@ -8,7 +8,7 @@ mod in_place;
 mod merge;
 
 use planish_analysis::{Aliasing, Reachability, Region, Transfer};
-use planish_ir::{Align, AttrKind, Body, DomTree, Inst, Intrinsic, ModRef, Op, Symbols, Value};
+use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, ModRef, Op, Symbols, Value};
 use planish_pass::FunctionCx;
 
 /// How many instructions a search steps over.
@@ -17,8 +17,7 @@ const MAX_DISTANCE: usize = 200;
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
     let is_copy = |&inst: &Inst| matches!(body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE));
-    let returns_twice = |inst| body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice));
-    if !body.all_insts().any(|inst| is_copy(&inst)) || body.all_insts().any(returns_twice) {
+    if !body.all_insts().any(|inst| is_copy(&inst)) || symbols.has_call_that_returns_twice(body) {
         return;
     }
     let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
@@ -57,7 +56,7 @@ struct Pass<'a> {
 }
 
 /// A `memcpy` or `memmove`.
-struct Copy {
+struct BlockCopy {
     inst: Inst,
     to: Side,
     from: Side,
@@ -78,7 +77,7 @@ fn preceding(body: &Body, inst: Inst) -> impl Iterator<Item = Inst> {
 }
 
 impl Pass<'_> {
-    fn copy(&mut self, body: &Body, inst: Inst) -> Option<Copy> {
+    fn copy(&mut self, body: &Body, inst: Inst) -> Option<BlockCopy> {
         let Transfer { destination, source } = self.aliasing.transfer(body, inst)?;
         let attrs = body.op(inst).call_info()?.attrs;
         let side = |index, region: Region| Side {
@@ -86,7 +85,7 @@ impl Pass<'_> {
             align: attrs.param(self.symbols, index).align(self.symbols).unwrap_or(Align::ONE),
             region: region.untagged(),
         };
-        Some(Copy { inst, to: side(0, destination), from: side(1, source?) })
+        Some(BlockCopy { inst, to: side(0, destination), from: side(1, source?) })
     }
 
     /// The latest instruction before `inst` that may write `region`, or that allocates it.
@@ -103,7 +102,7 @@ impl Pass<'_> {
     }
 
     /// Turns a `memmove` whose sides cannot overlap into a `memcpy`.
-    fn drop_overlap_check(&mut self, body: &mut Body, copy: &Copy) {
+    fn drop_overlap_check(&mut self, body: &mut Body, copy: &BlockCopy) {
         if body.intrinsic(copy.inst) == Some(Intrinsic::MEMMOVE)
             && !self.aliasing.may_overlap(body, copy.to.region, copy.from.region)
         {

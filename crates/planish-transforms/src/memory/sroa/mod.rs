@@ -16,7 +16,6 @@ use rustc_hash::FxHashSet;
 
 use super::mem2reg::{entry_slots, promote_among};
 use crate::utils::erase_if_dead;
-pub(super) use rewrite::address_at;
 use slices::{Slices, Stop};
 
 /// Splitting one slot can refine a slot that it is copied to, and promoting one can free another.
@@ -86,7 +85,7 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
             left_whole.insert(slot);
             continue;
         }
-        pending.extend(slices.copy_partners(body).filter(|partner| left_whole.remove(partner)));
+        pending.extend(slices.copy_partners(cx.symbols, body).filter(|partner| left_whole.remove(partner)));
         slots.extend(rewrite::rewrite(body, cx.symbols, slot, &slices, &parts));
         cx.count("allocas split or retyped", 1);
         changed = true;

@@ -1,10 +1,10 @@
 //! Removing what hides a slot's offsets: accesses to whole aggregates, and choices between addresses.
 
+use planish_analysis::Facts;
 use planish_ir::{Access, Align, Block, Body, Inst, Op, Position, Symbols, Type, Value};
 use smallvec::SmallVec;
 
-use super::rewrite::address_at;
-use super::slices::{base_and_offset, slot_size};
+use crate::memory::address_at;
 use crate::utils::erase_if_dead;
 
 /// An aggregate with more scalars than this stays whole.
@@ -100,18 +100,18 @@ fn split_store(body: &mut Body, symbols: &Symbols, store: Inst, access: Access) 
 }
 
 /// The alignment with which a `ty` can be loaded from `address` on any path, if it lies within a stack slot.
-fn safe_alignment(body: &Body, address: Value, ty: Type) -> Option<Align> {
-    let (base, offset) = base_and_offset(body, address);
-    let (slot, Op::Alloca(alloca)) = body.definition(base)? else { return None };
-    let offset = u64::try_from(offset).ok()?;
-    let fits = offset.checked_add(body.cx().store_size(ty).fixed()?)? <= slot_size(body, slot)?;
-    (fits && body.block_of(slot) == body.entry()).then(|| alloca.align.at_offset(offset))
+fn safe_alignment(body: &Body, symbols: &Symbols, address: Value, ty: Type) -> Option<Align> {
+    let facts = Facts::new(symbols, body);
+    let parts = facts.base_and_offset(address)?;
+    let (_, Op::Alloca(alloca)) = body.definition(parts.base)? else { return None };
+    let align = alloca.align.at_offset(parts.offset.to_u64()?);
+    facts.is_dereferenceable(address, symbols.store_size(ty).fixed()?, align).then_some(align)
 }
 
 /// Turns loads through a `select` or `phi` of addresses into a choice between loaded values.
 fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Option<()> {
     // A sanitizer would report the load that the program did not ask for.
-    if planish_analysis::Facts::new(symbols, body).are_loads_checked() {
+    if Facts::new(symbols, body).are_loads_checked() {
         return None;
     }
     let as_load = |user| match body.op(user) {
@@ -120,7 +120,7 @@ fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Opt
     };
     let loads: SmallVec<[(Inst, Align); 4]> = body.users(choice).map(as_load).collect::<Option<_>>()?;
     match body.op(choice) {
-        Op::Select => load_both(body, choice, &loads)?,
+        Op::Select => load_both(body, symbols, choice, &loads)?,
         _ => load_in_predecessors(body, symbols, choice, &loads)?,
     }
     erase_if_dead(body, symbols, choice);
@@ -128,16 +128,18 @@ fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Opt
 }
 
 /// The same for an arm of a `select`, which may be another, whose turn comes next.
-fn safe_arm_alignment(body: &Body, address: Value, ty: Type, depth: u32) -> Option<Align> {
-    let Some((select, Op::Select)) = body.definition(address) else { return safe_alignment(body, address, ty) };
-    let arm = |index| safe_arm_alignment(body, body.operand(select, index), ty, depth.checked_sub(1)?);
+fn safe_arm_alignment(body: &Body, symbols: &Symbols, address: Value, ty: Type, depth: u32) -> Option<Align> {
+    let Some((select, Op::Select)) = body.definition(address) else {
+        return safe_alignment(body, symbols, address, ty);
+    };
+    let arm = |index| safe_arm_alignment(body, symbols, body.operand(select, index), ty, depth.checked_sub(1)?);
     Some(arm(1)?.min(arm(2)?))
 }
 
-fn load_both(body: &mut Body, select: Inst, loads: &[(Inst, Align)]) -> Option<()> {
+fn load_both(body: &mut Body, symbols: &Symbols, select: Inst, loads: &[(Inst, Align)]) -> Option<()> {
     let [condition, if_true, if_false] = body.first_operands(select);
     let alignments = |&(load, _): &(Inst, Align)| {
-        let of_arm = |arm| safe_arm_alignment(body, arm, body.ty(load), MAX_NESTED_SELECTS);
+        let of_arm = |arm| safe_arm_alignment(body, symbols, arm, body.ty(load), MAX_NESTED_SELECTS);
         of_arm(if_true).zip(of_arm(if_false))
     };
     let alignments: SmallVec<[(Align, Align); 4]> = loads.iter().map(alignments).collect::<Option<_>>()?;
@@ -167,7 +169,7 @@ fn load_in_predecessors(body: &mut Body, symbols: &Symbols, phi: Inst, loads: &[
     let plan = |(address, source): (Value, Block)| match body.op(body.terminator(source)) {
         _ if address == phi => None,
         Op::Br => Some((address, source, align)),
-        Op::CondBr | Op::Switch => Some((address, source, safe_alignment(body, address, ty)?)),
+        Op::CondBr | Op::Switch => Some((address, source, safe_alignment(body, symbols, address, ty)?)),
         _ => None,
     };
     let mut edges: SmallVec<[(Value, Block, Align); 4]> = body.incoming(phi).map(plan).collect::<Option<_>>()?;

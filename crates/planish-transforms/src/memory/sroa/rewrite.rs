@@ -2,26 +2,15 @@
 
 use std::ops::Range;
 
-use planish_ir::{
-    Align, Alloca, Attachments, Attr, AttrKind, Body, Builder, Flags, Inst, MdKind, Op, Position, Symbols, Type, Value,
-};
+use planish_ir::{Align, Alloca, Attachments, Body, Inst, MdKind, Op, Position, Symbols, Type, Value};
 
 use super::partition::{Form, Part, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
+use crate::memory::address_at;
 use crate::utils::{Bits, SlotVariable, drop_hint, erase_if_dead, int_of_bytes};
 
 /// How many lifetime markers the parts may get, for each use of the slot. Past that they get none, and live throughout.
 const MAX_MARKERS_PER_USE: usize = 32;
-
-/// `base`, `offset` bytes on, within the same object.
-pub(in crate::memory) fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
-    if offset == 0 {
-        return base;
-    }
-    let body = builder.body();
-    let index = body.cx().int(body.cx().index_type(body.ty(base)), offset as i64);
-    builder.gep(Flags::INBOUNDS, Type::I8, base, &[index.into()]).into()
-}
 
 /// Replaces `slot` by a slot for each live part, and returns those.
 pub(super) fn rewrite(body: &mut Body, symbols: &Symbols, slot: Inst, slices: &Slices, parts: &[Part]) -> Vec<Inst> {
@@ -227,7 +216,7 @@ impl Redo<'_, '_> {
             [(usize::from(self.slice.kind == SliceKind::CopyOut), own)].into_iter().chain(other)
         {
             args[index] = address;
-            info.attrs = info.attrs.with_param_attr(cx, index, Attr::Int(AttrKind::Align, align.bytes()));
+            info.attrs = info.attrs.with_param_attr(cx, index, align);
         }
         args[2] = cx.int(self.bits.builder.body().ty(args[2]), piece.size as i64).into();
         let callee = self.operand(args.len());

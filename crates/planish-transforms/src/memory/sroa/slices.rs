@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use planish_ir::{Body, CastOp, Inst, Intrinsic, Op, Type, Use, Value};
+use planish_analysis::Facts;
+use planish_ir::{Body, CastOp, Inst, Intrinsic, Op, Symbols, Type, Use, Value};
 
 use crate::utils::{is_hint, is_lifetime_marker};
 
@@ -60,15 +61,14 @@ pub(super) enum Stop {
     Hidden(Vec<Inst>),
 }
 
-/// The size in bytes of `slot`, if it is an ordinary `alloca` of a fixed size.
-pub(super) fn slot_size(body: &Body, slot: Inst) -> Option<u64> {
-    let Op::Alloca(alloca) = body.op(slot) else { return None };
-    let count = body.as_int(body.operand(slot, 0))?.to_u64().filter(|_| !alloca.inalloca && !alloca.swifterror)?;
-    body.cx().alloc_size(alloca.ty).fixed()?.checked_mul(count).filter(|&size| size <= u64::from(u32::MAX))
+/// The size in bytes of `slot`, if it is an ordinary `alloca` whose offsets are small enough to compute with.
+fn splittable_size(body: &Body, slot: Inst) -> Option<u64> {
+    let is_ordinary = matches!(body.op(slot), Op::Alloca(alloca) if !alloca.inalloca && !alloca.swifterror);
+    body.slot_size(slot).filter(|&size| is_ordinary && size <= u64::from(u32::MAX))
 }
 
 /// The bytes that `inst` adds to its first operand, if it is a `getelementptr` or cast that adds a constant.
-pub(super) fn constant_step(body: &Body, inst: Inst) -> Option<i64> {
+fn constant_step(body: &Body, inst: Inst) -> Option<i64> {
     let cx = body.cx();
     let index_width = cx.data_layout().index_width(body.ty(inst).addr_space()?);
     match body.op(inst) {
@@ -80,22 +80,9 @@ pub(super) fn constant_step(body: &Body, inst: Inst) -> Option<i64> {
     }
 }
 
-/// What `address` is a constant distance from, and that distance.
-pub(super) fn base_and_offset(body: &Body, mut address: Value) -> (Value, i64) {
-    // Unreachable code can hold a cycle of addresses.
-    const MAX_STEPS: usize = 16;
-    let mut offset = 0_i64;
-    for _ in 0..MAX_STEPS {
-        let step = address.as_inst().and_then(|inst| Some((inst, offset.checked_add(constant_step(body, inst)?)?)));
-        let Some((inst, total)) = step else { break };
-        (address, offset) = (body.operand(inst, 0), total);
-    }
-    (address, offset)
-}
-
 impl Slices {
     pub(super) fn of(body: &Body, slot: Inst) -> Result<Self, Stop> {
-        let mut slices = Self { size: slot_size(body, slot).ok_or(Stop::Opaque)?, ..Self::default() };
+        let mut slices = Self { size: splittable_size(body, slot).ok_or(Stop::Opaque)?, ..Self::default() };
         let (mut pending, mut obstacles) = (vec![(slot, 0_i64)], Vec::new());
         while let Some((address, offset)) = pending.pop() {
             for operand in body.uses(address) {
@@ -152,8 +139,8 @@ impl Slices {
     }
 
     /// The instructions that the other sides of the slot's copies are addresses into.
-    pub(super) fn copy_partners(&self, body: &Body) -> impl Iterator<Item = Inst> {
+    pub(super) fn copy_partners(&self, symbols: &Symbols, body: &Body) -> impl Iterator<Item = Inst> {
         let other_sides = self.accesses.iter().filter_map(|slice| Some(body.operand(slice.inst, slice.other_side()?)));
-        other_sides.filter_map(|address| base_and_offset(body, address).0.as_inst())
+        other_sides.filter_map(|address| Facts::new(symbols, body).base_and_offset(address)?.base.as_inst())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use planish::analysis::{self, Aliasing, Extent, Facts, LibraryFunction, Object, Point, Simplifier, ValueRanges};
 use planish::pattern::{add, any};
 use planish::prelude::*;
 use planish::utils;
@@ -48,6 +49,51 @@ fn an_erased_instruction_is_shown_with_the_line_that_erased_it() {
         refused!(b, utils::make_unreachable(b, gone), &erased);
         refused!(b, utils::set_branch_weights(b, gone, &[1, 2]), &erased);
         refused!(b, utils::can_duplicate(b, symbols, gone), &erased);
+    });
+}
+
+#[test]
+fn an_analysis_blames_its_caller_for_an_erased_instruction() {
+    edit_sample(|b, symbols| {
+        let (gone, x, erased) = (inst(b, "unused"), inst(b, "x"), "was erased at");
+        b.erase(gone);
+        let (value, live, one) = (Value::from(gone), Value::from(x), Int::new(32, 1));
+        let (facts, simplifier, dom) = (Facts::new(symbols, b), Simplifier::new(symbols, b), DomTree::new(b));
+        refused!(b, analysis::simplify(symbols, b, gone), erased);
+        refused!(b, simplifier.inst_with(gone, |same| same), erased);
+        refused!(b, simplifier.op(Op::Binary(BinOp::Add), Flags::empty(), Type::I32, &[live, value]), erased);
+
+        refused!(b, facts.known_bits(value), erased);
+        refused!(b, facts.known_bits_of_binary(BinOp::Add, Flags::empty(), value, live), erased);
+        refused!(b, facts.known_bits_of_binary(BinOp::Add, Flags::empty(), live, value), erased);
+        refused!(b, facts.range(value), erased);
+        refused!(b, facts.compare_with_constant(IntPredicate::Eq, value, &one), erased);
+        refused!(b, facts.is_non_zero(value), erased);
+        refused!(b, facts.float_classes(value), erased);
+        refused!(b, facts.is_never_poison(value), erased);
+        refused!(b, facts.is_never_undef_or_poison(value), erased);
+        refused!(b, facts.can_create_poison(gone), erased);
+        refused!(b, facts.implies(live, true, value), erased);
+        refused!(b, facts.implied_on_entry(b.entry(), value), erased);
+        refused!(b, facts.conjuncts(value, true), erased);
+        refused!(b, facts.base_and_offset(value), erased);
+        refused!(b, facts.is_speculatable(gone), erased);
+        refused!(b, facts.is_dereferenceable(value, 4, Align::ONE), erased);
+
+        let mut ranges = ValueRanges::new(symbols, b, &dom);
+        refused!(b, ranges.range(value, Point::Before(x)), erased);
+        refused!(b, ranges.compare(IntPredicate::Eq, live, live, Point::Before(gone)), erased);
+
+        let mut aliasing = Aliasing::new(b, &Analyses::new(symbols));
+        let region = aliasing.region(b, symbols.zero(Type::PTR).into(), Extent::Anywhere);
+        refused!(b, aliasing.region(b, value, Extent::Anywhere), erased);
+        refused!(b, aliasing.accessed(b, gone), erased);
+        refused!(b, aliasing.transfer(b, gone), erased);
+        refused!(b, aliasing.effect(b, gone, region), erased);
+        refused!(b, Object::of(symbols, b, value), erased);
+        refused!(b, analysis::for_each_pointer_use(symbols, b, value, |_, _| ()), erased);
+        refused!(b, analysis::access_through(symbols, b, Use { user: gone, index: 0 }), erased);
+        refused!(b, LibraryFunction::called_by(symbols, b, gone), erased);
     });
 }
 

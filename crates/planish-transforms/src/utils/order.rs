@@ -44,6 +44,11 @@ impl BlockOrder {
         Self { reverse_postorder: order, is_loop_header, visits }
     }
 
+    /// Whether some block that can run can run twice.
+    pub fn has_cycle(&self) -> bool {
+        self.reverse_postorder.iter().any(|&block| self.is_loop_header[block])
+    }
+
     /// The blocks of `body` that the search did not reach.
     #[track_caller]
     pub fn unreachable(&self, body: &Body) -> Vec<Block> {
