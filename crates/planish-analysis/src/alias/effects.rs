@@ -1,6 +1,6 @@
 //! What an instruction may do to a region of memory.
 
-use planish_ir::{AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value};
+use planish_ir::{AliasEvidence, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value};
 
 use super::{Aliasing, Extent, ObjectKind, Region, access_through};
 
@@ -85,7 +85,8 @@ impl Aliasing<'_> {
             let slot = self.region(body, body.operand(inst, 0), Extent::Anywhere);
             return self.when_overlapping(body, slot, region, ModRef::Mod);
         }
-        if body.intrinsic(inst).is_some_and(only_touches_reference_counts) {
+        if body.intrinsic(inst).is_some_and(only_touches_reference_counts) && self.may_use(AliasEvidence::OBJC_RUNTIME)
+        {
             return ModRef::None;
         }
         let symbols = self.symbols;

@@ -17,7 +17,9 @@ pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
 pub use effects::Transfer;
 pub use iterations::{declared_scopes, without_scopes};
 pub use object::{Object, ObjectKind};
-use planish_ir::{Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
+use planish_ir::{
+    AliasEvidence, Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value,
+};
 use rustc_hash::FxHashMap;
 
 use crate::{Analyses, Reachability};
@@ -211,22 +213,34 @@ impl<'module> Aliasing<'module> {
         if one.size() == Some(0) || other.size() == Some(0) {
             return false;
         }
+        // Where the bytes are certain to meet, believe that rather than the metadata.
+        self.overlap_by_address(body, one, other).unwrap_or_else(|| !self.tags_exclude(one.tags, other.tags))
+    }
+
+    #[inline]
+    fn may_use(&self, evidence: AliasEvidence) -> bool {
+        self.symbols.alias_evidence.contains(evidence)
+    }
+
+    /// Whether the two regions share a byte, if their addresses decide it.
+    #[inline]
+    fn overlap_by_address(&mut self, body: &Body, one: Region, other: Region) -> Option<bool> {
+        self.may_use(AliasEvidence::ADDRESSES).then_some(())?;
         let (first, second) = (self.sum(one), self.sum(other));
         if first.base == second.base && one.extent != Extent::Anywhere && other.extent != Extent::Anywhere {
             let (above, below) = (one.size().unwrap_or(u64::MAX), other.size().unwrap_or(u64::MAX));
             match first.distance_to(second) {
-                // Where the bytes are certain to meet, believe that rather than the metadata.
                 Some(gap) if gap.terms.is_empty() => {
-                    return gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above };
+                    return Some(gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above });
                 }
-                Some(gap) if gap.avoids(below, above) => return false,
+                Some(gap) if gap.avoids(below, above) => return Some(false),
                 _ => {}
             }
         }
         let (this, that) = (self.object(one), self.object(other));
         let apart =
             this.root != that.root && (self.excludes(body, this, that, other) || self.excludes(body, that, this, one));
-        !apart && !self.tags_exclude(one.tags, other.tags)
+        apart.then_some(false)
     }
 
     /// Whether `region`, which is in `other`, cannot be in `object`.
@@ -247,10 +261,10 @@ impl<'module> Aliasing<'module> {
         }
         let cx = self.symbols.cx();
         let types = one.get(cx, MdKind::TBAA).zip(other.get(cx, MdKind::TBAA)).filter(|(one, other)| one != other);
-        types.is_some_and(|pair| {
+        types.filter(|_| self.may_use(AliasEvidence::TYPES)).is_some_and(|pair| {
             !*self.type_answers.entry(pair).or_insert_with(|| tags::types_may_alias(cx, pair.0, pair.1))
-        }) || tags::scopes_exclude(cx, one, other)
-            || tags::scopes_exclude(cx, other, one)
+        }) || self.may_use(AliasEvidence::SCOPES)
+            && (tags::scopes_exclude(cx, one, other) || tags::scopes_exclude(cx, other, one))
     }
 
     /// Whether, when `inst` runs, code that was not handed a pointer into `region` may be able to reach it.
@@ -260,7 +274,7 @@ impl<'module> Aliasing<'module> {
 
     /// Whether `object` may escape before or during `inst`; with no `inst`, at all. Returning it does not count.
     pub fn may_have_escaped(&mut self, body: &Body, object: Object, inst: Option<Inst>) -> bool {
-        if !object.kind.is_local() || !body.contains(object.root) {
+        if !object.kind.is_local() || !body.contains(object.root) || !self.may_use(AliasEvidence::ADDRESSES) {
             return true;
         }
         let escape = *self

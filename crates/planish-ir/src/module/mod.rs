@@ -15,7 +15,7 @@ pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
 use rustc_hash::FxHashMap;
 pub use strip::strip_debug_info;
 use symbols::Status;
-pub use symbols::{NamedMetadata, Symbols};
+pub use symbols::{AliasEvidence, NamedMetadata, Symbols};
 pub(crate) use unsettled::Unsettled;
 
 use crate::{Arg, Body, Global, Md, Str, Type, Value, print};

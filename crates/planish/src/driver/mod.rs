@@ -136,6 +136,7 @@ fn parse(contents: impl AsRef<[u8]>, source: &Source, options: &Options, warn: W
         input::verify(&mut module, &source.name, warn)?;
     }
     options.processor.apply(&mut module);
+    module.alias_evidence = options.aa_pipeline;
     Ok(module)
 }
 

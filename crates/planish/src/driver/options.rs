@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
+use planish_ir::AliasEvidence;
 use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
 
 use super::names;
@@ -13,8 +14,6 @@ use super::processor::Processor;
 use super::sights::Sights;
 use super::words::{self, Word};
 use crate::plugin::Loader;
-
-const ALIAS_ANALYSES: [&str; 6] = ["", "default", "basic-aa", "objc-arc-aa", "scoped-noalias-aa", "tbaa"];
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 #[derive(Parser)]
@@ -43,9 +42,9 @@ pub(super) struct Options {
     /// The passes to run, as in 'function(sroa,dce),verify'
     #[arg(short, long, value_name = "PIPELINE")]
     passes: Option<String>,
-    /// Accepted as opt accepts it; Planish has one alias analysis, which does the work of all of these
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = ALIAS_ANALYSES, hide_possible_values = true)]
-    aa_pipeline: Vec<String>,
+    /// The alias analyses to use, of basic-aa, tbaa, scoped-noalias-aa and objc-arc-aa; `default` is all of them
+    #[arg(long, value_name = "NAMES", value_parser = alias_evidence, default_value = "default")]
+    pub(super) aa_pipeline: AliasEvidence,
     /// Remove debug information before anything else
     #[arg(long)]
     strip_debug: bool,
@@ -179,6 +178,19 @@ impl Options {
             _ => triple.into(),
         })
     }
+}
+
+fn alias_evidence(names: &str) -> Result<AliasEvidence, String> {
+    let evidence = |name| match name {
+        "" => Ok(AliasEvidence::empty()),
+        "default" => Ok(AliasEvidence::all()),
+        "basic-aa" => Ok(AliasEvidence::ADDRESSES),
+        "tbaa" => Ok(AliasEvidence::TYPES),
+        "scoped-noalias-aa" => Ok(AliasEvidence::SCOPES),
+        "objc-arc-aa" => Ok(AliasEvidence::OBJC_RUNTIME),
+        _ => Err(format!("`{name}` is none of basic-aa, tbaa, scoped-noalias-aa, objc-arc-aa and default")),
+    };
+    names.split(',').map(evidence).collect()
 }
 
 fn usage(problem: impl Display) -> clap::Error {

@@ -44,6 +44,52 @@ fn verification_and_output_can_be_turned_off() {
 }
 
 #[test]
+fn only_the_alias_analyses_named_are_used() {
+    // Each `%by_*` is a load that one analysis alone can show to give what was just stored.
+    let module = r#"
+        declare ptr @llvm.objc.retain(ptr)
+        declare void @use(i32, i32, i32, i32)
+        define void @f(ptr %p, ptr %q) {
+          %next = getelementptr i32, ptr %p, i64 1
+          store i32 1, ptr %p
+          store i32 0, ptr %next
+          %by_address = load i32, ptr %p
+          store i32 2, ptr %p, !tbaa !3
+          store i32 0, ptr %q, !tbaa !4
+          %by_type = load i32, ptr %p, !tbaa !3
+          store i32 3, ptr %p, !alias.scope !7
+          store i32 0, ptr %q, !noalias !7
+          %by_scope = load i32, ptr %p, !alias.scope !7
+          store i32 4, ptr %p
+          call ptr @llvm.objc.retain(ptr %q)
+          %by_runtime = load i32, ptr %p
+          call void @use(i32 %by_address, i32 %by_type, i32 %by_scope, i32 %by_runtime)
+          ret void
+        }
+        !0 = !{!"root"}
+        !1 = !{!"one", !0, i64 0}
+        !2 = !{!"other", !0, i64 0}
+        !3 = !{!1, !1, i64 0}
+        !4 = !{!2, !2, i64 0}
+        !5 = distinct !{!5}
+        !6 = distinct !{!6, !5}
+        !7 = !{!6}
+    "#;
+    for (flags, arguments) in [
+        (&[][..], "(i32 1, i32 2, i32 3, i32 4)"),
+        (&["-aa-pipeline=default"], "(i32 1, i32 2, i32 3, i32 4)"),
+        (&["-aa-pipeline="], "(i32 %by_address, i32 %by_type, i32 %by_scope, i32 %by_runtime)"),
+        (&["-aa-pipeline=basic-aa"], "(i32 1, i32 %by_type, i32 %by_scope, i32 %by_runtime)"),
+        (&["-aa-pipeline=tbaa,objc-arc-aa"], "(i32 %by_address, i32 2, i32 %by_scope, i32 4)"),
+        (&["-aa-pipeline=scoped-noalias-aa"], "(i32 %by_address, i32 %by_type, i32 3, i32 %by_runtime)"),
+    ] {
+        let printed = planish(&[flags, &["-S", "-p=gvn"]].concat(), module).succeeds().stdout;
+        assert!(printed.contains(arguments), "{flags:?}: {printed}");
+    }
+    planish(&["-S", "-aa-pipeline=tbaa,guess"], module).fails_with("`guess` is none of");
+}
+
+#[test]
 fn reports_go_to_standard_error() {
     let report = planish(&["-disable-output", "-p=dce", "-stats", "-time-passes"], DEAD_ADD).succeeds().stderr;
     for line in ["1 dce - instructions erased", " s  dce", " s  total"] {
