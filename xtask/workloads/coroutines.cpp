@@ -159,8 +159,10 @@ Task sum(long count) {
 
 Task tree(int depth) { co_return depth ? co_await tree(depth - 1) * 2 + co_await tree(depth - 1) : 1; }
 
+long chain_length = 1000000;
+
 void tasks() {
-    run(sum(1000000));
+    run(sum(chain_length));
     run(tree(8));
 }
 
@@ -307,7 +309,9 @@ void threads() {
     std::printf(" ticket %d", travels(0).ticket);
 }
 
-int main() {
+// An argument shortens the chain of transfers, for a run under valgrind.
+int main(int argc, char **argv) {
+    if (argc > 1) chain_length = std::atol(argv[1]);
     struct {
         const char *name;
         void (*run)();

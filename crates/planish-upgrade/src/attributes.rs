@@ -62,8 +62,12 @@ pub(crate) fn renamed(cx: &Context, mut set: AttrSet) -> AttrSet {
     let mut take = |key| set.string(cx, key).inspect(|_| set = set.without_string(cx, key));
     let always = take("no-frame-pointer-elim").map(|value| value == "true");
     let in_callers = take("no-frame-pointer-elim-non-leaf").is_some();
+    let is_coroutine = take("coroutine.presplit").is_some();
     if take("null-pointer-is-valid").is_some_and(|value| value == "true") {
         set = set.with(cx, AttrKind::NullPointerIsValid);
+    }
+    if is_coroutine {
+        set = set.with(cx, AttrKind::PresplitCoroutine);
     }
     match (always, in_callers) {
         (Some(true), _) => set.with_string(cx, "frame-pointer", "all"),

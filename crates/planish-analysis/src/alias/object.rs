@@ -72,7 +72,11 @@ impl Object {
             },
             ValueKind::Arg(arg) => match symbols.function_attrs(body.function()).param(symbols, arg.index()) {
                 attrs if attrs.has(symbols, AttrKind::ByVal) => plain(ObjectKind::Slot),
-                attrs if attrs.has(symbols, AttrKind::NoAlias) => {
+                // While a coroutine is suspended, its caller may reach the memory again.
+                attrs
+                    if attrs.has(symbols, AttrKind::NoAlias)
+                        && !symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine) =>
+                {
                     Self { is_constant: attrs.has(symbols, AttrKind::ReadOnly), ..plain(ObjectKind::ExclusiveArg) }
                 }
                 _ => plain(ObjectKind::Arg),

@@ -18,7 +18,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let attrs = symbols.function_attrs(body.function());
     let is_disabled =
         attrs.function(symbols).string(symbols, "disable-tail-calls").is_some_and(|setting| setting == "true");
-    if is_disabled || symbols.signature(body.signature()).variadic {
+    // Each call of a coroutine needs a frame of its own.
+    if is_disabled || attrs.has(symbols, AttrKind::PresplitCoroutine) || symbols.signature(body.signature()).variadic {
         return;
     }
     let pinned = body.args().filter(|arg| attrs.param(symbols, arg.index()).has_any(symbols, &PINNED));

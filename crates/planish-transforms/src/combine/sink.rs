@@ -43,6 +43,8 @@ impl Combiner<'_> {
         let can_move = match self.body.op(inst) {
             Op::Load(access) => is_next && access.is_simple() && self.is_last_word_on_memory(inst),
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg | Op::Select | Op::Gep(_) => true,
+            // A coroutine may reach the other block on another thread.
+            Op::Call(..) if self.body.intrinsic(inst) == Some(planish_ir::Intrinsic::THREADLOCAL_ADDRESS) => false,
             Op::Call(..) => self.body.intrinsic(inst).is_some() && self.facts().is_speculatable(inst),
             op => matches!(op, Op::ExtractValue(_) | Op::InsertValue(_)),
         };

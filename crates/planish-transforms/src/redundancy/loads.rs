@@ -117,6 +117,10 @@ impl<'module> Loads<'module> {
             }
         }
         let Some(predecessor) = lacking else { return Some(()) };
+        // The edge may be one on which a coroutine has suspended, and must leave its frame alone.
+        let symbols = self.search.symbols;
+        (!symbols.function_attrs(body.function()).has(symbols, planish_ir::AttrKind::PresplitCoroutine))
+            .then_some(())?;
         (self.is_certain_from(body, block, load) && !self.only_slides(body, load, top)).then_some(())?;
         self.can_recompute(body, body.operand(load, 0), block, MAX_ADDRESS_DEPTH).then_some(())?;
         match body.op(body.terminator(predecessor)) {

@@ -86,7 +86,10 @@ pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
     // No phi can merge tokens.
     body.ty(inst) != Type::TOKEN
         && !body.call(inst).is_some_and(is_unique)
-        && body.intrinsic(inst) != Some(Intrinsic::CALLBR_LANDINGPAD)
+        && !matches!(
+            body.intrinsic(inst),
+            Some(Intrinsic::CALLBR_LANDINGPAD | Intrinsic::CORO_BEGIN | Intrinsic::CORO_SUSPEND)
+        )
 }
 
 /// Leaves `kept` only the flags, metadata and location that also hold for `twin`, so that it can stand for both.

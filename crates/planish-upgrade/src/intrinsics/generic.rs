@@ -16,6 +16,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
         (I::CTLZ | I::CTTZ, &[value]) => Plan::convert(intrinsic, &[value]),
         (I::OBJECTSIZE, &([pointer, _] | [pointer, _, _])) => Plan::convert(intrinsic, &[old.result, pointer]),
         (I::PTR_ANNOTATION | I::VAR_ANNOTATION, &[pointer, text, _, _]) => Plan::convert(intrinsic, &[pointer, text]),
+        (I::CORO_END, [_, _] | [_, _, _]) if old.result == Type::I1 => Plan::adapt(intrinsic, &[], coroutine_end),
         (I::CORO_END, [_, _]) => Plan::convert(intrinsic, &[]),
         (I::MEMCPY | I::MEMMOVE, &[to, from, size, _, _]) => Plan::adapt(intrinsic, &[to, from, size], memory),
         (I::MEMSET, &[to, _, size, _, _]) => Plan::adapt(intrinsic, &[to, size], memory),
@@ -45,6 +46,16 @@ fn plan_for_retired_name(cx: &Context, old: &Old) -> Option<Plan> {
         }
     };
     old.rename(cx, old.find(&renamed).or_else(graduated)?)
+}
+
+/// It used to say whether the coroutine had been resumed, which `llvm.coro.is_in_ramp` now denies.
+fn coroutine_end(site: &mut Site<'_>) -> Option<Value> {
+    site.call_converting(Intrinsic::CORO_END, &[], &site.args.clone())?;
+    if !site.body.has_uses(site.call) {
+        return Some(site.poison(Type::I1));
+    }
+    let is_in_ramp = site.call(Intrinsic::CORO_IS_IN_RAMP, &[], &[])?;
+    site.binary(planish_ir::BinOp::Xor, is_in_ramp, site.int(Type::I1, 1))
 }
 
 /// The markers have lost their size, and now apply only to a whole `alloca`.

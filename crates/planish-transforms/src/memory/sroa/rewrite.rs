@@ -71,6 +71,8 @@ impl Home {
         };
         let (align, addr_space) = (align.at_offset(part.bytes.start), body.ty(old).addr_space()?);
         let slot = body.at(Position::Before(old)).alloca(allocated, align, addr_space);
+        let outside = planish_ir::MdKind::CORO_OUTSIDE_FRAME;
+        body.set_attachment(slot, outside, body.attachment(old, outside));
         if !body.name(old).is_empty() {
             body.name_after(
                 slot,
