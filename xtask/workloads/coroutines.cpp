@@ -304,7 +304,13 @@ Eager travels(int moves) {
     }
 }
 
+// Each of its transfers must be a tail call too, though the ramp has work left after suspending.
+Eager counts_down() {
+    for (long left = chain_length; left > 0; left--) co_await identity(left);
+}
+
 void threads() {
+    std::printf(" ticket %d", counts_down().ticket);
     std::printf(" ticket %d", travels(3).ticket);
     std::printf(" ticket %d", travels(0).ticket);
 }

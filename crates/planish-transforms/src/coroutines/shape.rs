@@ -20,6 +20,8 @@ pub(super) struct Shape {
     pub(super) ends: Vec<Inst>,
     /// Where an exception leaves the body, and so finishes the coroutine.
     pub(super) unwinding_ends: Vec<Inst>,
+    /// The calls that resume the handle which an `await_suspend` returned, oldest first.
+    pub(super) handovers: Vec<Inst>,
     /// The calls of `llvm.coro.size`, `llvm.coro.align` and `llvm.coro.is_in_ramp`.
     pub(super) questions: Vec<(Inst, Intrinsic)>,
 }
@@ -79,6 +81,7 @@ impl Shape {
             suspensions: Vec::new(),
             ends: Vec::new(),
             unwinding_ends: Vec::new(),
+            handovers: Vec::new(),
             questions: Vec::new(),
         };
 
@@ -105,7 +108,7 @@ impl Shape {
                     shape.ends.push(call);
                 }
                 I::CORO_AWAIT_SUSPEND_VOID | I::CORO_AWAIT_SUSPEND_BOOL | I::CORO_AWAIT_SUSPEND_HANDLE => {
-                    call_awaiter(body, symbols, call, called);
+                    shape.handovers.extend(call_awaiter(body, symbols, call, called));
                 }
                 _ => handles::lower(body, symbols, call, called),
             }
@@ -145,14 +148,15 @@ impl Suspension {
 }
 
 /// Clang hides each call of `await_suspend` in an intrinsic, so that nothing of it can be taken into the frame.
-fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) {
+/// Returns the call that resumes another coroutine, if it adds one.
+fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) -> Option<Inst> {
     let [awaiter, frame, wrapper] = body.first_operands(call);
     let transfers = called == Intrinsic::CORO_AWAIT_SUSPEND_HANDLE;
     let result = if transfers { Type::PTR } else { body.ty(call) };
     let mut info = CallInfo::new(symbols.function_type(result, &[Type::PTR; 2], false));
     info.conv = wrapper.as_global().and_then(|own| symbols.global(own).as_function()).map_or(info.conv, |own| own.conv);
     let call = handles::redirect(body, call, info, wrapper, &[awaiter, frame]);
-    if transfers {
+    transfers.then(|| {
         let position = match body.op(call) {
             Op::Invoke(_) => Position::Start(body.split_edge(body.block_of(call), 0)),
             _ => Position::After(call),
@@ -160,6 +164,6 @@ fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsi
         let (loc, next) = (body.loc(call), Value::from(call));
         let mut builder = body.at(position).with_loc(loc);
         let resume = Entry::Resume.load(&mut builder, next);
-        builder.call(Entry::call_info(symbols), resume, &[next]);
-    }
+        builder.call(Entry::call_info(symbols), resume, &[next])
+    })
 }

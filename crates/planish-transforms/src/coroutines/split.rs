@@ -66,7 +66,7 @@ impl Joined {
         let copies = slots::adopt_arguments(body, symbols);
         let frame = Frame::of(body, symbols, &shape)?;
         let transfers =
-            shape.continuations(body).filter_map(|continuation| transfer_before(body, continuation)).collect();
+            shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
         let moved = frame.fill(body, symbols, shape.begin)?;
         for (number, suspension) in shape.suspensions.iter().enumerate() {
             frame.record_state(body, &shape, suspension.save, Some(number), suspension.is_final);
@@ -232,24 +232,32 @@ fn land(body: &mut Body, outcome: Inst) -> Block {
 }
 
 /// The call of another coroutine's resume function, if nothing else happens from there until this one returns.
-fn transfer_before(body: &Body, continuation: Block) -> Option<Inst> {
-    let is_idle = |&inst: &Inst| matches!(body.op(inst), Op::Br | Op::Phi) || is_lifetime_marker(body, inst);
+fn transfer_before(body: &Body, shape: &Shape, continuation: Block) -> Option<Inst> {
     let outcome = body.first_inst(continuation)?;
-    let switch =
-        body.next_inst(outcome).filter(|&next| body.op(next) == Op::Switch && body.operand(next, 0) == outcome)?;
-    let when_suspended = target_for(body, switch, body.incoming(outcome).next()?.0)?;
-    let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
-    let end = successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|inst| !is_idle(inst))?;
-    (body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE).then_some(())?;
-
     let previous = |&inst: &Inst| {
         let mut sources = body.predecessors(body.block_of(inst));
         body.prev_inst(inst)
             .or_else(|| sources.next().filter(|_| sources.next().is_none()).map(|only| body.terminator(only)))
     };
-    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|inst| !is_idle(inst))?;
+    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|&inst| !is_idle(body, inst))?;
+    // What follows such a suspension is for the ramp alone, as the conversion of the return object is.
+    if shape.handovers.binary_search(&last).is_ok() {
+        return Some(last);
+    }
     let resumption = Entry::call_info(body.cx());
-    body.call(last).filter(|call| CallInfo { attrs: resumption.attrs, ..call.info } == resumption).map(|_| last)
+    body.call(last).filter(|call| CallInfo { attrs: resumption.attrs, ..call.info } == resumption)?;
+
+    let switch =
+        body.next_inst(outcome).filter(|&next| body.op(next) == Op::Switch && body.operand(next, 0) == outcome)?;
+    let when_suspended = target_for(body, switch, body.incoming(outcome).next()?.0)?;
+    let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
+    let end =
+        successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|&inst| !is_idle(body, inst))?;
+    (body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE).then_some(last)
+}
+
+fn is_idle(body: &Body, inst: Inst) -> bool {
+    matches!(body.op(inst), Op::Br | Op::Phi) || is_lifetime_marker(body, inst)
 }
 
 /// Ends the block with `op` in place of `inst` and all that follows it.
