@@ -102,7 +102,7 @@ impl Joined {
         let params = &cx.signature(module.global(ramp).value_type).params;
         let args: Vec<_> = params.iter().map(|&ty| ArgSource::Const(cx.poison(ty))).enumerate().collect();
         let suffix: &[u8] = if entry == Entry::Resume { b".resume" } else { b".destroy" };
-        let name = [&cx.str(cx.global_name(ramp))[..], suffix].concat();
+        let name = [cx.str(cx.global_name(ramp)), suffix].concat();
         let clone =
             clone_with_signature(module, ramp, name, info.signature, &args).map_err(|error| error.to_string())?;
 
