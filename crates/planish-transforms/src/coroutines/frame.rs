@@ -82,7 +82,7 @@ impl Frame {
         let (spilled, mut slots) = (values.iter().map(|value| value.0).collect(), Vec::new());
         for slot in all_slots {
             let Op::Alloca(alloca) = body.op(slot) else { unreachable!("it is a slot") };
-            let size = slots::size(body, slot);
+            let size = body.slot_size(slot);
             if Some(slot) == shape.promise || slots::outlasts_suspension(body, &liveness, &spilled, slot, size) {
                 let size = size.filter(|_| body.ty(slot) == Type::PTR).ok_or_else(|| cannot_keep(slot))?;
                 // Other object files find the promise by its alignment alone.
@@ -115,22 +115,13 @@ impl Frame {
     }
 
     /// Says, just before `before`, that the coroutine is at the suspension `number`, and whether it is done.
-    pub(super) fn record_state(
-        &self,
-        body: &mut Body,
-        shape: &Shape,
-        before: Inst,
-        number: Option<usize>,
-        is_done: bool,
-    ) {
+    pub(super) fn record_state(&self, body: &mut Body, shape: &Shape, before: Inst, number: usize, is_done: bool) {
         let (cx, builder) = (body.shared_cx(), &mut body.before(before));
         if is_done {
             Entry::Resume.store(builder, shape.begin.into(), cx.zero(Type::PTR));
         }
-        if let Some(number) = number {
-            let address = field(builder, shape.begin.into(), self.index_offset);
-            builder.store(cx.int(INDEX, number as i64), address, cx.abi_align(INDEX));
-        }
+        let address = field(builder, shape.begin.into(), self.index_offset);
+        builder.store(cx.int(INDEX, number as i64), address, cx.abi_align(INDEX));
     }
 
     /// Stores each value, and moves each slot. There must be no edges yet that resume the coroutine.

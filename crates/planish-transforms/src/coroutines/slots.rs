@@ -30,11 +30,6 @@ pub(super) fn is_slot(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Alloca(_))
 }
 
-pub(super) fn size(body: &Body, inst: Inst) -> Option<u64> {
-    let Op::Alloca(alloca) = body.op(inst) else { return None };
-    body.cx().alloc_size(alloca.ty).fixed()?.checked_mul(body.as_int(body.operand(inst, 0))?.to_u64()?)
-}
-
 /// Makes an instruction stand for each argument: a slot for one in the caller's stack, and otherwise a copy.
 /// Returns the copies.
 pub(super) fn adopt_arguments(body: &mut Body, symbols: &Symbols) -> Vec<Inst> {

@@ -69,16 +69,18 @@ impl Joined {
             shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
         let moved = frame.fill(body, symbols, shape.begin)?;
         for (number, suspension) in shape.suspensions.iter().enumerate() {
-            frame.record_state(body, &shape, suspension.save, Some(number), suspension.is_final);
+            frame.record_state(body, &shape, suspension.save, number, suspension.is_final);
             body.erase(suspension.save);
         }
-        let last = shape.suspensions.iter().position(|suspension| suspension.is_final);
+        // A coroutine that can end only by throwing has no final suspension. Destroying it at its first one then does the
+        // same job, as no variable of its body is alive there.
+        let last = shape.suspensions.iter().position(|suspension| suspension.is_final).unwrap_or(0);
         shape.unwinding_ends.iter().for_each(|&end| frame.record_state(body, &shape, end, last, true));
 
         let start = body.entry();
         let (entry, dispatch) = (body.insert_block_before(start), body.insert_block_before(start));
         let branch = body.at_end(entry).cond_br(Const::TRUE, start, dispatch);
-        for slot in body.all_insts().filter(|&inst| slots::size(body, inst).is_some()).collect::<Vec<Inst>>() {
+        for slot in body.all_insts().filter(|&inst| body.slot_size(inst).is_some()).collect::<Vec<Inst>>() {
             // One that is made anew in a loop stays there.
             if body.block_of(slot) == start {
                 body.move_inst(slot, Position::Before(branch));
