@@ -27,3 +27,23 @@ done:
   %read = load <2 x i32>, ptr %slot
   ret <2 x i32> %read
 }
+
+declare void @keep_address(ptr)
+
+; %inner may be poison if %first holds, so nothing may be loaded from it.
+; CHECK-LABEL: define i32 @unchosen(
+; CHECK-NOT: load i32, ptr %inner
+; CHECK: select i1 %first, i32 1,
+define i32 @unchosen(i1 %first, i1 %second) {
+  %a = alloca i32
+  %b = alloca i32
+  %c = alloca i32
+  store i32 1, ptr %a
+  store i32 2, ptr %b
+  store i32 3, ptr %c
+  %inner = select i1 %second, ptr %b, ptr %c
+  %outer = select i1 %first, ptr %a, ptr %inner
+  %value = load i32, ptr %outer
+  call void @keep_address(ptr %inner)
+  ret i32 %value
+}

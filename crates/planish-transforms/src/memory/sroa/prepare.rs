@@ -11,7 +11,7 @@ use crate::utils::erase_if_dead;
 const MAX_LEAVES: usize = 64;
 const MAX_DEPTH: usize = 16;
 /// `std::min` of a list chooses among its elements one at a time.
-const MAX_NESTED_SELECTS: u32 = 4;
+const MAX_NESTED_SELECTS: u32 = 5;
 /// How far into its block the load of a phi may be.
 const MAX_LOAD_DISTANCE: usize = 32;
 
@@ -127,27 +127,34 @@ fn load_before_choosing(body: &mut Body, symbols: &Symbols, choice: Inst) -> Opt
     Some(())
 }
 
-/// The same for an arm of a `select`, which may be another, whose turn comes next.
-fn safe_arm_alignment(body: &Body, symbols: &Symbols, address: Value, ty: Type, depth: u32) -> Option<Align> {
+/// Whether a `ty` can be loaded from everything that `address` chooses among, through up to `depth` selects.
+fn are_arms_safe(body: &Body, symbols: &Symbols, address: Value, ty: Type, depth: u32) -> bool {
+    match body.definition(address) {
+        Some((select, Op::Select)) => {
+            depth > 0 && body.operands(select).skip(1).all(|arm| are_arms_safe(body, symbols, arm, ty, depth - 1))
+        }
+        _ => safe_alignment(body, symbols, address, ty).is_some(),
+    }
+}
+
+/// What `load` would read at `address`. No inner `select` is loaded from: where it is not chosen, it may be poison.
+fn load_arms(body: &mut Body, symbols: &Symbols, load: Inst, address: Value) -> Value {
+    let ty = body.ty(load);
     let Some((select, Op::Select)) = body.definition(address) else {
-        return safe_alignment(body, symbols, address, ty);
+        let align = safe_alignment(body, symbols, address, ty).expect("`are_arms_safe` has looked at it");
+        return body.before(load).load(ty, address, align).into();
     };
-    let arm = |index| safe_arm_alignment(body, symbols, body.operand(select, index), ty, depth.checked_sub(1)?);
-    Some(arm(1)?.min(arm(2)?))
+    let [condition, if_true, if_false] = body.first_operands(select);
+    let [first, second] = [if_true, if_false].map(|arm| load_arms(body, symbols, load, arm));
+    body.before(load).select(condition, first, second).into()
 }
 
 fn load_both(body: &mut Body, symbols: &Symbols, select: Inst, loads: &[(Inst, Align)]) -> Option<()> {
-    let [condition, if_true, if_false] = body.first_operands(select);
-    let alignments = |&(load, _): &(Inst, Align)| {
-        let of_arm = |arm| safe_arm_alignment(body, symbols, arm, body.ty(load), MAX_NESTED_SELECTS);
-        of_arm(if_true).zip(of_arm(if_false))
-    };
-    let alignments: SmallVec<[(Align, Align); 4]> = loads.iter().map(alignments).collect::<Option<_>>()?;
-    for (&(load, _), (true_align, false_align)) in loads.iter().zip(alignments) {
-        let ty = body.ty(load);
-        let mut builder = body.before(load);
-        let (first, second) = (builder.load(ty, if_true, true_align), builder.load(ty, if_false, false_align));
-        let chosen = builder.select(condition, first, second);
+    let is_safe =
+        |&(load, _): &(Inst, Align)| are_arms_safe(body, symbols, select.into(), body.ty(load), MAX_NESTED_SELECTS);
+    loads.iter().all(is_safe).then_some(())?;
+    for &(load, _) in loads {
+        let chosen = load_arms(body, symbols, load, select.into());
         body.replace_and_erase(load, chosen);
     }
     Some(())
