@@ -29,6 +29,8 @@ pub(super) struct Frame {
     slots: Vec<(Inst, Place)>,
     /// Each with the suspensions that it outlasts.
     values: Vec<(Inst, Vec<usize>, Place)>,
+    /// The lifetime markers that would be wrong for the slots that stay on the stack.
+    parted_markers: Vec<Inst>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,6 +82,7 @@ impl Frame {
             }
         }
         let (spilled, mut slots) = (values.iter().map(|value| value.0).collect(), Vec::new());
+        let mut parted_markers = Vec::new();
         for slot in all_slots {
             let Op::Alloca(alloca) = body.op(slot) else { unreachable!("it is a slot") };
             let size = body.slot_size(slot);
@@ -88,6 +91,8 @@ impl Frame {
                 // Other object files find the promise by its alignment alone.
                 let fixed = Place { offset: 0, size, align: alloca.align, extra_align: None };
                 slots.push((slot, if Some(slot) == shape.promise { fixed } else { place(size, alloca.align) }));
+            } else {
+                parted_markers.extend(slots::parted_markers(body, &liveness, slot));
             }
         }
 
@@ -111,7 +116,8 @@ impl Frame {
             }
             (place.offset, align) = (offset as i64, align.max(place.align));
         }
-        Ok(Self { size: size.next_multiple_of(align.bytes()), align, index_offset: index.offset, slots, values })
+        let size = size.next_multiple_of(align.bytes());
+        Ok(Self { size, align, index_offset: index.offset, slots, values, parted_markers })
     }
 
     /// Says, just before `before`, that the coroutine is at the suspension `number`, and whether it is done.
@@ -126,6 +132,7 @@ impl Frame {
 
     /// Stores each value, and moves each slot. There must be no edges yet that resume the coroutine.
     pub(super) fn fill(&self, body: &mut Body, symbols: &Symbols, begin: Inst) -> Result<Vec<Moved>, String> {
+        body.erase_all(&self.parted_markers);
         let mut positions = Vec::new();
         for &(value, ..) in &self.values {
             positions.push(match body.op(value) {

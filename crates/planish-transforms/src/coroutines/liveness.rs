@@ -8,9 +8,9 @@ use super::shape::Shape;
 pub(super) struct Liveness {
     /// For each block where execution goes on, the number of its suspension.
     continuations: FxHashMap<Block, usize>,
-    /// The blocks that a resumed coroutine returns instead of entering.
-    ends: FxHashSet<Block>,
-    /// Those, and all that follows them. The frame may be gone there.
+    /// The blocks that a resumed coroutine never enters: the ends, and the ramp's side of a branch on being in it.
+    ramp_only: FxHashSet<Block>,
+    /// The ends, and all that follows them. The frame may be gone there.
     past_end: FxHashSet<Block>,
 }
 
@@ -21,7 +21,8 @@ impl Liveness {
         while let Some(block) = pending.pop() {
             pending.extend(body.successors(block).filter(|&next| past_end.insert(next)));
         }
-        Self { continuations: shape.continuations(body).zip(0..).collect(), ends, past_end }
+        let ramp_only = ends.into_iter().chain(shape.ramp_sides(body)).collect();
+        Self { continuations: shape.continuations(body).zip(0..).collect(), ramp_only, past_end }
     }
 
     pub(super) fn is_past_end(&self, block: Block) -> bool {
@@ -40,7 +41,7 @@ impl Liveness {
         let mut found = Vec::new();
         while let Some(block) = pending.pop() {
             found.extend(self.continuations.get(&block));
-            if !self.ends.contains(&block) {
+            if !self.ramp_only.contains(&block) {
                 pending.extend(
                     body.predecessors(block)
                         .filter(|earlier| !first_writes.contains_key(earlier) && seen.insert(*earlier)),

@@ -124,6 +124,14 @@ impl Shape {
     pub(super) fn continuations(&self, body: &Body) -> impl Iterator<Item = Block> {
         self.suspensions.iter().map(|suspension| body.block_of(suspension.outcome))
     }
+
+    /// The blocks that are entered only if `llvm.coro.is_in_ramp` holds. Clang converts the return object in one, by
+    /// which time the frame may have been freed.
+    pub(super) fn ramp_sides(&self, body: &Body) -> impl Iterator<Item = Block> {
+        let tests = self.questions.iter().filter(|&&(_, called)| called == Intrinsic::CORO_IS_IN_RAMP);
+        let branches = tests.flat_map(|&(test, _)| body.users(test)).filter(|&user| body.op(user) == Op::CondBr);
+        branches.filter_map(|branch| body.targets(branch).next()).filter(|&side| body.single_use(side).is_some())
+    }
 }
 
 impl Suspension {

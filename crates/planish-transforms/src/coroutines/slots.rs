@@ -117,6 +117,13 @@ pub(super) fn outlasts_suspension(
         || !liveness.before(body, reads(), &uses.overwrites).is_empty()
 }
 
+/// The lifetime markers of `slot`, if a suspension can come between them. A resumed coroutine would skip the start.
+pub(super) fn parted_markers(body: &Body, liveness: &Liveness, slot: Inst) -> Vec<Inst> {
+    let markers = |kind| body.users(slot).filter(|&user| body.intrinsic(user) == Some(kind)).collect::<Vec<Inst>>();
+    let (starts, ends) = (markers(Intrinsic::LIFETIME_START), markers(Intrinsic::LIFETIME_END));
+    if liveness.is_any_after(body, &starts, &ends) { [starts, ends].concat() } else { Vec::new() }
+}
+
 impl Uses {
     fn of(body: &Body, slot: Inst, size: Option<u64>) -> Self {
         let (mut uses, mut pending, mut seen) = (Self::default(), vec![slot], FxHashSet::default());

@@ -282,12 +282,15 @@ fn make_tail_call(body: &mut Body, symbols: &Symbols, transfer: Inst) {
 
 /// Erases the code that belongs to the other functions.
 fn tidy(body: &mut Body, symbols: &Symbols, outcomes: impl Iterator<Item = Inst>) {
-    erase_unreachable_blocks(body);
+    let prune = |body: &mut Body| {
+        body.blocks().collect::<Vec<Block>>().into_iter().for_each(|block| _ = fold_terminator(body, symbols, block));
+        erase_unreachable_blocks(body);
+    };
+    prune(body);
     for outcome in outcomes {
         if let Some(value) = body.contains(outcome).then(|| simplify(symbols, body, outcome)).flatten() {
             body.replace_and_erase(outcome, value);
         }
     }
-    body.blocks().collect::<Vec<Block>>().into_iter().for_each(|block| _ = fold_terminator(body, symbols, block));
-    erase_unreachable_blocks(body);
+    prune(body);
 }
