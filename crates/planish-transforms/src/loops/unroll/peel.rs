@@ -24,7 +24,8 @@ pub(super) fn decided_later(
         let leaves = |user| induction.exits().iter().any(|exit| body.terminator(exit.source) == user);
         let [left, right] = body.first_operands(inst);
         let later = || {
-            result(induction, predicate, left, right).or_else(|| result(induction, predicate.swapped(), right, left))
+            result(body, induction, predicate, left, right)
+                .or_else(|| result(body, induction, predicate.swapped(), right, left))
         };
         Some((inst, (!body.users(inst).any(leaves)).then(later)??))
     };
@@ -36,7 +37,13 @@ pub(super) fn decided_later(
 
 /// `counter predicate bound` after the first iteration, if `bound` is the counter's first or second value and the first
 /// iteration differs.
-fn result(induction: &Induction<'_>, predicate: IntPredicate, counter: Value, bound: Value) -> Option<bool> {
+fn result(
+    body: &Body,
+    induction: &Induction<'_>,
+    predicate: IntPredicate,
+    counter: Value,
+    bound: Value,
+) -> Option<bool> {
     let moving = induction.recurrence(counter)?;
     let stride = moving.stride().filter(|&stride| stride != 0)?;
     let gap = induction.recurrence(bound)?.as_invariant()?.distance_from(&moving.start)?;
@@ -44,7 +51,11 @@ fn result(induction: &Induction<'_>, predicate: IntPredicate, counter: Value, bo
     let (at_bound, later) = (predicate.holds_for(Ordering::Equal), predicate.holds_for(beyond));
     let is_first_apart =
         if gap == 0 { at_bound != later } else { gap == stride && at_bound == later && !predicate.is_equality() };
-    let never_wraps =
-        |signed| (predicate.is_equality() || signed == predicate.is_signed()) && induction.never_wraps(counter, signed);
+    // Flags say nothing of a first value that is poison, as `i - 1` may be. Only a phi then stays poison for good.
+    let is_phi = matches!(body.definition(counter), Some((_, Op::Phi)));
+    let never_wraps = |signed| {
+        (predicate.is_equality() || signed == predicate.is_signed())
+            && if is_phi { induction.never_wraps(counter, signed) } else { induction.stays_in_range(&moving, signed) }
+    };
     (is_first_apart && (never_wraps(false) || never_wraps(true))).then_some(later)
 }
