@@ -79,6 +79,8 @@ exit:
 ; CHECK-LABEL: @sign_of_zero(
 ; CHECK: @llvm.vector.reduce.fmax
 ; CHECK: fcmp oeq float
+; CHECK-NEXT: freeze i1
+; CHECK-NEXT: br i1
 define float @sign_of_zero(ptr %a, i64 %n) {
 entry:
   br label %loop

@@ -72,6 +72,8 @@ pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
             Role::Reduction(reduction) if reduction.is_unsure_of_zero => {
                 let result = progress.carried[place];
                 let is_zero = out.inst(Op::FCmp(FloatPredicate::Oeq), &[result, symbols.zero(out.ty(result)).into()]);
+                // The result may be poison, which the original loop would only have passed on.
+                let is_zero = out.inst(Op::Freeze, &[is_zero]);
                 out.skip_if(is_zero, &mut resume, &start.carried, "vector.sure");
             }
             _ => {}
