@@ -8,7 +8,8 @@ use super::program::{is_lane_type, lanewise_arity};
 use super::refusal::{Reason, Refusal};
 use crate::loops::{insts_of, is_annotation};
 
-/// Lowering recurses through the instructions, and each access is compared with each store.
+/// Planning recurses through the instructions, of which each case of a switch is one, and each access is compared with
+/// each store.
 const MAX_INSTS: usize = 600;
 const MAX_ACCESSES: usize = 128;
 
@@ -73,11 +74,12 @@ impl Shape {
             return Err(Reason::Disabled.into());
         }
         let unit = unit.ok_or(Reason::UnknownTarget)?;
-        let mut accesses = 0;
-        for (index, inst) in insts_of(body, loops.blocks(body, of)).enumerate() {
+        let (mut insts, mut accesses) = (0, 0);
+        for inst in insts_of(body, loops.blocks(body, of)) {
             check(body, inst).map_err(|reason| reason.at(inst))?;
+            insts += if body.op(inst) == Op::Switch { body.targets(inst).count() } else { 1 };
             accesses += usize::from(body.op(inst).access().is_some());
-            if index >= MAX_INSTS || accesses > MAX_ACCESSES {
+            if insts > MAX_INSTS || accesses > MAX_ACCESSES {
                 return Err(Reason::Large.into());
             }
         }
