@@ -114,3 +114,20 @@ loop:
 exit:
   ret void
 }
+
+; The loop has a count only once its step is the same each time.
+; CHECK-LABEL: @settling(
+; CHECK: loop:
+; CHECK: add i64 %i, 2
+define i64 @settling(i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %step = phi i64 [ 1, %entry ], [ 2, %loop ]
+  %next = add i64 %i, %step
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret i64 %next
+}

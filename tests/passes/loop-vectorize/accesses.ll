@@ -224,5 +224,66 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @short_key(
+; CHECK: load <2 x i32>
+; CHECK-NEXT: <i32 0, i32 1, i32 0, i32 1>
+define void @short_key(ptr noalias %a, ptr noalias %key, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %turn = and i64 %i, 1
+  %from = getelementptr i32, ptr %key, i64 %turn
+  %x = load i32, ptr %from
+  %to = getelementptr i32, ptr %a, i64 %i
+  store i32 %x, ptr %to
+  %next = add nuw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @long_key(
+; CHECK: vector.body:
+; CHECK: and i64 {{.*}}, 12
+; CHECK: load <4 x i32>
+define void @long_key(ptr noalias %a, ptr noalias %key, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %turn = and i64 %i, 15
+  %from = getelementptr i32, ptr %key, i64 %turn
+  %x = load i32, ptr %from
+  %to = getelementptr i32, ptr %a, i64 %i
+  store i32 %x, ptr %to
+  %next = add nuw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @key_from_the_middle(
+; CHECK-NOT: load <
+; CHECK: ret void
+define void @key_from_the_middle(ptr noalias %a, ptr noalias %key, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 1, %entry ], [ %next, %loop ]
+  %turn = and i64 %i, 15
+  %from = getelementptr i32, ptr %key, i64 %turn
+  %x = load i32, ptr %from
+  %to = getelementptr i32, ptr %a, i64 %i
+  store i32 %x, ptr %to
+  %next = add nuw i64 %i, 1
+  %more = icmp ne i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
 !0 = distinct !{!0, !1}
 !1 = !{!"llvm.loop.vectorize.enable", i1 true}

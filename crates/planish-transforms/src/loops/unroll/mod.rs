@@ -139,7 +139,7 @@ impl Unroll {
             || hints.has(symbols, "llvm.loop.unroll.disable")
             || !is_requested && hints.has(symbols, "llvm.loop.disable_nonforced");
         let induction = Induction::new(symbols, body, dom, loops, of).filter(|_| !is_refused)?;
-        let iterations = induction.max_backedge_count()?.saturating_add(1);
+        let iterations = induction.max_backedge_count().map_or(u64::MAX, |count| count.saturating_add(1));
         let is_constant = induction.exits().iter().any(|exit| exit.count.as_u64() == Some(iterations - 1));
         let (size, for_size) = (size_of(body, blocks).max(1), is_for_size(body, symbols));
 

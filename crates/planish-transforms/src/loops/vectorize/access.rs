@@ -1,7 +1,7 @@
 //! How each load and store moves through memory, and which vector transfer does its work.
 
 use planish_analysis::{Aliasing, Atom, Expr, Facts, Recurrence};
-use planish_ir::{Align, Attachments, CastOp, Inst, Md, MdKind, Op, Type, Value};
+use planish_ir::{Align, Attachments, BinOp, CastOp, Inst, Md, MdKind, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::carried::steady;
@@ -21,8 +21,16 @@ pub(super) struct Access {
     ty: Type,
     /// `None` for a load whose address is an index into an invariant.
     pub(super) address: Option<Recurrence>,
+    pub(super) cycle: Option<Cycle>,
     /// Whether it must be kept from the lanes in which its block does not run.
     needs_mask: bool,
+}
+
+/// A load of `table[k % period]` in iteration `k`, as of a repeating key. The period is a power of two.
+#[derive(Clone, Copy)]
+pub(super) struct Cycle {
+    pub(super) table: Value,
+    pub(super) period: u32,
 }
 
 impl Access {
@@ -53,6 +61,8 @@ pub(super) enum Form {
     Adjacent { address: Recurrence, is_masked: bool },
     /// Adjacent records of `fields` elements. It may be that only some are wanted, from the first on.
     Interleaved { address: Recurrence, fields: u32, reads_past_last: bool },
+    /// Adjacent elements, which repeat if the lanes outnumber them. The recurrence counts the iterations.
+    Cyclic(Cycle, Recurrence),
     /// One lane at a time, at any fixed step.
     Strided(Recurrence),
     /// One lane at a time: this `getelementptr`, whose operand at `place` is `index` after `extension`.
@@ -62,12 +72,13 @@ pub(super) enum Form {
 }
 
 impl Form {
-    /// The address of its first element, if that moves by a fixed step.
+    /// What its first element is found from, if that moves by a fixed step: mostly, the address.
     pub(super) fn address(&self) -> Option<&Recurrence> {
         match self {
             Self::Adjacent { address, .. } | Self::Interleaved { address, .. } | Self::Strided(address) => {
                 Some(address)
             }
+            Self::Cyclic(_, iteration) => Some(iteration),
             Self::Indexed { .. } | Self::Fixed(_) => None,
         }
     }
@@ -96,7 +107,8 @@ pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Acc
         let is_store = matches!(body.op(inst), Op::Store(_));
         let ty = body.ty(if is_store { body.operand(inst, 0) } else { inst.into() });
         let needs_mask = !scalar.always_runs(body.block_of(inst));
-        let mut access = Access { inst, is_store, ty, address: scalar.induction.recurrence(pointer), needs_mask };
+        let mut access =
+            Access { inst, is_store, ty, address: scalar.induction.recurrence(pointer), cycle: None, needs_mask };
         let size = access.size();
         match &mut access.address {
             Some(address) if is_likely_one_element(&address.step, size, backedges) => {
@@ -104,7 +116,8 @@ pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Acc
                 address.step = Expr::constant(64, size);
             }
             None if is_store || indexing(scalar, pointer).is_none() => return Err(Reason::Address.at(inst)),
-            _ => {}
+            None => access.cycle = cycling(scalar, pointer, size),
+            Some(_) => {}
         }
         accesses.push(access);
     }
@@ -169,6 +182,29 @@ fn indexing(scalar: &Scalar<'_>, pointer: Value) -> Option<Form> {
     })
 }
 
+/// How `pointer` goes round a table of elements of `size` bytes, from its start.
+fn cycling(scalar: &Scalar<'_>, pointer: Value, size: i64) -> Option<Cycle> {
+    let (body, cx) = (scalar.body, scalar.symbols.cx());
+    let Form::Indexed { gep, place, index, .. } = indexing(scalar, pointer)? else { return None };
+    let Op::Gep(source) = body.op(gep) else { return None };
+    let element = match (place, body.operands(gep).len()) {
+        (1, 2) => source,
+        (2, 3) if body.as_int(body.operand(gep, 1))?.is_zero() => cx.element_type(source, 0)?,
+        _ => return None,
+    };
+    let (masking, Op::Binary(BinOp::And)) = body.definition(index)? else { return None };
+    let [counter, mask] = body.first_operands(masking);
+    // A mask that is not negative gives the same index however it is extended.
+    let period = u32::try_from(body.as_int(mask)?.to_i64()?)
+        .ok()?
+        .checked_add(1)
+        .filter(|period| *period > 1 && period.is_power_of_two())?;
+    let counter = scalar.induction.recurrence(counter)?;
+    let goes_round = counter.stride() == Some(1) && counter.start.as_u64()?.is_multiple_of(period.into());
+    (goes_round && cx.alloc_size(element).fixed() == Some(size as u64))
+        .then_some(Cycle { table: body.operand(gep, 0), period })
+}
+
 /// A transfer for each of `accesses`, with those that interleave sharing one.
 pub(super) fn group(scalar: &Scalar<'_>, accesses: &[Access], aliasing: &mut Aliasing<'_>) -> Vec<Transfer> {
     let (body, cx) = (scalar.body, scalar.symbols.cx());
@@ -185,6 +221,9 @@ pub(super) fn group(scalar: &Scalar<'_>, accesses: &[Access], aliasing: &mut Ali
                     Form::Adjacent { address, is_masked: access.needs_mask }
                 }
                 (Some(address), _) => Form::Strided(steady(address)),
+                (None, _) if let Some(cycle) = access.cycle => {
+                    Form::Cyclic(cycle, Recurrence { start: Expr::constant(64, 0), step: Expr::constant(64, 1) })
+                }
                 (None, _) => indexing(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
             };
             (form, SmallVec::from_elem((place, 0), 1))

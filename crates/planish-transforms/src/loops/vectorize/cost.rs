@@ -231,6 +231,7 @@ impl<'a> Prices<'a> {
                 let joining = if inputs > 1 { fields * self.interleaving(fields, bits, lanes) } else { 0 };
                 joining + self.registers(bits, fields * lanes)
             }
+            Form::Cyclic(..) => 1 + price(LaneOp::Simple),
             Form::Strided(_) => 2 * lanes,
             Form::Indexed { .. } => 4 * lanes,
             Form::Fixed(_) => 0,

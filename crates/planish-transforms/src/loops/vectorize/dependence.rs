@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use planish_analysis::{Aliasing, Expr, Extent, Recurrence, Region};
 
-use super::access::{Access, Form, Transfer};
+use super::access::{Access, Cycle, Form, Transfer};
 use super::guard::Guard;
 use super::program::{Kind, Program};
 use super::refusal::{Reason, Refusal};
@@ -180,6 +180,9 @@ fn matters(scalar: &Scalar<'_>, first: &Placed<'_>, second: &Placed<'_>) -> bool
 
 impl Sweep {
     fn of(access: &Access) -> Option<Self> {
+        if let Some(Cycle { table, period }) = access.cycle {
+            return Some(Self { start: Expr::pointer(64, table), stride: 0, size: access.size() * i64::from(period) });
+        }
         let Recurrence { start, step } = access.address.as_ref()?;
         let stride = step.as_i64().filter(|stride| stride.unsigned_abs() < MAX_DISTANCE)?;
         Some(Self { start: start.clone(), stride, size: access.size() })

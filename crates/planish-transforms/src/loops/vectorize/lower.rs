@@ -298,7 +298,7 @@ impl<'a> Lowering<'a> {
             Form::Fixed(_) => return Ok(self.program.push(Kind::FixedLoad(place), *ty, &[], inst)),
             Form::Indexed { index, .. } => (Some(self.value(index, inst)?), 1),
             Form::Adjacent { is_masked: true, .. } => (self.mask_of(inst)?, 1),
-            Form::Adjacent { .. } | Form::Strided(_) => (None, 1),
+            Form::Adjacent { .. } | Form::Cyclic(..) | Form::Strided(_) => (None, 1),
             Form::Interleaved { fields, .. } => (None, fields),
         };
         let known = self.program.steps.iter().position(|step| matches!(step.kind, Kind::Load(other) if other == place));

@@ -197,7 +197,9 @@ impl Vectorize {
 impl Plan {
     /// Whether the first lane is to be the latest iteration, since most accesses go downwards and none minds.
     fn is_backward(&self) -> bool {
-        let minds = |transfer: &Transfer| matches!(transfer.form, Form::Interleaved { .. } | Form::Strided(_));
+        let minds = |transfer: &Transfer| {
+            matches!(transfer.form, Form::Interleaved { .. } | Form::Cyclic(..) | Form::Strided(_))
+        };
         let vote = |transfer: &Transfer| transfer.form.address().map_or(0, |address| address.step.offset().signum());
         self.transfers.iter().map(vote).sum::<i64>() < 0
             && !self.transfers.iter().any(minds)

@@ -1,9 +1,10 @@
 //! The loads and stores of a vector loop.
 
-use planish_ir::{Attr, AttrKind, CallInfo, Flags, Inst, Intrinsic, Op, Type, Value};
+use planish_ir::{Attr, AttrKind, BinOp, CallInfo, Flags, Inst, Intrinsic, Op, Type, Value};
 
 use super::writer::Writer;
-use crate::loops::vectorize::access::{Form, Transfer};
+use crate::loops::vectorize::access::{Cycle, Form, Transfer};
+use crate::loops::vectorize::program::lane_bits;
 
 /// Where one vector of a transfer is.
 pub(super) struct Place {
@@ -84,6 +85,15 @@ pub(super) fn load_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Pla
             let address = place.of_lane(out, 0);
             load(out, transfer, out.vector_type(transfer.ty, fields * place.lanes), address)
         }
+        Form::Cyclic(Cycle { table, period }, _) => {
+            // A vector starts at a multiple of its lanes, so it holds whole periods or lies within one.
+            let (run, size) = (period.min(place.lanes), lane_bits(transfer.ty) / 8);
+            let first = place.of_lane(out, 0);
+            let first = out.binary(BinOp::And, first, out.int(Type::I64, (period - run).into()));
+            let address = out.advance(table, out.int(Type::I64, size.into()), first);
+            let elements = load(out, transfer, out.vector_type(transfer.ty, run), address);
+            out.shuffle(elements, None, (0..place.lanes).map(|lane| lane % run))
+        }
         Form::Strided(_) => by_lane(out, &|out, lane| place.of_lane(out, lane)),
         Form::Indexed { gep, place: operand, extension, .. } => by_lane(out, &|out, lane| {
             let (original, index) = (out.body.operand(gep, operand), out.extract(input.expect("it has indices"), lane));
@@ -119,7 +129,7 @@ pub(super) fn store_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Pl
                 store(out, transfer, element, address);
             }
         }
-        Form::Indexed { .. } | Form::Fixed(_) => unreachable!("no vector loop does such a store"),
+        Form::Cyclic(..) | Form::Indexed { .. } | Form::Fixed(_) => unreachable!("no vector loop does such a store"),
     }
 }
 
