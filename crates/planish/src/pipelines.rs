@@ -27,6 +27,7 @@ use Step::{BottomUp, Pass};
 
 const PIPELINE: &[Step] = &[
     // First, so that no other pass need know that a thread can change, or a frame be freed, in the middle of a function.
+    Pass(O0 | ALL, "coro-early"),
     Pass(O0 | ALL, "coro-split"),
     Pass(O0 | ALL, "coro-cleanup"),
     Pass(O0, "always-inline"),
