@@ -61,7 +61,7 @@ pub(super) fn field(builder: &mut Builder<'_>, frame: Value, offset: i64) -> Val
     builder.gep(Flags::INBOUNDS, Type::I8, frame, &[cx.int(cx.index_type(Type::PTR), offset).into()]).into()
 }
 
-/// Replaces the call or invoke `old`, whose result is no longer used, with one of `callee`. It keeps its bundles.
+/// Replaces the call or invoke `old` with one of `callee`, which takes over its bundles and its uses.
 pub(super) fn redirect(body: &mut Body, old: Inst, info: CallInfo, callee: Value, args: &[Value]) -> Inst {
     let call = body.call(old).expect("it is a call");
     let (info, old_args) = (CallInfo { bundles: call.info.bundles, ..info }, call.args().len());

@@ -85,15 +85,14 @@ impl Shape {
             questions: Vec::new(),
         };
 
-        let (calls, dom) = (calls_in(body), DomTree::new(body));
+        let dom = DomTree::new(body);
+        let placed = |(call, called)| (call, called, dom.dominates_inst(body, begin, call));
+        let calls: Vec<(Inst, Intrinsic, bool)> = calls_in(body).into_iter().map(placed).collect();
         let needs_frame = |called| matches!(called, I::CORO_SUSPEND | I::CORO_SAVE | I::CORO_FRAME);
-        if let Some((_, early)) =
-            calls.iter().find(|&&(call, called)| needs_frame(called) && !dom.dominates_inst(body, begin, call))
-        {
+        if let Some((_, early, _)) = calls.iter().find(|&&(_, called, has_begun)| needs_frame(called) && !has_begun) {
             return Err(format!("it can call {} without having called llvm.coro.begin", early.name()));
         }
-        let has_begun: Vec<bool> = calls.iter().map(|&(call, _)| dom.dominates_inst(body, begin, call)).collect();
-        for (&(call, called), has_begun) in calls.iter().zip(has_begun) {
+        for (call, called, has_begun) in calls {
             let is_own = body.operand(call, 0) == id;
             match called {
                 I::CORO_ALLOC if is_own => body.replace_and_erase(call, Const::TRUE),

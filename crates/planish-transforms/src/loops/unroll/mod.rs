@@ -1,13 +1,14 @@
 //! `loop-unroll` and `loop-unroll-full`: which innermost loops to unroll, and how far. [`copy`] does it.
 
 mod copy;
+mod defer;
 mod peel;
 
-use planish_analysis::{Atom, ExitCount, Expr, Induction, Loop, LoopHints, Loops, Object, ObjectKind};
+use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
-use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of, vectorize};
+use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
 use crate::clone::can_clone_blocks;
 use copy::Unroller;
 
@@ -20,8 +21,6 @@ const MAX_REPEATED_SIZE: u64 = 28;
 const MAX_REPEATS: u64 = 4;
 /// What the count of a repeated loop may cost to compute.
 const MAX_COUNT_COST: u32 = 8;
-const MIN_VECTORIZED_ITERATIONS: u64 = 4;
-const MIN_VECTOR_BYTES: u64 = 16;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -95,7 +94,7 @@ impl FunctionPass for Unroll {
             let mut plans: Vec<(Shape, Choice)> =
                 innermost.filter_map(|of| self.plan(body, symbols, &dom, &loops, of)).collect();
             if self.is_full_only {
-                plans.retain(|(shape, choice)| !is_better_vectorized(body, cx, &dom, &loops, shape, choice));
+                plans.retain(|(shape, choice)| !defer::is_better_vectorized(body, cx, &dom, &loops, shape, choice));
             }
             if plans.is_empty() {
                 return;
@@ -167,12 +166,11 @@ impl Unroll {
                 true => self.partial,
                 false => self.runtime && !hints.has(symbols, "llvm.loop.unroll.runtime.disable"),
             };
-            let is_call = |inst| body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none();
             let is_worthwhile = || {
                 !for_size
                     && iterations > 4 * MAX_REPEATS
                     && !hints.has(symbols, "llvm.loop.isvectorized")
-                    && !insts_of(body, blocks).any(is_call)
+                    && !has_call(body, blocks)
             };
             // The copies share one test and branch.
             let fitting = (MAX_REPEATED_SIZE / size.saturating_sub(2).max(1)).min(MAX_REPEATS);
@@ -194,47 +192,9 @@ impl Unroll {
     }
 }
 
-/// Whether to leave a loop whole for now: nothing makes vectors of its copies. One over a stack slot is not left, since
-/// its copies may let the slot become registers.
-fn is_better_vectorized(
-    body: &Body,
-    cx: &FunctionCx<'_>,
-    dom: &DomTree,
-    loops: &Loops,
-    shape: &Shape,
-    choice: &Choice,
-) -> bool {
-    let is_in_slot = |address| Object::of(cx.symbols, body, address).kind == ObjectKind::Slot;
-    matches!(*choice, Choice::Full(iterations) if iterations >= MIN_VECTORIZED_ITERATIONS)
-        && !insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).any(is_in_slot)
-        && !slides_along(body, cx.symbols, dom, loops, shape)
-        && vectorize::takes_whole(body, cx, dom, loops, shape.of)
-}
-
-/// Whether the loop around this one moves each of its addresses by less than a vector, as it does the taps of a filter.
-/// That is then the loop to vectorize.
-fn slides_along(body: &Body, symbols: &Symbols, dom: &DomTree, loops: &Loops, shape: &Shape) -> bool {
-    let analyse = |of| Induction::new(symbols, body, dom, loops, of);
-    let Some((inner, outer)) = analyse(shape.of).zip(loops.parent(body, shape.of).and_then(analyse)) else {
-        return false;
-    };
-    let is_slow = |address| {
-        let stride = inner.recurrence(address).and_then(|moving| stride_of(&moving.start, &outer));
-        stride.is_some_and(|stride| stride.unsigned_abs() < MIN_VECTOR_BYTES)
-    };
-    insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).all(is_slow)
-}
-
-/// About how far `expr` moves in each iteration of another loop.
-fn stride_of(expr: &Expr, induction: &Induction<'_>) -> Option<i64> {
-    expr.address().terms().try_fold(0, |sum: i64, (atom, factor)| {
-        let stride = match atom {
-            Atom::Value(value) => induction.recurrence(*value)?.stride()?,
-            Atom::Cast(_, source) => stride_of(source, induction)?,
-            _ => return None,
-        };
-        sum.checked_add(stride.checked_mul(factor)?)
-    })
+/// Whether `blocks` call anything but intrinsics.
+fn has_call(body: &Body, blocks: &[Block]) -> bool {
+    insts_of(body, blocks).any(|inst| body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none())
 }
 
 /// How much of an iteration becomes constant once its number is known.

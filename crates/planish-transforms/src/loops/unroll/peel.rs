@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 use planish_analysis::Induction;
 use planish_ir::{Block, Body, Inst, IntPredicate, Op, Value};
 
+use super::has_call;
 use crate::loops::insts_of;
 
 const MAX_SIZE: u64 = 60;
@@ -17,8 +18,7 @@ pub(super) fn decided_later(
     blocks: &[Block],
     size: u64,
 ) -> Option<Vec<(Inst, bool)>> {
-    let is_call = |inst| body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none();
-    (size <= MAX_SIZE && !insts_of(body, blocks).any(is_call)).then_some(())?;
+    (size <= MAX_SIZE && !has_call(body, blocks)).then_some(())?;
     let decide = |inst: Inst| {
         let Op::ICmp(predicate) = body.op(inst) else { return None };
         let leaves = |user| induction.exits().iter().any(|exit| body.terminator(exit.source) == user);
