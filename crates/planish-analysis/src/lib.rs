@@ -43,3 +43,5 @@ pub use range::{IntRange, Point, ValueRanges};
 pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};
 pub use target::{LaneOp, VectorUnit};
+
+planish_source::bundle!();

@@ -16,3 +16,5 @@ pub fn register(registry: &mut Registry) {
     ownership::register(registry, &enabled);
     contract::register(registry, &enabled);
 }
+
+planish_source::bundle!();

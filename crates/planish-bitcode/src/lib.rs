@@ -9,3 +9,5 @@ mod write;
 
 pub use read::{ReadError, is_bitcode, read, read_for_target};
 pub use write::write;
+
+planish_source::bundle!();

@@ -34,3 +34,5 @@ pub use number::{Float, FloatKind, Int, Rounding};
 pub use op::*;
 pub use string::Str;
 pub use types::{ArrayType, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
+
+planish_source::bundle!();

@@ -1,6 +1,5 @@
 //! Pass traits, pipeline syntax and the parallel scheduler. This crate knows no concrete pass.
 
-mod files;
 mod log;
 mod options;
 mod panics;
@@ -11,7 +10,6 @@ mod report;
 mod run;
 mod threads;
 
-pub use files::{uninterrupted, write_file};
 pub use log::{Log, Remark};
 pub use options::{OptionForm, PassOption, Setting};
 pub use panics::{Panic, PanicTrap};
@@ -21,3 +19,5 @@ pub use registry::Registry;
 pub use report::Report;
 pub use run::{Bug, Callees, ChangeStyle, Names, Progress, RunError, RunOptions, StageStart, Symptom};
 pub use threads::{thread_pool, with_threads};
+
+planish_source::bundle!();

@@ -12,3 +12,5 @@ mod table;
 
 pub use rule::{Fact, Kind, Operator, Rule, Term, TypeClass};
 pub use table::{Section, sections};
+
+planish_source::bundle!();

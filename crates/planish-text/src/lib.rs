@@ -32,3 +32,5 @@ pub fn parse_for_target(source: &[u8], file_name: &str, triple: Option<&str>) ->
         ParseError::new(source, file_name, offset, message)
     })
 }
+
+planish_source::bundle!();

@@ -37,3 +37,5 @@ pub fn register(registry: &mut Registry) {
     scalar::register(registry);
     verify::register(registry);
 }
+
+planish_source::bundle!();

@@ -85,3 +85,5 @@ fn upgrade_from(module: &mut Module, source: Source, undeclared: &[Global]) -> R
     branch_protection::upgrade(module);
     Ok(())
 }
+
+planish_source::bundle!();

@@ -63,3 +63,5 @@ pub fn verify_body(body: &Body, symbols: &Symbols) -> Result<(), Report> {
     checker.check_body(body, Occasion::AfterPass);
     checker.found.report.into_result()
 }
+
+planish_source::bundle!();

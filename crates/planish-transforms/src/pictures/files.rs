@@ -51,7 +51,7 @@ pub(super) fn stem_of(symbols: &Symbols, function: Global) -> String {
 
 /// Writes a picture, and returns the line that says so.
 pub(super) fn write(path: &str, picture: &str) -> Result<String, PassError> {
-    let written = planish_pass::write_file(path, |file| file.write_all(picture.as_bytes()));
+    let written = planish_files::write_file(path, |file| file.write_all(picture.as_bytes()));
     written.map_err(|why| format!("cannot write `{path}`: {why}"))?;
     Ok(format!("Writing '{path}'...\n"))
 }

@@ -7,7 +7,7 @@ use crate::profiles;
 use crate::support::{Run, planish, planish_in};
 
 const PAGE: &str = include_str!("../../../../docs/from-opt.md");
-const LLVM_PASSES: &str = include_str!("../../src/driver/llvm_passes.txt");
+const LLVM_PASSES: &str = include_str!("../../../planish-driver/src/llvm_passes.txt");
 
 /// The passes that `opt-22 -O2 -print-pipeline-passes` names.
 const LLVM_O2: &str = "\

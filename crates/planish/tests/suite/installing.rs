@@ -16,10 +16,10 @@ fn a_new_plugin_gets_every_crate_and_no_path_of_this_machine() {
     for entry in fs::read_dir(workspace().join("crates")).unwrap() {
         let root = Path::new("crates").join(entry.unwrap().file_name()).join("src/lib.rs");
         let copy = fs::read(folder.path().join("mine/.planish").join(&root)).ok();
-        assert!(copy == Some(fs::read(workspace().join(&root)).unwrap()), "{root:?} needs `planish_source::export`");
+        assert!(copy == Some(fs::read(workspace().join(&root)).unwrap()), "{root:?} needs `planish_source::bundle!()`");
     }
     let read = |file| fs::read_to_string(folder.path().join("mine").join(file)).unwrap();
-    assert!(read("Cargo.toml").contains(r#"path = ".planish/crates/planish""#));
+    assert!(read("Cargo.toml").contains(r#"path = ".planish/crates/planish-api""#));
     assert_eq!(read("Cargo.lock"), fs::read_to_string(workspace().join("Cargo.lock")).unwrap());
 }
 
@@ -48,7 +48,10 @@ fn the_header_of_a_plugin_names_each_pinned_library() {
     let pins: Vec<_> = manifest.lines().filter(|line| !line.starts_with("planish")).filter_map(pin).collect();
     assert!(!pins.is_empty());
     for pin in pins {
-        assert!(include_str!("../../src/plugin/abi.rs").contains(&pin), "`BUILD` in plugin/abi.rs lacks `{pin}`");
+        assert!(
+            include_str!("../../../planish-api/src/plugin/abi.rs").contains(&pin),
+            "`BUILD` in plugin/abi.rs lacks `{pin}`"
+        );
     }
 }
 

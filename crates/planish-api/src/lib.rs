@@ -1,0 +1,54 @@
+//! The library to write passes for Planish, an optimizer for LLVM IR. A plugin imports it as `planish`.
+//!
+//! | To | See |
+//! |---|---|
+//! | write a pass | the [`prelude`], [`pass::FunctionPass`], [`LoopPass`], [`pass::CallGraphPass`], [`pass::ModulePass`] |
+//! | read and edit a function | [`ir::Body`], [`ir::Builder`], [`Cursor`], [`pattern`] |
+//! | keep values across edits | [`ir::WeakHandle`], [`ir::TrackingHandle`], [`ir::AssertingHandle`], [`ir::ValueMap`] |
+//! | add globals | [`RequestGlobals`], [`ir::Module::add_global`] |
+//! | copy code, or repair SSA form | [`utils`] |
+//! | ask about code, or cache facts of your own | [`analysis`], [`analysis::Analysis`] |
+//!
+//! Loading a module, looking at it and saving it:
+//!
+//! ```
+//! use planish::Format;
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! # std::fs::write("in.ll", "define i32 @next(i32 %n) {\n %sum = add i32 %n, 1\n ret i32 %sum\n}")?;
+//!
+//! let module = planish::load("in.ll")?; // text or bitcode, verified
+//! for body in module.bodies() {
+//!     let name = module.str(module.global_name(body.function()));
+//!     println!("{name} has {} instructions", body.inst_count());
+//! }
+//! planish::save(&module, "out.bc", Format::Bitcode)?;
+//! # let saved = planish::load("out.bc")?;
+//! # assert_eq!(saved.bodies().map(|body| body.inst_count()).collect::<Vec<_>>(), [2]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod analysis;
+mod error;
+mod io;
+pub mod ir;
+mod kit;
+pub mod pass;
+#[cfg(feature = "passes")]
+mod pipelines;
+pub mod plugin;
+pub mod prelude;
+pub mod utils;
+
+pub use error::Error;
+/// The steps of [`load`], for the command.
+#[doc(hidden)]
+pub use io::input;
+pub use io::input::{load, parse};
+pub use io::output::{Format, save, write};
+pub use kit::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
+#[cfg(feature = "passes")]
+pub use pipelines::registry;
+pub use planish_verify::{verify_body, verify_module};
+
+planish_source::bundle!();

@@ -1,0 +1,188 @@
+//! The `planish` command: its options, its reports and its plugin loader.
+
+mod crash_report;
+mod debug_options;
+mod input_file;
+mod manual;
+mod options;
+mod plugins;
+mod processor;
+mod progress_line;
+mod raw_args;
+mod resource_limits;
+mod suggestions;
+mod unsupported;
+
+use std::collections::BTreeMap;
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use input_file::InputFile;
+use options::Options;
+use planish_ir::{AttrKind, Module};
+use planish_pass::{Pipeline, PipelineError, Registry, Report, RunError, RunOptions};
+pub use plugins::Loader;
+use plugins::scaffold;
+use progress_line::ProgressLine;
+pub use resource_limits::OrExit;
+
+use planish_api::input::Warn;
+use planish_api::{Error, Format, input};
+
+planish_source::bundle!();
+
+/// The files of Planish's source, by their paths in its workspace.
+pub type SourceFiles = BTreeMap<&'static str, &'static [u8]>;
+
+/// Ending the process frees the module and the threads far sooner than we can, but a leak checker must see it done.
+const CLEANS_UP: bool = cfg!(feature = "clean-exit");
+
+const OPTNONE_NOTE: &str = "note: every function is marked `optnone`, so passes skipped them all. Clang does that \
+    at -O0, unless it is given `-Xclang -disable-O0-optnone`.";
+
+/// Does what the process's arguments ask, with the passes in `registry`. Any failure gives status 1.
+/// `bundled_source` gives what a new plugin is built from.
+pub fn main(mut registry: Registry, bundled_source: fn() -> SourceFiles) -> ExitCode {
+    let options = match Options::from_args(&std::env::args_os().collect::<Vec<_>>(), &mut registry) {
+        Ok(options) => options,
+        Err(message) => {
+            let printed = message.print();
+            return ExitCode::from(u8::from(message.use_stderr() || printed.is_err()));
+        }
+    };
+    resource_limits::survive_file_size_limit();
+    let trap = registry.panic_trap();
+    trap.install();
+    let work = || {
+        let outcome = trap.catch(|| run(&options, &registry, bundled_source));
+        outcome.unwrap_or_else(|panic| Err(Error::Bug(format!("Planish itself has a bug, and stopped{panic}"))))
+    };
+    let threads = options.threads.map_or(0, usize::from);
+    let outcome = match CLEANS_UP {
+        true => planish_pass::with_threads(threads, work),
+        false => planish_pass::thread_pool(threads).build().map(|pool| pool.install(work)),
+    };
+    let no_threads = |error| Err(Error::Usage(format!("cannot start threads: {error}; try a lower --threads")));
+    let Err(error) = outcome.unwrap_or_else(no_threads) else { return ExitCode::SUCCESS };
+    // If standard error is gone too, the status is all that is left to tell.
+    let _ = match &error {
+        Error::Write(_, cause) | Error::Run(RunError::Io(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Error::Text(_) => writeln!(io::stderr(), "{error}"),
+        Error::Pipeline(PipelineError::UnknownPass(name)) => {
+            writeln!(io::stderr(), "error: {}", suggestions::unknown_pass(name, &registry))
+        }
+        _ => writeln!(io::stderr(), "error: {error}"),
+    };
+    ExitCode::FAILURE
+}
+
+fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFiles) -> Result<(), Error> {
+    if let Some(folder) = &options.new_plugin {
+        let next_steps = scaffold::write(folder, registry, &bundled_source())?;
+        return to_stdout(|out| write!(out, "{next_steps}"));
+    }
+    if let Some(folder) = &options.update_plugin {
+        let next_steps = scaffold::update(folder, &bundled_source())?;
+        return to_stdout(|out| write!(out, "{next_steps}"));
+    }
+    if let Some(shell) = options.completions {
+        return to_stdout(|out| manual::write_completions(shell, registry, out));
+    }
+    if options.man_page {
+        return to_stdout(|out| manual::write_page(registry, out));
+    }
+    if options.print_passes {
+        return to_stdout(|out| write!(out, "{}", registry.listing()));
+    }
+    let pipeline = Pipeline::parse(&options.pipeline, registry)?;
+    if options.print_pipeline_passes {
+        return to_stdout(|out| writeln!(out, "{pipeline}"));
+    }
+    let format = output_format(options)?;
+
+    let source = InputFile::open(&options.input)?;
+    let status = ProgressLine::start();
+    status.begin("reading");
+    let warn = |warning: &str| {
+        status.make_way();
+        input::to_stderr(warning);
+    };
+    let contents = source.read().map_err(|error| Error::Read(source.name.clone(), error))?;
+    let mut module = parse(contents, &source, options, &warn)?;
+    let all_optnone =
+        module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
+    let report = optimize(&mut module, &pipeline, options, &status)
+        .map_err(|error| crash_report::investigate(error, &pipeline, &source, options))?;
+    if may_reach_terminal(&options.output) {
+        status.make_way();
+    } else {
+        status.begin("writing");
+    }
+    match format {
+        Some(format) if is_standard_stream(&options.output) => {
+            to_stdout(|out| planish_api::write(&module, out, format))?
+        }
+        Some(format) => planish_api::save(&module, &options.output, format)?,
+        None => {}
+    }
+    drop(status);
+
+    // -O0 is not asked to optimize.
+    if all_optnone && report.skipped_optnone && options.pipeline != "default<O0>" {
+        input::to_stderr(OPTNONE_NOTE);
+    }
+    let _ = io::stderr().write_all(options.debug_options.summary(&report).as_bytes());
+    if !CLEANS_UP {
+        std::mem::forget(module);
+    }
+    Ok(())
+}
+
+fn parse(contents: impl AsRef<[u8]>, source: &InputFile, options: &Options, warn: Warn) -> Result<Module, Error> {
+    let mut module = input::parse_unverified(contents, &source.name, options.triple().as_deref(), warn)?;
+    if !options.disable_verify {
+        input::verify(&mut module, &source.name, warn)?;
+    }
+    options.processor.apply(&mut module);
+    module.alias_evidence = options.aa_pipeline;
+    Ok(module)
+}
+
+fn optimize(
+    module: &mut Module,
+    pipeline: &Pipeline,
+    options: &Options,
+    status: &ProgressLine,
+) -> Result<Report, Error> {
+    let report = pipeline.run(module, &RunOptions { progress: status.listener(), ..options.run_options() })?;
+    if !pipeline.is_empty() && !options.disable_verify {
+        status.begin("verifying");
+        planish_verify::verify_module(module).map_err(Error::InvalidOutput)?;
+    }
+    Ok(report)
+}
+
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Whether what is written to `output` may be shown at once, if only by the program that reads it.
+fn may_reach_terminal(output: &Path) -> bool {
+    is_standard_stream(output) || output.metadata().is_ok_and(|target| !target.is_file())
+}
+
+fn to_stdout(write: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Result<(), Error> {
+    write(&mut io::stdout()).map_err(|error| Error::Write("to standard output".into(), error))
+}
+
+fn output_format(options: &Options) -> Result<Option<Format>, Error> {
+    if options.disable_output || options.text {
+        return Ok((!options.disable_output).then_some(Format::Text));
+    }
+    if is_standard_stream(&options.output) && io::stdout().is_terminal() && !options.force {
+        let remedy = "Add -S for text, -o FILE, -disable-output, or -f to write it anyway.";
+        return Err(Error::Usage(format!("bitcode would garble the terminal. {remedy}")));
+    }
+    Ok(Some(Format::Bitcode))
+}
