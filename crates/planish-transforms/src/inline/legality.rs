@@ -66,7 +66,7 @@ fn check_code(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Re
     require(!callee.blocks().any(|block| callee.is_address_taken(block)), "the callee takes the address of a block")?;
     for inst in callee.all_insts() {
         let op = callee.op(inst);
-        require(!matches!(op, Op::IndirectBr | Op::CallBr(..)), "the callee has an indirect branch")?;
+        require(op != Op::IndirectBr, "the callee has an indirect branch")?;
         if op.is_exception_pad() || op == Op::Resume {
             let fits_handler = |pad| match op {
                 Op::LandingPad { .. } => {
@@ -88,7 +88,10 @@ fn check_code(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Re
         require(!op.is_must_tail(), "the callee has a musttail call")?;
         require(!symbols.call_has(&inner, AttrKind::ReturnsTwice), "the callee calls a function that returns twice")?;
         require(!symbols.call_has(&inner, AttrKind::NoDuplicate), "the callee has a call that must not be duplicated")?;
-        require(!in_funclet || inner.info.bundles == Bundles::NONE, "the callee's bundles cannot join a funclet's")?;
+        require(
+            !in_funclet || !op.is_terminator() && inner.info.bundles == Bundles::NONE,
+            "the callee's bundles cannot join a funclet's",
+        )?;
         require(inner.args().all(|arg| arg.as_block().is_none()), "the callee passes a label")?;
         if let Some(intrinsic) = callee.intrinsic(inst) {
             require(!is_tied_to_frame(intrinsic), "the callee calls an intrinsic that is tied to its own frame")?;

@@ -1,7 +1,7 @@
 //! Which calls are worth inlining.
 
-use planish_analysis::CallGraph;
-use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, MdKind, Op, Symbols};
+use planish_analysis::{CallGraph, entry_count};
+use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, Op, Symbols};
 
 use super::cost::{INSTRUCTION, estimate};
 use crate::utils::branch_weights;
@@ -56,11 +56,6 @@ pub(super) fn is_exceptional(body: &Body, block: Block) -> bool {
             || body.first_non_phi(block).is_some_and(|first| body.op(first).is_exception_pad()))
 }
 
-fn entry_count(symbols: &Symbols, body: &Body) -> Option<u64> {
-    let profile = symbols.global(body.function()).attachments.get(symbols, MdKind::PROF)?.as_tuple(symbols)?;
-    symbols.as_u64(profile.operands().nth(1)??.as_const()?)
-}
-
 pub(super) struct Policy<'a> {
     pub(super) symbols: &'a Symbols,
     pub(super) graph: &'a CallGraph,
@@ -93,8 +88,8 @@ impl Policy<'_> {
         let symbols = self.symbols;
         let (ours, theirs) = (symbols.own_function(caller).attrs, symbols.own_function(callee).attrs);
         let is_marked_cold = caller.call(site.call).is_some_and(|call| symbols.call_has(&call, AttrKind::Cold));
-        let is_hinted =
-            theirs.has(symbols, AttrKind::InlineHint) || entry_count(symbols, callee) >= Some(HOT_ENTRY_COUNT);
+        let is_hinted = theirs.has(symbols, AttrKind::InlineHint)
+            || entry_count(symbols, callee.function()) >= Some(HOT_ENTRY_COUNT);
         let ceiling = match () {
             () if caller.op(caller.terminator(caller.block_of(site.call))) == Op::Unreachable
                 && caller.block_of(site.call) != caller.entry() =>
@@ -102,7 +97,9 @@ impl Policy<'_> {
                 0
             }
             () if ours.has(symbols, AttrKind::MinSize) => MIN_SIZE_THRESHOLD,
-            () if site.is_cold || is_marked_cold || entry_count(symbols, caller) == Some(0) => COLD_THRESHOLD,
+            () if site.is_cold || is_marked_cold || entry_count(symbols, caller.function()) == Some(0) => {
+                COLD_THRESHOLD
+            }
             () if is_hinted => return self.threshold.max(HINTED_THRESHOLD),
             () if ours.has(symbols, AttrKind::OptSize) => SIZE_THRESHOLD,
             () => i64::MAX,
