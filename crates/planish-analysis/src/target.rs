@@ -1,6 +1,6 @@
 //! The vector instructions that a function may use, and what they cost.
 
-use planish_ir::{AttrKind, Global, Symbols};
+use planish_ir::{Arch, AttrKind, Global, Symbols};
 
 /// A set of vector instructions. Each stands for the larger sets that include it, up to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,12 +73,14 @@ impl VectorUnit {
         let is_allowed = !attrs.has(symbols, AttrKind::NoImplicitFloat)
             && text("use-soft-float") != b"true"
             && symbols.data_layout().index_width(0) == 64;
-        let architecture = symbols.str(symbols.triple).split(|&byte| byte == b'-').next().filter(|_| is_allowed)?;
+        if !is_allowed {
+            return None;
+        }
         let mut features = text("target-features").split(|&byte| byte == b',');
-        match architecture {
-            b"x86_64" | b"amd64" | b"x86_64h" => Self::of_x86(text("target-cpu"), features),
+        match symbols.target().arch {
+            Arch::X86_64 => Self::of_x86(text("target-cpu"), features),
             // Each feature overrides those before it.
-            b"aarch64" | b"arm64" | b"arm64e" => {
+            Arch::AArch64 => {
                 let last = features.rfind(|feature| matches!(*feature, b"-neon" | b"-fp-armv8" | b"+neon"));
                 last.is_none_or(|feature| feature == b"+neon").then_some(Self::Neon)
             }

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use planish_ir::{Arch, ObjectFormat, Triple};
+
 /// The first four bytes of a wrapped file.
 pub const MAGIC: [u8; 4] = 0x0B17_C0DE_u32.to_le_bytes();
 
@@ -22,10 +24,8 @@ pub fn stream_range(file: &[u8]) -> Option<Range<usize>> {
 
 /// Whether bitcode for the target `triple` is wrapped: Darwin's, and any other that uses Mach-O.
 pub fn is_wrapped_for(triple: &[u8]) -> bool {
-    const SYSTEMS: [&str; 9] =
-        ["darwin", "macos", "ios", "tvos", "watchos", "bridgeos", "driverkit", "xros", "visionos"];
-    let system = triple.split(|&byte| byte == b'-').nth(2).unwrap_or_default();
-    SYSTEMS.iter().any(|name| system.starts_with(name.as_bytes())) || triple.ends_with(b"macho")
+    let triple = Triple::new(triple);
+    triple.os.is_darwin() || triple.object_format == ObjectFormat::MachO
 }
 
 /// Puts the header for the target `triple` before `stream`, and pads the file to a multiple of 16 bytes.
@@ -48,12 +48,12 @@ fn cpu_type(triple: &[u8]) -> u32 {
     const ARM: u32 = 12;
     const POWER_PC: u32 = 18;
     const WIDE: u32 = 1 << 24;
-    match triple.split(|&byte| byte == b'-').next().unwrap_or_default() {
-        b"x86_64" | b"x86_64h" | b"amd64" => X86 | WIDE,
-        [b'i', b'3'..=b'9', b'8', b'6'] => X86,
-        b"powerpc" | b"ppc" => POWER_PC,
-        b"powerpc64" | b"ppc64" => POWER_PC | WIDE,
-        arch if arch.starts_with(b"thumb") || arch.starts_with(b"arm") && !arch.starts_with(b"arm64") => ARM,
+    match Triple::new(triple).arch {
+        Arch::X86_64 => X86 | WIDE,
+        Arch::X86 => X86,
+        Arch::Ppc => POWER_PC,
+        Arch::Ppc64 => POWER_PC | WIDE,
+        Arch::Arm | Arch::Thumb => ARM,
         _ => u32::MAX,
     }
 }

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
-use planish_ir::AliasEvidence;
+use planish_ir::{AliasEvidence, Triple};
 use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
 
 use super::debug_options::DebugOptions;
@@ -169,14 +169,7 @@ impl Options {
 
     /// `-mtriple`, with the vendor that it may leave out.
     pub(super) fn triple(&self) -> Option<String> {
-        const SYSTEMS: [&str; 8] = ["linux", "windows", "darwin", "freebsd", "netbsd", "openbsd", "fuchsia", "wasi"];
-        let triple = self.mtriple.as_deref().filter(|triple| !triple.is_empty())?;
-        Some(match triple.split_once('-') {
-            Some((arch, rest)) if SYSTEMS.iter().any(|system| rest.starts_with(system)) => {
-                format!("{arch}-unknown-{rest}")
-            }
-            _ => triple.into(),
-        })
+        self.mtriple.as_deref().filter(|triple| !triple.is_empty()).map(Triple::normalize)
     }
 }
 

@@ -17,6 +17,7 @@ mod number;
 mod op;
 pub mod print;
 mod string;
+mod triple;
 mod types;
 
 pub use align::Align;
@@ -33,6 +34,7 @@ pub use module::*;
 pub use number::{Float, FloatKind, Int, Rounding};
 pub use op::*;
 pub use string::Str;
+pub use triple::{Arch, Environment, ObjectFormat, Os, Triple, Vendor};
 pub use types::{ArrayType, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};
 
 planish_source::bundle!();

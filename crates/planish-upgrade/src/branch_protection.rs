@@ -14,7 +14,8 @@ const SIGN_KEY: &str = "sign-return-address-key";
 
 pub(crate) fn upgrade(module: &mut Module) {
     let cx = &module.shared_cx();
-    if !["arm", "thumb", "aarch64"].iter().any(|arch| cx.str(module.triple).starts_with(arch.as_bytes())) {
+    let arch = module.target().arch;
+    if !arch.is_arm() && !arch.is_aarch64() {
         return;
     }
     let value = |key| module_flags::integer(cx, module.module_flag(key));

@@ -1,43 +1,41 @@
 //! The entries that targets have added to their data layouts.
 
+use planish_ir::{Arch, Os, Triple};
+
 /// The data layout that LLVM 22 gives to bitcode for `triple` that states `layout`. Text is not upgraded.
 pub fn data_layout(layout: &str, triple: &str) -> String {
     let mut specs = Specs(layout.split('-').filter(|_| !layout.is_empty()).collect());
-    let mut parts = triple.split('-');
-    let arch = parts.next().unwrap_or_default();
-    let system_is = |name: &str| parts.clone().any(|part| part.starts_with(name));
-    let arch_is = |names: &[&str]| names.iter().any(|name| arch.starts_with(name));
-    let is_x86_32 = matches!(arch.as_bytes(), [b'i', b'3'..=b'9', b'8', b'6']);
+    let triple = Triple::new(triple);
+    let arch = triple.arch;
 
-    if arch_is(&["spir32", "spir64", "spirv32", "spirv64"]) || arch == "spir" {
+    if matches!(arch, Arch::Spir | Arch::Spir64 | Arch::Spirv32 | Arch::Spirv64) {
         specs.append_unless("G", "G1");
-    } else if arch_is(&["loongarch64", "riscv64"]) {
+    } else if matches!(arch, Arch::LoongArch64 | Arch::RiscV64 | Arch::RiscV64Be) {
         specs.replace_inner("n64", "n32:64");
-    } else if arch_is(&["amdgcn", "r600"]) {
-        specs.upgrade_amdgpu(arch == "amdgcn");
-    } else if arch_is(&["aarch64", "arm64"]) {
+    } else if arch.is_amdgpu() {
+        specs.upgrade_amdgpu(arch == Arch::AmdGcn);
+    } else if arch.is_aarch64() {
         if !layout.is_empty() {
             specs.append_unless("Fn32", "Fn32");
         }
         specs.add_mixed_size_pointers();
-    } else if arch_is(&["x86_64", "amd64"]) || is_x86_32 {
+    } else if arch.is_x86() {
         specs.add_mixed_size_pointers();
-        if !system_is("elfiamcu") {
+        if triple.os != Os::ElfIamcu {
             specs.add_x86_i128();
         }
-        let is_msvc =
-            (system_is("windows") || system_is("win32")) && !["gnu", "cygnus", "itanium"].into_iter().any(system_is);
-        if is_msvc && is_x86_32 {
+        if triple.is_windows_msvc() && arch == Arch::X86 {
             specs.replace_inner("f80:32", "f80:128");
         }
     } else {
         // MIPS's o32 ABI, known by its mangling, has no aligned i128.
-        let has_i128 = arch_is(&["sparc", "powerpc64", "ppc64", "wasm"])
-            || arch_is(&["mips64", "mipsisa64", "mipsn32"]) && !specs.has("m:m");
+        let has_i128 = matches!(arch, Arch::Sparc | Arch::SparcEl | Arch::SparcV9 | Arch::Ppc64 | Arch::Ppc64Le)
+            || arch.is_wasm()
+            || matches!(arch, Arch::Mips64 | Arch::Mips64El) && !specs.has("m:m");
         if let Some(place) = specs.place("i64:64").filter(|_| has_i128 && !specs.has("i128:128")) {
             specs.0.insert(place + 1, "i128:128");
         }
-        if arch_is(&["powerpc", "ppc"]) && system_is("aix") && !layout.is_empty() && !specs.has("f64:32:64") {
+        if arch.is_ppc() && triple.os == Os::Aix && !layout.is_empty() && !specs.has("f64:32:64") {
             specs.0.insert(specs.place("S128").unwrap_or(specs.0.len()), "f64:32:64");
         }
     }

@@ -1,6 +1,6 @@
 //! The state of one thread's run over some of a module's globals.
 
-use planish_ir::{AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdKind, Symbols, Type, print};
+use planish_ir::{Arch, AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdKind, Symbols, Type, print};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::CallFacts;
@@ -13,6 +13,7 @@ use crate::{Problem, Report};
 /// Checks consecutive globals.
 pub(crate) struct Checker<'m> {
     pub(crate) cx: &'m Symbols,
+    pub(crate) arch: Arch,
     /// The global that is being checked.
     pub(crate) owner: Option<Global>,
     pub(crate) passed: Passed,
@@ -55,7 +56,7 @@ impl Findings {
 
 impl<'m> Checker<'m> {
     pub(crate) fn new(cx: &'m Symbols) -> Self {
-        Self { cx, owner: None, passed: Passed::default(), found: Findings::default() }
+        Self { cx, arch: cx.target().arch, owner: None, passed: Passed::default(), found: Findings::default() }
     }
 
     /// Leaves `md`, and all that it refers to, for the walk over the module's metadata.

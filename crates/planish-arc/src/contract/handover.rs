@@ -1,7 +1,7 @@
 //! The caller's side of the handover, by which a returned object stays out of the autorelease pool.
 
 use planish_ir::{
-    AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Position, Str, Symbols, TailKind, Type, Value,
+    AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Os, Position, Str, Symbols, TailKind, Triple, Type, Value,
 };
 
 use crate::model::{ArcCall, Emitter, attached_call, identity, instruction_before, set_attached_call, set_tail};
@@ -11,8 +11,7 @@ const MARKER: &str = "clang.arc.retainAutoreleasedReturnValueMarker";
 
 /// Keeps calls with an attached call from becoming jumps, and uses the entry point that needs no marker if there is one.
 pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, calls: &[Inst], use_claim: Option<bool>) {
-    let use_claim = !calls.is_empty()
-        && use_claim.unwrap_or_else(|| str::from_utf8(symbols.str(symbols.triple)).is_ok_and(has_claim));
+    let use_claim = !calls.is_empty() && use_claim.unwrap_or_else(|| has_claim(symbols.target()));
     for &call in calls {
         set_tail(body, call, Some(TailKind::NoTail));
         // The attached call comes first in the block that an `invoke` returns to, so no other edge may lead there.
@@ -27,15 +26,16 @@ pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, calls: &
 }
 
 /// Whether the runtime of `triple` has `objc_claimAutoreleasedReturnValue`.
-fn has_claim(triple: &str) -> bool {
-    const FIRST_VERSIONS: [(&str, u32); 7] =
-        [("macos", 13), ("macosx", 13), ("darwin", 21), ("ios", 16), ("tvos", 16), ("watchos", 9), ("bridgeos", 7)];
-    let mut parts = triple.split('-');
-    let (Some(arch), Some(system)) = (parts.next(), parts.nth(1)) else { return false };
-    let (name, version) = system.split_at(system.find(|letter: char| letter.is_ascii_digit()).unwrap_or(system.len()));
-    let major = version.split('.').next().and_then(|major| major.parse().ok()).unwrap_or(0);
-    (arch.starts_with("arm64") || arch.starts_with("aarch64"))
-        && FIRST_VERSIONS.iter().any(|&(known, first)| known == name && major >= first)
+fn has_claim(triple: Triple) -> bool {
+    let first_version = match triple.os {
+        Os::MacOsX => 13,
+        Os::Darwin => 21,
+        Os::Ios | Os::TvOs => 16,
+        Os::WatchOs => 9,
+        Os::BridgeOs => 7,
+        _ => return false,
+    };
+    triple.arch.is_aarch64() && triple.os_version().0 >= first_version
 }
 
 /// If `taker` directly follows the call that gives its object, lets it accept a handover. Returns whether that took

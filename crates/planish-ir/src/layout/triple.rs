@@ -1,6 +1,7 @@
 //! The data layout that a target triple implies, for modules that state none.
 
 use super::DataLayout;
+use crate::{Arch, Environment, ObjectFormat, Os, Triple, Vendor};
 
 /// The GPU targets' common vector alignments.
 const GPU_VECTORS: &str = "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024";
@@ -15,104 +16,46 @@ impl DataLayout {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum ObjectFormat {
-    Elf,
-    MachO,
-    Coff,
-    XCoff,
-    Goff,
-}
-
-/// A triple's fields by position. As in `opt`, one that omits its vendor is not normalized.
-struct Triple<'a> {
-    arch: &'a str,
-    vendor: &'a str,
-    os: &'a str,
-    environment: &'a str,
-}
-
-impl<'a> Triple<'a> {
-    fn new(triple: &'a str) -> Triple<'a> {
-        let mut fields = triple.splitn(4, '-');
-        let [arch, vendor, os, environment] = std::array::from_fn(|_| fields.next().unwrap_or(""));
-        Triple { arch, vendor, os, environment }
-    }
-
-    fn os_is(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.os.starts_with(name))
-    }
-
-    fn environment_is(&self, names: &[&str]) -> bool {
-        names.iter().any(|name| self.environment.starts_with(name))
-    }
-
-    fn is_darwin(&self) -> bool {
-        self.os_is(&["darwin", "macos", "ios", "tvos", "watchos", "bridgeos", "driverkit", "xros", "visionos"])
-    }
-
-    fn is_windows(&self) -> bool {
-        self.os_is(&["windows", "win32"])
-    }
-
-    /// The object format that the environment names, or else `default`.
-    fn format_or(&self, default: ObjectFormat) -> ObjectFormat {
-        use ObjectFormat::*;
-        let suffixes = [("xcoff", XCoff), ("coff", Coff), ("elf", Elf), ("goff", Goff), ("macho", MachO)];
-        suffixes
-            .into_iter()
-            .find(|(suffix, _)| self.environment.ends_with(suffix))
-            .map_or(default, |(_, format)| format)
-    }
-
-    /// The object format of an architecture that Apple and Microsoft both ship.
-    fn desktop_format(&self) -> ObjectFormat {
-        self.format_or(if self.is_darwin() {
-            ObjectFormat::MachO
-        } else if self.is_windows() || self.os_is(&["uefi"]) {
-            ObjectFormat::Coff
-        } else {
-            ObjectFormat::Elf
-        })
-    }
-
-    fn mangling(&self, format: ObjectFormat) -> char {
-        match format {
+impl Triple<'_> {
+    fn mangling(&self) -> char {
+        match self.object_format {
             ObjectFormat::MachO => 'o',
-            ObjectFormat::Coff if self.is_windows() || self.os_is(&["uefi"]) => 'w',
+            ObjectFormat::Coff if matches!(self.os, Os::Win32 | Os::Uefi) => 'w',
             ObjectFormat::XCoff => 'a',
             ObjectFormat::Goff => 'l',
-            ObjectFormat::Elf | ObjectFormat::Coff => 'e',
+            _ => 'e',
         }
     }
 
     fn layout(&self) -> Option<String> {
         let fixed = match self.arch {
-            "arc" => "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i32:32:32-f32:32:32-i64:32-f64:32-a:0:32-n32",
-            "avr" => "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
-            "bpf" | "bpfel" | "bpf_le" | "loongarch64" => "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-            "bpfeb" | "bpf_be" => "E-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
-            "csky" => "e-m:e-S32-p:32:32-i32:32:32-i64:32:32-f32:32:32-f64:32:32-v64:32:32-v128:32:32-a:0:32-Fi32-n32",
-            "hexagon" => {
+            Arch::Arc => "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i32:32:32-f32:32:32-i64:32-f64:32-a:0:32-n32",
+            Arch::Avr => "e-P1-p:16:8-i8:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16-a:8",
+            Arch::BpfEl | Arch::LoongArch64 => "e-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+            Arch::BpfEb => "E-m:e-p:64:64-i64:64-i128:128-n32:64-S128",
+            Arch::Csky => {
+                "e-m:e-S32-p:32:32-i32:32:32-i64:32:32-f32:32:32-f64:32:32-v64:32:32-v128:32:32-a:0:32-Fi32-n32"
+            }
+            Arch::Hexagon => {
                 "e-m:e-p:32:32:32-a:0-n16:32-i64:64:64-i32:32:32-i16:16:16-i1:8:8-f32:32:32-f64:64:64-\
                  v32:32:32-v64:64:64-v512:512:512-v1024:1024:1024-v2048:2048:2048"
             }
-            "lanai" => "E-m:e-p:32:32-i64:64-a:0:32-n32-S64",
-            "loongarch32" => "e-m:e-p:32:32-i64:64-n32-S128",
-            "m68k" => "E-m:e-p:32:16:32-i8:8:8-i16:16:16-i32:16:32-n8:16:32-a:0:16-S16",
-            "msp430" => "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
-            "nvptx" => "e-p:32:32-p6:32:32-p7:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
-            "nvptx64" => "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
-            "sparc" => "E-m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64",
-            "sparcel" => "e-m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64",
-            "sparcv9" | "sparc64" => "E-m:e-i64:64-i128:128-n32:64-S128",
-            "ve" => {
+            Arch::Lanai => "E-m:e-p:32:32-i64:64-a:0:32-n32-S64",
+            Arch::LoongArch32 => "e-m:e-p:32:32-i64:64-n32-S128",
+            Arch::M68k => "E-m:e-p:32:16:32-i8:8:8-i16:16:16-i32:16:32-n8:16:32-a:0:16-S16",
+            Arch::Msp430 => "e-m:e-p:16:16-i32:16-i64:16-f32:16-f64:16-a:8-n8:16-S16",
+            Arch::Nvptx => "e-p:32:32-p6:32:32-p7:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
+            Arch::Nvptx64 => "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
+            Arch::Sparc => "E-m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64",
+            Arch::SparcEl => "e-m:e-p:32:32-i64:64-i128:128-f128:64-n32-S64",
+            Arch::SparcV9 => "E-m:e-i64:64-i128:128-n32:64-S128",
+            Arch::Ve => {
                 "e-m:e-i64:64-n32:64-S128-v64:64:64-v128:64:64-v256:64:64-v512:64:64-v1024:64:64-\
                  v2048:64:64-v4096:64:64-v8192:64:64-v16384:64:64"
             }
-            "xcore" => "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i64:32-f64:32-a:0:32-n32",
-            "xtensa" => "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32",
-            arch if arch == "dxil" || arch.starts_with("dxilv") => {
+            Arch::XCore => "e-m:e-p:32:32-i1:8:32-i8:8:32-i16:16:32-i64:32-f64:32-a:0:32-n32",
+            Arch::Xtensa => "e-m:e-p:32:32-i8:8:32-i16:16:32-i64:64-n32",
+            Arch::Dxil => {
                 "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64-\
                  v48:16:16-v96:32:32-v192:64:64"
             }
@@ -123,94 +66,89 @@ impl<'a> Triple<'a> {
 
     fn computed_layout(&self) -> Option<String> {
         Some(match self.arch {
-            "i386" | "i486" | "i586" | "i686" | "i786" | "i886" | "i986" | "tce" | "tcele" => self.x86(false),
-            "x86_64" | "x86_64h" | "amd64" => self.x86(true),
-            "aarch64" | "aarch64_be" | "aarch64_32" | "aarch64_lfi" | "arm64" | "arm64e" | "arm64ec" | "arm64_32" => {
-                self.aarch64()
-            }
-            "powerpc" | "powerpcspe" | "powerpcle" | "ppc" | "ppcle" | "ppc32" | "ppc32le" => self.powerpc(false),
-            "powerpc64" | "powerpc64le" | "ppc64" | "ppc64le" | "ppu" => self.powerpc(true),
-            "riscv32" | "riscv32be" | "riscv64" | "riscv64be" => self.riscv(),
-            "s390x" | "systemz" => self.systemz(),
-            "wasm32" | "wasm64" => self.webassembly(),
-            "r600" => format!("e-m:e-p:32:32-{GPU_VECTORS}-v2048:2048-n32:64-S32-A5-G1"),
-            "amdgcn" => format!(
+            Arch::X86 | Arch::Tce | Arch::TceLe => self.x86(false),
+            Arch::X86_64 => self.x86(true),
+            Arch::Ppc | Arch::PpcLe => self.powerpc(false),
+            Arch::Ppc64 | Arch::Ppc64Le => self.powerpc(true),
+            Arch::SystemZ => self.systemz(),
+            Arch::R600 => format!("e-m:e-p:32:32-{GPU_VECTORS}-v2048:2048-n32:64-S32-A5-G1"),
+            Arch::AmdGcn => format!(
                 "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-\
                  p8:128:128:128:48-p9:192:256:256:32-{GPU_VECTORS}-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
             ),
-            arch if arch.starts_with("mips") => self.mips(),
-            arch if arch.starts_with("spir") => self.spirv(),
-            _ => self.arm()?,
+            Arch::Spir | Arch::Spir64 | Arch::Spirv | Arch::Spirv32 | Arch::Spirv64 => self.spirv(),
+            arch if arch.is_aarch64() => self.aarch64(),
+            arch if arch.is_arm() => self.arm(),
+            arch if arch.is_mips() => self.mips(),
+            arch if arch.is_riscv() => self.riscv(),
+            arch if arch.is_wasm() => self.webassembly(),
+            _ => return None,
         })
     }
 
     fn x86(&self, is_64_bit: bool) -> String {
-        let is_mcu = self.os_is(&["elfiamcu"]);
-        let is_msvc = self.is_windows() && !self.environment_is(&["gnu", "musl", "cygnus", "itanium", "coreclr"]);
-        let mangling = match self.mangling(self.desktop_format()) {
+        let is_mcu = self.os == Os::ElfIamcu;
+        let is_windows = self.os == Os::Win32;
+        let is_x32 = matches!(self.environment, Environment::GnuX32 | Environment::MuslX32);
+        let mangling = match self.mangling() {
             'w' if !is_64_bit => 'x',
             other => other,
         };
-        let pointer = if is_64_bit && !self.environment_is(&["gnux32", "muslx32"]) { "" } else { "-p:32:32" };
-        let wide_scalars = match (is_64_bit || self.is_windows(), is_mcu) {
+        let pointer = if is_64_bit && !is_x32 { "" } else { "-p:32:32" };
+        let wide_scalars = match (is_64_bit || is_windows, is_mcu) {
             (true, _) => "i64:64-i128:128",
             (false, true) => "i64:32-f64:32",
             (false, false) => "i128:128-f64:32:64",
         };
-        let long_double = match (is_mcu, is_64_bit || self.is_darwin() || is_msvc) {
+        let long_double = match (is_mcu, is_64_bit || self.os.is_darwin() || self.is_windows_msvc()) {
             (true, _) => "f128:32",
             (false, true) => "f80:128",
             (false, false) => "f80:32",
         };
         let native = if is_64_bit { "n8:16:32:64" } else { "n8:16:32" };
-        let stack = if is_mcu || !is_64_bit && self.is_windows() { "a:0:32-S32" } else { "S128" };
+        let stack = if is_mcu || !is_64_bit && is_windows { "a:0:32-S32" } else { "S128" };
         format!("e-m:{mangling}{pointer}-{SIZED_POINTERS}-{wide_scalars}-{long_double}-{native}-{stack}")
     }
 
     fn aarch64(&self) -> String {
-        let big_endian = self.arch.ends_with("_be");
-        let format = if big_endian { self.format_or(ObjectFormat::Elf) } else { self.desktop_format() };
+        let big_endian = self.arch == Arch::AArch64Be;
         let pointer = |is_32_bit| if is_32_bit { "-p:32:32" } else { "" };
-        let head = match format {
-            ObjectFormat::MachO => format!("e-m:o{}-{SIZED_POINTERS}", pointer(self.arch.ends_with("_32"))),
+        let head = match self.object_format {
+            ObjectFormat::MachO => format!("e-m:o{}-{SIZED_POINTERS}", pointer(self.arch == Arch::AArch64_32)),
             ObjectFormat::Coff => format!("e-m:w-{SIZED_POINTERS}-p:64:64-i32:32"),
             _ => {
-                let pointer = pointer(self.environment_is(&["gnu_ilp32"]));
+                let pointer = pointer(self.environment == Environment::GnuIlp32);
                 format!("{}-m:e{pointer}-{SIZED_POINTERS}-i8:8:32-i16:16:32", endianness(big_endian))
             }
         };
         head + "-i64:64-i128:128-n32:64-S128-Fn32"
     }
 
-    fn arm(&self) -> Option<String> {
-        let rest = ["arm", "thumb", "xscale"].iter().find_map(|family| self.arch.strip_prefix(family))?;
-        let little_endian_version = rest.strip_prefix("eb").or(rest.strip_suffix("eb"));
-        let big_endian = little_endian_version.is_some();
-        let version = little_endian_version.unwrap_or(rest);
-        if !matches!(version.as_bytes(), [] | [b'v', b'0'..=b'9', ..]) {
-            return None;
-        }
-        let format = if big_endian { self.format_or(ObjectFormat::Elf) } else { self.desktop_format() };
-        let is_eabi = self.environment_is(&["eabi", "gnueabi", "musleabi", "android", "ohos"]);
-        let is_apple_abi = format == ObjectFormat::MachO
+    fn arm(&self) -> String {
+        use Environment::*;
+        let big_endian = matches!(self.arch, Arch::ArmEb | Arch::ThumbEb);
+        let version = self.arch_name.split_once('v').map_or("", |(_, version)| version);
+        let is_eabi =
+            matches!(self.environment, Eabi | EabiHf | GnuEabi | GnuEabiHf | MuslEabi | MuslEabiHf | Android | OpenHos);
+        let is_apple_abi = self.object_format == ObjectFormat::MachO
             && !version.contains('m')
-            && !matches!(self.os, "" | "none" | "unknown")
-            && (!self.environment_is(&["eabi"]) || self.environment_is(&["eabihf"]));
-        let tail = if is_apple_abi && version == "v7k" {
+            && self.os != Os::Unknown
+            && self.environment != Eabi;
+        let tail = if is_apple_abi && version == "7k" {
             "i64:64-a:0:32-n32-S128"
-        } else if is_apple_abi || self.os_is(&["netbsd"]) && !is_eabi {
+        } else if is_apple_abi || self.os == Os::NetBsd && !is_eabi {
             "f64:32:64-v64:32:64-v128:32:128-a:0:32-n32-S32"
         } else {
             "i64:64-v128:64:128-a:0:32-n32-S64"
         };
-        Some(format!("{}-m:{}-p:32:32-Fi8-{tail}", endianness(big_endian), self.mangling(format)))
+        format!("{}-m:{}-p:32:32-Fi8-{tail}", endianness(big_endian), self.mangling())
     }
 
     fn mips(&self) -> String {
-        let endianness = endianness(!self.arch.ends_with("el"));
-        let is_n32 = self.environment_is(&["gnuabin32", "muslabin32"])
-            || self.arch.starts_with("mipsn32") && self.vendor.is_empty();
-        if !is_n32 && !self.arch.contains("64") && !self.arch.contains("n32") {
+        let endianness = endianness(matches!(self.arch, Arch::Mips | Arch::Mips64));
+        let is_n32 = matches!(self.environment, Environment::GnuAbiN32 | Environment::MuslAbiN32)
+            || self.arch_name.starts_with("mipsn32") && self.vendor_name.is_empty();
+        if !is_n32 && matches!(self.arch, Arch::Mips | Arch::MipsEl) {
             return format!("{endianness}-m:m-p:32:32-i8:8:32-i16:16:32-i64:64-n32-S64");
         }
         let pointer = if is_n32 { "-p:32:32" } else { "" };
@@ -218,25 +156,14 @@ impl<'a> Triple<'a> {
     }
 
     fn powerpc(&self, is_64_bit: bool) -> String {
-        let big_endian = !self.arch.ends_with("le");
-        let is_aix = self.os_is(&["aix"]);
-        let format = self.format_or(match (big_endian, is_aix, self.is_darwin()) {
-            (true, true, _) => ObjectFormat::XCoff,
-            (true, _, true) => ObjectFormat::MachO,
-            _ => ObjectFormat::Elf,
-        });
-        let is_modern_freebsd = self.os.strip_prefix("freebsd").is_some_and(|version| {
-            version
-                .split('.')
-                .next()
-                .and_then(|major| major.parse().ok())
-                .is_none_or(|major: u32| major == 0 || major >= 13)
-        });
-        let is_elf_v2 = is_modern_freebsd || self.os_is(&["openbsd"]) || self.environment_is(&["musl", "ohos"]);
+        let big_endian = matches!(self.arch, Arch::Ppc | Arch::Ppc64);
+        let is_aix = self.os == Os::Aix;
+        let is_modern_freebsd = self.os == Os::FreeBsd && matches!(self.os_version().0, 0 | 13..);
+        let is_elf_v2 = is_modern_freebsd || self.os == Os::OpenBsd || self.environment.is_musl();
         let has_function_descriptors = is_aix || is_64_bit && big_endian && !is_elf_v2;
 
-        let mut layout = format!("{}-m:{}", endianness(big_endian), self.mangling(format));
-        if !is_64_bit || self.os_is(&["lv2"]) {
+        let mut layout = format!("{}-m:{}", endianness(big_endian), self.mangling());
+        if !is_64_bit || self.os == Os::Lv2 {
             layout += "-p:32:32";
         }
         layout += match (has_function_descriptors, is_64_bit) {
@@ -248,42 +175,40 @@ impl<'a> Triple<'a> {
         if is_aix {
             layout += "-f64:32:64";
         }
-        if is_64_bit && self.os_is(&["aix", "linux"]) {
+        if is_64_bit && matches!(self.os, Os::Aix | Os::Linux) {
             layout += "-S128-v256:256:256-v512:512:512";
         }
         layout
     }
 
     fn riscv(&self) -> String {
-        if self.format_or(ObjectFormat::Elf) == ObjectFormat::MachO {
+        if self.object_format == ObjectFormat::MachO {
             return "e-m:o-p:32:32-i64:64-n32-S128".to_owned();
         }
-        let sizes = if self.arch.contains("64") { "p:64:64-i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
-        format!("{}-m:e-{sizes}-S128", endianness(self.arch.ends_with("be")))
+        let is_64_bit = matches!(self.arch, Arch::RiscV64 | Arch::RiscV64Be);
+        let sizes = if is_64_bit { "p:64:64-i64:64-i128:128-n32:64" } else { "p:32:32-i64:64-n32" };
+        format!("{}-m:e-{sizes}-S128", endianness(matches!(self.arch, Arch::RiscV32Be | Arch::RiscV64Be)))
     }
 
     fn spirv(&self) -> String {
-        let is_logical = self.arch == "spirv" || self.arch.starts_with("spirv1.");
-        let pointer = if self.arch.starts_with("spirv32") { "-p:32:32" } else { "" };
+        let pointer = if self.arch == Arch::Spirv32 { "-p:32:32" } else { "" };
         let tail = match self.vendor {
-            _ if is_logical => "n8:16:32:64-G10",
-            "amd" if pointer.is_empty() && self.os_is(&["amdhsa"]) => "n32:64-S32-G1-P4-A0",
-            "intel" if pointer.is_empty() => "n8:16:32:64-G1-P9-A0",
+            _ if self.arch == Arch::Spirv => "n8:16:32:64-G10",
+            Vendor::Amd if pointer.is_empty() && self.os == Os::AmdHsa => "n32:64-S32-G1-P4-A0",
+            Vendor::Intel if pointer.is_empty() => "n8:16:32:64-G1-P9-A0",
             _ => "n8:16:32:64-G1",
         };
         format!("e{pointer}-{GPU_VECTORS}-{tail}")
     }
 
     fn systemz(&self) -> String {
-        let (format, pointer) =
-            if self.os_is(&["zos"]) { (ObjectFormat::Goff, "-p1:32:32") } else { (ObjectFormat::Elf, "") };
-        let mangling = self.mangling(self.format_or(format));
+        let (mangling, pointer) = (self.mangling(), if self.os == Os::Zos { "-p1:32:32" } else { "" });
         format!("E-m:{mangling}{pointer}-i1:8:16-i8:8:16-i64:64-f128:64-v128:64-a:8:16-n32:64")
     }
 
     fn webassembly(&self) -> String {
-        let bits = if self.arch == "wasm64" { 64 } else { 32 };
-        let long_double = if self.os_is(&["emscripten"]) { "-f128:64" } else { "" };
+        let bits = if self.arch == Arch::Wasm64 { 64 } else { 32 };
+        let long_double = if self.os == Os::Emscripten { "-f128:64" } else { "" };
         format!("e-m:e-p:{bits}:{bits}-p10:8:8-p20:8:8-i64:64-i128:128{long_double}-n32:64-S128-ni:1:10:20")
     }
 }

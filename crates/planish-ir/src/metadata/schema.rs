@@ -376,7 +376,7 @@ node_kinds! {
         node(TemplateParams), string(Identifier), node(Discriminator), node(DataLocation),
         node(Associated), node(Allocated), field(Rank, SignedOrRef), node(Annotations),
         node(Specification), named(EnumKind, &dwarf::ENUM_KINDS, 1).default(ABSENT),
-        bits(BitStride),
+        node(BitStride),
     } [
         File, Scope, Name, Size, Offset, BaseType, Elements, VtableHolder, TemplateParams,
         Identifier, Discriminator, DataLocation, Associated, Allocated, Rank, Annotations,

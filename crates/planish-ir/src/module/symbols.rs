@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{Function, GlobalData, GlobalKind};
-use crate::{AttrList, Body, Const, Context, Global, Md, Str, print};
+use crate::{AttrList, Body, Const, Context, Global, Md, Str, Triple, print};
 
 /// A module's globals and module-wide facts, without the bodies. It dereferences to the [`Context`].
 ///
@@ -199,9 +199,15 @@ impl Symbols {
         variable.initializer.filter(|_| data.linkage != super::Linkage::Appending && !self.is_interposable(global))
     }
 
+    /// The target that [`Self::triple`] names. Each call parses it, so ask once, outside any loop.
+    pub fn target(&self) -> Triple<'_> {
+        Triple::new(self.str(self.triple))
+    }
+
     /// Whether the name of the target's architecture starts with one of `prefixes`, such as `x86_64` or `arm`.
     pub fn has_arch(&self, prefixes: &[&str]) -> bool {
-        prefixes.iter().any(|prefix| self.str(self.triple).starts_with(prefix.as_bytes()))
+        let name = self.target().arch_name;
+        prefixes.iter().any(|prefix| name.starts_with(prefix))
     }
 
     /// The nodes of the named metadata `name`; none if there is no such list.

@@ -274,8 +274,8 @@ fn make_tail_call(body: &mut Body, symbols: &Symbols, transfer: Inst) {
     let call = if body.op(transfer).is_terminator() { invoke_to_call(body, transfer) } else { transfer };
     let Op::Call(info, _) = body.op(call) else { unreachable!("it is a call") };
     // These targets cannot promise it.
-    let is_refused =
-        ["wasm", "powerpc", "ppc", "mips"].iter().any(|name| symbols.str(symbols.triple).starts_with(name.as_bytes()));
+    let arch = symbols.target().arch;
+    let is_refused = arch.is_wasm() || arch.is_ppc() || arch.is_mips();
     leave_at(body, body.next_inst(call).expect("a call ends no block"), Op::Ret, &[]);
     body.set_op(call, Op::Call(info, Some(if is_refused { TailKind::Tail } else { TailKind::MustTail })));
 }

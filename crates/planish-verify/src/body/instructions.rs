@@ -77,10 +77,8 @@ impl BodyChecker<'_, '_> {
         let (body, cx) = (self.body, self.cx);
         require!(cx.is_sized(slot.ty), "an `alloca` needs a type that has a size");
         require!(cx.target_types_allow(slot.ty, TargetProperties::LOCAL), "an `alloca` cannot hold this target type");
-        let triple = cx.str(cx.triple);
-        let is_amdgpu = triple.starts_with(b"amdgcn") || triple.starts_with(b"r600");
         require!(
-            !is_amdgpu || body.ty(inst) == Type::ptr(AMDGPU_PRIVATE),
+            !self.checker.arch.is_amdgpu() || body.ty(inst) == Type::ptr(AMDGPU_PRIVATE),
             "on AMDGPU, an `alloca` must be in address space {AMDGPU_PRIVATE}"
         );
         if !slot.swifterror {

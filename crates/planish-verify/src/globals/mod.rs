@@ -4,7 +4,8 @@ mod function;
 mod variable;
 
 use planish_ir::{
-    Const, ConstKind, DllStorage, Global, GlobalData, GlobalKind, Linkage, Md, MdKind, Symbols, Visibility,
+    Const, ConstKind, DllStorage, Global, GlobalData, GlobalKind, Linkage, Md, MdKind, ObjectFormat, Symbols,
+    Visibility,
 };
 use rustc_hash::FxHashSet;
 
@@ -62,7 +63,8 @@ fn check_linking(cx: &Symbols, global: Global, data: &GlobalData) -> Check {
         require!(!is_undefined_for_linker(cx, global), "a declaration cannot be in a comdat");
         let is_private = |leader| cx.global(leader).linkage == Linkage::Private;
         require!(
-            !(makes_coff(cx.str(cx.triple)) && cx.global_named(cx.str(comdat.name)).is_some_and(is_private)),
+            !(cx.global_named(cx.str(comdat.name)).is_some_and(is_private)
+                && cx.target().object_format == ObjectFormat::Coff),
             "in COFF, the global that names a comdat cannot be `private`"
         );
     }
@@ -76,12 +78,6 @@ fn check_linking(cx: &Symbols, global: Global, data: &GlobalData) -> Check {
         None => {}
     }
     Ok(())
-}
-
-fn makes_coff(triple: &[u8]) -> bool {
-    let is_windows = |part: &[u8]| ["win", "mingw", "cygwin", "uefi"].iter().any(|os| part.starts_with(os.as_bytes()));
-    let other_format = triple.ends_with(b"elf") || triple.ends_with(b"macho") || triple.ends_with(b"xcoff");
-    !other_format && (triple.ends_with(b"coff") || triple.split(|&byte| byte == b'-').any(is_windows))
 }
 
 fn check_alias(cx: &Symbols, global: Global, data: &GlobalData, aliasee: Const) -> Check {
