@@ -1,6 +1,7 @@
 //! Checking a rule by trying every input at small widths.
 
-use planish_ir::{BinOp, Int};
+use planish_eval::integer::division_is_undefined;
+use planish_ir::Int;
 
 use crate::{Fact, Kind, Operator, Rule, Term};
 
@@ -100,12 +101,7 @@ impl Term {
     /// Whether it is a division with undefined behaviour.
     fn traps(&self, values: &[Option<Int>]) -> bool {
         let Kind::Apply(Operator::Binary(op)) = self.kind else { return false };
-        let overflows = |divisor: &Int| {
-            matches!(op, BinOp::SDiv | BinOp::SRem)
-                && divisor.is_all_ones()
-                && self.arg(0, values).is_none_or(Int::is_signed_min)
-        };
-        op.is_division() && self.arg(1, values).is_none_or(|divisor| divisor.is_zero() || overflows(divisor))
+        op.is_division() && division_is_undefined(op, self.arg(0, values), self.arg(1, values))
     }
 }
 

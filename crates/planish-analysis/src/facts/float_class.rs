@@ -1,9 +1,9 @@
 //! The classes that a floating-point value may be in.
 
+use planish_eval::float::class_of;
 use planish_ir::{BinOp, CastOp, Flags, FloatKind, FpClass, Inst, Intrinsic, Op, Value};
 
 use super::{Facts, MAX_DEPTH};
-use crate::fold::class_of;
 use crate::pattern::Patterns;
 
 const POSITIVE: FpClass =

@@ -9,7 +9,6 @@ mod intrinsic;
 mod load;
 
 pub(crate) use address::ConstAddress;
-pub(crate) use intrinsic::class_of;
 use planish_ir::{
     AttrKind, BinOp, CastOp, Const, ConstKind, ExprOp, Flags, Float, FloatKind, Global, Int, Op, Symbols, Type,
 };

@@ -175,17 +175,9 @@ pub(super) fn lane_bits(ty: Type) -> u32 {
     ty.int_width().unwrap_or(if ty == Type::FLOAT { 32 } else { 64 })
 }
 
-/// How many operands of `intrinsic` become vectors, if it works on each lane alone and gives the bits that it gives
-/// for a scalar.
+/// How many operands of `intrinsic` become vectors, if it has a vector form that gives the bits of the scalar one.
 pub(super) fn lanewise_arity(intrinsic: Intrinsic) -> Option<usize> {
-    use Intrinsic as I;
-    Some(match intrinsic {
-        I::ABS | I::BITREVERSE | I::BSWAP | I::CTLZ | I::CTPOP | I::CTTZ | I::FPTOSI_SAT | I::FPTOUI_SAT => 1,
-        I::CEIL | I::FABS | I::FLOOR | I::NEARBYINT | I::RINT | I::ROUND | I::ROUNDEVEN | I::SQRT | I::TRUNC => 1,
-        I::SMAX | I::SMIN | I::UMAX | I::UMIN | I::SADD_SAT | I::SSUB_SAT | I::UADD_SAT | I::USUB_SAT => 2,
-        I::COPYSIGN | I::MAXIMUM | I::MAXIMUMNUM | I::MAXNUM | I::MINIMUM | I::MINIMUMNUM | I::MINNUM => 2,
-        I::SCMP | I::UCMP => 2,
-        I::FMA | I::FMULADD | I::FSHL | I::FSHR => 3,
-        _ => return None,
-    })
+    // Code generators expand these two into much more than one instruction.
+    let is_expanded = matches!(intrinsic, Intrinsic::LDEXP | Intrinsic::IS_FPCLASS);
+    planish_eval::intrinsic::lanewise_arity(intrinsic).filter(|_| !is_expanded)
 }
