@@ -2,10 +2,11 @@
 //!
 //! A loader calls [`upgrade`] or [`upgrade_bitcode`] on a module that is complete but not yet verified.
 //! What is malformed is left for the verifier, or is an [`Error`]. The instructions of a current module
-//! are not even visited.
+//! are not even visited, unless it has coroutines.
 
 mod attributes;
 mod branch_protection;
+mod coroutines;
 mod data_layout;
 mod debug_intrinsics;
 mod globals;
@@ -79,6 +80,7 @@ fn upgrade_from(module: &mut Module, source: Source, undeclared: &[Global]) -> R
     debug_intrinsics::erase_declarations(module);
     instructions::upgrade(module, source);
     intrinsics::upgrade(module, source, undeclared)?;
+    coroutines::upgrade(module);
     module_flags::upgrade(module);
     nvvm_annotations::upgrade(module);
     globals::upgrade_sections(module);

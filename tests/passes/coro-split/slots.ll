@@ -38,31 +38,3 @@ end:
   call void @llvm.coro.end(ptr null, i1 false, token none)
   ret void
 }
-
-declare i32 @personality(...)
-
-; With no final suspension, a coroutine that has thrown must not be destroyed as if at its latest one.
-; CHECK-LABEL: define internal fastcc void @only_throws.resume(
-; CHECK: landingpad
-; CHECK: store ptr null, ptr %0
-; CHECK: store i32 0
-; CHECK-NEXT: resume
-define void @only_throws(ptr %memory) presplitcoroutine personality ptr @personality {
-entry:
-  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
-  %frame = call ptr @llvm.coro.begin(token %id, ptr %memory)
-  %first = call i8 @llvm.coro.suspend(token none, i1 false)
-  switch i8 %first, label %end [ i8 0, label %loop ]
-loop:
-  invoke void @show(ptr null) to label %yield unwind label %thrown
-yield:
-  %later = call i8 @llvm.coro.suspend(token none, i1 false)
-  switch i8 %later, label %end [ i8 0, label %loop ]
-thrown:
-  %exception = landingpad { ptr, i32 } cleanup
-  call void @llvm.coro.end(ptr null, i1 true, token none)
-  resume { ptr, i32 } %exception
-end:
-  call void @llvm.coro.end(ptr null, i1 false, token none)
-  ret void
-}

@@ -55,6 +55,7 @@ impl Frame {
         let all_slots: Vec<Inst> = body.all_insts().filter(|&inst| slots::is_slot(body, inst)).collect();
         slots::recompute_addresses(body, &DomTree::new(body), shape.begin, &all_slots);
         let (body, liveness) = (&*body, Liveness::new(body, shape));
+        slots::check_return_object(body, shape, &liveness, &all_slots)?;
         let cannot_keep =
             |inst| format!("`{}` is needed after a suspension, but has no fixed size", print::inst(body, inst));
         let most = shape.given_align.unwrap_or(Align::from_log2(32).expect("it is the greatest"));
@@ -121,13 +122,22 @@ impl Frame {
     }
 
     /// Says, just before `before`, that the coroutine is at the suspension `number`, and whether it is done.
-    pub(super) fn record_state(&self, body: &mut Body, shape: &Shape, before: Inst, number: usize, is_done: bool) {
+    pub(super) fn record_state(
+        &self,
+        body: &mut Body,
+        shape: &Shape,
+        before: Inst,
+        number: Option<usize>,
+        is_done: bool,
+    ) {
         let (cx, builder) = (body.shared_cx(), &mut body.before(before));
         if is_done {
             Entry::Resume.store(builder, shape.begin.into(), cx.zero(Type::PTR));
         }
-        let address = field(builder, shape.begin.into(), self.index_offset);
-        builder.store(cx.int(INDEX, number as i64), address, cx.abi_align(INDEX));
+        if let Some(number) = number {
+            let address = field(builder, shape.begin.into(), self.index_offset);
+            builder.store(cx.int(INDEX, number as i64), address, cx.abi_align(INDEX));
+        }
     }
 
     /// Stores each value, and moves each slot. There must be no edges yet that resume the coroutine.

@@ -8,6 +8,8 @@ use super::shape::Shape;
 pub(super) struct Liveness {
     /// For each block where execution goes on, the number of its suspension.
     continuations: FxHashMap<Block, usize>,
+    /// The continuations that follow an exception, when no variable of the body is alive.
+    after_unwinding: FxHashSet<Block>,
     /// The blocks that a resumed coroutine never enters: the ends, and the ramp's side of a branch on being in it.
     ramp_only: FxHashSet<Block>,
     /// The ends, and all that follows them. The frame may be gone there.
@@ -22,7 +24,9 @@ impl Liveness {
             pending.extend(body.successors(block).filter(|&next| past_end.insert(next)));
         }
         let ramp_only = ends.into_iter().chain(shape.ramp_sides(body)).collect();
-        Self { continuations: shape.continuations(body).zip(0..).collect(), ramp_only, past_end }
+        let added = shape.suspensions.iter().filter(|suspension| suspension.unwinding_end.is_some());
+        let after_unwinding = added.map(|suspension| body.block_of(suspension.outcome)).collect();
+        Self { continuations: shape.continuations(body).zip(0..).collect(), after_unwinding, ramp_only, past_end }
     }
 
     pub(super) fn is_past_end(&self, block: Block) -> bool {
@@ -60,12 +64,30 @@ impl Liveness {
         let mut pending: Vec<Block> = starts.iter().filter(is_open).map(|&start| body.block_of(start)).collect();
         let mut seen = FxHashSet::default();
         while let Some(block) = pending.pop() {
-            if body.successors(block).any(|next| self.continuations.contains_key(&next)) {
-                return true;
+            for next in body.successors(block).filter(|next| !self.after_unwinding.contains(next)) {
+                if self.continuations.contains_key(&next) {
+                    return true;
+                }
+                if !last_stops.contains_key(&next) && seen.insert(next) {
+                    pending.push(next);
+                }
             }
-            pending.extend(body.successors(block).filter(|next| !last_stops.contains_key(next) && seen.insert(*next)));
         }
         false
+    }
+
+    /// The blocks that the resume and destroy functions can run without an exception.
+    pub(super) fn resumed_blocks(&self, body: &Body) -> FxHashSet<Block> {
+        let mut pending: Vec<Block> =
+            self.continuations.keys().copied().filter(|block| !self.after_unwinding.contains(block)).collect();
+        let mut blocks = FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            let is_pad = body.first_non_phi(block).is_some_and(|first| body.op(first).is_exception_pad());
+            if !is_pad && !self.ramp_only.contains(&block) && blocks.insert(block) {
+                pending.extend(body.successors(block));
+            }
+        }
+        blocks
     }
 }
 

@@ -3,7 +3,7 @@
 //! A coroutine becomes three functions over one heap frame: the ramp, which keeps its name and runs up to the first
 //! suspension; `.resume`; and `.destroy`. Its [`shape`] is found, and [`liveness`] tells which values and stack
 //! [`slots`] outlast a suspension. Those move to the [`frame`], and [`split`] makes the functions. [`handles`] lowers
-//! what any function can do with a coroutine's handle.
+//! what any function can do with a coroutine's handle, and [`unwind`] prepares for destroying one that has thrown.
 
 mod frame;
 mod handles;
@@ -11,6 +11,7 @@ mod liveness;
 mod shape;
 mod slots;
 mod split;
+mod unwind;
 
 use planish_ir::{Body, Global, Inst, Intrinsic, Module, print};
 use planish_pass::{ModuleCx, ModulePass, PassError, Registry};

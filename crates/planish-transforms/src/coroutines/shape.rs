@@ -3,8 +3,8 @@
 use planish_analysis::Object;
 use planish_ir::{Align, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, Op, Position, Symbols, Type, Value};
 
-use super::calls_in;
 use super::handles::{self, Entry};
+use super::{calls_in, unwind};
 
 /// What a suspension gives in the function that it suspends, as opposed to one that resumes or destroys it.
 const SUSPENDED: i64 = -1;
@@ -32,6 +32,8 @@ pub(super) struct Suspension {
     /// The phi that says how execution came to its block, which is where it goes on.
     pub(super) outcome: Inst,
     pub(super) is_final: bool,
+    /// The unwinding end for which [`unwind`] added it, if the source has no such suspension.
+    pub(super) unwinding_end: Option<Inst>,
 }
 
 /// The `llvm.coro.begin` of `body` itself. One whose `llvm.coro.id` lists functions is from a coroutine split before.
@@ -47,6 +49,11 @@ fn own_begins(body: &Body) -> impl Iterator<Item = Inst> {
 
 pub(super) fn is_unsplit(body: &Body) -> bool {
     own_begins(body).next().is_some()
+}
+
+/// The funclet that `inst` names, if it is a call in one.
+pub(super) fn funclet_pad(body: &Body, inst: Inst) -> Option<Value> {
+    body.call(inst)?.bundle("funclet")?.operands.next()
 }
 
 pub(super) fn unsupported(called: Intrinsic) -> String {
@@ -85,6 +92,7 @@ impl Shape {
             questions: Vec::new(),
         };
 
+        let added = unwind::add_suspensions(body, symbols, begin)?;
         let dom = DomTree::new(body);
         let placed = |(call, called)| (call, called, dom.dominates_inst(body, begin, call));
         let calls: Vec<(Inst, Intrinsic, bool)> = calls_in(body).into_iter().map(placed).collect();
@@ -111,6 +119,9 @@ impl Shape {
                 }
                 _ => handles::lower(body, symbols, call, called),
             }
+        }
+        for suspension in &mut shape.suspensions {
+            suspension.unwinding_end = added.iter().find(|&&(_, save)| save == suspension.save).map(|&(end, _)| end);
         }
         if shape.questions.iter().any(|&(_, called)| called == I::CORO_ALIGN) {
             shape.given_align = None;
@@ -150,7 +161,7 @@ impl Suspension {
         let outcome =
             body.at(Position::Start(continuation)).phi(Type::I8, &[(symbols.int(Type::I8, SUSPENDED).into(), head)]);
         body.replace_and_erase(suspend, outcome);
-        Ok(Self { save, outcome, is_final })
+        Ok(Self { save, outcome, is_final, unwinding_end: None })
     }
 }
 

@@ -6,11 +6,12 @@
 use std::rc::Rc;
 
 use planish_ir::{
-    AttrKind, Body, CastOp, Const, DomTree, Inst, Intrinsic, MdKind, Op, Position, Symbols, Type, Use, Value,
+    AttrKind, Block, Body, CastOp, Const, DomTree, Inst, Intrinsic, MdKind, Op, Position, Symbols, Type, Use, Value,
 };
 use rustc_hash::FxHashSet;
 
 use super::liveness::Liveness;
+use super::shape::Shape;
 use crate::utils::{Promoter, promotable_type};
 
 /// Makes values of the slots that are only loaded and stored. The frame then holds only what is live.
@@ -115,6 +116,30 @@ pub(super) fn outlasts_suspension(
     uses.addresses.iter().any(|address| spilled.contains(address))
         || !uses.captures.is_empty() && is_held_across()
         || !liveness.before(body, reads(), &uses.overwrites).is_empty()
+}
+
+/// Refuses a coroutine whose resumed code destroys the proxy that the ramp converts to the return object. Clang 22
+/// writes that, and the loader corrects it, but only as long as no other optimizer has changed the code.
+pub(super) fn check_return_object(
+    body: &Body,
+    shape: &Shape,
+    liveness: &Liveness,
+    slots: &[Inst],
+) -> Result<(), String> {
+    let conversions: Vec<Block> = shape.ramp_sides(body).collect();
+    for &slot in slots.iter().filter(|&&slot| body.attachment(slot, MdKind::CORO_OUTSIDE_FRAME).is_some()) {
+        let captures = Uses::of(body, slot, None).captures;
+        if !captures.iter().any(|&user| conversions.contains(&body.block_of(user))) {
+            continue;
+        }
+        let resumed = liveness.resumed_blocks(body);
+        if captures.iter().any(|&user| body.call(user).is_some() && resumed.contains(&body.block_of(user))) {
+            return Err("it uses the result of get_return_object after the ramp has returned; give Planish the IR as \
+                        clang writes it, with -Xclang -disable-llvm-passes"
+                .into());
+        }
+    }
+    Ok(())
 }
 
 /// The lifetime markers of `slot`, if a suspension can come between them. A resumed coroutine would skip the start.

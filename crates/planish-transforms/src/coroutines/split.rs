@@ -14,7 +14,7 @@ use planish_ir::{
 
 use super::frame::{Frame, INDEX, Moved};
 use super::handles::{Entry, field};
-use super::shape::Shape;
+use super::shape::{Shape, Suspension, funclet_pad};
 use super::slots;
 use crate::clone::{ArgSource, CloneMap, clone_with_signature};
 use crate::utils::{
@@ -69,13 +69,17 @@ impl Joined {
             shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
         let moved = frame.fill(body, symbols, shape.begin)?;
         for (number, suspension) in shape.suspensions.iter().enumerate() {
-            frame.record_state(body, &shape, suspension.save, number, suspension.is_final);
+            frame.record_state(body, &shape, suspension.save, Some(number), suspension.is_final);
             body.erase(suspension.save);
         }
-        // A coroutine that can end only by throwing has no final suspension. Destroying it at its first one then does the
-        // same job, as no variable of its body is alive there.
-        let last = shape.suspensions.iter().position(|suspension| suspension.is_final).unwrap_or(0);
-        shape.unwinding_ends.iter().for_each(|&end| frame.record_state(body, &shape, end, last, true));
+        // Where an unwinding end has no suspension of its own, LLVM defines the coroutine to be at the final one.
+        let is_final = |suspension: &Suspension| suspension.is_final && suspension.unwinding_end.is_none();
+        let last = shape.suspensions.iter().position(is_final);
+        for &end in &shape.unwinding_ends {
+            if shape.suspensions.iter().all(|suspension| suspension.unwinding_end != Some(end)) {
+                frame.record_state(body, &shape, end, last, true);
+            }
+        }
 
         let start = body.entry();
         let (entry, dispatch) = (body.insert_block_before(start), body.insert_block_before(start));
@@ -140,8 +144,7 @@ impl Joined {
         }
 
         for end in shape.unwinding_ends.iter().map(|&end| map.inst(end)) {
-            let pad = body.call(end).and_then(|call| call.bundle("funclet")?.operands.next());
-            match pad {
+            match funclet_pad(body, end) {
                 Some(pad) => leave_at(body, end, Op::CleanupRet, &[pad]),
                 None => body.erase(end),
             }

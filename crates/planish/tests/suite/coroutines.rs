@@ -27,3 +27,10 @@ fn a_slot_of_unknown_size_cannot_outlast_a_suspension() {
     }";
     planish(&["-S", "-O1"], module).fails_with("is needed after a suspension, but has no fixed size");
 }
+
+#[test]
+fn a_return_proxy_that_another_optimizer_left_to_the_destroy_function_is_refused() {
+    let module = include_str!("../../../../tests/passes/coro-split/return-proxy.ll");
+    let optimized = module.replace("br i1 %is_active, label %action, label %done", "br label %action");
+    planish(&["-S", "-O2"], &optimized).fails_with("uses the result of get_return_object after the ramp has returned");
+}
