@@ -27,10 +27,11 @@ type Fill<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
 /// followed, and a device, a pipe or a name such as `/dev/stdout` is written to as it is.
 pub fn write_file(path: impl AsRef<Path>, fill: impl Fn(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let target = match resolve(path.as_ref()) {
-        // Opening these anew would lose their position, and what `>>` meant to keep.
+        // These go through `std`, to stay in order with what it has buffered.
         Target::Descriptor(1) => return fill(&mut io::stdout()).and_then(|()| io::stdout().flush()),
         Target::Descriptor(2) => return fill(&mut io::stderr()),
-        Target::Descriptor(_) => return fill(&mut File::create(path)?),
+        Target::Descriptor(number) => return write_to_descriptor(number, &fill),
+        Target::ForeignDescriptor => return fill(&mut File::options().append(true).open(path)?),
         Target::Path(target) => target,
     };
     // Opening what is there checks that we may write it, and changes nothing.
@@ -50,20 +51,50 @@ pub fn write_file(path: impl AsRef<Path>, fill: impl Fn(&mut dyn Write) -> io::R
 
 enum Target {
     /// A file that the process already has open.
-    Descriptor(u32),
+    Descriptor(i32),
+    /// A file that another process has open. Replacing it would lose what that process writes later.
+    ForeignDescriptor,
     Path(PathBuf),
 }
 
 /// Where `path` leads, even if nothing is there yet. Replacing that file keeps the links to it.
 fn resolve(path: &Path) -> Target {
-    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let descriptor = |step: &PathBuf| {
-        let number = ["/dev/fd", "/proc/self/fd"].iter().find_map(|folder| step.strip_prefix(folder).ok())?;
-        number.to_str()?.parse().ok()
-    };
-    let mut steps: Vec<_> = std::iter::successors(Some(path.to_owned()), follow).take(MAX_LINKS).collect();
-    let open = steps.iter().find_map(descriptor);
-    open.map_or_else(|| Target::Path(steps.pop().unwrap_or_default()), Target::Descriptor)
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if let Some(descriptor) = as_descriptor(&path) {
+            return descriptor;
+        }
+        let Ok(link) = fs::read_link(&path) else { break };
+        path = folder_of(&path).join(link);
+    }
+    Target::Path(path)
+}
+
+/// Recognizes `/dev/fd/N`, `/proc/PID/fd/N` and `/proc/PID/task/TID/fd/N`, however their folder is spelled.
+fn as_descriptor(path: &Path) -> Option<Target> {
+    let number = path.file_name()?.to_str()?.parse().ok().filter(|&number| number >= 0)?;
+    // `/dev/fd` is a dangling link where `/proc` is not mounted.
+    let folder = fs::canonicalize(folder_of(path)).unwrap_or_else(|_| folder_of(path).to_owned());
+    if folder == Path::new("/dev/fd") {
+        return Some(Target::Descriptor(number));
+    }
+    if !folder.starts_with("/proc") || !folder.ends_with("fd") {
+        return None;
+    }
+    let process = fs::canonicalize("/proc/self").unwrap_or_else(|_| "/proc/self".into());
+    Some(if folder.starts_with(process) { Target::Descriptor(number) } else { Target::ForeignDescriptor })
+}
+
+/// Opening `/dev/fd/N` would lose the descriptor's position and its mode, such as that of `>>`. A duplicate shares them.
+#[cfg(unix)]
+fn write_to_descriptor(number: i32, fill: Fill) -> io::Result<()> {
+    let duplicate = filedescriptor::FileDescriptor::dup(&number);
+    fill(&mut duplicate.map_err(|_| io::Error::other(format!("file descriptor {number} is not open")))?)
+}
+
+#[cfg(not(unix))]
+fn write_to_descriptor(_: i32, _: Fill) -> io::Result<()> {
+    Err(ErrorKind::Unsupported.into())
 }
 
 fn replace(target: &Path, old: Option<&Metadata>, fill: Fill) -> io::Result<()> {

@@ -194,6 +194,30 @@ fn devices_and_pipes_are_written_to_as_they_are() {
 }
 
 #[test]
+fn a_descriptor_keeps_its_contents_and_its_position() {
+    let folder = Folder::new();
+    folder.run("ln -s /dev/fd/3 link; ln -s /dev/fd descriptors").succeeds();
+    let names = ["/dev/fd/3", "/proc/self/fd/3", "/proc/thread-self/fd/3", "/dev/../dev/fd/3", "link", "descriptors/3"];
+    for name in names.into_iter().chain(["/dev/stdout >&3", "/dev/stderr 2>&3", "/dev/stdin <&3"]) {
+        for redirection in [">", ">>"] {
+            let commands = format!(r#"echo before >&3; "$PLANISH" in.ll -S -o {name}; echo after >&3"#);
+            folder.run(&format!("rm -f log; {{ {commands}; }} 3{redirection}log")).succeeds();
+            let log = folder.read("log");
+            let module = log.strip_prefix("before\n").and_then(|rest| rest.strip_suffix("after\n"));
+            assert!(module.is_some_and(is_whole), "{name} with {redirection}");
+        }
+    }
+
+    folder.run(r#""$PLANISH" in.ll -S -o /dev/fd/3 3<old"#).fails_with("cannot write /dev/fd/3");
+    folder.run(r#""$PLANISH" in.ll -S -o /dev/fd/99"#).fails_with("file descriptor 99 is not open");
+    assert_eq!(folder.read("old"), OLD);
+
+    // This one is the shell's.
+    folder.run(r#"exec 3>>old; "$PLANISH" in.ll -S -o /proc/$$/fd/3 && echo after >&3"#).succeeds();
+    assert!(folder.read("old").strip_prefix(OLD).and_then(|rest| rest.strip_suffix("after\n")).is_some_and(is_whole));
+}
+
+#[test]
 fn a_symbolic_link_is_followed_and_stays() {
     let folder = Folder::new();
     fs::create_dir(folder.path("links")).unwrap();
