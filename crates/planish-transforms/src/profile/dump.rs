@@ -15,8 +15,8 @@
 //! therefore appended in one write, and cannot mix with that of another process.
 
 use planish_ir::{
-    Align, AttrKind, AttrList, BinOp, Builder, CallInfo, Const, Flags, GlobalData, GlobalKind, Inst, IntPredicate,
-    Linkage, Module, Op, Type, Value, Variable,
+    Align, AttrKind, AttrList, BinOp, Builder, CallInfo, Const, Environment, Flags, Global, GlobalData, GlobalKind,
+    Inst, IntPredicate, Intrinsic, Linkage, Module, Op, Os, Type, Value, Variable,
 };
 use planish_pass::PassError;
 
@@ -93,10 +93,7 @@ pub(super) fn add_writer(module: &mut Module, array: Const, records: &[(&str, Ha
     let [variable, default_path, mode, format, headings] =
         ["PLANISH_PROFILE_FILE", DEFAULT_PATH, "ab", "%s%llu\n", &headings].map(|text| add_string(module, text));
 
-    let attrs = AttrList::EMPTY.with_function_attr(module, AttrKind::NoProfile);
-    let data = GlobalData::function(module.function_type(Type::VOID, &[], false), attrs);
-    let data = GlobalData { linkage: Linkage::Internal, ..data };
-    let writer = module.add_global("__planish_profile_write", module.data_layout().program_addr_space(), data);
+    let writer = add_function(module, "__planish_profile_write");
     let mut body = module.new_body(writer);
     let [entry, prepare, next, close, fail, done] = [(); 6].map(|()| body.append_block());
     let number = |ty, value: usize| Value::from(module.int(ty, value as i64));
@@ -146,14 +143,77 @@ pub(super) fn add_writer(module: &mut Module, array: Const, records: &[(&str, Ha
     at.br(done);
     body.at_end(done).ret(None);
     module.set_body(body);
-    run_last(module, writer.into());
+    register(module, "llvm.global_dtors", writer.into());
     Ok(())
 }
 
-/// Lists `function` in `llvm.global_dtors`, to run after the program's own destructors and `atexit` handlers.
-fn run_last(module: &mut Module, function: Const) {
-    const NAME: &str = "llvm.global_dtors";
-    let list = module.global_named(NAME);
+/// Makes the child of a `fork` start with its `total` counters at zero, since the parent writes the earlier counts.
+///
+/// The child goes on from within calls, and no count is derived from the balance of a block that holds one.
+pub(super) fn add_fork_handler(module: &mut Module, array: Const, total: usize) -> Result<(), PassError> {
+    if !has_fork(module) {
+        return Ok(());
+    }
+    let reset = add_function(module, "__planish_profile_reset");
+    let mut body = module.new_body(reset);
+    let (entry, size) = (body.append_block(), module.int_ptr_type(Type::PTR));
+    let bytes = module.int(size, (total * size_of::<u64>()) as i64);
+    let args = [array, module.zero(Type::I8), bytes, Const::FALSE].map(Value::from);
+    body.at_end(entry).call_intrinsic(module, Intrinsic::MEMSET, &[Type::PTR, size], &args);
+    body.at_end(entry).ret(None);
+    module.set_body(body);
+
+    let null = Value::from(module.zero(Type::PTR));
+    let mut args = vec![null, null, module.address_as(reset, Type::PTR).into()];
+    // In glibc, `pthread_atfork` is a wrapper in a static library, which a JIT such as `lli` cannot find.
+    let target = module.target();
+    let is_glibc = target.os == Os::Linux && target.environment.is_gnu();
+    args.extend(is_glibc.then(|| Value::from(dso_handle(module))));
+    let name = if is_glibc { "__register_atfork" } else { "pthread_atfork" };
+    let at_fork = Import::new(module, name, Type::I32, &vec![Type::PTR; args.len()])?;
+    let constructor = add_function(module, "__planish_profile_init");
+    let mut body = module.new_body(constructor);
+    let entry = body.append_block();
+    at_fork.call(&mut body.at_end(entry), &args);
+    body.at_end(entry).ret(None);
+    module.set_body(body);
+    register(module, "llvm.global_ctors", constructor.into());
+    Ok(())
+}
+
+/// The address that identifies a shared library, so that `dlclose` can remove its fork handlers.
+fn dso_handle(module: &mut Module) -> Const {
+    const NAME: &str = "__dso_handle";
+    if let Some(handle) = module.global_named(NAME) {
+        return module.address_as(handle, Type::PTR);
+    }
+    let data = GlobalData::new(GlobalKind::Variable(Variable::default()), Type::I8);
+    add_data(module, NAME, GlobalData { linkage: Linkage::ExternWeak, ..data })
+}
+
+/// Whether the target's C library has `fork` and `pthread_atfork`. A module with no triple is taken to be for Unix.
+fn has_fork(module: &Module) -> bool {
+    use Os::*;
+    let target = module.target();
+    let is_unix = matches!(target.os, Linux | FreeBsd | NetBsd | OpenBsd | DragonFly | Solaris | Aix | Haiku | Hurd);
+    is_unix
+        || target.os.is_darwin()
+        || target.environment == Environment::Cygnus
+        || module.str(module.triple).is_empty()
+}
+
+/// Declares an internal `void()` function that is never instrumented.
+fn add_function(module: &mut Module, name: &str) -> Global {
+    let attrs = AttrList::EMPTY.with_function_attr(module, AttrKind::NoProfile);
+    let data = GlobalData::function(module.function_type(Type::VOID, &[], false), attrs);
+    let data = GlobalData { linkage: Linkage::Internal, ..data };
+    module.add_global(name, module.data_layout().program_addr_space(), data)
+}
+
+/// Adds `function` to the list of constructors or destructors `name`, with priority 0. It then runs before the
+/// program's own constructors, or after its destructors and `atexit` handlers.
+fn register(module: &mut Module, name: &str, function: Const) {
+    let list = module.global_named(name);
     let old = list.and_then(|list| module.global(list).as_variable()?.initializer);
     let mut entries: Vec<Const> = (0..).map_while(|index| module.const_element(old?, index)).collect();
     let usual = module.struct_type(&[Type::I32, module.const_type(function), Type::PTR], false);
@@ -166,6 +226,6 @@ fn run_last(module: &mut Module, function: Const) {
     let data = GlobalData { linkage: Linkage::Appending, ..GlobalData::new(GlobalKind::Variable(variable), ty) };
     match list {
         Some(list) => *module.global_mut(list) = data,
-        None => _ = module.add_global(NAME, module.data_layout().globals_addr_space(), data),
+        None => _ = module.add_global(name, module.data_layout().globals_addr_space(), data),
     }
 }

@@ -48,7 +48,8 @@ impl ModulePass for InsertEdgeProfiling {
             let attrs = admit_counting(module, module.function_attrs(subject.function));
             module.function_mut(subject.function).attrs = attrs;
         }
-        dump::add_writer(module, array, &records)
+        dump::add_writer(module, array, &records)?;
+        dump::add_fork_handler(module, array, total)
     }
 
     fn is_required(&self) -> bool {

@@ -277,3 +277,17 @@ fn the_research_plugin_follows_paths_and_trips() {
                  %x = load i8, ptr %next\nstore i8 %x, ptr %at\nbr i1 %c, label %loop, label %done\ndone:";
     assert!(!verdict(shift));
 }
+
+#[test]
+fn a_fork_handler_is_registered_only_where_the_c_library_has_fork() {
+    for (triple, has_fork) in [
+        ("x86_64-unknown-linux-musl", true),
+        ("arm64-apple-macosx14.0.0", true),
+        ("x86_64-pc-windows-msvc", false),
+        ("wasm32-unknown-wasi", false),
+    ] {
+        let flags = ["-S", "-passes=insert-edge-profiling", &format!("-mtriple={triple}")];
+        let output = planish(&flags, "define void @f() { ret void }").succeeds().stdout;
+        assert_eq!(output.contains("@pthread_atfork(ptr null, ptr null, ptr @__planish_profile_reset)"), has_fork);
+    }
+}
