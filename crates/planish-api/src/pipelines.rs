@@ -69,7 +69,7 @@ const PIPELINE: &[Step] = &[
         Pass(FULL, "gvn"),
         Pass(ALL, "memcpyopt"),
         Pass(FULL, "dse"),
-        Pass(ALL, "objc-arc-strict"),
+        Pass(ALL, "objc-arc"),
         Pass(ALL, "adce"),
         Pass(ALL, "simplifycfg"),
         Pass(ALL, "instcombine"),
@@ -93,7 +93,7 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "simplifycfg"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
-    Pass(ALL, "objc-arc-strict"),
+    Pass(ALL, "objc-arc"),
     // After that, since it makes some counts stand in for others.
     Pass(FULL, "objc-arc-ownership"),
     Pass(ALL, "constmerge"),

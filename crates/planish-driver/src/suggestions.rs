@@ -38,7 +38,7 @@ pub(super) fn pass_for_flag(name: &str, registry: &Registry) -> Option<String> {
 
 /// What to say about `name`, which is no pass of ours.
 pub(super) fn unknown_pass(name: &str, registry: &Registry) -> String {
-    if let Some(hint) = about_analysis(name, registry) {
+    if let Some(hint) = removed_pass(name).or_else(|| about_analysis(name, registry)) {
         return hint;
     }
     // LLVM has a `print` too, but `print<domtre>` is a typo.
@@ -59,10 +59,15 @@ pub(super) fn unknown_option<'a>(name: &str, options: impl Iterator<Item = &'a s
     let unsupported_option = unsupported::instead_of_option(name)
         .map(|advice| format!("`-{name}` is an option of `opt` that Planish does not have; {advice}"));
     let hint = unsupported_option.or_else(|| about_analysis(name, registry)).or_else(|| unsupported_pass(name));
-    hint.unwrap_or_else(|| match closest(name, known) {
+    hint.or_else(|| removed_pass(name)).unwrap_or_else(|| match closest(name, known) {
         Some(meant) => format!("unknown option `-{name}`; did you mean `-{meant}`?"),
         None => format!("unknown option `-{name}`; `--help` lists the options, and `--print-passes` the passes"),
     })
+}
+
+/// What to say about a pass that only an earlier release of Planish had.
+fn removed_pass(name: &str) -> Option<String> {
+    (name == "objc-arc-strict").then(|| format!("`{name}` has been renamed; write `objc-arc` instead"))
 }
 
 fn unsupported_pass(spelling: &str) -> Option<String> {

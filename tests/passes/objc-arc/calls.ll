@@ -79,6 +79,23 @@ define ptr @weak_load_into_pool(ptr %slot) {
   ret ptr %y
 }
 
+; The stored object may die before the pool ends, but the result of the load must not.
+; UNCHANGED: @weak_load_after_store
+define ptr @weak_load_after_store(ptr %slot, ptr %x) {
+  call ptr @llvm.objc.initWeak(ptr %slot, ptr %x)
+  %y = call ptr @llvm.objc.loadWeak(ptr %slot)
+  call void @llvm.objc.release(ptr %x) nounwind
+  ret ptr %y
+}
+
+; The caller may use the object until the pool ends.
+; CHECK-LABEL: @autoreleased_argument(
+; CHECK-NEXT: objc.autorelease(ptr %x)
+define void @autoreleased_argument(ptr %x) {
+  call ptr @llvm.objc.autorelease(ptr %x)
+  ret void
+}
+
 declare void @llvm.objc.release(ptr)
 declare ptr @llvm.objc.autorelease(ptr)
 declare ptr @llvm.objc.autoreleaseReturnValue(ptr)

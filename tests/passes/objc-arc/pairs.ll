@@ -1,4 +1,4 @@
-; RUN: -passes=objc-arc-strict
+; RUN: -passes=objc-arc
 
 ; CHECK-LABEL: @precise_but_unthreatened(
 ; CHECK-NEXT: store

@@ -1,4 +1,4 @@
-; RUN: -passes=objc-arc-strict
+; RUN: -passes=objc-arc
 ; Another pass may leave code between a call and the retain of its result, which would spoil the handover.
 
 ; CHECK-LABEL: @after_call(

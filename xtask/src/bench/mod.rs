@@ -211,7 +211,7 @@ fn for_opt(pipeline: &str) -> String {
             "instcombine" => format!("instcombine<no-verify-fixpoint>{end}"),
             // LLVM's needs memory SSA, which only this group keeps.
             "licm" => format!("loop-mssa(licm){end}"),
-            "objc-arc-strict" | "objc-arc-ownership" if end == "," => String::new(),
+            "objc-arc-ownership" if end == "," => String::new(),
             _ => piece.to_owned(),
         }
     };
@@ -223,7 +223,7 @@ mod tests {
     #[test]
     fn a_pipeline_is_adapted_only_where_opt_needs_it() {
         assert_eq!(
-            super::for_opt("function(aggressive-instcombine,instcombine<a>,objc-arc-strict,licm,instcombine)"),
+            super::for_opt("function(aggressive-instcombine,instcombine<a>,objc-arc-ownership,licm,instcombine)"),
             "function(aggressive-instcombine,instcombine<a>,loop-mssa(licm),instcombine<no-verify-fixpoint>)"
         );
     }

@@ -73,10 +73,10 @@ fn cancel_handover(body: &mut Body, task: &mut Task, autorelease: Inst) -> bool 
 
 fn simplify_call(body: &mut Body, task: &mut Task, mut call: Inst, mut kind: ArcCall) {
     let plain = match kind {
-        ArcCall::RetainResult if !(follows_its_call(body, call) || task.is_strict && rejoin(body, call).is_some()) => {
+        ArcCall::RetainResult if !(follows_its_call(body, call) || rejoin(body, call).is_some()) => {
             Some(ArcCall::Retain)
         }
-        ArcCall::AutoreleaseResult if !may_be_handed_over(body, call, task.is_strict) => Some(ArcCall::Autorelease),
+        ArcCall::AutoreleaseResult if !may_be_handed_over(body, call) => Some(ArcCall::Autorelease),
         _ => None,
     };
     if let Some(plain) = plain {
@@ -84,7 +84,7 @@ fn simplify_call(body: &mut Body, task: &mut Task, mut call: Inst, mut kind: Arc
         task.report.count(PEEPHOLES, 1);
         kind = plain;
     }
-    if kind.is_autorelease() && is_only_use(body, call, task.is_strict) {
+    if kind.is_autorelease() && is_only_use(body, call) {
         let release =
             task.emitter.imprecise_release(body, Position::Before(call), body.loc(call), body.operand(call, 0));
         erase_call(body, call);
@@ -122,7 +122,7 @@ fn rejoin(body: &mut Body, retain: Inst) -> Option<()> {
 }
 
 /// Whether the object may be returned, or meet a `retainAutoreleasedReturnValue`.
-fn may_be_handed_over(body: &Body, autorelease: Inst, is_strict: bool) -> bool {
+fn may_be_handed_over(body: &Body, autorelease: Inst) -> bool {
     let object = identity(body, body.operand(autorelease, 0));
     let mut pending: SmallVec<[Value; 4]> = smallvec![object];
     pending.extend(equivalent_phis(body, object).map(Value::from));
@@ -133,8 +133,7 @@ fn may_be_handed_over(body: &Body, autorelease: Inst, is_strict: bool) -> bool {
             if steps.next().is_none() || body.op(user) == Op::Ret || kind == Some(ArcCall::RetainResult) {
                 return true;
             }
-            let is_copy = copied_from(body, user).is_some();
-            if if is_strict { is_copy || body.op(user).is_phi() } else { is_copy && kind.is_none() } {
+            if copied_from(body, user).is_some() || body.op(user).is_phi() {
                 pending.push(user.into());
             }
         }
@@ -143,28 +142,24 @@ fn may_be_handed_over(body: &Body, autorelease: Inst, is_strict: bool) -> bool {
 }
 
 /// Whether nothing but retains and autoreleases ever looks at the object, so that nothing needs it to be in a pool.
-fn is_only_use(body: &Body, autorelease: Inst, is_strict: bool) -> bool {
+fn is_only_use(body: &Body, autorelease: Inst) -> bool {
     let object = identity(body, body.operand(autorelease, 0));
-    let is_own = match body.definition(object) {
-        Some((inst, _)) => body.call(inst).is_some(),
-        // A caller may go on using what it passed.
-        None => object.as_arg().is_some() && !is_strict,
-    };
+    // Only a call result qualifies: a caller may go on using an argument.
+    let Some(producer) = object.as_inst().filter(|&inst| body.call(inst).is_some()) else { return false };
     let mut pending: SmallVec<[Value; 4]> = smallvec![object];
     let mut steps = 0..MAX_STEPS;
-    while let Some(pointer) = pending.pop().filter(|_| is_own) {
+    while let Some(pointer) = pending.pop() {
         for user in body.users(pointer) {
             if steps.next().is_none() || copied_from(body, user).is_none() {
                 return false;
             }
             // A later retain, or this call on the next turn of a loop, would find the object dead.
             let is_earlier = body.block_of(user) == body.block_of(autorelease) && body.comes_before(user, autorelease);
-            if user != autorelease && !is_earlier && object.as_inst() != instruction_before(body, user) {
+            if user != autorelease && !is_earlier && instruction_before(body, user) != Some(producer) {
                 return false;
             }
             pending.push(user.into());
         }
     }
-    let home = object.as_inst().map_or(body.entry(), |inst| body.targets(inst).next().unwrap_or(body.block_of(inst)));
-    is_own && body.block_of(autorelease) == home
+    body.block_of(autorelease) == body.targets(producer).next().unwrap_or(body.block_of(producer))
 }

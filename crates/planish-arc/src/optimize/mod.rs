@@ -19,19 +19,13 @@ use crate::model::{ArcCall, Emitter, arc_calls, module_has_arc};
 pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let help = "Pair no retains and releases in a function that counts more than N pointers";
     let max_pointers = registry.option("arc-opt-max-ptr-states", "N", help);
-    for (name, summary, is_strict) in [
-        ("objc-arc", "Remove and move Objective-C reference-count calls, with LLVM's results", false),
-        ("objc-arc-strict", "Remove and move reference-count calls where that is sound and saves work", true),
-    ] {
-        let pass = Optimize { is_strict, enabled: enabled.clone(), max_pointers: max_pointers.clone() };
-        registry.module_pass(name, summary, pass.clone());
-        registry.function_form(name, pass);
-    }
+    let pass = Optimize { enabled: enabled.clone(), max_pointers };
+    registry.module_pass("objc-arc", "Remove and move Objective-C reference-count calls", pass.clone());
+    registry.function_form("objc-arc", pass);
 }
 
 #[derive(Clone)]
 struct Optimize {
-    is_strict: bool,
     enabled: Setting<bool>,
     max_pointers: Setting<usize>,
 }
@@ -40,8 +34,6 @@ struct Optimize {
 struct Task<'task, 'module> {
     emitter: Emitter<'module>,
     analyses: &'task Analyses<'module>,
-    /// Whether to go by soundness and profit alone, rather than keep to LLVM's results.
-    is_strict: bool,
     report: &'task mut Report,
 }
 
@@ -52,7 +44,7 @@ impl Optimize {
         if before.is_empty() {
             return false;
         }
-        let mut task = Task { emitter: Emitter::new(analyses.symbols), analyses, is_strict: self.is_strict, report };
+        let mut task = Task { emitter: Emitter::new(analyses.symbols), analyses, report };
         let has = |wanted: fn(ArcCall) -> bool| before.iter().any(|&(_, kind)| wanted(kind));
         let known_values = body.value_capacity();
         calls::simplify(body, &mut task, &before);

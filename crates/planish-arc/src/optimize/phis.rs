@@ -51,7 +51,7 @@ fn inputs_to_move_to(body: &Body, task: &Task, call: Inst, kind: ArcCall) -> Opt
     let inputs: Vec<_> = all.clone().filter(|&(input, _)| !is_null(body, identity(body, input))).collect();
     let leads_only_here =
         |&(_, block): &(Value, Block)| matches!(body.op(body.terminator(block)), Op::Br | Op::CleanupRet);
-    if inputs.len() == all.len() || !inputs.iter().all(leads_only_here) || task.is_strict && inputs.len() > 1 {
+    if inputs.len() == all.len() || !inputs.iter().all(leads_only_here) || inputs.len() > 1 {
         return None;
     }
     let is_in_the_way = |inst: Inst| match (kind, ArcCall::of(body, inst)) {

@@ -59,11 +59,7 @@ fn forward_loads(body: &mut Body, task: &mut Task, block: Block) {
             continue;
         } else {
             // The result of `loadWeak` must last as long as the pool.
-            let lasts = |earlier: ArcCall| match earlier {
-                _ if source == LoadWeakRetained => true,
-                InitWeak | StoreWeak => !task.is_strict,
-                _ => earlier == LoadWeak,
-            };
+            let lasts = |earlier: ArcCall| source == LoadWeakRetained || earlier == LoadWeak;
             let earlier = known.iter().find(|other| other.slot == slot && other.object != inst && lasts(other.source));
             if let Some(&Known { object, .. }) = earlier {
                 if source == LoadWeakRetained {

@@ -175,12 +175,17 @@ fn pairing_is_sound_on_every_path() {
     };
     let functions: Vec<String> = (0..600).map(function).collect();
     let input = functions.concat() + DECLARATIONS;
-    for pass in ["-passes=objc-arc", "-passes=objc-arc-strict"] {
-        let output = planish(&["-S", pass], &input).succeeds().stdout;
-        assert!(output.matches("objc.retain").count() < input.matches("objc.retain").count() / 2);
-        for (old, new) in functions.iter().zip(output.split("define ").skip(1)) {
-            compare(old, new).unwrap_or_else(|why| panic!("{pass} {why}:\n{old}\n{new}"));
-        }
+    let output = planish(&["-S", "-passes=objc-arc"], &input).succeeds().stdout;
+    assert!(output.matches("objc.retain").count() < input.matches("objc.retain").count() / 2);
+    for (old, new) in functions.iter().zip(output.split("define ").skip(1)) {
+        compare(old, new).unwrap_or_else(|why| panic!("{why}:\n{old}\n{new}"));
+    }
+}
+
+#[test]
+fn the_former_name_of_the_pass_is_an_error_that_gives_the_new_one() {
+    for flag in ["-passes=objc-arc-strict", "-passes=function(objc-arc-strict)", "-objc-arc-strict"] {
+        planish(&["-S", flag], "").fails_with("write `objc-arc` instead");
     }
 }
 

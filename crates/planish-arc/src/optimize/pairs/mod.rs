@@ -13,14 +13,13 @@ mod span;
 
 use std::cell::Cell;
 
-use index::{Event, Index};
+use index::Index;
 use layout::{Layout, Place};
 use motion::Motion;
 use need::Need;
-use planish_analysis::Loops;
-use planish_ir::{Body, Inst, Op};
+use planish_ir::{Body, Inst};
 use planish_pass::Remark;
-use span::{End, Span, Unpaired, Walker};
+use span::{Span, Unpaired, Walker};
 
 use super::Task;
 use super::report::{MOVED_PAIRS, PAIRS, describe};
@@ -37,7 +36,6 @@ const BASE_STEPS: usize = 200_000;
 enum Reason {
     Unpaired(Unpaired),
     Hazard { threat: Place, used: Place },
-    Precise,
 }
 
 enum Verdict {
@@ -107,51 +105,11 @@ pub(super) fn optimize(body: &mut Body, task: &mut Task, calls: &[(Inst, ArcCall
 fn judge(body: &Body, task: &Task, walker: &Walker, span: &Span) -> Verdict {
     let object = walker.index.objects[walker.object as usize].value;
     let needs = need::needs(walker, span);
-    let is_precise =
-        span.pieces.iter().any(|piece| matches!(piece.tail, End::Event(_, Event::Release { is_precise: true })));
-    let reason = match needs.iter().find_map(Need::hazard) {
-        Some(_)
-            if !task.is_strict
-                && !is_precise
-                && object.as_arg().is_some()
-                && only_repeats_forever(body, task, walker, span, &needs) =>
-        {
-            return Verdict::Remove;
-        }
-        Some((threat, used)) => Reason::Hazard { threat, used },
-        None if !task.is_strict && is_precise && needs.iter().any(|need| need.last_use.is_some()) => Reason::Precise,
-        None => return Verdict::Remove,
-    };
+    let Some((threat, used)) = needs.iter().find_map(Need::hazard) else { return Verdict::Remove };
     if is_immortal(task.emitter.symbols, body, object) || walker.is_nested(span) {
         return Verdict::Remove;
     }
-    let motion = matches!(reason, Reason::Hazard { .. }).then(|| Motion::plan(body, task, walker, span, &needs));
-    Verdict::Keep(reason, motion.flatten())
-}
-
-/// Whether the only hazard is one call that follows itself, in a loop that runs either once or for ever.
-/// LLVM overlooks such a call in any loop.
-fn only_repeats_forever(body: &Body, task: &Task, walker: &Walker, span: &Span, needs: &[Need]) -> bool {
-    let mut busy = span.pieces.iter().zip(needs).filter(|(_, need)| need.first_threat.or(need.last_use).is_some());
-    let (Some((piece, need)), None) = (busy.next(), busy.next()) else { return false };
-    let Some(call) = need.first_threat.filter(|&call| need.last_use == Some(call) && !piece.is_stretch()) else {
-        return false;
-    };
-    let is_alone = walker.index.first_threat(call + 1..piece.places.end).is_none()
-        && walker.index.last_use(walker.object, piece.places.start..call).is_none();
-    let loops = task.analyses.get::<Loops>(body);
-    is_alone
-        && loops.loop_of(body, body.block_of(walker.layout.inst(call))).is_some_and(|around| {
-            let never_leaves_later = |(from, _)| {
-                let branch = body.terminator(from);
-                loops.latch(body, around) == Some(from)
-                    && body.op(branch) == Op::CondBr
-                    && loops.is_invariant(body, around, body.operand(branch, 0))
-            };
-            loops.parent(body, around).is_none()
-                && loops.blocks(body, around).len() <= span.pieces.len()
-                && loops.exit_edges(body, around).all(never_leaves_later)
-        })
+    Verdict::Keep(Reason::Hazard { threat, used }, Motion::plan(body, task, walker, span, &needs))
 }
 
 fn explain(body: &Body, layout: &Layout, reason: &Reason) -> String {
@@ -160,7 +118,6 @@ fn explain(body: &Body, layout: &Layout, reason: &Reason) -> String {
         Reason::Hazard { threat, used } => {
             format!("the pair stays: {} may release the object, which {} needs afterwards", name(threat), name(used))
         }
-        Reason::Precise => "the pair stays: the object has a precise lifetime".into(),
         Reason::Unpaired(Unpaired::At(place)) => {
             format!("the release stays: no retain matches it on a path through {}", name(place))
         }

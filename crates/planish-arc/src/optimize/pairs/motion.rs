@@ -38,21 +38,14 @@ impl Motion {
         for (piece, need) in span.pieces.iter().zip(needs) {
             let is_held = need.hazard().is_some();
             let (starts, ends) = (is_held && !need.at_start(), is_held && !need.at_end());
-            // LLVM moves a span only if every path in it that needs the object alive also needs the count.
-            let is_unguarded_need = !is_held
-                && if need.use_after.is_some() {
-                    matches!(piece.tail, End::Event(..))
-                } else {
-                    need.last_use.is_some()
-                };
-            if piece.is_stretch() && (starts || ends) || is_unguarded_need && !task.is_strict {
+            if piece.is_stretch() && (starts || ends) {
                 return None;
             }
             // A retain stays ahead of an autorelease, so that the two can be fused.
             let ahead_of = |threat| walker.index.first_pool_call(piece.places.start..threat).unwrap_or(threat);
             let landing = need.first_threat.filter(|_| starts).map(ahead_of);
             match piece.head {
-                End::Event(retain, _) if task.is_strict && landing == Some(retain + 1) => {}
+                End::Event(retain, _) if landing == Some(retain + 1) => {}
                 head => {
                     motion.retains.extend(landing.map(|place| Position::Before(inst(place))));
                     motion.replaced.extend(event_at(head));
@@ -71,7 +64,7 @@ impl Motion {
         }
         let saves_work =
             || motion.retains.len() + motion.releases.len() <= motion.replaced.len() && has_free_path(span, needs);
-        (!motion.replaced.is_empty() && (!task.is_strict || saves_work())).then_some(motion)
+        (!motion.replaced.is_empty() && saves_work()).then_some(motion)
     }
 
     /// Makes the new calls. The old ones must still be there.
