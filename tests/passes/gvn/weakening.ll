@@ -45,10 +45,10 @@ early:
 }
 
 ; A poison lane elsewhere in the vector must not spoil the bytes that are read.
-; CHECK-LABEL: define i16 @part_of_a_vector(
-; CHECK-NEXT: freeze <2 x i32> %lanes
-define i16 @part_of_a_vector(ptr %p, <2 x i32> %lanes) {
-  store <2 x i32> %lanes, ptr %p
-  %part = load i16, ptr %p
-  ret i16 %part
+; CHECK-LABEL: define i64 @part_of_a_vector(
+; CHECK-NEXT: freeze <4 x i32> %lanes
+define i64 @part_of_a_vector(ptr %p, <4 x i32> %lanes) {
+  store <4 x i32> %lanes, ptr %p
+  %part = load i64, ptr %p
+  ret i64 %part
 }

@@ -114,10 +114,7 @@ impl<'a> Simplifier<'a> {
             (Op::ICmp(predicate), &[a, b]) => self.icmp(predicate, ty, a, b),
             (Op::FCmp(predicate), &[a, b]) => self.fcmp(predicate, flags, ty, a, b),
             (Op::Select, &[condition, a, b]) => self.select(ty, condition, a, b),
-            (Op::Freeze, &[value]) if self.body.is_undef_or_poison(value) && self.symbols.scalar_type(ty).is_int() => {
-                Some(self.symbols.zero(ty).into())
-            }
-            (Op::Freeze, &[value]) => self.facts().is_never_undef_or_poison(value).then_some(value),
+            (Op::Freeze, &[value]) => self.freeze(ty, value),
             (Op::Gep(source), &[base, ref indices @ ..]) => self.gep(source, ty, base, indices),
             (Op::Load(access), &[address]) if access.is_unordered() => self.load(address, ty),
             (Op::ExtractValue(path), &[aggregate]) => self.extract_value(aggregate, path, ty),
@@ -130,6 +127,20 @@ impl<'a> Simplifier<'a> {
             }
             _ => None,
         }
+    }
+
+    /// In a constant, each `undef` or poison number becomes zero.
+    fn freeze(&self, ty: Type, value: Value) -> Option<Value> {
+        if self.facts().is_never_undef_or_poison(value) {
+            return Some(value);
+        }
+        let (cx, constant) = (self.symbols.cx(), value.as_const()?);
+        let lane_type = Some(cx.scalar_type(ty)).filter(|lane| lane.is_int() || lane.is_float())?;
+        let frozen = cx.map_lanes(ty, [constant], |[lane]| match cx.is_undef_or_poison(lane) {
+            true => Some(cx.zero(lane_type)),
+            false => self.facts().is_never_undef_or_poison(lane.into()).then_some(lane),
+        });
+        frozen.map(Value::from)
     }
 
     fn integer_binary(&self, op: BinOp, flags: Flags, ty: Type, a: Value, b: Value) -> Option<Value> {

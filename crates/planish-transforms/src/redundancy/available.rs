@@ -6,7 +6,7 @@ use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region};
 use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
 
-use crate::utils::has_plain_bits;
+use crate::utils::{has_plain_bits, moves_exactly};
 
 /// How far a search goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,7 +132,7 @@ impl<'module> Search<'module> {
             Op::Load(access) if access.is_simple() => {
                 let loaded = self.aliasing.accessed(body, inst)?;
                 let is_same = loaded.extent == region.extent && self.aliasing.distance(loaded, region) == Some(0);
-                (is_same && self.converts_from(body.ty(inst))).then_some(Trail::Found(Source::Load(inst)))
+                (is_same && self.can_reuse_load(body, body.ty(inst))).then_some(Trail::Found(Source::Load(inst)))
             }
             _ if !self.aliasing.effect(body, inst, region).writes() => None,
             _ => Some(self.written_by(body, inst, region).map_or(Trail::Clobbered, Trail::Found)),
@@ -145,6 +145,10 @@ impl<'module> Search<'module> {
 
     fn converts_from(&self, ty: Type) -> bool {
         ty == self.ty || has_plain_bits(self.symbols, ty) && has_plain_bits(self.symbols, self.ty)
+    }
+
+    fn can_reuse_load(&self, body: &Body, ty: Type) -> bool {
+        ty == self.ty || self.converts_from(ty) && moves_exactly(self.symbols, body, ty)
     }
 
     /// What `writer` leaves in `region`, if it writes all of it.

@@ -1,6 +1,11 @@
 //! Doing in registers what memory would do: reinterpreting a value's bytes, and reading or writing some of them.
+//!
+//! In memory, poison stays in its own bytes, and `memcpy` keeps it there. Since any load may be doing the work of a
+//! `memcpy`, values and lanes are frozen before they are merged into one.
 
-use planish_ir::{BinOp, Builder, CastOp, Context, Flags, FloatKind, Int, Op, Type, Value};
+use std::ops::Range;
+
+use planish_ir::{Arch, BinOp, Body, Builder, CastOp, Const, Context, Flags, FloatKind, Int, Op, Symbols, Type, Value};
 
 pub(crate) fn int_of_bytes(size: u64) -> Type {
     Type::int(size as u32 * 8)
@@ -19,6 +24,25 @@ pub(crate) fn has_plain_bits(cx: &Context, ty: Type) -> bool {
         _ => false,
     };
     is_plain_lane && cx.size_in_bits(ty).fixed().is_some_and(|bits| bits <= MAX_BITS)
+}
+
+/// Whether loading and storing a `ty` in `body` keeps every bit. A signalling NaN is quieted where registers hold a
+/// wider format: those of x87 and the 68881, and those for 16-bit floats on many targets.
+pub(crate) fn moves_exactly(symbols: &Symbols, body: &Body, ty: Type) -> bool {
+    let Some(kind) = symbols.scalar_type(ty).float_kind() else { return true };
+    if kind.bits() == 16 {
+        return false;
+    }
+    let sse2 = || {
+        let attrs = symbols.function_attrs(body.function()).function(symbols);
+        let mut features = attrs.string(symbols, "target-features")?.split(|&byte| byte == b',');
+        features.rfind(|feature| matches!(*feature, b"+sse2" | b"-sse2" | b"-sse")).map(|last| last == b"+sse2")
+    };
+    match symbols.target().arch {
+        Arch::X86 => sse2().unwrap_or(false),
+        Arch::X86_64 => sse2().unwrap_or(true),
+        arch => arch != Arch::M68k,
+    }
 }
 
 /// Builds conversions, folding those of constants.
@@ -51,8 +75,9 @@ impl Bits<'_, '_> {
         folded.into()
     }
 
-    fn frozen(&mut self, value: Value) -> Value {
-        if self.int(value).is_some() { value } else { self.builder.freeze(value).into() }
+    pub(crate) fn frozen(&mut self, value: Value) -> Value {
+        let is_frozen = matches!(self.builder.body().definition(value), Some((_, Op::Freeze)));
+        if is_frozen || self.int(value).is_some() { value } else { self.builder.freeze(value).into() }
     }
 
     fn shift(&mut self, op: BinOp, value: Value, bytes: u64) -> Value {
@@ -60,35 +85,38 @@ impl Bits<'_, '_> {
         if bytes == 0 { value } else { self.builder.binary(op, value, amount).into() }
     }
 
+    /// The size of each lane of a vector, or of the whole of a scalar.
+    fn lane_size(&self, ty: Type) -> u64 {
+        self.cx.store_size(self.cx.scalar_type(ty)).min
+    }
+
+    /// The type that `bitcast` takes in place of `ty`: integers for pointers, and whole bytes for an odd width.
+    fn number_type(&self, ty: Type) -> Type {
+        match self.cx.scalar_type(ty).is_ptr() {
+            true => self.cx.int_ptr_type(ty),
+            false if ty.is_int() => int_of_bytes(self.lane_size(ty)),
+            false => ty,
+        }
+    }
+
     /// `value` as the integer of its bytes. An odd width such as `i1` is padded with zeros.
     fn as_integer(&mut self, value: Value) -> Value {
-        let (ty, integer) = (self.ty(value), int_of_bytes(self.size(value)));
-        if ty.is_int() {
-            return self.cast(CastOp::ZExt, value, integer);
-        }
-        let is_address = self.cx.scalar_type(ty).is_ptr();
-        let number = if is_address { self.cast(CastOp::PtrToInt, value, self.cx.int_ptr_type(ty)) } else { value };
-        self.cast(CastOp::BitCast, number, integer)
+        let integer = int_of_bytes(self.size(value));
+        self.reinterpret(value, integer)
     }
 
     /// What a load of `ty` would give from memory that holds `value`, of the same size.
     pub(crate) fn reinterpret(&mut self, value: Value, ty: Type) -> Value {
-        if self.ty(value) == ty {
+        let from = self.ty(value);
+        if from == ty {
             return value;
         }
-        let is_address = |ty| self.cx.scalar_type(ty).is_ptr();
-        let (from_address, to_address) = (is_address(self.builder.body().ty(value)), is_address(ty));
-        let bitcasts = self.cx.is_valid_cast(CastOp::BitCast, self.builder.body().ty(value), ty);
-        if bitcasts && !from_address && !to_address {
-            return self.cast(CastOp::BitCast, value, ty);
-        }
-        let integer = self.as_integer(value);
-        if to_address {
-            let number = self.cast(CastOp::BitCast, integer, self.cx.int_ptr_type(ty));
-            self.cast(CastOp::IntToPtr, number, ty)
-        } else {
-            self.cast(if ty.is_int() { CastOp::Trunc } else { CastOp::BitCast }, integer, ty)
-        }
+        let merges_lanes = !self.lane_size(from).is_multiple_of(self.lane_size(ty));
+        let value = if merges_lanes { self.frozen(value) } else { value };
+        let number =
+            self.cast(if from.is_int() { CastOp::ZExt } else { CastOp::PtrToInt }, value, self.number_type(from));
+        let number = self.cast(CastOp::BitCast, number, self.number_type(ty));
+        self.cast(if ty.is_int() { CastOp::Trunc } else { CastOp::IntToPtr }, number, ty)
     }
 
     /// How many bytes of an integer of `whole` bytes are less significant than the `size` at `offset`.
@@ -96,23 +124,43 @@ impl Bits<'_, '_> {
         if self.cx.data_layout().is_big_endian() { whole - offset - size } else { offset }
     }
 
-    fn lane_at(&mut self, whole: Value, offset: u64, lane: Type) -> Option<Value> {
-        let size = self.cx.store_size(lane).min;
-        let is_lane = self.cx.as_vector(self.ty(whole))?.element == lane && offset.is_multiple_of(size);
-        is_lane.then(|| self.cx.int(Type::I64, (offset / size) as i64).into())
+    /// The lanes of the vector `whole` that the `size` bytes at `offset` touch.
+    fn lanes_at(&mut self, whole: Value, offset: u64, size: u64) -> Range<u64> {
+        let ty = self.ty(whole);
+        offset / self.lane_size(ty)..(offset + size).div_ceil(self.lane_size(ty))
+    }
+
+    /// The lanes of `one` and then `other` that `mask` picks.
+    fn shuffle(&mut self, one: Value, other: Value, mask: impl Iterator<Item = u64>) -> Value {
+        let mask: Vec<Const> = mask.map(|lane| self.cx.int(Type::I32, lane as i64)).collect();
+        let mask = self.cx.aggregate(self.cx.vector_type(Type::I32, mask.len() as u32), &mask);
+        self.builder.inst(Op::ShuffleVector, &[one, other, mask.into()]).into()
+    }
+
+    /// The lanes of `vector` that `mask` picks.
+    fn permute(&mut self, vector: Value, mask: impl Iterator<Item = u64>) -> Value {
+        let unused = self.cx.poison(self.ty(vector));
+        self.shuffle(vector, unused.into(), mask)
     }
 
     /// What a load of `ty` would give at `offset` into memory that holds `whole`.
     pub(crate) fn extract(&mut self, whole: Value, offset: u64, ty: Type) -> Value {
-        let (size, whole_size) = (self.cx.store_size(ty).min, self.size(whole));
+        let (size, whole_size, whole_type) = (self.cx.store_size(ty).min, self.size(whole), self.ty(whole));
         if size == whole_size {
             return self.reinterpret(whole, ty);
         }
-        if let Some(lane) = self.lane_at(whole, offset, ty) {
-            return self.builder.inst(Op::ExtractElement, &[whole, lane]).into();
+        if whole_type.is_vector() {
+            let (lanes, lane_size) = (self.lanes_at(whole, offset, size), self.lane_size(whole_type));
+            if lanes.end - lanes.start == 1 {
+                let index = self.cx.int(Type::I64, lanes.start as i64);
+                let lane = self.builder.inst(Op::ExtractElement, &[whole, index.into()]);
+                return self.extract(lane.into(), offset % lane_size, ty);
+            }
+            if ty.is_vector() && (lanes.end - lanes.start) * lane_size == size {
+                let part = self.permute(whole, lanes);
+                return self.reinterpret(part, ty);
+            }
         }
-        // A poison lane would spoil the whole integer, even if it is not among the bytes wanted.
-        let whole = if self.ty(whole).is_vector() { self.frozen(whole) } else { whole };
         let integer = self.as_integer(whole);
         let shifted = self.shift(BinOp::LShr, integer, self.bytes_below(whole_size, offset, size));
         let piece = self.cast(CastOp::Trunc, shifted, int_of_bytes(size));
@@ -133,18 +181,33 @@ impl Bits<'_, '_> {
         joined.into()
     }
 
-    /// What memory that holds `whole`, an integer or a vector, holds once the smaller `piece` is stored at `offset`.
+    /// The vector `whole`, with the lanes at `offset` replaced by `piece`, which is a whole number of them.
+    fn insert_lanes(&mut self, whole: Value, offset: u64, piece: Value) -> Value {
+        let (ty, size) = (self.ty(whole), self.size(piece));
+        let (lane, lanes) = (self.cx.scalar_type(ty), self.lanes_at(whole, offset, size));
+        let (count, total) = (lanes.end - lanes.start, self.size(whole) / self.lane_size(ty));
+        if count == 1 {
+            let (piece, index) = (self.reinterpret(piece, lane), self.cx.int(Type::I64, lanes.start as i64));
+            return self.builder.inst(Op::InsertElement, &[whole, piece, index.into()]).into();
+        }
+        let piece = self.reinterpret(piece, self.cx.vector_type(lane, count as u32));
+        // Lane `count` is the first of the poison operand.
+        let widened = self.permute(piece, (0..total).map(|index| index.min(count)));
+        let pick = |index| if lanes.contains(&index) { total + index - lanes.start } else { index };
+        self.shuffle(whole, widened, (0..total).map(pick))
+    }
+
+    /// What memory that holds `whole` holds once the smaller `piece` is stored at `offset`. `whole` is an integer, or
+    /// a vector of which `piece` covers whole lanes.
     pub(crate) fn insert(&mut self, whole: Value, offset: u64, piece: Value) -> Value {
-        let piece_type = self.ty(piece);
-        if let Some(lane) = self.lane_at(whole, offset, piece_type) {
-            return self.builder.inst(Op::InsertElement, &[whole, piece, lane]).into();
+        if self.ty(whole).is_vector() {
+            return self.insert_lanes(whole, offset, piece);
         }
         let (size, whole_size) = (self.size(piece), self.size(whole));
         let below = self.bytes_below(whole_size, offset, size) as usize;
         let mut mask = vec![0xff; whole_size as usize];
         mask[below..below + size as usize].fill(0);
         let mask = self.cx.const_int(Int::from_le_bytes(whole_size as u32 * 8, &mask));
-        // Either may be poison, which in memory would not spread to the other.
         let (frozen, piece) = (self.frozen(whole), self.frozen(piece));
         let rest = self.builder.binary(BinOp::And, frozen, mask);
         let placed = self.widen(piece, offset, whole_size);

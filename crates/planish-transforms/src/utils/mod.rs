@@ -18,7 +18,7 @@ mod terminators;
 mod variables;
 mod weights;
 
-pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes};
+pub(crate) use bits::{Bits, has_plain_bits, int_of_bytes, moves_exactly};
 pub use dead::{erase_if_dead, erase_salvaging, is_dead, is_removable};
 pub(crate) use digest::Digest;
 pub use duplicate::{replace_duplicate, weaken_to_cover};

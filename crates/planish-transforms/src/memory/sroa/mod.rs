@@ -80,7 +80,7 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
             }
         };
         let Ok(slices) = slices else { continue };
-        let parts = partition::partition(body, slot, &slices);
+        let parts = partition::partition(cx.symbols, body, slot, &slices);
         if partition::is_as_it_was(body, &slices, &parts) {
             left_whole.insert(slot);
             continue;

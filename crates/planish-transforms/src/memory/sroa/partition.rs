@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use planish_ir::{Body, Context, Inst, Op, Type, TypeKind};
+use planish_ir::{Body, Context, Inst, Op, Symbols, Type, TypeKind};
 
 use super::slices::{Slice, Slices};
-use crate::utils::{has_plain_bits, int_of_bytes};
+use crate::utils::{has_plain_bits, int_of_bytes, moves_exactly};
 
 /// The widest integer that a part is made into, so that narrower accesses become shifts and masks.
 const MAX_PACKED_BYTES: u64 = 16;
@@ -35,7 +35,7 @@ pub(super) fn overlapping(parts: &[Part], bytes: &Range<u64>) -> Range<usize> {
 }
 
 /// Cuts the whole of `slot` into parts, in order.
-pub(super) fn partition(body: &Body, slot: Inst, slices: &Slices) -> Vec<Part> {
+pub(super) fn partition(symbols: &Symbols, body: &Body, slot: Inst, slices: &Slices) -> Vec<Part> {
     let cuts = cuts(body.cx(), slices);
     let mut parts: Vec<Part> =
         cuts.windows(2).map(|ends| Part { bytes: ends[0]..ends[1], form: Form::Memory }).collect();
@@ -51,7 +51,7 @@ pub(super) fn partition(body: &Body, slot: Inst, slices: &Slices) -> Vec<Part> {
     parts.iter_mut().for_each(|part| part.form = Form::Dead);
     for of_part in accesses.chunk_by(|one, next| one.0 == next.0) {
         let part = &mut parts[of_part[0].0];
-        part.form = form(body, slot, &part.bytes, of_part.iter().map(|&(_, slice)| slice));
+        part.form = form(symbols, body, slot, &part.bytes, of_part.iter().map(|&(_, slice)| slice));
     }
     parts
 }
@@ -110,12 +110,19 @@ impl Cover {
     }
 }
 
-fn form<'a>(body: &Body, slot: Inst, part: &Range<u64>, accesses: impl Iterator<Item = &'a Slice> + Clone) -> Form {
+fn form<'a>(
+    symbols: &Symbols,
+    body: &Body,
+    slot: Inst,
+    part: &Range<u64>,
+    accesses: impl Iterator<Item = &'a Slice> + Clone,
+) -> Form {
     if accesses.clone().all(Slice::reads) || !accesses.clone().any(Slice::reads) {
         return Form::Dead;
     }
     let cx = body.cx();
     let size = part.end - part.start;
+    let lane_size = |ty: Type| cx.store_size(cx.scalar_type(ty)).min;
     let covers = |slice: &Slice| slice.bytes.start <= part.start && slice.bytes.end >= part.end;
     let whole_types = accesses.clone().filter(|slice| slice.bytes == *part).filter_map(Slice::value_type);
     if let Some(ty) = whole_types.clone().next()
@@ -128,11 +135,12 @@ fn form<'a>(body: &Body, slot: Inst, part: &Range<u64>, accesses: impl Iterator<
     if !accesses.clone().filter_map(Slice::value_type).all(|ty| has_plain_bits(cx, ty) || ty.is_int()) {
         return Form::Memory;
     }
-    let mut whole_types = whole_types.filter(|&ty| has_plain_bits(cx, ty));
+    let holds_any_bits = |&ty: &Type| has_plain_bits(cx, ty) && moves_exactly(symbols, body, ty);
+    let mut whole_types = whole_types.filter(holds_any_bits);
     if accesses.clone().all(covers) {
-        // A pointer is kept as one, since an integer has no provenance. In a vector, poison stays in its lane.
-        let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), !ty.is_vector()));
-        let declared = || declared_scalar(body, slot, part).filter(|&ty| has_plain_bits(cx, ty));
+        // A pointer is kept as one, since an integer has no provenance. Narrow lanes keep poison best apart.
+        let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), lane_size(ty)));
+        let declared = || declared_scalar(body, slot, part).filter(holds_any_bits);
         let is_cut_from_value = accesses.clone().any(|slice| slice.value_type().is_some());
         let is_register = size <= 8 && cx.data_layout().is_legal_int(size as u32 * 8);
         let packed = || (is_cut_from_value && size <= MAX_PACKED_BYTES || is_register).then(|| int_of_bytes(size));
@@ -140,11 +148,11 @@ fn form<'a>(body: &Body, slot: Inst, part: &Range<u64>, accesses: impl Iterator<
     }
 
     let takes_lanes = |&vector: &Type| {
-        let lane = cx.scalar_type(vector);
-        let is_lane = |slice: &Slice| {
-            slice.value_type() == Some(lane) && (slice.bytes.start - part.start).is_multiple_of(cx.store_size(lane).min)
+        let is_lanes = |slice: &Slice| {
+            slice.value_type().is_some_and(|ty| cx.scalar_type(ty) == cx.scalar_type(vector))
+                && (slice.bytes.start - part.start).is_multiple_of(lane_size(vector))
         };
-        vector.is_vector() && accesses.clone().all(|slice| covers(slice) || is_lane(slice))
+        vector.is_vector() && accesses.clone().all(|slice| covers(slice) || is_lanes(slice))
     };
     let packed = || (size <= MAX_PACKED_BYTES).then(|| int_of_bytes(size));
     whole_types.find(takes_lanes).or_else(packed).map_or(Form::Memory, Form::Value)

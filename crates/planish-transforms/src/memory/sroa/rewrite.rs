@@ -111,6 +111,16 @@ impl Piece {
     }
 }
 
+/// Whether `load` may be doing the work of a `memcpy`, so that a poison byte must not spoil the others. That is
+/// certainly not so if its value is only passed or returned, as an ABI does with a small struct.
+fn may_be_copy(body: &Body, load: Inst) -> bool {
+    let takes_whole = |user| match body.op(user) {
+        Op::Ret | Op::InsertValue(_) => true,
+        op => op.call_info().is_some() && body.intrinsic(user).is_none(),
+    };
+    body.attachment(load, MdKind::NOUNDEF).is_none() && !body.users(load).all(takes_whole)
+}
+
 /// Redoes one access, just before it.
 struct Redo<'a, 'body> {
     bits: Bits<'a, 'body>,
@@ -151,11 +161,13 @@ impl Redo<'_, '_> {
 
     fn load(&mut self, ty: Type, pieces: impl Iterator<Item = Piece>) {
         let mut loaded = None;
+        let may_be_copy = may_be_copy(self.bits.builder.body(), self.slice.inst);
         for piece in pieces {
             let value = if piece.size == self.size() {
                 self.read(&piece, ty)
             } else {
                 let value = self.read(&piece, int_of_bytes(piece.size));
+                let value = if may_be_copy { self.bits.frozen(value) } else { value };
                 self.bits.widen(value, piece.offset_in_access, self.size())
             };
             loaded = Some(loaded.map_or(value, |earlier| self.bits.join(earlier, value)));
