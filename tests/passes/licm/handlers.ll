@@ -5,7 +5,7 @@
 @int = external constant ptr
 declare i32 @personality(...)
 ; It cannot leave by `longjmp`, which would skip even a cleanup.
-declare void @may_throw() willreturn
+declare void @may_throw() willreturn nosync
 
 ; CHECK-LABEL: define void @catches_one_type(
 ; CHECK: store i32 %next, ptr %count

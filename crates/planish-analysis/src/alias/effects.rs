@@ -1,6 +1,8 @@
 //! What an instruction may do to a region of memory.
 
-use planish_ir::{AliasEvidence, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value};
+use planish_ir::{
+    Access, AliasEvidence, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value,
+};
 
 use super::{Aliasing, Extent, ObjectKind, Region, access_through};
 
@@ -55,21 +57,28 @@ impl Aliasing<'_> {
             return ModRef::None;
         }
         let effect = match (self.accessed(body, inst), body.call(inst)) {
-            (Some(accessed), _) => {
-                let orders =
-                    op.access().is_some_and(|access| !planish_ir::Access { volatile: false, ..access }.is_unordered());
-                match op {
-                    _ if orders && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
-                    _ if !self.may_overlap(body, accessed, region) => ModRef::None,
-                    Op::Load(_) => ModRef::Ref,
-                    Op::Store(_) => ModRef::Mod,
-                    _ => ModRef::ModRef,
-                }
-            }
+            (Some(accessed), _) => match op {
+                _ if is_ordered_atomic(op) && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
+                _ if !self.may_overlap(body, accessed, region) => ModRef::None,
+                Op::Load(_) => ModRef::Ref,
+                Op::Store(_) => ModRef::Mod,
+                _ => ModRef::ModRef,
+            },
             (_, Some(call)) => self.call_effect(body, inst, &call, region),
             _ => ModRef::ModRef,
         };
         if self.object(region).is_constant { effect & ModRef::Ref } else { effect }
+    }
+
+    /// Whether `inst` is a fence or an ordered atomic, or a call that may run one.
+    pub(super) fn may_synchronize(&mut self, body: &Body, inst: Inst) -> bool {
+        let (symbols, op) = (self.symbols, body.op(inst));
+        let Some(call) = body.call(inst) else { return matches!(op, Op::Fence(..)) || is_ordered_atomic(op) };
+        // An allocator orders only the reuse of its blocks.
+        !symbols.call_has(&call, AttrKind::NoSync)
+            && !symbols.call_has(&call, AttrKind::AllocKind)
+            && symbols.call_memory(&call).with(MemoryKind::Errno, ModRef::None).writes()
+            && self.transfer(body, inst).is_none()
     }
 
     fn when_overlapping(&mut self, body: &Body, one: Region, other: Region, effect: ModRef) -> ModRef {
@@ -125,6 +134,10 @@ impl Aliasing<'_> {
         let pointed = body.ty(pointer).is_ptr().then(|| self.region(body, pointer, Extent::Anywhere));
         pointed.is_none_or(|pointed| self.may_overlap(body, pointed, region))
     }
+}
+
+fn is_ordered_atomic(op: Op) -> bool {
+    op.access().is_some_and(|access| !Access { volatile: false, ..access }.is_unordered())
 }
 
 /// Whether it is an Objective-C runtime call that runs no `dealloc` and copies no block. The counts and pools that it

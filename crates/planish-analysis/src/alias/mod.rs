@@ -1,11 +1,12 @@
 //! Alias analysis: whether two accesses may touch the same bytes, and what an instruction may do to some.
 //!
 //! It reasons from offsets ([`address`]), from the objects that pointers come from ([`object`]) and whether those
-//! escape ([`capture`]), and from metadata ([`tags`]).
+//! escape ([`capture`], [`escape`]), and from metadata ([`tags`]).
 
 mod address;
 mod capture;
 mod effects;
+mod escape;
 mod iterations;
 mod object;
 mod tags;
@@ -15,11 +16,10 @@ use std::rc::Rc;
 use address::Sum;
 pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
 pub use effects::Transfer;
+use escape::Escape;
 pub use iterations::{declared_scopes, without_scopes};
 pub use object::{Object, ObjectKind};
-use planish_ir::{
-    AliasEvidence, Attachments, Block, Body, CaptureParts, Inst, InstMap, Md, MdKind, Op, Symbols, Value,
-};
+use planish_ir::{AliasEvidence, Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{Analyses, Reachability};
@@ -51,6 +51,12 @@ impl Region {
         Self { tags: Attachments::EMPTY, ..self }
     }
 
+    /// The same bytes, without `!tbaa`. Use this to move a store above an earlier access, or an access below a later
+    /// store: a store may change the type of its memory, so types show only that a load does not read an earlier store.
+    pub fn untyped(self, cx: &Context) -> Self {
+        Self { tags: self.tags.without(cx, MdKind::TBAA), ..self }
+    }
+
     /// The number of bytes, if known.
     #[inline]
     pub fn size(self) -> Option<u64> {
@@ -61,15 +67,6 @@ impl Region {
 struct Address {
     sum: Sum,
     object: Object,
-}
-
-/// The earliest point by which a local object may have escaped.
-#[derive(Clone, Copy)]
-struct Escape {
-    /// In reverse postorder; `u32::MAX` for never.
-    place: u32,
-    /// The instruction in that block, unless it may have escaped before the block starts.
-    inst: Option<Inst>,
 }
 
 /// Answers alias questions about one function, and remembers what it works out.
@@ -88,6 +85,7 @@ pub struct Aliasing<'module> {
     by_inst: InstMap<Option<u32>>,
     cached_insts: Vec<Inst>,
     escapes: FxHashMap<Value, Escape>,
+    calls_setjmp: Option<bool>,
     type_answers: FxHashMap<(Md, Md), bool>,
     declarations: iterations::Declarations,
 }
@@ -103,6 +101,7 @@ impl<'module> Aliasing<'module> {
             by_inst: InstMap::new(body),
             cached_insts: Vec::new(),
             escapes: FxHashMap::default(),
+            calls_setjmp: None,
             type_answers: FxHashMap::default(),
             declarations: iterations::Declarations::default(),
         }
@@ -266,46 +265,4 @@ impl<'module> Aliasing<'module> {
         }) || self.may_use(AliasEvidence::SCOPES)
             && (tags::scopes_exclude(cx, one, other) || tags::scopes_exclude(cx, other, one))
     }
-
-    /// Whether, when `inst` runs, code that was not handed a pointer into `region` may be able to reach it.
-    pub fn is_reachable_by_others(&mut self, body: &Body, region: Region, inst: Inst) -> bool {
-        self.may_have_escaped(body, self.object(region), Some(inst))
-    }
-
-    /// Whether `object` may escape before or during `inst`; with no `inst`, at all. Returning it does not count.
-    pub fn may_have_escaped(&mut self, body: &Body, object: Object, inst: Option<Inst>) -> bool {
-        if !object.kind.is_local() || !body.contains(object.root) || !self.may_use(AliasEvidence::ADDRESSES) {
-            return true;
-        }
-        let escape = *self
-            .escapes
-            .entry(object.root)
-            .or_insert_with(|| first_escape(self.symbols, body, &self.order, object.root));
-        let Some(inst) = inst.filter(|&inst| body.contains(inst)) else { return escape.place != u32::MAX };
-        let place = self.order.place(body, body.block_of(inst));
-        let precedes = |first: Inst| {
-            body.contains(first) && body.block_of(first) == body.block_of(inst) && body.comes_before(inst, first)
-        };
-        place > escape.place || place == escape.place && !escape.inst.is_some_and(precedes)
-    }
-}
-
-fn first_escape(symbols: &Symbols, body: &Body, order: &Reachability, root: Value) -> Escape {
-    let mut first = Escape { place: u32::MAX, inst: None };
-    let saw_all = for_each_pointer_use(symbols, body, root, |operand, captured| {
-        let (user, block) = (operand.user, body.block_of(operand.user));
-        if !captured.intersects(CaptureParts::PROVENANCE) || body.op(user) == Op::Ret {
-            return;
-        }
-        let escape = match order.cycle_start(body, block) {
-            Some(place) => Escape { place, inst: None },
-            None => Escape { place: order.place(body, block), inst: Some(user) },
-        };
-        let is_sooner_in_block =
-            |known: Inst| escape.inst.is_none_or(|_| body.block_of(known) == block && body.comes_before(user, known));
-        if escape.place < first.place || escape.place == first.place && first.inst.is_some_and(is_sooner_in_block) {
-            first = escape;
-        }
-    });
-    if saw_all { first } else { Escape { place: 0, inst: None } }
 }

@@ -7,6 +7,7 @@ mod bits;
 mod float_class;
 mod implication;
 mod known_bits;
+mod lifetime;
 mod non_zero;
 mod pointer;
 mod poison;

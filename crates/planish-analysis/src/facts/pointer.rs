@@ -45,7 +45,8 @@ impl Facts<'_> {
         Some(parts)
     }
 
-    /// Whether two pointers lie strictly inside different globals or stack slots, and so are unequal.
+    /// Whether two pointers lie strictly inside different globals or stack slots, and so are unequal. Two slots count
+    /// only if their lifetimes overlap: others may be given one address.
     #[track_caller]
     pub fn are_in_different_objects(&self, a: &BaseAndOffset, b: &BaseAndOffset) -> bool {
         self.body.assert_contains(a.base);
@@ -53,7 +54,8 @@ impl Facts<'_> {
         let is_inside = |pointer: &BaseAndOffset| {
             self.exclusive_size(pointer.base).zip(pointer.offset.to_u64()).is_some_and(|(size, offset)| offset < size)
         };
-        a.base != b.base && is_inside(a) && is_inside(b)
+        let slots = a.base.as_inst().zip(b.base.as_inst());
+        a.base != b.base && is_inside(a) && is_inside(b) && slots.is_none_or(|(a, b)| self.lifetimes_overlap(a, b))
     }
 
     fn exclusive_size(&self, object: Value) -> Option<u64> {

@@ -69,7 +69,7 @@ impl Simplifier<'_> {
         let (cx, body) = (self.symbols.cx(), self.body);
         let are_the_arms = (if_equal, otherwise) == (x, y) || (if_equal, otherwise) == (y, x);
         if cx.scalar_type(body.ty(x)).is_ptr() {
-            // Equal pointers may differ in what they can access, but null can access nothing.
+            // Equal pointers may differ in what they can access, but the constant null can access nothing.
             let is_null = if_equal.as_const().is_some_and(|pointer| cx.is_zero(pointer));
             return (are_the_arms && is_null && !self.folder().null_is_valid(body.ty(x))).then_some(otherwise);
         }

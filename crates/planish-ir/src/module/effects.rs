@@ -1,7 +1,7 @@
 //! What running an instruction may do besides giving its result. For a call, that needs the callee's attributes.
 
 use super::Symbols;
-use crate::{AttrKind, AttrList, Body, Call, Inst, MemoryEffects, ModRef, Op};
+use crate::{AttrKind, AttrList, Body, Call, Inst, Intrinsic, MemoryEffects, ModRef, Op};
 
 /// The effects of instructions.
 impl Symbols {
@@ -14,10 +14,14 @@ impl Symbols {
         function.map_or(AttrList::EMPTY, |function| call.learnt_attrs().unwrap_or(function.attrs))
     }
 
-    /// Whether the call site or its callee has the function attribute `kind`.
+    /// Whether the call site or its callee has the function attribute `kind`. `llvm.eh.sjlj.setjmp` counts as
+    /// `returns_twice`, which its declaration does not say.
     #[inline]
     pub fn call_has(&self, call: &Call<'_>, kind: AttrKind) -> bool {
-        call.info.attrs.has(self, kind) || self.callee_attrs(call).has(self, kind)
+        let intrinsic = || self.intrinsic_of(call.direct_callee()?);
+        call.info.attrs.has(self, kind)
+            || self.callee_attrs(call).has(self, kind)
+            || kind == AttrKind::ReturnsTwice && intrinsic() == Some(Intrinsic::EH_SJLJ_SETJMP)
     }
 
     /// Whether the call site or its callee has `kind` on the argument at `index`.

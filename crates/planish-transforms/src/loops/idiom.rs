@@ -103,7 +103,8 @@ fn plan_loop<'module>(
             region.tags = body.attachments(side.access);
             aliasing.across_iterations(body, region, blocks[0])
         };
-        let (written, source) = (whole(write.to), read.map(&mut whole));
+        // The stores move above the accesses of earlier iterations, whatever type the memory had then.
+        let (written, source) = (whole(write.to).untyped(symbols), read.map(&mut whole));
         let is_apart = source.is_none_or(|source| !aliasing.may_overlap(body, written, source));
         let is_undisturbed = accesses.iter().filter(|&&other| other != write.inst).all(|&other| {
             aliasing.effect(body, other, written) == ModRef::None

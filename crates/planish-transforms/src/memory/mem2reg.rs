@@ -1,17 +1,24 @@
 //! `mem2reg`: turns the entry block's stack slots into SSA values, where they are only loaded and stored whole.
 
-use planish_ir::{Body, Inst, Op};
+use planish_ir::{Body, Inst, Op, Symbols};
 use planish_pass::FunctionCx;
 
 use crate::utils::{PILE, Promoter, has_pile_of_uses, promotable_type};
 
-/// The `alloca`s that run exactly once.
-pub(super) fn entry_slots(body: &Body) -> Vec<Inst> {
-    body.insts(body.entry()).filter(|&inst| matches!(body.op(inst), Op::Alloca(_))).collect()
+/// The `alloca`s that run exactly once, and need not stay in memory.
+pub(super) fn entry_slots(symbols: &Symbols, body: &Body) -> Vec<Inst> {
+    let mut slots: Vec<Inst> =
+        body.insts(body.entry()).filter(|&inst| matches!(body.op(inst), Op::Alloca(_))).collect();
+    // A variable that changes between `setjmp` and `longjmp` loses its value, but a block from C's `alloca()` does not.
+    let is_variable = |&slot: &Inst| body.as_int(body.operand(slot, 0)).is_some_and(|count| count.is_one());
+    if !slots.iter().all(is_variable) && symbols.has_call_that_returns_twice(body) {
+        slots.retain(is_variable);
+    }
+    slots
 }
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
-    let mut slots = entry_slots(body);
+    let mut slots = entry_slots(cx.symbols, body);
     // Promoting a slot that held the address of another can free that one.
     while promote_among(body, cx, &mut slots) {}
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, Intrinsic, Op, Value};
+use planish_ir::{BinOp, Block, Body, CastOp, Const, Inst, IntPredicate, Intrinsic, Op, Value};
 
 const MAX_DEPTH: u32 = 4;
 
@@ -60,7 +60,6 @@ impl Conditions {
                 return self.learn(body, operand(0), Const::bool(!holds), depth - 1);
             }
             (Op::ICmp(IntPredicate::Eq), true) | (Op::ICmp(IntPredicate::Ne), false) => {
-                // Equal pointers need not be interchangeable, but nothing can be reached through null.
                 let is_plain = |&equal: &Const| match body.ty(equal).addr_space() {
                     Some(space) => space == 0 && body.cx().is_zero(equal),
                     None => body.cx().as_int(equal).is_some(),
@@ -88,11 +87,11 @@ impl Conditions {
         if self.scope.start >= self.horizon || body.op(inst).is_phi() {
             return;
         }
+        // A pointer that equals null keeps its provenance, and an offset may bring it back into its object.
+        let ignores_provenance = matches!(body.op(inst), Op::ICmp(_) | Op::Cast(CastOp::PtrToAddr));
         for index in 0..body.operands(inst).len() {
             let operand = body.operand(inst, index);
-            // Lifetime markers and `swifterror` arguments must name their slots.
-            let is_slot = || matches!(body.definition(operand), Some((_, Op::Alloca(_))));
-            if let Some(constant) = self.get(operand).filter(|_| !is_slot()) {
+            if let Some(constant) = self.get(operand).filter(|_| ignores_provenance || !body.ty(operand).is_ptr()) {
                 body.set_operand(inst, index, constant);
             }
         }

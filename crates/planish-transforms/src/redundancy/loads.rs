@@ -51,6 +51,11 @@ impl<'module> Loads<'module> {
     /// Erases a store of what was just loaded from the same place.
     pub(super) fn visit_store(&mut self, body: &mut Body, store: Inst) -> Option<()> {
         let (load, Op::Load(_)) = body.definition(body.operand(store, 0))? else { return None };
+        // A store with a type of its own changes the type of the memory, and later loads may rely on that.
+        let stored_type = body.attachment(store, MdKind::TBAA);
+        if stored_type.is_some() && stored_type != body.attachment(load, MdKind::TBAA) {
+            return None;
+        }
         let aliasing = &mut self.search.aliasing;
         let (loaded, stored) = (aliasing.accessed(body, load)?, aliasing.accessed(body, store)?);
         // The store may change the type of the memory, so it cannot vouch for what it does not alias.

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Motion, Site};
 use crate::loops::function_has;
+use crate::utils::moves_exactly;
 
 /// A loop with more accesses than this has no registers to spare.
 const MAX_ACCESSES: usize = 256;
@@ -104,24 +105,13 @@ impl Motion<'_> {
             self.certain_in[store] == Some(site.of)
                 || site.exits.iter().all(|&exit| self.dom.dominates(body, body.block_of(store), exit))
         });
-        let object = self.aliasing.object(region);
-        let is_private = !self.aliasing.may_have_escaped(body, object, Some(body.terminator(site.header)));
-        let is_writable = match (object.kind, object.root.as_arg()) {
-            (ObjectKind::ExclusiveArg, Some(arg)) => {
-                let attrs = self.symbols.own_function(body).attrs.param(cx, arg.index());
-                is_readable && attrs.has(cx, AttrKind::Writable)
-            }
-            (kind, _) => matches!(kind, ObjectKind::Slot | ObjectKind::Fresh),
-        };
-        // A coroutine that leaves the loop by suspending keeps its objects, which another thread may be freeing.
-        let dies_on_unwind = (object.kind == ObjectKind::Slot || object.kind == ObjectKind::Fresh && is_private)
-            && !function_has(body, self.symbols, AttrKind::PresplitCoroutine);
-        // An added store must be invisible: to other threads, and to whoever catches an exception.
         let sinks_stores = others == ModRef::None
-            && (always_stores || is_private && is_writable)
-            && (!site.summary.may_throw || dies_on_unwind)
             && (1..=MAX_EXITS).contains(&site.exits.len())
-            && site.exits.iter().all(|&exit| self.is_own_exit(body, site, exit));
+            && site.exits.iter().all(|&exit| self.is_own_exit(body, site, exit))
+            && (always_stores
+                || self.may_add_store(body, site, region, is_readable) && moves_exactly(self.symbols, body, ty))
+            && (!site.summary.may_throw || self.dies_on_unwind(body, site, region))
+            && self.may_delay_stores(body, site, region, &members, accesses);
         if !sinks_stores && members.iter().all(|&inst| is_store(body, inst)) {
             return None;
         }
@@ -138,6 +128,59 @@ impl Motion<'_> {
         let tags_if = |happens| if happens { tags } else { Attachments::EMPTY };
         let store_tags = sinks_stores.then(|| tags_if(always_stores));
         Some(Cell { members, address, ty, align, load_tags: tags_if(is_reached), store_tags })
+    }
+
+    fn is_private(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+        !self.aliasing.is_reachable_by_others(body, region, body.terminator(site.header))
+    }
+
+    /// Whether `region` may be written on a path that did not write it: that must not fault, or race.
+    fn may_add_store(&mut self, body: &Body, site: &Site, region: Region, is_readable: bool) -> bool {
+        let (cx, object) = (self.symbols.cx(), self.aliasing.object(region));
+        let is_writable = match (object.kind, object.root.as_arg()) {
+            (ObjectKind::ExclusiveArg, Some(arg)) => {
+                let attrs = self.symbols.own_function(body).attrs.param(cx, arg.index());
+                is_readable && attrs.has(cx, AttrKind::Writable)
+            }
+            (kind, _) => matches!(kind, ObjectKind::Slot | ObjectKind::Fresh),
+        };
+        is_writable && self.is_private(body, site, region)
+    }
+
+    /// Whether nothing can read `region` once an exception or a `longjmp` has left the loop.
+    fn dies_on_unwind(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+        let kind = self.aliasing.object(region).kind;
+        // A coroutine that leaves the loop by suspending keeps its objects, which another thread may be freeing.
+        (kind == ObjectKind::Slot || kind == ObjectKind::Fresh && self.is_private(body, site, region))
+            && !function_has(body, self.symbols, AttrKind::PresplitCoroutine)
+            && !self.aliasing.calls_setjmp(body)
+    }
+
+    /// Whether the stores among `members` may move below the loop's other `accesses`, which have no effect on `region`.
+    fn may_delay_stores(
+        &mut self,
+        body: &Body,
+        site: &Site,
+        region: Region,
+        members: &[Inst],
+        accesses: &[Inst],
+    ) -> bool {
+        let (dom, untyped) = (&self.dom, region.untyped(self.symbols));
+        let dominates_exits =
+            |&member: &Inst| site.exits.iter().all(|&exit| dom.dominates(body, body.block_of(member), exit));
+        let before_exits: SmallVec<[Inst; 4]> = members.iter().copied().filter(dominates_exits).collect();
+        for &other in accesses.iter().filter(|inst| !members.contains(inst)) {
+            if self.aliasing.may_release(body, other, region) {
+                return false;
+            }
+            // A store of another type may be to the same bytes, and must not be the last access to them. A member
+            // follows it if that is on every path to an exit, but not on every path to the store.
+            let is_followed = || before_exits.iter().any(|&member| !dom.dominates_inst(body, member, other));
+            if untyped != region && self.aliasing.effect(body, other, untyped).writes() && !is_followed() {
+                return false;
+            }
+        }
+        true
     }
 
     fn replace(&mut self, body: &mut Body, site: &Site, preheader: Block, cell: &Cell) {

@@ -111,7 +111,9 @@ impl Dependences {
         let sweeps = Sweep::of(first.access).zip(Sweep::of(second.access));
         let pair = sweeps.map(|(first, second)| Pair { first, second, is_swapped });
         let Some((pair, distance)) = pair.as_ref().and_then(|pair| Some((pair, pair.constant_distance()?))) else {
-            if aliasing.may_overlap(scalar.body, first.region, second.region) {
+            // Types cannot justify a store's overtaking an access: it may change the type of the memory.
+            let region = if first.access.is_store { first.region.untyped(scalar.symbols) } else { first.region };
+            if aliasing.may_overlap(scalar.body, region, second.region) {
                 self.doubts.push(pair.ok_or(Reason::UnknownOverlap)?);
             }
             return Ok(());

@@ -29,7 +29,7 @@ impl Pass<'_> {
         };
         let origin = self.aliasing.part(body, earlier.from.region, offset, copy.from.region.size()?)?;
         let may_overwrite_origin = self.aliasing.may_overlap(body, earlier.to.region, origin);
-        (!may_overwrite_origin && !self.effect_between(body, writer, copy.inst, origin).writes()).then_some(())?;
+        (!may_overwrite_origin && self.may_delay_read(body, writer, copy.inst, origin)).then_some(())?;
         if self.aliasing.distance(origin, copy.to.region) != Some(0) {
             let may_overlap = self.aliasing.may_overlap(body, origin, copy.to.region);
             let source = address_at(&mut body.before(copy.inst), earlier.from.pointer, offset);
@@ -84,7 +84,7 @@ impl Pass<'_> {
         let BlockCopy { to, from, .. } = self.copy(body, writer)?;
         let is_alike = to.region == whole && from.align >= align && body.ty(from.pointer) == body.ty(slot);
         let is_tail = matches!(body.op(inst), Op::Call(_, Some(_)));
-        (is_alike && !is_tail && !self.effect_between(body, writer, inst, from.region).writes()).then_some(())?;
+        (is_alike && !is_tail && self.may_delay_read(body, writer, inst, from.region)).then_some(())?;
         (by_value || !self.aliasing.effect(body, inst, from.region).writes()).then_some(())?;
         body.set_operand(inst, index, from.pointer);
         forget_aliasing(body, inst);

@@ -8,7 +8,7 @@ mod in_place;
 mod merge;
 
 use planish_analysis::{Aliasing, Reachability, Region, Transfer};
-use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, ModRef, Op, Symbols, Value};
+use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
 use planish_pass::FunctionCx;
 
 /// How many instructions a search steps over.
@@ -95,10 +95,12 @@ impl Pass<'_> {
             .find(|&earlier| begins_life(body, earlier, root) || self.aliasing.effect(body, earlier, region).writes())
     }
 
-    /// What may happen to `region` strictly between `first` and `last`, which [`preceding`] connects.
-    fn effect_between(&mut self, body: &Body, first: Inst, last: Inst, region: Region) -> ModRef {
-        let between = preceding(body, last).take_while(|&inst| inst != first);
-        between.fold(ModRef::None, |effect, inst| effect | self.aliasing.effect(body, inst, region))
+    /// Whether `region` may be read at `last` rather than at `first`, which [`preceding`] connects.
+    fn may_delay_read(&mut self, body: &Body, first: Inst, last: Inst, region: Region) -> bool {
+        let mut between = preceding(body, last).take_while(|&inst| inst != first);
+        !between.any(|inst| {
+            self.aliasing.effect(body, inst, region).writes() || self.aliasing.may_release(body, inst, region)
+        })
     }
 
     /// Turns a `memmove` whose sides cannot overlap into a `memcpy`.

@@ -23,7 +23,7 @@ use slices::{Slices, Stop};
 const MAX_ROUNDS: usize = 8;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
-    let mut slots = entry_slots(body);
+    let mut slots = entry_slots(cx.symbols, body);
     // A struct that is loaded and stored whole is better split than promoted as one value.
     let mut aggregates: Vec<Inst> =
         slots.extract_if(.., |&mut slot| prepare::is_accessed_as_aggregate(body, slot)).collect();
