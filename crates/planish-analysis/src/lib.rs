@@ -21,7 +21,7 @@ mod target;
 
 pub use alias::{
     Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes, follow_pointer_uses,
-    for_each_pointer_use, without_scopes,
+    for_each_pointer_use, types_may_alias, without_scopes,
 };
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};

@@ -21,6 +21,7 @@ pub use iterations::{declared_scopes, without_scopes};
 pub use object::{Object, ObjectKind};
 use planish_ir::{AliasEvidence, Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
+pub use tags::types_may_alias;
 
 use crate::{Analyses, Reachability};
 

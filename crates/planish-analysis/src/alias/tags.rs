@@ -49,7 +49,7 @@ fn member_at(cx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
 }
 
 /// Whether accesses with these `!tbaa` tags may touch the same bytes.
-pub(super) fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
+pub fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
     let Some((one, other)) = Tag::read(cx, one).zip(Tag::read(cx, other)) else { return true };
     let root = |tag: Tag| {
         tag.path(cx).last().map(|(root, _)| root).filter(|root| root.as_tuple(cx).is_some_and(|root| root.len() < 2))
