@@ -11,7 +11,17 @@ pub struct LoopHints(pub Option<Md>);
 impl LoopHints {
     /// The hints that all the latches of `of` share.
     pub fn of(body: &Body, loops: &Loops, of: Loop) -> Self {
-        let mut hints = loops.latches(body, of).map(|latch| Self::on(body, body.terminator(latch)));
+        let header = loops.header(body, of);
+        let mut hints = loops.latches(body, of).map(|latch| {
+            let branch = body.terminator(latch);
+            // A branch that can also stay in the loop may close an inner loop too, and then speaks of that one.
+            let can_stay = || body.targets(branch).any(|target| target != header && loops.contains(body, of, target));
+            let hints = Self::on(body, branch);
+            if hints.0.is_some() && can_stay() {
+                return Self(body.loop_id(branch).filter(|id| id.header == header).map(|id| id.node));
+            }
+            hints
+        });
         let first = hints.next().unwrap_or_default();
         if hints.all(|other| other == first) { first } else { Self(None) }
     }

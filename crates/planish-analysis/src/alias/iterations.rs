@@ -3,37 +3,11 @@
 //! A scope begins anew each time that its `llvm.experimental.noalias.scope.decl` runs, and says nothing of accesses
 //! from different beginnings.
 
-use planish_ir::{Attachments, Block, Body, ConstKind, Context, Inst, Intrinsic, Md, MdKind};
+use planish_ir::{Attachments, Block, Body, Md, MdKind};
+pub use planish_ir::{declared_scopes, without_scopes};
 use rustc_hash::FxHashMap;
 
 use super::{Aliasing, Region};
-
-/// The list of scopes that `inst` declares.
-#[inline]
-#[track_caller]
-pub fn declared_scopes(body: &Body, inst: Inst) -> Option<Md> {
-    body.intrinsic(inst).filter(|&called| called == Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)?;
-    let ConstKind::Metadata(list) = body.cx().const_kind(body.operand(inst, 0).as_const()?) else { return None };
-    Some(list)
-}
-
-/// `tags`, without any claim that rests on a scope for which `is_void` holds.
-pub fn without_scopes(cx: &Context, tags: Attachments, is_void: impl Fn(Md) -> bool) -> Attachments {
-    let domain = |scope: Md| scope.as_tuple(cx)?.operands().nth(1)?;
-    [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().fold(tags, |tags, kind| {
-        let Some(list) = tags.get(cx, kind) else { return tags };
-        let void: Vec<Md> = list.items(cx).filter(|&scope| is_void(scope)).collect();
-        if void.is_empty() {
-            return tags;
-        }
-        // To be in fewer scopes of a domain would be a stronger claim, so the whole domain goes.
-        let is_lost = |scope: Md| {
-            void.iter().any(|&void| void == scope || kind == MdKind::ALIAS_SCOPE && domain(void) == domain(scope))
-        };
-        let kept: Vec<Md> = list.items(cx).filter(|&scope| !is_lost(scope)).collect();
-        if kept.is_empty() { tags.without(cx, kind) } else { tags.with(cx, kind, cx.md_tuple(kept)) }
-    })
-}
 
 /// What has been worked out about scopes.
 #[derive(Default)]

@@ -22,6 +22,7 @@ impl Body {
         if self.tombstones.len() > self.inst_count() / 8 + 8 {
             self.compact();
         }
+        self.scope_users = None;
         self.unchecked().finish();
     }
 
@@ -180,6 +181,7 @@ impl Body {
             addresses: self.addresses.clone(),
             unsettled: self.unsettled.clone(),
             mentions: Default::default(),
+            scope_users: None,
             tombstones: Vec::new(),
             journal: None,
             watchers: OnceLock::new(),

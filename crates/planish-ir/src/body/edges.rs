@@ -198,6 +198,7 @@ impl Body {
     }
 
     /// Puts a new block on edge `index` of `block`, and returns it. Other edges to the same target stay.
+    /// On a back edge, the new block is the latch and has the `!llvm.loop`.
     #[track_caller]
     pub fn split_edge(&mut self, block: Block, index: usize) -> Block {
         let (jump, operand, target) = self.edge(block, index);
@@ -207,11 +208,13 @@ impl Body {
                 jump,
             );
         }
+        let loop_id = self.loop_id(jump);
         let middle = self.insert_block_after(block);
         let onward = self.insert(Position::End(middle), Op::Br, Type::VOID, &[target.into()]);
         self.set_loc(onward, self.loc(jump));
         self.set_operand(jump, operand, middle);
         self.rename_some_incoming(target, block, middle, 1);
+        self.attach_loop_id(onward, loop_id);
         middle
     }
 
@@ -243,7 +246,7 @@ impl Body {
     }
 
     /// Erases blocks with everything in them. No other block may jump to them or use their values, except that
-    /// the phis of their successors lose the inputs that came from them.
+    /// the phis of their successors lose the inputs that came from them. The alias scopes that they declare go too.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) {
         let doomed: FxHashSet<Block> = blocks.iter().copied().collect();
@@ -270,6 +273,7 @@ impl Body {
         for phi in phis {
             self.retain_incoming(phi, |_, from| !doomed.contains(&from));
         }
+        let scopes = self.scopes_declared_by(blocks.iter().flat_map(|&block| self.insts(block)));
         for &block in blocks {
             if self.contains(block) {
                 while let Some(last) = self.last_inst(block) {
@@ -278,6 +282,7 @@ impl Body {
                 self.discard_block(block);
             }
         }
+        self.drop_scopes(&scopes);
     }
 
     #[track_caller]

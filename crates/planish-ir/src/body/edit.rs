@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 
 use super::handle::{BLOCK, CONST};
 use super::uses::User;
-use super::{Aspect, Block, Body, Change, Inst, NONE, Position, Slot, Span, State, Use, Value, linked};
+use super::{
+    Aspect, Block, Body, Change, Inst, NONE, Position, Slot, Span, State, Use, Value, declared_scopes, linked,
+};
 use crate::{Attachments, Const, Flags, Loc, Md, MdKind, Op, Str, Type, print};
 
 /// Creating and moving instructions. [`Body::at`] gives a builder with a method for each kind.
@@ -42,6 +44,8 @@ impl Body {
 
     /// Creates a copy of `inst` at `position`, with its flags, name, location and metadata, and with each
     /// operand passed through `map`. The debug records before `inst` are not copied.
+    ///
+    /// The copy of a terminator has no `!llvm.loop`. A second declaration of an alias scope ends that scope's claims.
     #[track_caller]
     pub fn insert_copy(&mut self, position: Position, inst: Inst, map: impl FnMut(Value) -> Value) -> Inst {
         let operands: SmallVec<[Value; 8]> = self.operands(inst).map(map).collect();
@@ -49,13 +53,32 @@ impl Body {
         let copy = self.insert(position, slot.op, slot.ty, &operands);
         self.slots[copy.index()].flags = slot.flags;
         let copied = &mut self.notes[copy.index()];
-        (copied.name, copied.loc, copied.attachments) = (notes.name, notes.loc, notes.attachments);
+        (copied.name, copied.loc) = (notes.name, notes.loc);
+        match slot.op.is_terminator() {
+            true => self.set_attachments(copy, notes.attachments.without(&self.cx, MdKind::LOOP)),
+            false => self.set_attachments(copy, notes.attachments),
+        }
+        if declared_scopes(self, copy).is_some_and(|list| declared_scopes(self, inst) == Some(list)) {
+            self.drop_scopes(&self.scopes_declared_by([inst]));
+        }
         copy
     }
 
     /// Moves `inst` to `position`. The debug records before it stay behind.
+    ///
+    /// An access loses its alias scopes if it may cross the declaration of one, and its access groups if it may cross
+    /// a back edge. Moving a declaration ends its scope's claims.
     #[track_caller]
     pub fn move_inst(&mut self, inst: Inst, position: Position) {
+        self.resolve(position);
+        self.drop_claims_for_move(inst, position);
+        self.drop_scopes(&self.scopes_declared_by([inst]));
+        self.move_keeping_metadata(inst, position);
+    }
+
+    /// [`Self::move_inst`], for a caller that has proved that all metadata stays true.
+    #[track_caller]
+    pub fn move_keeping_metadata(&mut self, inst: Inst, position: Position) {
         let op = self.op(inst);
         self.resolve(position);
         if position != Position::Before(inst) && position != Position::After(inst) {
@@ -69,7 +92,8 @@ impl Body {
 /// Changing an instruction in place.
 impl Body {
     /// Makes `value`, which must have the type of the operand that it replaces, operand `index` of `inst`.
-    /// To change a jump's target and keep phis right, use [`Self::redirect_edge`].
+    /// To change a jump's target and keep phis right, use [`Self::redirect_edge`]. Either way, the jump keeps its
+    /// `!llvm.loop` only if it closes the same loop as before, by no new edge.
     #[track_caller]
     pub fn set_operand(&mut self, inst: Inst, index: usize, value: impl Into<Value>) {
         let (old, new) = (self.operand(inst, index), value.into());
@@ -84,6 +108,9 @@ impl Body {
             let mut operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
             operands[index] = new;
             self.require_well_typed(slot.op, slot.ty, &operands);
+        }
+        if let Some((old, new)) = old.as_block().zip(new.as_block()).filter(|_| slot.op.is_terminator()) {
+            return self.retarget_edge(inst, index, old, new);
         }
         self.retarget_use(slot.operands.start + index as u32, new.raw);
         if new.raw.tag() == BLOCK { self.count_placement(slot.op) } else { self.count_change(slot.op) }
@@ -171,6 +198,9 @@ impl Body {
         let index = self.check_inst(inst);
         if std::mem::replace(&mut self.notes[index].attachments, attachments) != attachments {
             self.count_change(self.slots[index].op);
+            if let Some(users) = &mut self.scope_users {
+                users.add(&self.cx, inst, attachments);
+            }
         }
     }
 
@@ -297,12 +327,14 @@ impl Body {
     /// Erases `inst`, which no other instruction may use. Debug records that mention it are left with `poison`.
     ///
     /// Erasing a terminator leaves its targets' phis as they are; [`Self::replace_terminator`] mends them.
+    /// Erasing the declaration of an alias scope takes the scope off every access.
     #[track_caller]
     pub fn erase(&mut self, inst: Inst) {
         if self.users(inst).any(|user| user != inst) {
             self.still_used(inst.into(), self.users(inst).filter(|&user| user != inst));
         }
         self.require_unpinned([inst]);
+        self.drop_scopes(&self.scopes_declared_by([inst]));
         self.discard(inst.index);
     }
 
@@ -317,11 +349,13 @@ impl Body {
             }
         }
         self.require_unpinned(insts.iter().copied());
+        let scopes = self.scopes_declared_by(insts.iter().copied());
         for &inst in insts {
             if self.contains(inst) {
                 self.discard(inst.index);
             }
         }
+        self.drop_scopes(&scopes);
     }
 
     /// Erases instruction `index`, whatever uses it.

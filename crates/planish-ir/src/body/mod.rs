@@ -14,10 +14,12 @@ mod edits;
 mod handle;
 mod journal;
 mod layout;
+mod loop_ids;
 mod mentions;
 mod misuse;
 mod names;
 mod read;
+mod scopes;
 mod side_table;
 mod stack;
 mod unchecked;
@@ -36,8 +38,10 @@ pub(crate) use handle::Stamp;
 pub use handle::{Arg, Block, Inst, Position, Record, Use, Value, ValueKind};
 pub use journal::{Change, JournalEntry};
 pub use layout::Walk;
+pub use loop_ids::LoopId;
 pub use names::LocalNames;
 pub use read::Operands;
+pub use scopes::{declared_scopes, without_scopes};
 pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
 pub use value_map::ValueMap;
@@ -90,6 +94,7 @@ pub struct Body {
     pub(crate) unsettled: Unsettled,
     edits: edits::EditCounts,
     mentions: mentions::Mentions,
+    scope_users: Option<Box<scopes::ScopeUsers>>,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
     journal: Option<Box<journal::Journal>>,
     watchers: OnceLock<Box<Mutex<watch::Watchers>>>,
@@ -196,6 +201,7 @@ impl Body {
             unsettled: Unsettled::default(),
             edits: edits::EditCounts::default(),
             mentions: mentions::Mentions::default(),
+            scope_users: None,
             tombstones: Vec::new(),
             journal: None,
             watchers: OnceLock::new(),

@@ -37,10 +37,3 @@ pub(super) fn has_loop_hints(body: &Body, branch: Inst) -> bool {
     let node = body.attachment(branch, MdKind::LOOP).and_then(|node| node.as_tuple(body.cx()));
     node.is_some_and(|node| node.operands().skip(1).flatten().any(|entry| entry.as_loc().is_none()))
 }
-
-/// Lets `heir` take over the `!llvm.loop` of `branch`, unless it has hints of its own.
-pub(super) fn inherit_loop_hints(body: &mut Body, heir: Inst, branch: Inst) {
-    if let Some(hints) = body.attachment(branch, MdKind::LOOP).filter(|_| !has_loop_hints(body, heir)) {
-        body.set_attachment(heir, MdKind::LOOP, Some(hints));
-    }
-}

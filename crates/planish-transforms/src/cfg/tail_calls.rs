@@ -8,7 +8,7 @@ use planish_ir::{
 use planish_pass::FunctionCx;
 
 use super::bypass::on_entry;
-use crate::utils::{erase_unreachable_blocks, is_lifetime_marker, poison_uses};
+use crate::utils::{drop_promises, erase_unreachable_blocks, is_lifetime_marker, poison_uses};
 
 /// Arguments that live in the frame, or that no phi can stand for.
 const PINNED: [AttrKind; 4] = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
@@ -151,6 +151,7 @@ fn returned_by(body: &Body, block: Block) -> Option<Option<Value>> {
 }
 
 fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) {
+    body.drop_undeclared_scopes();
     let header = body.entry();
     let entry = body.insert_block_before(header);
     body.set_name(entry, body.name(header));
@@ -180,6 +181,12 @@ fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) 
         let block = body.block_of(site.call);
         for (index, &phi) in parameters.iter().enumerate() {
             body.add_incoming(phi, body.operand(site.call, index), block);
+        }
+        // What follows the call now also runs when the call would not have returned.
+        let mut next = body.next_inst(site.call);
+        while let Some(inst) = next {
+            drop_promises(body, inst);
+            next = body.next_inst(inst);
         }
         let jump = body.replace_terminator(block, Op::Br, &[header.into()]);
         body.set_loc(jump, body.loc(site.call));

@@ -2,11 +2,8 @@
 
 use std::rc::Rc;
 
-use planish_analysis::{Loop, Loops, declared_scopes};
-use planish_ir::{
-    Attachments, Block, Body, Context, DomTree, Inst, Md, MdKind, Op, Position, Record, RecordKind, Symbols, Use,
-    Value, print,
-};
+use planish_analysis::{Loop, Loops};
+use planish_ir::{Block, Body, DomTree, Inst, MdKind, Op, Position, Record, RecordKind, Symbols, Use, Value, print};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -46,6 +43,7 @@ pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
 /// - The phis of the blocks that it exits to gain inputs for the new edges. Any other use outside `blocks` stays with
 ///   the original until [`repair_outside_uses`].
 /// - The copy has its own loop identities and `DIAssignID`s, and its own alias scopes for those that it declares.
+///   Code outside `blocks` leaves those scopes.
 #[track_caller]
 pub fn clone_blocks(body: &mut Body, blocks: &[Block], after: Block) -> CloneMap {
     let mut map = CloneMap::new();
@@ -69,7 +67,7 @@ pub fn clone_blocks_with(body: &mut Body, blocks: &[Block], after: Block, map: &
     }
 
     let cx = body.shared_cx();
-    let mut fresh = Fresh::new(body, blocks);
+    let (mut scopes, mut identities) = (FreshScopes::for_copy_of(body, blocks), FreshIdentities::default());
     // The originals that have an operand, or a record before them, for which there may be no copy yet.
     let (mut early, mut records) = (Vec::new(), Vec::new());
     for &block in blocks {
@@ -78,7 +76,7 @@ pub fn clone_blocks_with(body: &mut Body, blocks: &[Block], after: Block, map: &
             for record in body.records_before(inst).collect::<SmallVec<[Record; 4]>>() {
                 let mut data = body.record(record);
                 if let RecordKind::Assign { id, .. } = &mut data.kind {
-                    *id = fresh.identities.assignment(&cx, *id);
+                    *id = identities.assignment(&cx, *id);
                 }
                 let operands: SmallVec<[Value; 2]> = body.record_operands(record).collect();
                 records.push(body.insert_record(end, data, &operands));
@@ -86,12 +84,12 @@ pub fn clone_blocks_with(body: &mut Body, blocks: &[Block], after: Block, map: &
             if map.get(inst).is_some() {
                 continue;
             }
-            let copy = body.insert_copy(end, inst, |operand| map.value(operand));
+            let copy = scopes.insert_copy(body, end, inst, |operand| map.value(operand));
             let awaited = |operand: Inst| map.get(operand).is_none() && map.get(body.block_of(operand)).is_some();
             if body.op(inst).is_phi() || body.operands(inst).filter_map(Value::as_inst).any(awaited) {
                 early.push(inst);
             }
-            fresh.apply(&cx, body, copy);
+            renew_identities(body, &mut identities, map, inst, copy);
             map.insert(inst, copy);
         }
     }
@@ -154,43 +152,17 @@ fn feed_exits(body: &mut Body, blocks: &[Block], map: &CloneMap) {
     }
 }
 
-/// The metadata that one copy does not share with its original.
-struct Fresh {
-    identities: FreshIdentities,
-    /// `None` if the blocks declare no scope.
-    scopes: Option<FreshScopes>,
-}
-
-impl Fresh {
-    fn new(body: &Body, blocks: &[Block]) -> Self {
-        let lists = blocks.iter().flat_map(|&block| body.insts(block)).filter_map(|inst| declared_scopes(body, inst));
-        let declared: Vec<Md> =
-            lists.filter_map(|list| list.as_tuple(body.cx())).flat_map(|list| list.operands()).flatten().collect();
-        let scopes = (!declared.is_empty()).then(|| FreshScopes::only(declared));
-        Self { identities: FreshIdentities::default(), scopes }
+/// Gives `copy` a `DIAssignID` of its own, and a loop identity if it closes a loop whose header is copied too.
+#[track_caller]
+fn renew_identities(body: &mut Body, identities: &mut FreshIdentities, map: &CloneMap, original: Inst, copy: Inst) {
+    if body.attachments(original).is_empty() {
+        return;
     }
-
-    #[track_caller]
-    fn apply(&mut self, cx: &Context, body: &mut Body, copy: Inst) {
-        if let Some(scopes) = &mut self.scopes
-            && let Some(list) = declared_scopes(body, copy)
-        {
-            body.set_operand(copy, 0, cx.metadata_operand(scopes.list(cx, list)));
-        }
-        let attachments = body.attachments(copy);
-        if !attachments.is_empty() {
-            body.set_attachments(copy, self.attachments(cx, attachments));
-        }
+    if let Some(id) = body.loop_id(original).filter(|id| map.get(id.header).is_some()) {
+        body.set_attachment(copy, MdKind::LOOP, Some(identities.of_loop(body.cx(), id.node, Some)));
     }
-
-    fn attachments(&mut self, cx: &Context, mut all: Attachments) -> Attachments {
-        if let Some(identity) = all.get(cx, MdKind::LOOP) {
-            all = all.with(cx, MdKind::LOOP, self.identities.of_loop(cx, identity, Some));
-        }
-        if let Some(id) = all.get(cx, MdKind::DI_ASSIGN_ID) {
-            all = all.with(cx, MdKind::DI_ASSIGN_ID, self.identities.assignment(cx, id));
-        }
-        self.scopes.as_mut().map_or(all, |scopes| scopes.attachments(cx, all))
+    if let Some(id) = body.attachment(original, MdKind::DI_ASSIGN_ID) {
+        body.set_attachment(copy, MdKind::DI_ASSIGN_ID, Some(identities.assignment(body.cx(), id)));
     }
 }
 

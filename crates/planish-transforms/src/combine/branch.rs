@@ -26,10 +26,9 @@ impl Combiner<'_> {
     }
 
     fn invert_branch(&mut self, branch: Inst) -> Option<()> {
-        let [condition, if_true, if_false] = self.body.first_operands(branch);
+        let condition = self.body.operand(branch, 0);
         let inverse = self.canonical_inverse(condition)?;
-        self.body.set_operand(branch, 1, if_false);
-        self.body.set_operand(branch, 2, if_true);
+        self.body.swap_targets(branch);
         swap_branch_weights(self.body, branch);
         self.set_operand(branch, 0, inverse);
         Some(())

@@ -21,7 +21,6 @@ mod matcher;
 mod memory;
 mod objects;
 mod phi;
-mod scopes;
 mod select;
 mod sink;
 mod worklist;

@@ -79,7 +79,7 @@ impl<'a> Combiner<'a> {
         combiner.revisit_all();
         let declarations = std::mem::take(&mut combiner.scope_declarations);
         if !declarations.is_empty() {
-            combiner.erase_idle_scopes(&declarations);
+            combiner.body.erase_idle_scope_declarations(&declarations);
         }
         (budget - combiner.folds_left, combiner.folds_left > 0)
     }

@@ -76,9 +76,6 @@ fn simplify(body: &mut Body, loops: &Loops, splits_pads: bool) {
             gather(body, target, &[entries], ".preheader");
         }
         if latches.len() > 1 && can_move(body, &latches) {
-            for &latch in &latches {
-                body.set_attachment(body.terminator(latch), MdKind::LOOP, None);
-            }
             let neighbour = latches[0];
             let latch = gather(body, target, &[latches], ".backedge")[0];
             body.set_attachment(body.terminator(latch), MdKind::LOOP, hints.0);

@@ -18,10 +18,9 @@ mod vectorize;
 pub use closed::LoopCloser;
 pub use expand::Expander;
 pub use form::simplified_loops;
-use planish_analysis::{Loop, Loops, declared_scopes, without_scopes};
-use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Md, Op, Symbols};
+use planish_analysis::{Loop, Loops};
+use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Op, Symbols};
 use planish_pass::Registry;
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -104,26 +103,4 @@ fn function_has(body: &Body, symbols: &Symbols, kind: AttrKind) -> bool {
 /// Whether the function of `body` should not grow for the sake of speed.
 fn is_for_size(body: &Body, symbols: &Symbols) -> bool {
     [AttrKind::OptSize, AttrKind::MinSize].iter().any(|&kind| function_has(body, symbols, kind))
-}
-
-/// Voids the alias scopes that `declaring` declare, in the blocks `within`, or else in the whole function.
-fn forget_declared_scopes(body: &mut Body, declaring: &[Block], within: Option<&[Block]>) {
-    let cx = body.shared_cx();
-    let (declarations, lists): (Vec<Inst>, Vec<Md>) =
-        insts_of(body, declaring).filter_map(|inst| Some((inst, declared_scopes(body, inst)?))).unzip();
-    if declarations.is_empty() {
-        return;
-    }
-    let void: FxHashSet<Md> =
-        lists.iter().filter_map(|list| list.as_tuple(&cx)).flat_map(|list| list.operands().flatten()).collect();
-    let insts: Vec<Inst> = match within {
-        Some(blocks) => insts_of(body, blocks).collect(),
-        None => {
-            body.erase_all(&declarations);
-            body.all_insts().collect()
-        }
-    };
-    for inst in insts {
-        body.set_attachments(inst, without_scopes(&cx, body.attachments(inst), |scope| void.contains(&scope)));
-    }
 }

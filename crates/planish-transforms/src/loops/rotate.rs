@@ -3,13 +3,13 @@
 //! The body is then certain to run once the loop is entered, which lets code be hoisted from it.
 
 use planish_analysis::{Loop, LoopHints, Loops, Object, ObjectKind, simplify};
-use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value, declared_scopes};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::licm::hoist_from_headers;
-use super::{forget_declared_scopes, function_has, simplified_loops, size_of};
+use super::{function_has, simplified_loops, size_of};
 use crate::clone::{can_clone_blocks, repair_value};
 use crate::redundancy::forward_to;
 use crate::utils::{SsaBuilder, erase_if_dead, target_for};
@@ -45,9 +45,6 @@ impl FunctionPass for Rotate {
         if plans.is_empty() {
             return;
         }
-        // An alias scope that a header declares would come to span parts of two iterations.
-        let headers: Vec<Block> = plans.iter().map(|plan| plan.header).collect();
-        forget_declared_scopes(body, &headers, None);
         plans.iter_mut().for_each(|plan| plan.copy_header(body, symbols));
         plans.iter().for_each(|plan| plan.enter_past_header(body));
         let mut ssa = SsaBuilder::new(cx.analysis(body));
@@ -79,6 +76,7 @@ struct Plan {
     header: Block,
     latch: Block,
     exit: Block,
+    hints: LoopHints,
     /// What the header's values are on the way in.
     first: FxHashMap<Value, Value>,
     copies: SmallVec<[Inst; 8]>,
@@ -103,6 +101,7 @@ impl Plan {
             header,
             latch,
             exit,
+            hints: LoopHints::of(body, loops, of),
             first: FxHashMap::default(),
             copies: SmallVec::new(),
         })
@@ -127,9 +126,15 @@ impl Plan {
                     .insert(inst.into(), body.incoming_from(inst, self.preheader).expect("the preheader leads here"));
             } else if op.is_terminator() {
                 break;
+            } else if declared_scopes(body, inst).is_some() {
+                // Its scope would come to span parts of two iterations.
+                body.erase(inst);
             } else if !op.can_access_memory() && body.operands(inst).all(|operand| !self.first.contains_key(&operand)) {
                 body.move_inst(inst, end);
             } else {
+                // It now runs with the iteration before its own, on which the rest of its own may depend.
+                body.set_attachment(inst, MdKind::ACCESS_GROUP, None);
+                body.set_attachment(inst, MdKind::MEM_PARALLEL_LOOP_ACCESS, None);
                 let copy = body.insert_copy(end, inst, |operand| self.on_entry(operand));
                 let value = simplify(symbols, body, copy).inspect(|_| body.erase(copy));
                 self.first.insert(inst.into(), value.unwrap_or(copy.into()));
@@ -155,9 +160,8 @@ impl Plan {
             let input = body.incoming_from(phi, self.header).expect("the header leads here");
             body.add_incoming(phi, self.on_entry(input), self.preheader);
         }
-        let old_backedge = body.terminator(self.latch);
-        body.set_attachment(test, MdKind::LOOP, LoopHints::on(body, old_backedge).0);
-        body.set_attachment(old_backedge, MdKind::LOOP, None);
+        body.set_attachment(test, MdKind::LOOP, self.hints.0);
+        body.set_attachment(body.terminator(self.latch), MdKind::LOOP, None);
     }
 
     fn repair(&self, body: &mut Body, ssa: &mut SsaBuilder) {

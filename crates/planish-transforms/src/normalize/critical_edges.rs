@@ -1,7 +1,7 @@
 //! `break-crit-edges`: an edge from a block with several successors to one with several predecessors has no place
 //! for code of its own until it is split.
 
-use planish_ir::{Block, BlockMap, Body, MdKind, Op};
+use planish_ir::{Block, BlockMap, Body, Op};
 use planish_pass::FunctionCx;
 
 use super::rerouting::Rerouting;
@@ -43,9 +43,9 @@ pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) 
         body.set_name(middle, cx.intern([&**from_name, b".", to_name, b"_crit_edge"].concat()));
         let onward = body.at_end(middle).br(to);
         body.set_loc(onward, body.loc(jump));
-        // The new block may now be the latch, which is where a loop's metadata is looked for.
-        body.set_attachment(onward, MdKind::LOOP, body.attachment(jump, MdKind::LOOP));
+        let loop_id = body.loop_id(jump);
         body.set_operand(jump, operand, middle);
+        body.attach_loop_id(onward, loop_id);
         rerouting.replace(from, to, middle);
     }
     rerouting.apply(body);

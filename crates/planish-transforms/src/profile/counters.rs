@@ -60,7 +60,9 @@ impl Counters {
                 let (middle, loc) = (body.insert_block_after(from), body.loc(jump));
                 let onward = body.at_end(middle).with_loc(loc).br(to);
                 self.increment(body, Position::Before(onward), counter);
+                let loop_id = body.loop_id(jump);
                 body.set_operand(jump, operand, middle);
+                body.attach_loop_id(onward, loop_id);
                 detours[to].push((from, middle));
             } else {
                 arrivals[to].push((from, counter));

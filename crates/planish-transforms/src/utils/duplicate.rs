@@ -9,11 +9,25 @@ const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, M
 #[track_caller]
 pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
     body.set_flags(kept, body.flags(kept) & body.flags(other));
+    intersect_call_attrs(body, kept, other);
     let (cx, ours, theirs) = (body.cx(), body.attachments(kept), body.attachments(other));
     // With `!noundef`, poison would already be undefined behaviour.
     if ours != theirs && ours.get(cx, MdKind::NOUNDEF).is_none() {
         let shared = ours.retain(cx, |kind, node| !POISONING.contains(&kind) || theirs.get(cx, kind) == Some(node));
         body.set_attachments(kept, shared);
+    }
+}
+
+/// If the two are calls, leaves `kept` only the promises among its attributes that `other` makes too.
+#[track_caller]
+pub(super) fn intersect_call_attrs(body: &mut Body, kept: Inst, other: Inst) {
+    let (mut op, theirs) = (body.op(kept), body.op(other).call_info());
+    if let Some((ours, theirs)) = op.call_info_mut().zip(theirs)
+        && ours.attrs != theirs.attrs
+        && let Some(shared) = ours.attrs.intersect(body.cx(), theirs.attrs)
+    {
+        ours.attrs = shared;
+        body.set_op(kept, op);
     }
 }
 

@@ -3,10 +3,12 @@
 use std::iter::successors;
 
 use planish_ir::{
-    AttrKind, AttrList, AttrSet, Body, Context, Field, Inst, Intrinsic, Loc, Location, Md, MdKind, NodeKind, Position,
-    Symbols, Type,
+    Access, AttrKind, AttrList, AttrSet, Body, Context, Field, Inst, Intrinsic, Loc, Location, Md, MdKind, NodeKind,
+    Op, Position, Symbols, TailKind, Type,
 };
 use smallvec::SmallVec;
+
+use super::duplicate::intersect_call_attrs;
 
 /// How many enclosing scopes and inlined calls are searched for one that two locations share.
 const MAX_NESTING: usize = 64;
@@ -92,10 +94,24 @@ pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
         )
 }
 
-/// Leaves `kept` only the flags, metadata and location that also hold for `twin`, so that it can stand for both.
+/// Leaves `kept` only the flags, attributes, alignment, metadata and location that also hold for `twin`, so that it can
+/// stand for both.
 #[track_caller]
 pub fn merge_annotations(body: &mut Body, kept: Inst, twin: Inst) {
     body.set_flags(kept, body.flags(kept) & body.flags(twin));
+    intersect_call_attrs(body, kept, twin);
+    match (body.op(kept), body.op(twin)) {
+        (Op::Load(ours), Op::Load(theirs)) if theirs.align < ours.align => {
+            body.set_op(kept, Op::Load(Access { align: theirs.align, ..ours }));
+        }
+        (Op::Store(ours), Op::Store(theirs)) if theirs.align < ours.align => {
+            body.set_op(kept, Op::Store(Access { align: theirs.align, ..ours }));
+        }
+        (Op::Call(info, Some(TailKind::Tail)), Op::Call(_, theirs)) if theirs != Some(TailKind::Tail) => {
+            body.set_op(kept, Op::Call(info, theirs));
+        }
+        _ => {}
+    }
     let (ours, theirs) = (body.attachments(kept), body.attachments(twin));
     if ours != theirs {
         let cx = body.cx();

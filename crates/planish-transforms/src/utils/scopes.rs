@@ -1,7 +1,7 @@
 //! Alias scopes in copied code. A scope speaks of one execution, so each copy needs its own.
 
-use planish_ir::{Attachments, Context, Md, MdKind};
-use rustc_hash::FxHashMap;
+use planish_ir::{Attachments, Block, Body, Context, Inst, Md, MdKind, Position, Value, declared_scopes};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Gives one copy of some code its own alias scopes and domains.
 #[derive(Default)]
@@ -9,13 +9,41 @@ pub struct FreshScopes {
     /// For lists, scopes and domains alike.
     copies: FxHashMap<Md, Md>,
     /// If set, only these scopes are copied, and they stay in their domains.
-    only: Option<Vec<Md>>,
+    only: Option<FxHashSet<Md>>,
 }
 
 impl FreshScopes {
     /// Copies only these scopes: those that the copied code itself declares. The default copies all.
     pub fn only(scopes: Vec<Md>) -> Self {
-        Self { copies: FxHashMap::default(), only: Some(scopes) }
+        Self { copies: FxHashMap::default(), only: Some(scopes.into_iter().collect()) }
+    }
+
+    /// The scopes for one copy of `blocks` within their function. What follows the blocks could then be in the
+    /// original's scopes or in the copy's, so it leaves them.
+    #[track_caller]
+    pub fn for_copy_of(body: &mut Body, blocks: &[Block]) -> Self {
+        Self::only(body.confine_scopes(blocks))
+    }
+
+    /// [`Body::insert_copy`], with the copy's scopes.
+    #[track_caller]
+    pub fn insert_copy(
+        &mut self,
+        body: &mut Body,
+        position: Position,
+        inst: Inst,
+        map: impl FnMut(Value) -> Value,
+    ) -> Inst {
+        if self.only.as_ref().is_some_and(|only| only.is_empty()) {
+            return body.insert_copy(position, inst, map);
+        }
+        if let Some(list) = declared_scopes(body, inst) {
+            let (old, new) = (body.operand(inst, 0), body.cx().metadata_operand(self.list(body.cx(), list)));
+            return body.insert_copy(position, inst, |operand| if operand == old { new.into() } else { operand });
+        }
+        let copy = body.insert_copy(position, inst, map);
+        body.set_attachments(copy, self.attachments(body.cx(), body.attachments(copy)));
+        copy
     }
 
     /// The list of scopes that stands for `list` in the copy.

@@ -1,25 +1,53 @@
 //! Replacing terminators with simpler ones. Blocks that become unreachable stay until
 //! [`erase_unreachable_blocks`](super::erase_unreachable_blocks).
 
-use planish_ir::{Block, Body, Inst, MdKind, Op, Position, Symbols, Value};
+use planish_ir::{Block, Body, Inst, LoopId, MdKind, Op, Position, Symbols, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{branch_weights, erase_if_dead, set_branch_weights};
 
-/// Ends `block` with a new terminator, as [`Body::replace_terminator`] does. It keeps the old one's `!llvm.loop`,
-/// and a condition that only the old one used is erased.
+/// Ends `block` with a new terminator, as [`Body::replace_terminator`] does. A condition that only the old one
+/// used is erased.
+///
+/// The new branch may fold the old one, or do the work of its successors' branches too. If it closes a loop, it has the
+/// `!llvm.loop` that all of those had for that loop.
 #[track_caller]
 pub fn replace_branch(body: &mut Body, symbols: &Symbols, block: Block, op: Op, operands: &[Value]) -> Inst {
     let old = body.terminator(block);
-    let (condition, hints) = (body.operands(old).next(), body.attachment(old, MdKind::LOOP));
+    let (condition, loop_id) = (body.operands(old).next(), inherited_loop_id(body, block, operands));
     let new = body.replace_terminator(block, op, operands);
-    if hints.is_some() && op != Op::Unreachable {
-        body.set_attachment(new, MdKind::LOOP, hints);
-    }
+    body.attach_loop_id(new, loop_id);
     if let Some(condition) = condition {
         erase_if_dead(body, symbols, condition);
     }
     new
+}
+
+/// The `!llvm.loop` for a branch with `operands` that takes the place of the one in `block`.
+#[track_caller]
+fn inherited_loop_id(body: &Body, block: Block, operands: &[Value]) -> Option<LoopId> {
+    let old = body.terminator(block);
+    let has_id = |jump| body.attachment(jump, MdKind::LOOP).is_some();
+    if !has_id(old) && !body.targets(old).filter_map(|target| body.last_inst(target)).any(has_id) {
+        return None;
+    }
+    let targets = operands.iter().filter_map(|operand| operand.as_block());
+    let header = body.loop_closed_by(block, targets.clone())?;
+    let back_edges = |jump| body.targets(jump).filter(|&target| target == header).count();
+
+    let mut seen: FxHashSet<Block> = targets.clone().chain([block]).collect();
+    let skipped: SmallVec<[Inst; 2]> =
+        body.targets(old).filter(|&target| seen.insert(target)).filter_map(|target| body.last_inst(target)).collect();
+    let latches = skipped.iter().copied().chain([old]).filter(|&jump| back_edges(jump) > 0);
+    // Any more back edges may come from latches further on, and two loops can share a header.
+    let known_edges: usize = latches.clone().map(back_edges).sum();
+    if !skipped.is_empty() && targets.filter(|&target| target == header).count() > known_edges {
+        return None;
+    }
+    let mut ids = latches.map(|jump| body.loop_id(jump));
+    let id = ids.next()??;
+    (id.header == header && ids.all(|other| other == Some(id))).then_some(id)
 }
 
 /// Makes `block`, which ends in a `br`, `switch` or `indirectbr`, always go to `target`, one of its successors.
@@ -79,8 +107,10 @@ pub fn retain_cases(body: &mut Body, block: Block, is_kept: &[bool]) {
             weights[0] += weight(index + 1);
         }
     }
+    let loop_id = body.loop_id(old);
     let new = body.replace_terminator(block, Op::Switch, &operands);
-    body.set_attachments(new, attachments.without(body.cx(), MdKind::PROF));
+    body.set_attachments(new, attachments.retain(body.cx(), |kind, _| kind != MdKind::PROF && kind != MdKind::LOOP));
+    body.attach_loop_id(new, loop_id);
     if old_weights.is_some() {
         set_branch_weights(body, new, &weights);
     }
@@ -124,10 +154,10 @@ pub fn invoke_to_call(body: &mut Body, invoke: Inst) -> Inst {
     if branch_weights(body, invoke).is_some() {
         body.set_attachment(call, MdKind::PROF, None);
     }
-    let hints = body.attachment(invoke, MdKind::LOOP);
+    let loop_id = body.loop_id(invoke);
     body.set_attachment(call, MdKind::LOOP, None);
     body.replace_uses(invoke, call);
     let jump = body.replace_terminator(body.block_of(invoke), Op::Br, &[normal]);
-    body.set_attachment(jump, MdKind::LOOP, hints);
+    body.attach_loop_id(jump, loop_id);
     call
 }

@@ -1,14 +1,12 @@
 //! Merging and bypassing blocks, and removing phis that choose nothing.
 
 use planish_analysis::{Simplifier, simplify};
-use planish_ir::{Block, Body, Inst, Op, Use, Value};
+use planish_ir::{Block, Body, Inst, LoopId, Op, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Applied, Cleanup};
 use crate::cfg::budget::{distinct, phi_inputs};
-use crate::cfg::bypass::{
-    Inputs, add_inputs, has_loop_hints, inherit_loop_hints, inputs_from, is_redirectable, on_entry,
-};
+use crate::cfg::bypass::{Inputs, add_inputs, has_loop_hints, inputs_from, is_redirectable, on_entry};
 use crate::utils::{erase_if_dead, target_for};
 
 /// How many earlier phis of its block a phi is compared with.
@@ -23,6 +21,8 @@ struct Detour {
     inputs: Inputs,
     /// The predecessor already reaches the destination with other inputs.
     needs_own_block: bool,
+    /// The loop that the new edges close.
+    loop_id: Option<LoopId>,
 }
 
 impl Cleanup<'_, '_> {
@@ -141,19 +141,41 @@ impl Cleanup<'_, '_> {
         let widths: usize = distinct(body.successors(block)).iter().map(|&next| phi_inputs(body, next)).sum();
         self.budget.spend(predecessors.len() * (1 + widths + phi_inputs(body, block)))?;
 
+        let latch_id = body.loop_id(branch);
         let plan = |predecessor: Block| {
-            // One branch cannot carry the hints of two loops.
-            let closes_other_loop =
-                || body.successors(predecessor).any(|next| next != block && self.is_loop_header[next]);
-            if !is_redirectable(body, predecessor) || has_loop_hints(body, branch) && closes_other_loop() {
+            if !is_redirectable(body, predecessor) {
                 return None;
             }
             let destination = choose(body, predecessor)?;
+            let is_new_edge = || body.successors(predecessor).all(|next| next != destination);
+            let loop_id = match latch_id.filter(|id| id.header == destination) {
+                Some(id) => {
+                    // One branch cannot carry the hints of two loops.
+                    let targets =
+                        body.successors(predecessor).map(|next| if next == block { destination } else { next });
+                    let can_inherit = is_new_edge() && body.loop_closed_by(predecessor, targets) == Some(destination);
+                    if !can_inherit && has_loop_hints(body, branch) {
+                        return None;
+                    }
+                    can_inherit.then_some(id)
+                }
+                // A header that is bypassed leaves its loop to the destination.
+                None => body
+                    .loop_id(body.terminator(predecessor))
+                    .filter(|id| id.header == block && is_new_edge())
+                    .map(|id| LoopId { header: destination, ..id }),
+            };
             let mut inputs = inputs_from(body, destination, block);
             inputs.iter_mut().for_each(|input| *input = on_entry(body, *input, block, predecessor));
             let existing = inputs_from(body, destination, predecessor);
             let needs_own_block = !existing.is_empty() && existing != inputs;
-            (may_add_blocks || !needs_own_block).then_some(Detour { predecessor, destination, inputs, needs_own_block })
+            (may_add_blocks || !needs_own_block).then_some(Detour {
+                predecessor,
+                destination,
+                inputs,
+                needs_own_block,
+                loop_id,
+            })
         };
         let mut detours: SmallVec<[Detour; 2]> = predecessors.into_iter().filter_map(plan).collect();
         detours.first()?;
@@ -162,17 +184,12 @@ impl Cleanup<'_, '_> {
             self.is_loop_header[detour.destination] |= self.is_loop_header[block];
             self.revisit(detour.predecessor);
             self.revisit(detour.destination);
-            let mut heir = self.body.terminator(detour.predecessor);
-            let closes_loop = self.is_loop_header[detour.destination];
             if detour.needs_own_block {
                 let middle = self.body.insert_block_after(detour.predecessor);
                 let loc = self.body.loc(branch);
-                heir = self.body.at_end(middle).with_loc(loc).br(detour.destination);
+                self.body.at_end(middle).with_loc(loc).br(detour.destination);
                 add_inputs(self.body, detour.destination, middle, &detour.inputs);
                 detour.destination = middle;
-            }
-            if closes_loop {
-                inherit_loop_hints(self.body, heir, branch);
             }
         }
         let detour_from = |source: Block| detours.binary_search_by_key(&source, |detour| detour.predecessor).ok();
@@ -185,6 +202,9 @@ impl Cleanup<'_, '_> {
         }
         for phi in self.body.phis(block).collect::<SmallVec<[Inst; 4]>>() {
             self.body.retain_incoming(phi, |_, source| detour_from(source).is_none());
+        }
+        for detour in &detours {
+            self.body.attach_loop_id(self.body.terminator(detour.predecessor), detour.loop_id);
         }
         self.lost_edge(block);
         Some(())

@@ -75,12 +75,11 @@ impl Cleanup<'_, '_> {
     /// Branches on `x` instead of on `not x`.
     pub(super) fn strip_negation(&mut self, block: Block) -> Applied {
         let branch = self.body.terminator(block);
-        let [condition, if_true, if_false] = self.body.first_operands(branch);
+        let condition = self.body.operand(branch, 0);
         // Only in unreachable code can negations form a cycle, and there each has a second use.
         let inverse = self.body.as_not(condition).filter(|_| self.body.single_use(condition).is_some())?;
-        for (index, operand) in [inverse, if_false, if_true].into_iter().enumerate() {
-            self.body.set_operand(branch, index, operand);
-        }
+        self.body.set_operand(branch, 0, inverse);
+        self.body.swap_targets(branch);
         swap_branch_weights(self.body, branch);
         erase_if_dead(self.body, self.symbols, condition);
         Some(())

@@ -1,6 +1,6 @@
 //! Keeping one copy of what all paths from a branch start with, or all paths into a block end with.
 
-use planish_ir::{AttrKind, Block, Inst, Intrinsic, Op, Position, Type, Value};
+use planish_ir::{AttrKind, Block, Inst, Intrinsic, MdKind, Op, Position, Type, Value};
 use smallvec::SmallVec;
 
 use super::selects::two_targets;
@@ -114,6 +114,8 @@ impl Cleanup<'_, '_> {
             && !(op.is_terminator() || op.is_phi() || op.is_exception_pad() || matches!(op, Op::Alloca(_)))
             && body.ty(one) != Type::TOKEN
             && types(one).eq(types(other))
+            // BPF's relocations need this metadata, so it cannot be dropped.
+            && body.attachment(one, MdKind::PRESERVE_ACCESS_INDEX) == body.attachment(other, MdKind::PRESERVE_ACCESS_INDEX)
             && !body.call(one).is_some_and(is_pinned_call)
     }
 

@@ -5,7 +5,7 @@ use planish_ir::{BinOp, Block, Body, CastOp, Const, Flags, Inst, Intrinsic as I,
 use smallvec::SmallVec;
 
 use super::{Applied, Cleanup};
-use crate::cfg::bypass::{add_inputs, has_loop_hints, inherit_loop_hints, inputs_from};
+use crate::cfg::bypass::{add_inputs, has_loop_hints, inputs_from};
 use crate::utils::{branch_weights, is_predictable, set_branch_weights, speculate};
 
 /// How many instructions of one block are speculated, however cheap.
@@ -48,7 +48,6 @@ impl Cleanup<'_, '_> {
 
         for &arm in &arms {
             self.speculate_block(arm, branch);
-            inherit_loop_hints(self.body, branch, self.body.terminator(arm));
         }
         let phis: SmallVec<[Inst; 4]> = self.body.phis(join).collect();
         for (phi, (one, other)) in phis.into_iter().zip(if_true.into_iter().zip(if_false)) {
@@ -114,7 +113,6 @@ impl Cleanup<'_, '_> {
         let (late, decided) = (self.body.operand(second, 0), Value::from(Const::bool(shared_side == 0)));
         let operands = if shared_side == 0 { [early, decided, late] } else { [early, late, decided] };
         let condition = self.body.before(first).inst(Op::Select, &operands);
-        inherit_loop_hints(self.body, first, second);
         let inputs = inputs_from(self.body, onward, inner);
         self.end_with(block, Op::CondBr, &[condition.into(), targets[0].into(), targets[1].into()], |body, branch| {
             add_inputs(body, onward, block, &inputs);

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use planish_analysis::simplify;
-use planish_ir::{Block, BlockMap, Body, DomTree, Inst, MdKind, Op, Position, Record, Symbols, Use, Value};
+use planish_ir::{Block, BlockMap, Body, DomTree, Inst, Op, Position, Record, Symbols, Use, Value, declared_scopes};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
 use crate::cfg::bypass::{add_inputs, inputs_from};
-use crate::utils::{SsaBuilder, erase_if_dead};
+use crate::utils::{FreshScopes, SsaBuilder, erase_if_dead};
 
 /// A block and its copies, each as the instructions before its terminator. They correspond one to one.
 pub(super) struct Copied {
@@ -23,6 +23,15 @@ pub(super) type Origins = BlockMap<Option<Block>>;
 /// Changes the edges as `plan` says. Nothing is erased but the block's branch, so later plans stay good.
 pub(super) fn carry_out(body: &mut Body, plan: &Plan, origins: &mut Origins) -> Copied {
     let (block, branch) = (plan.block, body.terminator(plan.block));
+    if let Some(dominator) = plan.declaring_block {
+        let declarations: Vec<Inst> = body.insts(block).filter(|&inst| declared_scopes(body, inst).is_some()).collect();
+        for declaration in declarations {
+            body.move_keeping_metadata(declaration, Position::Before(body.terminator(dominator)));
+        }
+    }
+    for arm in &plan.rotated_arms {
+        body.confine_scopes(arm);
+    }
     let originals: Vec<Inst> = if plan.routes.is_empty() {
         body.operand(branch, 0).as_inst().into_iter().collect()
     } else {
@@ -34,9 +43,9 @@ pub(super) fn carry_out(body: &mut Body, plan: &Plan, origins: &mut Origins) -> 
         .filter_map(|(target, sources)| copy_for(body, block, &originals, sources, *target, origins))
         .collect();
     if let Some(target) = plan.rest {
-        let hints = body.attachment(branch, MdKind::LOOP);
+        let loop_id = body.loop_id(branch);
         let new = body.replace_terminator(block, Op::Br, &[target.into()]);
-        body.set_attachment(new, MdKind::LOOP, hints);
+        body.attach_loop_id(new, loop_id);
     }
     Copied { originals, copies }
 }
@@ -56,9 +65,11 @@ fn copy_for(
     body.name_after(copy, block, ".thread");
     let mut twins = FxHashMap::<Value, Value>::default();
     let mut copies = Vec::with_capacity(originals.len());
+    let mut scopes = FreshScopes::for_copy_of(body, &[block]);
     for &inst in originals {
         copy_records(body, inst, copy, &twins);
-        let twin = body.insert_copy(Position::End(copy), inst, |operand| *twins.get(&operand).unwrap_or(&operand));
+        let twin =
+            scopes.insert_copy(body, Position::End(copy), inst, |operand| *twins.get(&operand).unwrap_or(&operand));
         if body.op(inst).is_phi() {
             body.retain_incoming(twin, |_, source| is_source(source));
             body.retain_incoming(inst, |_, source| !is_source(source));

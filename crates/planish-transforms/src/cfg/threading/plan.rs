@@ -3,6 +3,7 @@
 use planish_analysis::{IntRange, Loops, Patterns, Point, Simplifier, ValueRanges};
 use planish_ir::{Block, BlockMap, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, Value};
 use planish_pass::FunctionCx;
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::cfg::budget::{Budget, distinct, phi_inputs};
@@ -25,6 +26,11 @@ pub(super) struct Plan {
     pub(super) routes: SmallVec<[(Block, SmallVec<[Block; 2]>); 2]>,
     /// Where all the other predecessors go, if that is known.
     pub(super) rest: Option<Block>,
+    /// A dominator that can declare the block's alias scopes for it and its copies alike, so that none is lost.
+    pub(super) declaring_block: Option<Block>,
+    /// For a header: the blocks that move ahead of the loop, and those that move to its end. An alias scope that they
+    /// declare must not reach the rest of the loop.
+    pub(super) rotated_arms: Vec<Vec<Block>>,
 }
 
 /// The plans for the pending blocks, predecessors first.
@@ -38,13 +44,37 @@ pub(super) fn find(body: &Body, cx: &FunctionCx<'_>, is_pending: &BlockMap<bool>
     let dom = cx.analysis::<DomTree>(body);
     let order = dom.reverse_postorder(body);
     let (mut is_seen, mut is_loop_header) = (BlockMap::<bool>::new(body), BlockMap::<bool>::new(body));
+    let mut is_reducible = true;
     for &block in order {
         is_seen[block] = true;
-        body.successors(block).for_each(|successor| is_loop_header[successor] |= is_seen[successor]);
+        for header in body.successors(block).filter(|&successor| is_seen[successor]) {
+            is_loop_header[header] = true;
+            is_reducible &= dom.dominates(body, header, block);
+        }
     }
     let ranges = ValueRanges::new(cx.symbols, body, &dom);
     let mut planner = Planner { cx, body, symbols: cx.symbols, dom: &dom, ranges, is_loop_header, budget };
-    order.iter().filter(|&&block| is_candidate(block)).filter_map(|&block| planner.plan(block)).collect()
+    let mut plans: Vec<Plan> =
+        order.iter().filter(|&&block| is_candidate(block)).filter_map(|&block| planner.plan(block)).collect();
+    if is_reducible && !plans.is_empty() {
+        place_declarations(body, &dom, &planner.is_loop_header, &mut plans);
+    }
+    plans
+}
+
+/// In a reducible CFG, a block that is no header runs at most once for each run of its immediate dominator, so its
+/// alias scopes may begin there.
+fn place_declarations(body: &Body, dom: &DomTree, is_loop_header: &BlockMap<bool>, plans: &mut [Plan]) {
+    let mut copied = FxHashMap::<Block, Option<Block>>::default();
+    for plan in plans.iter_mut().filter(|plan| !plan.routes.is_empty()) {
+        let dominator = dom.idom(body, plan.block).filter(|_| !is_loop_header[plan.block]);
+        let home = match dominator.and_then(|dominator| copied.get(&dominator)) {
+            Some(&home) => home,
+            None => dominator.filter(|&dominator| is_redirectable(body, dominator)),
+        };
+        copied.insert(plan.block, home);
+        plan.declaring_block = home;
+    }
 }
 
 struct Planner<'a, 'module> {
@@ -89,7 +119,7 @@ impl Planner<'_, '_> {
             routes.iter().map(|route| route.1.len() * phi_inputs(body, block) + phi_inputs(body, route.0)).sum();
         self.budget.spend(widths)?;
         self.budget.spend_on_exits(body, block)?;
-        Some(Plan { block, routes, rest })
+        Some(Plan { block, routes, rest, declaring_block: None, rotated_arms: Vec::new() })
     }
 
     /// A header may branch one way on entry and the other way ever after, as Rust's `skip` and `step_by` make it.
@@ -114,7 +144,14 @@ impl Planner<'_, '_> {
         let entries = distinct(only_first.iter().flat_map(|&block| body.successors(block)).filter(rejoins));
         (entries.len() == 1).then_some(())?;
         self.budget.spend_on_exits(body, header)?;
-        Some(Plan { block: header, routes: smallvec![(first, smallvec![entry])], rest: Some(later) })
+        let only_later = loops.blocks(body, of).iter().copied().filter(|&block| dom.dominates(body, later, block));
+        Some(Plan {
+            block: header,
+            routes: smallvec![(first, smallvec![entry])],
+            rest: Some(later),
+            declaring_block: None,
+            rotated_arms: vec![only_first.to_vec(), only_later.collect()],
+        })
     }
 
     fn is_worth_copying(&self, block: Block) -> bool {

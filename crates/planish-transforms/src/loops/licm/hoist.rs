@@ -26,7 +26,7 @@ impl Motion<'_> {
                 if is_certain {
                     self.keep_lasting_scopes(body, site, inst);
                     drop_loc(body, inst);
-                    body.move_inst(inst, end);
+                    body.move_keeping_metadata(inst, end);
                 } else {
                     speculate(body, inst, end);
                 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Shape;
 use crate::clone::{CloneMap, clone_blocks_with};
-use crate::loops::{Expander, LoopCloser, forget_declared_scopes};
+use crate::loops::{Expander, LoopCloser};
 use crate::utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, jump_to};
 
 /// A value for each phi of the header.
@@ -50,8 +50,6 @@ impl<'module> Unroller<'module> {
         let (mut state, last) = (inputs_from(body, header, shape.latch), shape.blocks[shape.blocks.len() - 1]);
         self.touched.extend(&shape.blocks);
         iterations.extend(self.copy(body, shape, count - 1, &mut state, last));
-        // What follows the loop keeps the original's alias scopes, but means those of the last iteration.
-        forget_declared_scopes(body, &shape.blocks, Some(&shape.blocks));
         for pair in iterations.windows(2) {
             lead_on(body, &pair[0], pair[1].header);
         }
@@ -67,7 +65,6 @@ impl<'module> Unroller<'module> {
                     self.stay(body, test, exit.target);
                 }
             }
-            body.set_attachment(body.terminator(iteration.latch), MdKind::LOOP, None);
         }
     }
 
@@ -76,7 +73,6 @@ impl<'module> Unroller<'module> {
         let header = shape.blocks[0];
         let mut state = inputs_from(body, header, shape.preheader);
         let first = self.copy(body, shape, 1, &mut state, shape.preheader).remove(0);
-        forget_declared_scopes(body, &shape.blocks, Some(&shape.blocks));
         lead_on(body, &first, header);
         for (phi, value) in body.phis(header).zip(state).collect::<Vec<_>>() {
             body.retain_incoming(phi, |_, source| source != first.latch);
@@ -196,5 +192,4 @@ fn inputs_from(body: &Body, block: Block, source: Block) -> State {
 fn lead_on(body: &mut Body, iteration: &Iteration, next: Block) {
     let index = body.successors(iteration.latch).position(|target| target == iteration.header);
     body.redirect_edge(iteration.latch, index.expect("a latch leads to its header"), next, |_, phi| phi.into());
-    body.set_attachment(body.terminator(iteration.latch), MdKind::LOOP, None);
 }

@@ -74,6 +74,7 @@ struct Lowering {
 impl Lowering {
     fn lower(&mut self, body: &mut Body, switch: Inst, plan: &Plan) {
         let (origin, value, loc) = (body.block_of(switch), body.operand(switch, 0), body.loc(switch));
+        let loop_id = body.loop_id(switch);
         body.targets(switch).for_each(|target| self.rerouting.remove(origin, target));
         if !plan.tests.is_empty() {
             self.rerouting.list_last(origin, plan.default);
@@ -88,13 +89,14 @@ impl Lowering {
                 set_branch_weights(body, branch, &test.weights);
             }
             body.set_attachment(branch, MdKind::UNPREDICTABLE, body.attachment(switch, MdKind::UNPREDICTABLE));
-            keep_loop_hints(body, switch, branch, &test.next);
             blocks.push(block);
         }
         let start = self.route(plan, &blocks, [origin, origin], plan.start);
-        let jump = body.at(Position::After(switch)).br(start);
-        keep_loop_hints(body, switch, jump, &[plan.start]);
+        body.at(Position::After(switch)).br(start);
         body.erase(switch);
+        for block in blocks.into_iter().chain([origin]) {
+            body.attach_loop_id(body.terminator(block), loop_id);
+        }
     }
 
     /// The block that `next` stands for, on an edge from `source`.
@@ -146,12 +148,5 @@ impl Lowering {
             name += &self.repeats.to_string();
         }
         body.set_name(value, body.cx().intern(name));
-    }
-}
-
-/// A branch that leaves the tree may be a latch in the place of `switch`.
-fn keep_loop_hints(body: &mut Body, switch: Inst, branch: Inst, next: &[Next]) {
-    if next.iter().any(|next| !matches!(next, Next::Test(_))) {
-        body.set_attachment(branch, MdKind::LOOP, body.attachment(switch, MdKind::LOOP));
     }
 }

@@ -1,5 +1,6 @@
 //! The library, as a pass author uses it.
 
+mod claims;
 mod clone_blocks;
 mod clone_functions;
 mod editor;
