@@ -42,6 +42,6 @@ pub use pattern::Patterns;
 pub use range::{IntRange, Point, ValueRanges};
 pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};
-pub use target::{LaneOp, VectorUnit};
+pub use target::{LaneOp, Subtarget, VectorUnit};
 
 planish_source::bundle!();

@@ -5,7 +5,7 @@ pub use planish_analysis::{
     CommonDominators, ControlDependence, Cycle, Cycles, Edge, Eta, ExitCount, Expr, Extent, Extremum, Facts, Folder,
     Forest, FrontierFinder, Frontiers, Gate, GateKind, GatedInput, GatedPhi, GatedSsa, Induction, IntRange, Interval,
     Intervals, KnownBits, LaneOp, LibraryFunction, Loop, LoopHints, Loops, Object, ObjectKind, Patterns, Point,
-    PostDomTree, Probability, Reachability, Recurrence, Region, Simplifier, Transfer, UpdatableDomTree, ValueRanges,
-    VectorUnit, Weights, access_through, branch_weights, declared_scopes, entry_count, follow_pointer_uses,
-    for_each_pointer_use, predicate_implies, simplify, strong_components, without_scopes,
+    PostDomTree, Probability, Reachability, Recurrence, Region, Simplifier, Subtarget, Transfer, UpdatableDomTree,
+    ValueRanges, VectorUnit, Weights, access_through, branch_weights, declared_scopes, entry_count,
+    follow_pointer_uses, for_each_pointer_use, predicate_implies, simplify, strong_components, without_scopes,
 };

@@ -144,7 +144,7 @@ fn parse(contents: impl AsRef<[u8]>, source: &InputFile, options: &Options, warn
     if !options.disable_verify {
         input::verify(&mut module, &source.name, warn)?;
     }
-    options.processor.apply(&mut module);
+    options.processor.apply(&mut module, warn);
     module.alias_evidence = options.aa_pipeline;
     Ok(module)
 }

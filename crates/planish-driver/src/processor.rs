@@ -1,6 +1,7 @@
 //! `-mcpu` and `-mattr`. They become attributes of each function, so the code generator sees what the optimizer saw.
 
 use clap::Args;
+use planish_api::analysis::Subtarget;
 use planish_ir::{Global, Module};
 
 #[derive(Args)]
@@ -21,13 +22,20 @@ fn named(cpu: &str) -> Result<String, &'static str> {
 }
 
 impl Processor {
-    pub(super) fn apply(&self, module: &mut Module) {
+    pub(super) fn apply(&self, module: &mut Module, warn: impl Fn(&str)) {
         let cpu = self.mcpu.as_deref().filter(|cpu| !cpu.is_empty());
         let signed =
             |feature: &String| if feature.starts_with(['+', '-']) { feature.clone() } else { format!("+{feature}") };
         let added = self.mattr.iter().filter(|feature| !feature.is_empty()).map(signed).collect::<Vec<_>>().join(",");
         if cpu.is_none() && added.is_empty() {
             return;
+        }
+        let subtarget = Subtarget::new(module.target().arch, cpu.unwrap_or_default().as_bytes(), added.as_bytes());
+        for name in subtarget.unrecognized() {
+            let (name, triple) = (name.escape_ascii(), module.str(module.triple));
+            warn(&format!(
+                "warning: `{name}` is no processor or feature of {triple}: `llc-22 -mtriple={triple} -mcpu=help` lists them"
+            ));
         }
         for function in module.functions().collect::<Vec<Global>>() {
             let list = module.function_attrs(function);

@@ -1,5 +1,5 @@
 ; RUN: -passes=loop-vectorize -mcpu=haswell
-; RUN: -passes=loop-vectorize -mcpu=x86-64-v3 -mattr=+fma
+; RUN: -passes=loop-vectorize -mcpu=x86-64-v3 -mattr=+bmi2
 target triple = "x86_64-unknown-linux-gnu"
 
 ; CHECK-LABEL: @from_the_option(

@@ -163,3 +163,14 @@ fn debug_info_of_another_version_is_dropped_with_a_warning() {
     assert!(current.stdout.contains("!dbg") && current.stderr.is_empty(), "{}", current.stderr);
     assert_eq!(planish(&["-S"], DEAD_ADD).succeeds().stderr, "");
 }
+
+#[test]
+fn a_misspelt_processor_or_feature_gets_a_warning() {
+    let source = r#"target triple = "x86_64-unknown-linux-gnu""#;
+    let misspelt = planish(&["-S", "-mcpu=hasswell", "-mattr=avx2,-neon"], source).succeeds().stderr;
+    assert!(
+        misspelt.contains("`hasswell`") && misspelt.contains("`-neon`") && !misspelt.contains("avx2"),
+        "{misspelt}"
+    );
+    assert_eq!(planish(&["-S", "-mcpu=haswell", "-mattr=-fma"], source).succeeds().stderr, "");
+}

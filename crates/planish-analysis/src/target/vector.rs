@@ -2,6 +2,8 @@
 
 use planish_ir::{Arch, AttrKind, Global, Symbols};
 
+use super::Subtarget;
+
 /// A set of vector instructions. Each stands for the larger sets that include it, up to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VectorUnit {
@@ -59,46 +61,24 @@ pub enum LaneOp {
 /// There is no such instruction, so the lanes are done one at a time.
 const NO: u8 = 0;
 
-/// The x86 processors with AVX2, by how their names start.
-const AVX2_CPUS: &str = "alderlake arrowlake bdver4 broadwell cannonlake cascadelake clearwaterforest cooperlake \
-    core-avx2 diamondrapids emeraldrapids gracemont grandridge graniterapids haswell icelake knl knm lunarlake \
-    meteorlake novalake pantherlake raptorlake rocketlake sapphirerapids sierraforest skx skylake tigerlake \
-    wildcatlake x86-64-v3 x86-64-v4 znver";
-
 impl VectorUnit {
     /// The unit that `function` may use, by the module's triple and its own `target-cpu` and `target-features`.
     pub fn of(symbols: &Symbols, function: Global) -> Option<Self> {
         let attrs = symbols.function_attrs(function).function(symbols);
-        let text = |key| attrs.string(symbols, key).map_or(&[][..], |value| value);
-        let is_allowed = !attrs.has(symbols, AttrKind::NoImplicitFloat)
-            && text("use-soft-float") != b"true"
-            && symbols.data_layout().index_width(0) == 64;
-        if !is_allowed {
+        if attrs.has(symbols, AttrKind::NoImplicitFloat)
+            || attrs.string(symbols, "use-soft-float").is_some_and(|value| value == "true")
+            || symbols.data_layout().index_width(0) != 64
+        {
             return None;
         }
-        let mut features = text("target-features").split(|&byte| byte == b',');
-        match symbols.target().arch {
-            Arch::X86_64 => Self::of_x86(text("target-cpu"), features),
-            // Each feature overrides those before it.
-            Arch::AArch64 => {
-                let last = features.rfind(|feature| matches!(*feature, b"-neon" | b"-fp-armv8" | b"+neon"));
-                last.is_none_or(|feature| feature == b"+neon").then_some(Self::Neon)
-            }
+        let subtarget = Subtarget::of(symbols, function);
+        match subtarget.arch() {
+            Arch::X86_64 if subtarget.has("soft-float") => None,
+            Arch::X86_64 if subtarget.has("avx2") => Some(Self::Avx2),
+            Arch::X86_64 if subtarget.has("sse2") => Some(Self::Sse2),
+            Arch::AArch64 if subtarget.has("neon") => Some(Self::Neon),
             _ => None,
         }
-    }
-
-    fn of_x86<'a>(cpu: &[u8], mut features: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
-        let has_avx2 = AVX2_CPUS.split(' ').any(|name| cpu.starts_with(name.as_bytes()));
-        let of_cpu = Some(if has_avx2 { Self::Avx2 } else { Self::Sse2 });
-        features.try_fold(of_cpu, |unit, feature| match feature {
-            b"+soft-float" => None,
-            b"-sse" | b"-sse2" => Some(None),
-            b"-sse3" | b"-ssse3" | b"-sse4.1" | b"-sse4.2" | b"-avx" | b"-avx2" => Some(unit.and(Some(Self::Sse2))),
-            b"+sse2" => Some(unit.or(Some(Self::Sse2))),
-            b"+avx2" | b"+avx512f" | b"+avx512bw" | b"+avx512vl" => Some(Some(Self::Avx2)),
-            _ => Some(unit),
-        })?
     }
 
     /// The width of a register.
