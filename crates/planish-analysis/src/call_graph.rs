@@ -83,6 +83,24 @@ impl CallGraph {
         }
     }
 
+    /// Counts each mention of a function that `is_picked` as a call, which it may yet become.
+    pub fn treat_mentions_as_calls(&mut self, is_picked: impl Fn(Global) -> bool) {
+        let is_picked: Vec<bool> = self.functions.iter().copied().map(is_picked).collect();
+        let mut has_grown = false;
+        for (callees, mentioned) in self.callees.iter_mut().zip(&self.mentioned) {
+            let mut picked = mentioned.iter().copied().filter(|&function| is_picked[function as usize]).peekable();
+            if picked.peek().is_some() {
+                let mut seen: FxHashSet<u32> = callees.iter().copied().collect();
+                let before = callees.len();
+                callees.extend(picked.filter(|&function| seen.insert(function)));
+                has_grown |= callees.len() > before;
+            }
+        }
+        if has_grown {
+            self.find_components();
+        }
+    }
+
     /// Breaks up each component of more than `size` functions, by forgetting the calls within it that `is_cut`
     /// picks, given the caller and the callee.
     pub fn cut_components(&mut self, size: usize, is_cut: impl Fn(&Self, u32, u32) -> bool) {

@@ -3,7 +3,7 @@ target triple = "x86_64-pc-linux-gnu"
 
 declare i32 @setjmp(ptr) returns_twice
 
-define void @wide() alwaysinline "target-features"="+sse2,+avx2" { ret void }
+define void @wide() "target-features"="+sse2,+avx2" { ret void }
 define void @coroutine() presplitcoroutine { ret void }
 define weak void @replaceable() { ret void }
 define void @declined() noinline { ret void }

@@ -7,8 +7,8 @@ use std::collections::BinaryHeap;
 use std::ops::Deref;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
-use planish_analysis::CallGraph;
-use planish_ir::{AttrList, Body, Global, Symbols};
+use planish_analysis::{CallGraph, strong_components};
+use planish_ir::{AttrKind, AttrList, Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
 use super::census::Census;
@@ -95,6 +95,58 @@ struct Scheduler<'module, R, Task> {
     task: Task,
 }
 
+/// The call graph that orders the work: large components are broken up, but never so that a function which must be
+/// inlined is unfinished when its caller needs it.
+fn schedule_graph(symbols: &Symbols, bodies: &[&Body]) -> CallGraph {
+    let mut graph = CallGraph::of_bodies(symbols, bodies);
+    let is_always_inline = |function| symbols.function_attrs(function).has(symbols, AttrKind::AlwaysInline);
+    // Inlining the function that it is passed to makes a direct call of it.
+    graph.treat_mentions_as_calls(is_always_inline);
+    if graph.components().iter().all(|members| members.len() <= SMALL_COMPONENT) {
+        return graph;
+    }
+
+    let mut forced = FxHashSet::default();
+    for &caller in graph.components().iter().filter(|members| members.len() > SMALL_COMPONENT).flatten() {
+        let body = bodies[caller as usize];
+        for (callee, mention) in body.mentioned_globals() {
+            let Some(number) = graph.number(callee) else { continue };
+            let site = body.op(mention.user).call_info();
+            if is_always_inline(callee) || site.is_some_and(|site| site.attrs.has(symbols, AttrKind::AlwaysInline)) {
+                forced.insert((caller, number));
+            }
+        }
+    }
+    graph.cut_components(SMALL_COMPONENT, |graph, caller, callee| {
+        graph.mentions(callee) > 1
+            && bodies[callee as usize].inst_count() > SMALL_FUNCTION
+            && !forced.contains(&(caller, callee))
+    });
+    // What still holds together is cut at the calls that go against the order of its members.
+    let rank = ranks(&graph, &forced);
+    graph.cut_components(SMALL_COMPONENT, |_, caller, callee| rank[callee as usize] > rank[caller as usize]);
+    graph
+}
+
+/// The place of each function in the order of the components, once the callee of each `forced` call is moved ahead
+/// of its caller.
+fn ranks(graph: &CallGraph, forced: &FxHashSet<(u32, u32)>) -> Vec<u32> {
+    let order: Vec<u32> = graph.components().iter().flatten().copied().collect();
+    let mut rank = vec![0; order.len()];
+    for (place, &function) in (0..).zip(&order) {
+        rank[function as usize] = place;
+    }
+    let forced_callees = |&caller: &u32| {
+        let callees = graph.callees(caller).iter().filter(|&&callee| forced.contains(&(caller, callee)));
+        callees.map(|&callee| rank[callee as usize]).collect()
+    };
+    let postorder = strong_components(&order.iter().map(forced_callees).collect::<Vec<_>>());
+    for (place, &old_place) in (0..).zip(postorder.iter().flatten()) {
+        rank[order[old_place as usize] as usize] = place;
+    }
+    rank
+}
+
 /// Runs `task` on the bodies of each component of the call graph, and gives the results callees first.
 ///
 /// With `frees_callees`, a function that the tasks leave unnamed loses its code at once, and is listed for erasing.
@@ -105,14 +157,7 @@ pub(super) fn run<R: Send>(
     frees_callees: bool,
     task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
 ) -> (Vec<R>, Vec<Global>) {
-    let mut graph = CallGraph::of_bodies(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
-    graph.cut_components(SMALL_COMPONENT, |graph, _, callee| {
-        graph.mentions(callee) > 1 && bodies[callee as usize].inst_count() > SMALL_FUNCTION
-    });
-    // What still holds together is cut at the calls that go against the order of its members.
-    let mut rank = vec![0; bodies.len()];
-    graph.components().iter().flatten().enumerate().for_each(|(place, &member)| rank[member as usize] = place);
-    graph.cut_components(SMALL_COMPONENT, |_, caller, callee| rank[callee as usize] > rank[caller as usize]);
+    let graph = schedule_graph(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
     let count = graph.components().len();
     let (mut callers, mut unfinished_callees, mut urgency) = (vec![Vec::new(); count], vec![0; count], vec![0; count]);
     for (component, members) in graph.components().iter().enumerate().rev() {

@@ -2,7 +2,7 @@
 
 use planish_ir::{Attr, AttrKind, AttrSet, Body, Context, Symbols};
 
-/// Both have these, or neither.
+/// Both have these, or neither, unless the call is `alwaysinline`.
 const MUST_AGREE: [AttrKind; 11] = {
     use AttrKind::*;
     [
@@ -66,44 +66,33 @@ pub(super) fn have_same_features(caller: &Body, symbols: &Symbols, callee: &Body
         || ["target-cpu", "target-features"].iter().all(|key| ours.string(symbols, key) == theirs.string(symbols, key))
 }
 
-/// Whether all the instructions that the callee may use are allowed in the caller. Only on x86 and AArch64 does
-/// a feature just add instructions; elsewhere it may change the mode or the ABI.
-fn has_all_features(symbols: &Symbols, ours: AttrSet, theirs: AttrSet) -> bool {
-    let features = |set: AttrSet| {
-        set.string(symbols, "target-features").into_iter().flat_map(|list| list.split(|&byte| byte == b','))
-    };
-    let is_additive = symbols.has_arch(&["x86_64", "i386", "i686", "aarch64", "arm64"]);
-    let cpu = |set: AttrSet| set.string(symbols, "target-cpu");
-    let is_in = |set, feature: &[u8]| features(set).any(|listed| listed == feature);
-    is_additive
-        && cpu(theirs).is_none_or(|needed| Some(needed) == cpu(ours))
-        && features(theirs).all(|feature| !feature.starts_with(b"+") || is_in(ours, feature))
-        && features(ours).all(|feature| !feature.starts_with(b"-") || is_in(theirs, feature))
-}
-
-pub(super) fn check(caller: &Body, symbols: &Symbols, callee: &Body) -> Result<(), &'static str> {
+/// Whether the attributes, other than the target's, let the callee's code run in the caller.
+pub(super) fn are_compatible(caller: &Body, symbols: &Symbols, callee: &Body) -> bool {
     let (ours, theirs) = (of(symbols, caller), of(symbols, callee));
-    if theirs.has_any(symbols, &[AttrKind::PresplitCoroutine, AttrKind::Naked, AttrKind::ReturnsTwice]) {
-        return Err("the callee needs a frame of its own");
-    }
     if ours == theirs {
-        return Ok(());
-    }
-    if !have_same_features(caller, symbols, callee) && !has_all_features(symbols, ours, theirs) {
-        return Err("the callee has target features that the caller lacks");
+        return true;
     }
     let binding = |set| {
         strings(symbols, set).filter(|(key, _)| KEYS_MUST_AGREE.iter().any(|start| key.starts_with(start.as_bytes())))
     };
-    let is_kept = |(key, _): (&[u8], _)| {
-        !key.starts_with(b"no-builtin")
-            || ours.string(symbols, key).or_else(|| ours.string(symbols, "no-builtins")).is_some()
-    };
-    let agree = MUST_AGREE.iter().all(|&kind| ours.has(symbols, kind) == theirs.has(symbols, kind))
+    MUST_AGREE.iter().all(|&kind| ours.has(symbols, kind) == theirs.has(symbols, kind))
         && binding(ours).eq(binding(theirs))
-        && strings(symbols, theirs).all(is_kept)
-        && ours.has(symbols, AttrKind::NullPointerIsValid) >= theirs.has(symbols, AttrKind::NullPointerIsValid);
-    if agree { Ok(()) } else { Err("the callee's attributes conflict with the caller's") }
+        && strings(symbols, theirs).all(|(key, _)| !is_new_builtin_ban(symbols, ours, key))
+}
+
+/// Whether `key` switches off builtins that a function with the attributes `ours` may still use.
+fn is_new_builtin_ban(cx: &Context, ours: AttrSet, key: &[u8]) -> bool {
+    key.starts_with(b"no-builtin") && ours.string(cx, key).is_none() && ours.string(cx, "no-builtins").is_none()
+}
+
+/// Whether the caller may be able to inline a call that its callee's attributes kept it from inlining.
+pub(super) fn may_accept_more(caller: &Body, symbols: &Symbols, callee: &Body) -> bool {
+    let (ours, theirs) = (of(symbols, caller), of(symbols, callee));
+    let differ_in = |kind| ours.has(symbols, kind) != theirs.has(symbols, kind);
+    !have_same_features(caller, symbols, callee)
+        || differ_in(AttrKind::OptNone)
+        || differ_in(AttrKind::NullPointerIsValid)
+        || !are_compatible(callee, symbols, caller)
 }
 
 /// Gives `caller` what the code of `callee` needs.
@@ -144,7 +133,7 @@ fn merged(cx: &Context, mut ours: AttrSet, theirs: AttrSet) -> AttrSet {
             b"no-jump-tables" => value == b"true",
             b"stack-probe-size" => own.is_none_or(|own| Some(own) > number(value)),
             b"min-legal-vector-width" => own.is_some() && own < number(value),
-            _ => false,
+            _ => is_new_builtin_ban(cx, ours, key),
         };
         ours = if takes_theirs { ours.with_string(cx, key, value) } else { ours };
     }

@@ -2,13 +2,15 @@
 
 use planish_analysis::Folder;
 use planish_ir::{
-    Attachments, AttrKind, Block, BlockMap, Body, Bundles, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, MdKind,
-    Op, Position, RecordKind, Symbols, TailKind, Value,
+    Attachments, AttrKind, Block, BlockMap, Body, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, MdKind, Op,
+    Position, RecordKind, Symbols, TailKind, Value,
 };
 use smallvec::SmallVec;
 
 use super::exclusive::ExclusiveArgs;
+use super::funclets::{self, Funclet, LocalUnwinds};
 use super::locations::InlinedAt;
+use super::strict_fp;
 use crate::utils::{FreshScopes, target_for, with_more_scopes};
 
 type Values = SmallVec<[Value; 8]>;
@@ -22,11 +24,16 @@ pub(super) struct Surroundings {
     pub(super) attachments: Attachments,
     /// Where exceptions go, if the call is an `invoke`.
     pub(super) unwind: Option<Block>,
-    /// The call's `funclet` bundle and its operand.
-    pub(super) funclet: Option<(Bundles, Value)>,
+    pub(super) funclet: Option<Funclet>,
+    /// Whether the call's funclet unwinds to a pad of the caller, so that no cleanup in it may unwind further.
+    pub(super) is_confined_to_funclet: bool,
     pub(super) never_unwinds: bool,
+    /// Whether the call is `musttail`, so that the callee's own such calls can and must stay so.
+    pub(super) is_must_tail: bool,
     /// Whether no argument can point into the caller's frame, so that `tail` markers stay true.
     pub(super) keeps_tail_calls: bool,
+    /// Whether the caller is `strictfp` and the callee is not.
+    pub(super) constrains_fp: bool,
 }
 
 /// The loose ends of the copied code.
@@ -60,12 +67,18 @@ pub(super) struct Copier<'a> {
     inlined_at: InlinedAt<'a>,
     scopes: FreshScopes,
     exclusive: ExclusiveArgs,
+    local_unwinds: LocalUnwinds,
     copied: Copied,
 }
 
 fn scope_count(symbols: &Symbols, attachments: Attachments) -> usize {
     let list = |kind| attachments.get(symbols, kind)?.as_tuple(symbols);
     [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().filter_map(list).map(|scopes| scopes.len()).sum()
+}
+
+/// Whether `ret` returns the result of a `musttail` call, from which only a `bitcast` may part it.
+fn follows_must_tail(body: &Body, ret: Inst) -> bool {
+    body.insts_reversed(body.block_of(ret)).take(3).any(|inst| body.op(inst).is_must_tail())
 }
 
 impl<'a> Copier<'a> {
@@ -91,6 +104,7 @@ impl<'a> Copier<'a> {
             inlined_at: InlinedAt::new(symbols, around.loc),
             scopes: FreshScopes::default(),
             exclusive: ExclusiveArgs::new(symbols, callee),
+            local_unwinds: around.unwind.map_or_else(LocalUnwinds::default, |_| LocalUnwinds::new(callee)),
             copied: Copied::default(),
         }
     }
@@ -210,9 +224,14 @@ impl<'a> Copier<'a> {
         };
         let (mut position, mut attachments) = (self.position, callee.attachments(inst));
         match op {
-            Op::Ret => self.copied.returns.push((caller.block_at(position), operands.first().copied(), loc)),
+            Op::Ret if self.around.is_must_tail && follows_must_tail(callee, inst) => {}
+            Op::Ret => {
+                self.copied.returns.push((caller.block_at(position), operands.first().copied(), loc));
+                return None;
+            }
             Op::Resume if self.around.unwind.is_some() => {
-                self.copied.resumes.push((caller.block_at(position), operands[0], loc))
+                self.copied.resumes.push((caller.block_at(position), operands[0], loc));
+                return None;
             }
             Op::CondBr | Op::Switch
                 if let Some(target) =
@@ -235,19 +254,22 @@ impl<'a> Copier<'a> {
             _ if let Some(folded) = self.fold(caller, inst, &operands) => return Some(folded),
             _ => {}
         }
-        if op == Op::Ret || op == Op::Resume && self.around.unwind.is_some() {
-            return None;
-        }
         for at in op.successor_operands(operands.len()) {
             operands[at] = self.start_of(caller, operands[at].as_block()?).into();
         }
         let continuation = op.call_info().and_then(|_| self.adapt_call(caller, inst, &mut op, &mut operands));
+        if matches!(op, Op::CleanupPad | Op::CleanupRet | Op::CatchSwitch { .. }) {
+            self.adapt_funclet(caller, inst, &mut op, &mut operands);
+        }
 
-        let copy = caller.insert(position, op, ty, &operands);
+        let mut copy = caller.insert(position, op, ty, &operands);
         caller.set_flags(copy, callee.flags(inst) & self.symbols.allowed_flags(op, ty));
         caller.set_name(copy, callee.name(inst));
         caller.set_loc(copy, loc);
         caller.set_attachments(copy, self.attachments(inst, attachments));
+        if self.around.constrains_fp {
+            copy = strict_fp::constrain(caller, self.symbols, copy);
+        }
         self.copied.slots.extend((position != self.position).then_some(copy));
         self.copied.calls.extend(op.call_info().map(|_| copy));
         self.position = continuation.map_or(self.position, Position::End);
@@ -292,13 +314,19 @@ impl<'a> Copier<'a> {
         {
             operands[0] = symbols.metadata_operand(self.scopes.list(symbols, list)).into();
         }
-        let Op::Call(info, tail) = op else { return None };
-        tail.take_if(|&mut kind| kind == TailKind::Tail && !around.keeps_tail_calls);
-        if let Some((bundles, pad)) = around.funclet {
-            info.bundles = bundles;
-            operands.insert(operands.len() - 1, pad);
+        if let Some(funclet) = around.funclet.filter(|_| Funclet::of_call(self.callee, inst).is_none()) {
+            operands.insert(operands.len() - 1 - self.callee.targets(inst).len(), funclet.pad);
+            let info = op.call_info_mut()?;
+            info.bundles = funclet.appended_to(symbols, info.bundles).expect("`can_inline` has found room");
         }
-        if !super::legality::may_throw(symbols, self.callee, inst) {
+        let Op::Call(info, tail) = op else { return None };
+        if *tail == Some(TailKind::MustTail) && !around.is_must_tail {
+            *tail = Some(TailKind::Tail);
+        }
+        tail.take_if(|&mut kind| kind == TailKind::Tail && !around.keeps_tail_calls);
+        if !super::legality::may_throw(symbols, self.callee, inst)
+            || !self.local_unwinds.may_reach_caller(self.callee, inst)
+        {
             return None;
         }
         let Some(handler) = around.unwind else {
@@ -315,5 +343,25 @@ impl<'a> Copier<'a> {
         *op = Op::Invoke(*info);
         self.copied.unwinding.push(block);
         Some(continuation)
+    }
+
+    /// Nests an outermost pad in the call's funclet, and sends an exit from the callee where the call unwinds to.
+    fn adapt_funclet(&mut self, caller: &Body, inst: Inst, op: &mut Op, operands: &mut Values) {
+        if let Some(funclet) = self.around.funclet.filter(|_| operands[0].as_const().is_some()) {
+            operands[0] = funclet.pad;
+        }
+        if !funclets::unwinds_to_caller(self.callee, inst) || !self.local_unwinds.may_reach_caller(self.callee, inst) {
+            return;
+        }
+        if let Some(handler) = self.around.unwind {
+            if let Op::CatchSwitch { has_unwind } = op {
+                *has_unwind = true;
+            }
+            operands.insert(1, handler.into());
+            self.copied.unwinding.push(caller.block_at(self.position));
+        } else if *op == Op::CleanupRet && self.around.is_confined_to_funclet {
+            *op = Op::Unreachable;
+            operands.clear();
+        }
     }
 }

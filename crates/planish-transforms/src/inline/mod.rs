@@ -8,12 +8,15 @@ mod attributes;
 mod copy;
 mod cost;
 mod exclusive;
+mod funclets;
 mod legality;
 mod locations;
 mod policy;
 mod splice;
+mod strict_fp;
 
 pub use legality::can_inline;
+use legality::forced_decision;
 use planish_ir::{AttrKind, Body, DomTree, Global, Inst, Symbols};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
 use policy::{Policy, Site};
@@ -25,7 +28,7 @@ use crate::utils::has_pile_of_uses;
 const DEFAULT_THRESHOLD: i64 = 225;
 /// Mutual recursion could otherwise be unrolled for ever.
 const MAX_DEPTH: u32 = 6;
-/// Past this size, and four times its own, a caller takes only the callees that insist.
+/// Past this size, and four times its own, a caller takes only `alwaysinline` callees.
 const MAX_CALLER_SIZE: usize = 50_000;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -43,7 +46,7 @@ pub(crate) fn register(registry: &mut Registry) {
 }
 
 struct Inliner {
-    /// `None` to inline only what insists.
+    /// `None` to inline only what is `alwaysinline`.
     threshold: Option<i64>,
 }
 
@@ -57,6 +60,34 @@ impl CallGraphPass for Inliner {
     }
 
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
+        // An `alwaysinline` function that first took in its own callers would become recursive, and stay.
+        let is_always_inline =
+            |body: &Body| cx.symbols.own_function(body).attrs.has(cx.symbols, AttrKind::AlwaysInline);
+        if self.threshold.is_some() && bodies.len() > 1 && bodies.iter().any(|body| is_always_inline(body)) {
+            Self { threshold: None }.inline_into_each(bodies, cx);
+        }
+        self.inline_into_each(bodies, cx);
+    }
+}
+
+/// The calls inlined into one caller so far: each callee, with the entry whose copy held the call.
+#[derive(Default)]
+struct History(Vec<(Global, Option<usize>)>);
+
+impl History {
+    fn add(&mut self, site: Site, callee: Global) -> usize {
+        self.0.push((callee, site.origin));
+        self.0.len() - 1
+    }
+
+    /// Whether `site` comes from a copy of `function`, so that inlining that there could go on for ever.
+    fn leads_through(&self, site: Site, function: Global) -> bool {
+        std::iter::successors(site.origin, |&entry| self.0[entry].1).any(|entry| self.0[entry].0 == function)
+    }
+}
+
+impl Inliner {
+    fn inline_into_each(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         let members: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
         for index in 0..bodies.len() {
             let (before, rest) = bodies.split_at_mut(index);
@@ -68,9 +99,7 @@ impl CallGraphPass for Inliner {
             cx.count("calls inlined", inlined);
         }
     }
-}
 
-impl Inliner {
     fn inline_into<'a>(
         &self,
         caller: &mut Body,
@@ -81,7 +110,11 @@ impl Inliner {
         let (symbols, graph) = (cx.symbols, cx.callees.graph());
         let defined_callee =
             |caller: &Body, call| caller.call(call)?.direct_callee().filter(|&callee| graph.number(callee).is_some());
-        let calls: Vec<Inst> = caller.all_insts().filter(|&inst| defined_callee(caller, inst).is_some()).collect();
+        let is_forced = |caller: &Body, call| forced_decision(symbols, caller, call) == Some(true);
+        let is_candidate = |&inst: &Inst| {
+            defined_callee(caller, inst).is_some() && (self.threshold.is_some() || is_forced(caller, inst))
+        };
+        let calls: Vec<Inst> = caller.all_insts().filter(is_candidate).collect();
         if calls.is_empty() {
             return 0;
         }
@@ -89,8 +122,9 @@ impl Inliner {
         let is_cold = policy::cold_blocks(caller, &dom);
         let live_calls = calls.into_iter().filter(|&call| dom.is_reachable(caller, caller.block_of(call)));
         // Last first: inlining moves the rest of the call's block, which is then short.
-        let mut pending: Vec<Site> =
-            live_calls.map(|call| Site { call, is_cold: is_cold[caller.block_of(call)], depth: 0 }).collect();
+        let mut pending: Vec<Site> = live_calls
+            .map(|call| Site { call, is_cold: is_cold[caller.block_of(call)], depth: 0, origin: None })
+            .collect();
 
         let is_caller_recursive = component.len() > 1
             || pending.iter().any(|site| defined_callee(caller, site.call) == Some(caller.function()));
@@ -101,49 +135,51 @@ impl Inliner {
             threshold,
             is_caller_recursive,
         });
-        let (max_size, mut inlined) = (MAX_CALLER_SIZE.max(4 * caller.inst_count()), 0);
+        let max_size = MAX_CALLER_SIZE.max(4 * caller.inst_count());
         let mut budget = Budget::new(caller);
-        let mut postponed = Vec::new();
+        let (mut postponed, mut history) = (Vec::new(), History::default());
         while let Some(site) = next_site(caller, &mut pending, &mut postponed) {
             let Some(function) = defined_callee(caller, site.call) else { continue };
+            let forced = forced_decision(symbols, caller, site.call);
             let finished = cx.callees.body(function);
-            let Some(callee) = finished.as_deref().or_else(|| sibling(function).filter(|_| site.depth == 0)) else {
-                continue;
-            };
+            let unfinished = || sibling(function).filter(|_| site.depth == 0 || forced == Some(true));
+            let Some(callee) = finished.as_deref().or_else(unfinished) else { continue };
             // Splitting the call's block rewrites the phis that follow it, which thousands of invokes may share.
             let splits = callee.block_count() > 1 || caller.op(site.call).is_terminator();
-            let is_wanted = match wish(symbols, caller, site.call) {
-                Some(wish) => wish,
-                None => {
-                    caller.inst_count() < max_size
-                        && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
-                        && (!splits || budget.spend_on_exits(caller, caller.block_of(site.call)).is_some())
-                }
-            };
-            let verdict = if is_wanted {
-                can_inline(caller, symbols, site.call, callee)
-            } else {
+            let is_wanted = forced.unwrap_or_else(|| {
+                caller.inst_count() < max_size
+                    && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
+                    && (!splits || budget.spend_on_exits(caller, caller.block_of(site.call)).is_some())
+            });
+            let verdict = if !is_wanted {
                 Err("it is declined, or too costly")
+            } else if forced.is_some() && history.leads_through(site, function) {
+                Err("the callee is recursive")
+            } else {
+                can_inline(caller, symbols, site.call, callee)
             };
             report(cx, caller, site.call, function, verdict);
             if verdict.is_err() {
                 continue;
             }
-            let is_constant = |caller: &Body| {
-                caller.call(site.call).is_some_and(|call| call.args().any(|arg| arg.as_const().is_some()))
-            };
-            // The callee has declined its own calls already. Only a constant, or a recursive group, can change that.
-            let is_worth_another_look =
-                (is_constant(caller) || component.contains(&function)) && site.depth < MAX_DEPTH;
-            let copies = inline_call(caller, symbols, site.call, callee);
-            let as_site = |call| {
-                let is_cold = site.is_cold || policy::is_exceptional(caller, caller.block_of(call));
-                Site { call, is_cold, depth: site.depth + 1 }
-            };
-            pending.extend(copies.into_iter().filter(|_| is_worth_another_look).map(as_site));
-            inlined += 1;
+
+            // The callee has weighed its own calls already, so they are tried again only if something is different.
+            let has_constant =
+                caller.call(site.call).is_some_and(|call| call.args().any(|arg| arg.as_const().is_some()));
+            let retries_all = policy.is_some()
+                && site.depth < MAX_DEPTH
+                && (has_constant
+                    || component.contains(&function)
+                    || attributes::may_accept_more(caller, symbols, callee));
+            let origin = Some(history.add(site, function));
+            for call in inline_call(caller, symbols, site.call, callee) {
+                if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {
+                    let is_cold = site.is_cold || policy::is_exceptional(caller, caller.block_of(call));
+                    pending.push(Site { call, is_cold, depth: site.depth + 1, origin });
+                }
+            }
         }
-        inlined
+        history.0.len()
     }
 }
 
@@ -165,13 +201,4 @@ fn report(log: &mut Log, caller: &Body, call: Inst, callee: Global, verdict: Res
         }
     }
     debug!(log, "{callee} in {into}: {}", verdict.err().unwrap_or("inlined"));
-}
-
-/// Whether the call or its callee insists on being inlined, or forbids it. The call's own word comes first.
-fn wish(symbols: &Symbols, caller: &Body, inst: Inst) -> Option<bool> {
-    let call = caller.call(inst)?;
-    [call.info.attrs, symbols.callee_attrs(&call)].into_iter().find_map(|attrs| {
-        let forbids = attrs.has(symbols, AttrKind::NoInline);
-        (forbids || attrs.has(symbols, AttrKind::AlwaysInline)).then_some(!forbids)
-    })
 }

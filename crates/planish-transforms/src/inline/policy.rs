@@ -28,6 +28,8 @@ pub(super) struct Site {
     pub(super) is_cold: bool,
     /// How many inlined calls it was copied out of.
     pub(super) depth: u32,
+    /// The last of those calls, by its place in the caller's history.
+    pub(super) origin: Option<usize>,
 }
 
 /// The blocks that only exceptions, unlikely branches or a coming abort lead to.

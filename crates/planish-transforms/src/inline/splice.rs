@@ -7,19 +7,25 @@ use planish_ir::{
 use smallvec::SmallVec;
 
 use super::copy::{Copied, Copier, Surroundings};
-use super::{arc, attributes};
+use super::funclets::{self, Funclet, LocalUnwinds};
+use super::{arc, attributes, strict_fp};
 use crate::utils::is_lifetime_marker;
 
 /// Inlines `callee` at `call`, which [`can_inline`](super::can_inline) must allow. Returns the calls in the copy.
 #[track_caller]
 pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) -> Vec<Inst> {
+    if strict_fp::is_strict(symbols, callee) && !strict_fp::is_strict(symbols, caller) {
+        strict_fp::make_strict(caller, symbols);
+    }
     let (args, mut slots) = arguments(caller, symbols, call, callee);
-    let around = surroundings(caller, symbols, call, slots.is_empty());
+    let around = surroundings(caller, symbols, call, callee, slots.is_empty());
     attributes::merge(caller, symbols, callee);
 
     // A callee of one block needs no new blocks in the caller.
-    let is_straight =
-        callee.block_count() == 1 && callee.op(callee.terminator(callee.entry())) == Op::Ret && around.unwind.is_none();
+    let is_straight = callee.block_count() == 1
+        && callee.op(callee.terminator(callee.entry())) == Op::Ret
+        && around.unwind.is_none()
+        && !around.is_must_tail;
     let (head, before_call) = (caller.block_of(call), caller.prev_inst(call));
     let tail = (!is_straight).then(|| {
         let tail = caller.split_block(call);
@@ -70,16 +76,24 @@ pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Bo
     copied.calls
 }
 
-fn surroundings(caller: &Body, symbols: &Symbols, inst: Inst, shares_no_slots: bool) -> Surroundings {
-    let funclet =
-        caller.call(inst).and_then(|call| Some((call.info.bundles, call.bundle("funclet")?.operands.next()?)));
+fn surroundings(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body, shares_no_slots: bool) -> Surroundings {
+    let (unwind, funclet) = (caller.targets(call).nth(1), Funclet::of_call(caller, call));
+    let has_funclet_exit =
+        || callee.blocks().any(|block| funclets::unwinds_to_caller(callee, callee.terminator(block)));
     Surroundings {
-        loc: caller.loc(inst),
-        attachments: caller.attachments(inst),
-        unwind: caller.targets(inst).nth(1),
+        loc: caller.loc(call),
+        attachments: caller.attachments(call),
+        unwind,
         funclet,
-        never_unwinds: !symbols.may_unwind(caller, inst),
-        keeps_tail_calls: shares_no_slots && matches!(caller.op(inst), Op::Call(_, Some(TailKind::Tail))),
+        is_confined_to_funclet: unwind.is_none()
+            && funclet.is_some()
+            && has_funclet_exit()
+            && !LocalUnwinds::new(caller).may_reach_caller(caller, call),
+        never_unwinds: !symbols.may_unwind(caller, call),
+        is_must_tail: caller.op(call).is_must_tail(),
+        keeps_tail_calls: shares_no_slots
+            && matches!(caller.op(call), Op::Call(_, Some(TailKind::Tail | TailKind::MustTail))),
+        constrains_fp: strict_fp::is_strict(symbols, caller) && !strict_fp::is_strict(symbols, callee),
     }
 }
 
