@@ -10,7 +10,7 @@ use super::{Builds, CLANG, fixture};
 use crate::corpus::program::files_in;
 use crate::process::{Run, command};
 
-const HANDOVER: &str = "planish-cc: note: clang compiles this without Planish";
+const FALLBACK_NOTE: &str = "planish-cc: note: clang compiles this without Planish";
 
 pub(super) fn compare(builds: &Builds, folder: &Path) -> Result<()> {
     let text = fs::read_to_string(fixture("options.txt"))?;
@@ -28,7 +28,7 @@ fn compare_line(builds: &Builds, line: &str, folder: &Path) -> Result<()> {
     let (succeeds, expected) = transcript(builds, CLANG, line, folder)?;
     ensure!(succeeds != line.ends_with("# fails"), "with clang, it does not end as it should:\n{expected}");
     let (_, ours) = transcript(builds, "planish-cc", line, folder)?;
-    let (notes, rest): (Vec<_>, Vec<_>) = ours.split_inclusive('\n').partition(|line| line.starts_with(HANDOVER));
+    let (notes, rest): (Vec<_>, Vec<_>) = ours.split_inclusive('\n').partition(|line| line.starts_with(FALLBACK_NOTE));
     ensure!(notes.is_empty() != line.ends_with("# clang"), "the wrong optimizer did the work:\n{ours}");
     ensure!(rest.concat() == expected, "clang:\n{expected}\nplanish-cc:\n{ours}");
     Ok(())

@@ -16,7 +16,7 @@ use super::clang::Clang;
 use super::job::Job;
 use super::optimizer::Optimizer;
 use super::plan::Plan;
-use super::{Stop, cannot, contains};
+use super::{Error, cannot, contains};
 
 /// Alone on the command line, this prints the fingerprint.
 pub(super) const FINGERPRINT_OPTION: &str = "--planish-fingerprint";
@@ -31,7 +31,7 @@ pub(super) fn is_asking(job: &Job) -> bool {
 }
 
 /// Adds the marker to what `job` wrote.
-pub(super) fn mark(job: &Job, fingerprint: &str) -> Result<(), Stop> {
+pub(super) fn mark(job: &Job, fingerprint: &str) -> Result<(), Error> {
     let marker = format!("# 1 \"/planish-fingerprint/{fingerprint}\"\n");
     let written = match job.output() {
         Some(path) => File::options().append(true).open(path).and_then(|mut file| file.write_all(marker.as_bytes())),
@@ -41,12 +41,12 @@ pub(super) fn mark(job: &Job, fingerprint: &str) -> Result<(), Stop> {
 }
 
 /// A digest of all that decides an object, apart from the command line and the sources.
-pub(super) fn fingerprint(clang: &Clang, plan: &Plan, optimizer: &Optimizer) -> Result<String, Stop> {
+pub(super) fn fingerprint(clang: &Clang, plan: &Plan, optimizer: &Optimizer) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
-    let ourselves = env::current_exe().map_err(cannot("find this program"))?;
+    let current_exe = env::current_exe().map_err(cannot("find this program"))?;
     // If clang is a script, the plan has the real one.
     let real_clang = plan.jobs.iter().find(|job| job.is_cc1()).map(|job| &job.program);
-    for program in [&ourselves, &optimizer.path, &clang.path].into_iter().chain(real_clang) {
+    for program in [&current_exe, &optimizer.path, &clang.path].into_iter().chain(real_clang) {
         let stamp = fs::metadata(program).and_then(|file| Ok((file.len(), file.modified()?)));
         stamp.map_err(cannot(format!("examine {}", program.display())))?.hash(&mut hasher);
     }

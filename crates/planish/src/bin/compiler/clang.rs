@@ -1,4 +1,4 @@
-//! Finding clang, and asking its driver what it would do.
+//! Finding clang, and querying its driver with `-###`.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -11,52 +11,57 @@ use std::{env, fmt, fs};
 use super::job::Job;
 use super::plan::{self, Plan};
 use super::supervisor::Supervisor;
-use super::{Language, Stop, cannot, replace, terminal};
+use super::{DriverMode, Error, cannot, replace, terminal};
 
 /// The one version of LLVM that both writes what Planish reads and reads what it writes.
 const VERSION: u32 = 22;
 const DEFAULT_NAMES: [&str; 2] = ["clang-22", "clang"];
 const REMEDY: &str = "Install clang 22, and set PLANISH_CLANG to it unless it is on the PATH as `clang-22`.";
 
-/// Set while clang is being asked a question, so that we notice if it leads back to us.
-const ASKING: &str = "PLANISH_CC_ASKING_CLANG";
+/// Set while clang is queried, to detect a "clang" that is really planish-cc.
+const RECURSION_GUARD: &str = "PLANISH_CC_ASKING_CLANG";
 
-/// The driver's status when a signal has ended one of its jobs.
+/// The driver's exit status when a signal has killed one of its jobs.
 pub(super) const CRASH_STATUS: u8 = 254;
-/// A job's status when the reader of its output has gone.
+/// `EX_IOERR`, with which LLVM's tools exit on `SIGPIPE`.
 pub(super) const CLOSED_PIPE_STATUS: i32 = 74;
 
 pub(super) struct Clang {
     pub(super) path: PathBuf,
-    language: Language,
+    mode: DriverMode,
 }
 
 impl Clang {
-    pub(super) fn find(language: Language) -> Result<Self, Stop> {
-        if env::var_os(ASKING).is_some() {
-            return Err(Stop::Error("planish-cc was run in the place of clang, by planish-cc".into()));
+    pub(super) fn find(mode: DriverMode) -> Result<Self, Error> {
+        if env::var_os(RECURSION_GUARD).is_some() {
+            return Err(Error::Message("planish-cc was run in the place of clang, by planish-cc".into()));
         }
         let path = match env::var_os("PLANISH_CLANG").filter(|name| !name.is_empty()) {
             Some(path) if path.as_bytes().contains(&b'/') => Ok(path.into()),
-            Some(name) => on_path(&name).ok_or(format!("PLANISH_CLANG is `{}`, which is not", name.display())),
-            None => (DEFAULT_NAMES.iter().find_map(|name| on_path(name.as_ref())))
+            Some(name) => find_in_path(&name).ok_or(format!("PLANISH_CLANG is `{}`, which is not", name.display())),
+            None => (DEFAULT_NAMES.iter().find_map(|name| find_in_path(name.as_ref())))
                 .ok_or("neither `clang-22` nor `clang` is".into()),
         };
-        Ok(Self { path: path.map_err(|what| Stop::Error(format!("{what} on the PATH. {REMEDY}")))?, language })
+        Ok(Self { path: path.map_err(|what| Error::Message(format!("{what} on the PATH. {REMEDY}")))?, mode })
     }
 
     pub(super) fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.args((self.language == Language::Cxx).then_some("--driver-mode=g++"));
+        command.args((self.mode == DriverMode::Cxx).then_some("--driver-mode=g++"));
         command
     }
 
     /// What clang would do with `args`. There are no jobs if the driver does it all, or refuses.
-    pub(super) fn plan(&self, args: &[OsString], supervisor: &mut Supervisor) -> Result<Plan, Stop> {
-        let mut ask = self.command();
-        // The driver names the files that pass between jobs. In our own folder, nobody else can claim those names.
-        ask.arg("-###").args(args).env("TMPDIR", supervisor.folder()).env(ASKING, "1").stdout(Stdio::null());
-        let answer = terminal::capture_stderr(ask).map_err(cannot(format!("run {self}")));
+    pub(super) fn plan(&self, args: &[OsString], supervisor: &mut Supervisor) -> Result<Plan, Error> {
+        let mut query = self.command();
+        // `-###` does not reserve the names of temporary files, so they must be in a private directory.
+        query
+            .arg("-###")
+            .args(args)
+            .env("TMPDIR", supervisor.temp_dir())
+            .env(RECURSION_GUARD, "1")
+            .stdout(Stdio::null());
+        let answer = terminal::capture_stderr(query).map_err(cannot(format!("run {self}")));
         supervisor.check_signals()?;
         let (status, answer) = answer?;
         self.check_version(&answer)?;
@@ -64,27 +69,29 @@ impl Clang {
         Ok(if status.success() && !only_asks { Plan::parse(&answer) } else { Plan::default() })
     }
 
-    fn check_version(&self, answer: &[u8]) -> Result<(), Stop> {
+    fn check_version(&self, answer: &[u8]) -> Result<(), Error> {
         let version = match plan::version(answer) {
             Some(version) => version,
             // Options such as `-dumpmachine` are answered before the version is printed.
-            None => {
-                let asked = self.command().arg("--version").env(ASKING, "1").output();
-                let asked = asked.map_err(cannot(format!("run {self}")))?;
-                plan::version(&asked.stdout).ok_or_else(|| {
-                    let said =
-                        String::from_utf8_lossy(if asked.status.success() { &asked.stdout } else { &asked.stderr });
-                    let said = said.lines().next().unwrap_or_default();
-                    Stop::Error(format!("{self} is not clang: to --version it says `{said}`. {REMEDY}"))
-                })?
-            }
+            None => self.query_version()?,
         };
         let problem = match version {
             VERSION => return Ok(()),
             ..VERSION => "too old to read the LLVM 22 bitcode that Planish writes",
             _ => "too new: Planish cannot read the bitcode of a later LLVM than 22",
         };
-        Err(Stop::Error(format!("{self} is clang {version}, which is {problem}. {REMEDY}")))
+        Err(Error::Message(format!("{self} is clang {version}, which is {problem}. {REMEDY}")))
+    }
+
+    fn query_version(&self) -> Result<u32, Error> {
+        let output = self.command().arg("--version").env(RECURSION_GUARD, "1").output();
+        let output = output.map_err(cannot(format!("run {self}")))?;
+        if let Some(version) = plan::version(&output.stdout) {
+            return Ok(version);
+        }
+        let text = String::from_utf8_lossy(if output.status.success() { &output.stdout } else { &output.stderr });
+        let first_line = text.lines().next().unwrap_or_default();
+        Err(Error::Message(format!("{self} is not clang: to --version it says `{first_line}`. {REMEDY}")))
     }
 
     /// Obeys `-MJ`. The driver writes that file itself, but not when it is only asked for its plan.
@@ -92,30 +99,31 @@ impl Clang {
         &self,
         args: &[OsString],
         supervisor: &mut Supervisor,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Error> {
         let Some(place) = args.iter().rposition(|arg| arg.as_bytes().starts_with(b"-MJ")) else { return Ok(()) };
         let joined = OsStr::from_bytes(&args[place].as_bytes()["-MJ".len()..]);
         let file = Path::new(args.get(place + 1).filter(|_| joined.is_empty()).map_or(joined, OsString::as_os_str));
         let mut driver = self.command();
-        driver.arg("-fdriver-only").args(args).env("TMPDIR", supervisor.folder()).stderr(Stdio::null());
+        driver.arg("-fdriver-only").args(args).env("TMPDIR", supervisor.temp_dir()).stderr(Stdio::null());
         supervisor.wait(driver.spawn().map_err(cannot(format!("run {self}")))?)?;
         if !file.is_file() {
             return Ok(());
         }
-        let mend = |entry| replace(entry, r#", "-fdriver-only""#, b"");
+        let remove_flag = |entry| replace(entry, r#", "-fdriver-only""#, b"");
         let entries = fs::read(file).map_err(cannot(format!("read {}", file.display())))?;
-        fs::write(file, super::lines(&entries).flat_map(mend).collect::<Vec<_>>())
+        fs::write(file, super::lines(&entries).flat_map(remove_flag).collect::<Vec<_>>())
             .map_err(cannot(format!("write {}", file.display())))
     }
 
-    /// What the driver adds when `job` has failed.
+    /// The driver's own error for a failed `job`.
     pub(super) fn failure_message(&self, plan: &Plan, job: &Job, status: ExitStatus) -> String {
         let name = self.path.file_stem().unwrap_or_default().display();
-        let error = |text: String| match plan.has_colours() {
+        let error = |text: String| match plan.uses_color() {
             true => format!("{name}: \x1b[0;1;31merror: \x1b[0m\x1b[1m{text}\x1b[0m\n"),
             false => format!("{name}: error: {text}\n"),
         };
-        let failed = |how: String| error(format!("{} command failed {how} (use -v to see invocation)", job.tool()));
+        let failed =
+            |how: String| error(format!("{} command failed {how} (use -v to see invocation)", job.tool_name()));
         match (status.code(), status.signal()) {
             (Some(1), _) if job.is_clang() => String::new(),
             (Some(CLOSED_PIPE_STATUS), _) => String::new(),
@@ -132,13 +140,17 @@ impl fmt::Display for Clang {
     }
 }
 
-/// The first program of that name that is not a link to Planish, as it is when Planish poses as clang.
-fn on_path(name: &OsStr) -> Option<PathBuf> {
+/// Searches `PATH`, skipping links to planish-cc, which may masquerade as clang.
+fn find_in_path(name: &OsStr) -> Option<PathBuf> {
     let is_program = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-    let is_ours =
+    let is_planish =
         |path: &Path| path.canonicalize().is_ok_and(|it| it.ends_with("planish-cc") || it.ends_with("planish-cxx"));
-    // An empty entry means the current folder.
-    let mut candidates = env::split_paths(&env::var_os("PATH")?).collect::<Vec<_>>().into_iter();
-    candidates
-        .find_map(|folder| Some(Path::new(".").join(folder).join(name)).filter(|it| is_program(it) && !is_ours(it)))
+    for directory in env::split_paths(&env::var_os("PATH")?) {
+        // An empty entry means the current directory.
+        let path = Path::new(".").join(directory).join(name);
+        if is_program(&path) && !is_planish(&path) {
+            return Some(path);
+        }
+    }
+    None
 }

@@ -9,14 +9,14 @@ use super::clang::CLOSED_PIPE_STATUS;
 use super::job::Job;
 use super::optimizer::Optimizer;
 use super::supervisor::Supervisor;
-use super::{NAME, Stop, cannot, contains, lines, messages, say};
+use super::{Error, NAME, cannot, contains, diagnostics, lines, write_stderr};
 
 /// Options that name a file which the code generator would write again, without what the front end put there.
-const FRONT_END_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-log-file"];
+const FRONTEND_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-log-file"];
 /// How the other options start that are for the front end alone.
-const FRONT_END_OPTIONS: [&str; 3] = ["-ftime-trace", "-stats-file", "-verify"];
+const FRONTEND_OPTIONS: [&str; 3] = ["-ftime-trace", "-stats-file", "-verify"];
 /// Options that name a file which belongs with the generated code.
-const CODE_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
+const BACKEND_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
 
 pub(super) struct Compiler<'a> {
     pub(super) optimizer: &'a Optimizer,
@@ -31,42 +31,45 @@ struct Outcome {
 }
 
 impl Compiler<'_> {
-    pub(super) fn compile(&mut self, job: &Job) -> Result<ExitStatus, Stop> {
-        let modules = tempfile::tempdir_in(self.supervisor.folder()).map_err(cannot("make a temporary folder"))?;
+    pub(super) fn compile(&mut self, job: &Job) -> Result<ExitStatus, Error> {
+        let modules = tempfile::tempdir_in(self.supervisor.temp_dir()).map_err(cannot("make a temporary folder"))?;
         let [raw, optimized] = ["raw.bc", "optimized.bc"].map(|name| modules.path().join(name));
         let stdin = (job.input() == Path::new("-")).then(|| self.supervisor.save_stdin()).transpose()?;
 
-        let parsed = self.run(&front_end(job, &raw), stdin.as_deref(), Stdio::inherit())?;
+        let parsed = self.run(&frontend_job(job, &raw), stdin.as_deref(), Stdio::inherit())?;
         // Clang counts its warnings last of all.
-        let (warnings, count) = messages::split_count(&parsed.messages);
-        say(warnings);
+        let (warnings, count) = diagnostics::split_count(&parsed.messages);
+        write_stderr(warnings);
         let status = if parsed.status.success() { self.optimize(job, [&raw, &optimized])? } else { parsed.status };
         if !status.success() {
-            say(count);
+            write_stderr(count);
             return Ok(status);
         }
 
-        let generated = self.run(&code_generator(job), Some(&optimized), Stdio::inherit())?;
+        let generated = self.run(&backend_job(job), Some(&optimized), Stdio::inherit())?;
         // A pipe cannot be read again.
         let can_repeat = stdin.is_some() || job.input().is_file();
         if needs_source(&generated)
             && can_repeat
             && let Some(own) = self.ask_clang(job, stdin.as_deref(), generated.status)?
         {
-            say(own.messages.strip_prefix(warnings).unwrap_or(&own.messages));
+            write_stderr(own.messages.strip_prefix(warnings).unwrap_or(&own.messages));
             return Ok(own.status);
         }
-        say(messages::reword(&generated.messages, job.input()));
-        say(count);
+        write_stderr(diagnostics::reword(&generated.messages, job.input()));
+        write_stderr(count);
         Ok(generated.status)
     }
 
-    fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Stop> {
+    fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Error> {
         let (path, file) = self.message_file()?;
         let status = self.optimizer.run(job, modules, file, self.supervisor)?;
         let is_quiet = job.has("-w") || job.has("-Wno-pass-failed");
         let shown = |line: &&[u8]| !(is_quiet && line.starts_with(b"warning: "));
-        say(messages::reword(&lines(&read(&path)?).filter(shown).collect::<Vec<_>>().concat(), job.input()));
+        write_stderr(diagnostics::reword(
+            &lines(&read(&path)?).filter(shown).collect::<Vec<_>>().concat(),
+            job.input(),
+        ));
         let problem = match status.code() {
             Some(0) if modules[1].exists() => return Ok(status),
             Some(0) => "PLANISH_FLAGS made it write no module".into(),
@@ -74,19 +77,19 @@ impl Compiler<'_> {
             Some(_) => "it failed, with the options of PLANISH_FLAGS".into(),
             None => format!("it ended with {status}"),
         };
-        say(format!("{NAME}: error: cannot optimize {} with Planish: {problem}\n", job.input().display()));
+        write_stderr(format!("{NAME}: error: cannot optimize {} with Planish: {problem}\n", job.input().display()));
         Ok(ExitStatus::from_raw(1 << 8))
     }
 
     /// Has clang do the whole of `job`, for messages that point into the source. `ours` is how the code generator
     /// ended on Planish's module. There is no answer if clang's messages are not to replace that generator's.
-    fn ask_clang(&mut self, job: &Job, stdin: Option<&Path>, ours: ExitStatus) -> Result<Option<Outcome>, Stop> {
+    fn ask_clang(&mut self, job: &Job, stdin: Option<&Path>, ours: ExitStatus) -> Result<Option<Outcome>, Error> {
         // Where it fails on our module, clang's may serve instead, unless the user's passes would be lost.
         let may_stand_in = !ours.success() && self.optimizer.flags.is_empty() && job.output().is_some();
         let mut whole = job.clone();
         if !may_stand_in {
-            whole.set("-o", self.supervisor.folder().join("discarded"));
-            CODE_FILES.iter().for_each(|option| whole.remove_with_value(option));
+            whole.set("-o", self.supervisor.temp_dir().join("discarded"));
+            BACKEND_FILES.iter().for_each(|option| whole.remove_with_value(option));
         }
         let mut own = self.run(&whole, stdin, Stdio::null())?;
         if may_stand_in && own.status.success() {
@@ -96,8 +99,8 @@ impl Compiler<'_> {
         Ok((may_stand_in || own.status.success() == ours.success()).then_some(own))
     }
 
-    fn run(&mut self, job: &Job, stdin: Option<&Path>, stdout: Stdio) -> Result<Outcome, Stop> {
-        job.show_if(self.verbose);
+    fn run(&mut self, job: &Job, stdin: Option<&Path>, stdout: Stdio) -> Result<Outcome, Error> {
+        job.print_if(self.verbose);
         let stdin =
             stdin.map(|path| File::open(path).map_err(cannot(format!("read {}", path.display())))).transpose()?;
         let (path, file) = self.message_file()?;
@@ -107,14 +110,14 @@ impl Compiler<'_> {
         Ok(Outcome { status, messages: read(&path)? })
     }
 
-    fn message_file(&self) -> Result<(PathBuf, File), Stop> {
-        let path = self.supervisor.folder().join("messages");
+    fn message_file(&self) -> Result<(PathBuf, File), Error> {
+        let path = self.supervisor.temp_dir().join("messages");
         let file = File::create(&path).map_err(cannot(format!("write {}", path.display())))?;
         Ok((path, file))
     }
 }
 
-fn front_end(job: &Job, module: &Path) -> Job {
+fn frontend_job(job: &Job, module: &Path) -> Job {
     let mut stage = job.clone();
     stage.emit_bitcode();
     stage.set("-o", module);
@@ -124,11 +127,11 @@ fn front_end(job: &Job, module: &Path) -> Job {
 }
 
 /// It reads standard input, so that no temporary name can reach the output.
-fn code_generator(job: &Job) -> Job {
+fn backend_job(job: &Job) -> Job {
     let mut stage = job.clone();
-    stage.read_module();
-    FRONT_END_FILES.iter().for_each(|option| stage.remove_with_value(option));
-    FRONT_END_OPTIONS.iter().for_each(|start| stage.remove_starting(start));
+    stage.read_ir_from_stdin();
+    FRONTEND_FILES.iter().for_each(|option| stage.remove_with_value(option));
+    FRONTEND_OPTIONS.iter().for_each(|start| stage.remove_starting(start));
     stage.args.retain(|arg| arg != "-v");
     // The front end has warned of the options, and Planish has verified the module, as an upgrade would do again.
     stage.add(&["-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-disable-auto-upgrade-debug-info"]);
@@ -150,6 +153,6 @@ fn needs_source(generated: &Outcome) -> bool {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Stop> {
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(cannot(format!("read {}", path.display())))
 }

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-/// What `clang -cc1` does after it has optimized.
-const CODE_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm"];
+/// The `-cc1` actions that run the optimizer.
+const CODEGEN_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm"];
 
 /// How the names of its other actions start. With `-Xclang`, any of them can follow the driver's choice, and wins.
 const OTHER_ACTIONS: [&str; 23] = [
@@ -56,14 +56,14 @@ impl Job {
         self.is_cc1() && self.has("-v")
     }
 
-    pub(super) fn show_if(&self, verbose: bool) {
+    pub(super) fn print_if(&self, verbose: bool) {
         if verbose {
-            super::say(self.to_string());
+            super::write_stderr(self.to_string());
         }
     }
 
-    /// What the driver's messages call it.
-    pub(super) fn tool(&self) -> &'static str {
+    /// The job's name in the driver's diagnostics.
+    pub(super) fn tool_name(&self) -> &'static str {
         match self.program.file_name().and_then(OsStr::to_str).and_then(|name| name.rsplit('-').next()) {
             _ if self.is_cc1() => "clang frontend",
             _ if self.is_clang() => "clang integrated assembler",
@@ -107,9 +107,9 @@ impl Job {
     pub(super) fn runs_passes(&self) -> bool {
         let is_other =
             |word: &str| SHORT_ACTIONS.contains(&word) || OTHER_ACTIONS.iter().any(|it| word.starts_with(it));
-        let action = self.words().rfind(|word| CODE_ACTIONS.contains(word) || is_other(word));
+        let action = self.words().rfind(|word| CODEGEN_ACTIONS.contains(word) || is_other(word));
         self.is_cc1()
-            && action.is_some_and(|action| CODE_ACTIONS.contains(&action))
+            && action.is_some_and(|action| CODEGEN_ACTIONS.contains(&action))
             && !self.has("-disable-llvm-passes")
             && !self.has("-disable-llvm-optzns")
     }
@@ -153,18 +153,18 @@ impl Job {
 
     /// Makes it write bitcode, whatever code it wrote before.
     pub(super) fn emit_bitcode(&mut self) {
-        self.args.retain(|arg| !CODE_ACTIONS.iter().any(|action| arg == action));
+        self.args.retain(|arg| !CODEGEN_ACTIONS.iter().any(|action| arg == action));
         self.add(&["-emit-llvm-bc"]);
     }
 
     /// Makes it read a module from standard input, and no source.
-    pub(super) fn read_module(&mut self) {
+    pub(super) fn read_ir_from_stdin(&mut self) {
         self.set("-x", "ir");
         self.args.pop();
         self.args.push("-".into());
     }
 
-    /// A job that failed leaves no output, not even an earlier one, unless that is a device or is protected.
+    /// Removes the output after a failure, as the driver does, unless it is a device or is read-only.
     pub(super) fn remove_output(&self) {
         let is_removable = |file: &&Path| file.metadata().is_ok_and(|it| it.is_file() && !it.permissions().readonly());
         if let Some(file) = self.output().filter(is_removable) {
@@ -174,10 +174,18 @@ impl Job {
 
     /// The arguments, as a response file would hold them.
     pub(super) fn response_file(&self) -> Vec<u8> {
-        let escape = |&byte: &u8| b"\"\\".contains(&byte).then_some(b'\\').into_iter().chain([byte]);
-        let quote =
-            |arg: &OsString| [b"\"", &arg.as_bytes().iter().flat_map(escape).collect::<Vec<_>>()[..], b"\"\n"].concat();
-        self.args.iter().flat_map(quote).collect()
+        let mut text = Vec::new();
+        for arg in &self.args {
+            text.push(b'"');
+            for &byte in arg.as_bytes() {
+                if matches!(byte, b'"' | b'\\') {
+                    text.push(b'\\');
+                }
+                text.push(byte);
+            }
+            text.extend(b"\"\n");
+        }
+        text
     }
 }
 

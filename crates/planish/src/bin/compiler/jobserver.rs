@@ -1,18 +1,18 @@
-//! Sharing the cores with `make -j`.
+//! The client of GNU Make's jobserver, which limits Planish's threads under `make -j`.
 
 use std::num::NonZeroUsize;
 
 use jobserver::{Acquired, Client, FromEnvErrorKind};
 
 pub(super) enum Jobserver {
-    /// Nobody shares out the cores.
+    /// There is no jobserver.
     None,
-    /// There is one, but `make` has kept it from us. Its other jobs fill the cores.
-    OutOfReach,
+    /// `make` has one but closed its descriptors. Assume that other jobs use the other cores.
+    Inaccessible,
     Client(Client),
 }
 
-/// The right to run some threads, which is returned when this is dropped.
+/// A thread count, and the tokens that pay for it. Dropping this releases them.
 pub(super) struct Threads {
     pub(super) count: usize,
     _tokens: Vec<Acquired>,
@@ -28,7 +28,7 @@ impl Jobserver {
         match found.client.map_err(|error| error.kind()) {
             Ok(client) => Self::Client(client),
             Err(FromEnvErrorKind::NoEnvVar | FromEnvErrorKind::NoJobserver) => Self::None,
-            Err(_) => Self::OutOfReach,
+            Err(_) => Self::Inaccessible,
         }
     }
 
@@ -37,7 +37,7 @@ impl Jobserver {
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let tokens: Vec<_> = match self {
             Self::None => return Threads { count: cores, _tokens: Vec::new() },
-            Self::OutOfReach => Vec::new(),
+            Self::Inaccessible => Vec::new(),
             Self::Client(client) => (1..cores).map_while(|_| client.try_acquire().ok().flatten()).collect(),
         };
         Threads { count: 1 + tokens.len(), _tokens: tokens }

@@ -6,11 +6,11 @@
 
 mod ccache;
 mod clang;
+mod clang_fallback;
 mod compile;
-mod handover;
+mod diagnostics;
 mod job;
 mod jobserver;
-mod messages;
 mod optimizer;
 mod plan;
 mod supervisor;
@@ -31,48 +31,48 @@ use optimizer::Optimizer;
 use plan::Plan;
 use supervisor::Supervisor;
 
-/// What starts our own messages.
+/// The prefix of our own diagnostics.
 const NAME: &str = env!("CARGO_BIN_NAME");
 
-/// Which of clang's two drivers to stand in for.
+/// Whether to act as `clang` or as `clang++`.
 #[derive(Clone, Copy, PartialEq)]
-enum Language {
+enum DriverMode {
     C,
     Cxx,
 }
 
 /// Why the command ends before its jobs do.
-enum Stop {
-    Error(String),
-    /// End by this signal, once everything is tidied up.
+enum Error {
+    Message(String),
+    /// Re-raise this signal after cleaning up.
     Signal(i32),
 }
 
 /// Turns an I/O error into "cannot `action`: why".
-fn cannot(action: impl Display) -> impl FnOnce(io::Error) -> Stop {
-    move |error| Stop::Error(format!("cannot {action}: {error}"))
+fn cannot(action: impl Display) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::Message(format!("cannot {action}: {error}"))
 }
 
 /// Compiles as the process's arguments ask. Under any name that ends in `++`, the language is C++.
 pub fn main() -> ExitCode {
     let mut args = std::env::args_os();
     let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++")) || NAME == "planish-cxx";
-    match run(&args.collect::<Vec<_>>(), if is_cxx { Language::Cxx } else { Language::C }) {
+    match run(&args.collect::<Vec<_>>(), if is_cxx { DriverMode::Cxx } else { DriverMode::C }) {
         Ok(status) => ExitCode::from(status),
-        Err(Stop::Error(message)) => {
-            say(format!("{NAME}: error: {message}\n"));
+        Err(Error::Message(message)) => {
+            write_stderr(format!("{NAME}: error: {message}\n"));
             ExitCode::FAILURE
         }
-        Err(Stop::Signal(signal)) => {
+        Err(Error::Signal(signal)) => {
             let _ = signal_hook::low_level::emulate_default_handler(signal);
             ExitCode::FAILURE
         }
     }
 }
 
-fn run(args: &[OsString], language: Language) -> Result<u8, Stop> {
+fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
     let jobserver = Jobserver::inherit();
-    let clang = Clang::find(language)?;
+    let clang = Clang::find(mode)?;
     let optimizer = Optimizer::from_env(jobserver)?;
     let mut supervisor = Supervisor::start()?;
     if args == [ccache::FINGERPRINT_OPTION] {
@@ -82,24 +82,24 @@ fn run(args: &[OsString], language: Language) -> Result<u8, Stop> {
     }
 
     let plan = clang.plan(args, &mut supervisor)?;
-    let handover = handover::reason(args, &plan);
-    if let Some(reason) = &handover {
-        handover::announce(reason, &plan, &optimizer);
+    let fallback = clang_fallback::reason(args, &plan);
+    if let Some(reason) = &fallback {
+        clang_fallback::print_note(reason, &plan, &optimizer);
     }
-    let needs_us = |job: &Job| optimizer.has_work_in(job) || ccache::is_asking(job);
-    if handover.is_some() || !plan.jobs.iter().any(needs_us) {
+    let needs_us = |job: &Job| optimizer.should_optimize(job) || ccache::is_asking(job);
+    if fallback.is_some() || !plan.jobs.iter().any(needs_us) {
         supervisor.end()?;
         return Err(cannot(format!("run {clang}"))(clang.command().args(args).exec()));
     }
 
-    say(plan.messages());
+    write_stderr(plan.messages());
     clang.write_compilation_database(args, &mut supervisor)?;
     let status = run_jobs(&plan, &clang, &optimizer, &mut supervisor)?;
     supervisor.end().map(|()| status)
 }
 
 /// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
-fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut Supervisor) -> Result<u8, Stop> {
+fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut Supervisor) -> Result<u8, Error> {
     let mut missing: Vec<&Path> = Vec::new();
     let mut failures = Vec::new();
     for job in &plan.jobs {
@@ -107,10 +107,10 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
             missing.extend(job.output());
             continue;
         }
-        let outcome = match optimizer.has_work_in(job) {
+        let outcome = match optimizer.should_optimize(job) {
             true => Compiler { optimizer, supervisor, verbose: plan.is_verbose() }.compile(job),
             false => {
-                job.show_if(plan.is_verbose());
+                job.print_if(plan.is_verbose());
                 supervisor.run(job, |_| {})
             }
         };
@@ -126,17 +126,17 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
     }
 
     for &(job, status) in &failures {
-        say(clang.failure_message(plan, job, status));
+        write_stderr(clang.failure_message(plan, job, status));
     }
     match failures.first().map(|(_, status)| (status.code(), status.signal())) {
         None => Ok(0),
-        Some((_, Some(signal))) if plan.is_in_process => Err(Stop::Signal(signal)),
+        Some((_, Some(signal))) if plan.is_in_process => Err(Error::Signal(signal)),
         Some((code, _)) => Ok(code.map_or(clang::CRASH_STATUS, |code| code as u8)),
     }
 }
 
-/// Writes to standard error. If that is gone, the status is all that is left to tell.
-fn say(text: impl AsRef<[u8]>) {
+/// Ignores a failure to write, as there is nowhere to report it.
+fn write_stderr(text: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(text.as_ref());
 }
 

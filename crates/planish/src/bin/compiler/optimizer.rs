@@ -1,7 +1,7 @@
 //! The middle stage: the `planish` command that is installed beside this one.
 //!
-//! In a process of its own, a plugin starts afresh for each file, the memory is free before code is generated, and not
-//! even a crash keeps a temporary file or a token of the jobserver.
+//! It runs in a separate process, so that plugins start afresh for each file, its memory is freed before code
+//! generation, and a crash leaks neither a temporary file nor a jobserver token.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -12,7 +12,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use super::job::Job;
 use super::jobserver::Jobserver;
 use super::supervisor::Supervisor;
-use super::{Stop, cannot};
+use super::{Error, cannot};
 
 /// In a pipeline of `PLANISH_FLAGS`, this stands for the level that the compiler was given.
 const LEVEL: &str = "default";
@@ -29,33 +29,34 @@ pub(super) struct Optimizer {
 }
 
 impl Optimizer {
-    pub(super) fn from_env(jobserver: Jobserver) -> Result<Self, Stop> {
+    pub(super) fn from_env(jobserver: Jobserver) -> Result<Self, Error> {
         let text = std::env::var_os("PLANISH_FLAGS").unwrap_or_default();
         let words = shlex::bytes::split(text.as_bytes());
-        let words = words.ok_or_else(|| Stop::Error("PLANISH_FLAGS has a quotation that is not closed".into()))?;
-        let ourselves = std::env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
+        let words = words.ok_or_else(|| Error::Message("PLANISH_FLAGS has a quotation that is not closed".into()))?;
+        let current_exe =
+            std::env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
         let flags = words.into_iter().map(OsString::from_vec).collect();
-        Ok(Self { path: ourselves.with_file_name("planish"), flags, jobserver })
+        Ok(Self { path: current_exe.with_file_name("planish"), flags, jobserver })
     }
 
     /// At `-O0` there is nothing to optimize, so Planish runs only for the user's own passes.
-    pub(super) fn has_work_in(&self, job: &Job) -> bool {
+    pub(super) fn should_optimize(&self, job: &Job) -> bool {
         job.runs_passes() && (job.level() != "O0" || !self.flags.is_empty())
     }
 
-    /// Does to `input` what `job` asks of an optimizer.
+    /// Optimizes `input` with the level and options of `job`.
     pub(super) fn run(
         &self,
         job: &Job,
         [input, output]: [&Path; 2],
         messages: File,
         supervisor: &mut Supervisor,
-    ) -> Result<ExitStatus, Stop> {
+    ) -> Result<ExitStatus, Error> {
         let threads = self.jobserver.threads();
         let mut args = vec![format!("--threads={}", threads.count).into()];
         args.extend(options(job, &self.flags).into_iter().chain([input.into(), "-o".into(), output.into()]));
         let stage = Job { program: self.path.clone(), args };
-        stage.show_if(job.is_verbose());
+        stage.print_if(job.is_verbose());
         let mut command = Command::new(&stage.program);
         command.args(&stage.args).stdin(Stdio::null()).stderr(messages);
         supervisor.wait(command.spawn().map_err(cannot(format!("run {}", self.path.display())))?)
@@ -65,7 +66,7 @@ impl Optimizer {
 /// The options of the `planish` command for `job`. The user's `flags` come last, and so win.
 fn options(job: &Job, flags: &[OsString]) -> Vec<OsString> {
     let (own_pipeline, flags) = take_pipeline(flags);
-    let passes = format!("-passes={}", around(&format!("{LEVEL}<{}>", job.level()), &own_pipeline));
+    let passes = format!("-passes={}", insert_level(&format!("{LEVEL}<{}>", job.level()), &own_pipeline));
     // Clang's other switches, such as -fno-inline and -fno-unroll-loops, are written into the IR.
     let vectorizes = job.has("-vectorize-loops");
     let differs_from_level = vectorizes != matches!(job.level(), "O2" | "O3" | "Os");
@@ -74,7 +75,7 @@ fn options(job: &Job, flags: &[OsString]) -> Vec<OsString> {
     [passes].into_iter().chain(vectorizer).chain(remarks).map(OsString::from).chain(flags).collect()
 }
 
-/// Parts `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
+/// Splits `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
 fn take_pipeline(flags: &[OsString]) -> (String, Vec<OsString>) {
     let (mut pipeline, mut others, mut flags) = (String::new(), Vec::new(), flags.iter());
     while let Some(flag) = flags.next() {
@@ -90,32 +91,39 @@ fn take_pipeline(flags: &[OsString]) -> (String, Vec<OsString>) {
     (pipeline, others)
 }
 
-/// Each item of a pipeline, with the punctuation that follows it.
-fn items(pipeline: &str) -> impl Iterator<Item = (&str, &str)> {
+/// Each element of a pipeline, with the punctuation that follows it.
+fn pipeline_elements(pipeline: &str) -> impl Iterator<Item = (&str, &str)> {
     const PUNCTUATION: [char; 3] = [',', '(', ')'];
     pipeline.split_inclusive(PUNCTUATION).map(|piece| piece.split_at(piece.trim_end_matches(PUNCTUATION).len()))
 }
 
-/// The user's `pipeline`, with `level` where it says so. If it names no level, it comes after.
-fn around(level: &str, pipeline: &str) -> String {
+/// Substitutes `level` for `default` in the user's `pipeline`, or prepends it if the pipeline names no level.
+fn insert_level(level: &str, pipeline: &str) -> String {
     if pipeline.trim().is_empty() {
         level.into()
-    } else if items(pipeline).any(|(item, _)| item.trim().split('<').next() == Some(LEVEL)) {
-        items(pipeline).flat_map(|(item, end)| [if item.trim() == LEVEL { level } else { item }, end]).collect()
+    } else if pipeline_elements(pipeline).any(|(item, _)| item.trim().split('<').next() == Some(LEVEL)) {
+        pipeline_elements(pipeline)
+            .flat_map(|(item, end)| [if item.trim() == LEVEL { level } else { item }, end])
+            .collect()
     } else {
         format!("{level},{pipeline}")
     }
 }
 
-/// The passes that the last `-R<kind>` of `job` chooses.
+/// The regex of pass names that the last `-R<kind>` of `job` selects.
 fn remark_pattern<'a>(job: &'a Job, kind: &str) -> Option<&'a str> {
-    let choice = |word: &'a str| match word.strip_prefix("-R")? {
-        "everything" => Some(Some(".*")),
-        option if option == kind => Some(Some(".*")),
-        option if option.strip_prefix("no-").is_some_and(|it| it == kind || it == "everything") => Some(None),
-        option => option.strip_prefix(kind)?.strip_prefix('=').map(Some),
-    };
-    job.words().rev().find_map(choice).flatten()
+    let covers_kind = |group: &str| group == kind || group == "everything";
+    let mut pattern = None;
+    for option in job.words().filter_map(|word| word.strip_prefix("-R")) {
+        if covers_kind(option) {
+            pattern = Some(".*");
+        } else if option.strip_prefix("no-").is_some_and(covers_kind) {
+            pattern = None;
+        } else if let Some(regex) = option.strip_prefix(kind).and_then(|rest| rest.strip_prefix('=')) {
+            pattern = Some(regex);
+        }
+    }
+    pattern
 }
 
 #[cfg(test)]

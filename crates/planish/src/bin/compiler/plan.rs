@@ -1,4 +1,4 @@
-//! What `clang -###` prints: who it is, its own warnings, and the jobs that it would run.
+//! Parsing the output of `clang -###`: the version, the driver's diagnostics and the jobs.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
@@ -8,7 +8,7 @@ use super::{contains, lines, replace};
 
 const VERSION_MARK: &str = "clang version ";
 
-/// How the other lines start that the driver prints only for `-###` or `-v`.
+/// Prefixes of the other lines that the driver prints only for `-###` or `-v`.
 const BANNER: [&str; 7] = [
     "Target: ",
     "Thread model: ",
@@ -20,12 +20,12 @@ const BANNER: [&str; 7] = [
 ];
 
 /// These options hold the driver's command line, for the object file.
-const RECORDS: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
+const COMMAND_LINE_RECORDS: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
 
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) jobs: Vec<Job>,
-    /// The driver would run its one job without a new process, and so share its fate.
+    /// The driver would run cc1 in its own process, so a signal that kills cc1 would kill the driver.
     pub(super) is_in_process: bool,
     /// Every line that is not a job.
     preamble: Vec<u8>,
@@ -37,7 +37,8 @@ impl Plan {
         while let Some(line) = lines(text).next() {
             let mut words: Vec<OsString> = Vec::new();
             while let Some(word) = take_quoted(&mut text) {
-                let is_record = words.last().is_some_and(|option| RECORDS.iter().any(|record| option == record));
+                let is_record =
+                    words.last().is_some_and(|option| COMMAND_LINE_RECORDS.iter().any(|record| option == record));
                 words.push(OsString::from_vec(if is_record { replace(&word, " -###", b"") } else { word }));
             }
             if !words.is_empty() {
@@ -52,7 +53,7 @@ impl Plan {
         plan
     }
 
-    /// What the driver would have said, had it not been asked for its plan.
+    /// What the driver would have printed without `-###`.
     pub(super) fn messages(&self) -> Vec<u8> {
         let is_banner =
             |line: &[u8]| contains(line, VERSION_MARK) || BANNER.iter().any(|start| line.starts_with(start.as_bytes()));
@@ -64,7 +65,7 @@ impl Plan {
         self.jobs.iter().any(Job::is_verbose)
     }
 
-    pub(super) fn has_colours(&self) -> bool {
+    pub(super) fn uses_color(&self) -> bool {
         self.jobs.iter().any(|job| job.is_cc1() && job.has("-fcolor-diagnostics"))
     }
 }

@@ -1,4 +1,4 @@
-//! Capturing a program's messages without its noticing.
+//! Capturing standard error through a pseudo-terminal, so that `isatty` gives the same answer.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
@@ -17,11 +17,11 @@ pub(super) fn capture_stderr(mut command: Command) -> io::Result<(ExitStatus, Ve
         _ => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
     };
     let mut child = command.stderr(writer).spawn()?;
-    // It holds the writing end, which must close before the text can end.
+    // The command holds the write end, which must close for the read to reach end of file.
     drop(command);
     let mut text = Vec::new();
     match File::from(reader).read_to_end(&mut text) {
-        // A terminal ends with that error.
+        // A pseudo-terminal reports end of file as `EIO`.
         Err(error) if error.raw_os_error() != Some(rustix::io::Errno::IO.raw_os_error()) => Err(error),
         _ => Ok((child.wait()?, text)),
     }

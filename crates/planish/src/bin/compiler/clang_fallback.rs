@@ -1,13 +1,13 @@
-//! What Planish leaves to clang: whatever would be lost without LLVM's own passes.
+//! Deciding when a command needs LLVM's own passes, so that clang must run it without Planish.
 
 use std::ffi::OsString;
 
 use super::job::Job;
 use super::optimizer::Optimizer;
 use super::plan::Plan;
-use super::{NAME, say};
+use super::{NAME, write_stderr};
 
-/// How the options of `clang -cc1` start that need LLVM's pipeline, and what they are for.
+/// Each feature that needs LLVM's pipeline, with the prefixes of its `-cc1` options.
 const OPTIONS: &[(&str, &[&str])] = &[
     ("sanitizers", &["-fsanitize=", "-fexperimental-sanitize-metadata", "-fallow-runtime-check-skip-hot-cutoff"]),
     ("coverage", &["-fsanitize-coverage", "-coverage-notes-file", "-coverage-data-file", "-fcoverage-mapping"]),
@@ -30,7 +30,7 @@ const OPTIONS: &[(&str, &[&str])] = &[
 /// An `-mllvm` option with one of these in its name adds a pass to LLVM's pipeline.
 const LLVM_OPTIONS: [&str; 6] = ["instrument", "pgo", "profile", "polly", "force-attribute", "enable-matrix"];
 
-/// The targets and the languages whose IR only passes of their own can finish.
+/// Prefixes of the targets and languages that need their own lowering passes.
 const TARGETS: [&str; 6] = ["amdgcn", "bpf", "dxil", "nvptx", "r600", "spir"];
 const LANGUAGES: [&str; 4] = ["cl", "cuda", "hip", "hlsl"];
 
@@ -57,12 +57,12 @@ fn needs_llvm(job: &Job) -> Option<String> {
 }
 
 /// Says so, except to `configure`, which may take any message to mean that an option does not work.
-pub(super) fn announce(reason: &str, plan: &Plan, optimizer: &Optimizer) {
+pub(super) fn print_note(reason: &str, plan: &Plan, optimizer: &Optimizer) {
     if plan.jobs.iter().any(|job| job.is_cc1() && job.source_name().as_encoded_bytes().starts_with(b"conftest.")) {
         return;
     }
     let flags = if optimizer.flags.is_empty() { "" } else { ", so PLANISH_FLAGS has no effect" };
-    say(format!("{NAME}: note: clang compiles this without Planish, for the sake of {reason}{flags}\n"));
+    write_stderr(format!("{NAME}: note: clang compiles this without Planish, for the sake of {reason}{flags}\n"));
 }
 
 #[cfg(test)]
