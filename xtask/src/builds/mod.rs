@@ -1,5 +1,6 @@
 //! `planish-cc` in real builds, beside clang.
 
+mod caches;
 mod options;
 mod projects;
 mod speed;
@@ -33,8 +34,10 @@ enum Part {
     Coroutines,
     /// Run a script from autoconf, which must find what it finds with clang
     Configure,
-    /// Build through ccache, which must hit until PLANISH_FLAGS changes
+    /// Compile through ccache in each of its modes, and check that no object is stale
     Ccache,
+    /// The same through sccache
+    Sccache,
     /// Compare messages, statuses and files with clang's, for many options
     Options,
     /// Time the compilation of sqlite3.c and of Lua beside clang's
@@ -79,7 +82,8 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Zlib => projects::cmake(&builds, folder),
             Part::Coroutines => projects::coroutines(&builds, folder),
             Part::Configure => projects::configure(&builds, folder),
-            Part::Ccache => projects::ccache(&builds, folder),
+            Part::Ccache => caches::ccache(&builds, folder),
+            Part::Sccache => caches::sccache(&builds, folder),
             Part::Options => options::compare(&builds, folder),
             Part::Speed => unreachable!("it is not a check"),
         }

@@ -76,28 +76,3 @@ pub(super) fn configure(builds: &Builds, folder: &Path) -> Result<()> {
     ensure!(ours == expected, "with clang it finds {expected:#?}, but with planish-cc {ours:#?}");
     Ok(())
 }
-
-pub(super) fn ccache(builds: &Builds, folder: &Path) -> Result<()> {
-    let settings: [&[_]; 2] =
-        [&[], &[("CCACHE_COMPILERCHECK", "%compiler% --planish-fingerprint"), ("CCACHE_DEPEND", "1")]];
-    for (index, settings) in settings.into_iter().enumerate() {
-        let (cache, log) = (folder.join(format!("cache{index}")), folder.join("log"));
-        // It gives whether the cache had the object, and the object.
-        let compile = |flags: &str| -> Result<_> {
-            let mut compile = command!("ccache", "planish-cc", "-O2", "-g", "-MD", "-c", fixture("options/main.c"));
-            compile = builds.within(folder, compile)?;
-            compile.env("CCACHE_DIR", &cache).env("CCACHE_STATSLOG", &log).envs(settings.iter().copied());
-            fs::write(&log, "")?;
-            compile.env("PLANISH_FLAGS", flags).run_silently()?;
-            Ok((fs::read_to_string(&log)?.contains("_cache_hit"), read(&folder.join("main.o"))?))
-        };
-        let (first, again, stripped, back) = (compile("")?, compile("")?, compile("-strip-debug")?, compile("")?);
-        let hits = [first.0, again.0, stripped.0, back.0];
-        ensure!(hits == [false, true, false, true], "with {settings:?}, the hits are {hits:?}");
-        ensure!(
-            again.1 == first.1 && stripped.1 != first.1 && back.1 == first.1,
-            "with {settings:?}, an object is stale"
-        );
-    }
-    Ok(())
-}

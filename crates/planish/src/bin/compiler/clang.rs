@@ -65,8 +65,7 @@ impl Clang {
         supervisor.check_signals()?;
         let (status, answer) = answer?;
         self.check_version(&answer)?;
-        let only_asks = args.iter().any(|arg| arg == "-###" || arg == "-fdriver-only");
-        Ok(if status.success() && !only_asks { Plan::parse(&answer) } else { Plan::default() })
+        Ok(if status.success() { Plan::parse(&answer) } else { Plan::default() })
     }
 
     fn check_version(&self, answer: &[u8]) -> Result<(), Error> {
@@ -98,11 +97,9 @@ impl Clang {
     pub(super) fn write_compilation_database(
         &self,
         args: &[OsString],
+        file: &Path,
         supervisor: &mut Supervisor,
     ) -> Result<(), Error> {
-        let Some(place) = args.iter().rposition(|arg| arg.as_bytes().starts_with(b"-MJ")) else { return Ok(()) };
-        let joined = OsStr::from_bytes(&args[place].as_bytes()["-MJ".len()..]);
-        let file = Path::new(args.get(place + 1).filter(|_| joined.is_empty()).map_or(joined, OsString::as_os_str));
         let mut driver = self.command();
         driver.arg("-fdriver-only").args(args).env("TMPDIR", supervisor.temp_dir()).stderr(Stdio::null());
         supervisor.wait(driver.spawn().map_err(cannot(format!("run {self}")))?)?;

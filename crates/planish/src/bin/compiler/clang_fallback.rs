@@ -1,11 +1,9 @@
 //! Deciding when a command needs LLVM's own passes, so that clang must run it without Planish.
 
-use std::ffi::OsString;
-
 use super::job::Job;
-use super::optimizer::Optimizer;
+use super::options::DriverArgs;
 use super::plan::Plan;
-use super::{NAME, write_stderr};
+use super::{Error, NAME, write_stderr};
 
 /// Each feature that needs LLVM's pipeline, with the prefixes of its `-cc1` options.
 const OPTIONS: &[(&str, &[&str])] = &[
@@ -37,32 +35,61 @@ const LANGUAGES: [&str; 4] = ["cl", "cuda", "hip", "hlsl"];
 /// Options that the driver obeys only when it runs the jobs itself.
 const DRIVER_OPTIONS: [&str; 3] = ["-fproc-stat-report", "-gen-cdb-fragment-path", "-gen-reproducer"];
 
-/// Why clang must optimize, if it must.
-pub(super) fn reason(args: &[OsString], plan: &Plan) -> Option<String> {
-    let is_the_drivers = |arg: &&str| DRIVER_OPTIONS.iter().any(|start| arg.starts_with(start));
-    let drivers = args.iter().filter_map(|arg| arg.to_str()).find(is_the_drivers);
-    plan.jobs.iter().filter(|job| job.runs_passes()).find_map(|job| drivers.map(Into::into).or_else(|| needs_llvm(job)))
+/// The feature for which clang must run the whole command, if there is one.
+pub(super) fn reason(args: &DriverArgs, plan: &Plan) -> Option<String> {
+    let mut jobs = plan.jobs.iter().filter(|job| job.runs_passes()).peekable();
+    jobs.peek()?;
+    if let Some(option) = DRIVER_OPTIONS.iter().find(|option| args.iter().any(|arg| arg.starts_with(option))) {
+        return Some(option.to_string());
+    }
+    jobs.find_map(needs_llvm)
 }
 
 fn needs_llvm(job: &Job) -> Option<String> {
-    let starts = |word: &str, starts: &[&str]| starts.iter().any(|start| word.starts_with(start));
+    let has_prefix = |word: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
     let values = |option| job.values(option).filter_map(|value| value.to_str());
-    let adds_pass =
-        |option: &&str| LLVM_OPTIONS.iter().any(|part| option.split('=').take(1).any(|it| it.contains(part)));
-    let option = OPTIONS.iter().find(|(_, options)| job.words().any(|word| starts(word, options)));
-    (option.map(|&(purpose, _)| purpose.into()))
-        .or_else(|| values("-mllvm").find(adds_pass).map(|option| format!("-mllvm {option}")))
-        .or_else(|| values("-triple").find(|it| starts(it, &TARGETS)).map(|it| format!("the target {it}")))
-        .or_else(|| values("-x").find(|it| starts(it, &LANGUAGES)).map(|it| format!("the language {it}")))
+    for &(feature, prefixes) in OPTIONS {
+        if job.options().any(|option| has_prefix(option, prefixes)) {
+            return Some(feature.into());
+        }
+    }
+    for option in values("-mllvm") {
+        let name = option.split_once('=').map_or(option, |(name, _)| name);
+        if LLVM_OPTIONS.iter().any(|part| name.contains(part)) {
+            return Some(format!("-mllvm {option}"));
+        }
+    }
+    if let Some(library) = job.vector_library().filter(|&library| library != "libmvec") {
+        return Some(format!("-fveclib={library}"));
+    }
+    if let Some(triple) = values("-triple").find(|triple| has_prefix(triple, &TARGETS)) {
+        return Some(format!("the target {triple}"));
+    }
+    values("-x").find(|language| has_prefix(language, &LANGUAGES)).map(|language| format!("the language {language}"))
 }
 
-/// Says so, except to `configure`, which may take any message to mean that an option does not work.
-pub(super) fn print_note(reason: &str, plan: &Plan, optimizer: &Optimizer) {
+/// Fails if `plan` would generate code that the passes of `PLANISH_FLAGS` have not seen.
+pub(super) fn ensure_user_passes_run(fallback: Option<&str>, plan: &Plan) -> Result<(), Error> {
+    // With `-save-temps`, one job writes unoptimized bitcode and the next one optimizes it.
+    let is_optimized_later =
+        |job: &Job| plan.jobs.iter().any(|it| it.runs_passes() && job.output() == Some(it.input()));
+    let skips_passes = |job: &Job| job.generates_code() && !job.runs_passes() && !is_optimized_later(job);
+    let problem = match fallback {
+        Some(reason) => format!("clang must compile this without Planish, for the sake of {reason}"),
+        None if plan.jobs.iter().any(skips_passes) => "-disable-llvm-passes turns the optimizer off".into(),
+        None => return Ok(()),
+    };
+    Err(Error::Message(format!(
+        "the passes of PLANISH_FLAGS would not run: {problem}. Remove that option, or unset PLANISH_FLAGS."
+    )))
+}
+
+/// Prints nothing for `configure`, which may take any message to mean that an option does not work.
+pub(super) fn print_note(reason: &str, plan: &Plan) {
     if plan.jobs.iter().any(|job| job.is_cc1() && job.source_name().as_encoded_bytes().starts_with(b"conftest.")) {
         return;
     }
-    let flags = if optimizer.flags.is_empty() { "" } else { ", so PLANISH_FLAGS has no effect" };
-    write_stderr(format!("{NAME}: note: clang compiles this without Planish, for the sake of {reason}{flags}\n"));
+    write_stderr(format!("{NAME}: note: clang compiles this without Planish, for the sake of {reason}\n"));
 }
 
 #[cfg(test)]
@@ -76,8 +103,11 @@ mod tests {
             ("-flto=thin", Some("link-time optimization")),
             ("-mllvm -polly", Some("-mllvm -polly")),
             ("-triple bpfel", Some("the target bpfel")),
+            ("-fveclib=SVML", Some("-fveclib=SVML")),
+            ("-fveclib=SVML -fveclib=none", None),
             ("-x cl", Some("the language cl")),
             ("-fcoverage-compilation-dir=/ -fprofile-update=atomic -pg -triple x86_64 -x c++", None),
+            ("-MT -flto -main-file-name -load.c -mllvm -fsanitize=x", None),
             ("-mllvm -x86-asm-syntax=intel -mllvm -info-output-file=profile", None),
         ] {
             assert_eq!(needs_llvm(&Job::cc1(args)).as_deref(), reason, "{args}");

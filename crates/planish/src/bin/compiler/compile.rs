@@ -1,4 +1,4 @@
-//! One job of clang's as three: its front end, Planish, and its code generator.
+//! Running one `-cc1` job in three stages: clang's front end, Planish, and clang's code generator.
 
 use std::fs::{self, File};
 use std::os::unix::process::ExitStatusExt;
@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
 use super::clang::CLOSED_PIPE_STATUS;
+use super::diagnostics::{self, Diagnostics};
 use super::job::Job;
 use super::optimizer::Optimizer;
 use super::supervisor::Supervisor;
-use super::{Error, NAME, cannot, contains, diagnostics, lines, write_stderr};
+use super::{Error, NAME, cannot, contains, lines, write_stderr};
 
-/// Options that name a file which the code generator would write again, without what the front end put there.
+/// Options that name a file which the code generator would overwrite, losing what the front end put there.
 const FRONTEND_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-log-file"];
-/// How the other options start that are for the front end alone.
-const FRONTEND_OPTIONS: [&str; 3] = ["-ftime-trace", "-stats-file", "-verify"];
+/// Prefixes of the other options that are only for the front end. The code generator's diagnostics are parsed, so they
+/// must be neither coloured nor wrapped.
+const FRONTEND_OPTIONS: [&str; 5] =
+    ["-ftime-trace", "-stats-file", "-verify", "-fcolor-diagnostics", "-fmessage-length"];
 /// Options that name a file which belongs with the generated code.
 const BACKEND_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
 
@@ -47,29 +50,49 @@ impl Compiler<'_> {
         }
 
         let generated = self.run(&backend_job(job), Some(&optimized), Stdio::inherit())?;
+        let mut backend = Diagnostics::from_backend(&generated.messages, job.input());
         // A pipe cannot be read again.
-        let can_repeat = stdin.is_some() || job.input().is_file();
-        if needs_source(&generated)
-            && can_repeat
-            && let Some(own) = self.ask_clang(job, stdin.as_deref(), generated.status)?
-        {
-            write_stderr(own.messages.strip_prefix(warnings).unwrap_or(&own.messages));
-            return Ok(own.status);
+        let can_recompile = stdin.is_some() || job.input().is_file();
+        if can_recompile && needs_source(&generated, &backend) {
+            // Clang's own object may replace a failure, unless the user's passes would be lost.
+            let may_fall_back =
+                !generated.status.success() && self.optimizer.flags.is_empty() && job.output().is_some();
+            let whole_job = if may_fall_back { job.clone() } else { self.without_outputs(job) };
+            let reference = self.run(&whole_job, stdin.as_deref(), Stdio::null())?;
+            let reference_messages = reference.messages.strip_prefix(warnings).unwrap_or(&reference.messages);
+            if may_fall_back && reference.status.success() {
+                write_stderr(reference_messages);
+                write_stderr(fallback_note(job, &backend, generated.status));
+                return Ok(reference.status);
+            }
+
+            let from_clang = Diagnostics::parse(diagnostics::split_count(reference_messages).0);
+            backend.take_locations(&from_clang, &from_clang);
+            if reference.status.success() && backend.has_unlocated_warning() {
+                // Either LLVM optimized the cause away, or a pragma silences it. Only the latter holds for our code.
+                let unfiltered = self.backend_diagnostics_after_llvm(job, stdin.as_deref(), &raw)?;
+                backend.take_locations(&from_clang, &unfiltered);
+            }
+            if !generated.status.success() {
+                backend.add_errors(&from_clang);
+            }
         }
-        write_stderr(diagnostics::reword(&generated.messages, job.input()));
-        write_stderr(count);
+        write_stderr(backend.text());
+        if !job.has("-fno-caret-diagnostics") {
+            write_stderr(backend.add_to_count(count));
+        }
         Ok(generated.status)
     }
 
     fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Error> {
         let (path, file) = self.message_file()?;
         let status = self.optimizer.run(job, modules, file, self.supervisor)?;
-        let is_quiet = job.has("-w") || job.has("-Wno-pass-failed");
-        let shown = |line: &&[u8]| !(is_quiet && line.starts_with(b"warning: "));
-        write_stderr(diagnostics::reword(
-            &lines(&read(&path)?).filter(shown).collect::<Vec<_>>().concat(),
-            job.input(),
-        ));
+        let (hides_all, hides_pass_failures) = (job.has("-w"), job.has("-Wno-pass-failed"));
+        let is_hidden = |line: &[u8]| {
+            line.starts_with(b"warning: ") && (hides_all || hides_pass_failures && contains(line, ": loop not "))
+        };
+        let messages: Vec<u8> = lines(&read(&path)?).filter(|line| !is_hidden(line)).flatten().copied().collect();
+        write_stderr(diagnostics::reword(&messages, job.input()));
         let problem = match status.code() {
             Some(0) if modules[1].exists() => return Ok(status),
             Some(0) => "PLANISH_FLAGS made it write no module".into(),
@@ -81,22 +104,29 @@ impl Compiler<'_> {
         Ok(ExitStatus::from_raw(1 << 8))
     }
 
-    /// Has clang do the whole of `job`, for messages that point into the source. `ours` is how the code generator
-    /// ended on Planish's module. There is no answer if clang's messages are not to replace that generator's.
-    fn ask_clang(&mut self, job: &Job, stdin: Option<&Path>, ours: ExitStatus) -> Result<Option<Outcome>, Error> {
-        // Where it fails on our module, clang's may serve instead, unless the user's passes would be lost.
-        let may_stand_in = !ours.success() && self.optimizer.flags.is_empty() && job.output().is_some();
-        let mut whole = job.clone();
-        if !may_stand_in {
-            whole.set("-o", self.supervisor.temp_dir().join("discarded"));
-            BACKEND_FILES.iter().for_each(|option| whole.remove_with_value(option));
+    /// What the code generator, which sees no pragmas, reports for the module that LLVM's optimizer makes of `job`.
+    fn backend_diagnostics_after_llvm(
+        &mut self,
+        job: &Job,
+        stdin: Option<&Path>,
+        module: &Path,
+    ) -> Result<Diagnostics, Error> {
+        let mut optimize = self.without_outputs(job);
+        optimize.remove(|option| FRONTEND_FILES.contains(&option));
+        optimize.emit_bitcode(module);
+        if !self.run(&optimize, stdin, Stdio::null())?.status.success() {
+            return Ok(Diagnostics::default());
         }
-        let mut own = self.run(&whole, stdin, Stdio::null())?;
-        if may_stand_in && own.status.success() {
-            let (file, reason) = (job.input().display(), "its code generator failed on what Planish made of it");
-            own.messages.extend(format!("{NAME}: note: clang compiled {file} without Planish, as {reason}\n").bytes());
-        }
-        Ok((may_stand_in || own.status.success() == ours.success()).then_some(own))
+        let generated = self.run(&backend_job(&self.without_outputs(job)), Some(module), Stdio::null())?;
+        Ok(Diagnostics::from_backend(&generated.messages, job.input()))
+    }
+
+    /// `job`, run only for its diagnostics.
+    fn without_outputs(&self, job: &Job) -> Job {
+        let mut job = job.clone();
+        job.set("-o", self.supervisor.temp_dir().join("discarded"));
+        job.remove(|option| BACKEND_FILES.contains(&option));
+        job
     }
 
     fn run(&mut self, job: &Job, stdin: Option<&Path>, stdout: Stdio) -> Result<Outcome, Error> {
@@ -119,10 +149,11 @@ impl Compiler<'_> {
 
 fn frontend_job(job: &Job, module: &Path) -> Job {
     let mut stage = job.clone();
-    stage.emit_bitcode();
-    stage.set("-o", module);
+    stage.emit_bitcode(module);
     // At -O0 we are here for the user's passes, which would skip every function marked `optnone`.
     stage.add(&["-disable-llvm-passes", "-disable-O0-optnone"]);
+    // Writing bitcode parses the module's assembly, of which the code generator will warn again.
+    stage.add(&["-Wno-source-mgr"]);
     stage
 }
 
@@ -130,9 +161,8 @@ fn frontend_job(job: &Job, module: &Path) -> Job {
 fn backend_job(job: &Job) -> Job {
     let mut stage = job.clone();
     stage.read_ir_from_stdin();
-    FRONTEND_FILES.iter().for_each(|option| stage.remove_with_value(option));
-    FRONTEND_OPTIONS.iter().for_each(|start| stage.remove_starting(start));
-    stage.args.retain(|arg| arg != "-v");
+    stage.remove(|option| option == "-v" || FRONTEND_FILES.contains(&option));
+    stage.remove(|option| FRONTEND_OPTIONS.iter().any(|prefix| option.starts_with(prefix)));
     // The front end has warned of the options, and Planish has verified the module, as an upgrade would do again.
     stage.add(&["-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-disable-auto-upgrade-debug-info"]);
     // It would quote the bitcode, and print a second log in SARIF.
@@ -140,17 +170,26 @@ fn backend_job(job: &Job) -> Job {
     stage
 }
 
-/// Whether the code generator's messages are unfit to show. It has no source, so it points into the bitcode.
-fn needs_source(generated: &Outcome) -> bool {
-    // The size of a frame is worth more than its place, and clang's own would be another.
-    let is_misplaced = |line| contains(line, "warning: ") && !contains(line, "stack frame size");
+/// Whether to compile the source again with clang alone, for the locations of the diagnostics or for its object.
+fn needs_source(generated: &Outcome, backend: &Diagnostics) -> bool {
     match generated.status.code() {
-        Some(0) => lines(&generated.messages).any(is_misplaced),
+        Some(0) => backend.has_unlocated_warning(),
         Some(CLOSED_PIPE_STATUS) => false,
         Some(_) => true,
         // Whoever killed it wants no second try.
         None => contains(&generated.messages, "Stack dump:"),
     }
+}
+
+/// Quotes the code generator's errors. They are indented, so that tools do not take the build to have failed.
+fn fallback_note(job: &Job, backend: &Diagnostics, status: ExitStatus) -> Vec<u8> {
+    let file = job.input().display();
+    let reason = format!("its code generator failed ({status}) on what Planish made of it");
+    let mut note = format!("{NAME}: note: clang compiled {file} without Planish, as {reason}:\n").into_bytes();
+    for line in lines(&backend.text()) {
+        note.extend([b"    ", line].concat());
+    }
+    note
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {

@@ -1,41 +1,27 @@
 //! One command of the driver's plan.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
+use super::options::{self, Arg};
+
 /// The `-cc1` actions that run the optimizer.
 const CODEGEN_ACTIONS: [&str; 4] = ["-emit-obj", "-S", "-emit-llvm-bc", "-emit-llvm"];
 
-/// How the names of its other actions start. With `-Xclang`, any of them can follow the driver's choice, and wins.
-const OTHER_ACTIONS: [&str; 23] = [
-    "-ast-dump",
-    "-ast-list",
-    "-ast-print",
-    "-ast-view",
-    "-compiler-options-dump",
-    "-dump-raw-tokens",
-    "-dump-tokens",
-    "-emit-cir",
-    "-emit-codegen-only",
-    "-emit-header-unit",
-    "-emit-html",
-    "-emit-interface-stubs",
-    "-emit-llvm-only",
-    "-emit-module",
-    "-emit-pch",
-    "-emit-reduced-module-interface",
-    "-extract-api",
-    "-fixit",
-    "-fsyntax-only",
-    "-init-only",
-    "-print-preamble",
-    "-rewrite-",
-    "-templight-dump",
+/// The other actions. With `-Xclang`, any of them can follow the driver's choice, and wins.
+#[rustfmt::skip]
+const OTHER_ACTIONS: &[&str] = &[
+    "-E", "-Eonly", "-analyze", "-ast-dump", "-ast-dump-all", "-ast-dump-decl-types", "-ast-dump-lookups", "-ast-list",
+    "-ast-print", "-ast-view", "-compiler-options-dump", "-dump-raw-tokens", "-dump-tokens", "-emit-cir",
+    "-emit-codegen-only", "-emit-header-unit", "-emit-html", "-emit-interface-stubs", "-emit-llvm-only",
+    "-emit-merged-ifs", "-emit-module", "-emit-module-interface", "-emit-pch", "-emit-reduced-module-interface",
+    "-extract-api", "-fixit", "-fsyntax-only", "-init-only", "-module-file-info", "-plugin",
+    "-print-dependency-directives-minimized-source", "-print-preamble", "-rewrite-macros", "-rewrite-objc",
+    "-rewrite-test", "-templight-dump", "-verify-pch",
 ];
-/// And those whose names are also how some options start.
-const SHORT_ACTIONS: [&str; 4] = ["-E", "-Eonly", "-analyze", "-plugin"];
 
 #[derive(Clone)]
 pub(super) struct Job {
@@ -74,23 +60,33 @@ impl Job {
         }
     }
 
-    /// The arguments that are text, as the name of every option is.
-    pub(super) fn words(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.args.iter().filter_map(|arg| arg.to_str())
+    /// Of another tool's options, only `-o` matters here.
+    fn parsed_args(&self) -> impl Iterator<Item = Arg<'_>> {
+        options::parse(&self.args, if self.is_cc1() { options::cc1_takes_value } else { |option| option == "-o" })
     }
 
-    pub(super) fn has(&self, wanted: impl AsRef<OsStr>) -> bool {
-        self.args.iter().any(|arg| arg == wanted.as_ref())
+    /// The options, without their separate values.
+    pub(super) fn options(&self) -> impl Iterator<Item = &str> {
+        self.parsed_args().filter_map(|arg| arg.spelling.to_str())
     }
 
-    /// What follows each `option`.
-    pub(super) fn values(&self, option: &str) -> impl DoubleEndedIterator<Item = &OsStr> {
-        self.args.windows(2).filter(move |pair| pair[0] == option).map(|pair| &*pair[1])
+    pub(super) fn has(&self, option: &str) -> bool {
+        self.options().any(|it| it == option)
+    }
+
+    /// The separate value of each `option`.
+    pub(super) fn values(&self, option: &str) -> impl Iterator<Item = &OsStr> {
+        self.parsed_args().filter(move |arg| arg.spelling == option).filter_map(|arg| arg.value)
+    }
+
+    /// Whether `file` is among its arguments, as an input or as a value.
+    pub(super) fn mentions(&self, file: &Path) -> bool {
+        self.args.iter().any(|arg| arg == file)
     }
 
     /// The file that it writes, unless that is standard output.
     pub(super) fn output(&self) -> Option<&Path> {
-        self.values("-o").next_back().filter(|&name| name != "-").map(Path::new)
+        self.values("-o").last().filter(|&name| name != "-").map(Path::new)
     }
 
     /// The file that `clang -cc1` reads, which comes last.
@@ -103,15 +99,29 @@ impl Job {
         self.values("-main-file-name").next().unwrap_or(self.input().as_os_str())
     }
 
+    /// Whether its input needs no preprocessing.
+    pub(super) fn has_preprocessed_input(&self) -> bool {
+        let language = self.values("-x").last().and_then(OsStr::to_str);
+        self.is_cc1() && language.is_some_and(|it| it.ends_with("cpp-output") || ["ir", "ast", "pcm"].contains(&it))
+    }
+
+    fn action(&self) -> Option<&str> {
+        let names = self.options().filter_map(|option| option.split('=').next());
+        names.filter(|name| self.is_cc1() && (CODEGEN_ACTIONS.contains(name) || OTHER_ACTIONS.contains(name))).last()
+    }
+
+    pub(super) fn only_preprocesses(&self) -> bool {
+        self.action() == Some("-E")
+    }
+
+    /// Whether it writes IR, assembly or an object.
+    pub(super) fn generates_code(&self) -> bool {
+        self.action().is_some_and(|action| CODEGEN_ACTIONS.contains(&action))
+    }
+
     /// Whether clang would run LLVM's passes in it.
     pub(super) fn runs_passes(&self) -> bool {
-        let is_other =
-            |word: &str| SHORT_ACTIONS.contains(&word) || OTHER_ACTIONS.iter().any(|it| word.starts_with(it));
-        let action = self.words().rfind(|word| CODEGEN_ACTIONS.contains(word) || is_other(word));
-        self.is_cc1()
-            && action.is_some_and(|action| CODEGEN_ACTIONS.contains(&action))
-            && !self.has("-disable-llvm-passes")
-            && !self.has("-disable-llvm-optzns")
+        self.generates_code() && !self.has("-disable-llvm-passes") && !self.has("-disable-llvm-optzns")
     }
 
     /// The optimization level, as Planish spells it.
@@ -123,38 +133,42 @@ impl Job {
             "fast" => Some("O3"),
             number => number.parse::<usize>().ok().map(|number| ["O0", "O1", "O2", "O3"][number.min(3)]),
         };
-        self.words().rev().find_map(level).unwrap_or("O0")
+        self.options().filter_map(level).last().unwrap_or("O0")
+    }
+
+    /// The library of vector math functions that `-fveclib` names.
+    pub(super) fn vector_library(&self) -> Option<&str> {
+        self.options().filter_map(|option| option.strip_prefix("-fveclib=")).last().filter(|&name| name != "none")
     }
 
     /// Adds `options` after the others, so that they win.
     pub(super) fn add(&mut self, options: &[&str]) {
-        let inputs = self.args.iter().rposition(|arg| arg == "-x").unwrap_or(self.args.len());
+        let inputs = self.last_range("-x").map_or(self.args.len(), |range| range.start);
         self.args.splice(inputs..inputs, options.iter().map(OsString::from));
     }
 
-    /// Removes every option whose name starts with `start`.
-    pub(super) fn remove_starting(&mut self, start: &str) {
-        self.args.retain(|arg| !arg.as_bytes().starts_with(start.as_bytes()));
-    }
-
-    /// Removes every `option`, and the value that follows it.
-    pub(super) fn remove_with_value(&mut self, option: &str) {
-        while let Some(place) = self.args.windows(2).position(|pair| pair[0] == option) {
-            self.args.drain(place..place + 2);
-        }
+    /// Removes the options that `should_remove` selects, with their values.
+    pub(super) fn remove(&mut self, should_remove: impl Fn(&str) -> bool) {
+        let kept = self.parsed_args().filter(|arg| !arg.spelling.to_str().is_some_and(&should_remove));
+        self.args = kept.flat_map(|arg| &self.args[arg.range]).cloned().collect();
     }
 
     /// Gives the last `option` another value.
     pub(super) fn set(&mut self, option: &str, value: impl Into<OsString>) {
-        if let Some(place) = self.args.windows(2).rposition(|pair| pair[0] == option) {
-            self.args[place + 1] = value.into();
+        if let Some(range) = self.last_range(option) {
+            self.args.splice(range, [option.into(), value.into()]);
         }
     }
 
-    /// Makes it write bitcode, whatever code it wrote before.
-    pub(super) fn emit_bitcode(&mut self) {
-        self.args.retain(|arg| !CODEGEN_ACTIONS.iter().any(|action| arg == action));
+    fn last_range(&self, option: &str) -> Option<Range<usize>> {
+        self.parsed_args().filter(|arg| arg.spelling == option).last().map(|arg| arg.range)
+    }
+
+    /// Makes it write bitcode to `module`, whatever code it wrote before.
+    pub(super) fn emit_bitcode(&mut self, module: &Path) {
+        self.remove(|option| CODEGEN_ACTIONS.contains(&option));
         self.add(&["-emit-llvm-bc"]);
+        self.set("-o", module);
     }
 
     /// Makes it read a module from standard input, and no source.
@@ -221,8 +235,18 @@ mod tests {
     }
 
     #[test]
+    fn a_value_is_never_an_option() {
+        let args = "-O2 -S -target-feature -v -MT -E -mllvm -O0 -plugin-arg-a -disable-llvm-passes -o -o -x c a.c";
+        let mut job = Job::cc1(args);
+        assert!(!job.is_verbose() && job.runs_passes());
+        assert_eq!((job.level(), job.output()), ("O2", Some(Path::new("-o"))));
+        job.remove(|option| option == "-v" || option == "-E");
+        assert_eq!(job.args, Job::cc1(args).args);
+    }
+
+    #[test]
     fn the_last_action_counts() {
-        for args in ["-emit-obj", "-emit-llvm -emit-llvm-uselists", "-fsyntax-only -S", "-S -plugin-arg-x"] {
+        for args in ["-emit-obj", "-emit-llvm -emit-llvm-uselists", "-fsyntax-only -S", "-S -ast-dump-filter f"] {
             assert!(Job::cc1(args).runs_passes(), "{args}");
         }
         for args in ["-E", "-emit-obj -ast-dump=json", "-S -emit-llvm-only", "-emit-obj -disable-llvm-passes"] {

@@ -1,10 +1,9 @@
 //! `planish-cc` and `planish-cxx`: clang, with Planish in the place of its optimizer.
 //!
-//! No option of clang's driver is interpreted here. The driver is asked for its plan, and each job in it that would
-//! optimize is split in three: the front end, Planish, and the code generator. If there is no such job, this process
-//! becomes clang.
+//! Clang's driver interprets the command line, and prints its jobs with `-###`. Each job that would optimize is split
+//! in three: the front end, Planish, and the code generator. If there is no such job, this process execs clang.
 
-mod ccache;
+mod cache;
 mod clang;
 mod clang_fallback;
 mod compile;
@@ -12,6 +11,7 @@ mod diagnostics;
 mod job;
 mod jobserver;
 mod optimizer;
+mod options;
 mod plan;
 mod supervisor;
 mod terminal;
@@ -23,11 +23,13 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
 
+use cache::{Cache, Request};
 use clang::Clang;
 use compile::Compiler;
 use job::Job;
 use jobserver::Jobserver;
 use optimizer::Optimizer;
+use options::DriverArgs;
 use plan::Plan;
 use supervisor::Supervisor;
 
@@ -71,31 +73,65 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
+    // Both look at inherited descriptors, so they come before any file is opened.
+    let cache = Cache::detect();
     let jobserver = Jobserver::inherit();
     let clang = Clang::find(mode)?;
     let optimizer = Optimizer::from_env(jobserver)?;
     let mut supervisor = Supervisor::start()?;
-    if args == [ccache::FINGERPRINT_OPTION] {
+    if args == [cache::FINGERPRINT_OPTION] {
         let plan = clang.plan(&["-E", "-xc", "-"].map(OsString::from), &mut supervisor)?;
-        let fingerprint = ccache::fingerprint(&clang, &plan, &optimizer)?;
+        let fingerprint = cache::fingerprint(&clang, &plan, &optimizer)?;
         return writeln!(io::stdout(), "{fingerprint}").map(|()| 0).map_err(cannot("write to standard output"));
     }
 
-    let plan = clang.plan(args, &mut supervisor)?;
-    let fallback = clang_fallback::reason(args, &plan);
-    if let Some(reason) = &fallback {
-        clang_fallback::print_note(reason, &plan, &optimizer);
+    let driver_args = DriverArgs::new(args);
+    let (plan, fallback) = if driver_args.iter().next().is_some_and(|first| first.spelling == "-cc1") {
+        // This bypasses the driver, so the command is its own plan.
+        let job = Job { program: clang.path.clone(), args: driver_args.to_vec() };
+        let fallback = job.runs_passes().then(|| "-cc1".into());
+        (Plan::of(job), fallback)
+    } else {
+        let plan = clang.plan(args, &mut supervisor)?;
+        let fallback = clang_fallback::reason(&driver_args, &plan);
+        (plan, fallback)
+    };
+    if driver_args.has("-###") || driver_args.has("-fdriver-only") {
+        return exec_clang(&clang, args, supervisor);
     }
-    let needs_us = |job: &Job| optimizer.should_optimize(job) || ccache::is_asking(job);
-    if fallback.is_some() || !plan.jobs.iter().any(needs_us) {
-        supervisor.end()?;
-        return Err(cannot(format!("run {clang}"))(clang.command().args(args).exec()));
+    if !optimizer.flags.is_empty() {
+        clang_fallback::ensure_user_passes_run(fallback.as_deref(), &plan)?;
+    }
+
+    let fingerprint = || cache::fingerprint(&clang, &plan, &optimizer);
+    let marker = match cache.request(args, &plan, fingerprint)? {
+        Request::Ordinary => None,
+        Request::Key => Some(fingerprint()?),
+        Request::UnsafeToCache => return cache::decline(&plan).map(|()| 0),
+    };
+    if let Some(reason) = &fallback {
+        clang_fallback::print_note(reason, &plan);
+        return exec_clang(&clang, args, supervisor);
+    }
+    if marker.is_none() && !plan.jobs.iter().any(|job| optimizer.should_optimize(job)) {
+        return exec_clang(&clang, args, supervisor);
     }
 
     write_stderr(plan.messages());
-    clang.write_compilation_database(args, &mut supervisor)?;
+    if let Some(file) = driver_args.last_value("-MJ") {
+        clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
+    }
     let status = run_jobs(&plan, &clang, &optimizer, &mut supervisor)?;
+    if let (0, Some(fingerprint)) = (status, marker) {
+        cache::append_marker(&plan, &fingerprint)?;
+    }
     supervisor.end().map(|()| status)
+}
+
+/// Replaces this process with clang, and so returns only errors.
+fn exec_clang(clang: &Clang, args: &[OsString], supervisor: Supervisor) -> Result<u8, Error> {
+    supervisor.end()?;
+    Err(cannot(format!("run {clang}"))(clang.command().args(args).exec()))
 }
 
 /// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
@@ -103,7 +139,7 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
     let mut missing: Vec<&Path> = Vec::new();
     let mut failures = Vec::new();
     for job in &plan.jobs {
-        if missing.iter().any(|file| job.has(file)) {
+        if missing.iter().any(|file| job.mentions(file)) {
             missing.extend(job.output());
             continue;
         }
@@ -115,9 +151,6 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
             }
         };
         if outcome.as_ref().is_ok_and(ExitStatus::success) {
-            if ccache::is_asking(job) {
-                ccache::mark(job, &ccache::fingerprint(clang, plan, optimizer)?)?;
-            }
             continue;
         }
         job.remove_output();

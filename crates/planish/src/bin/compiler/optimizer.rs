@@ -114,7 +114,7 @@ fn insert_level(level: &str, pipeline: &str) -> String {
 fn remark_pattern<'a>(job: &'a Job, kind: &str) -> Option<&'a str> {
     let covers_kind = |group: &str| group == kind || group == "everything";
     let mut pattern = None;
-    for option in job.words().filter_map(|word| word.strip_prefix("-R")) {
+    for option in job.options().filter_map(|word| word.strip_prefix("-R")) {
         if covers_kind(option) {
             pattern = Some(".*");
         } else if option.strip_prefix("no-").is_some_and(covers_kind) {

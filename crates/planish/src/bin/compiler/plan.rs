@@ -32,6 +32,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub(super) fn of(job: Job) -> Self {
+        Self { jobs: vec![job], ..Self::default() }
+    }
+
     pub(super) fn parse(mut text: &[u8]) -> Self {
         let mut plan = Self::default();
         while let Some(line) = lines(text).next() {

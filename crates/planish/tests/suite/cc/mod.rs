@@ -1,5 +1,8 @@
 //! `planish-cc`, with a script for clang. `cargo xtask builds` tries the real one.
 
+mod caches;
+mod diagnostics;
+
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::symlink;
@@ -111,10 +114,41 @@ fn clang_does_alone_what_needs_no_optimizer() {
 #[test]
 fn instrumentation_is_left_to_clang_with_a_note() {
     let project = Project::new();
-    let run = project.cc("-O2 -fsanitize=address -c a.c", &[("PLANISH_FLAGS", "-dce")]).succeeds();
+    let run = project.cc("-O2 -fsanitize=address -c a.c", &[]).succeeds();
     assert_eq!(run.stdout, "clang alone: -O2 -fsanitize=address -c a.c\n");
-    assert!(run.stderr.contains("for the sake of sanitizers, so PLANISH_FLAGS has no effect"), "{}", run.stderr);
+    assert!(run.stderr.contains("for the sake of sanitizers"), "{}", run.stderr);
     assert_eq!(project.cc("-O2 -flto -c conftest.c", &[]).succeeds().stderr, "");
+}
+
+#[test]
+fn a_compile_that_would_skip_the_users_passes_is_an_error() {
+    let project = Project::new();
+    let flags = [("PLANISH_FLAGS", "-dce")];
+    project.write("arguments", "-fproc-stat-report");
+    for (args, reason) in [
+        ("-O2 -fsanitize=address -c a.c", "sanitizers"),
+        ("-flto -c conftest.c", "link-time optimization"),
+        ("-O2 -disable-llvm-passes -c a.c", "-disable-llvm-passes"),
+        ("@arguments -c a.c", "-fproc-stat-report"),
+        ("-cc1 -emit-obj a.c -o a.o", "-cc1"),
+    ] {
+        let run = project.cc(args, &flags).fails_with("the passes of PLANISH_FLAGS would not run").fails_with(reason);
+        assert!(run.stdout.is_empty() && !project.path("a.o").exists(), "{args}");
+    }
+    for args in ["-fsanitize=address -E a.c", "-flto x.o", "-flto -c a.c -###"] {
+        assert_eq!(project.cc(args, &flags).succeeds().stdout, format!("clang alone: {args}\n"));
+    }
+}
+
+#[test]
+fn values_that_look_like_options_are_passed_on_and_not_obeyed() {
+    for options in ["-target-feature -v", "-mllvm -verify-machineinstrs", "-MT -S", "-MT -flto", "-MT -O0", "-MT -###"]
+    {
+        let project = Project::new();
+        assert_eq!(project.cc(&format!("-O2 {options} -c a.c"), &[]).succeeds().stderr, "", "{options}");
+        assert!(project.object("a.o").contains("ret i32 %x"), "{options}");
+        assert_eq!(project.read("log").lines().filter(|line| line.contains(options)).count(), 3, "{options}");
+    }
 }
 
 #[test]
@@ -157,29 +191,6 @@ fn a_failure_stops_only_what_depends_on_it() {
     assert_eq!(run.status, Some(3));
     assert_eq!(run.stderr, "clang: error: linker command failed with exit code 3 (use -v to see invocation)\n");
     assert_eq!(project.cc("-O2 a.c b.c", &[("FRONT_END", "kill -KILL $$")]).status, Some(254));
-}
-
-#[test]
-fn the_code_generators_messages_come_from_a_clang_that_has_the_source() {
-    let project = Project::new();
-    let env = [
-        ("FRONT_END", r"printf 'a.c:1: warning: one\n1 warning generated.\n' >&2"),
-        ("CODE_GENERATOR", "echo '<stdin>:9: warning: two' >&2"),
-        ("WHOLE_JOB", r"printf 'a.c:1: warning: one\na.c:2: warning: two\n2 warnings generated.\n' >&2"),
-    ];
-    let run = project.cc("-O2 -c a.c", &env).succeeds();
-    assert_eq!(run.stderr, "a.c:1: warning: one\na.c:2: warning: two\n2 warnings generated.\n");
-    assert!(project.object("a.o").contains("ret i32 %x"));
-}
-
-#[test]
-fn clang_stands_in_for_a_failure_unless_the_users_passes_would_be_lost() {
-    let project = Project::new();
-    let fails = ("CODE_GENERATOR", "echo 'error: no' >&2; exit 1");
-    assert!(project.cc("-O2 -c a.c", &[fails]).succeeds().stderr.contains("clang compiled a.c without Planish"));
-    assert_eq!(project.read("a.o"), SOURCE);
-    project.cc("-O2 -c a.c", &[fails, ("PLANISH_FLAGS", "-dce")]).fails_with("error: no");
-    assert!(!project.path("a.o").exists());
 }
 
 #[test]
@@ -250,24 +261,5 @@ fn free_tokens_become_threads_and_are_returned() {
             fifo.write_all(b".").unwrap();
             assert_eq!(fifo.read(&mut [0; 16]).unwrap(), tokens + 1, "{auth}");
         }
-    }
-}
-
-#[test]
-fn ccache_sees_every_change_to_the_flags_and_the_files_that_they_name() {
-    let project = Project::new();
-    let preprocess = |flags| {
-        project.cc("-E a.c -o a.i", &[("CCACHE_DISABLE", "1"), ("PLANISH_FLAGS", flags)]).succeeds();
-        let fingerprint = project.cc("--planish-fingerprint", &[("PLANISH_FLAGS", flags)]).succeeds().stdout;
-        assert_eq!(project.read("a.i"), format!("{SOURCE}# 1 \"/planish-fingerprint/{}\"\n", fingerprint.trim()));
-        fingerprint
-    };
-    assert_eq!(preprocess(""), preprocess(""));
-    assert_ne!(preprocess(""), preprocess("-dce"));
-    for flags in ["-load file", "-load-pass-plugin=file", "-passes=use<from=file;fast>"] {
-        project.write("file", "old");
-        let old = preprocess(flags);
-        project.write("file", "new");
-        assert_ne!(preprocess(flags), old, "{flags}");
     }
 }
