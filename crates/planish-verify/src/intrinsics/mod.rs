@@ -125,6 +125,7 @@ impl Site<'_, '_, '_> {
                     || self.arg(0).as_const().is_some_and(|slot| cx.is_poison(slot)),
                 "{intrinsic} must name an `alloca`, or poison"
             ),
+            I::VA_START => require!(cx.signature(body.signature()).variadic, "{intrinsic} needs a variadic function"),
             I::ASSUME => self.check_assumptions()?,
             I::MEMCPY_ELEMENT_UNORDERED_ATOMIC | I::MEMMOVE_ELEMENT_UNORDERED_ATOMIC => {
                 self.check_atomic_elements(2)?

@@ -19,6 +19,8 @@ b: %e = landingpad i8 cleanup  ret void
 define void @f() { %x = call i24 @llvm.bswap.i24(i24 1)  ret void }
 ;; error: must name a thread-local global
 define void @f() { %x = call ptr @llvm.threadlocal.address.p0(ptr @g)  ret void }
+;; error: needs a variadic function
+define void @f(ptr %list) { call void @llvm.va_start.p0(ptr %list)  ret void }
 ;; error: masks of their index type
 define void @f() { %x = call ptr @llvm.ptrmask.p0.i32(ptr @g, i32 1)  ret void }
 ;; error: must be 0 to 3
