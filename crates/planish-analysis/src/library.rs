@@ -1,8 +1,8 @@
 //! What the C library's functions are known to do.
 
 use planish_ir::{
-    AllocKind, AllocSize, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures, Global,
-    GlobalData, Inst, MemoryEffects, MemoryKind, ModRef, Symbols, Type,
+    AllocKind, AllocSize, Arch, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures,
+    Environment, Global, GlobalData, Inst, Linkage, Md, MemoryEffects, MemoryKind, ModRef, Os, Symbols, Triple, Type,
 };
 
 /// What a function may do, besides what its prototype's letters say.
@@ -50,9 +50,11 @@ const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
     (Local, "d:dd", &["copysign", "fmin", "fmax"]),
     (Local, "f:ff", &["copysignf", "fminf", "fmaxf"]),
     (Local, "d:dw", &["frexp", "modf"]),
-    (Math, "d:d", &["sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan"]),
-    (Math, "d:d", &["asin", "acos", "atan", "sinh", "cosh", "tanh"]),
-    (Math, "f:f", &["sqrtf", "cbrtf", "expf", "exp2f", "logf", "log2f", "log10f", "sinf", "cosf", "tanf", "tanhf"]),
+    (Math, "d:d", &["sqrt", "cbrt", "exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc"]),
+    (Math, "d:d", &["sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh"]),
+    (Math, "f:f", &["sqrtf", "cbrtf", "expf", "exp2f", "exp10f", "expm1f", "logf", "log2f", "log10f", "log1pf"]),
+    (Math, "f:f", &["erff", "erfcf", "sinf", "cosf", "tanf", "asinf", "acosf", "atanf", "sinhf", "coshf", "tanhf"]),
+    (Math, "f:f", &["asinhf", "acoshf", "atanhf"]),
     (Math, "d:dd", &["pow", "fmod", "atan2", "hypot"]),
     (Math, "f:ff", &["powf", "fmodf", "atan2f", "hypotf"]),
     (Math, "d:di", &["ldexp"]),
@@ -94,11 +96,28 @@ impl LibraryFunction {
             names.iter().map(move |&name| Self { name, prototype, behaviour })
         });
         let function = all.find(|function| function.name.as_bytes() == name)?;
-        let is_linux = symbols.str(symbols.triple).windows(5).any(|part| part == b"linux");
-        let is_extension =
-            ["bcmp", "memrchr", "mempcpy", "stpcpy", "strnlen", "strcasecmp", "strncasecmp"].contains(&function.name);
-        let is_unusual = symbols.has_arch(&["nvptx", "amdgcn", "r600", "spir", "dxil", "bpf", "avr", "msp430"]);
-        (!is_unusual && (is_linux || !is_extension)).then_some(function)
+        function.exists_on(&symbols.target()).then_some(function)
+    }
+
+    /// Where a name is not the library's, the program may use it for anything, or a call of it would not link.
+    fn exists_on(self, target: &Triple<'_>) -> bool {
+        // These have no C library, or one whose `int` has 16 bits.
+        if target.arch.is_gpu() || target.arch.is_bpf() || matches!(target.arch, Arch::Avr | Arch::Msp430) {
+            return false;
+        }
+        let is_glibc_or_musl = target.os == Os::Linux && (target.environment.is_gnu() || target.environment.is_musl());
+        let is_bionic = target.os == Os::Linux && target.environment == Environment::Android;
+        let is_bsd = matches!(target.os, Os::FreeBsd | Os::NetBsd | Os::OpenBsd | Os::DragonFly);
+        match self.name {
+            "bcmp" => is_glibc_or_musl || matches!(target.os, Os::FreeBsd | Os::Solaris),
+            "exp10" | "exp10f" | "mempcpy" => is_glibc_or_musl,
+            "memrchr" => is_glibc_or_musl || is_bionic,
+            // POSIX has these.
+            "stpcpy" | "strnlen" | "strcasecmp" | "strncasecmp" => {
+                is_glibc_or_musl || is_bionic || is_bsd || target.os.is_darwin() || target.os == Os::Solaris
+            }
+            _ => true,
+        }
     }
 
     /// The function that `global` declares, with the right type.
@@ -123,22 +142,30 @@ impl LibraryFunction {
         Self::declared_by(symbols, callee).filter(|function| is_plain && function.is_builtin_in(symbols, body))
     }
 
-    /// Whether `body` was compiled to know this function, and is not the function itself.
+    /// Whether `body` was compiled to know this function, and cannot be a part of it.
+    ///
+    /// In a module that defines the name, a new call could lead back to `body`, or to something else altogether.
     pub fn is_builtin_in(self, symbols: &Symbols, body: &Body) -> bool {
         let attrs = symbols.own_function(body).attrs.function(symbols);
+        let is_external = |global| {
+            let is_copy = symbols.global(global).linkage == Linkage::AvailableExternally && global != body.function();
+            symbols.is_declaration(global) || is_copy
+        };
         attrs.string(symbols, "no-builtins").is_none()
             && attrs.string(symbols, format!("no-builtin-{}", self.name)).is_none()
-            && symbols.str(symbols.global_name(body.function())) != self.name
+            && symbols.global_named(self.name).is_none_or(is_external)
+    }
+
+    /// The function called `name`, if `body` may gain a call of it, or of the intrinsic that becomes one.
+    pub fn available_in(symbols: &Symbols, body: &Body, name: &str) -> Option<Self> {
+        Self::named(symbols, name.as_bytes()).filter(|function| function.is_builtin_in(symbols, body))
     }
 
     /// Declares the function called `name` for a new call in `body`, if `body` may call it and the name is not taken
     /// by something else.
     pub fn declare(symbols: &Symbols, body: &mut Body, name: &str) -> Option<(Global, CallInfo)> {
         let function =
-            Self::named(symbols, name.as_bytes()).filter(|function| function.is_builtin_in(symbols, body))?;
-        // Other targets want an `int` marked with how it is extended.
-        (!function.prototype.contains('i') || symbols.has_arch(&["x86_64", "i386", "i686", "aarch64", "arm", "wasm"]))
-            .then_some(())?;
+            Self::available_in(symbols, body, name).filter(|function| function.needs_no_abi_marks(symbols))?;
         let (result, params, variadic) = function.letters();
         let types: Vec<Type> = params.iter().map(|&letter| type_of(symbols, letter)).collect::<Option<_>>()?;
         let signature = symbols.function_type(type_of(symbols, result)?, &types, variadic);
@@ -150,6 +177,15 @@ impl LibraryFunction {
             symbols.request_global(body, name, symbols.data_layout().program_addr_space(), data),
             CallInfo::new(signature),
         ))
+    }
+
+    /// Whether the target's ABI takes its arguments with no `signext` and no `inreg`.
+    fn needs_no_abi_marks(self, symbols: &Symbols) -> bool {
+        let arch = symbols.target().arch;
+        let registers = symbols.module_flag("NumRegisterParameters").and_then(Md::as_const);
+        let has_regparm = arch == Arch::X86 && registers.is_some_and(|count| !symbols.is_zero(count));
+        let leaves_int = arch.is_x86() || arch.is_aarch64() || arch.is_arm() || arch.is_wasm();
+        !has_regparm && (leaves_int || !self.prototype.contains('i'))
     }
 
     fn letters(self) -> (u8, &'static [u8], bool) {

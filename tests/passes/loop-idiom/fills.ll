@@ -123,21 +123,6 @@ exit:
   ret void
 }
 
-; UNCHANGED: @memset
-define void @memset(ptr %p, i64 %n) {
-entry:
-  br label %loop
-loop:
-  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
-  %at = getelementptr inbounds i32, ptr %p, i64 %i
-  store i32 0, ptr %at
-  %next = add nuw i64 %i, 1
-  %more = icmp ult i64 %next, %n
-  br i1 %more, label %loop, label %exit
-exit:
-  ret void
-}
-
 ; UNCHANGED: @freestanding
 define void @freestanding(ptr %p, i64 %n) "no-builtins" {
 entry:

@@ -18,6 +18,7 @@ impl<'a> Combiner<'a> {
             let fits = self.size(len).zip(self.size(room)).is_some_and(|(len, room)| len <= room);
             (fits || len == room || self.body.is_all_ones(room)).then_some(())?;
             name = name.trim_start_matches('_').trim_end_matches("_chk");
+            LibraryFunction::available_in(self.symbols, self.body, name)?;
             args.pop();
         }
         let ty = self.body.ty(call);
@@ -36,6 +37,7 @@ impl<'a> Combiner<'a> {
                 })
             }
             ("strcpy", &[to, from]) => {
+                LibraryFunction::available_in(self.symbols, self.body, "memcpy")?;
                 let len = self.int(self.symbols.index_type(ty), self.constant_string(from)?.len() as i64 + 1);
                 Some(self.block_intrinsic(I::MEMCPY, to, from, len))
             }
@@ -66,8 +68,7 @@ impl<'a> Combiner<'a> {
             "round" => I::ROUND,
             "copysign" => I::COPYSIGN,
             "sqrt" if !may_set_errno || self.facts().is_never_below_zero(args[0]) => I::SQRT,
-            // As in LLVM and GCC, a square that overflows no longer sets `errno`.
-            "pow" if self.body.float(args[1]) == two => {
+            "pow" if self.body.float(args[1]) == two && (!may_set_errno || self.has_square_in_range(args[0])) => {
                 return Some(self.make_binary(BinOp::FMul, flags, args[0], args[0]));
             }
             _ => return None,
@@ -75,6 +76,22 @@ impl<'a> Combiner<'a> {
         let result = self.make_intrinsic(intrinsic, &[ty], args);
         self.body.set_flags(result.as_inst()?, flags);
         Some(result)
+    }
+
+    /// Whether `x * x` can neither overflow nor underflow.
+    fn has_square_in_range(&self, x: Value) -> bool {
+        if let Some(x) = self.body.float(x) {
+            let is_normal = |square: Float| !square.is_zero() && !square.is_denormal() && !square.is_infinite();
+            return x.is_zero() || x.checked_mul(x).is_some_and(is_normal);
+        }
+        let source = |cast| self.body.ty(self.body.operand(cast, 0));
+        match self.body.definition(x) {
+            Some((cast, Op::Cast(CastOp::FpExt))) => source(cast) == Type::FLOAT,
+            Some((cast, Op::Cast(CastOp::SiToFp | CastOp::UiToFp))) => source(cast)
+                .int_width()
+                .is_some_and(|width| width <= if self.body.ty(x) == Type::FLOAT { 32 } else { 64 }),
+            _ => false,
+        }
     }
 
     fn size(&self, value: Value) -> Option<usize> {

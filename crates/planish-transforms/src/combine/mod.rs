@@ -5,6 +5,7 @@
 
 mod address;
 mod aggregate;
+mod allocation;
 mod branch;
 mod build;
 mod byte_swap;

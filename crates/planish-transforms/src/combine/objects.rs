@@ -66,20 +66,11 @@ impl Combiner<'_> {
             Some(call) => Some(self.allocator_family(call, AllocKind::ALLOC)?),
             None => None,
         };
-        // A request for an impossible alignment must still fail.
-        let cannot_fail = allocation.as_ref().is_none_or(|call| {
-            let is_valid = |arg| body.int(arg).is_some_and(|align| align.is_power_of_two());
-            (call.args().enumerate())
-                .all(|(at, arg)| !self.symbols.call_arg_has(call, at, AttrKind::AllocAlign) || is_valid(arg))
-        });
         let users = self.users_within(object, |Use { user, index }| match body.op(user) {
             Op::Store(access) => index == 1 && !access.volatile,
             Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => {
                 let is_null = body.operand(user, 1).as_const().is_some_and(|other| self.symbols.is_zero(other));
-                is_null
-                    && cannot_fail
-                    && body.operand(user, 0) == object
-                    && !self.facts().null_is_valid(body.ty(object))
+                is_null && body.operand(user, 0) == object && !self.facts().null_is_valid(body.ty(object))
             }
             Op::Call(..) => {
                 let frees = |call: Call<'_>| {
@@ -92,6 +83,9 @@ impl Combiner<'_> {
             }
             _ => false,
         })?;
+        if allocation.zip(family).is_some_and(|(call, family)| self.may_be_refused(&call, family)) {
+            return None;
+        }
         for user in users.into_iter().rev().chain([object]) {
             match self.body.contains(user).then(|| self.body.op(user)) {
                 Some(Op::ICmp(predicate)) => self.replace(user, Const::bool(predicate == IntPredicate::Ne).into()),

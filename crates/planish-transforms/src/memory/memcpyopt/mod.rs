@@ -107,6 +107,8 @@ impl Pass<'_> {
     fn drop_overlap_check(&mut self, body: &mut Body, copy: &BlockCopy) {
         if body.intrinsic(copy.inst) == Some(Intrinsic::MEMMOVE)
             && !self.aliasing.may_overlap(body, copy.to.region, copy.from.region)
+            // A `memcpy` that is written with `memmove` must not call itself.
+            && self.symbols.global_named("memcpy").is_none_or(|memcpy| self.symbols.is_declaration(memcpy))
         {
             let overloads = body.first_operands::<3>(copy.inst).map(|operand| body.ty(operand));
             let memcpy = self.symbols.declare_intrinsic(body, Intrinsic::MEMCPY, &overloads);
