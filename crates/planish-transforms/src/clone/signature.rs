@@ -94,9 +94,13 @@ impl Reshape {
             }
         }
         let loses_varargs = !symbols.signature(self.signature).variadic;
+        let loses_result = symbols.signature(self.signature).result != body.result_type();
         let obstacle = |inst| match body.op(inst) {
             Op::Call(_, Some(TailKind::MustTail)) => Some("its musttail call fixes its signature"),
             _ if loses_varargs && body.intrinsic(inst) == Some(Intrinsic::VA_START) => Some("it must stay variadic"),
+            _ if loses_result && body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE) => {
+                Some("it deoptimizes, so it must keep its result")
+            }
             _ => None,
         };
         let naked = attrs.has(symbols, AttrKind::Naked).then_some("it is naked, so its assembly fixes its signature");

@@ -1,8 +1,8 @@
 //! `deadargelim`: removes from a local function the arguments that it never uses, and a result that no caller does.
 
 use planish_ir::{
-    AttrKind, AttrList, AttrSet, Body, CallInfo, Field, Global, GlobalUses, Inst, MdKind, Module, Op, Symbols, Type,
-    Value,
+    AttrKind, AttrList, AttrSet, Body, CallInfo, Field, Global, GlobalUses, Inst, Intrinsic, MdKind, Module, Op,
+    Symbols, Type, Value,
 };
 use planish_pass::{ModuleCx, PassError};
 
@@ -51,7 +51,12 @@ impl Reduction {
             .then_some(())?;
 
         let is_kept: Vec<bool> = body.args().map(|arg| body.has_uses(arg)).collect();
-        let result = if sites().any(|(caller, call)| caller.has_uses(call)) { old.result } else { Type::VOID };
+        // `llvm.experimental.deoptimize` must have its caller's result type.
+        let deoptimizes = |exit| {
+            body.prev_inst(exit).is_some_and(|last| body.intrinsic(last) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE))
+        };
+        let needs_result = sites().any(|(caller, call)| caller.has_uses(call)) || body.returns().any(deoptimizes);
+        let result = if needs_result { old.result } else { Type::VOID };
         let params: Vec<Type> = kept(&is_kept, old.params.iter().copied()).collect();
         let signature = module.function_type(result, &params, false);
         (signature != body.signature()).then_some(Self { function, is_kept, signature, calls })

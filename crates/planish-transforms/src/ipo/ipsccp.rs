@@ -2,7 +2,7 @@
 //! always returns. It alternates with `sccp` on the functions that gained something, all of them in parallel.
 
 use planish_ir::{
-    AttrKind, Body, Const, Global, GlobalUser, GlobalUses, MemoryEffects, MemoryKind, Module, Symbols, Value,
+    AttrKind, Body, Const, Global, GlobalUser, GlobalUses, Intrinsic, MemoryEffects, MemoryKind, Module, Symbols, Value,
 };
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
@@ -99,6 +99,10 @@ fn constant_results(module: &Module, uses: &GlobalUses, body: &Body) -> Option<V
     };
     (!body.result_type().is_void() && module.has_exact_definition(function) && !is_opaque(function)).then_some(())?;
     let constant = sole_constant(module, body.returns().map(|exit| body.operand(exit, 0)))?;
+    // A guard that fails returns whatever the runtime makes of the rest of the function.
+    if body.all_insts().any(|inst| body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_GUARD)) {
+        return None;
+    }
     let result = |user: &GlobalUser| {
         let GlobalUser::Operand(caller, operand) = *user else { return None };
         let (calling, inst) = (module.body(caller)?, operand.user);

@@ -49,11 +49,13 @@ impl Cleanup<'_, '_> {
             Op::Call(_, tail) => {
                 let call = body.call(inst)?;
                 let is_false = |claim: Value| body.is_zero(claim) || body.is_undef_or_poison(claim);
+                let needs_return = tail == Some(TailKind::MustTail)
+                    || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
                 if is_invalid(call.callee)
                     || body.intrinsic(inst) == Some(Intrinsic::ASSUME) && call.args().take(1).any(is_false)
                 {
                     inst
-                } else if tail != Some(TailKind::MustTail) && self.symbols.call_has(&call, AttrKind::NoReturn) {
+                } else if !needs_return && self.symbols.call_has(&call, AttrKind::NoReturn) {
                     body.next_inst(inst).filter(|&next| body.op(next) != Op::Unreachable)?
                 } else {
                     return None;
