@@ -38,8 +38,10 @@ impl FunctionPass for Unswitch {
                 break;
             }
         }
-        // A memory sanitizer would report a test that the program never made.
+        // A memory sanitizer would report a test that the program never made. On a GPU, an invariant condition may
+        // differ between threads, which would then run the two loops one after the other.
         if self.nontrivial
+            && !cx.symbols.target().arch.is_gpu()
             && !is_for_size(body, cx.symbols)
             && !function_has(body, cx.symbols, AttrKind::SanitizeMemory)
         {

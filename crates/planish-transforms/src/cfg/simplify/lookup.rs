@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use planish_ir::{
-    BinOp, Block, Body, Builder, CastOp, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, Op, Symbols, Type,
-    Value,
+    BinOp, Block, Body, Builder, CastOp, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, ObjectFormat, Op,
+    Symbols, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -183,9 +183,11 @@ impl Table {
         }
         let attrs = symbols.function_attrs(body.function()).function(symbols);
         let allows_tables = attrs.string(symbols, "no-jump-tables").is_none_or(|setting| setting != "true");
-        let is_scalar = entry.is_ptr() || entry.is_float() || entry.int_width().is_some_and(|width| width <= 64);
+        let is_pointer = entry.addr_space().is_some_and(|space| !layout.is_non_integral(space));
+        let is_scalar = is_pointer || entry.is_float() || entry.int_width().is_some_and(|width| width <= 64);
         let entries: Vec<Const> = entries.iter().map(|entry| entry.unwrap_or(first)).collect();
-        let is_static = entries.iter().all(|&entry| is_known_at_link_time(symbols, entry));
+        let is_static = entries.iter().all(|&entry| is_known_at_link_time(symbols, entry))
+            && (entries.iter().all(|entry| entry.as_global().is_none()) || allows_address_tables(symbols));
         (is_dense && allows_tables && is_scalar && is_static).then_some(Self::Array { entries, entry })
     }
 
@@ -231,12 +233,24 @@ impl Table {
     }
 }
 
+/// Whether a table in memory may hold the address of a global.
+fn allows_address_tables(symbols: &Symbols) -> bool {
+    let target = symbols.target();
+    // Arm's ROPI and RWPI images move with no relocation, and the IR does not show them. They cannot be PIC as well.
+    let may_move =
+        target.arch.is_arm() && target.object_format == ObjectFormat::Elf && symbols.module_flag("PIC Level").is_none();
+    // A GPU's shared memory has no address until a kernel starts, and BPF's loaders do not relocate data.
+    !may_move && !target.arch.is_gpu() && !target.arch.is_bpf()
+}
+
 fn is_known_at_link_time(symbols: &Symbols, constant: Const) -> bool {
     match symbols.const_kind(constant) {
         ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Zero | ConstKind::Undef => true,
         ConstKind::Global(global) => {
             let data = symbols.global(global);
-            data.thread_local.is_none() && data.dll_storage.is_none()
+            // The linker may discard such a symbol with its comdat, and keep the table.
+            let is_discardable = data.linkage.is_local() && data.comdat.is_some();
+            data.thread_local.is_none() && data.dll_storage.is_none() && !is_discardable
         }
         _ => false,
     }

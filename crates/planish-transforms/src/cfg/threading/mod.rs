@@ -15,6 +15,10 @@ use crate::utils::BlockOrder;
 const MAX_ROUNDS: usize = 5;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    // A GPU's threads reconverge at the joins that threading would bypass.
+    if cx.symbols.target().arch.is_gpu() {
+        return;
+    }
     let mut budget = Budget::new(body);
     extend_joins(body, &mut budget);
     let mut is_pending = BlockMap::filled(body, true);
