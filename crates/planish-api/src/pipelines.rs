@@ -79,6 +79,8 @@ const PIPELINE: &[Step] = &[
     // Drop what inlining has made unnecessary before any more is spent on it.
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
+    // Inlining may have shown that a variable is never written, and then `__builtin_constant_p` must say so.
+    Pass(ALL, "globalopt<for-is-constant>"),
     Pass(ALL, "lower-constant-intrinsics"),
     // Stores in both arms of a branch become one, which needs no mask.
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),

@@ -17,14 +17,13 @@ use crate::utils::{FreshScopes, SsaBuilder, can_duplicate};
 /// no phi can merge.
 #[track_caller]
 pub fn can_clone_blocks(body: &Body, symbols: &Symbols, blocks: &[Block]) -> bool {
-    for &block in blocks {
-        for inst in body.insts(block) {
-            if matches!(body.op(inst), Op::IndirectBr | Op::CallBr(..)) || !can_duplicate(body, symbols, inst) {
-                return false;
-            }
-        }
-    }
-    true
+    blocks.iter().flat_map(|&block| body.insts(block)).all(|inst| can_clone_inst(body, symbols, inst))
+}
+
+/// Whether [`can_clone_blocks`] accepts a block with `inst`.
+#[track_caller]
+pub(crate) fn can_clone_inst(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
+    !matches!(body.op(inst), Op::IndirectBr | Op::CallBr(..)) && can_duplicate(body, symbols, inst)
 }
 
 /// Copies the blocks of the loop `of`, and those of the loops inside it, as [`clone_blocks`] does. The copies print

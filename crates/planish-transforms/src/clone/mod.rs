@@ -16,6 +16,7 @@ mod signature;
 mod tables;
 mod types;
 
+pub(crate) use blocks::can_clone_inst;
 pub(crate) use blocks::repair_value;
 pub use blocks::{can_clone_blocks, clone_blocks, clone_blocks_with, clone_loop, repair_outside_uses};
 pub use error::CloneError;

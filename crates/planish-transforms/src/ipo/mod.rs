@@ -23,7 +23,9 @@ pub(crate) fn register(registry: &mut Registry) {
     );
     registry.call_graph_pass("function-attrs", "Infer what functions and their arguments may do", function_attrs::run);
     registry.module_pass("globaldce", "Erase globals that nothing needs", global_dce::run);
-    registry.module_pass("globalopt", "Simplify globals whose every use is known", global_opt::run);
+    registry.module_pass_with("globalopt", "Simplify globals whose every use is known", |params| {
+        Ok(global_opt::GlobalOpt { is_for_is_constant: params.switch("for-is-constant").unwrap_or(false) })
+    });
     registry.module_pass("inferattrs", "Give declarations of library functions their attributes", infer_attrs::run);
     let public =
         registry.list_option::<String>("internalize-public-api-list", "NAME", "What `internalize` keeps public");

@@ -5,11 +5,11 @@ mod defer;
 mod peel;
 
 use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
-use planish_ir::{Block, Body, CastOp, DomTree, Inst, Op, Symbols};
+use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
-use crate::clone::can_clone_blocks;
+use crate::clone::can_clone_inst;
 use copy::Unroller;
 
 /// Each round may make the loops around the last one's innermost.
@@ -185,7 +185,13 @@ impl Unroll {
                 induction.backedge_count().filter(|count| is_requested || count.cost() <= MAX_COUNT_COST)?;
             Choice::Repeat { copies, backedges }
         };
-        (iterations == 1 || can_clone_blocks(body, symbols, blocks)).then(|| {
+        // `llvm.is.constant` is convergent so that no copy's answer meets another's operand, but C code counts on a full
+        // unrolling to make it true.
+        let can_copy = |inst| {
+            can_clone_inst(body, symbols, inst)
+                || matches!(choice, Choice::Full(_)) && body.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT)
+        };
+        (iterations == 1 || insts_of(body, blocks).all(can_copy)).then(|| {
             let (preheader, latch, exits) = (induction.preheader(), induction.latch(), induction.exits().to_vec());
             (Shape { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, choice)
         })
