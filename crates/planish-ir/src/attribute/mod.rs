@@ -7,6 +7,7 @@ mod payload;
 mod set;
 #[cfg(test)]
 mod tests;
+mod vector_abi;
 
 use std::fmt;
 
@@ -15,6 +16,7 @@ pub use list::AttrList;
 pub use memory::{CaptureParts, Captures, MemoryEffects, MemoryKind, ModRef};
 pub use payload::{AllocKind, AllocSize, AttrRange, FpClass, UwTable, VScaleRange};
 pub use set::AttrSet;
+pub use vector_abi::VectorAbiName;
 
 use crate::intern::Interner;
 use crate::{Align, Context, Str, Type};

@@ -51,10 +51,13 @@ pub(crate) fn register(registry: &mut Registry) {
     );
     registry.function_pass("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::FULL);
     let unasked = registry.switch("vectorize-loops", "Whether `loop-vectorize` takes loops that do not ask for it");
+    let library = registry.option("vector-library", "NAME", "The vector math library to call: `LIBMVEC` or `none`");
     registry.function_pass_with(
         "loop-vectorize",
         "Run several iterations of a loop at once, in vector registers",
-        move |params| vectorize::Vectorize::parse(params, unasked.get().copied()),
+        move |params| {
+            vectorize::Vectorize::parse(params, unasked.get().copied(), library.get().copied().unwrap_or_default())
+        },
     );
 }
 

@@ -1,7 +1,7 @@
 //! The attributes of a function or call as a whole.
 
 use planish_ir::AttrKind::*;
-use planish_ir::{AllocKind as Alloc, Attr, AttrKind, AttrSet, Context, FunctionType, Symbols};
+use planish_ir::{AllocKind as Alloc, Attr, AttrKind, AttrSet, Context, FunctionType, Symbols, VectorAbiName};
 
 use super::{check_exclusive, kinds};
 use crate::fault::Check;
@@ -143,31 +143,11 @@ pub(super) fn check_strings_against_signature(cx: &Symbols, set: AttrSet, signat
         require!(first_argument.is_some(), "the third part of \"modular-format\" must number an argument");
     }
     if let Some(variants) = set.string(cx, "vector-function-abi-variant").filter(|variants| !variants.is_empty()) {
+        let first = str::from_utf8(variants).ok().and_then(|names| VectorAbiName::parse(names.split(',').next()?));
         require!(
-            vector_variant_arity(&variants.to_string()) == Some(signature.params.len()),
+            first.map(|name| name.params().count()) == Some(signature.params.len()),
             "\"{variants}\" does not name a vector variant of this function"
         );
     }
     Ok(())
-}
-
-/// The number of parameters that the first of a list of names in the vector function ABI describes:
-/// `_ZGV`, the instruction set, the mask, the length, the parameters, `_`, the scalar's name and `(a redirection)`.
-fn vector_variant_arity(name: &str) -> Option<usize> {
-    let rest = name.strip_prefix("_ZGV")?;
-    let internal = rest.strip_prefix("_LLVM_");
-    let rest = internal.or(rest.get(1..))?.strip_prefix(['M', 'N'])?;
-    let (shape, names) = rest.split_once('_')?;
-    let params = shape.strip_prefix('x').or_else(|| {
-        let (length, params) = shape.split_at(shape.find(|letter: char| !letter.is_ascii_digit())?);
-        (number(length)? > 0).then_some(params)
-    })?;
-    let redirected = match names.split_once('(') {
-        Some((scalar, vector)) => (!scalar.is_empty() && vector.len() > 1 && vector.ends_with(')')).then_some(true)?,
-        None => (!names.is_empty()).then_some(false)?,
-    };
-    // Steps and alignments follow a parameter's letter.
-    let starts = params.chars().filter(|letter| !matches!(letter, 's' | 'n' | 'a' | '0'..='9'));
-    let well_formed = !params.is_empty() && starts.clone().all(|letter| "vulRLU".contains(letter));
-    (well_formed && (redirected || internal.is_none())).then(|| starts.count())
 }

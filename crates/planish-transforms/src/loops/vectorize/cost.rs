@@ -11,6 +11,7 @@ use super::access::{Form, Transfer};
 use super::program::{Kind, Program, Step, StepId, lane_bits};
 use super::refusal::{Reason, Refusal};
 use super::shape::Scalar;
+use super::variants;
 
 /// The most registers that one value may fill.
 const MAX_REGISTERS: u32 = 4;
@@ -18,6 +19,8 @@ const MAX_REGISTERS: u32 = 4;
 const BUSY_COST: u32 = 64;
 /// With this many iterations in a pass, what is left over is worth a narrower vector loop.
 const MIN_FOR_TAIL: u64 = 16;
+/// A call of a function that has vector variants, or of one of those.
+const CALL_COST: u32 = 24;
 
 /// One vector loop.
 #[derive(Clone, Copy)]
@@ -151,6 +154,7 @@ impl<'a> Prices<'a> {
             Kind::Accumulator(_) => 3 * u32::from(step.ty.is_float()),
             Kind::Invariant(_) | Kind::FixedLoad(_) | Kind::Pattern | Kind::Channels => 0,
             Kind::Counter(_) | Kind::Previous(_) | Kind::Pick(_) => 0,
+            Kind::Variant(_) => CALL_COST,
             _ if is_free(step) || is_resize(step) => 0,
             _ => match self.operation(step) {
                 Some((LaneOp::DivideByConstant | LaneOp::FloatDivide, count)) => 4 * count,
@@ -183,6 +187,7 @@ impl<'a> Prices<'a> {
         });
         let in_registers = match step.kind {
             Kind::Accumulator(_) | Kind::Channels => return 0,
+            Kind::Variant(ref variants) => return CALL_COST * lanes.div_ceil(variants::best(variants, lanes).lanes),
             Kind::Counter(_) => price(LaneOp::Simple, bits),
             Kind::Previous(_) => price(LaneOp::Permute, bits),
             Kind::Pick(_) if step.fields > 1 => price(LaneOp::Reverse, bits),

@@ -12,6 +12,7 @@ use super::carried::{Carried, Combine, Reduction, Role};
 use super::program::{Kind, Output, Program, StepId, lane_bits, lanewise_arity};
 use super::refusal::{Reason, Refusal};
 use super::shape::Scalar;
+use super::variants::{self, Param, Variant};
 
 /// The lanes in which something runs; `None` for all. It is never poison.
 type Mask = Option<StepId>;
@@ -105,12 +106,13 @@ impl<'a> Lowering<'a> {
             Op::Phi => self.blend(inst, reduction),
             Op::Select if let Some(reduction) = reduction => self.reducing_select(inst, reduction, flags),
             Op::Load(_) => self.load(inst),
-            Op::Call(..) => {
-                let called = body.intrinsic(inst).expect("the shape has no other calls");
-                let inputs =
-                    self.operands(inst, lanewise_arity(called).expect("nor other intrinsics with a result"))?;
-                Ok(self.program.push(Kind::Call(called, flags), ty, &inputs, inst))
-            }
+            Op::Call(..) => match body.intrinsic(inst).and_then(|called| Some((called, lanewise_arity(called)?))) {
+                Some((called, arity)) => {
+                    let inputs = self.operands(inst, arity)?;
+                    Ok(self.program.push(Kind::Call(called, flags), ty, &inputs, inst))
+                }
+                None => self.variant_call(inst),
+            },
             _ => {
                 let mut inputs = self.operands(inst, usize::MAX)?;
                 // What is known of a divisor that is no constant may hold only in the lanes that reach it.
@@ -126,6 +128,28 @@ impl<'a> Lowering<'a> {
                 Ok(self.program.push(Kind::Op(op, flags), ty, &inputs, inst))
             }
         }
+    }
+
+    fn variant_call(&mut self, call: Inst) -> Result<StepId, Refusal> {
+        let Scalar { symbols, body, shape, .. } = *self.scalar;
+        let mut variants = variants::of(symbols, body, call, shape.unit, shape.library);
+        let mask = self.mask_of(call)?;
+        let is_usable = |variant: &Variant| {
+            let is_right = |(&param, arg)| param == Param::Vector || self.scalar.is_invariant(arg);
+            variant.params.iter().zip(body.operands(call)).all(is_right)
+                && (mask.is_none() || variant.is_masked || variant.is_speculatable(symbols, body, call))
+        };
+        variants.retain(is_usable);
+        let arity = variants.first().ok_or(Reason::Call.at(call))?.params.len();
+        let mut inputs = self.operands(call, arity)?;
+        if let Some(mask) = mask {
+            // An argument may be poison in the lanes that skip the call, and the callee may branch on it.
+            for input in &mut inputs {
+                *input = self.op(Op::Freeze, self.program[*input].ty, &[*input], call);
+            }
+            inputs.push(mask);
+        }
+        Ok(self.program.push(Kind::Variant(variants), body.ty(call), &inputs, call))
     }
 
     fn carried(&mut self, phi: Inst) -> Result<StepId, Refusal> {

@@ -12,12 +12,14 @@ mod cost;
 mod dependence;
 mod emit;
 mod guard;
+mod library;
 mod lower;
 mod narrow;
 mod program;
 mod records;
 mod refusal;
 mod shape;
+mod variants;
 mod words;
 
 use std::fmt::{self, Write};
@@ -33,6 +35,7 @@ use carried::{Carried, Role};
 use cost::Stage;
 use dependence::{Dependences, Relay};
 use guard::Guard;
+pub(super) use library::VectorLibrary;
 use program::Program;
 use refusal::{Reason, Refusal};
 use shape::{Request, Scalar, Shape};
@@ -46,6 +49,7 @@ pub(super) struct Vectorize {
     /// Whether only what the source asks for is done.
     is_on_request: bool,
     interleaves_on_request: bool,
+    library: VectorLibrary,
 }
 
 /// All that is needed to vectorize one loop.
@@ -66,11 +70,16 @@ struct Plan {
 
 impl Vectorize {
     /// `unasked` is the value of `-vectorize-loops`, which overrides the pipeline.
-    pub(super) fn parse(params: &mut Params<'_>, unasked: Option<bool>) -> Result<Self, String> {
+    pub(super) fn parse(
+        params: &mut Params<'_>,
+        unasked: Option<bool>,
+        library: VectorLibrary,
+    ) -> Result<Self, String> {
         let is_forced_only = params.switch("vectorize-forced-only").unwrap_or(false);
         Ok(Self {
             is_on_request: unasked.map_or(is_forced_only, |unasked| !unasked),
             interleaves_on_request: params.switch("interleave-forced-only").unwrap_or(false),
+            library,
         })
     }
 }
@@ -86,7 +95,7 @@ impl FunctionPass for Vectorize {
             if request.is_done || self.is_on_request && !request.is_forced {
                 continue;
             }
-            match Shape::of(symbols, body, &dom, &loops, of, request, unit) {
+            match Shape::of(symbols, body, &dom, &loops, of, request, (unit, self.library)) {
                 Ok(shape) => shapes.push(shape),
                 Err(refusal) => report(body, cx, &request, refusal),
             }
@@ -124,8 +133,8 @@ impl FunctionPass for Vectorize {
 /// Whether the loop `of` would be vectorized as it stands, with no test and nothing left over.
 pub(super) fn takes_whole(body: &Body, cx: &FunctionCx<'_>, dom: &DomTree, loops: &Loops, of: Loop) -> bool {
     let (request, unit) = (Request::of(body, loops, of), VectorUnit::of(cx.symbols, body.function()));
-    let pass = Vectorize { is_on_request: false, interleaves_on_request: false };
-    let plan = Shape::of(cx.symbols, body, dom, loops, of, request, unit)
+    let pass = Vectorize { is_on_request: false, interleaves_on_request: false, library: VectorLibrary::None };
+    let plan = Shape::of(cx.symbols, body, dom, loops, of, request, (unit, pass.library))
         .and_then(|shape| pass.plan(body, cx, dom, loops, &shape, &mut Aliasing::new(body, &cx.analyses)));
     !request.is_done && plan.is_ok_and(|plan| plan.is_whole())
 }

@@ -7,6 +7,8 @@ use planish_analysis::Recurrence;
 use planish_ir::{BinOp, CastOp, Flags, Inst, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
+use super::variants::Variant;
+
 /// A step's place in its program.
 pub(super) type StepId = usize;
 
@@ -57,6 +59,8 @@ pub(super) enum Kind {
     Op(Op, Flags),
     /// The intrinsic, on each lane.
     Call(Intrinsic, Flags),
+    /// `[argument...]` or `[argument..., mask]`: a call of whichever of these suits the number of lanes.
+    Variant(Vec<Variant>),
     /// `[]`, `[mask]` or `[index]`: the transfer that has this place. A group of loads gives all its memory.
     Load(usize),
     /// `[records]`: these fields of each.

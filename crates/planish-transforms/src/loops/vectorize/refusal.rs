@@ -61,7 +61,7 @@ impl fmt::Display for Reason {
             }
             Self::Irregular => "it has a jump that is neither a branch nor a switch, or a cycle with two ways in",
             Self::Large => "it is too large",
-            Self::Call => "it calls a function that has no vector form",
+            Self::Call => "it calls a function that has no vector form, or that may touch memory such as `errno`",
             Self::Ordered => "it has a volatile or atomic access",
             Self::Instruction => "it has an operation or a type that has no vector form",
             Self::Uncounted => "the number of iterations is not known when it starts",

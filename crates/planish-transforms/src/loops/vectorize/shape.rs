@@ -4,8 +4,10 @@ use planish_analysis::{Induction, Loop, LoopHints, Loops, VectorUnit};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Loc, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
 
+use super::library::VectorLibrary;
 use super::program::{is_lane_type, lanewise_arity};
 use super::refusal::{Reason, Refusal};
+use super::variants;
 use crate::loops::{insts_of, is_annotation};
 
 /// Planning recurses through the instructions, of which each case of a switch is one, and each access is compared with
@@ -58,6 +60,7 @@ pub(super) struct Shape {
     pub(super) latch: Block,
     pub(super) request: Request,
     pub(super) unit: VectorUnit,
+    pub(super) library: VectorLibrary,
 }
 
 impl Shape {
@@ -68,7 +71,7 @@ impl Shape {
         loops: &Loops,
         of: Loop,
         request: Request,
-        unit: Option<VectorUnit>,
+        (unit, library): (Option<VectorUnit>, VectorLibrary),
     ) -> Result<Self, Refusal> {
         if request.is_disabled {
             return Err(Reason::Disabled.into());
@@ -76,7 +79,13 @@ impl Shape {
         let unit = unit.ok_or(Reason::UnknownTarget)?;
         let (mut insts, mut accesses) = (0, 0);
         for inst in insts_of(body, loops.blocks(body, of)) {
-            check(body, inst).map_err(|reason| reason.at(inst))?;
+            let has_variant = || {
+                matches!(body.op(inst), Op::Call(..)) && !variants::of(symbols, body, inst, unit, library).is_empty()
+            };
+            match check(body, inst) {
+                Err(Reason::Call) if has_variant() => {}
+                outcome => outcome.map_err(|reason| reason.at(inst))?,
+            }
             insts += if body.op(inst) == Op::Switch { body.targets(inst).count() } else { 1 };
             accesses += usize::from(body.op(inst).access().is_some());
             if insts > MAX_INSTS || accesses > MAX_ACCESSES {
@@ -85,7 +94,7 @@ impl Shape {
         }
         let induction = Induction::new(symbols, body, dom, loops, of).filter(Induction::only_goes_forward);
         let (preheader, latch) = induction.map(|found| (found.preheader(), found.latch())).ok_or(Reason::Irregular)?;
-        Ok(Self { of, preheader, header: loops.header(body, of), latch, request, unit })
+        Ok(Self { of, preheader, header: loops.header(body, of), latch, request, unit, library })
     }
 }
 

@@ -10,6 +10,7 @@
 //! the original loop
 //! ```
 
+mod call;
 mod memory;
 mod reduce;
 mod stage;

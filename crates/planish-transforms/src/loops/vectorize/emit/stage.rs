@@ -4,7 +4,7 @@ use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, MdKind, Op, Type, Val
 
 use super::memory::{self, Place};
 use super::writer::Writer;
-use super::{Progress, Setup, reduce};
+use super::{Progress, Setup, call, reduce};
 use crate::loops::vectorize::carried::Role;
 use crate::loops::vectorize::cost::Stage;
 use crate::loops::vectorize::program::{Kind, StepId};
@@ -192,6 +192,7 @@ impl VectorLoop<'_, '_> {
                 Some(out.shuffle(earlier, Some(inputs[0]), lanes - 1..2 * lanes - 1))
             }
             Kind::Channels => self.handed[id],
+            Kind::Variant(ref variants) => Some(call::write(out, step.origin, variants, &inputs, lanes)),
             Kind::Load(which) => self.handed[id].or_else(|| {
                 Some(memory::load_vector(out, &plan.transfers[which], &place(which), inputs.first().copied()))
             }),
