@@ -5,11 +5,10 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::pipeline::Pipeline;
 use crate::process::{Run, command, within};
 
 /// Turns a hang into a failure, with room for a debug build on a busy machine.
-const PATIENCE_SECONDS: u32 = 600;
+const TIMEOUT_SECONDS: u32 = 600;
 
 /// The passes that give a function a more regular shape.
 pub const NORMALIZING_PASSES: &[&str] =
@@ -56,14 +55,16 @@ impl Tool {
         self.passes.as_ref().map_or("-O2".into(), |passes| format!("-passes={passes}"))
     }
 
-    /// The passes that `flag` selects.
-    pub fn pipeline(&self, flag: &str) -> Result<Pipeline> {
+    /// The passes of the pipeline with their parameters, in order, without the groups that they are in.
+    pub fn pass_list(&self) -> Result<Vec<String>> {
         let mut print = self.on(Path::new("-"));
-        Ok(Pipeline::new(print.args([flag, "-print-pipeline-passes", "-disable-output"]).read()?.trim()))
+        let text = print.args([&self.pipeline_flag(), "-print-pipeline-passes", "-disable-output"]).read()?;
+        let words = text.trim().split([',', ')']).filter_map(|word| word.rsplit('(').next());
+        Ok(words.filter(|word| !word.is_empty()).map(String::from).collect())
     }
 
     /// The command that reads `input` and writes bitcode to standard output, until flags say otherwise.
     pub fn on(&self, input: &Path) -> Command {
-        within(PATIENCE_SECONDS, &command!(&self.path, input))
+        within(TIMEOUT_SECONDS, &command!(&self.path, input))
     }
 }

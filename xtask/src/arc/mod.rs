@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
+use crate::harness::{self, SeedArgs};
 use crate::tool::ToolArgs;
 use build::Builder;
 use generate::{Program, generate, source};
@@ -20,12 +21,8 @@ const PROGRAMS_PER_MODULE: usize = 100;
 /// The command line of `arc`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many programs to check
-    #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u64).range(1..))]
-    count: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
     #[command(flatten)]
     tool: ToolArgs,
     /// Look only for faults, and do not compare with clang-22 -O2
@@ -40,9 +37,6 @@ pub struct Args {
     /// Keep the unoptimized IR of those sources here, in a folder for each target, for `bench arc`
     #[arg(long, value_name = "FOLDER", requires = "sources")]
     keep_ir: Option<PathBuf>,
-    /// Where to save failing programs [default: target/arc-failures]
-    #[arg(long, value_name = "FOLDER")]
-    failures: Option<PathBuf>,
 }
 
 /// Checks `count` programs from `seed` on, or a folder of cases or sources.
@@ -56,15 +50,14 @@ pub fn run(args: &Args) -> Result<()> {
         return run_cases(&builder, folder);
     }
     // Exceptions change how a whole module is compiled.
-    let (throwing, plain): (Vec<_>, _) =
-        (args.seed..args.seed + args.count).map(generate).partition(|program| program.throws);
+    let (throwing, plain): (Vec<_>, _) = args.seeds.range().map(generate).partition(|program| program.throws);
     let check = |programs| check(args, &builder, programs);
     let modules = throwing.chunks(PROGRAMS_PER_MODULE).chain(plain.chunks(PROGRAMS_PER_MODULE));
     let modules: Vec<_> = modules.par_bridge().map(check).collect::<Result<_>>()?;
     let verdicts = || modules.iter().flatten();
     let failed = verdicts().filter(|verdict| verdict.ours.is_none()).count() as u64;
-    println!("arc: {} of {} programs run without a fault", args.count - failed, args.count);
-    ensure!(failed == 0, "arc: {failed} of {} failed", args.count);
+    println!("arc: {} of {} programs run without a fault", args.seeds.count - failed, args.seeds.count);
+    ensure!(failed == 0, "arc: {failed} of {} failed", args.seeds.count);
     if !args.no_clang {
         let both: Vec<_> = verdicts().filter_map(|verdict| verdict.ours.zip(verdict.clangs)).collect();
         let (ours, clangs) = both.iter().fold((0, 0), |sum, (ours, clangs)| (sum.0 + ours.calls, sum.1 + clangs.calls));
@@ -116,12 +109,10 @@ fn check(args: &Args, builder: &Builder, programs: &[Program]) -> Result<Vec<Ver
         if ours.is_some() && !differs {
             return Ok(Verdict { ours, clangs, clangs_fault });
         }
-        let folder = args.failures.clone().unwrap_or_else(|| crate::workspace().join("target/arc-failures"));
-        let saved = folder.join(format!("{}.m", program.seed));
-        fs::create_dir_all(&folder)?;
-        fs::write(&saved, source(std::slice::from_ref(program)))?;
+        let folder = args.seeds.failure_folder("arc", program.seed)?;
+        fs::write(folder.join("program.m"), source(std::slice::from_ref(program)))?;
         let why = if differs { "it uses other objects than under clang" } else { line };
-        println!("FAIL  arc seed {}: {why}; saved as {}", program.seed, saved.display());
+        harness::report("arc", &folder, &[format!("seed {}: {why}", program.seed)])?;
         Ok(Verdict { ours: None, clangs, clangs_fault })
     };
     programs.iter().zip(ours.lines()).map(judge).collect()

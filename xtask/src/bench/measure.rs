@@ -24,6 +24,17 @@ impl Cost {
     }
 }
 
+/// How often to time something, and where.
+#[derive(clap::Args)]
+pub struct TimingArgs {
+    /// Keep the best of this many timed runs
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// The two CPUs to time on; one-core runs use the first
+    #[arg(long, num_args = 2, default_values_t = [0, 1], value_name = "CPU")]
+    pub cpus: Vec<u32>,
+}
+
 /// Runs the commands in turn, `rounds` times, on the listed CPUs. Returns the lowest cost of each.
 pub fn race(rounds: u32, cpus: &[u32], commands: [&Command; 2]) -> Result<[Cost; 2]> {
     let mut best = [Cost::INFINITE; 2];

@@ -62,12 +62,8 @@ pub struct Args {
     selection: Selection,
     #[command(flatten)]
     tool: ToolArgs,
-    /// Keep the best of this many runs
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    /// The two CPUs to run on; one-core runs use the first
-    #[arg(long, num_args = 2, default_values_t = [0, 1], value_name = "CPU")]
-    cpus: Vec<u32>,
+    #[command(flatten)]
+    timing: measure::TimingArgs,
 }
 
 /// Prints the chosen parts' tables.
@@ -123,11 +119,11 @@ impl Bench<'_> {
 
         let input = module.file(&self.cache, Form::Bitcode)?;
         let mut pass_seconds = [f64::INFINITY; 2];
-        for _ in 0..self.args.rounds {
+        for _ in 0..self.args.timing.rounds {
             for (best, threads) in pass_seconds.iter_mut().zip([2, 1]) {
                 let mut timed = command!(&self.tool.path, &ours, &input.path, "-time-passes", "-disable-output");
                 timed.arg(format!("--threads={threads}"));
-                let report = measure::pinned(&self.args.cpus[..threads], &timed).run()?.stderr;
+                let report = measure::pinned(&self.args.timing.cpus[..threads], &timed).run()?.stderr;
                 let total = measure::total_seconds(&String::from_utf8_lossy(&report));
                 *best = best.min(total.context("-time-passes printed no `<seconds> s  total` line")?);
             }
@@ -166,7 +162,7 @@ impl Bench<'_> {
             Ok((Command::new(executable), bytes / 1e3))
         };
         let ((ours, our_size), (theirs, their_size)) = (finish(&objects[0])?, finish(&objects[1])?);
-        let runs = measure::race(RUN_ROUNDS * self.args.rounds, &self.args.cpus[..1], [&ours, &theirs])?;
+        let runs = measure::race(RUN_ROUNDS * self.args.timing.rounds, &self.args.timing.cpus[..1], [&ours, &theirs])?;
         Ok([
             Ratio::share("Run time", Unit::Seconds, seconds(runs)),
             Ratio::share("Code size", Unit::Kilobytes, [our_size, their_size]),
@@ -190,7 +186,7 @@ impl Bench<'_> {
     }
 
     fn race(&self, cores: usize, commands: &[Command; 2]) -> Result<[Cost; 2]> {
-        measure::race(self.args.rounds, &self.args.cpus[..cores], commands.each_ref())
+        measure::race(self.args.timing.rounds, &self.args.timing.cpus[..cores], commands.each_ref())
     }
 }
 

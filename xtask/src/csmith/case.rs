@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cache::{Cache, read};
 use crate::corpus::program::UNOPTIMIZED;
+use crate::harness::{MODULE, Verdict};
 use crate::native;
 use crate::process::{Run, command};
 use crate::tool::Tool;
@@ -18,7 +19,6 @@ const OPTIMIZED_SECONDS: u32 = 5;
 const SIGXCPU: i32 = 24;
 
 const SOURCE: &str = "program.c";
-const MODULE: &str = "program.ll";
 const EXPECTED: &str = "expected";
 
 /// A program that ends, with what it prints unoptimized.
@@ -46,9 +46,9 @@ impl Case {
         expected.exists().then(|| Ok(Case { folder: artifact.path, expected: read(&expected)? })).transpose()
     }
 
-    /// Checks that the program is valid after `pipeline_flag`, and prints the same.
-    pub fn survives(&self, cache: &Cache, tool: &Tool, pipeline_flag: &str, llc_level: u8) -> Result<()> {
-        let optimized = tool.on(&self.folder.join(MODULE)).args([pipeline_flag, "-S"]).run()?.stdout;
+    /// Checks that the program is valid once optimized with `flags`, and prints the same.
+    pub fn check(&self, cache: &Cache, tool: &Tool, flags: &[String], llc_level: u8) -> Verdict {
+        let optimized = tool.on(&self.folder.join(MODULE)).args(flags).arg("-S").run()?.stdout;
         cache.unless_passed(("csmith", &optimized, &self.expected, llc_level), || {
             let scratch = cache.scratch()?;
             let module = scratch.path().join(MODULE);
@@ -62,7 +62,6 @@ impl Case {
 
     /// Copies the source, the unoptimized module and the expected output into `folder`.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        fs::create_dir_all(folder)?;
         for name in [SOURCE, MODULE, EXPECTED] {
             fs::copy(self.folder.join(name), folder.join(name))?;
         }

@@ -2,24 +2,20 @@
 
 mod case;
 
-use std::fs;
-
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::cache::Cache;
+use crate::harness::{self, SeedArgs};
 use crate::tool::{Tool, ToolArgs};
 use case::Case;
 
 /// The command line of `csmith`.
 #[derive(clap::Args)]
+#[command(mut_arg("count", |count| count.default_value("300")))]
 pub struct Args {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many programs to check, not counting those that time out unoptimized
-    #[arg(long, default_value_t = 300, value_parser = clap::value_parser!(u64).range(1..))]
-    count: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
     #[command(flatten)]
     tool: ToolArgs,
     /// The level at which llc compiles the optimized programs
@@ -36,13 +32,14 @@ enum Outcome {
 
 /// Checks the first `count` usable programs from `seed` on.
 pub fn run(args: &Args) -> Result<()> {
-    let hunt = Hunt { cache: Cache::open()?, tool: args.tool.prepare()?, llc_level: args.llc_level };
-    let (mut next_seed, mut missing) = (args.seed, args.count);
+    let (cache, tool) = (Cache::open()?, args.tool.prepare()?);
+    let (mut next_seed, mut missing) = (args.seeds.seed, args.seeds.count);
     let (mut changed, mut timed_out) = (0, 0);
     while missing > 0 {
         let seeds = next_seed..next_seed + missing;
         next_seed = seeds.end;
-        let outcomes: Vec<_> = seeds.par_bridge().map(|seed| hunt.try_seed(seed)).collect::<Result<_>>()?;
+        let outcomes: Vec<_> =
+            seeds.par_bridge().map(|seed| try_seed(args, &cache, &tool, seed)).collect::<Result<_>>()?;
         let count = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count() as u64;
         changed += count(Outcome::Changed);
         missing = count(Outcome::TimedOut);
@@ -50,35 +47,24 @@ pub fn run(args: &Args) -> Result<()> {
     }
     println!(
         "csmith: {} of {} programs print the same (seeds {} to {}; {timed_out} more timed out unoptimized)",
-        args.count - changed,
-        args.count,
-        args.seed,
+        args.seeds.count - changed,
+        args.seeds.count,
+        args.seeds.seed,
         next_seed - 1
     );
-    ensure!(changed == 0, "csmith: {changed} of {} failed", args.count);
+    ensure!(changed == 0, "csmith: {changed} of {} failed", args.seeds.count);
     Ok(())
 }
 
-struct Hunt {
-    cache: Cache,
-    tool: Tool,
-    llc_level: u8,
-}
+fn try_seed(args: &Args, cache: &Cache, tool: &Tool, seed: u64) -> Result<Outcome> {
+    let Some(case) = Case::generate(cache, seed)? else { return Ok(Outcome::TimedOut) };
+    let check = |flags: &[String]| case.check(cache, tool, flags, args.llc_level);
+    let flag = tool.pipeline_flag();
+    let Err(error) = check(std::slice::from_ref(&flag)) else { return Ok(Outcome::Same) };
 
-impl Hunt {
-    fn try_seed(&self, seed: u64) -> Result<Outcome> {
-        let Some(case) = Case::generate(&self.cache, seed)? else { return Ok(Outcome::TimedOut) };
-        let check = |flag: &str| case.survives(&self.cache, &self.tool, flag, self.llc_level);
-        let flag = self.tool.pipeline_flag();
-        let Err(error) = check(&flag) else { return Ok(Outcome::Same) };
-
-        let pipeline = self.tool.pipeline(&flag)?;
-        let blame = pipeline.blame(pipeline.bisect(|flag| check(flag).is_err()));
-        let report = format!("seed {seed} with {flag}: {error:#}\n  {blame}\n");
-        let folder = crate::workspace().join(format!("target/csmith-failures/{seed}"));
-        case.save(&folder)?;
-        fs::write(folder.join("report.txt"), &report)?;
-        println!("FAIL  csmith {report}  saved in {}", folder.display());
-        Ok(Outcome::Changed)
-    }
+    let folder = args.seeds.failure_folder("csmith", seed)?;
+    case.save(&folder)?;
+    let culprit = harness::bisect(tool, &flag, &folder, |flags| check(flags).is_err())?;
+    harness::report("csmith", &folder, &[format!("seed {seed} with {flag}: {error:#}"), culprit.summary])?;
+    Ok(Outcome::Changed)
 }

@@ -1,7 +1,8 @@
 //! Damaged files must give a result or an error: never a crash, a hang or a lost output.
 
-mod bitcode;
 mod bytes;
+#[path = "../../../crates/planish-bitcode/tests/bitcode/mutate.rs"]
+mod mutate;
 mod text;
 
 use std::fs;
@@ -10,11 +11,15 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
+use planish_bitcode::bitstream::tree::Tree;
+use planish_bitcode::wrapper;
 use rayon::prelude::*;
 
 use crate::confined::Confines;
+use crate::harness::{self, SeedArgs};
 use crate::process::{Run, command};
 use crate::tool::{Tool, ToolArgs};
+use mutate::other_number;
 
 /// The folders of valid modules that are damaged. Each is chosen as often as the others.
 const SOURCES: [&[&str]; 2] = [
@@ -24,19 +29,13 @@ const SOURCES: [&[&str]; 2] = [
 
 /// The command line of `damage`.
 #[derive(clap::Args)]
+#[command(mut_arg("count", |count| count.default_value("10000")))]
 pub struct Args {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many damaged files to try
-    #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
-    count: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
     /// Damage the .ll and .bc files in this folder instead of the tests' own
     #[arg(long, value_name = "FOLDER")]
     from: Option<PathBuf>,
-    /// Where to save failing files [default: target/damage-failures]
-    #[arg(long, value_name = "FOLDER")]
-    failures: Option<PathBuf>,
     #[command(flatten)]
     confines: Confines,
     #[command(flatten)]
@@ -62,7 +61,6 @@ pub fn run(args: &Args) -> Result<()> {
             SOURCES.iter().map(group).collect::<Result<_>>()?
         }
     };
-    let failures = args.failures.clone().unwrap_or_else(|| crate::workspace().join("target/damage-failures"));
     let attempt = |seed: u64| {
         let rng = &mut Rng::with_seed(seed);
         let group = &groups[rng.usize(..groups.len())];
@@ -70,18 +68,18 @@ pub fn run(args: &Args) -> Result<()> {
         let (file, extension) = original.damaged(rng);
         let outcome = check(&file, &tool, &args.confines, rng);
         if let Err(error) = &outcome {
-            let saved = failures.join(format!("{seed}.{extension}"));
-            fs::create_dir_all(&failures).and_then(|()| fs::write(&saved, file))?;
-            println!("FAIL  damage {}, made from {}: {error:#}", saved.display(), original.path.display());
+            let folder = args.seeds.failure_folder("damage", seed)?;
+            fs::write(folder.join(format!("input.{extension}")), file)?;
+            let summary = format!("seed {seed}, made from {}: {error:#}", original.path.display());
+            harness::report("damage", &folder, &[summary])?;
         }
         Ok(outcome.ok())
     };
-    let outcomes: Vec<Option<bool>> =
-        (args.seed..args.seed + args.count).par_bridge().map(attempt).collect::<Result<_>>()?;
+    let outcomes: Vec<Option<bool>> = args.seeds.range().par_bridge().map(attempt).collect::<Result<_>>()?;
     let [accepted, refused, failed] =
         [Some(true), Some(false), None].map(|wanted| outcomes.iter().filter(|&&outcome| outcome == wanted).count());
-    println!("damage: of {} files, {accepted} gave a result and {refused} an error", args.count);
-    ensure!(failed == 0, "damage: {failed} of {} failed", args.count);
+    println!("damage: of {} files, {accepted} gave a result and {refused} an error", args.seeds.count);
+    ensure!(failed == 0, "damage: {failed} of {} failed", args.seeds.count);
     Ok(())
 }
 
@@ -131,7 +129,7 @@ impl Original {
         // Blind damage seldom gets past the first checks, so most of it follows the file's structure.
         match (bitcode, rng.u8(..3) == 0) {
             (Some(bitcode), true) => (bytes::damage(bitcode, rng), "bc"),
-            (Some(bitcode), false) => (bitcode::damage(bitcode, rng), "bc"),
+            (Some(bitcode), false) => (damage_records(bitcode, rng), "bc"),
             (None, true) => (bytes::damage(text::without_comments(&self.contents).as_bytes(), rng), "ll"),
             (None, false) => (text::damage(&text::without_comments(&self.contents), rng).into(), "ll"),
         }
@@ -144,14 +142,7 @@ fn assemble(path: &Path) -> Option<Vec<u8>> {
     output.status.success().then_some(output.stdout)
 }
 
-/// A number that is near `old`, small, or at the edge of some range.
-fn other_number(old: u64, rng: &mut Rng) -> u64 {
-    match rng.u8(..8) {
-        0 => 1 << rng.u8(..64),
-        1 => u64::MAX >> rng.u8(..64),
-        2 => (1_u64 << [8, 16, 23, 31, 32, 63][rng.usize(..6)]) - rng.u64(..2),
-        3 => 0,
-        4 | 5 => old.wrapping_add_signed(rng.i64(-2..=2)),
-        _ => rng.u64(..48),
-    }
+fn damage_records(bitcode: &[u8], rng: &mut Rng) -> Vec<u8> {
+    let stream = wrapper::stream_range(bitcode).expect("the original is sound");
+    mutate::edit_records(Tree::decode(&bitcode[stream]), rng)
 }

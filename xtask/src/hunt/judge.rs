@@ -1,13 +1,13 @@
 //! Optimizes programs, and has LLVM compile and run the result.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use super::print::Module;
 use super::program::Program;
+use crate::harness::{Verdict, compare_output};
 use crate::native;
 use crate::process::{Run, command};
 use crate::tool::Tool;
@@ -32,25 +32,19 @@ impl Judge {
         Ok(Self { tool, link_flags: vec![object.display().to_string(), "-lstdc++".into(), "-lm".into()], folder })
     }
 
-    /// Checks that `programs` are valid after the pipeline that `flag` names, and print what they should.
-    /// With no flag, the optimizer is left out.
-    pub fn check(&self, programs: &[Program], flag: Option<&str>, llc_level: u8) -> Result<()> {
+    /// Checks that `programs` are valid once optimized with `flags`, and print what they should.
+    /// With no flags, the optimizer is left out.
+    pub fn check(&self, programs: &[Program], flags: &[String], llc_level: u8) -> Verdict {
         let scratch = TempDir::new_in(&self.folder)?;
         let module = scratch.path().join("programs.ll");
         fs::write(&module, Module(programs).to_string())?;
-        if let Some(flag) = flag {
-            self.optimize(&module, flag, &module)?;
+        if !flags.is_empty() {
+            fs::write(&module, self.tool.on(&module).args(flags).arg("-S").run()?.stdout)?;
         }
         let executable = native::build(&module, llc_level, &self.link_flags, scratch.path())?;
         let output = command!("prlimit", CPU_LIMIT, "--core=0", executable).attempt()?;
         ensure!(output.status.success(), "the program failed ({})", output.status);
-        ensure!(output.stdout == expected_output(programs).as_bytes(), "the output changed");
-        Ok(())
-    }
-
-    /// Writes the optimized `input` to `output`, as text.
-    pub fn optimize(&self, input: &Path, flag: &str, output: &Path) -> Result<()> {
-        Ok(fs::write(output, self.tool.on(input).args([flag, "-S"]).run()?.stdout)?)
+        compare_output(&output.stdout, expected_output(programs).as_bytes(), programs.len())
     }
 }
 

@@ -10,12 +10,11 @@ mod print;
 mod program;
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Error, Result, ensure};
 use rayon::prelude::*;
 
-use crate::pipeline::Pipeline;
+use crate::harness::{self, SeedArgs};
 use crate::tool::ToolArgs;
 use generate::generate;
 use judge::Judge;
@@ -29,12 +28,8 @@ const SHUFFLED_PASSES: usize = 8;
 /// The command line of `hunt`.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The first seed
-    #[arg(long, default_value_t = 1)]
-    seed: u64,
-    /// How many programs to check
-    #[arg(long, default_value_t = 5000, value_parser = clap::value_parser!(u64).range(1..))]
-    count: u64,
+    #[command(flatten)]
+    seeds: SeedArgs,
     #[command(flatten)]
     tool: ToolArgs,
     /// Give each module a few of the pipeline's passes in a random order, so that late passes see raw code too
@@ -43,33 +38,30 @@ pub struct Args {
     /// Shrink a failing program before saving it
     #[arg(long)]
     reduce: bool,
-    /// Where to save failing programs [default: target/hunt-failures]
-    #[arg(long, value_name = "FOLDER")]
-    failures: Option<PathBuf>,
 }
 
 /// Checks `count` programs from `seed` on.
 pub fn run(args: &Args) -> Result<()> {
     let hunt = Hunt { args, judge: Judge::new(args.tool.prepare()?)? };
-    let pipeline = hunt.judge.tool.pipeline(&hunt.judge.tool.pipeline_flag())?;
-    let seeds: Vec<_> = (args.seed..args.seed + args.count).collect();
+    let passes = hunt.judge.tool.pass_list()?;
+    let seeds: Vec<_> = args.seeds.range().collect();
     let search = |seeds: &[u64]| {
-        let flag = if args.shuffle { shuffled(&pipeline, seeds[0]) } else { hunt.judge.tool.pipeline_flag() };
-        hunt.search(&seeds.iter().map(|&seed| generate(seed)).collect::<Vec<_>>(), &flag)
+        let flag = if args.shuffle { shuffled(&passes, seeds[0]) } else { hunt.judge.tool.pipeline_flag() };
+        hunt.search(&seeds.iter().map(|&seed| generate(seed)).collect::<Vec<_>>(), flag)
     };
     let findings: Vec<_> = seeds.chunks(PROGRAMS_PER_MODULE).par_bridge().map(search).collect::<Result<_>>()?;
     let count = |wanted| findings.iter().flatten().filter(|&finding| *finding == wanted).count() as u64;
     let (failed, unjudged) = (count(Finding::Failure), count(Finding::Unjudged));
-    println!("hunt: {} of {} programs print the same", args.count - failed - unjudged, args.count);
-    ensure!(failed == 0, "hunt: {failed} of {} failed", args.count);
+    println!("hunt: {} of {} programs print the same", args.seeds.count - failed - unjudged, args.seeds.count);
+    ensure!(failed == 0, "hunt: {failed} of {} failed", args.seeds.count);
     // LLVM's code generator has rare faults of its own. More than that is a fault of ours.
-    ensure!(unjudged <= args.count / 500, "hunt: LLVM and the interpreter disagree on {unjudged} programs");
+    ensure!(unjudged <= args.seeds.count / 500, "hunt: LLVM and the interpreter disagree on {unjudged} programs");
     Ok(())
 }
 
-fn shuffled(pipeline: &Pipeline, seed: u64) -> String {
-    let (mut rng, passes) = (fastrand::Rng::with_seed(seed), pipeline.passes());
-    let chosen: Vec<_> = (0..rng.usize(1..=SHUFFLED_PASSES)).filter_map(|_| rng.choice(&passes).copied()).collect();
+fn shuffled(passes: &[String], seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let chosen: Vec<_> = (0..rng.usize(1..=SHUFFLED_PASSES)).filter_map(|_| rng.choice(passes).cloned()).collect();
     format!("-passes={}", chosen.join(","))
 }
 
@@ -86,58 +78,41 @@ struct Hunt<'a> {
 }
 
 impl Hunt<'_> {
-    /// Halves a failing module until it has the programs that fail, and reports those.
-    fn search(&self, programs: &[Program], flag: &str) -> Result<Vec<Finding>> {
-        let Err(error) = self.judge.check(programs, Some(flag), 0) else { return Ok(Vec::new()) };
-        let mut findings = Vec::new();
-        if programs.len() > 1 {
-            let (front, back) = programs.split_at(programs.len() / 2);
-            findings = self.search(front, flag)?;
-            findings.extend(self.search(back, flag)?);
-        }
-        if findings.is_empty() {
-            findings.push(self.report(programs, flag, &error)?);
-        }
-        Ok(findings)
+    /// Checks `programs` as one module, and reports those that fail.
+    fn search(&self, programs: &[Program], flag: String) -> Result<Vec<Finding>> {
+        let flags = [flag];
+        let check = |programs: &[Program]| anyhow::Ok(self.judge.check(programs, &flags, 0));
+        let Err(error) = check(programs)? else { return Ok(Vec::new()) };
+        let failures = harness::isolate(programs, error, &check)?;
+        failures.iter().map(|(programs, error)| self.report(programs, &flags, error)).collect()
     }
 
-    fn report(&self, programs: &[Program], flag: &str, error: &Error) -> Result<Finding> {
-        let (judge, seed) = (&self.judge, programs[0].seed);
-        let root = self.args.failures.clone().unwrap_or_else(|| crate::workspace().join("target/hunt-failures"));
-        let folder = root.join(seed.to_string());
-        let saved = folder.join("program.ll");
-        fs::create_dir_all(&folder)?;
-        let save = |fails: &dyn Fn(&[Program]) -> bool| {
-            let programs = match programs {
-                [program] if self.args.reduce => &[reduce(program.clone(), fails)],
-                _ => programs,
-            };
-            fs::write(folder.join("expected"), judge::expected_output(programs))?;
-            fs::write(&saved, Module(programs).to_string())
+    fn report(&self, programs: &[Program], flags: &[String; 1], error: &Error) -> Result<Finding> {
+        let (seed, [flag]) = (programs[0].seed, flags);
+        let fails = |programs: &[Program], flags: &[String]| self.judge.check(programs, flags, 0).is_err();
+        let unoptimized = self.judge.check(programs, &[], 0);
+        let fails_alike = |programs: &[Program]| match unoptimized {
+            Ok(()) => fails(programs, flags) && !fails(programs, &[]),
+            Err(_) => fails(programs, &[]),
         };
-        if let Err(error) = judge.check(programs, None, 0) {
-            save(&|programs| judge.check(programs, None, 0).is_err())?;
+        let programs = match programs {
+            [program] if self.args.reduce => &[reduce(program.clone(), fails_alike)],
+            _ => programs,
+        };
+        let folder = self.args.seeds.failure_folder("hunt", seed)?;
+        fs::write(folder.join("expected"), judge::expected_output(programs))?;
+        fs::write(folder.join(harness::MODULE), Module(programs).to_string())?;
+        if let Err(error) = unoptimized {
             println!("SKIP  hunt seed {seed} fails unoptimized: {error:#}\n  saved in {}", folder.display());
             return Ok(Finding::Unjudged);
         }
 
-        let pipeline = judge.tool.pipeline(flag)?;
-        let count = pipeline.bisect(|flag| judge.check(programs, Some(flag), 0).is_err());
-        let (good, bad) = (pipeline.flag_for_first(count.saturating_sub(1)), pipeline.flag_for_first(count));
-        save(&|programs| {
-            judge.check(programs, Some(&bad), 0).is_err() && judge.check(programs, Some(&good), 0).is_ok()
-        })?;
-        let mut report = format!("seed {seed} with {flag}: {error:#}\n  {}\n", pipeline.blame(count));
-        for (flag, name) in [(&good, "before.ll"), (&bad, "after.ll")] {
-            if judge.optimize(&saved, flag, &folder.join(name)).is_err() {
-                report += &format!("  there is no {name}, as the optimizer fails\n");
-            }
+        let culprit = harness::bisect(&self.judge.tool, flag, &folder, |flags| fails(programs, flags))?;
+        let mut lines = vec![format!("seed {seed} with {flag}: {error:#}"), culprit.summary];
+        if self.judge.check(programs, &culprit.flags, 2).is_ok() {
+            lines.push("it passes with llc -O2, so the fault may be llc's".into());
         }
-        if judge.check(programs, Some(&bad), 2).is_ok() {
-            report += "  it passes with llc -O2, so the fault may be llc's\n";
-        }
-        fs::write(folder.join("report.txt"), format!("{report}before.ll: {good}\nafter.ll: {bad}\n"))?;
-        println!("FAIL  hunt {report}  saved in {}", folder.display());
+        harness::report("hunt", &folder, &lines)?;
         Ok(Finding::Failure)
     }
 }

@@ -118,6 +118,12 @@ impl Printer<'_> {
         format!("@f{}.{index}", self.0.seed)
     }
 
+    /// The metadata that lists the scope of `declaration`, which has a domain to itself.
+    fn scope_list(&self, declaration: Id) -> String {
+        let name = format!("{}.{declaration}", self.0.seed);
+        format!(r#"!{{!{{!"scope{name}", !{{!"domain{name}"}}}}}}"#)
+    }
+
     fn value(&self, id: Id) -> String {
         let node = &self.0.nodes[id];
         match &node.op {
@@ -205,14 +211,28 @@ impl Printer<'_> {
 
     /// The text of an instruction, unless it has become a constant. `call` is the keyword for a call that may throw.
     fn inst(&self, id: Id, call: &str) -> Option<String> {
-        let Node { op, ty, operands, promises } = &self.0.nodes[id];
+        let Node { op, ty, operands, promises, alias_scope } = &self.0.nodes[id];
         let (flags, has) = (keywords(*promises), |promise| promises.contains(promise));
         let all = list(operands.iter().map(|&operand| self.typed(operand)));
         let pair = || format!("{}, {}", self.typed(operands[0]), self.value(operands[1]));
         let first_ty = || self.0.nodes[operands[0]].ty;
-        let access = |ty: Ty, tag: Tag| {
-            let tag = has(Promises::TBAA).then(|| format!(", !tbaa !{}", tag as u8));
-            format!("align {}{}", if has(Promises::ALIGNED) { ty.align() } else { 1 }, tag.unwrap_or_default())
+        // There is one thread, so the ordering may be any.
+        let ordering = |allowed: &[&'static str]| allowed[id % allowed.len()];
+        let update_ordering = ordering(&["monotonic", "acquire", "release", "acq_rel", "seq_cst"]);
+        let atomic = if has(Promises::ATOMIC) { " atomic" } else { "" };
+        let access = |ty: Ty, tag: Tag, one_way| {
+            let mut text = match has(Promises::ATOMIC) {
+                true => format!(" {}, align {}", ordering(&["unordered", "monotonic", one_way, "seq_cst"]), ty.align()),
+                false => format!(", align {}", if has(Promises::ALIGNED) { ty.align() } else { 1 }),
+            };
+            if has(Promises::TBAA) {
+                text += &format!(", !tbaa !{}", tag as u8);
+            }
+            if let Some(ScopeUse { declaration, is_inside }) = alias_scope.filter(|_| has(Promises::SCOPED)) {
+                let kind = if is_inside { "alias.scope" } else { "noalias" };
+                text += &format!(", !{kind} {}", self.scope_list(declaration));
+            }
+            text
         };
         let aligned = |index: usize| {
             format!("ptr align {} {}", if has(Promises::ALIGNED) { 8 } else { 1 }, self.value(operands[index]))
@@ -259,9 +279,18 @@ impl Printer<'_> {
                     (Promises::RANGE, format!(", !range !{{{ty} 0, {ty} {RANGE_END}}}")),
                 ];
                 let facts: String = facts.into_iter().filter(|fact| has(fact.0)).map(|fact| fact.1).collect();
-                format!("load {ty}, {all}, {}{facts}", access(*ty, *tag))
+                format!("load{atomic} {ty}, {all}{}{facts}", access(*ty, *tag, "acquire"))
             }
-            Op::Store(tag) => format!("store {all}, {}", access(first_ty(), *tag)),
+            Op::Store(tag) => format!("store{atomic} {all}{}", access(first_ty(), *tag, "release")),
+            Op::AtomicUpdate(op) => format!("atomicrmw {} {all} {update_ordering}", op.map_or("xchg", Binary::name)),
+            Op::CompareExchange => {
+                let exchange = format!("%t{id} = cmpxchg {all} {update_ordering} monotonic");
+                return Some(format!("{exchange}\n  %v{id} = extractvalue {{ {ty}, i1 }} %t{id}, 0"));
+            }
+            Op::Fence => format!("fence {}", ordering(&["acquire", "release", "acq_rel", "seq_cst"])),
+            Op::DeclareScope => {
+                format!("call void @llvm.experimental.noalias.scope.decl(metadata {})", self.scope_list(id))
+            }
             Op::Fill => {
                 format!(
                     "call void @llvm.memset({}, {}, {}, i1 0)",

@@ -49,6 +49,11 @@ impl Ty {
         if let Scalar::Int(width) = self.scalar { width } else { 64 }
     }
 
+    /// Whether x86-64 can access it atomically.
+    pub fn can_be_atomic(self) -> bool {
+        self.lanes == 1 && matches!(self.width(), 8 | 16 | 32 | 64)
+    }
+
     /// The bytes that a store writes.
     pub fn size(self) -> u64 {
         u64::from(self.width().div_ceil(8)) * self.lanes as u64
@@ -78,7 +83,7 @@ bitflags::bitflags! {
     /// Flags, attributes and metadata. The generator hands them out blindly, and the interpreter takes back those
     /// whose breach would matter.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-    pub struct Promises: u16 {
+    pub struct Promises: u32 {
         const INBOUNDS = 1;
         const NUW = 1 << 1;
         const NSW = 1 << 2;
@@ -96,6 +101,10 @@ bitflags::bitflags! {
         const NOALIAS = 1 << 12;
         const DEREFERENCEABLE = 1 << 13;
         const RANGE = 1 << 14;
+        /// Of a load or a store, which must then be aligned.
+        const ATOMIC = 1 << 15;
+        /// What [`Node::alias_scope`] says holds.
+        const SCOPED = 1 << 16;
     }
 }
 
@@ -215,6 +224,13 @@ pub enum Op {
     Offset(u64),
     Load(Tag),
     Store(Tag),
+    /// An `atomicrmw`. With no operator, an exchange.
+    AtomicUpdate(Option<Binary>),
+    /// The old value from a `cmpxchg`.
+    CompareExchange,
+    Fence,
+    /// A call of `llvm.experimental.noalias.scope.decl`, which starts a new instance of its scope.
+    DeclareScope,
     Fill,
     Copy,
     /// Loads a struct of [`RECORD_SIZE`] bytes and stores it.
@@ -238,6 +254,15 @@ pub struct Node {
     pub ty: Ty,
     pub operands: Vec<Id>,
     pub promises: Promises,
+    pub alias_scope: Option<ScopeUse>,
+}
+
+/// The `!alias.scope` or the `!noalias` of a load or a store.
+#[derive(Clone, Copy, Debug)]
+pub struct ScopeUse {
+    /// An [`Op::DeclareScope`] that dominates the access.
+    pub declaration: Id,
+    pub is_inside: bool,
 }
 
 /// A way into a block, with a value for each of its phis.
@@ -317,12 +342,15 @@ impl Program {
         let node = &mut self.nodes[id];
         node.op = if node.ty == Ty::PTR { Op::Global(0) } else { Op::Constant(vec![1; node.ty.lanes]) };
         node.operands.clear();
+        node.alias_scope = None;
     }
 
     /// The instructions that [`Self::erase`] may be given.
     pub fn erasable(&self) -> Vec<Id> {
         let insts = self.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts);
-        let stays = |op: &Op| matches!(op, Op::Constant(_) | Op::Global(_) | Op::Slot { .. } | Op::Catch | Op::Cleanup);
+        let stays = |op: &Op| {
+            matches!(op, Op::Constant(_) | Op::Global(_) | Op::Slot { .. } | Op::DeclareScope | Op::Catch | Op::Cleanup)
+        };
         insts.copied().filter(|&id| !stays(&self.nodes[id].op)).collect()
     }
 }

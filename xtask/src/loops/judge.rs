@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use super::generate;
 use crate::corpus::program::{UNOPTIMIZED, workloads};
+use crate::harness::{MODULE, Verdict, compare_output};
 use crate::native;
 use crate::process::{Run, command, wrap};
 use crate::tool::Tool;
@@ -39,12 +40,12 @@ impl Target {
     /// The compiler, set so that a program means the same on every target.
     fn clang(self) -> Command {
         let machine = match self {
-            Self::Baseline => "-march=x86-64",
-            Self::V3 => "-march=x86-64-v3",
-            Self::AArch64 => "--target=aarch64-linux-gnu",
+            Self::Baseline => &["-march=x86-64"][..],
+            Self::V3 => &["-march=x86-64-v3"],
+            Self::AArch64 => &["--target=aarch64-linux-gnu", "-mno-outline-atomics"],
         };
-        let mut clang = command!("clang-22", "-c", "-w", machine, "-I", workloads().join("loops"));
-        clang.args(["-ffp-contract=off", "-fno-math-errno", "-fno-stack-protector"]);
+        let mut clang = command!("clang-22", "-c", "-w", "-I", workloads().join("loops"));
+        clang.args(machine).args(["-ffp-contract=off", "-fno-math-errno", "-fno-stack-protector"]);
         clang
     }
 }
@@ -52,6 +53,7 @@ impl Target {
 /// Some cases as one C file, and what they print unoptimized.
 pub struct Program {
     folder: TempDir,
+    cases: usize,
     expected: Vec<u8>,
 }
 
@@ -66,10 +68,16 @@ impl Program {
     }
 
     pub fn save(&self, target: Target, folder: &Path) -> Result<()> {
-        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         fs::copy(self.folder.path().join(SOURCE), folder.join(SOURCE))?;
-        command!("llvm-dis-22", self.module(target)?, "-o", folder.join("program.ll")).run().map(drop)
+        command!("llvm-dis-22", self.module(target)?, "-o", folder.join(MODULE)).run().map(drop)
     }
+}
+
+/// What came of optimizing a program and running it.
+pub struct Trial {
+    /// How many loops were vectorized.
+    pub vectorized: usize,
+    pub verdict: Verdict,
 }
 
 pub struct Judge {
@@ -100,7 +108,7 @@ impl Judge {
     }
 
     pub fn program(&self, seeds: &[u64]) -> Result<Program> {
-        let mut program = Program { folder: TempDir::new()?, expected: Vec::new() };
+        let mut program = Program { folder: TempDir::new()?, cases: seeds.len(), expected: Vec::new() };
         fs::write(program.folder.path().join(SOURCE), generate::program(seeds))?;
         let printed = self.execute(&program.module(Target::Baseline)?, Target::Baseline, 0);
         program.expected = printed.with_context(|| format!("the cases from seed {} fail unoptimized", seeds[0]))?;
@@ -108,22 +116,20 @@ impl Judge {
         Ok(program)
     }
 
-    /// Checks that `program` prints the same after `pipeline_flag`. Returns how many loops were vectorized.
-    pub fn check(&self, program: &Program, target: Target, pipeline_flag: &str) -> Result<usize> {
+    /// Checks that `program` prints the same once optimized with `flags`.
+    pub fn check(&self, program: &Program, target: Target, flags: &[String]) -> Result<Trial> {
         let optimized = program.folder.path().join("optimized.ll");
-        let remarks = self.optimizer(&program.module(target)?, pipeline_flag, &optimized).run()?.stderr;
-        ensure!(self.execute(&optimized, target, self.llc_level)? == program.expected, "its results change");
-        Ok(String::from_utf8_lossy(&remarks).matches("vectorized loop").count())
-    }
-
-    pub fn try_optimize(&self, module: &Path, pipeline_flag: &str, output: &Path) -> Result<()> {
-        self.optimizer(module, pipeline_flag, output).attempt().map(drop)
-    }
-
-    fn optimizer(&self, module: &Path, pipeline_flag: &str, output: &Path) -> Command {
-        let mut optimize = self.tool.on(module);
-        optimize.args([pipeline_flag, "-pass-remarks=loop-vectorize", "-S", "-o"]).arg(output);
-        optimize
+        let mut optimize = self.tool.on(&program.module(target)?);
+        optimize.args(flags).args(["-pass-remarks=loop-vectorize", "-S", "-o"]).arg(&optimized);
+        let remarks = match optimize.run() {
+            Ok(output) => output.stderr,
+            Err(error) => return Ok(Trial { vectorized: 0, verdict: Err(error) }),
+        };
+        let printed = self.execute(&optimized, target, self.llc_level);
+        Ok(Trial {
+            vectorized: String::from_utf8_lossy(&remarks).matches("vectorized loop").count(),
+            verdict: printed.and_then(|printed| compare_output(&printed, &program.expected, program.cases)),
+        })
     }
 
     fn execute(&self, module: &Path, target: Target, llc_level: u8) -> Result<Vec<u8>> {

@@ -69,6 +69,55 @@ u64 float_bits(f64 value) {
     return value == value ? both.bits : 1;
 }
 
+/* What the cases call. */
+
+static _Alignas(16) u8 heap[1 << 12];
+static u64 heap_used;
+
+void *malloc(u64 size) {
+    void *start = heap + heap_used;
+    heap_used += (size + 15) & -16;
+    if (heap_used > sizeof heap)
+        __builtin_trap();
+    return start;
+}
+
+/* These save and restore the stack pointer, the return address and the registers that a callee must preserve. */
+#ifdef __x86_64__
+__attribute__((naked)) int setjmp(jmp_buf target) {
+    __asm__("mov %rbx, (%rdi); mov %rbp, 8(%rdi); mov %r12, 16(%rdi); mov %r13, 24(%rdi); mov %r14, 32(%rdi);"
+            "mov %r15, 40(%rdi); pop %rdx; mov %rsp, 48(%rdi); mov %rdx, 56(%rdi); push %rdx; xor %eax, %eax; ret");
+}
+
+__attribute__((naked)) void longjmp(jmp_buf target, int value) {
+    __asm__("mov (%rdi), %rbx; mov 8(%rdi), %rbp; mov 16(%rdi), %r12; mov 24(%rdi), %r13; mov 32(%rdi), %r14;"
+            "mov 40(%rdi), %r15; mov 48(%rdi), %rsp; mov %esi, %eax; jmp *56(%rdi)");
+}
+
+void builtin_longjmp_if(jmp_buf target, int condition) {
+    if (condition)
+        __builtin_longjmp(target, 1);
+}
+#else
+#define PRESERVED(op) \
+    op " x19, x20, [x0]\n" op " x21, x22, [x0, 16]\n" op " x23, x24, [x0, 32]\n" op " x25, x26, [x0, 48]\n" \
+    op " x27, x28, [x0, 64]\n" op " x29, x30, [x0, 80]\n" op " d8, d9, [x0, 96]\n" op " d10, d11, [x0, 112]\n" \
+    op " d12, d13, [x0, 128]\n" op " d14, d15, [x0, 144]\n"
+
+__attribute__((naked)) int setjmp(jmp_buf target) {
+    __asm__(PRESERVED("stp") "mov x2, sp\n str x2, [x0, 160]\n mov w0, 0\n ret");
+}
+
+__attribute__((naked)) void longjmp(jmp_buf target, int value) {
+    __asm__(PRESERVED("ldp") "ldr x2, [x0, 160]\n mov sp, x2\n mov w0, w1\n ret");
+}
+#endif
+
+void longjmp_if(jmp_buf target, int condition) {
+    if (condition)
+        longjmp(target, 1);
+}
+
 static u64 state, checksum;
 
 static u64 mixed(u64 value) {
@@ -212,6 +261,9 @@ static void run(const struct loop *loop, i64 n, enum placement placement, int ho
         *next++ = (struct span){low < begin ? begin : low, high > end ? end : high, array};
     }
 
+    if (loop->breaks_restrict && loop->breaks_restrict(pointers[0], pointers[1], pointers[2], pointers[3], n, m, step, 0, 0))
+        return;
+    heap_used = 0;
     for (struct span *span = spans; span < next; span++)
         fill(*span);
     u32 p = below(2) ? below(8) : below(200);

@@ -29,6 +29,8 @@ typedef u64 function(void *a, void *b, void *c, void *d, i64 n, i64 m, i64 step,
 struct loop {
     u64 seed;
     function *run;
+    /* If not null, says whether these arguments would give a callee `restrict` pointers that overlap. */
+    function *breaks_restrict;
     /* The only `n` that it takes, or VARIABLE. */
     int count;
     enum overlap overlap;
@@ -41,3 +43,22 @@ extern const struct loop loops[];
 
 /* The same for every NaN, since LLVM does not say which one an operation gives. */
 u64 float_bits(f64 value);
+
+#define OVERLAP(one, one_size, other, other_size) ((one) < (other) + (other_size) && (other) < (one) + (one_size))
+
+/* It never fails, and everything is freed when the case returns. */
+void *malloc(u64 size);
+
+typedef void *jmp_buf[22];
+__attribute__((returns_twice)) int setjmp(jmp_buf target);
+_Noreturn void longjmp(jmp_buf target, int value);
+void longjmp_if(jmp_buf target, int condition);
+
+/* Clang has no __builtin_setjmp for AArch64. */
+#ifdef __x86_64__
+#define BUILTIN_SETJMP __builtin_setjmp
+void builtin_longjmp_if(jmp_buf target, int condition);
+#else
+#define BUILTIN_SETJMP setjmp
+#define builtin_longjmp_if longjmp_if
+#endif

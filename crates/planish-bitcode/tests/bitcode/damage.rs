@@ -1,9 +1,10 @@
 //! Whatever is done to a file, reading it gives an error or a module that the rest of Planish can handle.
 
 use fastrand::Rng;
-use planish_bitcode::bitstream::tree::{Item, Tree};
+use planish_bitcode::bitstream::tree::Tree;
 use planish_bitcode::read;
 
+use crate::mutate::edit_records;
 use crate::{LLVM_14, MIXED, parsed, printed, written};
 
 const ROUNDS: u64 = 300;
@@ -57,38 +58,8 @@ fn flipped_bits() {
 fn edited_records() {
     run(|original| {
         let original = Tree::decode(original);
-        Box::new(move |rng| {
-            let mut tree = original.clone();
-            for _ in 0..rng.u8(1..=2) {
-                let (block, index) = tree.find(rng.usize(..tree.count().max(1)));
-                edit(block, index, rng);
-            }
-            tree.encode()
-        })
+        Box::new(move |rng| edit_records(original.clone(), rng))
     });
-}
-
-fn edit(block: &mut Vec<Item>, index: usize, rng: &mut Rng) {
-    let other = rng.usize(..block.len());
-    match (rng.u8(..16), &mut block[index]) {
-        (0, _) => drop(block.remove(index)),
-        (1, _) => block.insert(other, block[index].clone()),
-        (2, _) => block.swap(index, other),
-        (_, Item::Block(..)) => {}
-        (3, Item::Record { code, .. }) => *code = rng.u32(..70),
-        (4, Item::Record { fields, .. }) => fields.truncate(rng.usize(..=fields.len())),
-        (kind, Item::Record { fields, .. }) if kind == 5 || fields.is_empty() => fields.push(rng.u64(..8)),
-        (kind, Item::Record { fields, .. }) => {
-            let at = rng.usize(..fields.len());
-            fields[at] = match kind {
-                6 => 1 << rng.u8(..64),
-                7 => u64::MAX >> rng.u8(..64),
-                8 => u64::from(u32::MAX) - rng.u64(..4),
-                9..=11 => fields[at].wrapping_add_signed(rng.i64(-2..=2)),
-                _ => rng.u64(..48),
-            };
-        }
-    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of the reader and the writer.
 
 mod damage;
+mod mutate;
 mod reading;
 
 use planish_ir::{Module, print};

@@ -83,7 +83,12 @@ impl Generator {
     }
 
     pub(super) fn conditional(&mut self) {
-        let (test, join) = (self.condition(), self.new_join());
+        let test = self.condition();
+        self.conditional_on(test);
+    }
+
+    pub(super) fn conditional_on(&mut self, test: Id) {
+        let join = self.new_join();
         let mut arms = [self.new_block(&[]), if self.chance(50) { join } else { self.new_block(&[]) }];
         self.rng.shuffle(&mut arms);
         self.branch(test, (arms[0], &[]), (arms[1], &[]));

@@ -30,7 +30,8 @@ impl Generator {
     pub(super) fn counted_loop(&mut self) {
         let ty = if self.chance(40) { Ty::I64 } else { self.int_type() };
         let (start, step, predicate, bound) = self.loop_bounds(ty);
-        let mut types = vec![ty];
+        // The second phi is true only in the first iteration.
+        let mut types = vec![ty, Ty::BOOL];
         types.extend(self.some_types());
         let (header, latch, exit) = (self.new_block(&types), self.new_join(), self.new_join());
         let tests_first = self.chance(50);
@@ -38,8 +39,8 @@ impl Generator {
             let test = self.compare(predicate, start, bound);
             self.go_on_if(test, true, exit);
         }
-        let mut initial = vec![start];
-        for &ty in &types[1..] {
+        let mut initial = vec![start, self.number(Ty::BOOL, 1)];
+        for &ty in &types[2..] {
             initial.push(if ty == Ty::PTR { self.shared_address(ARRAY_SIZE / 2) } else { self.value(ty) });
         }
         self.jump(header, &initial);
@@ -50,15 +51,25 @@ impl Generator {
             let test = self.compare(predicate, phis[0], bound);
             self.go_on_if(test, true, exit);
         }
-        if self.chance(70) {
-            self.update();
+        match self.rng.u32(..10) {
+            0..2 if let Some(accessor) = self.accessor => {
+                let size = self.choose(&[4, 8]);
+                let pointers = [self.address(size), self.address(size)];
+                self.emit(Op::Call(accessor), Ty::VOID, &pointers);
+            }
+            2 => self.in_alias_scope(Self::update),
+            0..8 => self.update(),
+            _ => {}
+        }
+        if self.chance(25) {
+            self.conditional_on(phis[1]);
         }
         self.region(5, &[latch, exit]);
         self.jump(latch, &[]);
         self.enter(latch);
 
-        let mut next = vec![self.with_number(Binary::Add, phis[0], step)];
-        next.extend(phis[1..].iter().map(|&phi| self.advance(phi)));
+        let mut next = vec![self.with_number(Binary::Add, phis[0], step), self.number(Ty::BOOL, 0)];
+        next.extend(phis[2..].iter().map(|&phi| self.advance(phi)));
         if tests_first {
             self.jump(header, &next);
         } else {
@@ -101,15 +112,26 @@ impl Generator {
         self.go_on_if(test, true, exit);
         let [target, source] =
             if by_pointer { [to_now, from_now] } else { [to, from].map(|base| element(self, base, index)) };
-        let loaded = self.emit(Op::Load(Tag::Int), ty, &[source]);
-        let stored = match self.rng.u32(..4) {
-            0 => filler,
-            1 => loaded,
-            _ => self.combine(loaded),
+        let transfer = |this: &mut Self| {
+            let loaded = this.emit(Op::Load(Tag::Int), ty, &[source]);
+            let stored = match this.rng.u32(..4) {
+                0 => filler,
+                1 => loaded,
+                _ => this.combine(loaded),
+            };
+            if this.chance(85) {
+                this.emit(Op::Store(Tag::Int), Ty::VOID, &[stored, target]);
+            }
+            stored
         };
-        if self.chance(85) {
-            self.emit(Op::Store(Tag::Int), Ty::VOID, &[stored, target]);
-        }
+        let stored = match self.rng.u32(..4) {
+            0 if let Some(accessor) = self.accessor => {
+                self.emit(Op::Call(accessor), Ty::VOID, &[target, source]);
+                filler
+            }
+            1 => self.in_alias_scope(transfer),
+            _ => transfer(self),
+        };
         let total = if self.chance(40) { self.binary(Binary::Add, total, stored) } else { total };
         let step = self.number(index_ty, if goes_down { u128::MAX } else { 1 });
         let next = [

@@ -232,6 +232,108 @@ impl Generator {
         self.store_at(new, target);
     }
 
+    /// Makes a load or a store atomic now and then, and puts it inside or outside the current alias scope.
+    pub(super) fn annotate_access(&mut self, id: Id) {
+        let node = &self.program.nodes[id];
+        let accessed = match node.op {
+            Op::Load(_) => node.ty,
+            Op::Store(_) => self.ty(node.operands[0]),
+            _ => return,
+        };
+        if accessed.can_be_atomic() && self.chance(4) {
+            self.program.nodes[id].promises |= Promises::ATOMIC;
+        }
+        if let Some(declaration) = self.alias_scope {
+            self.program.nodes[id].promises |= Promises::SCOPED;
+            self.program.nodes[id].alias_scope = Some(ScopeUse { declaration, is_inside: self.rng.bool() });
+        }
+    }
+
+    /// Generates `body` in a new alias scope, as the inliner leaves a callee that had a `noalias` parameter.
+    pub(super) fn in_alias_scope<T>(&mut self, body: impl FnOnce(&mut Self) -> T) -> T {
+        let declaration = self.emit(Op::DeclareScope, Ty::VOID, &[]);
+        let outer = self.alias_scope.replace(declaration);
+        let result = body(self);
+        self.alias_scope = outer;
+        result
+    }
+
+    pub(super) fn declare_scope(&mut self) {
+        self.in_alias_scope(|this| {
+            this.update();
+            this.statements(4);
+        });
+    }
+
+    /// A fence, an `atomicrmw` or a `cmpxchg`.
+    pub(super) fn atomic(&mut self) {
+        if self.chance(25) {
+            self.emit(Op::Fence, Ty::VOID, &[]);
+            return;
+        }
+        let ty = Ty::int(self.choose(&[8, 16, 32, 64]));
+        let (pointer, value) = (self.address(ty.size()), self.value(ty));
+        if self.chance(30) {
+            let expected = if self.chance(50) { self.emit(Op::Load(Tag::Int), ty, &[pointer]) } else { self.value(ty) };
+            self.emit(Op::CompareExchange, ty, &[pointer, expected, value]);
+        } else {
+            let op =
+                self.chance(80).then(|| self.choose(&[Binary::Add, Binary::Sub, Binary::And, Binary::Or, Binary::Xor]));
+            self.emit(Op::AtomicUpdate(op), ty, &[pointer, value]);
+        }
+    }
+
+    /// A slot that is written as some types, perhaps with poison in places, then perhaps copied, and read as others.
+    pub(super) fn union(&mut self) {
+        let copier = self.copier.filter(|_| self.chance(70));
+        let size = copier.map_or_else(|| self.choose(&[2, 4, 8, RECORD_SIZE, RECORD_SIZE]), |(_, size)| size);
+        let mut slot = self.slot(size, false);
+        let whole = self.member_type(size, true);
+        let value = self.partly_poison(whole);
+        self.store_at(value, slot);
+        for _ in 0..self.rng.u32(..3) {
+            let (ty, pointer) = self.member(slot, size);
+            let value = if self.chance(30) { self.poison(ty) } else { self.partly_poison(ty) };
+            self.store_at(value, pointer);
+        }
+        if copier.is_some() || self.chance(50) {
+            let copy = self.slot(size, false);
+            match copier {
+                Some((function, _)) => _ = self.emit(Op::Call(function), Ty::VOID, &[copy, slot]),
+                None => self.copy(copy, slot, size),
+            }
+            slot = copy;
+        }
+        for _ in 0..self.rng.u32(1..3) {
+            let (ty, pointer) = self.member(slot, size);
+            let mut value = self.emit(Op::Load(Tag::Int), ty, &[pointer]);
+            if ty.lanes > 1 {
+                let lane = self.rng.usize(..ty.lanes);
+                value = self.emit(Op::Extract(lane), ty.with_lanes(1), &[value]);
+            }
+            self.observe(value);
+        }
+    }
+
+    /// The type and the address of some part of a union.
+    fn member(&mut self, union: Id, size: u64) -> (Ty, Id) {
+        let ty = self.member_type(size, false);
+        let unit = ty.with_lanes(1).size();
+        let offset = unit * self.rng.u64(..=(size - ty.size()) / unit);
+        (ty, self.at(union, offset))
+    }
+
+    /// An integer or a vector of `size` bytes, or of at most so many.
+    fn member_type(&mut self, size: u64, is_whole: bool) -> Ty {
+        let element = Ty::int(8 << self.rng.u32(..=size.ilog2().min(3)));
+        let most = (size / element.size()) as usize;
+        match is_whole {
+            true => element.with_lanes(most),
+            false if self.chance(50) => element,
+            false => element.with_lanes(self.rng.usize(1..=most.min(4))),
+        }
+    }
+
     fn length(&mut self, most: u64) -> Id {
         if self.chance(12) { self.small(Ty::I64, most.into()) } else { self.number(Ty::I64, most.into()) }
     }

@@ -30,9 +30,12 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (3, Generator::derive_pointer),
     (3, Generator::new_object),
     (4, Generator::transfer),
+    (2, Generator::atomic),
+    (2, Generator::union),
     (6, Generator::call),
     (1, Generator::throw),
     (2, Generator::scoped_slot),
+    (2, Generator::declare_scope),
     (7, Generator::conditional),
     (2, Generator::switch),
     (3, Generator::leave_early),
@@ -41,7 +44,7 @@ const STATEMENTS: &[(u32, Statement)] = &[
     (1, Generator::tangle),
     (2, Generator::try_block),
 ];
-const STRAIGHT_STATEMENTS: usize = 12;
+const STRAIGHT_STATEMENTS: usize = 14;
 
 /// The program for `seed`: free of undefined behaviour, with its expected output.
 pub fn generate(seed: u64) -> Program {
@@ -83,6 +86,12 @@ struct Generator {
     exits: Vec<usize>,
     /// The landing pad that calls unwind to.
     handler: Option<usize>,
+    /// The declaration of the alias scope that loads and stores make claims about.
+    alias_scope: Option<Id>,
+    /// The function that [`Self::accessor`] made.
+    accessor: Option<usize>,
+    /// The function that [`Self::copier`] made, and how many bytes it copies.
+    copier: Option<(usize, u64)>,
     /// How many more statements the function may have.
     budget: u32,
     depth: u32,
@@ -108,6 +117,9 @@ impl Generator {
             entry_scopes: Vec::new(),
             exits: Vec::new(),
             handler: None,
+            alias_scope: None,
+            accessor: None,
+            copier: None,
             budget: 0,
             depth: 0,
             rng,
@@ -116,6 +128,12 @@ impl Generator {
 
     fn program(mut self) -> Program {
         let globals = self.globals();
+        if self.chance(40) {
+            self.accessor();
+        }
+        if self.chance(30) {
+            self.copier();
+        }
         for _ in 0..self.rng.usize(..4) {
             self.helper(&globals);
         }
@@ -151,6 +169,33 @@ impl Generator {
         if self.chance(15) {
             self.recurse(number);
         }
+        self.leave();
+        self.function().nodes.end = self.program.nodes.len();
+    }
+
+    /// A small function that touches only what its two `noalias` parameters point to. Loops call it on their elements.
+    fn accessor(&mut self) {
+        self.accessor = Some(self.program.functions.len());
+        self.begin(&[], "internal", "", Ty::VOID);
+        let [to, from] = [(); 2].map(|()| self.param(Ty::PTR, Passing::Plain));
+        for param in [to, from] {
+            self.program.nodes[param].promises |= Promises::NOALIAS;
+        }
+        let ty = Ty::int(self.choose(&[8, 16, 32, 32, 64]));
+        let loaded = self.emit(Op::Load(Tag::Int), ty, &[from]);
+        let stored = self.combine(loaded);
+        self.emit(Op::Store(Tag::Int), Ty::VOID, &[stored, to]);
+        self.leave();
+        self.function().nodes.end = self.program.nodes.len();
+    }
+
+    /// A function that copies a few bytes, and is optimized before it is known what they hold.
+    fn copier(&mut self) {
+        let size = self.choose(&[2, 4, 8]);
+        self.copier = Some((self.program.functions.len(), size));
+        self.begin(&[], "internal", "", Ty::VOID);
+        let [to, from] = [(); 2].map(|()| self.param(Ty::PTR, Passing::Plain));
+        self.copy(to, from, size);
         self.leave();
         self.function().nodes.end = self.program.nodes.len();
     }
@@ -245,7 +290,7 @@ impl Generator {
     fn node(&mut self, op: Op, ty: Ty, operands: &[Id], possible: Promises) -> Id {
         let promises = possible.iter().filter(|_| self.chance(self.promise_percent)).collect();
         operands.iter().for_each(|&operand| self.notes[operand].is_used = true);
-        self.program.nodes.push(Node { op, ty, operands: operands.to_vec(), promises });
+        self.program.nodes.push(Node { op, ty, operands: operands.to_vec(), promises, alias_scope: None });
         self.notes.push(Note { room: RECORD_SIZE, ..Note::default() });
         self.notes.len() - 1
     }
@@ -254,6 +299,7 @@ impl Generator {
     fn emit(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
         let possible = values::possible_promises(&op, ty, operands.first().map(|&first| self.ty(first)));
         let (id, block) = (self.node(op, ty, operands, possible), self.block);
+        self.annotate_access(id);
         self.function().blocks[block].insts.push(id);
         self.scope.extend((ty != Ty::VOID).then_some(id));
         id

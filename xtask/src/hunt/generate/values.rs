@@ -110,6 +110,25 @@ impl Generator {
         }
     }
 
+    pub(super) fn poison(&mut self, ty: Ty) -> Id {
+        self.node(Op::Unspecified("poison"), ty, &[], Promises::empty())
+    }
+
+    /// Any scalar, or a vector of which some lanes are poison.
+    pub(super) fn partly_poison(&mut self, ty: Ty) -> Id {
+        if ty.lanes == 1 {
+            return self.value(ty);
+        }
+        let (mut vector, left_out) = (self.poison(ty), self.rng.usize(..ty.lanes));
+        for lane in (0..ty.lanes).filter(|&lane| lane != left_out) {
+            if self.chance(85) {
+                let element = self.value(ty.with_lanes(1));
+                vector = self.emit(Op::Insert(lane), ty, &[vector, element]);
+            }
+        }
+        vector
+    }
+
     /// Makes something of type `to` from a number or a vector.
     pub(super) fn convert(&mut self, value: Id, to: Ty) -> Id {
         let from = self.ty(value);
@@ -259,7 +278,7 @@ impl Generator {
     pub(super) fn vector_expression(&mut self) {
         let ty = self.vector;
         let (first, second) = (self.variable(ty), self.value(ty));
-        match self.rng.u32(..4) {
+        match self.rng.u32(..5) {
             0 => {
                 let lanes = (0..ty.lanes).map(|_| self.rng.usize(..2 * ty.lanes)).collect();
                 self.emit(Op::Shuffle(lanes), ty, &[first, second])
@@ -268,6 +287,7 @@ impl Generator {
                 let (lane, element) = (self.rng.usize(..ty.lanes), self.value(ty.with_lanes(1)));
                 self.emit(Op::Insert(lane), ty, &[second, element])
             }
+            2 => self.partly_poison(ty),
             _ => self.operation(ty),
         };
     }
@@ -296,7 +316,7 @@ impl Generator {
         self.emit(Op::Assume, Ty::VOID, &[test]);
     }
 
-    fn observe(&mut self, value: Id) {
+    pub(super) fn observe(&mut self, value: Id) {
         let start = self.scope.len();
         let number =
             if self.ty(value) == Ty::PTR { self.emit(Op::Load(Tag::Long), Ty::int(8), &[value]) } else { value };

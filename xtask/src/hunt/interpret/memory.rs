@@ -1,5 +1,7 @@
-//! Memory, with everything that can make an access undefined: bounds, lifetimes, alignment, `!tbaa` and `noalias`.
+//! Memory, with everything that can make an access undefined: bounds, lifetimes, alignment, `!tbaa`,
+//! `noalias` and alias scopes.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::{Fix, Lane, Machine, Poison, Value};
@@ -41,12 +43,30 @@ pub struct Sealed {
 }
 
 /// A `noalias` argument of one call.
-pub struct Exclusive {
+pub struct NoaliasArgument {
     param: Id,
     /// The argument as the caller had it.
     pointer: Lane,
-    /// For each byte, how it was used by other pointers and through this one: 1 is read and 2 is written.
-    uses: Vec<[u8; 2]>,
+    uses: Vec<ByteUses>,
+}
+
+/// The accesses since one run of a scope's declaration, by object and offset.
+pub type ScopeInstance = HashMap<(usize, u128), ByteUses>;
+
+/// How a byte was used outside a scope and inside it, or by other pointers and through a `noalias` one.
+#[derive(Clone, Copy, Default)]
+pub struct ByteUses {
+    is_accessed: [bool; 2],
+    is_written: bool,
+}
+
+impl ByteUses {
+    /// Adds an access. Returns whether the two sides are still independent.
+    fn record(&mut self, is_inside: bool, writes: bool) -> bool {
+        self.is_accessed[usize::from(is_inside)] = true;
+        self.is_written |= writes;
+        !(self.is_written && self.is_accessed == [true; 2])
+    }
 }
 
 impl Machine<'_> {
@@ -92,10 +112,14 @@ impl Machine<'_> {
     }
 
     /// Starts to watch the accesses to the object of a `noalias` argument, and returns the callee's pointer.
-    pub(super) fn make_exclusive(&mut self, param: Id, pointer: Lane) -> Lane {
-        self.active_exclusives.push(self.exclusives.len());
-        self.exclusives.push(Exclusive { param, pointer, uses: vec![[0; 2]; self.size_of(pointer) as usize] });
-        Lane { based_on: Some(self.exclusives.len() - 1), ..pointer }
+    pub(super) fn track_noalias(&mut self, param: Id, pointer: Lane) -> Lane {
+        self.active_noalias.push(self.noalias_arguments.len());
+        self.noalias_arguments.push(NoaliasArgument {
+            param,
+            pointer,
+            uses: vec![ByteUses::default(); self.size_of(pointer) as usize],
+        });
+        Lane { based_on: Some(self.noalias_arguments.len() - 1), ..pointer }
     }
 
     /// The bytes that `id` accesses, or `None` if it must not.
@@ -106,25 +130,33 @@ impl Machine<'_> {
             return None;
         }
         let range = pointer.bits as usize..pointer.bits as usize + size as usize;
-        for &active in &self.active_exclusives {
-            let mut bases = std::iter::successors(pointer.based_on, |&base| self.exclusives[base].pointer.based_on);
+        for &active in &self.active_noalias {
+            let mut bases =
+                std::iter::successors(pointer.based_on, |&base| self.noalias_arguments[base].pointer.based_on);
             let is_based = bases.any(|base| base == active);
-            let exclusive = &mut self.exclusives[active];
-            if exclusive.pointer.object == pointer.object {
-                let uses = &mut exclusive.uses[range.clone()];
-                uses.iter_mut().for_each(|byte| byte[usize::from(is_based)] |= 1 << u8::from(writes));
-                if uses.iter().any(|&[other, own]| other != 0 && own != 0 && other | own > 1) {
-                    self.fixes.push(Fix::Withdraw(exclusive.param, Promises::NOALIAS));
-                }
+            let argument = &mut self.noalias_arguments[active];
+            if argument.pointer.object == pointer.object
+                && !argument.uses[range.clone()].iter_mut().all(|byte| byte.record(is_based, writes))
+            {
+                self.fixes.push(Fix::Withdraw(argument.param, Promises::NOALIAS));
             }
         }
         Some(range)
+    }
+
+    /// Holds the load or store `id` to its claim about an `instance` of a scope.
+    pub(super) fn check_scope(&mut self, id: Id, instance: usize, is_inside: bool, pointer: Lane, size: u64) {
+        let (uses, writes) = (&mut self.scopes[instance], matches!(self.program.nodes[id].op, Op::Store(_)));
+        let holds = (pointer.bits..pointer.bits + u128::from(size))
+            .all(|offset| uses.entry((pointer.object, offset)).or_default().record(is_inside, writes));
+        self.insist(id, Promises::SCOPED, holds);
     }
 
     /// Like [`Self::access`], for a `load` or `store` with its alignment and tag.
     fn typed_access(&mut self, id: Id, pointer: Lane, ty: Ty, tag: Tag, writes: bool) -> Option<Range<usize>> {
         let range = self.access(id, pointer, ty.size(), writes)?;
         self.insist(id, Promises::ALIGNED, self.is_aligned(pointer, ty.align()));
+        self.insist(id, Promises::ATOMIC, self.is_aligned(pointer, ty.align()));
         if self.program.nodes[id].promises.contains(Promises::TBAA) {
             let foreign: u8 =
                 Tag::ALL.iter().filter(|other| !tag.may_alias(**other)).map(|&other| 1 << other as u8).sum();

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::program::*;
 use arithmetic::Outcome;
-use memory::{Exclusive, Object, Sealed, Storage};
+use memory::{NoaliasArgument, Object, ScopeInstance, Sealed, Storage};
 
 const MAX_STEPS: u32 = 30_000;
 const MAX_CALL_DEPTH: u32 = 32;
@@ -94,8 +94,9 @@ struct Machine<'a> {
     program: &'a Program,
     objects: Vec<Object>,
     sealed: Vec<Sealed>,
-    exclusives: Vec<Exclusive>,
-    active_exclusives: Vec<usize>,
+    noalias_arguments: Vec<NoaliasArgument>,
+    active_noalias: Vec<usize>,
+    scopes: Vec<ScopeInstance>,
     causes: Vec<Cause>,
     fixes: Vec<Fix>,
     checksum: u64,
@@ -105,8 +106,20 @@ struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     fn new(program: &'a Program) -> Self {
-        let (objects, sealed, exclusives, active_exclusives, causes, fixes) = Default::default();
-        Self { program, objects, sealed, exclusives, active_exclusives, causes, fixes, checksum: 0, steps: 0, depth: 0 }
+        let (objects, sealed, noalias_arguments, active_noalias, scopes, causes, fixes) = Default::default();
+        Self {
+            program,
+            objects,
+            sealed,
+            noalias_arguments,
+            active_noalias,
+            scopes,
+            causes,
+            fixes,
+            checksum: 0,
+            steps: 0,
+            depth: 0,
+        }
     }
 
     /// Does what `runtime.cpp` does.
@@ -206,7 +219,7 @@ impl<'a> Machine<'a> {
         let function = &self.program.functions[callee];
         let values = vec![Value::new(); function.nodes.len()];
         let mut frame = Frame { first: function.nodes.start, values, slots: Vec::new() };
-        let outer_exclusives = self.active_exclusives.len();
+        let outer_noalias = self.active_noalias.len();
         for (index, (&param, mut arg)) in function.params.iter().zip(args).enumerate() {
             arg[0] = self.pass(&mut frame, (site, index), param, arg[0]);
             frame.values[param - frame.first] = arg;
@@ -214,7 +227,7 @@ impl<'a> Machine<'a> {
         self.depth += 1;
         let result = if self.depth > MAX_CALL_DEPTH { Err(Abort::GaveUp) } else { self.body(function, &mut frame) };
         self.depth -= 1;
-        self.active_exclusives.truncate(outer_exclusives);
+        self.active_noalias.truncate(outer_noalias);
         frame.slots.into_iter().for_each(|slot| self.objects[slot.object].is_alive = false);
         result
     }
@@ -239,7 +252,7 @@ impl<'a> Machine<'a> {
         let arg = self.check_facts(param, arg);
         let stays_valid = self.holds(arg, RECORD_SIZE) && self.storage(arg) != Storage::Heap && arg.poison.is_none();
         self.insist(param, Promises::DEREFERENCEABLE, stays_valid);
-        if node.promises.contains(Promises::NOALIAS) { self.make_exclusive(param, arg) } else { arg }
+        if node.promises.contains(Promises::NOALIAS) { self.track_noalias(param, arg) } else { arg }
     }
 
     fn body(&mut self, function: &Function, frame: &mut Frame) -> Result<Value, Abort> {
@@ -277,10 +290,23 @@ impl<'a> Machine<'a> {
     }
 
     fn step(&mut self, frame: &mut Frame, id: Id) -> Result<(), Abort> {
-        let Node { op, ty, operands, .. } = &self.program.nodes[id];
+        let Node { op, ty, operands, promises, alias_scope } = &self.program.nodes[id];
         let args: Vec<Value> = operands.iter().map(|&operand| self.value(frame, operand)).collect();
         let arg = |index: usize| args[index][0];
+        if let Some(ScopeUse { declaration, is_inside }) = alias_scope.filter(|_| promises.contains(Promises::SCOPED)) {
+            let instance = frame.values[declaration - frame.first][0].bits as usize;
+            let (pointer, accessed) = match op {
+                Op::Store(_) => (arg(1), self.program.nodes[operands[0]].ty),
+                _ => (arg(0), *ty),
+            };
+            self.check_scope(id, instance, is_inside, pointer, accessed.size());
+        }
         frame.values[id - frame.first] = match *op {
+            Op::DeclareScope => {
+                self.scopes.push(ScopeInstance::default());
+                smallvec![Lane::of(self.scopes.len() as u128 - 1)]
+            }
+            Op::AtomicUpdate(_) | Op::CompareExchange => smallvec![self.atomic_update(id, &args)],
             Op::Call(callee) => self.call(id, callee, args)?,
             Op::ThrowIf if self.require(arg(0)) != 0 => return Err(Abort::Thrown),
             Op::Load(tag) => self.load(id, arg(0), tag),
@@ -299,6 +325,25 @@ impl<'a> Machine<'a> {
             _ => (0..ty.lanes).map(|lane| self.compute(id, &args, lane)).collect(),
         };
         Ok(())
+    }
+
+    /// Runs an `atomicrmw` or a `cmpxchg`, and returns the old value.
+    fn atomic_update(&mut self, id: Id, args: &[Value]) -> Lane {
+        let (node, pointer, operand) = (&self.program.nodes[id], args[0][0], args[1][0]);
+        if !self.is_aligned(pointer, node.ty.align()) {
+            self.fixes.push(Fix::Erase(id));
+        }
+        let old = self.load(id, pointer, Tag::Int)[0];
+        let new = match node.op {
+            Op::AtomicUpdate(Some(op)) => {
+                self.result(id, arithmetic::binary(op, node.ty.width(), old.bits, operand.bits), &[old, operand])
+            }
+            Op::AtomicUpdate(None) => operand,
+            _ if self.require(old) == self.require(operand) => args[2][0],
+            _ => old,
+        };
+        self.store(id, node.ty, &[new], pointer, Tag::Int);
+        old
     }
 
     /// Runs an instruction that has no result.

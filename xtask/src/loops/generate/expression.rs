@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::generate::Generator;
+use super::Generator;
 
 /// A type of `harness.h`.
 #[derive(Clone, Copy, PartialEq)]
@@ -60,6 +60,10 @@ impl Term {
         Self { bits, ..self }
     }
 
+    pub(super) fn renamed(self, text: String) -> Self {
+        Self { text, ..self }
+    }
+
     pub(super) fn to(&self, ty: Type) -> Self {
         match (self.ty, ty) {
             _ if self.ty == ty => self.clone(),
@@ -101,7 +105,7 @@ impl Generator {
             1 => format!("({} & {})", self.integer(0), self.pick(&[1, 2, 3])),
             2 if self.chance(30) => "(p & 1)".into(),
             _ => {
-                let left = self.element();
+                let left = self.load();
                 format!("({left} {relation} {})", self.value(left.ty, depth.saturating_sub(1)))
             }
         }
@@ -109,7 +113,7 @@ impl Generator {
 
     fn leaf(&mut self) -> Term {
         match self.rng.u32(..10) {
-            0..6 => self.element(),
+            0..6 => self.load(),
             6 => Term::new("q", Unsigned(64)).to(self.integer_type()),
             _ => self.variable(),
         }
@@ -125,6 +129,9 @@ impl Generator {
             true => Term::new(self.pick(&["1", "2", "3", "7", "10", "77", "128", "255", "(-5)"]), Signed(32)).within(8),
             false => self.integer(depth),
         };
+        if self.features.unions && self.chance(40) {
+            return self.through_union(&a, &b);
+        }
         let widest = a.bits.max(b.bits);
         let binary = |operator: &str, bits: u32| {
             let (a, b, ty) = promoted(&a, &b, bits);
@@ -161,6 +168,32 @@ impl Generator {
             }
             _ => no_larger(format!("({} ? {x} : {y})", self.condition(depth))),
         }
+    }
+
+    /// Writes a union through one member, perhaps only in part, copies it, and reads what was written through another.
+    fn through_union(&mut self, a: &Term, b: &Term) -> Term {
+        let (width, count) = self.pick(&[(8, 2), (8, 4), (8, 8), (16, 2), (16, 4), (32, 2)]);
+        let (part, whole, lane) = (Unsigned(width), Unsigned(width * count), self.rng.u32(..count));
+        let (first, second) = (a.to(part), b.to(part));
+        let index = if self.chance(20) { format!("p % {count}") } else { lane.to_string() };
+        let (write, read) = match self.rng.u32(..4) {
+            0 => (format!("u.whole = {}; u.parts[{index}] = {second};", a.to(whole)), Term::new("v.whole", whole)),
+            1 => (format!("u.parts[{index}] = {first};"), Term::new(format!("v.parts[{index}]"), part)),
+            _ => {
+                // A lane whose index is -1 is poison.
+                let source = |other| if other == lane { 0 } else { self.pick(&[-1, -1, count as i32]) };
+                let mask: String = (0..count).map(source).map(|source| format!(", {source}")).collect();
+                let write =
+                    format!("u.lanes = __builtin_shufflevector((vector){{{first}}}, (vector){{{second}}}{mask});");
+                (write, Term::new(format!("v.parts[{lane}]"), part))
+            }
+        };
+        let copy = self.pick(&["v = u;", "__builtin_memcpy(&v, &u, sizeof v);"]);
+        let text = format!(
+            "({{ typedef {part} vector __attribute__((vector_size(sizeof({whole})))); \
+             union {{ {whole} whole; {part} parts[{count}]; vector lanes; }} u, v; {write} {copy} {read}; }})"
+        );
+        Term::new(text, read.ty)
     }
 
     fn float(&mut self, ty: Type, depth: u32) -> Term {
