@@ -18,6 +18,7 @@ mod loops;
 mod native;
 mod process;
 mod prove;
+mod suites;
 mod tool;
 
 use std::path::Path;
@@ -39,6 +40,8 @@ enum Task {
     Hunt(hunt::Args),
     /// Check that random loops give the same results after optimization, on x86-64 and AArch64
     Loops(loops::Args),
+    /// Build GCC's execution tests with planish-cc, and run them
+    Suites(suites::Args),
     /// Run random Objective-C programs on a runtime that counts calls and catches dead objects
     Arc(arc::Args),
     /// Measure Planish beside opt-22 on the corpus
@@ -62,6 +65,7 @@ fn main() -> Result<()> {
         Task::Csmith(args) => csmith::run(&args),
         Task::Hunt(args) => hunt::run(&args),
         Task::Loops(args) => loops::run(&args),
+        Task::Suites(args) => suites::run(&args),
         Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),
         Task::Damage(args) => damage::run(&args),
