@@ -62,3 +62,21 @@ define i8 @copied_lanes(<4 x i8> %lanes) {
   %first = load i8, ptr %b
   ret i8 %first
 }
+
+declare void @use(i16)
+
+; A word that is taken apart and put together again is still moved whole.
+; CHECK-LABEL: @rejoined(
+; CHECK: [[WORD:%.*]] = freeze i32
+; CHECK-NOT: = or
+; CHECK: store i32 [[WORD]], ptr %to
+define void @rejoined(ptr %to, ptr %from) {
+  %slot = alloca [2 x i16]
+  %word = load i32, ptr %from
+  store i32 %word, ptr %slot
+  %first = load i16, ptr %slot
+  call void @use(i16 %first)
+  %again = load i32, ptr %slot
+  store i32 %again, ptr %to
+  ret void
+}

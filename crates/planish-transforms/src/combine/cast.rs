@@ -1,4 +1,4 @@
-//! Conversions, narrowing what is truncated, and `freeze`.
+//! Conversions, and narrowing what is truncated.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, CastOp, Const, Flags, Inst, Int, Op, Type, Value};
@@ -137,19 +137,5 @@ impl Combiner<'_> {
             }
         }
         self.before(inst, |this| this.make(op, Flags::empty(), ty, &operands))
-    }
-
-    /// Freezes the one doubtful operand of an operation instead of its result, so that its users can see it.
-    pub(super) fn freeze(&mut self, inst: Inst) -> Option<Value> {
-        let (inner, op) = self.sole_definition(self.body.operand(inst, 0))?;
-        let is_total = match op {
-            Op::Binary(op) => !op.is_float() && !op.is_shift() && !op.is_division(),
-            _ => matches!(op, Op::ICmp(_)),
-        };
-        is_total.then_some(())?;
-        let [a, b] = self.body.first_operands(inner);
-        self.body.int(b)?;
-        let frozen = self.make(Op::Freeze, Flags::empty(), self.body.ty(a), &[a]);
-        Some(self.make(op, Flags::empty(), self.body.ty(inst), &[frozen, b]))
     }
 }

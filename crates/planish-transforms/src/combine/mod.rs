@@ -16,6 +16,7 @@ mod decided;
 mod demanded;
 mod flags;
 mod float;
+mod freeze;
 mod library;
 mod logic;
 mod matcher;

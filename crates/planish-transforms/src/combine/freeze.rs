@@ -1,0 +1,53 @@
+//! Moving `freeze` toward the value that may be poison.
+
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, CastOp, Flags, Inst, Op, Value};
+
+use super::Combiner;
+
+impl Combiner<'_> {
+    pub(super) fn freeze(&mut self, inst: Inst) -> Option<Value> {
+        self.freeze_operand(inst).or_else(|| self.freeze_loaded_word(inst))
+    }
+
+    /// Freezes a loaded word rather than a field cut from it, so that fields which are joined again give the word.
+    fn freeze_loaded_word(&mut self, inst: Inst) -> Option<Value> {
+        let (field, Op::Cast(CastOp::Trunc)) = self.body.definition(self.body.operand(inst, 0))? else { return None };
+        let (source, ty) = (self.body.operand(field, 0), self.body.ty(field));
+        let (word, shift) = match self.body.with_constant(source, BinOp::LShr, Flags::empty()) {
+            Some((word, shift)) => (word, shift.to_u64()?),
+            None => (source, 0),
+        };
+        let (load, Op::Load(_)) = self.body.definition(word)? else { return None };
+        if shift >= self.width(word)?.into() || self.has_one_use(load) {
+            return None;
+        }
+
+        // All the fields must share one `freeze`.
+        let (next, wide) = (self.body.next_inst(load)?, self.body.ty(word));
+        let frozen = match self.body.operands_of(next.into(), Op::Freeze, Flags::empty()) {
+            Some([operand]) if operand == word => next.into(),
+            _ => self.before(next, |this| this.make(Op::Freeze, Flags::empty(), wide, &[word])),
+        };
+        let frozen_field = self.before(field, |this| {
+            let shifted = this.make_binary(BinOp::LShr, Flags::empty(), frozen, this.int(wide, shift as i64));
+            this.make_cast(CastOp::Trunc, shifted, ty)
+        });
+        self.replace(field, frozen_field);
+        Some(frozen_field)
+    }
+
+    /// Freezes the one doubtful operand of an operation instead of its result, so that its users can see it.
+    fn freeze_operand(&mut self, inst: Inst) -> Option<Value> {
+        let (inner, op) = self.sole_definition(self.body.operand(inst, 0))?;
+        let is_total = match op {
+            Op::Binary(op) => !op.is_float() && !op.is_shift() && !op.is_division(),
+            _ => matches!(op, Op::ICmp(_)),
+        };
+        is_total.then_some(())?;
+        let [a, b] = self.body.first_operands(inner);
+        self.body.int(b)?;
+        let frozen = self.make(Op::Freeze, Flags::empty(), self.body.ty(a), &[a]);
+        Some(self.make(op, Flags::empty(), self.body.ty(inst), &[frozen, b]))
+    }
+}
