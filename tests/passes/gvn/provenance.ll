@@ -32,3 +32,18 @@ define void @handed_on(ptr %pointer, ptr %other, ptr %out) {
   call void @use(ptr %pointer, i1 %same)
   ret void
 }
+
+; CHECK-LABEL: @by_way_of_an_integer(
+; CHECK: add {{.*}}i64 {{%address, %bias|%bias, %address}}
+define i32 @by_way_of_an_integer(ptr %pointer, i64 %bias) {
+  %address = ptrtoint ptr %pointer to i64
+  %zero = icmp eq i64 %address, 0
+  br i1 %zero, label %read, label %other
+read:
+  %sum = add i64 %address, %bias
+  %back = inttoptr i64 %sum to ptr
+  %value = load i32, ptr %back
+  ret i32 %value
+other:
+  ret i32 1
+}

@@ -87,13 +87,18 @@ impl Conditions {
         if self.scope.start >= self.horizon || body.op(inst).is_phi() {
             return;
         }
-        // A pointer that equals null keeps its provenance, and an offset may bring it back into its object.
         let ignores_provenance = matches!(body.op(inst), Op::ICmp(_) | Op::Cast(CastOp::PtrToAddr));
         for index in 0..body.operands(inst).len() {
             let operand = body.operand(inst, index);
-            if let Some(constant) = self.get(operand).filter(|_| ignores_provenance || !body.ty(operand).is_ptr()) {
+            if let Some(constant) = self.get(operand).filter(|_| ignores_provenance || !has_provenance(body, operand)) {
                 body.set_operand(inst, index, constant);
             }
         }
     }
+}
+
+/// Whether `value` leads to an object that an equal constant does not. Even from null, an offset may bring a pointer
+/// back into its object; and a `ptrtoint` must stay in use for an `inttoptr` to find that object.
+fn has_provenance(body: &Body, value: Value) -> bool {
+    body.ty(value).is_ptr() || matches!(body.definition(value), Some((_, Op::Cast(CastOp::PtrToInt))))
 }
