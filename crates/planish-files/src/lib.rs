@@ -85,7 +85,8 @@ fn as_descriptor(path: &Path) -> Option<Target> {
     Some(if folder.starts_with(process) { Target::Descriptor(number) } else { Target::ForeignDescriptor })
 }
 
-/// Opening `/dev/fd/N` would lose the descriptor's position and its mode, such as that of `>>`. A duplicate shares them.
+/// Opening `/dev/fd/N` would lose the descriptor's position and its mode, such as that of `>>`. A duplicate shares
+/// them.
 #[cfg(unix)]
 fn write_to_descriptor(number: i32, fill: Fill) -> io::Result<()> {
     let duplicate = filedescriptor::FileDescriptor::dup(&number);

@@ -9,6 +9,7 @@ use crate::model::{
 /// How far apart the parts of a `storeStrong` may be.
 const MAX_DISTANCE: usize = 64;
 
+/// Folds `autorelease` into the retain that always precedes it.
 pub(super) fn retain_autorelease(body: &mut Body, emitter: &Emitter, autorelease: Inst, kind: ArcCall) -> Option<()> {
     let object = identity(body, body.operand(autorelease, 0));
     let is_result = kind == ArcCall::AutoreleaseResult;
@@ -16,11 +17,13 @@ pub(super) fn retain_autorelease(body: &mut Body, emitter: &Emitter, autorelease
         _ if object == inst => true,
         Some(ArcCall::Retain | ArcCall::RetainResult) => identity(body, body.operand(inst, 0)) == object,
         Some(ArcCall::PoolPush | ArcCall::PoolPop) => true,
-        // Fusing would take the autorelease away from the return, and so lose the handover.
+        // Fusing would take the autorelease away from the return, and so lose the handoff.
         Some(other) => is_result && !matches!(other, ArcCall::KeepAlive | ArcCall::KeepResult | ArcCall::Release),
         None => is_result && may_release(emitter.symbols, body, inst),
     })?;
-    (ArcCall::of(body, retain)? == ArcCall::Retain).then_some(())?;
+    if ArcCall::of(body, retain) != Some(ArcCall::Retain) {
+        return None;
+    }
     emitter.convert(
         body,
         retain,
@@ -35,7 +38,9 @@ pub(super) fn store_strong(body: &mut Body, emitter: &Emitter, release: Inst) ->
     let symbols = emitter.symbols;
     let (load, Op::Load(access)) = body.definition(identity(body, body.operand(release, 0)))? else { return None };
     let is_plain = access.is_simple() && body.ty(body.operand(load, 0)) == body.ty(load);
-    (is_plain && body.block_of(load) == body.block_of(release)).then_some(())?;
+    if !is_plain || body.block_of(load) != body.block_of(release) {
+        return None;
+    }
     let store = overwriting_store(symbols, body, load, release)?;
     let [new, slot] = body.first_operands(store);
     let object = identity(body, new);
@@ -74,7 +79,10 @@ fn overwriting_store(symbols: &Symbols, body: &Body, load: Inst, release: Inst) 
                 let [value, address] = body.first_operands(inst);
                 let overwrites =
                     access.is_simple() && strip_casts(body, address) == slot && body.ty(value) == body.ty(load);
-                store = Some(overwrites.then_some(inst)?);
+                if !overwrites {
+                    return None;
+                }
+                store = Some(inst);
             }
             _ if ArcCall::of(body, inst).is_some_and(|kind| kind.is_retain() || kind == ArcCall::KeepAlive) => {}
             _ if symbols.memory_access(body, inst).writes() => return None,

@@ -1,10 +1,10 @@
 //! `objc-arc-contract`: prepares ARC calls for the code generator. Nothing should optimize them afterwards.
 
 mod fuse;
-mod handover;
+mod return_value_handoff;
 mod reuse;
 
-use planish_ir::{Align, AttrKind, Body, Bundles, Inst, Op};
+use planish_ir::{Align, AttrKind, Body, Bundles, Inst, Op, Symbols, TailKind};
 use planish_pass::{FunctionCx, Registry, Setting};
 
 use crate::model::{ArcCall, Emitter, is_null, module_has_arc, set_tail};
@@ -45,7 +45,7 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
     if calls.is_empty() && with_attached.is_empty() {
         return;
     }
-    handover::finish_attached_calls(body, symbols, &with_attached, use_claim);
+    return_value_handoff::finish_attached_calls(body, symbols, &with_attached, use_claim);
     let (mut peepholes, mut stores) = (0, Vec::new());
     for &(call, kind) in &calls {
         match kind {
@@ -54,7 +54,7 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
                 peepholes += usize::from(fuse::retain_autorelease(body, &emitter, call, kind).is_some());
             }
             ArcCall::Retain | ArcCall::RetainResult | ArcCall::ClaimResult => {
-                peepholes += usize::from(handover::take_result(body, &emitter, call, kind));
+                peepholes += usize::from(return_value_handoff::accept_handoff(body, &emitter, call, kind));
             }
             ArcCall::Release => stores.extend(fuse::store_strong(body, &emitter, call)),
             // The runtime keeps no record of a weak reference to nothing.
@@ -68,21 +68,28 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
             _ => {}
         }
     }
-    // Only now: the markers have kept `storeStrong` from releasing an object too soon.
+    // The markers are erased last, since they keep `storeStrong` from releasing an object too soon.
     for &(call, kind) in &calls {
         if matches!(kind, ArcCall::KeepAlive | ArcCall::KeepResult) && body.contains(call) {
             body.erase(call);
         }
     }
-    let pins_frame = |inst| {
-        matches!(body.op(inst), Op::Alloca(_))
-            || body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice))
-    };
-    let is_by_value = || symbols.function_attrs(body.function()).find_param(symbols, AttrKind::ByVal).is_some();
-    if !stores.is_empty() && !is_by_value() && !body.all_insts().any(pins_frame) {
-        stores.iter().for_each(|&store| set_tail(body, store, Some(planish_ir::TailKind::Tail)));
+    if !stores.is_empty() && can_make_tail_calls(body, symbols) {
+        for &store in &stores {
+            set_tail(body, store, Some(TailKind::Tail));
+        }
     }
     reuse::use_results(body, cx, &calls);
     cx.count("peepholes", peepholes);
     cx.count("storeStrong calls formed", stores.len());
+}
+
+/// Whether no call can refer to the function's stack frame.
+fn can_make_tail_calls(body: &Body, symbols: &Symbols) -> bool {
+    let needs_frame = |inst| {
+        matches!(body.op(inst), Op::Alloca(_))
+            || body.call(inst).is_some_and(|call| symbols.call_has(&call, AttrKind::ReturnsTwice))
+    };
+    symbols.function_attrs(body.function()).find_param(symbols, AttrKind::ByVal).is_none()
+        && !body.all_insts().any(needs_frame)
 }

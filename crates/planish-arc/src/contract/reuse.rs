@@ -21,7 +21,9 @@ impl Copies<'_> {
         let group = self.groups.get_or_insert(pointer, self.calls.len() as u32);
         if group as usize == self.calls.len() {
             self.calls.push(SmallVec::new());
-            equivalent_phis(body, pointer).for_each(|phi| _ = self.groups.get_or_insert(phi.into(), group));
+            for phi in equivalent_phis(body, pointer) {
+                self.groups.get_or_insert(phi.into(), group);
+            }
         }
         self.groups.set(call.into(), group);
         self.calls[group as usize].push(call);
@@ -30,9 +32,9 @@ impl Copies<'_> {
     fn update(&mut self, body: &mut Body, block: Block, operand: Use) {
         let old = body.operand(operand.user, operand.index);
         let Some(calls) = self.groups.get(old).map(|group| &mut self.calls[group as usize]) else { return };
-        let is_left_behind =
+        let is_out_of_scope =
             |&call: &Inst| self.dom.is_some_and(|dom| !dom.dominates(body, body.block_of(call), block));
-        while calls.last().is_some_and(is_left_behind) {
+        while calls.last().is_some_and(is_out_of_scope) {
             calls.pop();
         }
         if let Some(&call) = calls.last().filter(|&&call| old != call) {
@@ -61,7 +63,9 @@ pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>, calls: &[(Inst, 
         return;
     }
     let mut is_source = InstMap::new(body);
-    sources.for_each(|call| is_source[call] = true);
+    for call in sources {
+        is_source[call] = true;
+    }
     let phi_inputs = phi_inputs(body);
     let (dom, entry) = ((body.block_count() > 1).then(|| cx.analysis::<DomTree>(body)), [body.entry()]);
     let mut copies =
@@ -76,11 +80,15 @@ pub(super) fn use_results(body: &mut Body, cx: &FunctionCx<'_>, calls: &[(Inst, 
                 copies.add(body, user);
             }
         }
-        phi_inputs.iter().flat_map(|inputs| &inputs[block]).for_each(|&input| copies.update(body, block, input));
+        if let Some(inputs) = &phi_inputs {
+            for &input in &inputs[block] {
+                copies.update(body, block, input);
+            }
+        }
     }
 }
 
-/// The pointers that each block gives to phis, if any does.
+/// For each block, the pointer operands of phis that come from it. `None` if there are no pointer phis.
 fn phi_inputs(body: &Body) -> Option<BlockMap<Vec<Use>>> {
     let mut inputs = None;
     for block in body.blocks() {

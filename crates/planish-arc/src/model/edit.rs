@@ -76,7 +76,7 @@ pub struct Emitter<'module> {
 }
 
 impl<'module> Emitter<'module> {
-    /// Starts with nothing worked out.
+    /// An emitter for one function. It finds the function's funclets when it first needs them.
     pub fn new(symbols: &'module Symbols) -> Self {
         Self { symbols, funclets: OnceCell::new() }
     }

@@ -29,8 +29,8 @@ fn synchronizes(op: Op) -> bool {
     matches!(op, Op::Fence(..)) || op.access().is_some_and(|access| access.ordering.is_some() && !access.is_unordered())
 }
 
-/// Whether `inst` may take one from some object's count. The `dealloc` that follows may release any other object,
-/// so there is no asking which.
+/// Whether `inst` may decrement any reference count. It is not asked for one object, since a `dealloc` may release
+/// any other.
 pub fn may_release(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
     let (op, intrinsic) = (body.op(inst), body.intrinsic(inst));
     match intrinsic.and_then(ArcCall::from_intrinsic).filter(|_| matches!(op, Op::Call(..))) {

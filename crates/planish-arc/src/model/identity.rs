@@ -22,7 +22,7 @@ pub(crate) fn cast_source(body: &Body, inst: Inst) -> Option<Value> {
     is_cast.then(|| body.operand(inst, 0)).filter(|&source| body.ty(source) == body.ty(inst))
 }
 
-/// The pointer that `inst` only passes on.
+/// The pointer that `inst` forwards, if it is a no-op cast or an ARC call that returns its argument.
 #[inline]
 pub(crate) fn copied_from(body: &Body, inst: Inst) -> Option<Value> {
     match ArcCall::of(body, inst) {

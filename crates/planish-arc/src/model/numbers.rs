@@ -1,4 +1,4 @@
-//! Numbers for some of a function's values.
+//! A dense map from values to numbers.
 
 use planish_ir::{Body, Value};
 use rustc_hash::FxHashMap;

@@ -1,7 +1,7 @@
-//! Whose count a pointer may be relying on.
+//! Provenance analysis: which objects a pointer may be derived from.
 //!
-//! This is not alias analysis. Two arguments may well be one object, but under ARC's rules each is kept alive on its
-//! own account, so using one does not need a retain that was made through the other.
+//! This is not alias analysis. Two arguments may be the same object, but ARC keeps each alive separately, so a use of
+//! one does not depend on a retain of the other.
 
 use planish_ir::{Body, CastOp, Op, Symbols, Value};
 use rustc_hash::FxHashSet;
@@ -61,18 +61,27 @@ fn trace(symbols: &Symbols, body: &Body, pointer: Value) -> Option<Origins> {
             if !seen.contains(&source) {
                 seen.push(source);
             }
-            (seen.len() <= MAX_VISITED).then_some(())
+            seen.len() <= MAX_VISITED
         };
-        match body.definition(value) {
-            _ if !body.ty(value).is_ptr() => return None,
-            _ if !may_be_counted(symbols, body, value) => {}
-            Some((inst, _)) if let Some(source) = copied_from(body, inst) => visit(source)?,
-            Some((inst, Op::Gep(_) | Op::Freeze | Op::Cast(CastOp::AddrSpaceCast))) => visit(body.operand(inst, 0))?,
-            Some((inst, Op::Select)) => body.operands(inst).skip(1).try_for_each(visit)?,
-            Some((inst, Op::Phi)) => body.incoming(inst).try_for_each(|(input, _)| visit(input))?,
-            Some((inst, Op::Load(_))) if !holds_static_data(symbols, body.operand(inst, 0)) => origins.is_loaded = true,
-            None | Some((_, Op::Load(_) | Op::Call(..) | Op::Invoke(_))) => origins.named.push(value),
-            Some(_) => return None,
+        let is_traced = match body.definition(value) {
+            _ if !body.ty(value).is_ptr() => false,
+            _ if !may_be_counted(symbols, body, value) => true,
+            Some((inst, _)) if let Some(source) = copied_from(body, inst) => visit(source),
+            Some((inst, Op::Gep(_) | Op::Freeze | Op::Cast(CastOp::AddrSpaceCast))) => visit(body.operand(inst, 0)),
+            Some((inst, Op::Select)) => body.operands(inst).skip(1).all(visit),
+            Some((inst, Op::Phi)) => body.incoming(inst).all(|(input, _)| visit(input)),
+            Some((inst, Op::Load(_))) if !holds_static_data(symbols, body.operand(inst, 0)) => {
+                origins.is_loaded = true;
+                true
+            }
+            None | Some((_, Op::Load(_) | Op::Call(..) | Op::Invoke(_))) => {
+                origins.named.push(value);
+                true
+            }
+            Some(_) => false,
+        };
+        if !is_traced {
+            return None;
         }
     }
     Some(origins)

@@ -1,4 +1,4 @@
-//! Looking back from an instruction.
+//! Backward searches for the instruction that an ARC call depends on.
 
 use planish_ir::{Body, Inst, Op};
 use rustc_hash::FxHashSet;
@@ -8,8 +8,8 @@ use super::{ArcCall, copied_from};
 /// How many instructions and edges one search looks at.
 const MAX_STEPS: usize = 256;
 
-/// The one instruction at which every path back from `start` first `stops`, provided that the two run in turns:
-/// every path on from it comes to `start`, before it comes round again.
+/// The nearest instruction before `start` that satisfies `stops`, if it is the same on every path and the two are
+/// control equivalent: every path from it reaches `start` before reaching it again.
 pub fn sole_before(body: &Body, start: Inst, mut stops: impl FnMut(Inst) -> bool) -> Option<Inst> {
     let (mut found, mut steps) = (None, 0..MAX_STEPS);
     // The blocks whose ends, and whose beginnings, lie between the two.
@@ -17,7 +17,9 @@ pub fn sole_before(body: &Body, start: Inst, mut stops: impl FnMut(Inst) -> bool
     let mut pending = vec![(body.block_of(start), body.prev_inst(start))];
     'paths: while let Some((block, last)) = pending.pop() {
         for inst in std::iter::successors(last, |&inst| body.prev_inst(inst)) {
-            steps.next().filter(|_| inst != start)?;
+            if steps.next().is_none() || inst == start {
+                return None;
+            }
             if stops(inst) {
                 if found.replace(inst).is_some() {
                     return None;

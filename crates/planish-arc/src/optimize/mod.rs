@@ -11,7 +11,7 @@ mod weak;
 use planish_analysis::Analyses;
 use planish_ir::{AttrKind, Body, Module, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Registry, Setting};
-use pools::QuietFunctions;
+use pools::NonAutoreleasing;
 use report::Report;
 
 use crate::model::{ArcCall, Emitter, arc_calls, module_has_arc};
@@ -30,11 +30,11 @@ struct Optimize {
     max_pointers: Setting<usize>,
 }
 
-/// What the steps share while they work on one function.
-struct Task<'task, 'module> {
+/// The state that the optimizations of one function share.
+struct FunctionState<'state, 'module> {
     emitter: Emitter<'module>,
-    analyses: &'task Analyses<'module>,
-    report: &'task mut Report,
+    analyses: &'state Analyses<'module>,
+    report: &'state mut Report,
 }
 
 impl Optimize {
@@ -44,22 +44,22 @@ impl Optimize {
         if before.is_empty() {
             return false;
         }
-        let mut task = Task { emitter: Emitter::new(analyses.symbols), analyses, report };
+        let mut state = FunctionState { emitter: Emitter::new(analyses.symbols), analyses, report };
         let has = |wanted: fn(ArcCall) -> bool| before.iter().any(|&(_, kind)| wanted(kind));
         let known_values = body.value_capacity();
-        calls::simplify(body, &mut task, &before);
+        calls::simplify(body, &mut state, &before);
         if has(ArcCall::is_weak) {
-            weak::simplify(body, &mut task);
+            weak::simplify(body, &mut state);
         }
         // Those steps seldom make new calls.
         let with_new = (body.value_capacity() != known_values).then(|| arc_calls(body));
-        pairs::optimize(body, &mut task, with_new.as_ref().unwrap_or(&before), self.max_pointers.or(usize::MAX));
+        pairs::optimize(body, &mut state, with_new.as_ref().unwrap_or(&before), self.max_pointers.or(usize::MAX));
         if has(ArcCall::is_autorelease) {
-            returns::forward_results(body, &mut task);
+            returns::forward_results(body, &mut state);
         }
         if report.wants_counts {
-            report.census(&before, ["retains before", "releases before"]);
-            report.census(&arc_calls(body), ["retains after", "releases after"]);
+            report.count_calls(&before, ["retains before", "releases before"]);
+            report.count_calls(&arc_calls(body), ["retains after", "releases after"]);
         }
         has(|kind| kind == ArcCall::PoolPush)
     }
@@ -75,16 +75,18 @@ fn edit_then_erase_pools(
     let mut outcomes = module.edit_all(|body, symbols| {
         body.prefetch();
         let mut report = blank.clone();
-        let is_open = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
-        (body.function(), is_open && work(body, symbols, &mut report), report)
+        let is_optimizable = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
+        (body.function(), is_optimizable && work(body, symbols, &mut report), report)
     });
     let with_pools = outcomes.iter().filter(|(_, has_pools, _)| *has_pools).map(|&(function, ..)| function);
-    let quiet = QuietFunctions::called_in_pools(module, with_pools);
+    let non_autoreleasing = NonAutoreleasing::called_in_pools(module, with_pools);
     for (function, has_pools, report) in &mut outcomes {
         if *has_pools {
-            module.edit(*function, |body, symbols| pools::erase_empty(body, symbols, report, &quiet));
+            module.edit(*function, |body, symbols| pools::erase_empty(body, symbols, report, &non_autoreleasing));
         }
-        module.body(*function).into_iter().for_each(|body| report.tell(body, log));
+        if let Some(body) = module.body(*function) {
+            report.emit(body, log);
+        }
     }
 }
 
@@ -114,9 +116,9 @@ impl FunctionPass for Optimize {
         if self.enabled.or(true) && module_has_arc(cx.symbols) {
             let mut report = Report::new(cx);
             if self.optimize(body, &cx.analyses, &mut report) {
-                pools::erase_empty(body, cx.symbols, &mut report, &QuietFunctions::default());
+                pools::erase_empty(body, cx.symbols, &mut report, &NonAutoreleasing::default());
             }
-            report.tell(body, cx);
+            report.emit(body, cx);
         }
     }
 }

@@ -45,20 +45,25 @@ impl Report {
         }
     }
 
-    pub(super) fn census(&mut self, calls: &[(Inst, ArcCall)], [retains, releases]: [&'static str; 2]) {
+    pub(super) fn count_calls(&mut self, calls: &[(Inst, ArcCall)], [retains, releases]: [&'static str; 2]) {
         self.count(retains, calls.iter().filter(|(_, kind)| kind.is_retain()).count());
         self.count(releases, calls.iter().filter(|(_, kind)| *kind == ArcCall::Release).count());
     }
 
     pub(super) fn remark(&mut self, kind: Remark, loc: Option<Loc>, message: impl FnOnce() -> String) {
-        if if kind == Remark::Passed { self.wants_passed } else { self.wants_missed } {
+        let is_wanted = if kind == Remark::Passed { self.wants_passed } else { self.wants_missed };
+        if is_wanted {
             self.remarks.push((kind, loc, message()));
         }
     }
 
-    pub(super) fn tell(&self, body: &Body, log: &mut Log) {
-        self.counts.iter().for_each(|&(what, amount)| log.count(what, amount));
-        self.remarks.iter().for_each(|(kind, loc, message)| log.remark(*kind, body, *loc, message));
+    pub(super) fn emit(&self, body: &Body, log: &mut Log) {
+        for &(what, amount) in &self.counts {
+            log.count(what, amount);
+        }
+        for (kind, loc, message) in &self.remarks {
+            log.remark(*kind, body, *loc, message);
+        }
     }
 }
 

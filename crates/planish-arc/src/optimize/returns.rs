@@ -3,19 +3,19 @@
 use planish_ir::{Body, Inst, Op, Symbols, TailKind};
 use smallvec::SmallVec;
 
-use super::Task;
+use super::FunctionState;
 use super::report::RETURN_PAIRS;
 use crate::model::{ArcCall, attached_call, erase_call, identity, may_release, set_attached_call, sole_before};
 
-pub(super) fn forward_results(body: &mut Body, task: &mut Task) {
+pub(super) fn forward_results(body: &mut Body, state: &mut FunctionState) {
     if !body.result_type().is_ptr() {
         return;
     }
     let ends = body.blocks().map(|block| body.terminator(block));
     let exits: SmallVec<[Inst; 4]> = ends.filter(|&end| body.op(end) == Op::Ret).collect();
     for exit in exits {
-        if forward(body, task.emitter.symbols, exit).is_some() {
-            task.report.count(RETURN_PAIRS, 1);
+        if forward(body, state.emitter.symbols, exit).is_some() {
+            state.report.count(RETURN_PAIRS, 1);
         }
     }
 }
@@ -33,14 +33,16 @@ fn forward(body: &mut Body, symbols: &Symbols, ret: Inst) -> Option<()> {
         let is_on_object = |kind: &ArcCall| kind.takes_object() && identity(body, body.operand(inst, 0)) == object;
         Some((inst, kind.filter(is_on_object)))
     };
-    let (autorelease, Some(giving)) = step_back(ret)? else { return None };
-    let (retain, taking) = step_back(autorelease)?;
+    let (autorelease, Some(autorelease_kind)) = step_back(ret)? else { return None };
+    let (retain, retain_kind) = step_back(autorelease)?;
     let attached = attached_call(body, call);
-    let taking = if retain == call { attached } else { taking.filter(|_| attached.is_none()) }?;
-    // Unless the callee returns straight to our caller, the two of them cannot hand the count over as we did.
-    let loses_handover =
-        taking == ArcCall::RetainResult && giving == ArcCall::AutoreleaseResult && tail != Some(TailKind::Tail);
-    if !giving.is_autorelease() || !taking.is_retain() || loses_handover || body.intrinsic(call).is_some() {
+    let retain_kind = if retain == call { attached } else { retain_kind.filter(|_| attached.is_none()) }?;
+    // The callee can hand its result straight to our caller only through a tail call.
+    let loses_handoff = retain_kind == ArcCall::RetainResult
+        && autorelease_kind == ArcCall::AutoreleaseResult
+        && tail != Some(TailKind::Tail);
+    if !autorelease_kind.is_autorelease() || !retain_kind.is_retain() || loses_handoff || body.intrinsic(call).is_some()
+    {
         return None;
     }
     if retain == call {

@@ -5,7 +5,7 @@ use planish_ir::{Block, Body, Inst, Op, Position, Symbols, Use, Value};
 use planish_transforms::utils::is_lifetime_marker;
 use rustc_hash::FxHashSet;
 
-use super::Task;
+use super::FunctionState;
 use super::report::PEEPHOLES;
 use crate::model::{ArcCall, arc_calls, may_release, strip_casts};
 
@@ -17,13 +17,13 @@ const MAX_KNOWN: usize = 16;
 struct Known {
     slot: Value,
     object: Value,
-    /// The call that showed it.
+    /// The kind of call that loaded or stored it.
     source: ArcCall,
 }
 
-pub(super) fn simplify(body: &mut Body, task: &mut Task) {
+pub(super) fn simplify(body: &mut Body, state: &mut FunctionState) {
     for block in body.blocks().collect::<Vec<_>>() {
-        forward_loads(body, task, block);
+        forward_loads(body, state, block);
     }
     let mut seen = FxHashSet::default();
     for (call, kind) in arc_calls(body) {
@@ -32,14 +32,14 @@ pub(super) fn simplify(body: &mut Body, task: &mut Task) {
             && let Some((slot, Op::Alloca(_))) = body.definition(body.operand(call, 0))
             && seen.insert(slot)
         {
-            erase_unread_slot(body, task, slot);
+            erase_unread_slot(body, state, slot);
         }
     }
 }
 
-fn forward_loads(body: &mut Body, task: &mut Task, block: Block) {
+fn forward_loads(body: &mut Body, state: &mut FunctionState, block: Block) {
     use ArcCall::*;
-    let symbols = task.emitter.symbols;
+    let symbols = state.emitter.symbols;
     let mut known = Vec::<Known>::new();
     let mut walk = body.walk(block);
     while let Some(inst) = walk.next(body) {
@@ -55,7 +55,7 @@ fn forward_loads(body: &mut Body, task: &mut Task, block: Block) {
             body.operand(inst, 1)
         } else if source == LoadWeak && !body.has_uses(inst) {
             body.erase(inst);
-            task.report.count(PEEPHOLES, 1);
+            state.report.count(PEEPHOLES, 1);
             continue;
         } else {
             // The result of `loadWeak` must last as long as the pool.
@@ -63,12 +63,12 @@ fn forward_loads(body: &mut Body, task: &mut Task, block: Block) {
             let earlier = known.iter().find(|other| other.slot == slot && other.object != inst && lasts(other.source));
             if let Some(&Known { object, .. }) = earlier {
                 if source == LoadWeakRetained {
-                    task.emitter.call(body, Position::Before(inst), body.loc(inst), Retain, &[object]);
+                    state.emitter.call(body, Position::Before(inst), body.loc(inst), Retain, &[object]);
                 }
                 // Only in unreachable code can a value be used before it is defined.
                 known.retain(|other| other.object != inst && other.slot != inst);
                 body.replace_and_erase(inst, object);
-                task.report.count(PEEPHOLES, 1);
+                state.report.count(PEEPHOLES, 1);
                 continue;
             }
             inst.into()
@@ -85,7 +85,7 @@ fn are_apart(symbols: &Symbols, body: &Body, one: Value, other: Value) -> bool {
     one.root != other.root && one.kind.is_identified() && other.kind.is_identified()
 }
 
-fn erase_unread_slot(body: &mut Body, task: &mut Task, slot: Inst) {
+fn erase_unread_slot(body: &mut Body, state: &mut FunctionState, slot: Inst) {
     let only_writes = |Use { user, index }| {
         let kind = ArcCall::of(body, user);
         is_lifetime_marker(body, user)
@@ -98,10 +98,10 @@ fn erase_unread_slot(body: &mut Body, task: &mut Task, slot: Inst) {
         if body.ty(user).is_ptr() && body.operand(user, 1) != user {
             body.replace_uses(user, body.operand(user, 1));
         } else if body.has_uses(user) {
-            body.replace_uses(user, task.emitter.symbols.poison(body.ty(user)));
+            body.replace_uses(user, state.emitter.symbols.poison(body.ty(user)));
         }
         body.erase(user);
     }
     body.erase(slot);
-    task.report.count(PEEPHOLES, 1);
+    state.report.count(PEEPHOLES, 1);
 }

@@ -1,9 +1,9 @@
-//! Who keeps an object alive throughout an instruction.
+//! Finds the owners that keep an object alive throughout an instruction.
 
 use planish_ir::{Body, Inst, Op, Symbols, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::ledger::{Kind, Ledger, Site};
+use super::held_counts::{HeldCounts, Kind, Site};
 use crate::model::{identity, is_immortal};
 
 /// How many values a search through phis and selects looks at.
@@ -13,7 +13,7 @@ const MAX_VISITED: usize = 32;
 pub(super) struct Owners<'a> {
     pub(super) symbols: &'a Symbols,
     pub(super) body: &'a Body,
-    pub(super) ledger: &'a Ledger,
+    pub(super) held_counts: &'a HeldCounts,
     /// Which parameters the caller keeps alive. Those past its end are not.
     pub(super) borrowed: &'a [bool],
 }
@@ -31,7 +31,7 @@ impl Owners<'_> {
         rely: &mut impl FnMut(usize),
     ) -> bool {
         let body = self.body;
-        // Each value comes with whether its name still means the object that `pointer` got from it.
+        // The flag is false if the value may have been redefined, in a loop, since it flowed into `pointer`.
         let mut seen: SmallVec<[(Value, bool); 8]> = smallvec![(identity(body, pointer), true)];
         let mut next = 0;
         while let Some(&(object, is_current)) = seen.get(next) {
@@ -42,7 +42,7 @@ impl Owners<'_> {
                 continue;
             }
             let mut owners = outer.iter().filter(|held| is_current && held.object == object);
-            if let Some(owner) = owners.find(|held| self.ledger.counts[held.count].kind != Kind::Unknown) {
+            if let Some(owner) = owners.find(|held| self.held_counts.counts[held.count].kind != Kind::Unknown) {
                 rely(owner.count);
                 continue;
             }
@@ -73,6 +73,6 @@ impl Owners<'_> {
     fn precedes(&self, input: Value, phi: Inst) -> bool {
         let (body, below) = (self.body, self.body.block_of(phi));
         let above = input.as_inst().map(|inst| body.block_of(inst));
-        above.is_none_or(|above| above != below && self.ledger.dom(body).dominates(body, above, below))
+        above.is_none_or(|above| above != below && self.held_counts.dom(body).dominates(body, above, below))
     }
 }

@@ -1,4 +1,4 @@
-//! The calls whose result comes with a count.
+//! Recognizes the calls that return a retained (+1) object.
 
 use planish_ir::{Body, ConstKind, Global, Inst, Op, Symbols, Value};
 

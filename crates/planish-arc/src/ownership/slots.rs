@@ -1,4 +1,4 @@
-//! Shows what is taken out of strong slots, so that a move or a swap becomes retains and releases of the same values.
+//! Forwards loads from strong slots, so that a move or a swap becomes retains and releases of the same values.
 
 use planish_analysis::{Aliasing, Analyses};
 use planish_ir::{AttrKind, Body, Inst, Op, Position, Symbols, Value};
@@ -16,7 +16,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
     let (mut calls, mut has_changed) = (arc_calls(body), false);
     for (call, kind) in &mut calls {
         if *kind == ArcCall::StoreStrong && !is_for_size && is_null(body, body.operand(*call, 1)) {
-            (*call, *kind) = (spell_out_clearing(body, &emitter, *call), ArcCall::Release);
+            (*call, *kind) = (expand_null_store(body, &emitter, *call), ArcCall::Release);
             has_changed = true;
         }
     }
@@ -25,7 +25,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
     for (call, _) in calls.into_iter().filter(|(_, kind)| matches!(kind, ArcCall::Retain | ArcCall::Release)) {
         if let Some((load, Op::Load(access))) = body.definition(identity(body, body.operand(call, 0)))
             && access.is_simple()
-            && let Some(value) = known_value(body, &analyses, &mut aliasing, load).filter(|&value| value != load)
+            && let Some(value) = available_value(body, &analyses, &mut aliasing, load).filter(|&value| value != load)
         {
             body.replace_uses(load, value);
             replaced.push(load);
@@ -43,7 +43,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
 
 /// `storeStrong` of null has nothing to retain: it moves the object out of the slot, and releases it. Returns the
 /// release.
-fn spell_out_clearing(body: &mut Body, emitter: &Emitter, call: Inst) -> Inst {
+fn expand_null_store(body: &mut Body, emitter: &Emitter, call: Inst) -> Inst {
     let [slot, null] = body.first_operands(call);
     let (ty, loc) = (body.ty(null), body.loc(call));
     let align = emitter.symbols.abi_align(ty);
@@ -54,14 +54,14 @@ fn spell_out_clearing(body: &mut Body, emitter: &Emitter, call: Inst) -> Inst {
     release
 }
 
-/// What an earlier load or store in the block shows that `load` gives.
-fn known_value<'module>(
+/// The value of `load`, if an earlier load or store in the block makes it available.
+fn available_value<'module>(
     body: &Body,
     analyses: &Analyses<'module>,
     aliasing: &mut Option<Aliasing<'module>>,
     load: Inst,
 ) -> Option<Value> {
-    let shown_by = |inst: Inst| {
+    let available_at = |inst: Inst| {
         let value = match body.op(inst) {
             // With other metadata, the earlier load could be poison where this one is not.
             Op::Load(access) if access.is_simple() && body.attachments(inst) == body.attachments(load) => inst.into(),
@@ -71,7 +71,7 @@ fn known_value<'module>(
         (body.address(inst) == body.address(load) && body.ty(value) == body.ty(load)).then_some((inst, value))
     };
     let earlier = std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst));
-    let (source, value) = earlier.clone().take(MAX_DISTANCE).find_map(shown_by)?;
+    let (source, value) = earlier.clone().take(MAX_DISTANCE).find_map(available_at)?;
     // Few loads get this far, so most functions need no alias analysis.
     let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, analyses));
     let region = aliasing.accessed(body, load)?;

@@ -1,15 +1,15 @@
 //! What each function may release, and which of its parameters every caller keeps alive.
 //!
-//! Both start from the best answer and retreat, so recursion needs no rule of its own.
+//! Both are optimistic fixed points, so recursion needs no special case.
 
 use planish_ir::{Global, GlobalUser, GlobalUses, Module};
 use rustc_hash::FxHashMap;
 
-use super::is_open;
-use super::ledger::{Effect, Kind, Ledger, Site};
+use super::held_counts::{Effect, HeldCounts, Kind, Site};
+use super::is_optimizable;
 use super::owners::Owners;
 
-/// The facts about each function with a body, numbered as the ledgers are.
+/// The facts about each function with a body, in the order of the module.
 pub(super) struct Summaries {
     numbers: FxHashMap<Global, usize>,
     /// Whether a call may leave some count lower than it found it, even for a moment.
@@ -19,11 +19,11 @@ pub(super) struct Summaries {
 
 impl Summaries {
     /// `borrowed` has the [`candidates`] for the same functions.
-    pub(super) fn new(module: &Module, ledgers: &[Ledger], borrowed: Vec<Vec<bool>>) -> Self {
-        let numbers = ledgers.iter().map(|ledger| ledger.function).zip(0..).collect();
-        let mut summaries = Self { numbers, may_release: vec![false; ledgers.len()], borrowed };
-        summaries.find_releases(module, ledgers);
-        summaries.find_borrowed(module, ledgers);
+    pub(super) fn new(module: &Module, functions: &[HeldCounts], borrowed: Vec<Vec<bool>>) -> Self {
+        let numbers = functions.iter().map(|held_counts| held_counts.function).zip(0..).collect();
+        let mut summaries = Self { numbers, may_release: vec![false; functions.len()], borrowed };
+        summaries.find_releases(module, functions);
+        summaries.find_borrowed(module, functions);
         summaries
     }
 
@@ -38,7 +38,7 @@ impl Summaries {
     }
 
     /// Whether `site` may free an object, given which of its function's counts stay.
-    pub(super) fn is_threat(&self, site: &Site, is_needed: &[bool]) -> bool {
+    pub(super) fn may_decrement(&self, site: &Site, is_needed: &[bool]) -> bool {
         match site.effect {
             Effect::None => false,
             Effect::OfCallee(callee) => self.numbers.get(&callee).is_none_or(|&number| self.may_release[number]),
@@ -47,19 +47,21 @@ impl Summaries {
     }
 
     /// A function that releases only what it has retained frees nothing, whether or not those calls go.
-    fn find_releases(&mut self, module: &Module, ledgers: &[Ledger]) {
-        let (mut callers, mut pending) = (vec![Vec::new(); ledgers.len()], Vec::new());
-        for (number, ledger) in ledgers.iter().enumerate() {
-            let is_known = module.has_exact_definition(ledger.function)
-                && module.body(ledger.function).is_some_and(|body| is_open(module, body));
+    fn find_releases(&mut self, module: &Module, functions: &[HeldCounts]) {
+        let (mut callers, mut pending) = (vec![Vec::new(); functions.len()], Vec::new());
+        for (number, held_counts) in functions.iter().enumerate() {
+            let is_known = module.has_exact_definition(held_counts.function)
+                && module.body(held_counts.function).is_some_and(|body| is_optimizable(module, body));
             let is_harmless = |site: &Site| match site.effect {
                 Effect::None => true,
                 Effect::OfCallee(callee) => {
-                    self.numbers.get(&callee).map(|&callee| callers[callee].push(number)).is_some()
+                    let Some(&callee) = self.numbers.get(&callee) else { return false };
+                    callers[callee].push(number);
+                    true
                 }
-                Effect::MayRelease => site.releases.is_some_and(|count| ledger.counts[count].kind == Kind::Pair),
+                Effect::MayRelease => site.releases.is_some_and(|count| held_counts.counts[count].kind == Kind::Pair),
             };
-            if !(is_known && ledger.sites.iter().all(is_harmless)) {
+            if !(is_known && held_counts.sites.iter().all(is_harmless)) {
                 pending.push(number);
             }
         }
@@ -69,20 +71,22 @@ impl Summaries {
         }
     }
 
-    fn find_borrowed(&mut self, module: &Module, ledgers: &[Ledger]) {
-        let (mut pending, mut is_pending): (Vec<_>, _) = ((0..ledgers.len()).collect(), vec![true; ledgers.len()]);
+    fn find_borrowed(&mut self, module: &Module, functions: &[HeldCounts]) {
+        let (mut pending, mut is_pending): (Vec<_>, _) = ((0..functions.len()).collect(), vec![true; functions.len()]);
         while let Some(caller) = pending.pop() {
             is_pending[caller] = false;
-            let ledger = &ledgers[caller];
-            let Some(body) = module.body(ledger.function) else { continue };
+            let held_counts = &functions[caller];
+            let Some(body) = module.body(held_counts.function) else { continue };
             let borrowed = self.borrowed[caller].clone();
-            let owners = Owners { symbols: module, body, ledger, borrowed: &borrowed };
-            for site in &ledger.sites {
+            let owners = Owners { symbols: module, body, held_counts, borrowed: &borrowed };
+            for site in &held_counts.sites {
                 let Some(&callee) = site.callee.and_then(|callee| self.numbers.get(&callee)) else { continue };
                 for (index, is_borrowed) in self.borrowed[callee].iter_mut().enumerate() {
                     if *is_borrowed && !owners.keep_alive(body.operand(site.inst, index), site, None, &mut |_| {}) {
                         *is_borrowed = false;
-                        pending.extend((!std::mem::replace(&mut is_pending[callee], true)).then_some(callee));
+                        if !std::mem::replace(&mut is_pending[callee], true) {
+                            pending.push(callee);
+                        }
                     }
                 }
             }
@@ -99,10 +103,12 @@ pub(super) fn candidates(module: &Module) -> Vec<Vec<bool>> {
 /// The pointer parameters of `function`, if only direct calls in this module can reach it.
 fn pointer_params(module: &Module, uses: &GlobalUses, function: Global) -> Vec<bool> {
     let is_local = module.global(function).linkage.is_local();
-    let Some(body) = module.body(function).filter(|body| is_local && is_open(module, body)) else { return Vec::new() };
+    let Some(body) = module.body(function).filter(|body| is_local && is_optimizable(module, body)) else {
+        return Vec::new();
+    };
     let is_call = |user: &GlobalUser| {
         let GlobalUser::Operand(caller, operand) = *user else { return false };
-        module.body(caller).filter(|caller| is_open(module, caller)).is_some_and(|caller| {
+        module.body(caller).filter(|caller| is_optimizable(module, caller)).is_some_and(|caller| {
             let call = caller.call(operand.user);
             call.is_some_and(|call| call.callee == function && call.info.signature == body.signature())
                 && operand.index + 1 == caller.operands(operand.user).len()

@@ -1,4 +1,4 @@
-//! What any function can do with a coroutine's handle, which is the address of its frame.
+//! `coro-early` and `coro-cleanup`: lowers the operations on a coroutine's handle, which is the address of its frame.
 //!
 //! Handles pass between object files, so every frame starts as clang's do: the resume function, which is null once the
 //! coroutine is done; the destroy function; and the promise.
@@ -138,12 +138,20 @@ pub(super) fn lower(body: &mut Body, symbols: &Symbols, call: Inst, called: Intr
 /// Lowers what is left where `opt` has split a coroutine, or where one never begins.
 pub(super) fn clean_up(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
     lower_all(module, cx)?;
-    let problems = module.edit_all(|body, symbols| {
-        let calls = if shape::is_unsplit(body) { Vec::new() } else { calls_in(body) };
-        let problem = calls.into_iter().try_for_each(|(call, called)| lower_leftover(body, symbols, call, called));
-        problem.map_err(|why| (body.function(), why))
-    });
-    problems.into_iter().try_for_each(|problem| problem.map_err(|(function, why)| cannot_lower(module, function, &why)))
+    let outcomes = module.edit_all(|body, symbols| (body.function(), lower_leftovers(body, symbols)));
+    for (function, outcome) in outcomes {
+        outcome.map_err(|why| cannot_lower(module, function, &why))?;
+    }
+    Ok(())
+}
+
+fn lower_leftovers(body: &mut Body, symbols: &Symbols) -> Result<(), String> {
+    if !shape::is_unsplit(body) {
+        for (call, called) in calls_in(body) {
+            lower_leftover(body, symbols, call, called)?;
+        }
+    }
+    Ok(())
 }
 
 fn lower_leftover(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) -> Result<(), String> {

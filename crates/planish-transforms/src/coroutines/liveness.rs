@@ -1,4 +1,4 @@
-//! Which suspensions something must outlast.
+//! Liveness across suspension points.
 
 use planish_ir::{Block, Body, Inst};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,8 +34,8 @@ impl Liveness {
     }
 
     /// The suspensions, in order, from which one of `reads` can be reached without passing one of `writes`.
-    pub(super) fn before(&self, body: &Body, reads: impl Iterator<Item = Inst>, writes: &[Inst]) -> Vec<usize> {
-        let first_writes = foremost(body, writes, |one, other| body.comes_before(one, other));
+    pub(super) fn live_across(&self, body: &Body, reads: impl Iterator<Item = Inst>, writes: &[Inst]) -> Vec<usize> {
+        let first_writes = first_in_each_block(body, writes, |one, other| body.comes_before(one, other));
         let is_exposed = |&read: &Inst| {
             first_writes.get(&body.block_of(read)).is_none_or(|&write| write != read && body.comes_before(read, write))
         };
@@ -57,8 +57,8 @@ impl Liveness {
     }
 
     /// Whether a suspension can be reached from one of `starts` without passing one of `stops`.
-    pub(super) fn is_any_after(&self, body: &Body, starts: &[Inst], stops: &[Inst]) -> bool {
-        let last_stops = foremost(body, stops, |one, other| body.comes_before(other, one));
+    pub(super) fn reaches_suspension(&self, body: &Body, starts: &[Inst], stops: &[Inst]) -> bool {
+        let last_stops = first_in_each_block(body, stops, |one, other| body.comes_before(other, one));
         let is_open =
             |&&start: &&Inst| last_stops.get(&body.block_of(start)).is_none_or(|&stop| body.comes_before(stop, start));
         let mut pending: Vec<Block> = starts.iter().filter(is_open).map(|&start| body.block_of(start)).collect();
@@ -92,13 +92,13 @@ impl Liveness {
 }
 
 /// For each block that has some of `insts`, the one that `precedes` the others.
-fn foremost(body: &Body, insts: &[Inst], precedes: impl Fn(Inst, Inst) -> bool) -> FxHashMap<Block, Inst> {
-    let mut foremost = FxHashMap::default();
+fn first_in_each_block(body: &Body, insts: &[Inst], precedes: impl Fn(Inst, Inst) -> bool) -> FxHashMap<Block, Inst> {
+    let mut first_in_each_block = FxHashMap::default();
     for &inst in insts {
-        let known = foremost.entry(body.block_of(inst)).or_insert(inst);
+        let known = first_in_each_block.entry(body.block_of(inst)).or_insert(inst);
         if *known != inst && precedes(inst, *known) {
             *known = inst;
         }
     }
-    foremost
+    first_in_each_block
 }

@@ -1,9 +1,11 @@
-//! Lowering C++20 coroutines, which LLVM calls the switched-resume kind. No code generator can compile their intrinsics.
+//! Lowering C++20 coroutines, which LLVM calls the switched-resume kind. No code generator can compile their
+//! intrinsics.
 //!
 //! A coroutine becomes three functions over one heap frame: the ramp, which keeps its name and runs up to the first
 //! suspension; `.resume`; and `.destroy`. Its [`shape`] is found, and [`liveness`] tells which values and stack
-//! [`slots`] outlast a suspension. Those move to the [`frame`], and [`split`] makes the functions. [`handles`] lowers
-//! what any function can do with a coroutine's handle, and [`unwind`] prepares for destroying one that has thrown.
+//! [`slots`] live across a suspension. Those move to the [`frame`], and [`split`] makes the functions. [`handles`]
+//! lowers what any function can do with a coroutine's handle, and [`unwind`] prepares for destroying one that has
+//! thrown.
 
 mod frame;
 mod handles;

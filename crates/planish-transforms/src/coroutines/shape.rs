@@ -6,14 +6,14 @@ use planish_ir::{Align, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, 
 use super::handles::{self, Entry};
 use super::{calls_in, unwind};
 
-/// What a suspension gives in the function that it suspends, as opposed to one that resumes or destroys it.
+/// The result of `llvm.coro.suspend` when the coroutine suspends. It is 0 on resumption and 1 on destruction.
 const SUSPENDED: i64 = -1;
 
 pub(super) struct Shape {
     /// It stands for the frame's address until the functions are made.
     pub(super) begin: Inst,
     pub(super) promise: Option<Inst>,
-    /// What the memory for the frame is aligned to, if the coroutine does not ask what it needs.
+    /// The alignment of the frame's memory. `None` if the coroutine allocates by `llvm.coro.align`.
     pub(super) given_align: Option<Align>,
     pub(super) suspensions: Vec<Suspension>,
     /// Where the resume and destroy functions return. Each starts its block, and only the ramp goes on from it.
@@ -21,15 +21,15 @@ pub(super) struct Shape {
     /// Where an exception leaves the body, and so finishes the coroutine.
     pub(super) unwinding_ends: Vec<Inst>,
     /// The calls that resume the handle which an `await_suspend` returned, oldest first.
-    pub(super) handovers: Vec<Inst>,
+    pub(super) symmetric_transfers: Vec<Inst>,
     /// The calls of `llvm.coro.size`, `llvm.coro.align` and `llvm.coro.is_in_ramp`.
-    pub(super) questions: Vec<(Inst, Intrinsic)>,
+    pub(super) queries: Vec<(Inst, Intrinsic)>,
 }
 
 pub(super) struct Suspension {
     /// From here on, another thread may resume the coroutine.
     pub(super) save: Inst,
-    /// The phi that says how execution came to its block, which is where it goes on.
+    /// The phi that replaces `llvm.coro.suspend`. Its block is where the coroutine continues.
     pub(super) outcome: Inst,
     pub(super) is_final: bool,
     /// The unwinding end for which [`unwind`] added it, if the source has no such suspension.
@@ -65,7 +65,8 @@ pub(super) fn unsupported(called: Intrinsic) -> String {
 }
 
 impl Shape {
-    /// Also lowers the intrinsics that need nothing more. Every block must be reachable. `None` if none begins a coroutine.
+    /// Also lowers the intrinsics that need nothing more. Every block must be reachable. `None` if none begins a
+    /// coroutine.
     pub(super) fn of(body: &mut Body, symbols: &Symbols) -> Result<Option<Self>, String> {
         use Intrinsic as I;
         let begin = match own_begins(body).collect::<Vec<_>>()[..] {
@@ -88,8 +89,8 @@ impl Shape {
             suspensions: Vec::new(),
             ends: Vec::new(),
             unwinding_ends: Vec::new(),
-            handovers: Vec::new(),
-            questions: Vec::new(),
+            symmetric_transfers: Vec::new(),
+            queries: Vec::new(),
         };
 
         let added = unwind::add_suspensions(body, symbols, begin)?;
@@ -106,7 +107,7 @@ impl Shape {
                 I::CORO_ALLOC if is_own => body.replace_and_erase(call, Const::TRUE),
                 I::CORO_FREE if is_own => body.replace_and_erase(call, body.operand(call, 1)),
                 I::CORO_FRAME => body.replace_and_erase(call, begin),
-                I::CORO_SIZE | I::CORO_ALIGN | I::CORO_IS_IN_RAMP => shape.questions.push((call, called)),
+                I::CORO_SIZE | I::CORO_ALIGN | I::CORO_IS_IN_RAMP => shape.queries.push((call, called)),
                 I::CORO_SUSPEND => shape.suspensions.push(Suspension::new(body, symbols, call)?),
                 I::CORO_END if !has_begun && body.operand(call, 1) != Const::FALSE => body.erase(call),
                 I::CORO_END if body.operand(call, 1) != Const::FALSE => shape.unwinding_ends.push(call),
@@ -115,7 +116,7 @@ impl Shape {
                     shape.ends.push(call);
                 }
                 I::CORO_AWAIT_SUSPEND_VOID | I::CORO_AWAIT_SUSPEND_BOOL | I::CORO_AWAIT_SUSPEND_HANDLE => {
-                    shape.handovers.extend(call_awaiter(body, symbols, call, called));
+                    shape.symmetric_transfers.extend(call_awaiter(body, symbols, call, called));
                 }
                 _ => handles::lower(body, symbols, call, called),
             }
@@ -123,7 +124,7 @@ impl Shape {
         for suspension in &mut shape.suspensions {
             suspension.unwinding_end = added.iter().find(|&&(_, save)| save == suspension.save).map(|&(end, _)| end);
         }
-        if shape.questions.iter().any(|&(_, called)| called == I::CORO_ALIGN) {
+        if shape.queries.iter().any(|&(_, called)| called == I::CORO_ALIGN) {
             shape.given_align = None;
         }
         body.replace_and_erase(id, symbols.zero(Type::TOKEN));
@@ -138,7 +139,7 @@ impl Shape {
     /// The blocks that are entered only if `llvm.coro.is_in_ramp` holds. Clang converts the return object in one, by
     /// which time the frame may have been freed.
     pub(super) fn ramp_sides(&self, body: &Body) -> impl Iterator<Item = Block> {
-        let tests = self.questions.iter().filter(|&&(_, called)| called == Intrinsic::CORO_IS_IN_RAMP);
+        let tests = self.queries.iter().filter(|&&(_, called)| called == Intrinsic::CORO_IS_IN_RAMP);
         let branches = tests.flat_map(|&(test, _)| body.users(test)).filter(|&user| body.op(user) == Op::CondBr);
         branches.filter_map(|branch| body.targets(branch).next()).filter(|&side| body.single_use(side).is_some())
     }
@@ -165,7 +166,7 @@ impl Suspension {
     }
 }
 
-/// Clang hides each call of `await_suspend` in an intrinsic, so that nothing of it can be taken into the frame.
+/// Clang hides each call of `await_suspend` in an intrinsic, so that none of its values is spilled to the frame.
 /// Returns the call that resumes another coroutine, if it adds one.
 fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) -> Option<Inst> {
     let [awaiter, frame, wrapper] = body.first_operands(call);

@@ -1,7 +1,7 @@
 //! Which stack slots move to the frame.
 //!
-//! Erring either way is wrong: the stack is lost at a suspension, and the frame may be freed, or in another thread's
-//! hands, while a slot is still in use.
+//! Neither choice is conservative. The stack is lost at a suspension; and once the ramp has suspended, another thread
+//! may free the frame while the ramp still uses a slot.
 
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use super::liveness::Liveness;
 use super::shape::Shape;
 use crate::utils::{Promoter, promotable_type};
 
-/// Makes values of the slots that are only loaded and stored. The frame then holds only what is live.
+/// Promotes the slots that are only loaded and stored to SSA values. The frame then holds only what is live.
 pub(super) fn promote(body: &mut Body) {
     let mut promoter = Promoter::new(body, Rc::new(DomTree::new(body)));
     for slot in body.insts(body.entry()).collect::<Vec<Inst>>() {
@@ -31,9 +31,9 @@ pub(super) fn is_slot(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Alloca(_))
 }
 
-/// Makes an instruction stand for each argument: a slot for one in the caller's stack, and otherwise a copy.
+/// Replaces each argument with an instruction that can be spilled: a slot for a `byval` one, and otherwise a copy.
 /// Returns the copies.
-pub(super) fn adopt_arguments(body: &mut Body, symbols: &Symbols) -> Vec<Inst> {
+pub(super) fn copy_arguments(body: &mut Body, symbols: &Symbols) -> Vec<Inst> {
     let (mut copies, start) = (Vec::new(), Position::Start(body.entry()));
     for arg in body.args().filter(|&arg| body.has_uses(arg)).collect::<Vec<_>>() {
         let attrs = symbols.function_attrs(body.function()).param(symbols, arg.index());
@@ -61,8 +61,8 @@ pub(super) fn copy_memory(body: &mut Body, symbols: &Symbols, position: Position
     body.at(position).call_intrinsic(symbols, Intrinsic::MEMCPY, &overloads, &args);
 }
 
-/// Computes again, after `begin`, the addresses in slots that were computed before it: the slot may move by then.
-pub(super) fn recompute_addresses(body: &mut Body, dom: &DomTree, begin: Inst, slots: &[Inst]) {
+/// Rematerializes after `begin` the addresses in slots that were computed before it, since the slot may move there.
+pub(super) fn rematerialize_addresses(body: &mut Body, dom: &DomTree, begin: Inst, slots: &[Inst]) {
     let mut pending: Vec<(Inst, Inst)> = slots.iter().map(|&slot| (slot, slot)).collect();
     while let Some((old, new)) = pending.pop() {
         let is_early = |&user: &Inst| {
@@ -96,8 +96,8 @@ struct Uses {
     ends: Vec<Inst>,
 }
 
-/// Whether `slot` belongs in the frame. `spilled` has the values that outlast a suspension.
-pub(super) fn outlasts_suspension(
+/// Whether `slot` belongs in the frame. `spilled` has the values that are live across a suspension.
+pub(super) fn lives_across_suspension(
     body: &Body,
     liveness: &Liveness,
     spilled: &FxHashSet<Inst>,
@@ -111,11 +111,16 @@ pub(super) fn outlasts_suspension(
     {
         return false;
     }
-    let is_held_across =
-        || liveness.is_any_after(body, if uses.starts.is_empty() { &uses.captures } else { &uses.starts }, &uses.ends);
+    let is_held_across = || {
+        liveness.reaches_suspension(
+            body,
+            if uses.starts.is_empty() { &uses.captures } else { &uses.starts },
+            &uses.ends,
+        )
+    };
     uses.addresses.iter().any(|address| spilled.contains(address))
         || !uses.captures.is_empty() && is_held_across()
-        || !liveness.before(body, reads(), &uses.overwrites).is_empty()
+        || !liveness.live_across(body, reads(), &uses.overwrites).is_empty()
 }
 
 /// Refuses a coroutine whose resumed code destroys the proxy that the ramp converts to the return object. Clang 22
@@ -143,10 +148,10 @@ pub(super) fn check_return_object(
 }
 
 /// The lifetime markers of `slot`, if a suspension can come between them. A resumed coroutine would skip the start.
-pub(super) fn parted_markers(body: &Body, liveness: &Liveness, slot: Inst) -> Vec<Inst> {
+pub(super) fn crossing_markers(body: &Body, liveness: &Liveness, slot: Inst) -> Vec<Inst> {
     let markers = |kind| body.users(slot).filter(|&user| body.intrinsic(user) == Some(kind)).collect::<Vec<Inst>>();
     let (starts, ends) = (markers(Intrinsic::LIFETIME_START), markers(Intrinsic::LIFETIME_END));
-    if liveness.is_any_after(body, &starts, &ends) { [starts, ends].concat() } else { Vec::new() }
+    if liveness.reaches_suspension(body, &starts, &ends) { [starts, ends].concat() } else { Vec::new() }
 }
 
 impl Uses {
@@ -165,10 +170,16 @@ impl Uses {
                             pending.push(user);
                         }
                     }
-                    (Op::Store(_), _) if index == 1 => uses.overwrites.extend(fills().then_some(user)),
+                    (Op::Store(_), _) if index == 1 => {
+                        if fills() {
+                            uses.overwrites.push(user);
+                        }
+                    }
                     (Op::Load(_), _) => uses.reads.push(user),
                     (_, Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET)) => {
-                        uses.reads.extend((index == 1).then_some(user));
+                        if index == 1 {
+                            uses.reads.push(user);
+                        }
                     }
                     (_, Some(Intrinsic::LIFETIME_START)) => {
                         uses.starts.push(user);

@@ -1,7 +1,7 @@
-//! Making a coroutine's three functions.
+//! Splits a coroutine into its ramp, resume and destroy functions.
 //!
-//! The body first gets a second way in, which jumps to wherever the frame says it was suspended. The ramp then keeps
-//! the first way, and two clones keep the second.
+//! The body first gets a second entry, a dispatch block that switches on the frame's suspension index. The ramp then
+//! keeps the original entry, and two clones keep the dispatch block.
 
 use std::iter::successors;
 
@@ -12,7 +12,7 @@ use planish_ir::{
     Position, RecordKind, Symbols, TailKind, Type, Value,
 };
 
-use super::frame::{Frame, INDEX, Moved};
+use super::frame::{Frame, INDEX, MovedSlot};
 use super::handles::{Entry, field};
 use super::shape::{Shape, Suspension, funclet_pad};
 use super::slots;
@@ -25,14 +25,14 @@ use crate::utils::{
 /// How many instructions and jumps may lie between a transfer and its suspension, or that and the end.
 const MAX_DISTANCE: usize = 32;
 
-/// The coroutine with both its ways in.
-struct Joined {
+/// A coroutine that has both entries, and is ready to be cloned.
+struct Splitter {
     shape: Shape,
     frame: Frame,
-    moved: Vec<Moved>,
-    /// What stands for the arguments.
+    moved: Vec<MovedSlot>,
+    /// The copies that stand for the arguments.
     copies: Vec<Inst>,
-    /// Where the ramp starts, and where the others do.
+    /// The entry of the ramp, and that of the clones.
     start: Block,
     dispatch: Block,
     /// For each suspension, the block that leads from `dispatch` to it.
@@ -42,64 +42,36 @@ struct Joined {
 }
 
 pub(super) fn coroutine(module: &mut Module, ramp: Global) -> Result<(), String> {
-    let joined = module.edit(ramp, Joined::new)?;
+    let splitter = module.edit(ramp, Splitter::new)?;
     let attrs = module.function_attrs(ramp).without_function_attr(module, AttrKind::PresplitCoroutine);
-    if let Some(joined) = joined {
+    if let Some(splitter) = splitter {
         // The clones have none of the parameters, however those are passed.
         module.function_mut(ramp).attrs = AttrList::EMPTY;
         let [resume, destroy] =
-            [Entry::Resume, Entry::Destroy].map(|entry| joined.add_entry(module, ramp, attrs, entry));
+            [Entry::Resume, Entry::Destroy].map(|entry| splitter.add_entry(module, ramp, attrs, entry));
         let entries = [resume?, destroy?];
-        module.edit(ramp, |body, symbols| joined.finish_ramp(body, symbols, entries));
+        module.edit(ramp, |body, symbols| splitter.finish_ramp(body, symbols, entries));
     }
     module.function_mut(ramp).attrs = attrs;
     Ok(())
 }
 
-impl Joined {
+impl Splitter {
     fn new(body: &mut Body, symbols: &Symbols) -> Result<Option<Self>, String> {
         erase_unreachable_blocks(body);
         if !is_unoptimized(body, symbols) {
             slots::promote(body);
         }
         let Some(shape) = Shape::of(body, symbols)? else { return Ok(None) };
-        let copies = slots::adopt_arguments(body, symbols);
+        let copies = slots::copy_arguments(body, symbols);
         let frame = Frame::of(body, symbols, &shape)?;
         let transfers =
             shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
-        let moved = frame.fill(body, symbols, shape.begin)?;
-        for (number, suspension) in shape.suspensions.iter().enumerate() {
-            frame.record_state(body, &shape, suspension.save, Some(number), suspension.is_final);
-            body.erase(suspension.save);
-        }
-        // Where an unwinding end has no suspension of its own, LLVM defines the coroutine to be at the final one.
-        let is_final = |suspension: &Suspension| suspension.is_final && suspension.unwinding_end.is_none();
-        let last = shape.suspensions.iter().position(is_final);
-        for &end in &shape.unwinding_ends {
-            if shape.suspensions.iter().all(|suspension| suspension.unwinding_end != Some(end)) {
-                frame.record_state(body, &shape, end, last, true);
-            }
-        }
-
+        let moved = frame.insert_spills(body, symbols, shape.begin)?;
+        record_states(body, &shape, &frame);
         let start = body.entry();
-        let (entry, dispatch) = (body.insert_block_before(start), body.insert_block_before(start));
-        let branch = body.at_end(entry).cond_br(Const::TRUE, start, dispatch);
-        for slot in body.all_insts().filter(|&inst| body.slot_size(inst).is_some()).collect::<Vec<Inst>>() {
-            // One that is made anew in a loop stays there.
-            if body.block_of(slot) == start {
-                body.move_inst(slot, Position::Before(branch));
-            }
-        }
-        let landings: Vec<Block> = shape.suspensions.iter().map(|suspension| land(body, suspension.outcome)).collect();
-        let nowhere = body.insert_block_after(dispatch);
-        body.at_end(nowhere).unreachable();
-        let builder = &mut body.at_end(dispatch);
-        let address = field(builder, shape.begin.into(), frame.index_offset);
-        let index = builder.load(INDEX, address, symbols.abi_align(INDEX));
-        let cases: Vec<_> =
-            (0..).zip(&landings).map(|(number, &landing)| (symbols.int(INDEX, number), landing)).collect();
-        builder.switch(index, nowhere, &cases);
-        frame.reload(body, shape.begin, &landings);
+        let (dispatch, landings) = add_dispatch(body, symbols, &shape, &frame);
+        frame.insert_reloads(body, shape.begin, &landings);
         Ok(Some(Self { shape, frame, moved, copies, start, dispatch, landings, transfers }))
     }
 
@@ -112,7 +84,7 @@ impl Joined {
         let clone =
             clone_with_signature(module, ramp, name, info.signature, &args).map_err(|error| error.to_string())?;
 
-        // These spoke of a call of the ramp.
+        // These describe a call of the ramp, not of the clone.
         use AttrKind::{AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn};
         let lost = [AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn];
         let own = attrs.function(&cx).retain(&cx, |attr| attr.kind().is_none_or(|kind| !lost.contains(&kind)));
@@ -133,7 +105,7 @@ impl Joined {
             body.move_inst(map.inst(inst), Position::Before(switch));
         }
         self.declare_variables(body, symbols, frame, |inst| map.inst(inst), Some(switch));
-        self.answer(body, symbols, |inst| map.inst(inst), false);
+        self.lower_queries(body, symbols, |inst| map.inst(inst), false);
         for (suspension, &landing) in shape.suspensions.iter().zip(&self.landings) {
             let (outcome, landing) = (map.inst(suspension.outcome), map.block(landing));
             body.retain_incoming(outcome, |_, source| source != landing);
@@ -145,13 +117,17 @@ impl Joined {
 
         for end in shape.unwinding_ends.iter().map(|&end| map.inst(end)) {
             match funclet_pad(body, end) {
-                Some(pad) => leave_at(body, end, Op::CleanupRet, &[pad]),
+                Some(pad) => terminate_at(body, end, Op::CleanupRet, &[pad]),
                 None => body.erase(end),
             }
         }
-        shape.ends.iter().for_each(|&end| leave_at(body, map.inst(end), Op::Ret, &[]));
-        self.transfers.iter().for_each(|&transfer| make_tail_call(body, symbols, map.inst(transfer)));
-        tidy(body, symbols, shape.suspensions.iter().map(|suspension| map.inst(suspension.outcome)));
+        for &end in &shape.ends {
+            terminate_at(body, map.inst(end), Op::Ret, &[]);
+        }
+        for &transfer in &self.transfers {
+            make_tail_call(body, symbols, map.inst(transfer));
+        }
+        erase_dead_paths(body, symbols, shape.suspensions.iter().map(|suspension| map.inst(suspension.outcome)));
     }
 
     fn finish_ramp(&self, body: &mut Body, symbols: &Symbols, entries: [Global; 2]) {
@@ -162,20 +138,25 @@ impl Joined {
         }
         self.declare_variables(body, symbols, memory, |inst| inst, None);
         body.replace_and_erase(shape.begin, memory);
-        self.answer(body, symbols, |inst| inst, true);
-        shape.ends.iter().chain(&shape.unwinding_ends).for_each(|&end| body.erase(end));
-        self.copies.iter().for_each(|&copy| body.replace_and_erase(copy, body.operand(copy, 1)));
-        tidy(body, symbols, shape.suspensions.iter().map(|suspension| suspension.outcome));
+        self.lower_queries(body, symbols, |inst| inst, true);
+        for &end in shape.ends.iter().chain(&shape.unwinding_ends) {
+            body.erase(end);
+        }
+        for &copy in &self.copies {
+            body.replace_and_erase(copy, body.operand(copy, 1));
+        }
+        erase_dead_paths(body, symbols, shape.suspensions.iter().map(|suspension| suspension.outcome));
     }
 
-    fn answer(&self, body: &mut Body, symbols: &Symbols, own: impl Fn(Inst) -> Inst, is_in_ramp: bool) {
-        for &(question, called) in &self.shape.questions {
+    /// Replaces `llvm.coro.size`, `llvm.coro.align` and `llvm.coro.is_in_ramp` with constants.
+    fn lower_queries(&self, body: &mut Body, symbols: &Symbols, own: impl Fn(Inst) -> Inst, is_in_ramp: bool) {
+        for &(query, called) in &self.shape.queries {
             let number = match called {
                 Intrinsic::CORO_SIZE => self.frame.size,
                 Intrinsic::CORO_ALIGN => self.frame.align.bytes(),
                 _ => is_in_ramp.into(),
             };
-            body.replace_and_erase(own(question), symbols.int(body.ty(own(question)), number as i64));
+            body.replace_and_erase(own(query), symbols.int(body.ty(own(query)), number as i64));
         }
     }
 
@@ -195,7 +176,7 @@ impl Joined {
             body.before(place.unwrap_or_else(|| own(self.shape.begin))).store(frame, holder, align);
             holder
         });
-        for Moved { address, offset } in &self.moved {
+        for MovedSlot { address, offset } in &self.moved {
             let address = own(address[address.len() - 1]);
             for record in body.debug_users(address).collect::<Vec<_>>() {
                 let Some(data) = body.contains_record(record).then(|| body.record(record)) else { continue };
@@ -222,12 +203,52 @@ impl Joined {
     }
 }
 
+/// Stores the suspension index at each save and each unwinding end.
+fn record_states(body: &mut Body, shape: &Shape, frame: &Frame) {
+    for (number, suspension) in shape.suspensions.iter().enumerate() {
+        frame.record_state(body, shape, suspension.save, Some(number), suspension.is_final);
+        body.erase(suspension.save);
+    }
+    // Where an unwinding end has no suspension of its own, LLVM defines the coroutine to be at the final one.
+    let is_final = |suspension: &Suspension| suspension.is_final && suspension.unwinding_end.is_none();
+    let last = shape.suspensions.iter().position(is_final);
+    for &end in &shape.unwinding_ends {
+        if shape.suspensions.iter().all(|suspension| suspension.unwinding_end != Some(end)) {
+            frame.record_state(body, shape, end, last, true);
+        }
+    }
+}
+
+/// Adds the block that switches on the suspension index, behind a branch that is never taken. Returns that block, and
+/// the landing of each suspension.
+fn add_dispatch(body: &mut Body, symbols: &Symbols, shape: &Shape, frame: &Frame) -> (Block, Vec<Block>) {
+    let start = body.entry();
+    let (entry, dispatch) = (body.insert_block_before(start), body.insert_block_before(start));
+    let branch = body.at_end(entry).cond_br(Const::TRUE, start, dispatch);
+    for slot in body.all_insts().filter(|&inst| body.slot_size(inst).is_some()).collect::<Vec<Inst>>() {
+        // One that is made anew in a loop stays there.
+        if body.block_of(slot) == start {
+            body.move_inst(slot, Position::Before(branch));
+        }
+    }
+    let landings: Vec<Block> =
+        shape.suspensions.iter().map(|suspension| add_landing(body, suspension.outcome)).collect();
+    let nowhere = body.insert_block_after(dispatch);
+    body.at_end(nowhere).unreachable();
+    let builder = &mut body.at_end(dispatch);
+    let address = field(builder, shape.begin.into(), frame.index_offset);
+    let index = builder.load(INDEX, address, symbols.abi_align(INDEX));
+    let cases: Vec<_> = (0..).zip(&landings).map(|(number, &landing)| (symbols.int(INDEX, number), landing)).collect();
+    builder.switch(index, nowhere, &cases);
+    (dispatch, landings)
+}
+
 fn is_unoptimized(body: &Body, symbols: &Symbols) -> bool {
     symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone)
 }
 
-/// Adds a block that leads to that of the phi `outcome`.
-fn land(body: &mut Body, outcome: Inst) -> Block {
+/// Adds the block by which the dispatch reaches the phi `outcome`.
+fn add_landing(body: &mut Body, outcome: Inst) -> Block {
     let continuation = body.block_of(outcome);
     let landing = body.insert_block_before(continuation);
     let loc = body.loc(body.terminator(continuation));
@@ -244,9 +265,9 @@ fn transfer_before(body: &Body, shape: &Shape, continuation: Block) -> Option<In
         body.prev_inst(inst)
             .or_else(|| sources.next().filter(|_| sources.next().is_none()).map(|only| body.terminator(only)))
     };
-    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|&inst| !is_idle(body, inst))?;
+    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst))?;
     // What follows such a suspension is for the ramp alone, as the conversion of the return object is.
-    if shape.handovers.binary_search(&last).is_ok() {
+    if shape.symmetric_transfers.binary_search(&last).is_ok() {
         return Some(last);
     }
     let resumption = Entry::call_info(body.cx());
@@ -257,36 +278,38 @@ fn transfer_before(body: &Body, shape: &Shape, continuation: Block) -> Option<In
     let when_suspended = target_for(body, switch, body.incoming(outcome).next()?.0)?;
     let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
     let end =
-        successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|&inst| !is_idle(body, inst))?;
+        successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst))?;
     (body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE).then_some(last)
 }
 
-fn is_idle(body: &Body, inst: Inst) -> bool {
+fn is_no_op(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Br | Op::Phi) || is_lifetime_marker(body, inst)
 }
 
 /// Ends the block with `op` in place of `inst` and all that follows it.
-fn leave_at(body: &mut Body, inst: Inst, op: Op, operands: &[Value]) {
+fn terminate_at(body: &mut Body, inst: Inst, op: Op, operands: &[Value]) {
     let block = body.block_of(inst);
     make_unreachable(body, inst);
     body.replace_terminator(block, op, operands);
 }
 
-/// A chain of transfers may be endless, so none may grow the stack.
+/// A chain of symmetric transfers may be endless, so none may grow the stack.
 fn make_tail_call(body: &mut Body, symbols: &Symbols, transfer: Inst) {
     let call = if body.op(transfer).is_terminator() { invoke_to_call(body, transfer) } else { transfer };
     let Op::Call(info, _) = body.op(call) else { unreachable!("it is a call") };
-    // These targets cannot promise it.
+    // These targets do not support `musttail` here.
     let arch = symbols.target().arch;
-    let is_refused = arch.is_wasm() || arch.is_ppc() || arch.is_mips();
-    leave_at(body, body.next_inst(call).expect("a call ends no block"), Op::Ret, &[]);
-    body.set_op(call, Op::Call(info, Some(if is_refused { TailKind::Tail } else { TailKind::MustTail })));
+    let lacks_musttail = arch.is_wasm() || arch.is_ppc() || arch.is_mips();
+    terminate_at(body, body.next_inst(call).expect("a call ends no block"), Op::Ret, &[]);
+    body.set_op(call, Op::Call(info, Some(if lacks_musttail { TailKind::Tail } else { TailKind::MustTail })));
 }
 
 /// Erases the code that belongs to the other functions.
-fn tidy(body: &mut Body, symbols: &Symbols, outcomes: impl Iterator<Item = Inst>) {
+fn erase_dead_paths(body: &mut Body, symbols: &Symbols, outcomes: impl Iterator<Item = Inst>) {
     let prune = |body: &mut Body| {
-        body.blocks().collect::<Vec<Block>>().into_iter().for_each(|block| _ = fold_terminator(body, symbols, block));
+        for block in body.blocks().collect::<Vec<Block>>() {
+            fold_terminator(body, symbols, block);
+        }
         erase_unreachable_blocks(body);
     };
     prune(body);

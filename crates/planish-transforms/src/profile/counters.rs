@@ -1,10 +1,10 @@
-//! Putting a function's counters in its code.
+//! Inserts the increments of a function's counters.
 
 use planish_ir::{
     Access, Align, AtomicOrdering, Block, BlockMap, Body, Const, Flags, Op, Position, RmwOp, Type, Value,
 };
 
-use super::plan::{Edge, Plan, Source};
+use super::spanning_tree::{Edge, Plan, Source};
 
 /// The alignment of a counter.
 pub(super) const ALIGN: Align = Align::from_log2(3).unwrap();
@@ -39,8 +39,9 @@ impl Counters {
         let past_slots = body.insts(body.entry()).find(|&inst| !matches!(body.op(inst), Op::Alloca(_)));
         self.increment(body, Position::Before(past_slots.expect("a block ends in a terminator")), 0);
 
-        // What is left to do at each target: the new block on an edge from a source, or the counter of that edge.
-        let mut detours = BlockMap::<Vec<(Block, Block)>>::new(body);
+        // For each target: the blocks that split its incoming edges, and the counters of the edges that cannot be
+        // split.
+        let mut split_edges = BlockMap::<Vec<(Block, Block)>>::new(body);
         let mut arrivals = BlockMap::<Vec<(Block, usize)>>::new(body);
         let operands = |edges: &[Edge]| {
             let jump = body.terminator(edges[0].from);
@@ -50,7 +51,7 @@ impl Counters {
         for (&Edge { from, index, to, source }, operand) in plan.edges.iter().zip(operands) {
             let Source::Counter(counter) = source else { continue };
             let jump = body.terminator(from);
-            // Asking about the first edge is quicker than asking about the thousandth.
+            // All edges of these terminators get the same answer, and the first is the cheapest to find.
             let has_like_edges = matches!(body.op(jump), Op::Switch | Op::IndirectBr);
             if body.op(jump) == Op::Br {
                 self.increment(body, Position::Before(jump), counter);
@@ -63,19 +64,19 @@ impl Counters {
                 let loop_id = body.loop_id(jump);
                 body.set_operand(jump, operand, middle);
                 body.attach_loop_id(onward, loop_id);
-                detours[to].push((from, middle));
+                split_edges[to].push((from, middle));
             } else {
                 arrivals[to].push((from, counter));
             }
         }
         for block in body.blocks().collect::<Vec<_>>() {
-            mend_phis(body, block, &mut detours[block]);
-            self.count_arrivals(body, block, &mut arrivals[block]);
+            update_phis(body, block, &mut split_edges[block]);
+            self.count_in_target(body, block, &mut arrivals[block]);
         }
     }
 
     /// Counts edges that cannot be split in their target, where phis tell which was taken.
-    fn count_arrivals(self, body: &mut Body, block: Block, arrivals: &mut [(Block, usize)]) {
+    fn count_in_target(self, body: &mut Body, block: Block, arrivals: &mut [(Block, usize)]) {
         let Some(top) = body.first_non_phi(block).filter(|_| !arrivals.is_empty()) else { return };
         arrivals.sort_unstable();
         let (mut slots, mut amounts) = (Vec::new(), Vec::new());
@@ -96,17 +97,17 @@ fn start_of(body: &Body, block: Block) -> Position {
     body.insertion_point(block).expect("no edge to a catchswitch has a counter")
 }
 
-/// Makes one input of each phi arrive through each detour. Doing all at once keeps a large phi from costing its square.
-fn mend_phis(body: &mut Body, block: Block, detours: &mut [(Block, Block)]) {
-    if detours.is_empty() {
+/// Renames one input of each phi for each split edge. Doing all at once avoids quadratic time on a large phi.
+fn update_phis(body: &mut Body, block: Block, split_edges: &mut [(Block, Block)]) {
+    if split_edges.is_empty() {
         return;
     }
-    detours.sort_unstable();
+    split_edges.sort_unstable();
     for phi in body.phis(block).collect::<Vec<_>>() {
         let mut inputs: Vec<(Block, usize)> = body.incoming(phi).map(|(_, from)| from).zip(0..).collect();
         inputs.sort_unstable();
         let mut inputs = inputs.into_iter();
-        for &(source, middle) in &*detours {
+        for &(source, middle) in &*split_edges {
             let (_, input) = inputs.find(|&(from, _)| from == source).expect("a phi has an input for each edge");
             body.set_operand(phi, 2 * input + 1, middle);
         }

@@ -7,8 +7,8 @@ use planish_ir::{Body, Int, MdKind, Module, Op, Symbols, print};
 use planish_pass::{ModuleCx, ModulePass, PassError, Setting, debug};
 use rustc_hash::FxHashMap;
 
-use super::file::{self, DEFAULT_PATH, Hash, Record, Subject};
-use super::plan::Plan;
+use super::format::{self, DEFAULT_PATH, Hash, ProfiledFunction, Record};
+use super::spanning_tree::Plan;
 use crate::utils::set_branch_weights;
 
 pub(super) struct ProfileLoader {
@@ -20,17 +20,19 @@ impl ModulePass for ProfileLoader {
         let path = self.path.or(DEFAULT_PATH.into());
         let unusable = |why: String| format!("cannot load the profile `{}`: {why}", path.display());
         let text = std::fs::read(&path).map_err(|why| unusable(why.to_string()))?;
-        let records = file::parse(&text).map_err(unusable)?;
-        let subjects = file::subjects(module);
-        let versions = |subject: &Subject| records.get(subject.name.as_bytes()).map_or(&[][..], Vec::as_slice);
-        if !subjects.is_empty() && subjects.iter().all(|subject| versions(subject).is_empty()) {
+        let records = format::parse(&text).map_err(unusable)?;
+        let profiled_functions = format::profiled_functions(module);
+        let versions =
+            |profiled: &ProfiledFunction| records.get(profiled.name.as_bytes()).map_or(&[][..], Vec::as_slice);
+        if !profiled_functions.is_empty() && profiled_functions.iter().all(|profiled| versions(profiled).is_empty()) {
             return Err(unusable("it names none of this module's functions".into()).into());
         }
 
-        let subjects: FxHashMap<_, _> = subjects.iter().map(|subject| (subject.function, subject)).collect();
+        let profiled_functions: FxHashMap<_, _> =
+            profiled_functions.iter().map(|profiled| (profiled.function, profiled)).collect();
         let outcomes = module.edit_all(|body, symbols| {
-            let subject = subjects.get(&body.function())?;
-            Some((subject.function, annotate(body, symbols, subject, versions(subject))))
+            let profiled = profiled_functions.get(&body.function())?;
+            Some((profiled.function, annotate(body, symbols, profiled, versions(profiled))))
         });
         for (function, outcome) in outcomes.into_iter().flatten() {
             let name = print::global_name(module, function).to_string();
@@ -55,11 +57,11 @@ impl ModulePass for ProfileLoader {
 }
 
 /// The record that was counted with `plan`, or why there is none.
-fn choose<'a>(subject: &Subject, plan: &Plan, versions: &'a [Record]) -> Result<&'a Record, &'static str> {
-    // An edit elsewhere in the module can change a local function's owner, which matters only among namesakes.
+fn choose<'a>(profiled: &ProfiledFunction, plan: &Plan, versions: &'a [Record]) -> Result<&'a Record, &'static str> {
+    // An edit elsewhere in the module can change a local function's owner, which matters only if several have its name.
     let first = versions.first().ok_or("it is not in the profile")?;
     let has_one_owner = versions.iter().all(|record| record.hash.owner() == first.hash.owner());
-    let owner = if has_one_owner { first.hash.owner() } else { subject.owner };
+    let owner = if has_one_owner { first.hash.owner() } else { profiled.owner };
     let mut own = versions.iter().filter(|record| record.hash.owner() == owner).peekable();
     own.peek().ok_or("the profile has several functions of its name, from other modules")?;
 
@@ -69,10 +71,15 @@ fn choose<'a>(subject: &Subject, plan: &Plan, versions: &'a [Record]) -> Result<
 }
 
 /// Sets the branch weights of `body`, and returns how often it was called.
-fn annotate(body: &mut Body, symbols: &Symbols, subject: &Subject, versions: &[Record]) -> Result<u64, &'static str> {
+fn annotate(
+    body: &mut Body,
+    symbols: &Symbols,
+    profiled: &ProfiledFunction,
+    versions: &[Record],
+) -> Result<u64, &'static str> {
     let plan = Plan::new(body, symbols);
-    let counters = &choose(subject, &plan, versions)?.counters;
-    let is_shared = symbols.global(subject.function).linkage.is_replaceable();
+    let counters = &choose(profiled, &plan, versions)?.counters;
+    let is_shared = symbols.global(profiled.function).linkage.is_replaceable();
     if is_shared && counters[0] == 0 && versions.iter().any(|record| record.counters[0] > 0) {
         return Err("the copy that ran is another module's, whose control flow differs");
     }
@@ -86,9 +93,10 @@ fn annotate(body: &mut Body, symbols: &Symbols, subject: &Subject, versions: &[R
         {
             continue;
         }
-        match weights.iter().any(|&weight| weight > 0) {
-            true => set_branch_weights(body, jump, &weights),
-            false => body.set_attachment(jump, MdKind::PROF, None),
+        if weights.iter().any(|&weight| weight > 0) {
+            set_branch_weights(body, jump, &weights);
+        } else {
+            body.set_attachment(jump, MdKind::PROF, None);
         }
     }
     Ok(counters[0])

@@ -1,12 +1,12 @@
 //! Edge profiles: counting in a running program, loading the counts, and printing what follows from them.
 
 mod counters;
-mod dump;
-mod file;
+mod format;
 mod instrument;
 mod load;
-mod plan;
 mod print;
+mod runtime;
+mod spanning_tree;
 
 use planish_analysis::{BlockFrequencies, BranchProbabilities};
 use planish_pass::Registry;

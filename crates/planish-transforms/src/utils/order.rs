@@ -22,15 +22,23 @@ enum Visit {
 impl BlockOrder {
     /// Searches `body`.
     pub fn new(body: &Body) -> Self {
+        Self::with_successors(body, |block| body.successors(block))
+    }
+
+    /// Searches `body`, with each block's successors in the given order. Earlier ones tend to come first in the result.
+    pub fn with_successors<I: DoubleEndedIterator<Item = Block>>(
+        body: &Body,
+        successors_of: impl Fn(Block) -> I,
+    ) -> Self {
         let (mut visits, mut is_loop_header) = (BlockMap::new(body), BlockMap::new(body));
         let mut order = Vec::with_capacity(body.block_count());
-        let mut path = vec![(body.entry(), body.successors(body.entry()))];
+        let mut path = vec![(body.entry(), successors_of(body.entry()))];
         visits[body.entry()] = Visit::Open;
         while let Some((block, successors)) = path.last_mut() {
             match successors.next_back() {
                 Some(next) if visits[next] == Visit::Never => {
                     visits[next] = Visit::Open;
-                    path.push((next, body.successors(next)));
+                    path.push((next, successors_of(next)));
                 }
                 Some(next) => is_loop_header[next] |= visits[next] == Visit::Open,
                 None => {

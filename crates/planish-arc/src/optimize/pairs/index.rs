@@ -1,5 +1,5 @@
-//! Where each object is counted and used, and where anything may be released: sorted, so that a question about a run
-//! of instructions takes logarithmic time however many objects are live.
+//! Sorted tables of where each object is retained, released and used, and of the instructions that may decrement a
+//! count. A query about a range of instructions takes logarithmic time, however many objects are live.
 
 use std::ops::Range;
 
@@ -7,8 +7,8 @@ use planish_analysis::Object as Allocation;
 use planish_ir::{Body, Inst, InstMap, Op, Symbols, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::layout::{Layout, Place};
-use super::marks::Marks;
+use super::numbering::{Numbering, Place};
+use super::place_lists::PlaceLists;
 use crate::model::{
     ArcCall, Origins, Provenance, ValueNumbers, attached_call, cast_source, identity, is_imprecise, may_be_counted,
     may_release, used_operands,
@@ -36,7 +36,7 @@ const IN_MEMORY: Class = 3;
 /// Calls that are handed a stack slot, and may use whatever it holds.
 const THROUGH_SLOT: Class = 4;
 /// The instructions that may release anything.
-const THREAT: Class = 5;
+const MAY_DECREMENT: Class = 5;
 /// The autoreleases and the starts of pools.
 const POOL_CALL: Class = 6;
 const FIRST_NAMED: Class = 7;
@@ -47,7 +47,7 @@ type Classes = SmallVec<[Class; 4]>;
 pub(super) struct Object {
     pub(super) value: Value,
     /// Whether one of its counts may be given up other than by a release of this identity.
-    pub(super) is_given_away: bool,
+    pub(super) count_escapes: bool,
     is_stored: bool,
     /// The uses that may rely on it.
     classes: Classes,
@@ -60,9 +60,9 @@ pub(super) struct Index {
     /// Each release of an object, in order.
     pub(super) releases: Vec<(u32, Place)>,
     /// By object.
-    events: Marks<Event>,
+    events: PlaceLists<Event>,
     /// By class.
-    members: Marks<()>,
+    members: PlaceLists<()>,
 }
 
 /// Whether some identity is both retained and released, and no more than `max_pointers` are either. Of `calls`, some
@@ -88,13 +88,13 @@ pub(super) fn is_worthwhile(body: &Body, calls: &[(Inst, ArcCall)], max_pointers
     has_both && pointers <= max_pointers
 }
 
-/// What an [`Index`] is made from.
-struct Survey<'a> {
+/// Collects the entries of an [`Index`].
+struct IndexBuilder<'a> {
     symbols: &'a Symbols,
     body: &'a Body,
     /// By place.
     insts: Vec<(Inst, Option<ArcCall>)>,
-    /// The identity of each copy, found in one sweep so that a long chain of retains costs nothing more.
+    /// The identity of each copy, found in one pass so that a long chain of retains costs nothing more.
     identities: InstMap<Option<Value>>,
     objects: Vec<Object>,
     numbers: ValueNumbers,
@@ -103,7 +103,7 @@ struct Survey<'a> {
     members: Vec<(Class, Place, ())>,
 }
 
-impl Survey<'_> {
+impl IndexBuilder<'_> {
     fn identity(&self, pointer: Value) -> Value {
         pointer.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(pointer)
     }
@@ -112,9 +112,9 @@ impl Survey<'_> {
         self.numbers.get(self.identity(pointer))
     }
 
-    fn find_objects(&mut self, layout: &Layout) {
+    fn find_objects(&mut self, numbering: &Numbering) {
         let body = self.body;
-        for &inst in &layout.insts {
+        for &inst in &numbering.insts {
             let kind = ArcCall::of(body, inst);
             self.insts.push((inst, kind));
             let source = match kind {
@@ -126,7 +126,7 @@ impl Survey<'_> {
             let next = self.objects.len() as u32;
             if kind == Some(ArcCall::Retain) && self.numbers.get_or_insert(value, next) == next {
                 let (classes, own_classes) = Default::default();
-                self.objects.push(Object { value, is_given_away: false, is_stored: false, classes, own_classes });
+                self.objects.push(Object { value, count_escapes: false, is_stored: false, classes, own_classes });
             }
         }
     }
@@ -135,15 +135,8 @@ impl Survey<'_> {
         let body = self.body;
         for place in 0..self.insts.len() as Place {
             let (inst, kind) = self.insts[place as usize];
-            let op = body.op(inst);
-            let is_threat = match kind {
-                // A retain must not sink past `clang.arc.use`, which marks where some other owner's count ends.
-                Some(ArcCall::KeepAlive) => true,
-                Some(kind) => kind != ArcCall::PoolPush && kind.may_release(),
-                None => op.can_access_memory() && may_release(self.symbols, body, inst),
-            };
-            if is_threat {
-                self.members.push((THREAT, place, ()));
+            if self.may_decrement(inst, kind) {
+                self.members.push((MAY_DECREMENT, place, ()));
             }
             if kind.is_some_and(|kind| kind.is_autorelease() || kind == ArcCall::PoolPush) {
                 self.members.push((POOL_CALL, place, ()));
@@ -165,19 +158,33 @@ impl Survey<'_> {
                 let is_retained = attached_call(body, inst) == Some(ArcCall::RetainResult);
                 self.events.push((object, place, if is_retained { Event::Acquire } else { Event::Define }));
             }
-            let given = match op {
-                Op::Store(_) => 1,
-                Op::Phi | Op::Select | Op::InsertValue(_) | Op::Cast(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
-                    usize::MAX
-                }
-                _ => usize::from(kind.is_some_and(ArcCall::is_autorelease)),
-            };
-            for operand in body.operands(inst).take(given) {
-                let Some(object) = self.object(operand) else { continue };
-                let object = &mut self.objects[object as usize];
-                object.is_given_away = true;
-                object.is_stored |= kind.is_none();
+            self.mark_escapes(inst, kind);
+        }
+    }
+
+    fn may_decrement(&self, inst: Inst, kind: Option<ArcCall>) -> bool {
+        match kind {
+            // A retain must not sink past `clang.arc.use`, which marks where some other owner's count ends.
+            Some(ArcCall::KeepAlive) => true,
+            Some(kind) => kind != ArcCall::PoolPush && kind.may_release(),
+            None => self.body.op(inst).can_access_memory() && may_release(self.symbols, self.body, inst),
+        }
+    }
+
+    /// Marks the objects whose count `inst` may pass to memory, to another pointer or to a pool.
+    fn mark_escapes(&mut self, inst: Inst, kind: Option<ArcCall>) {
+        let escaping_operands = match self.body.op(inst) {
+            Op::Store(_) => 1,
+            Op::Phi | Op::Select | Op::InsertValue(_) | Op::Cast(_) | Op::AtomicRmw(..) | Op::CmpXchg { .. } => {
+                usize::MAX
             }
+            _ => usize::from(kind.is_some_and(ArcCall::is_autorelease)),
+        };
+        for operand in self.body.operands(inst).take(escaping_operands) {
+            let Some(object) = self.object(operand) else { continue };
+            let object = &mut self.objects[object as usize];
+            object.count_escapes = true;
+            object.is_stored |= kind.is_none();
         }
     }
 
@@ -194,11 +201,15 @@ impl Survey<'_> {
             known: Vec::with_capacity(self.insts.len()),
             numbers: ValueNumbers::new(body),
         };
-        self.objects.iter_mut().for_each(|object| classifier.choose_for(object));
+        for object in &mut self.objects {
+            classifier.choose_for(object);
+        }
         for (place, &(inst, _)) in (0..).zip(&self.insts) {
             for operand in used_operands(symbols, body, inst).filter(|operand| operand.local_index().is_some()) {
                 let pointer = operand.as_inst().and_then(|inst| self.identities[inst]).unwrap_or(operand);
-                classifier.of_use(pointer).iter().for_each(|&class| self.members.push((class, place, ())));
+                for &class in classifier.of_use(pointer) {
+                    self.members.push((class, place, ()));
+                }
             }
             if classifier.is_wanted[THROUGH_SLOT as usize] && is_handed_slot(symbols, body, inst) {
                 self.members.push((THROUGH_SLOT, place, ()));
@@ -211,7 +222,7 @@ impl Survey<'_> {
     }
 }
 
-/// Sorts uses into the classes that some object asks about.
+/// Sorts uses into classes by provenance, keeping only the classes that some object depends on.
 struct Classifier<'a> {
     symbols: &'a Symbols,
     body: &'a Body,
@@ -238,7 +249,9 @@ impl Classifier<'_> {
         if object.is_stored && (is_in_memory || origins.is_unknown) {
             object.classes.push(THROUGH_SLOT);
         }
-        object.classes.iter().for_each(|&class| self.is_wanted[class as usize] = true);
+        for &class in &object.classes {
+            self.is_wanted[class as usize] = true;
+        }
         for &origin in &origins.named {
             let class = self.named.get_or_insert(origin, self.count);
             self.count = self.count.max(class + 1);
@@ -246,7 +259,7 @@ impl Classifier<'_> {
         }
     }
 
-    /// The classes that a use of `pointer` is in, once every object has chosen.
+    /// The classes that a use of `pointer` is in, once [`Self::choose_for`] has seen every object.
     #[inline]
     fn of_use(&mut self, pointer: Value) -> &[Class] {
         let number = self.numbers.get_or_insert(pointer, self.known.len() as u32) as usize;
@@ -269,15 +282,17 @@ impl Classifier<'_> {
                 classes.push(class);
             }
         }
-        origins.named.iter().filter_map(|&origin| self.named.get(origin)).for_each(|class| classes.push(class));
+        for class in origins.named.iter().filter_map(|&origin| self.named.get(origin)) {
+            classes.push(class);
+        }
         classes
     }
 }
 
 impl Index {
-    pub(super) fn new(symbols: &Symbols, body: &Body, layout: &Layout) -> Self {
-        let size = layout.insts.len();
-        let mut survey = Survey {
+    pub(super) fn new(symbols: &Symbols, body: &Body, numbering: &Numbering) -> Self {
+        let size = numbering.insts.len();
+        let mut builder = IndexBuilder {
             symbols,
             body,
             insts: Vec::with_capacity(size),
@@ -288,23 +303,25 @@ impl Index {
             events: Vec::with_capacity(size / 2),
             members: Vec::with_capacity(2 * size),
         };
-        survey.find_objects(layout);
-        survey.find_events();
-        let classes = survey.find_uses();
-        let Survey { objects, releases, events, members, .. } = survey;
+        builder.find_objects(numbering);
+        builder.find_events();
+        let classes = builder.find_uses();
+        let IndexBuilder { objects, releases, events, members, .. } = builder;
         Self {
-            events: Marks::new(objects.len(), &events),
-            members: Marks::new(classes as usize, &members),
+            events: PlaceLists::new(objects.len(), &events),
+            members: PlaceLists::new(classes as usize, &members),
             objects,
             releases,
         }
     }
 
-    /// Takes away a retain or release of `object`.
+    /// Removes a retain or release of `object`.
     pub(super) fn remove(&mut self, object: u32, place: Place) {
         self.events.remove(object, place);
-        self.members.remove(THREAT, place);
-        self.objects[object as usize].own_classes.iter().for_each(|&class| self.members.remove(class, place));
+        self.members.remove(MAY_DECREMENT, place);
+        for &class in &self.objects[object as usize].own_classes {
+            self.members.remove(class, place);
+        }
     }
 
     #[inline]
@@ -317,12 +334,12 @@ impl Index {
         self.events.last(object, places)
     }
 
-    pub(super) fn first_threat(&self, places: Range<Place>) -> Option<Place> {
-        Some(self.members.first(THREAT, places)?.0)
+    pub(super) fn first_decrement(&self, places: Range<Place>) -> Option<Place> {
+        Some(self.members.first(MAY_DECREMENT, places)?.0)
     }
 
-    pub(super) fn last_threat(&self, places: Range<Place>) -> Option<Place> {
-        Some(self.members.last(THREAT, places)?.0)
+    pub(super) fn last_decrement(&self, places: Range<Place>) -> Option<Place> {
+        Some(self.members.last(MAY_DECREMENT, places)?.0)
     }
 
     pub(super) fn first_pool_call(&self, places: Range<Place>) -> Option<Place> {

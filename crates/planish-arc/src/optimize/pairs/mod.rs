@@ -1,27 +1,27 @@
 //! Pairs retains with releases, and removes or moves the pairs.
 //!
 //! Each release is grown into a [span](span::Span), innermost first. Nothing is kept for each pointer at each
-//! instruction: a walk takes a block, or a long stretch of blocks, in one step, and asks the [index](index::Index)
+//! instruction: a walk takes a block, or a long region of blocks, in one step, and asks the [index](index::Index)
 //! what is in it.
 
 mod index;
-mod layout;
-mod marks;
 mod motion;
 mod need;
+mod numbering;
+mod place_lists;
 mod span;
 
 use std::cell::Cell;
 
 use index::Index;
-use layout::{Layout, Place};
 use motion::Motion;
 use need::Need;
+use numbering::{Numbering, Place};
 use planish_ir::{Body, Inst};
 use planish_pass::Remark;
 use span::{Span, Unpaired, Walker};
 
-use super::Task;
+use super::FunctionState;
 use super::report::{MOVED_PAIRS, PAIRS, describe};
 use crate::model::{ArcCall, erase_call, is_immortal};
 
@@ -35,88 +35,112 @@ const BASE_STEPS: usize = 200_000;
 /// Why a release stays.
 enum Reason {
     Unpaired(Unpaired),
-    Hazard { threat: Place, used: Place },
+    Hazard { decrement: Place, used: Place },
 }
 
-enum Verdict {
+enum Decision {
     Remove,
     Keep(Reason, Option<Motion>),
 }
 
-pub(super) fn optimize(body: &mut Body, task: &mut Task, calls: &[(Inst, ArcCall)], max_pointers: usize) {
+/// A release that stays, though its span may shrink.
+struct Kept {
+    release: Place,
+    reason: Reason,
+    motion: Option<Motion>,
+}
+
+pub(super) fn optimize(body: &mut Body, state: &mut FunctionState, calls: &[(Inst, ArcCall)], max_pointers: usize) {
     if !index::is_worthwhile(body, calls, max_pointers) {
         return;
     }
-    let layout = Layout::new(body, task.analyses);
-    let mut index = Index::new(task.emitter.symbols, body, &layout);
-    let budget = Cell::new(BASE_STEPS + STEPS_PER_INST * layout.insts.len());
-    let (mut releases, mut removed, mut kept) = (std::mem::take(&mut index.releases), Vec::new(), Vec::new());
-    // The last round in which each release was part of a span; for good, once it is removed.
-    let mut settled = vec![0; layout.insts.len()];
-    let mut span = Span::new(&layout);
-    for round in 1..=MAX_ROUNDS {
-        kept.clear();
-        let mut is_worth_another = false;
-        for &(object, release) in &releases {
-            if settled[release as usize] >= round {
-                continue;
-            }
-            let walker = Walker { layout: &layout, index: &index, object, budget: &budget };
-            let verdict = match walker.flood(release, &mut span) {
-                Ok(()) => judge(body, task, &walker, &span),
-                Err(why) => Verdict::Keep(Reason::Unpaired(why), None),
-            };
-            let until = if matches!(verdict, Verdict::Remove) { usize::MAX } else { round };
-            span.releases.iter().for_each(|&place| settled[place as usize] = until);
-            if let Verdict::Keep(reason, motion) = verdict {
-                kept.push((release, reason, motion));
-                continue;
-            }
-            is_worth_another |= !kept.is_empty();
-            task.report.count(PAIRS, 1);
-            task.report
-                .remark(Remark::Passed, body.loc(layout.inst(release)), || "removed a retain and its release".into());
-            for &place in span.retains.iter().chain(&span.releases) {
-                index.remove(object, place);
-                removed.push(place);
-            }
-        }
-        if !is_worth_another {
-            break;
-        }
-        // These were planned around calls that have since gone.
-        kept.iter_mut().for_each(|(_, _, motion)| *motion = None);
-        releases.retain(|&(_, release)| settled[release as usize] != usize::MAX);
-    }
-
-    for (release, reason, motion) in kept {
-        task.report.remark(Remark::Missed, body.loc(layout.inst(release)), || explain(body, &layout, &reason));
+    let numbering = Numbering::new(body, state.analyses);
+    let mut index = Index::new(state.emitter.symbols, body, &numbering);
+    let (mut removed, kept) = find_pairs(body, state, &numbering, &mut index);
+    for Kept { release, reason, motion } in kept {
+        state.report.remark(Remark::Missed, body.loc(numbering.inst(release)), || explain(body, &numbering, &reason));
         if let Some(motion) = motion {
-            motion.insert_calls(body, task);
-            task.report.count(MOVED_PAIRS, 1);
+            motion.insert_calls(body, state);
+            state.report.count(MOVED_PAIRS, 1);
             removed.extend(motion.replaced);
         }
     }
     // In order, so that the uses of a chain of retains are each replaced once.
     removed.sort_unstable();
-    removed.into_iter().for_each(|place| erase_call(body, layout.inst(place)));
+    for place in removed {
+        erase_call(body, numbering.inst(place));
+    }
 }
 
-fn judge(body: &Body, task: &Task, walker: &Walker, span: &Span) -> Verdict {
+/// Returns the calls to erase, which it takes out of `index`, and the releases that stay.
+fn find_pairs(
+    body: &Body,
+    state: &mut FunctionState,
+    numbering: &Numbering,
+    index: &mut Index,
+) -> (Vec<Place>, Vec<Kept>) {
+    const REMOVED: usize = usize::MAX;
+    let budget = Cell::new(BASE_STEPS + STEPS_PER_INST * numbering.insts.len());
+    let (mut releases, mut removed, mut kept) = (std::mem::take(&mut index.releases), Vec::new(), Vec::new());
+    // For each release, the last round in which it was part of a span, or `REMOVED`.
+    let mut last_round = vec![0; numbering.insts.len()];
+    let mut span = Span::new(numbering);
+    for round in 1..=MAX_ROUNDS {
+        kept.clear();
+        let mut may_find_more = false;
+        for &(object, release) in &releases {
+            if last_round[release as usize] >= round {
+                continue;
+            }
+            let walker = Walker { numbering, index, object, budget: &budget };
+            let decision = match walker.grow(release, &mut span) {
+                Ok(()) => decide(body, state, &walker, &span),
+                Err(why) => Decision::Keep(Reason::Unpaired(why), None),
+            };
+            for &place in &span.releases {
+                last_round[place as usize] = if matches!(decision, Decision::Remove) { REMOVED } else { round };
+            }
+            if let Decision::Keep(reason, motion) = decision {
+                kept.push(Kept { release, reason, motion });
+                continue;
+            }
+            may_find_more |= !kept.is_empty();
+            state.report.count(PAIRS, 1);
+            state.report.remark(Remark::Passed, body.loc(numbering.inst(release)), || {
+                "removed a retain and its release".into()
+            });
+            for &place in span.retains.iter().chain(&span.releases) {
+                index.remove(object, place);
+                removed.push(place);
+            }
+        }
+        if !may_find_more {
+            break;
+        }
+        // These motions were planned around calls that have since been removed.
+        for stale in &mut kept {
+            stale.motion = None;
+        }
+        releases.retain(|&(_, release)| last_round[release as usize] != REMOVED);
+    }
+    (removed, kept)
+}
+
+fn decide(body: &Body, state: &FunctionState, walker: &Walker, span: &Span) -> Decision {
     let object = walker.index.objects[walker.object as usize].value;
     let needs = need::needs(walker, span);
-    let Some((threat, used)) = needs.iter().find_map(Need::hazard) else { return Verdict::Remove };
-    if is_immortal(task.emitter.symbols, body, object) || walker.is_nested(span) {
-        return Verdict::Remove;
+    let Some((decrement, used)) = needs.iter().find_map(Need::hazard) else { return Decision::Remove };
+    if is_immortal(state.emitter.symbols, body, object) || walker.is_nested(span) {
+        return Decision::Remove;
     }
-    Verdict::Keep(Reason::Hazard { threat, used }, Motion::plan(body, task, walker, span, &needs))
+    Decision::Keep(Reason::Hazard { decrement, used }, Motion::plan(body, state, walker, span, &needs))
 }
 
-fn explain(body: &Body, layout: &Layout, reason: &Reason) -> String {
-    let name = |place| describe(body, layout.inst(place));
+fn explain(body: &Body, numbering: &Numbering, reason: &Reason) -> String {
+    let name = |place| describe(body, numbering.inst(place));
     match *reason {
-        Reason::Hazard { threat, used } => {
-            format!("the pair stays: {} may release the object, which {} needs afterwards", name(threat), name(used))
+        Reason::Hazard { decrement, used } => {
+            format!("the pair stays: {} may release the object, which {} needs afterwards", name(decrement), name(used))
         }
         Reason::Unpaired(Unpaired::At(place)) => {
             format!("the release stays: no retain matches it on a path through {}", name(place))

@@ -1,43 +1,48 @@
-//! Numbers the reachable blocks and instructions, and finds the stretches that a walk may cross in one step.
+//! Numbers the reachable blocks and instructions, and finds the single-entry, single-exit (SESE) regions that a
+//! walk may cross in one step.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use planish_analysis::{Analyses, Loops};
 use planish_ir::{Block, BlockMap, Body, Inst};
+use planish_transforms::utils::BlockOrder;
 use smallvec::SmallVec;
 
-/// A stretch of fewer blocks is walked through, which is more precise.
-const MIN_STRETCH: u32 = 32;
+/// A region of fewer blocks is walked through, which is more precise.
+const MIN_REGION_BLOCKS: u32 = 32;
 
-/// How many blocks and inner stretches the search for the end of a stretch looks at.
+/// How many blocks and inner regions the search for the end of a region looks at.
 const MAX_PARTS: usize = 256;
 
-/// The number of an instruction.
+/// An instruction's position in reverse postorder.
 pub(super) type Place = u32;
 
 type Neighbours = SmallVec<[u32; 2]>;
 
-pub(super) struct Layout {
+pub(super) struct Numbering {
     /// By place.
     pub(super) insts: Vec<Inst>,
     /// The first place of each block, then the end of the last.
     starts: Vec<Place>,
     pub(super) predecessors: Vec<Neighbours>,
     pub(super) successors: Vec<Neighbours>,
-    /// Lists of blocks, each joined to the next by a stretch: the blocks numbered between the two, which are entered
+    /// Lists of blocks, each joined to the next by a region: the blocks numbered between the two, which are entered
     /// only from the first and left only for the second.
     chains: Vec<Vec<u32>>,
-    /// By block, if there are enough of them for a stretch.
+    /// By block, if there are enough of them for a region.
     chain_of: Vec<Option<u32>>,
 }
 
-impl Layout {
+impl Numbering {
     pub(super) fn new(body: &Body, analyses: &Analyses<'_>) -> Self {
-        let has_stretches = body.block_count() > MIN_STRETCH as usize;
-        let order = reverse_postorder(body, has_stretches.then(|| analyses.get::<Loops>(body)).as_deref());
+        let has_regions = body.block_count() > MIN_REGION_BLOCKS as usize;
+        let order = reverse_postorder(body, has_regions.then(|| analyses.get::<Loops>(body)).as_deref());
         let mut numbers = BlockMap::<u32>::new(body);
-        (0..).zip(&order).for_each(|(number, &block)| numbers[block] = number);
-        let mut layout = Self {
+        for (number, &block) in (0..).zip(&order) {
+            numbers[block] = number;
+        }
+        let mut numbering = Self {
             insts: Vec::with_capacity(body.inst_count()),
             starts: Vec::with_capacity(order.len() + 1),
             predecessors: order.iter().map(|_| Neighbours::new()).collect(),
@@ -46,20 +51,20 @@ impl Layout {
             chain_of: Vec::new(),
         };
         for (number, &block) in (0..).zip(&order) {
-            layout.starts.push(layout.insts.len() as Place);
-            layout.insts.extend(body.insts(block));
+            numbering.starts.push(numbering.insts.len() as Place);
+            numbering.insts.extend(body.insts(block));
             let mut successors = Neighbours::new();
             for successor in body.successors(block).map(|successor| numbers[successor]) {
                 successors.push(successor);
-                layout.predecessors[successor as usize].push(number);
+                numbering.predecessors[successor as usize].push(number);
             }
-            layout.successors.push(successors);
+            numbering.successors.push(successors);
         }
-        layout.starts.push(layout.insts.len() as Place);
-        if has_stretches {
-            layout.link_chains();
+        numbering.starts.push(numbering.insts.len() as Place);
+        if has_regions {
+            numbering.link_chains();
         }
-        layout
+        numbering
     }
 
     pub(super) fn inst(&self, place: Place) -> Inst {
@@ -74,20 +79,20 @@ impl Layout {
         self.starts.partition_point(|&start| start <= place) as u32 - 1
     }
 
-    /// The furthest block that a long stretch leads to from `block`, without passing `obstacle`.
-    pub(super) fn leap_forward(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
+    /// The furthest block that a long region leads to from `block`, without passing `obstacle`.
+    pub(super) fn skip_forward(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
         let chain = &self.chains[(*self.chain_of.get(block as usize)?)? as usize];
         let limit = obstacle().map_or(u32::MAX, |place| self.block_at(place));
         let end = *chain[..chain.partition_point(|&member| member <= limit)].last()?;
-        (end > block + MIN_STRETCH).then_some(end)
+        (end > block + MIN_REGION_BLOCKS).then_some(end)
     }
 
-    /// The mirror image of [`Self::leap_forward`].
-    pub(super) fn leap_back(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
+    /// The mirror image of [`Self::skip_forward`].
+    pub(super) fn skip_back(&self, block: u32, obstacle: impl FnOnce() -> Option<Place>) -> Option<u32> {
         let chain = &self.chains[(*self.chain_of.get(block as usize)?)? as usize];
         let limit = obstacle().map_or(0, |place| self.block_at(place));
         let start = *chain.get(chain.partition_point(|&member| member < limit))?;
-        (block > start + MIN_STRETCH).then_some(start)
+        (block > start + MIN_REGION_BLOCKS).then_some(start)
     }
 
     fn link_chains(&mut self) {
@@ -96,14 +101,16 @@ impl Layout {
         let to: Vec<_> = self.successors.iter().map(bounds).collect();
         let mut ends: Vec<Option<u32>> = vec![None; to.len()];
         for start in (0..to.len() as u32).rev() {
-            ends[start as usize] = stretch_end(start, &from, &to, &ends);
+            ends[start as usize] = region_exit(start, &from, &to, &ends);
         }
         self.chain_of = vec![None; ends.len()];
         for start in 0..ends.len() as u32 {
             let members = std::iter::successors(Some(start), |&block| ends[block as usize]);
             let chain: Vec<u32> = members.take_while(|&block| self.chain_of[block as usize].is_none()).collect();
             if chain.len() > 1 {
-                chain.iter().for_each(|&block| self.chain_of[block as usize] = Some(self.chains.len() as u32));
+                for &block in &chain {
+                    self.chain_of[block as usize] = Some(self.chains.len() as u32);
+                }
                 self.chains.push(chain);
             }
         }
@@ -113,9 +120,9 @@ impl Layout {
 /// The least and greatest numbers among some blocks.
 type Bounds = Option<(u32, u32)>;
 
-/// The nearest block that a stretch leads to from `start`, given each block's sources, its targets, and the answers
+/// The nearest block that a region leads to from `start`, given each block's sources, its targets, and the answers
 /// for the blocks after `start`.
-fn stretch_end(start: u32, from: &[Bounds], to: &[Bounds], ends: &[Option<u32>]) -> Option<u32> {
+fn region_exit(start: u32, from: &[Bounds], to: &[Bounds], ends: &[Option<u32>]) -> Option<u32> {
     let last_target = |block: u32| to[block as usize].filter(|&(first, _)| first > start).map(|(_, last)| last);
     let (mut block, mut least_end) = (start + 1, last_target(start)?);
     for _ in 0..MAX_PARTS {
@@ -135,22 +142,11 @@ fn reverse_postorder(body: &Body, loops: Option<&Loops>) -> Vec<Block> {
     if body.block_count() == 1 {
         return vec![body.entry()];
     }
-    let depth = |block| loops.and_then(|loops| Some(loops.depth(body, loops.loop_of(body, block)?)));
-    let (mut order, mut seen) = (Vec::with_capacity(body.block_count()), BlockMap::<bool>::new(body));
-    let mut pending = Vec::with_capacity(2 * body.block_count());
-    pending.push((body.entry(), false));
-    while let Some((block, is_finished)) = pending.pop() {
-        if is_finished {
-            order.push(block);
-        } else if !std::mem::replace(&mut seen[block], true) {
-            pending.push((block, true));
-            let first = pending.len();
-            pending.extend(body.successors(block).map(|successor| (successor, false)));
-            if loops.is_some() {
-                pending[first..].sort_by_key(|&(successor, _)| std::cmp::Reverse(depth(successor)));
-            }
-        }
-    }
-    order.reverse();
-    order
+    let Some(loops) = loops else { return BlockOrder::new(body).reverse_postorder };
+    let deepest_first = |block| {
+        let mut successors: SmallVec<[Block; 2]> = body.successors(block).collect();
+        successors.sort_by_key(|&next| Reverse(loops.loop_of(body, next).map(|around| loops.depth(body, around))));
+        successors.into_iter()
+    };
+    BlockOrder::with_successors(body, deepest_first).reverse_postorder
 }

@@ -34,7 +34,7 @@ impl Hash {
 }
 
 /// A function that gets a record.
-pub(super) struct Subject {
+pub(super) struct ProfiledFunction {
     pub function: Global,
     /// The record's name: for a local function, `file;name`.
     pub name: String,
@@ -43,7 +43,7 @@ pub(super) struct Subject {
 }
 
 /// The functions of `module` that get records, in order.
-pub(super) fn subjects(module: &Module) -> Vec<Subject> {
+pub(super) fn profiled_functions(module: &Module) -> Vec<ProfiledFunction> {
     let name_of = |global| module.str(module.global_name(global));
     // No two modules of a program define the same strong symbol.
     let mut exports = Digest::default();
@@ -59,22 +59,24 @@ pub(super) fn subjects(module: &Module) -> Vec<Subject> {
     let functions = module.bodies().map(|body| body.function());
     let counted =
         functions.filter(|&function| !module.function_attrs(function).function(module).has_any(module, &opts_out));
-    let subject = |function| match escape(name_of(function)) {
-        name if name.is_empty() => Subject { function, name: format!("{file};{}", unnamed.next().unwrap_or(0)), owner },
-        name if module.global(function).linkage.is_local() => {
-            Subject { function, name: format!("{file};{name}"), owner }
+    let profiled = |function| match escape(name_of(function)) {
+        name if name.is_empty() => {
+            ProfiledFunction { function, name: format!("{file};{}", unnamed.next().unwrap_or(0)), owner }
         }
-        name => Subject { function, name, owner: 0 },
+        name if module.global(function).linkage.is_local() => {
+            ProfiledFunction { function, name: format!("{file};{name}"), owner }
+        }
+        name => ProfiledFunction { function, name, owner: 0 },
     };
-    counted.map(subject).collect()
+    counted.map(profiled).collect()
 }
 
 /// `name` as one printable word, which cannot be taken for a number, a comment or a header. Other bytes become `%XX`.
 fn escape(name: &[u8]) -> String {
     let mut text = String::with_capacity(name.len());
     for &byte in name {
-        let misleads = text.is_empty() && (byte.is_ascii_digit() || b"#$:".contains(&byte));
-        if byte.is_ascii_graphic() && !b"%;".contains(&byte) && !misleads {
+        let is_ambiguous_start = text.is_empty() && (byte.is_ascii_digit() || b"#$:".contains(&byte));
+        if byte.is_ascii_graphic() && !b"%;".contains(&byte) && !is_ambiguous_start {
             text.push(byte.into());
         } else {
             let _ = write!(text, "%{byte:02X}");
@@ -121,13 +123,15 @@ pub(super) fn parse(text: &[u8]) -> Result<Records<'_>, String> {
         let place = *places.entry((name, hash, counters.len())).or_insert(versions.len());
         match versions.get_mut(place) {
             Some(sum) => {
-                sum.counters.iter_mut().zip(counters).for_each(|(sum, count)| *sum = sum.saturating_add(count))
+                for (sum, count) in sum.counters.iter_mut().zip(counters) {
+                    *sum = sum.saturating_add(count);
+                }
             }
             None => versions.push(Record { hash, counters }),
         }
     }
-    match records.values().flatten().any(|record| record.hash.is_ours()) {
-        true => Ok(records),
-        false => Err("it has no counts from insert-edge-profiling".into()),
+    if !records.values().flatten().any(|record| record.hash.is_ours()) {
+        return Err("it has no counts from insert-edge-profiling".into());
     }
+    Ok(records)
 }

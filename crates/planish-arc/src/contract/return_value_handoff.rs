@@ -1,4 +1,4 @@
-//! The caller's side of the handover, by which a returned object stays out of the autorelease pool.
+//! The caller's side of the return-value handoff, which keeps a returned object out of the autorelease pool.
 
 use planish_ir::{
     AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Os, Position, Str, Symbols, TailKind, Triple, Type, Value,
@@ -6,10 +6,11 @@ use planish_ir::{
 
 use crate::model::{ArcCall, Emitter, attached_call, identity, instruction_before, set_attached_call, set_tail};
 
-/// The module flag that holds the instruction by which a callee recognizes a willing caller.
+/// The module flag that holds the instruction by which the runtime recognizes a caller that accepts the handoff.
 const MARKER: &str = "clang.arc.retainAutoreleasedReturnValueMarker";
 
-/// Keeps calls with an attached call from becoming jumps, and uses the entry point that needs no marker if there is one.
+/// Keeps calls with an attached call from becoming jumps, and uses the entry point that needs no marker if there is
+/// one.
 pub(super) fn finish_attached_calls(body: &mut Body, symbols: &Symbols, calls: &[Inst], use_claim: Option<bool>) {
     let use_claim = !calls.is_empty() && use_claim.unwrap_or_else(|| has_claim(symbols.target()));
     for &call in calls {
@@ -38,22 +39,24 @@ fn has_claim(triple: Triple) -> bool {
     triple.arch.is_aarch64() && triple.os_version().0 >= first_version
 }
 
-/// If `taker` directly follows the call that gives its object, lets it accept a handover. Returns whether that took
+/// If `consumer` directly follows the call that gives its object, lets it accept a handoff. Returns whether that took
 /// another entry point.
-pub(super) fn take_result(body: &mut Body, emitter: &Emitter, taker: Inst, kind: ArcCall) -> bool {
-    let (symbols, object) = (emitter.symbols, identity(body, body.operand(taker, 0)));
-    let Some((giver, call)) = instruction_before(body, taker).and_then(|giver| Some((giver, body.call(giver)?))) else {
+pub(super) fn accept_handoff(body: &mut Body, emitter: &Emitter, consumer: Inst, kind: ArcCall) -> bool {
+    let (symbols, object) = (emitter.symbols, identity(body, body.operand(consumer, 0)));
+    let Some((producer, call)) =
+        instruction_before(body, consumer).and_then(|producer| Some((producer, body.call(producer)?)))
+    else {
         return false;
     };
     let is_returned = |(index, arg): (usize, Value)| {
         symbols.call_arg_has(&call, index, AttrKind::Returned) && identity(body, arg) == object
     };
-    let gives_object = object == giver || kind != ArcCall::Retain && call.args().enumerate().any(is_returned);
-    if !gives_object || body.intrinsic(giver).is_some() || call.has_attached_call() {
+    let gives_object = object == producer || kind != ArcCall::Retain && call.args().enumerate().any(is_returned);
+    if !gives_object || body.intrinsic(producer).is_some() || call.has_attached_call() {
         return false;
     }
     if kind == ArcCall::Retain {
-        emitter.convert(body, taker, ArcCall::RetainResult);
+        emitter.convert(body, consumer, ArcCall::RetainResult);
     }
     if let Some(text) = symbols.module_flag(MARKER).and_then(Md::as_str) {
         let signature = symbols.function_type(Type::VOID, &[], false);
@@ -66,7 +69,7 @@ pub(super) fn take_result(body: &mut Body, emitter: &Emitter, taker: Inst, kind:
             intel_dialect: false,
             may_unwind: false,
         });
-        emitter.call_any(body, Position::Before(taker), CallInfo::new(signature), asm.into(), &[]);
+        emitter.call_any(body, Position::Before(consumer), CallInfo::new(signature), asm.into(), &[]);
     }
     kind == ArcCall::Retain
 }

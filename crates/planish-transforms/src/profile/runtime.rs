@@ -1,4 +1,5 @@
-//! The destructor that appends a module's counts to the profile. In C, it would be:
+//! The run-time code of an instrumented module: a fork handler, and a destructor that appends the counts to the
+//! profile. In C, the destructor would be:
 //!
 //! ```c
 //! const char *path = getenv("PLANISH_PROFILE_FILE");
@@ -21,7 +22,7 @@ use planish_ir::{
 use planish_pass::PassError;
 
 use super::counters::{ACCESS, ALIGN};
-use super::file::{DEFAULT_PATH, Hash};
+use super::format::{DEFAULT_PATH, Hash};
 
 /// The digits of the greatest count, and a newline.
 const COUNT_BYTES: usize = 21;
@@ -168,7 +169,9 @@ pub(super) fn add_fork_handler(module: &mut Module, array: Const, total: usize) 
     // In glibc, `pthread_atfork` is a wrapper in a static library, which a JIT such as `lli` cannot find.
     let target = module.target();
     let is_glibc = target.os == Os::Linux && target.environment.is_gnu();
-    args.extend(is_glibc.then(|| Value::from(dso_handle(module))));
+    if is_glibc {
+        args.push(dso_handle(module).into());
+    }
     let name = if is_glibc { "__register_atfork" } else { "pthread_atfork" };
     let at_fork = Import::new(module, name, Type::I32, &vec![Type::PTR; args.len()])?;
     let constructor = add_function(module, "__planish_profile_init");

@@ -1,8 +1,9 @@
-//! Which edges of a function get counters, and how the other counts follow from theirs.
+//! Places counters on the edges off a maximum spanning tree, and solves for the counts of the other edges.
 //!
 //! What flows into a block flows out, so the edges of a spanning tree need no counters. That fails at a block that
 //! may be left or re-entered in the middle: by `exit`, an exception, `longjmp`, or a call still running when the
-//! counts are written. Such a block is *open*. All open blocks count as one node of the tree, whose balance is never used.
+//! counts are written. Such a block is *open*. All open blocks count as one node of the tree, whose balance is never
+//! used.
 //!
 //! The plan depends on no attribute and no metadata, so two modules' copies of one function get the same plan.
 
@@ -10,6 +11,7 @@ use std::cmp::Reverse;
 
 use planish_analysis::Cycles;
 use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Op, Symbols};
+use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
 use crate::utils::Digest;
 
@@ -64,20 +66,14 @@ fn is_dispatch(body: &Body, block: Block) -> bool {
     matches!(body.op(body.terminator(block)), Op::CatchSwitch { .. })
 }
 
-fn find(leaders: &mut [usize], mut node: usize) -> usize {
-    while leaders[node] != node {
-        leaders[node] = leaders[leaders[node]];
-        node = leaders[node];
-    }
-    node
-}
-
 impl Plan {
     pub fn new(body: &Body, symbols: &Symbols) -> Self {
         let (mut nodes, mut places) = (BlockMap::filled(body, OPEN), BlockMap::<u64>::new(body));
         let dom = DomTree::new(body);
         let reachable = body.blocks().filter(|&block| dom.is_reachable(body, block));
-        (0..).zip(reachable).for_each(|(place, block)| places[block] = place);
+        for (place, block) in (0..).zip(reachable) {
+            places[block] = place;
+        }
 
         let (mut edges, mut shape, mut node_count) = (Vec::new(), Digest::default(), OPEN + 1);
         let mut last_source = BlockMap::<Option<Block>>::new(body);
@@ -104,22 +100,23 @@ impl Plan {
         plan
     }
 
-    /// Grows the tree from the edges that are dearest to count: those in deep loops, then those that need a new block.
+    /// Kruskal's algorithm. The tree takes the edges that cost most to count: those in deep loops, then critical edges.
     fn choose_counters(&mut self, body: &Body) {
         let cycles = Cycles::new(body);
         let depth = |block| cycles.cycle_of(body, block).map_or(0, |cycle| cycles.depth(body, cycle));
         let mut arrivals = BlockMap::<usize>::new(body);
-        self.edges.iter().for_each(|edge| arrivals[edge.to] += 1);
+        for edge in &self.edges {
+            arrivals[edge.to] += 1;
+        }
         let mut candidates: Vec<&mut Edge> = self.edges.iter_mut().filter(|edge| edge.source == Source::Tree).collect();
         candidates.sort_by_cached_key(|edge| {
             let is_critical = body.successors(edge.from).len() > 1 && arrivals[edge.to] > 1;
             Reverse((depth(edge.from).min(depth(edge.to)), is_critical))
         });
-        let mut leaders: Vec<usize> = (0..self.node_count).collect();
+        let mut components = QuickUnionUf::<UnionBySize>::new(self.node_count);
         for edge in candidates {
-            let [from, to] = [edge.from, edge.to].map(|block| find(&mut leaders, self.nodes[block]));
-            leaders[from] = to;
-            if from == to {
+            let closes_cycle = !components.union(self.nodes[edge.from], self.nodes[edge.to]);
+            if closes_cycle {
                 edge.source = Source::Counter(self.counter_count);
                 self.counter_count += 1;
             }
@@ -165,17 +162,22 @@ impl Plan {
             }
         }
 
+        self.assign_remainders(body, counters[0], &mut counts);
+        // A thread that ran on while the counts were written can leave one below zero.
+        counts.into_iter().map(|count| count.clamp(0, u64::MAX.into()) as u64).collect()
+    }
+
+    /// Gives each edge to a `catchswitch` the flow that its block's other edges leave.
+    fn assign_remainders(&self, body: &Body, entry_count: u64, counts: &mut [i128]) {
         let mut surplus = BlockMap::<i128>::new(body);
-        surplus[body.entry()] = counters[0].into();
-        for (edge, &count) in self.edges.iter().zip(&counts) {
+        surplus[body.entry()] = entry_count.into();
+        for (edge, &count) in self.edges.iter().zip(&*counts) {
             surplus[edge.from] -= count;
             surplus[edge.to] += count;
         }
-        for (edge, count) in self.edges.iter().zip(&mut counts).filter(|(edge, _)| edge.source == Source::Remainder) {
+        for (edge, count) in self.edges.iter().zip(counts).filter(|(edge, _)| edge.source == Source::Remainder) {
             *count = surplus[edge.from].max(0);
             surplus[edge.to] += *count;
         }
-        // A thread that ran on while the counts were written can leave one below zero.
-        counts.into_iter().map(|count| count.clamp(0, u64::MAX.into()) as u64).collect()
     }
 }
