@@ -34,23 +34,18 @@ pub struct Args {
 
 /// Prints, for each input, the CPU time of the passes on one core, less that of reading and writing alone.
 ///
-/// `opt` verifies its output even if no pass has run, and Planish does not. So with the verifiers on, the difference
-/// includes one verification on Planish's side only.
+/// Neither tool verifies: `opt` would do so even if no pass runs, and Planish would not.
 pub fn run(args: &Args) -> Result<()> {
     let (tool, scratch) = (args.tool.prepare()?, TempDir::new()?);
     let passes = format!("-passes={}", tool.passes.as_deref().unwrap_or(PASSES));
     let row = |input: &PathBuf| {
         let (module, output) = (prepare(input, args.copies, scratch.path())?, scratch.path().join("output.bc"));
-        let speedup = |heading, flag: Option<&str>| {
-            let optimizer = |path: &Path, passes: Option<&String>| {
-                measure::pinned(&[0], command!(path, &module, "-o", &output).args(flag).args(passes))
-            };
-            let runs =
-                [&tool.path, Path::new("opt-22")].map(|path| [optimizer(path, None), optimizer(path, Some(&passes))]);
-            extra_seconds(&runs, args.rounds).map(|seconds| Ratio::speedup(heading, seconds))
+        let optimizer = |path: &Path, passes: Option<&String>| {
+            measure::pinned(&[0], command!(path, &module, "-o", &output, "-disable-verify").args(passes))
         };
-        let ratios = vec![speedup("Speed-up, not verifying", Some("-disable-verify"))?, speedup("Verifying", None)?];
-        Ok((input.display().to_string(), ratios))
+        let runs =
+            [&tool.path, Path::new("opt-22")].map(|path| [optimizer(path, None), optimizer(path, Some(&passes))]);
+        Ok((input.display().to_string(), vec![Ratio::speedup("Speed-up", extra_seconds(&runs, args.rounds)?)]))
     };
     print!("{}", Table(args.inputs.iter().map(row).collect::<Result<_>>()?));
     Ok(())
