@@ -10,6 +10,8 @@ mod error;
 mod lexer;
 mod parser;
 
+use std::borrow::Cow;
+
 pub use error::ParseError;
 pub use parser::{MAX_AGGREGATE_NESTING, MAX_NESTING, MAX_TYPE_DEPTH};
 use planish_ir::Module;
@@ -26,11 +28,30 @@ pub fn parse(source: &[u8], file_name: &str) -> Result<Module, ParseError> {
 
 /// Like [`parse`], with `triple` in place of the file's own. A file that states no data layout gets that target's.
 pub fn parse_for_target(source: &[u8], file_name: &str, triple: Option<&str>) -> Result<Module, ParseError> {
-    let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+    let source = &*with_lf_line_ends(source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source));
     parser::parse_module(source, file_name, triple).map_err(|fault| {
         let (offset, message) = fault.into_parts();
         ParseError::new(source, file_name, offset, message)
     })
+}
+
+/// Undoes the conversion of a file to CRLF, which also changes the strings that span lines. In any other file, a
+/// carriage return in a string is data.
+fn with_lf_line_ends(source: &[u8]) -> Cow<'_, [u8]> {
+    let newlines = || memchr::memchr_iter(b'\n', source);
+    let is_crlf = |&newline: &usize| source[..newline].ends_with(b"\r");
+    // The first test spares other files a scan.
+    if !newlines().next().as_ref().is_some_and(is_crlf) || 2 * newlines().filter(is_crlf).count() <= newlines().count()
+    {
+        return Cow::Borrowed(source);
+    }
+    let (mut text, mut start) = (Vec::with_capacity(source.len()), 0);
+    for newline in newlines().filter(is_crlf) {
+        text.extend_from_slice(&source[start..newline - 1]);
+        start = newline;
+    }
+    text.extend_from_slice(&source[start..]);
+    Cow::Owned(text)
 }
 
 planish_source::bundle!();

@@ -417,10 +417,9 @@ pub fn hex_digit(byte: u8) -> Option<u8> {
 }
 
 /// The bytes that the text of a string or name stands for: `\\` is a backslash, and `\0A` a byte.
-/// A line end in it is one newline, however the file was saved.
 #[inline]
 pub fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
-    match memchr::memchr2(b'\\', b'\r', text) {
+    match memchr::memchr(b'\\', text) {
         Some(_) => Cow::Owned(without_escapes(text)),
         None => Cow::Borrowed(text),
     }
@@ -431,7 +430,6 @@ fn without_escapes(mut text: &[u8]) -> Vec<u8> {
     loop {
         let (byte, rest) = match *text {
             [] => return bytes,
-            [b'\r', b'\n', ref rest @ ..] => (b'\n', rest),
             [b'\\', b'\\', ref rest @ ..] => (b'\\', rest),
             [b'\\', high, low, ref rest @ ..] if let Some((high, low)) = hex_digit(high).zip(hex_digit(low)) => {
                 (high << 4 | low, rest)

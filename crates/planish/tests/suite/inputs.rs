@@ -46,6 +46,12 @@ fn line_ends_and_a_byte_order_mark_make_no_difference() {
 }
 
 #[test]
+fn a_carriage_return_in_a_string_is_kept_if_the_file_ends_its_lines_with_lf() {
+    let output = planish(&["-S"], "!0 = !{!\"a\r\nb\"}\n!kept = !{!0}\n").succeeds().stdout;
+    assert!(output.contains(r#"!"a\0D\0Ab""#), "{output}");
+}
+
+#[test]
 fn they_move_no_error() {
     for faulty in ["define voi @f()\n", "\ndefine void @f() {\n  retu\n}\n"] {
         let clean = planish(&["-S"], faulty).fails_with("<stdin>:").stderr;
