@@ -76,6 +76,8 @@ const PIPELINE: &[Step] = &[
         // Last, so that callers learn what the simplified function does.
         Pass(ALL, "function-attrs"),
     ]),
+    // Simplifying may have turned a call through a pointer into a call of an `alwaysinline` function.
+    Pass(ALL, "always-inline<if-defined>"),
     // Drop what inlining has made unnecessary before any more is spent on it.
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),

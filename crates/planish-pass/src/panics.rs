@@ -11,7 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use planish_ir::{Body, Module};
+use planish_ir::{AttrKind, Body, Module};
 
 use crate::log::Stop;
 use crate::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError};
@@ -136,6 +136,10 @@ impl<P: CallGraphPass> CallGraphPass for Guarded<P> {
 
     fn erases_unused_callees(&self) -> bool {
         self.pass.erases_unused_callees()
+    }
+
+    fn only_for_attribute(&self) -> Option<AttrKind> {
+        self.pass.only_for_attribute()
     }
 
     fn is_required(&self) -> bool {

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 use planish_analysis::{Analyses, Analysis};
-use planish_ir::{Body, Module, Symbols};
+use planish_ir::{AttrKind, Body, Module, Symbols};
 
 use crate::{Callees, Log};
 
@@ -39,6 +39,12 @@ pub trait CallGraphPass: Send + Sync + 'static {
     /// Whether a discardable function is to be erased once its group has removed the last use of it, as an inliner wants.
     fn erases_unused_callees(&self) -> bool {
         false
+    }
+
+    /// An attribute that some defined function must have for it to have any work. If none has, and the pass is alone
+    /// in its group, not even the call graph is built.
+    fn only_for_attribute(&self) -> Option<AttrKind> {
+        None
     }
 
     /// Whether it must run even past `-opt-bisect-limit`, as a lowering must.

@@ -102,6 +102,12 @@ impl Runner<'_> {
     }
 
     fn run_bottom_up(&self, steps: &[ComponentStep], module: &mut Module) -> Vec<Task> {
+        if let [ComponentStep::Whole(step)] = steps
+            && let Some(kind) = step.pass.only_for_attribute()
+            && !module.bodies().any(|body| module.function_attrs(body.function()).has(module, kind))
+        {
+            return Vec::new();
+        }
         let inlines =
             |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
         // A plugin might call by name a function that is gone.

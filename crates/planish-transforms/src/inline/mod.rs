@@ -17,7 +17,7 @@ mod strict_fp;
 
 pub use legality::can_inline;
 use legality::forced_decision;
-use planish_ir::{AttrKind, Body, DomTree, Global, Inst, Symbols};
+use planish_ir::{AttrKind, Body, DomTree, Global, Inst};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
 use policy::{Policy, Site};
 pub use splice::inline_call;
@@ -36,18 +36,22 @@ pub(crate) fn register(registry: &mut Registry) {
         registry.option::<i32>("inline-threshold", "N", "The cost below which `inline` inlines an ordinary call");
     registry.call_graph_pass_with("inline", "Inline calls that are cheap or hinted; <threshold=225>", move |params| {
         let threshold = flag.get().copied().or(params.value("threshold")?);
-        Ok(Inliner { threshold: Some(threshold.map_or(DEFAULT_THRESHOLD, i64::from)) })
+        Ok(Inliner { threshold: Some(threshold.map_or(DEFAULT_THRESHOLD, i64::from)), only_for: None })
     });
-    registry.call_graph_pass(
+    registry.call_graph_pass_with(
         "always-inline",
-        "Inline the calls of `alwaysinline` functions",
-        Inliner { threshold: None },
+        "Inline the calls of `alwaysinline` functions; <if-defined>",
+        |params| {
+            let only_for = params.switch("if-defined").unwrap_or(false).then_some(AttrKind::AlwaysInline);
+            Ok(Inliner { threshold: None, only_for })
+        },
     );
 }
 
 struct Inliner {
     /// `None` to inline only what is `alwaysinline`.
     threshold: Option<i64>,
+    only_for: Option<AttrKind>,
 }
 
 impl CallGraphPass for Inliner {
@@ -59,12 +63,16 @@ impl CallGraphPass for Inliner {
         true
     }
 
+    fn only_for_attribute(&self) -> Option<AttrKind> {
+        self.only_for
+    }
+
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         // An `alwaysinline` function that first took in its own callers would become recursive, and stay.
         let is_always_inline =
             |body: &Body| cx.symbols.own_function(body).attrs.has(cx.symbols, AttrKind::AlwaysInline);
         if self.threshold.is_some() && bodies.len() > 1 && bodies.iter().any(|body| is_always_inline(body)) {
-            Self { threshold: None }.inline_into_each(bodies, cx);
+            Self { threshold: None, ..*self }.inline_into_each(bodies, cx);
         }
         self.inline_into_each(bodies, cx);
     }
