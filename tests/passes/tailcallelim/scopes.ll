@@ -3,8 +3,8 @@
 ; A scope with no declaration holds for one call, and so for only one iteration.
 ; CHECK-LABEL: @undeclared(
 ; CHECK: tailrecurse:
-; CHECK: load i32, ptr %from.tr, align 4{{$}}
-; CHECK: store i32 %value, ptr %to.tr, align 4{{$}}
+; CHECK: noalias.scope.decl(metadata !0)
+; CHECK: load i32, ptr %from.tr, align 4, !noalias !0
 define void @undeclared(ptr %to, ptr %from) {
 entry:
   %value = load i32, ptr %from, !noalias !0
@@ -21,6 +21,8 @@ done:
 
 ; CHECK-LABEL: @declared(
 ; CHECK: tailrecurse:
+; CHECK: noalias.scope.decl
+; CHECK-NOT: noalias.scope.decl
 ; CHECK: load i32, ptr %from.tr, align 4, !noalias
 ; CHECK: store i32 %value, ptr %to.tr, align 4, !alias.scope
 define void @declared(ptr %to, ptr %from) {

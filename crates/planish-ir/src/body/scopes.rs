@@ -76,36 +76,47 @@ impl Body {
         scopes
     }
 
-    /// Drops the scopes that have no declaration. They hold for one call of the function, so they must go when one call
-    /// takes on the work of several, as when recursion becomes a loop.
-    #[track_caller]
-    pub fn drop_undeclared_scopes(&mut self) {
-        let declared: FxHashSet<Md> = self.scopes_declared_by(self.all_insts()).into_iter().collect();
-        let mentioned = self.all_insts().flat_map(|inst| scopes_in(&self.cx, self.attachments(inst)));
-        let undeclared: Vec<Md> = mentioned.filter(|scope| !declared.contains(scope)).collect();
-        self.drop_scopes(&undeclared);
+    /// The scopes that separate two accesses and have no declaration. They hold for one call of the function, so they
+    /// need one when the code comes to run several times in a call, as when recursion becomes a loop.
+    pub fn undeclared_scopes(&self) -> Vec<Md> {
+        let mut scopes = self.separating_scopes();
+        if !scopes.is_empty() {
+            let declared: FxHashSet<Md> = self.scopes_declared_by(self.all_insts()).into_iter().collect();
+            scopes.retain(|scope| !declared.contains(scope));
+        }
+        scopes
     }
 
     /// Erases those of `declarations` whose scopes separate no two accesses. Any may have been erased already.
     #[track_caller]
     pub fn erase_idle_scope_declarations(&mut self, declarations: &[Inst]) {
-        let cx = self.shared_cx();
-        let (mut lists, mut mentions) = (FxHashSet::default(), FxHashSet::default());
-        for (kind, list) in self.all_insts().flat_map(|inst| self.attachments(inst).iter(&cx)) {
-            if SCOPE_KINDS.contains(&kind) && lists.insert((kind, list)) {
-                mentions.extend(list.items(&cx).map(|scope| (kind, scope)));
-            }
-        }
-        // A scope matters only while one access is inside it and another claims to avoid it.
-        let matters = |scope| SCOPE_KINDS.iter().all(|&kind| mentions.contains(&(kind, scope)));
+        let separating: FxHashSet<Md> = self.separating_scopes().into_iter().collect();
         for &declaration in declarations {
             if self.contains(declaration)
-                && declared_scopes(self, declaration).is_some_and(|list| !list.items(&cx).any(matters))
+                && let Some(list) = declared_scopes(self, declaration)
+                && !list.items(&self.cx).any(|scope| separating.contains(&scope))
             {
                 self.require_unpinned([declaration]);
                 self.discard(declaration.index);
             }
         }
+    }
+
+    /// The scopes that one access is inside and another claims to avoid, in the order that the code shows them so.
+    fn separating_scopes(&self) -> Vec<Md> {
+        let (mut lists, mut mentions, mut scopes) = (FxHashSet::default(), FxHashSet::default(), Vec::new());
+        for (kind, list) in self.all_insts().flat_map(|inst| self.attachments(inst).iter(&self.cx)) {
+            if !SCOPE_KINDS.contains(&kind) || !lists.insert((kind, list)) {
+                continue;
+            }
+            let opposite = if kind == MdKind::NOALIAS { MdKind::ALIAS_SCOPE } else { MdKind::NOALIAS };
+            for scope in list.items(&self.cx) {
+                if mentions.insert((kind, scope)) && mentions.contains(&(opposite, scope)) {
+                    scopes.push(scope);
+                }
+            }
+        }
+        scopes
     }
 
     #[inline]

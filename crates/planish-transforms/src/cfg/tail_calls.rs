@@ -8,7 +8,7 @@ use planish_ir::{
 use planish_pass::FunctionCx;
 
 use super::bypass::on_entry;
-use crate::utils::{drop_promises, erase_unreachable_blocks, is_lifetime_marker, poison_uses};
+use crate::utils::{declare_scopes, drop_promises, erase_unreachable_blocks, is_lifetime_marker, poison_uses};
 
 /// Arguments that live in the frame, or that no phi can stand for.
 const PINNED: [AttrKind; 4] = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
@@ -63,7 +63,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let must_tail =
             |inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
         if !sites.is_empty() && (accumulation.is_none() || !body.all_insts().any(must_tail)) {
-            make_loop(body, &sites, accumulation);
+            make_loop(body, symbols, &sites, accumulation);
             cx.count("recursive calls turned into jumps", sites.len());
         }
     }
@@ -150,8 +150,7 @@ fn returned_by(body: &Body, block: Block) -> Option<Option<Value>> {
     }
 }
 
-fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) {
-    body.drop_undeclared_scopes();
+fn make_loop(body: &mut Body, symbols: &Symbols, sites: &[Recursion], accumulation: Option<BinOp>) {
     let header = body.entry();
     let entry = body.insert_block_before(header);
     body.set_name(entry, body.name(header));
@@ -160,6 +159,7 @@ fn make_loop(body: &mut Body, sites: &[Recursion], accumulation: Option<BinOp>) 
         body.move_inst(slot, Position::End(entry));
     }
     body.at_end(entry).br(header);
+    declare_scopes(body, symbols, Position::Start(header), None, body.undeclared_scopes());
     let carry = |body: &mut Body, initial: Value| {
         let ty = body.ty(initial);
         let phi = body.at(Position::Start(header)).phi(ty, &[]);

@@ -2,16 +2,17 @@
 
 use planish_analysis::Folder;
 use planish_ir::{
-    Attachments, AttrKind, Block, BlockMap, Body, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, MdKind, Op,
-    Position, RecordKind, Symbols, TailKind, Value,
+    Attachments, AttrKind, Block, BlockMap, Body, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, Md, MdKind, Op,
+    Position, RecordKind, Symbols, TailKind, Value, declared_scopes, without_scopes,
 };
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::exclusive::ExclusiveArgs;
 use super::funclets::{self, Funclet, LocalUnwinds};
 use super::locations::InlinedAt;
 use super::strict_fp;
-use crate::utils::{FreshScopes, target_for, with_more_scopes};
+use crate::utils::{FreshScopes, declare_scopes, target_for, with_more_scopes};
 
 type Values = SmallVec<[Value; 8]>;
 
@@ -113,11 +114,12 @@ impl<'a> Copier<'a> {
     pub(super) fn run(mut self, caller: &mut Body, next_block: Option<Block>) -> Copied {
         let (symbols, callee) = (self.symbols, self.callee);
         self.next_block = next_block;
-        for scope in self.exclusive.scopes() {
-            let list = symbols.metadata_operand(symbols.md_tuple([scope]));
-            let mut builder = caller.at(self.position).with_loc(self.around.loc);
-            builder.call_intrinsic(symbols, Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL, &[], &[list.into()]);
-        }
+        let head = caller.block_at(self.position);
+        let last_before = match self.position {
+            Position::Before(call) => caller.prev_inst(call),
+            _ => caller.last_inst(head),
+        };
+        declare_scopes(caller, symbols, self.position, self.around.loc, self.exclusive.scopes());
         // A block is copied after a path that leads to it, and so after the definitions of all that it uses.
         self.copy_block(caller, callee.entry());
         while let Some(block) = self.pending.pop() {
@@ -129,7 +131,29 @@ impl<'a> Copier<'a> {
             self.fill_phis(caller, block, start);
             self.keep_in_order(caller, start, self.ends[block].unwrap_or(start));
         }
+        if !self.scopes.is_unused() {
+            // What held for one call of the callee must not seem to hold for one of the caller.
+            let undeclared = callee.undeclared_scopes().into_iter().filter_map(|scope| self.scopes.copy_of(scope));
+            let start = last_before.map_or(Position::Start(head), Position::After);
+            declare_scopes(caller, symbols, start, self.around.loc, undeclared);
+            self.drop_scopes_of_skipped_blocks(caller);
+        }
         self.copied
+    }
+
+    /// Leaving a block out is like erasing it: the scopes that it declares end.
+    fn drop_scopes_of_skipped_blocks(&self, caller: &mut Body) {
+        let (symbols, callee) = (self.symbols, self.callee);
+        let skipped = callee.blocks().filter(|&block| self.ends[block].is_none()).flat_map(|block| callee.insts(block));
+        let declared = skipped.filter_map(|inst| declared_scopes(callee, inst)).flat_map(|list| list.items(symbols));
+        let void: FxHashSet<Md> = declared.filter_map(|scope| self.scopes.copy_of(scope)).collect();
+        if void.is_empty() {
+            return;
+        }
+        for copy in self.values.iter().filter_map(|copy| copy.and_then(Value::as_inst)) {
+            let kept = without_scopes(symbols, caller.attachments(copy), |scope| void.contains(&scope));
+            caller.set_attachments(copy, kept);
+        }
     }
 
     /// Moves the run of blocks from `first` to `last` to the end of the copy, so that the callee's order is kept.
@@ -145,7 +169,7 @@ impl<'a> Copier<'a> {
         if self.callee.phis(block).next().is_none() {
             return;
         }
-        let mut edges = rustc_hash::FxHashMap::<Block, usize>::default();
+        let mut edges = FxHashMap::<Block, usize>::default();
         caller.predecessors(start).for_each(|source| *edges.entry(source).or_default() += 1);
         for phi in self.callee.phis(block) {
             let Some(copy) = self.values[phi.index()].and_then(Value::as_inst) else { continue };
@@ -237,11 +261,9 @@ impl<'a> Copier<'a> {
                 if let Some(target) =
                     target_for(callee, inst, operands[0].as_const().map_or(callee.operand(inst, 0), Value::from)) =>
             {
-                (op, operands, attachments) = (
-                    Op::Br,
-                    smallvec::smallvec![target.into()],
-                    attachments.retain(self.symbols, |kind, _| kind == MdKind::LOOP),
-                );
+                let loop_id = callee.loop_id(inst).filter(|id| id.header == target);
+                attachments = Attachments::new(self.symbols, loop_id.map(|id| (MdKind::LOOP, id.node)));
+                (op, operands) = (Op::Br, smallvec::smallvec![target.into()]);
             }
             Op::Alloca(_) if callee.is_static_slot(inst) => position = Position::Start(caller.entry()),
             Op::Alloca(_) => self.copied.has_dynamic_slots = true,

@@ -40,7 +40,7 @@ pub use crate::clone::{
     specialize_function,
 };
 pub use crate::inline::{can_inline, inline_call};
-pub use scopes::{FreshScopes, with_more_scopes};
+pub use scopes::{FreshScopes, declare_scopes, with_more_scopes};
 pub use ssa::{SsaBuilder, prune_phis};
 pub use variables::{SlotVariable, variable_size};
 pub use weights::{

@@ -1,6 +1,8 @@
 //! Alias scopes in copied code. A scope speaks of one execution, so each copy needs its own.
 
-use planish_ir::{Attachments, Block, Body, Context, Inst, Md, MdKind, Position, Value, declared_scopes};
+use planish_ir::{
+    Attachments, Block, Body, Context, Inst, Intrinsic, Loc, Md, MdKind, Position, Symbols, Value, declared_scopes,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Gives one copy of some code its own alias scopes and domains.
@@ -46,6 +48,16 @@ impl FreshScopes {
         copy
     }
 
+    /// Whether nothing has been copied yet.
+    pub(crate) fn is_unused(&self) -> bool {
+        self.copies.is_empty()
+    }
+
+    /// What stands for `scope` in the copy, if the code copied so far mentions it.
+    pub(crate) fn copy_of(&self, scope: Md) -> Option<Md> {
+        self.copies.get(&scope).copied()
+    }
+
     /// The list of scopes that stands for `list` in the copy.
     pub fn list(&mut self, cx: &Context, list: Md) -> Md {
         self.copy(cx, list, |this, scopes| {
@@ -81,6 +93,23 @@ impl FreshScopes {
         let copy = node.as_tuple(cx).map_or(node, |tuple| make(self, tuple.operands().collect()));
         self.copies.insert(node, copy);
         copy
+    }
+}
+
+/// Makes each of `scopes` begin anew at `position`.
+#[track_caller]
+pub fn declare_scopes(
+    body: &mut Body,
+    symbols: &Symbols,
+    mut position: Position,
+    loc: Option<Loc>,
+    scopes: impl IntoIterator<Item = Md>,
+) {
+    for scope in scopes {
+        let list = symbols.metadata_operand(symbols.md_tuple([scope]));
+        let mut builder = body.at(position).with_loc(loc);
+        let call = builder.call_intrinsic(symbols, Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL, &[], &[list.into()]);
+        position = Position::After(call);
     }
 }
 
