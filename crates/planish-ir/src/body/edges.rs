@@ -129,7 +129,9 @@ impl Body {
             self.still_used(old.into(), self.users(old));
         }
         self.require_unpinned([old]);
-        let new = self.insert(Position::After(old), op, Type::VOID, operands);
+        self.require_well_typed(op, Type::VOID, operands);
+        self.prepare_for_edges(old, operands);
+        let new = self.insert_untyped(Position::After(old), op, Type::VOID, operands);
         self.set_loc(new, self.loc(old));
 
         let mut gained = FxHashMap::<Block, isize>::default();

@@ -20,7 +20,7 @@ impl Body {
     }
 
     #[track_caller]
-    fn require_well_typed(&self, op: Op, ty: Type, operands: &[Value]) {
+    pub(super) fn require_well_typed(&self, op: Op, ty: Type, operands: &[Value]) {
         self.check_values(operands);
         if let Err(rule) = self.check_types(op, ty, operands) {
             self.ill_typed(rule, op, ty, operands);
@@ -45,9 +45,22 @@ impl Body {
     /// Creates a copy of `inst` at `position`, with its flags, name, location and metadata, and with each
     /// operand passed through `map`. The debug records before `inst` are not copied.
     ///
-    /// The copy of a terminator has no `!llvm.loop`. A second declaration of an alias scope ends that scope's claims.
+    /// The copy lacks what [`Self::move_inst`] would drop, and any `!llvm.loop`. A second declaration of an alias scope
+    /// ends that scope's claims.
     #[track_caller]
     pub fn insert_copy(&mut self, position: Position, inst: Inst, map: impl FnMut(Value) -> Value) -> Inst {
+        self.insert_copy_with_metadata(position, inst, self.metadata_at(inst, position), map)
+    }
+
+    /// [`Self::insert_copy`], for a caller that has proved that `attachments` hold for the copy.
+    #[track_caller]
+    pub fn insert_copy_with_metadata(
+        &mut self,
+        position: Position,
+        inst: Inst,
+        attachments: Attachments,
+        map: impl FnMut(Value) -> Value,
+    ) -> Inst {
         let operands: SmallVec<[Value; 8]> = self.operands(inst).map(map).collect();
         let (slot, notes) = (self.slots[inst.index()], self.notes[inst.index()]);
         let copy = self.insert(position, slot.op, slot.ty, &operands);
@@ -55,8 +68,8 @@ impl Body {
         let copied = &mut self.notes[copy.index()];
         (copied.name, copied.loc) = (notes.name, notes.loc);
         match slot.op.is_terminator() {
-            true => self.set_attachments(copy, notes.attachments.without(&self.cx, MdKind::LOOP)),
-            false => self.set_attachments(copy, notes.attachments),
+            true => self.set_attachments(copy, attachments.without(&self.cx, MdKind::LOOP)),
+            false => self.set_attachments(copy, attachments),
         }
         if declared_scopes(self, copy).is_some_and(|list| declared_scopes(self, inst) == Some(list)) {
             self.drop_scopes(&self.scopes_declared_by([inst]));
@@ -71,7 +84,7 @@ impl Body {
     #[track_caller]
     pub fn move_inst(&mut self, inst: Inst, position: Position) {
         self.resolve(position);
-        self.drop_claims_for_move(inst, position);
+        self.set_attachments(inst, self.metadata_at(inst, position));
         self.drop_scopes(&self.scopes_declared_by([inst]));
         self.move_keeping_metadata(inst, position);
     }

@@ -5,7 +5,7 @@
 
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Block, Body, Inst, Value};
@@ -77,8 +77,9 @@ impl Body {
     #[track_caller]
     pub(super) fn retarget_edge(&mut self, jump: Inst, index: usize, old: Block, new: Block) {
         let id = self.loop_id(jump);
-        if let Some(latch) = self.latch_entered_from_outside(self.block_of(jump), old, new) {
-            self.set_attachment(latch, MdKind::LOOP, None);
+        // Skipping a block that led there adds nothing to the loop.
+        if self.has_loop_id(new) && !self.successors(old).take(2).any(|next| next == new) {
+            self.prepare_for_edge(self.block_of(jump), new);
         }
         let slot = self.slots[jump.index()];
         self.retarget_use(slot.operands.start + index as u32, Value::from(new).raw);
@@ -89,18 +90,38 @@ impl Body {
         }
     }
 
-    /// The terminator of `new`, if it has a `!llvm.loop` whose loop `source` would join by going there instead of to
-    /// `old`. Merging the latches of two loops does that.
-    fn latch_entered_from_outside(&self, source: Block, old: Block, new: Block) -> Option<Inst> {
-        let jump = self.last_inst(new)?;
-        self.attachment(jump, MdKind::LOOP)?;
-        if self.successors(old).take(2).any(|next| next == new) {
-            return None;
+    /// Prepares the blocks among `operands` for a jump to them that will replace the terminator `old`.
+    #[track_caller]
+    pub(super) fn prepare_for_edges(&mut self, old: Inst, operands: &[Value]) {
+        let targets = operands.iter().filter_map(|operand| operand.as_block());
+        let mut latches: FxHashSet<Block> = targets.filter(|&target| self.has_loop_id(target)).collect();
+        if latches.is_empty() {
+            return;
         }
-        let is_unchanged = self.natural_loop(new, self.targets(jump)).is_some_and(|found| {
-            found.header == new || found.header == source || found.is_inside.get(&source) == Some(&true)
+        for target in self.targets(old) {
+            latches.remove(&target);
+        }
+        for latch in latches {
+            self.prepare_for_edge(self.block_of(old), latch);
+        }
+    }
+
+    /// Drops the `!llvm.loop` of `latch` if an edge from `source` would add to its loop, as when the latches of two
+    /// loops are merged.
+    #[track_caller]
+    fn prepare_for_edge(&mut self, source: Block, latch: Block) {
+        let is_unchanged = self.natural_loop(latch, self.successors(latch)).is_some_and(|found| {
+            found.header == latch || found.header == source || found.is_inside.get(&source) == Some(&true)
         });
-        (!is_unchanged).then_some(jump)
+        if !is_unchanged {
+            self.set_attachment(self.terminator(latch), MdKind::LOOP, None);
+        }
+    }
+
+    #[track_caller]
+    fn has_loop_id(&self, block: Block) -> bool {
+        self.last_inst(block)
+            .is_some_and(|last| self.op(last).is_terminator() && self.attachment(last, MdKind::LOOP).is_some())
     }
 
     #[track_caller]

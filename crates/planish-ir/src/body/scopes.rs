@@ -2,7 +2,7 @@
 //!
 //! A scope begins anew each time that its `llvm.experimental.noalias.scope.decl` runs, and says nothing of accesses
 //! from different beginnings. One with no declaration holds for a whole call of the function. So an edit that erases,
-//! copies or moves a declaration takes its scopes off the accesses, and so does one that moves an access past it.
+//! copies or moves a declaration takes its scopes off the accesses, and so does one that moves or copies an access past it.
 
 use std::iter::successors;
 
@@ -170,12 +170,13 @@ impl Body {
         users
     }
 
-    /// Drops what `inst` says of its run of a scope or its iteration of a loop, if at `position` it may be in another.
+    /// The metadata of `inst`, less what it says of its run of a scope or its iteration of a loop if at `position` it
+    /// may be in another.
     #[track_caller]
-    pub(super) fn drop_claims_for_move(&mut self, inst: Inst, position: Position) {
+    pub(super) fn metadata_at(&self, inst: Inst, position: Position) -> Attachments {
         let (cx, tags) = (&*self.cx, self.attachments(inst));
         if !tags.iter(cx).any(|(kind, _)| SCOPE_KINDS.contains(&kind) || ITERATION_KINDS.contains(&kind)) {
-            return;
+            return tags;
         }
         let crossed = self.crossed_by_move(inst, position);
         let may_cross = |is_limit: &dyn Fn(Inst) -> bool| {
@@ -183,12 +184,12 @@ impl Body {
         };
         let leaves_scope = may_cross(&|other| declared_scopes(self, other).is_some());
         let leaves_iteration = may_cross(&|other| self.attachment(other, MdKind::LOOP).is_some());
-        if leaves_scope || leaves_iteration {
-            let is_lost = |kind| {
-                leaves_scope && SCOPE_KINDS.contains(&kind) || leaves_iteration && ITERATION_KINDS.contains(&kind)
-            };
-            self.set_attachments(inst, tags.retain(cx, |kind, _| !is_lost(kind)));
+        if !leaves_scope && !leaves_iteration {
+            return tags;
         }
+        let is_lost =
+            |kind| leaves_scope && SCOPE_KINDS.contains(&kind) || leaves_iteration && ITERATION_KINDS.contains(&kind);
+        tags.retain(cx, |kind, _| !is_lost(kind))
     }
 
     /// The instructions between `inst` and `position`, if they are few and at most one edge apart.

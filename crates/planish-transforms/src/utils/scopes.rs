@@ -27,7 +27,7 @@ impl FreshScopes {
         Self::only(body.confine_scopes(blocks))
     }
 
-    /// [`Body::insert_copy`], with the copy's scopes.
+    /// Copies `inst` as part of a copy of its whole block, with the copy's scopes. See [`Body::insert_copy`].
     #[track_caller]
     pub fn insert_copy(
         &mut self,
@@ -37,15 +37,14 @@ impl FreshScopes {
         map: impl FnMut(Value) -> Value,
     ) -> Inst {
         if self.only.as_ref().is_some_and(|only| only.is_empty()) {
-            return body.insert_copy(position, inst, map);
+            return body.insert_copy_with_metadata(position, inst, body.attachments(inst), map);
         }
         if let Some(list) = declared_scopes(body, inst) {
             let (old, new) = (body.operand(inst, 0), body.cx().metadata_operand(self.list(body.cx(), list)));
             return body.insert_copy(position, inst, |operand| if operand == old { new.into() } else { operand });
         }
-        let copy = body.insert_copy(position, inst, map);
-        body.set_attachments(copy, self.attachments(body.cx(), body.attachments(copy)));
-        copy
+        let attachments = self.attachments(body.cx(), body.attachments(inst));
+        body.insert_copy_with_metadata(position, inst, attachments, map)
     }
 
     /// Whether nothing has been copied yet.

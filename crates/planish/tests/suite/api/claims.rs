@@ -141,6 +141,10 @@ fn loops_that_come_to_share_a_header_or_latch_share_no_hints() {
         redirect(body, "again", 0, "latch");
         assert!(hinted(body).is_empty());
     });
+    edit(NEST, |body, _| {
+        body.replace_terminator(block(body, "again"), Op::Br, &[block(body, "latch").into()]);
+        assert!(hinted(body).is_empty());
+    });
     edit(NEST, |body, symbols| {
         redirect(body, "exit", 0, "inner");
         assert_eq!(loops_with_hints(body), [false]);
@@ -200,12 +204,14 @@ fn cloned_blocks_keep_their_scopes_to_themselves() {
 }
 
 #[test]
-fn an_access_leaves_the_scope_and_the_iteration_that_it_is_moved_out_of() {
+fn an_access_leaves_the_scope_and_the_iteration_that_it_is_moved_or_copied_out_of() {
     let claims_at = |place: fn(&Body) -> Position| {
         let mut claims = [false; 2];
         edit(NEST, |body, _| {
             let moved = inst(body, "second");
+            let copy = body.insert_copy(place(body), moved, |operand| operand);
             body.move_inst(moved, place(body));
+            assert_eq!(body.attachments(copy), body.attachments(moved));
             claims = [MdKind::NOALIAS, MdKind::ACCESS_GROUP].map(|kind| has(body, moved, kind));
         });
         claims
