@@ -120,6 +120,10 @@ impl FunctionPass for Vectorize {
                 Err(refusal) => report(body, cx, &shape.request, refusal),
             }
         }
+        // A loop may now be skipped, and with it the declarations of its alias scopes.
+        for plan in &plans {
+            body.confine_scopes(loops.blocks(body, plan.shape.of));
+        }
         plans.iter().for_each(|plan| emit::vector_loops(body, symbols, plan));
         if !plans.is_empty() {
             erase_unreachable_blocks(body);
