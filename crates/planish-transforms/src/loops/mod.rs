@@ -91,6 +91,7 @@ fn size_of(body: &Body, blocks: &[Block]) -> u64 {
         Op::Phi | Op::Br | Op::Freeze | Op::ExtractValue(_) | Op::Cast(Trunc | BitCast | PtrToInt | IntToPtr) => 0,
         Op::Gep(_) => usize::from(body.operands(inst).skip(1).filter(|index| index.as_const().is_none()).count() > 1),
         Op::Call(..) if is_annotation(body, inst) || crate::utils::is_lifetime_marker(body, inst) => 0,
+        Op::Call(..) if body.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT) => 0,
         Op::Call(..) if body.intrinsic(inst).is_some() => 2,
         Op::Call(..) | Op::Invoke(_) | Op::Switch => body.operands(inst).len(),
         _ => 1,
