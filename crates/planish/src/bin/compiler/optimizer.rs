@@ -71,8 +71,10 @@ fn options(job: &Job, flags: &[OsString]) -> Vec<OsString> {
     let vectorizes = job.has("-vectorize-loops");
     let differs_from_level = vectorizes != matches!(job.level(), "O2" | "O3" | "Os");
     let vectorizer = differs_from_level.then(|| format!("-vectorize-loops={vectorizes}"));
+    // A job with any other library has gone to clang.
+    let library = job.vector_library().map(|_| "-vector-library=LIBMVEC".to_owned());
     let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
-    [passes].into_iter().chain(vectorizer).chain(remarks).map(OsString::from).chain(flags).collect()
+    [passes].into_iter().chain(vectorizer).chain(library).chain(remarks).map(OsString::from).chain(flags).collect()
 }
 
 /// Splits `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
@@ -153,6 +155,12 @@ mod tests {
         assert_eq!(options("", "-O2 -vectorize-loops"), "-passes=default<O2>");
         assert_eq!(options("", "-O2"), "-passes=default<O2> -vectorize-loops=false");
         assert_eq!(options("", "-O1 -vectorize-loops"), "-passes=default<O1> -vectorize-loops=true");
+    }
+
+    #[test]
+    fn the_vector_library_is_passed_on() {
+        assert_eq!(options("", "-O1 -fveclib=libmvec"), "-passes=default<O1> -vector-library=LIBMVEC");
+        assert_eq!(options("", "-O1 -fveclib=none"), "-passes=default<O1>");
     }
 
     #[test]
