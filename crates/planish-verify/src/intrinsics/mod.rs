@@ -8,7 +8,7 @@ mod target;
 mod vector;
 
 use planish_ir::{
-    AttrKind, Call, ConstKind, Global, Inst, Intrinsic, Intrinsic as I, Md, MdKind, Op, Symbols, Type, Value,
+    AttrKind, Call, CallConv, ConstKind, Global, Inst, Intrinsic, Intrinsic as I, Md, MdKind, Op, Symbols, Type, Value,
 };
 
 use crate::body::BodyChecker;
@@ -126,6 +126,14 @@ impl Site<'_, '_, '_> {
                 "{intrinsic} must name an `alloca`, or poison"
             ),
             I::VA_START => require!(cx.signature(body.signature()).variadic, "{intrinsic} needs a variadic function"),
+            I::INVARIANT_START => require!(
+                body.as_int(self.arg(0)).is_some_and(|size| !size.is_negative() || size.is_all_ones()),
+                "the size of {intrinsic} cannot be below -1"
+            ),
+            I::EXPERIMENTAL_PATCHPOINT => require!(
+                self.call.info.conv != CallConv::ANY_REG || !self.result().is_aggregate(),
+                "with `anyregcc`, {intrinsic} cannot return an aggregate"
+            ),
             I::ASSUME => self.check_assumptions()?,
             I::MEMCPY_ELEMENT_UNORDERED_ATOMIC | I::MEMMOVE_ELEMENT_UNORDERED_ATOMIC => {
                 self.check_atomic_elements(2)?

@@ -21,6 +21,13 @@ define void @f() { %x = call i24 @llvm.bswap.i24(i24 1)  ret void }
 define void @f() { %x = call ptr @llvm.threadlocal.address.p0(ptr @g)  ret void }
 ;; error: needs a variadic function
 define void @f(ptr %list) { call void @llvm.va_start.p0(ptr %list)  ret void }
+;; error: cannot be below -1
+define void @f() { %x = call ptr @llvm.invariant.start.p0(i64 -2, ptr @g)  ret void }
+;; error: cannot return an aggregate
+define void @f() {
+  %x = call anyregcc [2 x i32] (i64, i32, ptr, i32, ...) @llvm.experimental.patchpoint.a2i32(i64 0, i32 0, ptr null, i32 0)
+  ret void
+}
 ;; error: masks of their index type
 define void @f() { %x = call ptr @llvm.ptrmask.p0.i32(ptr @g, i32 1)  ret void }
 ;; error: must be 0 to 3
