@@ -149,3 +149,50 @@ exit:
   store atomic ptr %cell, ptr @latest monotonic, align 8
   ret void
 }
+
+; Nor is a store added after one.
+; UNCHANGED: @released_before
+define ptr @released_before(i64 %n, i64 %wanted) {
+entry:
+  %cell = call align 8 dereferenceable(8) ptr @malloc(i64 8)
+  store i64 0, ptr %cell
+  call void @may_release()
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %found = icmp eq i64 %i, %wanted
+  br i1 %found, label %then, label %latch
+then:
+  store i64 %i, ptr %cell
+  br label %latch
+latch:
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret ptr %cell
+}
+
+; CHECK-LABEL: @written_since(
+; CHECK: exit:
+; CHECK-NEXT: store i64
+define ptr @written_since(i64 %n, i64 %wanted) {
+entry:
+  %cell = call align 8 dereferenceable(8) ptr @malloc(i64 8)
+  call void @may_release()
+  store i64 0, ptr %cell
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %found = icmp eq i64 %i, %wanted
+  br i1 %found, label %then, label %latch
+then:
+  store i64 %i, ptr %cell
+  br label %latch
+latch:
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret ptr %cell
+}

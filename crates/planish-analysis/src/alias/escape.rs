@@ -85,10 +85,11 @@ impl Aliasing<'_> {
     /// may get the pointer later, by a relaxed atomic.
     #[track_caller]
     pub fn may_release(&mut self, body: &Body, inst: Inst, region: Region) -> bool {
-        if !self.may_synchronize(body, inst) {
-            return false;
-        }
-        let object = self.object(region);
+        self.may_synchronize(body, inst) && self.may_be_published(body, self.object(region))
+    }
+
+    /// Whether another thread may ever get a pointer to `object`, be it after the function returns.
+    pub fn may_be_published(&mut self, body: &Body, object: Object) -> bool {
         let escape = self.escape(body, object);
         object.kind == ObjectKind::ExclusiveArg || escape.is_returned || escape.place != NEVER
     }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::{Motion, Site};
 use crate::loops::function_has;
+use crate::memory::preceding;
 use crate::utils::moves_exactly;
 
 /// A loop with more accesses than this has no registers to spare.
@@ -142,9 +143,30 @@ impl Motion<'_> {
                 let attrs = self.symbols.own_function(body).attrs.param(cx, arg.index());
                 is_readable && attrs.has(cx, AttrKind::Writable)
             }
-            (kind, _) => matches!(kind, ObjectKind::Slot | ObjectKind::Fresh),
+            (ObjectKind::Slot | ObjectKind::Fresh, _) => !self.may_be_released_before(body, site, region),
+            _ => false,
         };
         is_writable && self.is_private(body, site, region)
+    }
+
+    /// Whether `region` may have been released to another thread since it was last written, before the loop starts.
+    fn may_be_released_before(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+        let (object, aliasing) = (self.aliasing.object(region), &mut self.aliasing);
+        if !aliasing.may_be_published(body, object) {
+            return false;
+        }
+        let Some(preheader) = self.loops.preheader(body, site.of) else { return true };
+        for inst in preceding(body, body.terminator(preheader)) {
+            let stored = is_store(body, inst).then(|| aliasing.accessed(body, inst)).flatten();
+            let written = stored.or_else(|| Some(aliasing.transfer(body, inst)?.destination));
+            if object.root == inst || written.is_some_and(|written| aliasing.offset_within(written, region).is_some()) {
+                return false;
+            }
+            if aliasing.may_release(body, inst, region) {
+                break;
+            }
+        }
+        true
     }
 
     /// Whether nothing can read `region` once an exception or a `longjmp` has left the loop.

@@ -11,8 +11,7 @@ use planish_analysis::{Aliasing, Reachability, Region, Transfer};
 use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
 use planish_pass::FunctionCx;
 
-/// How many instructions a search steps over.
-const MAX_DISTANCE: usize = 200;
+use super::preceding;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
@@ -67,13 +66,6 @@ struct Side {
     align: Align,
     /// Without metadata, which speaks only of the copy as it stands.
     region: Region,
-}
-
-/// The instructions before `inst`, latest first, for as long as there is only one way to have come.
-fn preceding(body: &Body, inst: Inst) -> impl Iterator<Item = Inst> {
-    let previous =
-        |&inst: &Inst| body.prev_inst(inst).or_else(|| body.last_inst(body.single_predecessor(body.block_of(inst))?));
-    std::iter::successors(Some(inst), previous).skip(1).take(MAX_DISTANCE)
 }
 
 impl Pass<'_> {
