@@ -18,6 +18,9 @@ define void @synchronizes() alwaysinline {
 }
 define void @saves(ptr %buffer) alwaysinline returns_twice {
   call i32 @setjmp(ptr %buffer)
+  ret void
+}
+define void @saves_by_builtin(ptr %buffer) alwaysinline {
   call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)
   ret void
 }
@@ -36,6 +39,7 @@ define void @takes_all(ptr %p) "target-cpu"="nehalem" {
   call void @swift(ptr swiftasync %p)
   call void @synchronizes()
   call void @saves(ptr %p)
+  call void @saves_by_builtin(ptr %p)
   ret void
 }
 

@@ -170,8 +170,10 @@ impl Candidate<'_> {
             !callee.op(inst).is_must_tail() || !symbols.signature(callee.signature()).variadic,
             "the callee forwards its variable arguments",
         )?;
+        let intrinsic = callee.intrinsic(inst);
         require(
-            !symbols.call_has(inner, AttrKind::ReturnsTwice)
+            intrinsic.is_some()
+                || !symbols.call_has(inner, AttrKind::ReturnsTwice)
                 || symbols.own_function(callee).attrs.has(symbols, AttrKind::ReturnsTwice),
             "the callee calls a function that returns twice",
         )?;
@@ -186,7 +188,7 @@ impl Candidate<'_> {
         )?;
         require(inner.args().all(|arg| arg.as_block().is_none()), "the callee passes a label")?;
 
-        let Some(intrinsic) = callee.intrinsic(inst) else {
+        let Some(intrinsic) = intrinsic else {
             return require(
                 self.keeps_abi(inner),
                 "the caller's target features would change how a call passes values",
