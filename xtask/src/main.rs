@@ -17,6 +17,7 @@ mod limits;
 mod loops;
 mod native;
 mod process;
+mod processors;
 mod prove;
 mod suites;
 mod tool;
@@ -56,6 +57,8 @@ enum Task {
     Prove(prove::Args),
     /// Regenerate the table of intrinsics from LLVM's definitions
     Intrinsics(intrinsics::Args),
+    /// Regenerate the tables of processors and their features from LLVM's
+    Processors(processors::Args),
 }
 
 fn main() -> Result<()> {
@@ -73,6 +76,7 @@ fn main() -> Result<()> {
         Task::Builds(args) => builds::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
+        Task::Processors(args) => processors::run(&args),
     }
 }
 
