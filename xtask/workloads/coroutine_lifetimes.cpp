@@ -36,7 +36,7 @@ struct Proxy {
     Tracked tracked;
 };
 
-enum { Lazy = 1, Lingers = 2, Proxied = 4, NoReturn = 8, Options = 16 };
+enum { Lazy = 1, Lingers = 2, Proxied = 4, NoReturn = 8, FinalReference = 16, Options = 32 };
 
 template <int options> struct Task {
     coroutine_handle<> handle;
@@ -65,7 +65,12 @@ template <int options> struct Task {
             else return Task(handle);
         }
         Awaiter<(options & Lazy) != 0> initial_suspend() { return {}; }
-        Awaiter<(options & Lingers) != 0> final_suspend() noexcept { return {}; }
+        using Final = Awaiter<(options & Lingers) != 0>;
+        Final last;
+        decltype(auto) final_suspend() noexcept {
+            if constexpr (options & FinalReference) return (last);
+            else return Final{};
+        }
         void return_void() {}
     };
 };

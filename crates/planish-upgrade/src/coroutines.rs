@@ -1,4 +1,4 @@
-//! Corrects where clang 22 destroys a coroutine's proxy return object.
+//! Corrects clang 22's code for a coroutine with a proxy return object.
 //!
 //! If `get_return_object` does not return the coroutine's own type, its result stays on the ramp's stack until it is
 //! converted. Clang destroys it along with the promise. A ramp that suspends never gets there, and the resume and
@@ -9,12 +9,52 @@ use planish_ir::{Access, Block, BlockMap, Body, Const, Inst, Intrinsic, MdKind, 
 
 pub(crate) fn upgrade(module: &mut Module) {
     if module.may_declare(Intrinsic::CORO_IS_IN_RAMP) {
-        module.edit_all(destroy_proxy_in_ramp);
+        module.edit_all(|body, symbols| {
+            let Some(conversion) = body.all_insts().find_map(|inst| Conditional::conversion(body, inst)) else {
+                return;
+            };
+            convert_after_final_await(body, &conversion);
+            destroy_proxy_in_ramp(body, symbols, &conversion);
+        });
     }
 }
 
-fn destroy_proxy_in_ramp(body: &mut Body, symbols: &Symbols) {
-    let Some(conversion) = body.all_insts().find_map(|inst| Conditional::conversion(body, inst)) else { return };
+/// If the final awaiter is a reference, clang puts the conversion before its `await_resume` rather than after it, and
+/// treats a coroutine that has finished as suspended. That leaks the frame, and is seldom even valid IR.
+fn convert_after_final_await(body: &mut Body, conversion: &Conditional) {
+    let (test, join, branch) = (conversion.test, conversion.join, body.terminator(conversion.join));
+    let [is_finished] = body.phis(test).collect::<Vec<_>>()[..] else { return };
+    if body.op(branch) != Op::CondBr
+        || body.operand(branch, 0) != is_finished
+        || body.incoming(is_finished).any(|(input, _)| input != Const::FALSE)
+    {
+        return;
+    }
+    let Some(ready) = body.targets(branch).next() else { return };
+    let [cleanup] = body.successors(ready).collect::<Vec<_>>()[..] else { return };
+    if body.single_predecessor(ready).is_none() || body.phis(ready).next().is_some() || cleanup == test {
+        return;
+    }
+
+    // A coroutine suspends by the default edge of a switch. Every other edge to the conversion finishes it.
+    let mut finishing_edges = Vec::new();
+    for block in body.blocks() {
+        let suspending_edges = usize::from(body.op(body.terminator(block)) == Op::Switch);
+        let edges = body.successors(block).enumerate().skip(suspending_edges);
+        finishing_edges.extend(edges.filter(|&(_, target)| target == test).map(|(index, _)| (block, index)));
+    }
+    let resumes_here = finishing_edges.iter().any(|&(block, _)| body.op(body.terminator(block)) == Op::Switch);
+    if !resumes_here || body.phis(cleanup).any(|phi| body.incoming_from(phi, ready).is_none()) {
+        return;
+    }
+    body.redirect_edge(join, 0, cleanup, |body, phi| body.incoming_from(phi, ready).expect("that was checked"));
+    body.redirect_edge(ready, 0, test, |_, _| Const::TRUE.into());
+    for (block, index) in finishing_edges {
+        body.redirect_edge(block, index, ready, |_, _| unreachable!("it has no phis"));
+    }
+}
+
+fn destroy_proxy_in_ramp(body: &mut Body, symbols: &Symbols, conversion: &Conditional) {
     let cleanup = |block| Conditional::proxy_cleanup(body, block);
     let Some((cleanup, flag_load)) = normal_blocks(body).into_iter().find_map(cleanup) else { return };
 
