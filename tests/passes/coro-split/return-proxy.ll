@@ -12,6 +12,7 @@ declare void @destroy_proxy(ptr)
 ; CHECK: @convert(ptr %result, ptr %proxy)
 ; CHECK-NEXT: @destroy_proxy(ptr %proxy)
 ; CHECK-NOT: @destroy_proxy
+; CHECK-LABEL: define void @final_reference(
 ; CHECK-LABEL: define internal fastcc void @proxied.destroy(
 ; CHECK-NOT: @destroy_proxy
 ; CHECK: @free(
@@ -58,7 +59,6 @@ declare i1 @await_ready(ptr)
 declare void @await_resume(ptr)
 
 ; With a reference for a final awaiter, clang 22 never reaches %ready, where %awaiter is not even available.
-; CHECK-LABEL: define void @final_reference(
 ; CHECK-LABEL: define internal fastcc void @final_reference.resume(
 ; CHECK: @await_resume(ptr %awaiter
 ; CHECK: @free(
