@@ -80,11 +80,11 @@ impl Wrapping {
 
 impl Generator {
     pub(super) fn add_array(&mut self, usual: Type) {
-        let ty = if self.chance(if self.features.is_small { 90 } else { 70 }) { usual } else { self.any_type() };
+        let ty = if self.chance(if self.features.is_small { 95 } else { 70 }) { usual } else { self.any_type() };
         // The first array is always there to be read.
         let is_first = self.arrays.is_empty();
         let walk = match self.rng.u32(..40) {
-            _ if self.features.is_small && self.chance(75) => Walk::Up(1),
+            _ if self.features.is_small && self.chance(88) => Walk::Up(1),
             _ if self.wrapping.is_some_and(|counter| counter.step.abs() == 1) && self.chance(40) => Walk::Wrapping,
             0..5 => Walk::Down(1),
             5..11 => Walk::Up(self.pick(&[2, 2, 3, 4, 5])),

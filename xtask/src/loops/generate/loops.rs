@@ -126,7 +126,7 @@ impl Generator {
         self.current.counts_from_zero = true;
         let (tests_last, relation) = (self.features.shape == Shape::TestLast, self.pick(&[">=", "=="]));
         let exit = format!("if (++i {relation} n) break;");
-        let (open, close) = match (tests_last, self.chance(25)) {
+        let (open, close) = match (tests_last, self.chance(15)) {
             (false, false) => (format!("for (;;) {{ {exit}"), "}".into()),
             (false, true) => ("while (++i < n) {".into(), "}".into()),
             (true, false) => ("for (;;) {".into(), format!("{exit} }}")),
@@ -152,7 +152,7 @@ impl Generator {
         let fixed = self.plain_loop("i".into());
         let outer = std::mem::replace(&mut self.current, fixed);
         let mut statements = Vec::new();
-        if self.chance(85) {
+        if self.chance(90) {
             let mut rewritten = Vec::new();
             for element in self.stored.clone() {
                 if rewritten.len() < 3 && !self.arrays[element.array].is_short && !rewritten.contains(&element) {
@@ -187,7 +187,7 @@ impl Generator {
             },
             Vec::new(),
         );
-        let count = self.pick(if is_small { &[1, 1, 1, 2] } else { &[1, 1, 1, 2, 2, 3] });
+        let count = self.pick(if is_small { &[1, 1, 1, 1, 1, 2] } else { &[1, 1, 1, 2, 2, 3] });
         let flag_place = self.features.first_iteration.then(|| self.rng.u32(..count));
         for index in 0..count {
             if self.chance(exit_percent) {
@@ -213,9 +213,9 @@ impl Generator {
 
     /// Treats the first iteration unlike the others.
     fn first_iteration_test(&mut self) -> String {
-        let later = if self.chance(55) { self.boundary() } else { self.statement(0) };
+        let later = if self.chance(70) { self.boundary() } else { self.statement(0) };
         let element = self.other_element(&self.stored.clone());
-        let first = if self.chance(75) { self.fill(element) } else { self.statement(0) };
+        let first = if self.chance(85) { self.fill(element) } else { self.statement(0) };
         match self.rng.u32(..8) {
             0 => format!("if (is_first) {{ is_first = 0; {first} }} {later}"),
             1 => format!("{first} if (!is_first) {{ {later} }} is_first = 0;"),

@@ -174,7 +174,7 @@ impl Generator {
             retries: self.chance(8),
             first_iteration: self.chance(5),
             boundaries: self.chance(20),
-            boundary_is_last: self.chance(20),
+            boundary_is_last: self.chance(15),
             ..Features::default()
         };
         match self.rng.u32(..100) {
@@ -208,6 +208,10 @@ impl Generator {
     fn function(mut self) -> Case {
         self.overlap = self.pick(&[Overlap::Apart, Overlap::SameType, Overlap::SameType, Overlap::AnyBytes]);
         self.features = self.choose_features();
+        // A callee's `restrict` says most where the case's own parameters have none.
+        if self.features.callees && self.overlap == Overlap::Apart && self.chance(80) {
+            self.overlap = Overlap::SameType;
+        }
         // After a `longjmp`, a plain local that has changed is indeterminate.
         if self.features.jump.is_some() || self.chance(6) {
             self.storage = self.pick(&[Storage::Volatile, Storage::Static, Storage::Heap, Storage::Heap]);

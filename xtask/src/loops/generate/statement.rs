@@ -8,7 +8,7 @@ use super::{Generator, Jump};
 impl Generator {
     pub(super) fn statement(&mut self, depth: u32) -> String {
         match self.rng.u32(..40) {
-            _ if self.features.is_small && !self.features.atomics && self.chance(65) => self.transfer(),
+            _ if self.features.is_small && !self.features.atomics && self.chance(78) => self.transfer(),
             0..6 if depth > 0 => format!("if {} {{ {} }}", self.condition(1), self.statement(depth - 1)),
             6..9 if depth > 0 => {
                 let (test, then) = (self.condition(1), self.statement(depth - 1));
