@@ -140,7 +140,9 @@ impl Generator {
 impl Generator {
     fn variable(&mut self) -> Term {
         let variables = &self.current.variables;
-        let variable = variables[self.rng.usize(..variables.len())].clone();
+        let chosen = self.rng.usize(..variables.len());
+        // Two unsequenced reads of a volatile result would be undefined. The first variable is the position.
+        let variable = variables[if self.storage == Storage::Volatile { 0 } else { chosen }].clone();
         match &mut self.callee {
             Some(callee) => callee.pass_by_value(variable),
             None => variable,
