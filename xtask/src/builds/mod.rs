@@ -2,6 +2,7 @@
 
 mod caches;
 mod options;
+mod packages;
 mod projects;
 mod speed;
 
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use tempfile::TempDir;
 
+use crate::bench::measure::TimingArgs;
 use crate::cache::Cache;
 use crate::corpus::Program;
 use crate::corpus::program::workloads;
@@ -42,6 +44,26 @@ enum Part {
     Options,
     /// Time the compilation of sqlite3.c and of Lua beside clang's
     Speed,
+    /// Build CPython from Debian's source, and run some of its tests (only if named)
+    Cpython,
+    /// Build libsodium from Debian's source, and run its tests (only if named)
+    Libsodium,
+    /// Build pixman from Debian's source, and run its tests (only if named)
+    Pixman,
+    /// Build a tiny Linux kernel from Debian's source, and run its KUnit tests in QEMU (only if named)
+    Linux,
+}
+
+impl Part {
+    fn package(self) -> Option<&'static packages::Package> {
+        match self {
+            Self::Cpython => Some(&packages::CPYTHON),
+            Self::Libsodium => Some(&packages::LIBSODIUM),
+            Self::Pixman => Some(&packages::PIXMAN),
+            Self::Linux => Some(&packages::LINUX),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Part {
@@ -54,16 +76,15 @@ impl fmt::Display for Part {
 #[derive(clap::Args)]
 #[command(mut_arg("passes", |passes| passes.hide(true)))]
 pub struct Args {
-    /// What to do [default: everything]
+    /// What to do [default: all but Debian's packages]
     parts: Vec<Part>,
     #[command(flatten)]
     tool: ToolArgs,
-    /// Keep the best of this many timed runs
-    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
-    rounds: u32,
-    /// The two CPUs to time on; one-core runs use the first
-    #[arg(long, num_args = 2, default_values_t = [0, 1], value_name = "CPU")]
-    cpus: Vec<u32>,
+    /// Only download and configure Debian's packages, to check that their tools are installed
+    #[arg(long)]
+    configure_only: bool,
+    #[command(flatten)]
+    timing: TimingArgs,
 }
 
 /// Runs the chosen parts, the timing last and alone.
@@ -71,9 +92,15 @@ pub fn run(args: &Args) -> Result<()> {
     let tool = args.tool.prepare()?;
     ensure!(tool.passes.is_none(), "`builds` uses the levels that its projects ask for, and takes no --passes");
     let builds = Builds::new(&tool.path)?;
-    let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
+    let mut parts = args.parts.clone();
+    if parts.is_empty() {
+        parts.extend(Part::value_variants().iter().filter(|part| part.package().is_none()));
+    }
     let checks: Vec<Part> = parts.iter().copied().filter(|&part| part != Part::Speed).collect();
     jobs::check_each("builds", &checks, |part| {
+        if let Some(package) = part.package() {
+            return packages::check(&builds, package, args.configure_only);
+        }
         let scratch = builds.cache.scratch()?;
         let folder = scratch.path();
         match part {
@@ -85,10 +112,12 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Ccache => caches::ccache(&builds, folder),
             Part::Sccache => caches::sccache(&builds, folder),
             Part::Options => options::compare(&builds, folder),
-            Part::Speed => unreachable!("it is not a check"),
+            Part::Speed | Part::Cpython | Part::Libsodium | Part::Pixman | Part::Linux => {
+                unreachable!("handled elsewhere")
+            }
         }
     })?;
-    if parts.contains(&Part::Speed) { speed::compare(&builds, args.rounds, &args.cpus) } else { Ok(()) }
+    if parts.contains(&Part::Speed) { speed::compare(&builds, args.timing.rounds, &args.timing.cpus) } else { Ok(()) }
 }
 
 struct Builds {
