@@ -15,12 +15,12 @@ const FALLBACK_NOTE: &str = "planish-cc: note: clang compiles this without Plani
 pub(super) fn compare(builds: &Builds, folder: &Path) -> Result<()> {
     let text = fs::read_to_string(fixture("options.txt"))?;
     let lines: Vec<_> = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-    let complaint = |(index, line): (usize, &&str)| {
+    let mismatch = |(index, line): (usize, &&str)| {
         let error = compare_line(builds, line, &folder.join(index.to_string())).err()?;
         Some(format!("\n{line}\n{error:#}"))
     };
-    let complaints: Vec<_> = lines.par_iter().enumerate().filter_map(complaint).collect();
-    ensure!(complaints.is_empty(), "{} of {} differ\n{}", complaints.len(), lines.len(), complaints.join("\n"));
+    let mismatches: Vec<_> = lines.par_iter().enumerate().filter_map(mismatch).collect();
+    ensure!(mismatches.is_empty(), "{} of {} differ\n{}", mismatches.len(), lines.len(), mismatches.join("\n"));
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Whole builds. They must be silent, since `planish-cc` says so when it leaves a file to clang.
+//! Whole builds. They must print nothing, since `planish-cc` prints a note when it falls back to clang.
 
 use std::fs;
 use std::path::Path;
@@ -67,12 +67,12 @@ pub(super) fn configure(builds: &Builds, folder: &Path) -> Result<()> {
     builds.within(folder, Command::new("autoconf"))?.run()?;
     let findings = |c: &str, cxx: &str| -> Result<_> {
         let mut script = builds.within(folder, command!("sh", "configure", format!("CC={c}"), format!("CXX={cxx}")))?;
-        let said = script.read()?.replace(cxx, "CXX").replace(c, "CC");
-        let answers: Vec<_> = said.lines().filter(|line| line.starts_with("checking ")).map(String::from).collect();
+        let output = script.read()?.replace(cxx, "CXX").replace(c, "CC");
+        let answers: Vec<_> = output.lines().filter(|line| line.starts_with("checking ")).map(String::from).collect();
         Ok((answers, fs::read_to_string(folder.join("config.h"))?))
     };
     let (expected, ours) = (findings(CLANG, "clang++-22")?, findings("planish-cc", "planish-c++")?);
-    ensure!(ours.1.contains("#define HAVE_SANITIZER 1"), "a check was upset by a message");
+    ensure!(ours.1.contains("#define HAVE_SANITIZER 1"), "a note made a check fail");
     ensure!(ours == expected, "with clang it finds {expected:#?}, but with planish-cc {ours:#?}");
     Ok(())
 }

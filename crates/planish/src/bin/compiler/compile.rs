@@ -39,11 +39,11 @@ impl Compiler<'_> {
         let [raw, optimized] = ["raw.bc", "optimized.bc"].map(|name| modules.path().join(name));
         let stdin = (job.input() == Path::new("-")).then(|| self.supervisor.save_stdin()).transpose()?;
 
-        let parsed = self.run(&frontend_job(job, &raw), stdin.as_deref(), Stdio::inherit())?;
-        // Clang counts its warnings last of all.
-        let (warnings, count) = diagnostics::split_count(&parsed.messages);
+        let frontend = self.run(&frontend_job(job, &raw), stdin.as_deref(), Stdio::inherit())?;
+        // The line that counts the warnings must come last.
+        let (warnings, count) = diagnostics::split_count(&frontend.messages);
         write_stderr(warnings);
-        let status = if parsed.status.success() { self.optimize(job, [&raw, &optimized])? } else { parsed.status };
+        let status = if frontend.status.success() { self.optimize(job, [&raw, &optimized])? } else { frontend.status };
         if !status.success() {
             write_stderr(count);
             return Ok(status);
@@ -54,32 +54,24 @@ impl Compiler<'_> {
         // A pipe cannot be read again.
         let can_recompile = stdin.is_some() || job.input().is_file();
         if can_recompile && needs_source(&generated, &backend) {
+            let failed = !generated.status.success();
             // Clang's own object may replace a failure, unless the user's passes would be lost.
-            let may_fall_back =
-                !generated.status.success() && self.optimizer.flags.is_empty() && job.output().is_some();
-            let whole_job = if may_fall_back { job.clone() } else { self.without_outputs(job) };
-            let reference = self.run(&whole_job, stdin.as_deref(), Stdio::null())?;
-            let reference_messages = reference.messages.strip_prefix(warnings).unwrap_or(&reference.messages);
-            if may_fall_back && reference.status.success() {
-                write_stderr(reference_messages);
+            let may_fall_back = failed && self.optimizer.flags.is_empty() && job.output().is_some();
+            let clang_job = if may_fall_back { job.clone() } else { self.without_outputs(job) };
+            let mut clang = self.run(&clang_job, stdin.as_deref(), Stdio::null())?;
+            if clang.messages.starts_with(warnings) {
+                clang.messages.drain(..warnings.len());
+            }
+            if may_fall_back && clang.status.success() {
+                write_stderr(clang.messages);
                 write_stderr(fallback_note(job, &backend, generated.status));
-                return Ok(reference.status);
+                return Ok(clang.status);
             }
-
-            let from_clang = Diagnostics::parse(diagnostics::split_count(reference_messages).0);
-            backend.take_locations(&from_clang, &from_clang);
-            if reference.status.success() && backend.has_unlocated_warning() {
-                // Either LLVM optimized the cause away, or a pragma silences it. Only the latter holds for our code.
-                let unfiltered = self.backend_diagnostics_after_llvm(job, stdin.as_deref(), &raw)?;
-                backend.take_locations(&from_clang, &unfiltered);
-            }
-            if !generated.status.success() {
-                backend.add_errors(&from_clang);
-            }
+            self.merge_diagnostics(&mut backend, failed, &clang, job, stdin.as_deref())?;
         }
         write_stderr(backend.text());
         if !job.has("-fno-caret-diagnostics") {
-            write_stderr(backend.add_to_count(count));
+            write_stderr(backend.count_line(count));
         }
         Ok(generated.status)
     }
@@ -104,13 +96,30 @@ impl Compiler<'_> {
         Ok(ExitStatus::from_raw(1 << 8))
     }
 
-    /// What the code generator, which sees no pragmas, reports for the module that LLVM's optimizer makes of `job`.
-    fn backend_diagnostics_after_llvm(
+    /// Improves the `backend`'s diagnostics with those of `clang`, which has run the whole of `job`.
+    fn merge_diagnostics(
         &mut self,
+        backend: &mut Diagnostics,
+        backend_failed: bool,
+        clang: &Outcome,
         job: &Job,
         stdin: Option<&Path>,
-        module: &Path,
-    ) -> Result<Diagnostics, Error> {
+    ) -> Result<(), Error> {
+        let from_clang = Diagnostics::parse(diagnostics::split_count(&clang.messages).0);
+        backend.take_locations(&from_clang, &from_clang);
+        if clang.status.success() && backend.has_unlocated_warning() {
+            // Either LLVM removed the cause, and the warning stands, or a pragma silences it.
+            backend.take_locations(&from_clang, &self.diagnostics_without_pragmas(job, stdin)?);
+        }
+        if backend_failed {
+            backend.add_errors(&from_clang);
+        }
+        Ok(())
+    }
+
+    /// What the code generator, which sees no pragmas, reports for the module that LLVM's optimizer makes of `job`.
+    fn diagnostics_without_pragmas(&mut self, job: &Job, stdin: Option<&Path>) -> Result<Diagnostics, Error> {
+        let module = &self.supervisor.temp_dir().join("llvm.bc");
         let mut optimize = self.without_outputs(job);
         optimize.remove(|option| FRONTEND_FILES.contains(&option));
         optimize.emit_bitcode(module);
@@ -150,22 +159,22 @@ impl Compiler<'_> {
 fn frontend_job(job: &Job, module: &Path) -> Job {
     let mut stage = job.clone();
     stage.emit_bitcode(module);
-    // At -O0 we are here for the user's passes, which would skip every function marked `optnone`.
+    // At -O0 Planish runs only for the user's passes, which would skip `optnone` functions.
     stage.add(&["-disable-llvm-passes", "-disable-O0-optnone"]);
     // Writing bitcode parses the module's assembly, of which the code generator will warn again.
     stage.add(&["-Wno-source-mgr"]);
     stage
 }
 
-/// It reads standard input, so that no temporary name can reach the output.
+/// The module comes on standard input, so that no temporary file's name can end up in the object.
 fn backend_job(job: &Job) -> Job {
     let mut stage = job.clone();
     stage.read_ir_from_stdin();
     stage.remove(|option| option == "-v" || FRONTEND_FILES.contains(&option));
     stage.remove(|option| FRONTEND_OPTIONS.iter().any(|prefix| option.starts_with(prefix)));
-    // The front end has warned of the options, and Planish has verified the module, as an upgrade would do again.
+    // The front end has warned of unknown options. Planish has verified the module, which the upgrade would repeat.
     stage.add(&["-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-disable-auto-upgrade-debug-info"]);
-    // It would quote the bitcode, and print a second log in SARIF.
+    // Snippets would quote the bitcode, and SARIF would be a second log.
     stage.add(&["-fno-caret-diagnostics", "-fdiagnostics-format", "clang"]);
     stage
 }
@@ -176,7 +185,7 @@ fn needs_source(generated: &Outcome, backend: &Diagnostics) -> bool {
         Some(0) => backend.has_unlocated_warning(),
         Some(CLOSED_PIPE_STATUS) => false,
         Some(_) => true,
-        // Whoever killed it wants no second try.
+        // Retry after a crash, but not after a signal from outside.
         None => contains(&generated.messages, "Stack dump:"),
     }
 }

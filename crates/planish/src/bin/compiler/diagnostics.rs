@@ -157,7 +157,7 @@ impl Diagnostics {
     }
 
     /// The line that counts these diagnostics and the front end's warnings, whose own such line is `frontend_count`.
-    pub(super) fn add_to_count(&self, frontend_count: &[u8]) -> String {
+    pub(super) fn count_line(&self, frontend_count: &[u8]) -> String {
         let frontend_warnings =
             plain_text(frontend_count).split(' ').next().and_then(|it| it.parse().ok()).unwrap_or(0);
         let count = |severity| self.0.iter().filter(|diagnostic| diagnostic.severity == severity).count();
