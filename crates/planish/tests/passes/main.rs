@@ -2,6 +2,7 @@
 //! `docs/testing.md` lists the directives.
 
 mod check;
+mod precise;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -41,7 +42,7 @@ fn run(file: &Path) -> Result<(), Failed> {
     let directives: Vec<(&str, &str)> = source
         .lines()
         .filter_map(|line| line.trim_start().strip_prefix("; ")?.split_once(':'))
-        .filter(|(name, _)| name.starts_with("CHECK") || ["RUN", "UNCHANGED"].contains(name))
+        .filter(|(name, _)| name.starts_with("CHECK") || ["RUN", "UNCHANGED", "PRECISE-OUTPUT"].contains(name))
         .map(|(name, text)| (name, text.trim()))
         .collect();
     let all = |wanted| directives.iter().filter(move |(name, _)| *name == wanted).map(|&(_, text)| text);
@@ -49,11 +50,15 @@ fn run(file: &Path) -> Result<(), Failed> {
         return Err("a test needs a RUN line and an expectation".into());
     }
     let checks: Vec<_> = directives.iter().copied().filter(|(name, _)| name.starts_with("CHECK")).collect();
-    let input = all("UNCHANGED").next().map(|_| planish(file, "")).transpose()?.unwrap_or_default();
+    let is_precise = all("PRECISE-OUTPUT").next().is_some();
+    let input = if is_precise || all("UNCHANGED").next().is_some() { planish(file, "")? } else { String::new() };
     for flags in all("RUN") {
         let output = planish(file, flags)?;
         check::matches(&checks, &output)
             .map_err(|problem| format!("{problem}\n\nin the output of {flags}:\n{output}"))?;
+        if is_precise {
+            check_precise_output(file, &source, &precise::with_results(&source, &input, &output))?;
+        }
         for name in all("UNCHANGED") {
             let before = body(&input, name).ok_or(format!("there is no function {name}"))?;
             let after = body(&output, name).unwrap_or_default();
@@ -63,4 +68,16 @@ fn run(file: &Path) -> Result<(), Failed> {
         }
     }
     Ok(())
+}
+
+/// Fails unless `source` has the results that `regenerated` has. With `PLANISH_BLESS=1`, it is given them instead.
+fn check_precise_output(file: &Path, source: &str, regenerated: &str) -> Result<(), Failed> {
+    if source.lines().eq(regenerated.lines()) {
+        return Ok(());
+    }
+    if std::env::var_os("PLANISH_BLESS").is_some_and(|value| value == "1") {
+        return Ok(fs::write(file, regenerated)?);
+    }
+    let diff = similar::TextDiff::from_lines(source, regenerated).unified_diff().to_string();
+    Err(format!("the output has changed. If it is right, run again with PLANISH_BLESS=1.\n{diff}").into())
 }
