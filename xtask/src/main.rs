@@ -1,5 +1,6 @@
 //! Developer commands. `docs/testing.md` is their manual.
 
+mod api;
 mod arc;
 mod bench;
 mod builds;
@@ -53,6 +54,8 @@ enum Task {
     Limits(limits::Args),
     /// Build real projects with planish-cc, and time it beside clang
     Builds(builds::Args),
+    /// Regenerate the listing of the public API
+    Api(api::Args),
     /// Prove the rules of instcombine with Z3
     Prove(prove::Args),
     /// Regenerate the table of intrinsics from LLVM's definitions
@@ -74,6 +77,7 @@ fn main() -> Result<()> {
         Task::Damage(args) => damage::run(&args),
         Task::Limits(args) => limits::run(&args),
         Task::Builds(args) => builds::run(&args),
+        Task::Api(args) => api::run(&args),
         Task::Prove(args) => prove::run(&args),
         Task::Intrinsics(args) => intrinsics::run(&args),
         Task::Processors(args) => processors::run(&args),

@@ -102,10 +102,17 @@ impl DebugOptions {
     /// What to print once the passes have run.
     pub(super) fn summary(&self, report: &Report) -> String {
         let statistics = match (self.stats_json, self.stats) {
-            (true, _) => report.statistics_json().to_string(),
+            (true, _) => statistics_json(report),
             (_, true) => report.statistics_table().to_string(),
             _ => String::new(),
         };
         if self.time_passes { format!("{statistics}{}", report.time_table()) } else { statistics }
     }
+}
+
+/// The object that `-stats-json` prints, with keys of the form `pass.what`.
+fn statistics_json(report: &Report) -> String {
+    let key = |pass, what| serde_json::Value::from(format!("{pass}.{what}"));
+    let members = report.statistics.iter().map(|((pass, what), amount)| format!("\n\t{}: {amount}", key(pass, what)));
+    format!("{{{}\n}}\n", members.collect::<Vec<_>>().join(","))
 }

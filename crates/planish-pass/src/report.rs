@@ -41,18 +41,6 @@ impl Report {
         table
     }
 
-    /// The object that `-stats-json` prints, with keys of the form `pass.what`.
-    pub fn statistics_json(&self) -> impl fmt::Display {
-        let escape = |letter: char| match letter {
-            '"' | '\\' | ..' ' => format!("\\u{:04x}", u32::from(letter)),
-            _ => letter.into(),
-        };
-        let member = |((pass, what), amount): (&(&str, &str), &u64)| {
-            format!("\n\t\"{}\": {amount}", format!("{pass}.{what}").chars().map(escape).collect::<String>())
-        };
-        format!("{{{}\n}}\n", self.statistics.iter().map(member).collect::<Vec<_>>().join(","))
-    }
-
     /// The table that `-time-passes` prints, slowest first.
     pub fn time_table(&self) -> impl fmt::Display {
         let mut times: Vec<_> = self.times.iter().collect();

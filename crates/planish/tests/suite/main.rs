@@ -7,6 +7,7 @@ mod bitcode;
 mod cc;
 mod command_line;
 mod coroutines;
+mod debug_options;
 #[cfg(unix)]
 mod faults;
 mod from_opt;
@@ -19,5 +20,4 @@ mod profiles;
 #[cfg(unix)]
 mod progress;
 mod scale;
-mod sights;
 mod support;
