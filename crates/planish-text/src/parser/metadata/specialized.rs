@@ -85,6 +85,8 @@ impl Parser<'_> {
             FieldType::SignedExprOrRef if self.at_integer() => {
                 Some(cx.expression(&[dwarf::DW_OP_consts, self.signed_between(i64::MIN, i64::MAX)? as u64]).into())
             }
+            // Planish 0.1.0 wrote a constant stride without its type.
+            FieldType::Ref if spec.field == Field::BitStride && self.at_integer() => constant(self.u64()?),
             FieldType::Unsigned64 => Some(self.u64()?).filter(|&number| number != 0).and_then(constant),
             FieldType::WideInt => Some(cx.const_int(self.literal()?.value).into()),
             _ => {
