@@ -1,6 +1,7 @@
 //! Facts about LLVM IR, computed without changing it.
 
 mod alias;
+mod block_order;
 mod cache;
 mod call_graph;
 mod facts;
@@ -10,19 +11,18 @@ mod forest;
 mod frequency;
 mod frontier_finder;
 mod induction;
-mod library;
 mod loop_hints;
 mod loops;
 mod pattern;
 mod range;
 mod reachability;
 mod simplify;
-mod target;
 
 pub use alias::{
     Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes, follow_pointer_uses,
     for_each_pointer_use, types_may_alias, without_scopes,
 };
+pub use block_order::BlockOrder;
 pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
 pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
@@ -35,13 +35,11 @@ pub use forest::Forest;
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use frontier_finder::FrontierFinder;
 pub use induction::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
-pub use library::LibraryFunction;
 pub use loop_hints::LoopHints;
 pub use loops::{Loop, Loops};
 pub use pattern::Patterns;
 pub use range::{IntRange, Point, ValueRanges};
 pub use reachability::Reachability;
 pub use simplify::{Simplifier, simplify};
-pub use target::{LaneOp, Subtarget, VectorUnit};
 
 planish_source::bundle!();

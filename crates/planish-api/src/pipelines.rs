@@ -117,6 +117,8 @@ fn text(steps: &[Step], level: Levels) -> String {
 pub fn registry() -> Registry {
     let mut registry = Registry::default();
     planish_transforms::register(&mut registry);
+    planish_vectorize::register(&mut registry);
+    planish_inspect::register(&mut registry);
     planish_arc::register(&mut registry);
     for (name, summary, level) in [
         ("default<O0>", "-O0: only what the code generator needs", O0),

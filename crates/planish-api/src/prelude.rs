@@ -11,7 +11,7 @@ pub use planish_pass::{
     CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry, Remark,
     Setting, debug,
 };
-pub use planish_transforms::utils::{
+pub use planish_utils::{
     ArgSource, CloneError, CloneMap, Cloned, SsaBuilder, can_clone_blocks, clone_blocks, clone_function,
     clone_function_into, clone_loop, clone_with_signature, repair_outside_uses, scratch_copy, specialize_function,
 };

@@ -31,13 +31,14 @@
 //! # Ok::<(), planish::Error>(())
 //! ```
 
-pub use planish_transforms::utils::{
-    ArgSource, BlockOrder, CloneError, CloneMap, Cloned, FreshScopes, Promoter, SlotVariable, SsaBuilder, Weights,
-    branch_weights, can_clone_blocks, can_duplicate, can_inline, clone_blocks, clone_blocks_with, clone_function,
-    clone_function_into, clone_functions_into, clone_loop, clone_with_signature, declare_scopes, drop_hint, drop_loc,
-    drop_promises, erase_if_dead, erase_salvaging, erase_unreachable_blocks, fold_terminator, inline_call,
-    invoke_to_call, is_dead, is_hint, is_lifetime_marker, is_predictable, is_removable, jump_to, make_unreachable,
-    merge_annotations, merged_loc, poison_uses, promotable_type, prune_phis, repair_outside_uses, replace_branch,
-    replace_duplicate, retain_cases, salvage_debug_users, scratch_copy, set_branch_weights, set_expected_weights,
-    specialize_function, speculate, swap_branch_weights, target_for, variable_size, weaken_to_cover, with_more_scopes,
+pub use planish_analysis::BlockOrder;
+pub use planish_utils::{
+    ArgSource, CloneError, CloneMap, Cloned, FreshScopes, Promoter, SlotVariable, SsaBuilder, Weights, branch_weights,
+    can_clone_blocks, can_duplicate, can_inline, clone_blocks, clone_blocks_with, clone_function, clone_function_into,
+    clone_functions_into, clone_loop, clone_with_signature, declare_scopes, drop_hint, drop_loc, drop_promises,
+    erase_if_dead, erase_salvaging, erase_unreachable_blocks, fold_terminator, inline_call, invoke_to_call, is_dead,
+    is_hint, is_lifetime_marker, is_predictable, is_removable, jump_to, make_unreachable, merge_annotations,
+    merged_loc, poison_uses, promotable_type, prune_phis, repair_outside_uses, replace_branch, replace_duplicate,
+    retain_cases, salvage_debug_users, scratch_copy, set_branch_weights, set_expected_weights, specialize_function,
+    speculate, swap_branch_weights, target_for, variable_size, weaken_to_cover, with_more_scopes,
 };

@@ -1,41 +1,36 @@
-//! Planish's passes, one module each, and the edit utilities that they share with plugins.
+//! The optimizations, in folders named as the passes are.
 
-mod cfg;
-mod clone;
-mod combine;
 mod coroutines;
+mod gvn;
 mod inline;
+mod instcombine;
 mod ipo;
-pub mod loops;
-mod memory;
+mod jump_threading;
+mod loops;
+mod memcpyopt;
 mod normalize;
-mod pictures;
-mod printers;
-mod profile;
-mod redundancy;
 mod scalar;
-pub mod utils;
+mod simplifycfg;
+mod sroa;
 mod verify;
 
 use planish_pass::Registry;
 
-/// Adds every built-in pass to `registry`.
+planish_source::bundle!();
+
+/// Adds these passes to `registry`.
 pub fn register(registry: &mut Registry) {
-    cfg::register(registry);
-    clone::register(registry);
-    inline::register(registry);
-    ipo::register(registry);
-    combine::register(registry);
     coroutines::register(registry);
+    gvn::register(registry);
+    inline::register(registry);
+    instcombine::register(registry);
+    ipo::register(registry);
+    jump_threading::register(registry);
     loops::register(registry);
-    memory::register(registry);
+    memcpyopt::register(registry);
     normalize::register(registry);
-    printers::register(registry);
-    pictures::register(registry);
-    profile::register(registry);
-    redundancy::register(registry);
     scalar::register(registry);
+    simplifycfg::register(registry);
+    sroa::register(registry);
     verify::register(registry);
 }
-
-planish_source::bundle!();

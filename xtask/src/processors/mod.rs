@@ -1,7 +1,7 @@
 //! Generates the tables of processors and their features.
 //!
 //! LLVM's headers have them for only some targets, so a small program asks its library.
-//! `crates/planish-analysis/src/target/table.rs` reads the tables and describes their layout.
+//! `crates/planish-target/src/table.rs` reads the tables and describes their layout.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     for (family, triple) in FAMILIES {
         let content = table(&command!(&dump, triple).read()?)?;
-        let path = crate::workspace().join(format!("crates/planish-analysis/src/target/tables/{family}.txt"));
+        let path = crate::workspace().join(format!("crates/planish-target/src/tables/{family}.txt"));
         if args.check {
             ensure!(fs::read_to_string(&path)? == content, "{} is stale: run `cargo xtask processors`", path.display());
         } else {

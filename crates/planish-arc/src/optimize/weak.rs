@@ -2,7 +2,7 @@
 
 use planish_analysis::Object;
 use planish_ir::{Block, Body, Inst, Op, Position, Symbols, Use, Value};
-use planish_transforms::utils::is_lifetime_marker;
+use planish_utils::is_lifetime_marker;
 use rustc_hash::FxHashSet;
 
 use super::FunctionState;

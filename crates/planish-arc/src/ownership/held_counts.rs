@@ -6,8 +6,8 @@
 
 use std::sync::OnceLock;
 
+use planish_analysis::BlockOrder;
 use planish_ir::{Block, BlockMap, Body, DomTree, Global, Inst, IntPredicate, Op, Symbols, Value};
-use planish_transforms::utils::BlockOrder;
 use smallvec::SmallVec;
 use union_find::{QuickUnionUf, Union, UnionFind, UnionResult};
 

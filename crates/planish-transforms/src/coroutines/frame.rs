@@ -14,8 +14,8 @@ use super::handles::{Entry, field, promise_offset};
 use super::liveness::Liveness;
 use super::shape::Shape;
 use super::slots;
-use crate::clone::repair_value;
-use crate::utils::{SsaBuilder, is_lifetime_marker};
+use planish_utils::repair_value;
+use planish_utils::{SsaBuilder, is_lifetime_marker};
 
 /// The number of the suspension that the coroutine is at.
 pub(super) const INDEX: Type = Type::I32;

@@ -10,7 +10,7 @@ use planish_ir::{
 use planish_pass::{ModuleCx, PassError};
 
 use super::{calls_in, cannot_lower, shape};
-use crate::utils::poison_uses;
+use planish_utils::poison_uses;
 
 /// The two functions that a frame starts with.
 #[derive(Clone, Copy, PartialEq, Eq)]

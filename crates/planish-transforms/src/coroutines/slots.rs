@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::liveness::Liveness;
 use super::shape::Shape;
-use crate::utils::{Promoter, promotable_type};
+use planish_utils::{Promoter, promotable_type};
 
 /// Promotes the slots that are only loaded and stored to SSA values. The frame then holds only what is live.
 pub(super) fn promote(body: &mut Body) {

@@ -16,8 +16,8 @@ use super::frame::{Frame, INDEX, MovedSlot};
 use super::handles::{Entry, field};
 use super::shape::{Shape, Suspension, funclet_pad};
 use super::slots;
-use crate::clone::{ArgSource, CloneMap, clone_with_signature};
-use crate::utils::{
+use planish_utils::{ArgSource, CloneMap, clone_with_signature};
+use planish_utils::{
     erase_unreachable_blocks, fold_terminator, invoke_to_call, is_lifetime_marker, jump_to, make_unreachable,
     target_for,
 };

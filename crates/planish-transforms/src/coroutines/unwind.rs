@@ -13,8 +13,8 @@ use rustc_hash::FxHashSet;
 
 use super::calls_in;
 use super::shape::funclet_pad;
-use crate::clone::clone_blocks;
-use crate::utils::{erase_unreachable_blocks, fold_terminator, invoke_to_call};
+use planish_utils::clone_blocks;
+use planish_utils::{erase_unreachable_blocks, fold_terminator, invoke_to_call};
 
 /// Returns each unwinding end that got a suspension, with the `llvm.coro.save` of that suspension.
 pub(super) fn add_suspensions(body: &mut Body, symbols: &Symbols, begin: Inst) -> Result<Vec<(Inst, Inst)>, String> {

@@ -3,13 +3,13 @@
 //! The units are those of LLVM's inliner, so that its thresholds mean the same here.
 
 use planish_analysis::{Folder, Object, ObjectKind};
-use planish_ir::{Block, BlockMap, Body, CastOp, Const, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{Block, BlockMap, Body, Const, Inst, Op, Symbols, Value};
 use smallvec::SmallVec;
 
-use crate::utils::target_for;
+use planish_target::cost;
+use planish_utils::target_for;
 
 pub(super) const INSTRUCTION: i64 = 5;
-const CALL: i64 = 25;
 
 /// What is known of a value of the callee at one call.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,7 +40,7 @@ pub(super) fn estimate(symbols: &Symbols, caller: &Body, call: Inst, callee: &Bo
             .unwrap_or_default();
     }
     // The call itself goes, with the moves that set up its arguments.
-    let cost = -CALL - INSTRUCTION * (1 + callee.args().len() as i64);
+    let cost = -INSTRUCTION * cost::call(callee.args().len());
     let mut walk = Walk {
         symbols,
         callee,
@@ -92,7 +92,7 @@ impl Walk<'_> {
             return Some(());
         }
         let op = callee.op(inst);
-        let is_marker = crate::utils::is_lifetime_marker(callee, inst);
+        let is_marker = planish_utils::is_lifetime_marker(callee, inst);
         let address = op.access().filter(|access| access.is_simple()).and(callee.address(inst));
         let mut is_free = false;
         for operand in callee.operands(inst).filter(|_| !is_marker) {
@@ -108,7 +108,11 @@ impl Walk<'_> {
             self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes);
         }
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);
-        self.estimate.cost += if is_free { 0 } else { self.price(inst) };
+        self.estimate.cost += if is_free {
+            0
+        } else {
+            INSTRUCTION * cost::inlining(callee, inst, |value| self.constant(value).is_some())
+        };
         Some(())
     }
 
@@ -148,44 +152,4 @@ impl Walk<'_> {
             _ => None,
         }
     }
-
-    fn price(&self, inst: Inst) -> i64 {
-        let callee = self.callee;
-        let instructions = match callee.op(inst) {
-            Op::Phi | Op::Br | Op::Ret | Op::Unreachable | Op::Alloca(_) | Op::Freeze | Op::ExtractValue(_) => 0,
-            Op::Cast(CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc) => 0,
-            // These fold into the load that they extend, or into an addressing mode.
-            Op::Cast(CastOp::ZExt | CastOp::SExt) => {
-                i64::from(!matches!(callee.definition(callee.operand(inst, 0)), Some((_, Op::Load(_)))))
-            }
-            Op::Gep(_) => {
-                callee.operands(inst).skip(1).filter(|&index| self.constant(index).is_none()).count().saturating_sub(1)
-                    as i64
-            }
-            Op::Switch => match callee.targets(inst).len() as i64 - 1 {
-                cases @ ..=3 => 2 * cases,
-                cases => cases + 4,
-            },
-            _ => match (callee.call(inst), callee.intrinsic(inst)) {
-                (_, Some(intrinsic)) => i64::from(!is_annotation(intrinsic)),
-                (Some(call), _) => 1 + call.args().len() as i64 + CALL / INSTRUCTION,
-                _ => 1,
-            },
-        };
-        instructions * INSTRUCTION
-    }
-}
-
-fn is_annotation(intrinsic: Intrinsic) -> bool {
-    use Intrinsic as I;
-    matches!(
-        intrinsic,
-        I::LIFETIME_START
-            | I::LIFETIME_END
-            | I::ASSUME
-            | I::EXPERIMENTAL_NOALIAS_SCOPE_DECL
-            | I::EXPECT
-            | I::IS_CONSTANT
-            | I::OBJECTSIZE
-    )
 }

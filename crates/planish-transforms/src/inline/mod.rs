@@ -1,29 +1,19 @@
 //! `inline` and `always-inline`: replacing calls by the code of their callees, from the leaves of the call graph up.
 //!
-//! [`legality`] and [`attributes`] say whether a call can be inlined, [`policy`] and [`cost`] whether it should be,
-//! and [`splice`] does it.
+//! [`policy`] and [`cost`] say whether a call should be inlined. [`planish_utils::inline`] says whether it can be, and
+//! does it.
 
-mod arc;
-mod attributes;
-mod copy;
 mod cost;
-mod exclusive;
-mod funclets;
-mod legality;
-mod locations;
 mod policy;
-mod splice;
-mod strict_fp;
 
-pub use legality::can_inline;
-use legality::forced_decision;
 use planish_ir::{AttrKind, Body, DomTree, Global, Inst};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
+use planish_utils::inline::{forced_decision, may_accept_more};
+use planish_utils::{can_inline, inline_call};
 use policy::{Policy, Site};
-pub use splice::inline_call;
 
-use crate::cfg::budget::Budget;
-use crate::utils::has_pile_of_uses;
+use planish_utils::budget::Budget;
+use planish_utils::has_pile_of_uses;
 
 const DEFAULT_THRESHOLD: i64 = 225;
 /// Mutual recursion could otherwise be unrolled for ever.
@@ -176,9 +166,7 @@ impl Inliner {
                 caller.call(site.call).is_some_and(|call| call.args().any(|arg| arg.as_const().is_some()));
             let retries_all = policy.is_some()
                 && site.depth < MAX_DEPTH
-                && (has_constant
-                    || component.contains(&function)
-                    || attributes::may_accept_more(caller, symbols, callee));
+                && (has_constant || component.contains(&function) || may_accept_more(caller, symbols, callee));
             let origin = Some(history.add(site, function));
             for call in inline_call(caller, symbols, site.call, callee) {
                 if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {

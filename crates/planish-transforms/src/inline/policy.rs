@@ -4,7 +4,7 @@ use planish_analysis::{CallGraph, entry_count};
 use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, Op, Symbols};
 
 use super::cost::{INSTRUCTION, estimate};
-use crate::utils::branch_weights;
+use planish_utils::branch_weights;
 
 const HINTED_THRESHOLD: i64 = 325;
 const COLD_THRESHOLD: i64 = 45;

@@ -10,7 +10,8 @@ use planish_ir::{
 use planish_pass::CallGraphCx;
 use smallvec::SmallVec;
 
-use crate::utils::{BlockOrder, Catching};
+use planish_analysis::BlockOrder;
+use planish_utils::Catching;
 
 pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     let symbols = cx.symbols;

@@ -1,11 +1,12 @@
 //! `loop-idiom`: replaces a loop's stores to consecutive addresses with one `memset` or `memcpy` before it.
 
-use planish_analysis::{Aliasing, Expr, Extent, Induction, LibraryFunction, Loop, Loops, Region};
+use planish_analysis::{Aliasing, Expr, Extent, Induction, Loop, Loops, Region};
 use planish_ir::{Align, Body, Const, DomTree, Inst, Int, Intrinsic, ModRef, Op, Symbols, Type, Value};
 use planish_pass::FunctionCx;
+use planish_target::LibraryFunction;
 
-use super::{Expander, insts_of, is_annotation, simplified_loops};
-use crate::utils::erase_if_dead;
+use planish_utils::erase_if_dead;
+use planish_utils::loops::{Expander, insts_of, is_annotation, simplified_loops};
 
 /// Each access is compared with each store.
 const MAX_ACCESSES: usize = 32;
@@ -42,7 +43,7 @@ struct Plan {
 }
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
-    let Some(loops) = simplified_loops(body, cx) else { return };
+    let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
     let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
     let mut aliasing = None;
     for of in loops.all().filter(|&of| loops.is_innermost(body, of)).collect::<Vec<Loop>>() {

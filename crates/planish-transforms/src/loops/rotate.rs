@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::licm::hoist_from_headers;
-use super::{function_has, simplified_loops, size_of};
-use crate::clone::{can_clone_blocks, repair_value};
-use crate::redundancy::forward_to;
-use crate::utils::{SsaBuilder, erase_if_dead, target_for};
+use crate::gvn::forward_to;
+use planish_utils::loops::{function_has, simplified_loops, size_of};
+use planish_utils::{SsaBuilder, erase_if_dead, target_for};
+use planish_utils::{can_clone_blocks, repair_value};
 
 /// The largest header that is copied.
 const MAX_HEADER_SIZE: u64 = 16;
@@ -35,7 +35,7 @@ impl FunctionPass for Rotate {
         if !self.copies_headers || function_has(body, symbols, AttrKind::MinSize) {
             return;
         }
-        let Some(loops) = simplified_loops(body, cx) else { return };
+        let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
         // A bound such as `size()` must not be loaded both before the loop and in it: nothing would tell that the two agree.
         if loops.all().any(|of| loads_its_bound(body, &loops, of)) {
             hoist_from_headers(body, cx, &loops);

@@ -8,9 +8,9 @@ use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Symbols, Value};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
-use super::{LoopCloser, function_has, has_effect, is_for_size, simplified_loops, size_of};
-use crate::clone::{CloneMap, can_clone_blocks, clone_blocks_with};
-use crate::utils::{can_duplicate, erase_unreachable_blocks, jump_to, target_for};
+use planish_utils::loops::{LoopCloser, function_has, has_effect, is_for_size, simplified_loops, size_of};
+use planish_utils::{CloneMap, can_clone_blocks, clone_blocks_with};
+use planish_utils::{can_duplicate, erase_unreachable_blocks, jump_to, target_for};
 
 /// Each round moves a test out of one more loop, or doubles a loop once more.
 const MAX_ROUNDS: usize = 3;
@@ -65,7 +65,7 @@ struct Exit {
 
 /// Returns whether another round may find more.
 fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
-    let Some(loops) = simplified_loops(body, cx) else { return false };
+    let Some(loops) = simplified_loops(body, &cx.analyses) else { return false };
     let find = |of| Some((of, loops.preheader(body, of)?, leading_exits(body, cx.symbols, &loops, of)));
     let mut plans: Vec<_> = loops.all().rev().filter_map(find).filter(|(.., exits)| !exits.is_empty()).collect();
     if plans.is_empty() {
@@ -148,7 +148,7 @@ fn hoist_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) 
 
 /// Returns whether any loop was copied.
 fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> bool {
-    let Some(loops) = simplified_loops(body, cx) else { return false };
+    let Some(loops) = simplified_loops(body, &cx.analyses) else { return false };
     let symbols = cx.symbols;
     let plan = |of: Loop| {
         let blocks = loops.blocks(body, of);

@@ -3,7 +3,7 @@
 use planish_ir::{Body, Inst};
 use planish_pass::FunctionCx;
 
-use crate::utils::{erase_if_dead, is_dead};
+use planish_utils::{erase_if_dead, is_dead};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dead: Vec<Inst> = body.all_insts().filter(|&inst| is_dead(body, cx.symbols, inst)).collect();

@@ -6,7 +6,7 @@ use planish_analysis::Simplifier;
 use planish_ir::{Body, DomTree, Inst, InstMap, Symbols};
 use planish_pass::FunctionCx;
 
-use crate::utils::erase_if_dead;
+use planish_utils::erase_if_dead;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let tree = cx.analysis::<DomTree>(body);

@@ -1,9 +1,16 @@
-//! Passes that simplify values and instructions within one function.
+//! The function passes that fit in one file each.
 
+mod adce;
+mod correlated_propagation;
 mod dce;
+mod dse;
 mod instsimplify;
+mod lower_constant_intrinsics;
+mod lower_expect;
+pub(crate) mod mem2reg;
 mod reassociate;
 mod sccp;
+mod tailcallelim;
 
 use planish_pass::Registry;
 pub(crate) use sccp::propagate_constants;
@@ -13,4 +20,19 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.function_pass("reassociate", "Group constants and loop invariants in integer chains", reassociate::run);
     registry.function_pass("dce", "Erase unused instructions that have no effect", dce::run);
     registry.function_pass("instsimplify", "Fold constants and reuse existing values", instsimplify::run);
+    registry.function_pass("adce", "Erase everything that no effect depends on, cycles included", adce::run);
+    registry.function_pass(
+        "correlated-propagation",
+        "Simplify by the ranges that conditions give",
+        correlated_propagation::run,
+    );
+    registry.function_pass("tailcallelim", "Mark tail calls, and turn tail recursion into loops", tailcallelim::run);
+    registry.function_pass("lower-expect", "Turn llvm.expect into branch weights", lower_expect::run);
+    registry.function_pass(
+        "lower-constant-intrinsics",
+        "Answer llvm.is.constant and llvm.objectsize",
+        lower_constant_intrinsics::run,
+    );
+    registry.function_pass("dse", "Erase stores that nothing reads", dse::run);
+    registry.function_pass("mem2reg", "Turn stack slots that are only loaded and stored into values", mem2reg::run);
 }

@@ -8,7 +8,8 @@ use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
 
-use crate::utils::{BlockOrder, erase_if_dead};
+use planish_analysis::BlockOrder;
+use planish_utils::erase_if_dead;
 
 /// The most operations in one chain.
 const MAX_LINKS: usize = 32;

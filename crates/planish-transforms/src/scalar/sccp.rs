@@ -8,7 +8,7 @@ use planish_ir::{Block, BlockMap, Body, Const, Inst, InstMap, Op, Symbols, Value
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
-use crate::utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, target_for};
+use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, target_for};
 
 /// A wider phi is not tracked, since each change to it costs its width.
 const MAX_PHI_OPERANDS: usize = 128;

@@ -1,11 +1,8 @@
 //! The `planish-cc` command: a C compiler that optimizes with Planish.
 
 #[cfg(unix)]
-mod compiler;
-
-#[cfg(unix)]
 fn main() -> std::process::ExitCode {
-    compiler::main()
+    planish_build::cc::main(env!("CARGO_BIN_NAME"))
 }
 
 #[cfg(not(unix))]

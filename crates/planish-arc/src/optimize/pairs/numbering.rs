@@ -4,9 +4,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use planish_analysis::BlockOrder;
 use planish_analysis::{Analyses, Loops};
 use planish_ir::{Block, BlockMap, Body, Inst};
-use planish_transforms::utils::BlockOrder;
 use smallvec::SmallVec;
 
 /// A region of fewer blocks is walked through, which is more precise.

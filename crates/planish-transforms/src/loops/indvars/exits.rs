@@ -7,7 +7,7 @@ use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use};
 use planish_pass::FunctionCx;
 
 use super::Survey;
-use crate::loops::{Expander, has_effect, insts_of};
+use planish_utils::loops::{Expander, has_effect, insts_of};
 
 /// What a final value may cost, when computing it may leave the loop with nothing to do.
 const MAX_COST: u32 = 12;

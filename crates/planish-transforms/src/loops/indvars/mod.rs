@@ -11,8 +11,8 @@ use planish_ir::{Body, Const, DomTree, Inst, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashSet;
 
-use super::{Expander, simplified_loops};
-use crate::utils::erase_if_dead;
+use planish_utils::erase_if_dead;
+use planish_utils::loops::{Expander, simplified_loops};
 
 /// How many instructions that depend on one loop's counters are looked at.
 const MAX_DEPENDENTS: usize = 512;
@@ -29,7 +29,7 @@ impl IndVars {
 
 impl FunctionPass for IndVars {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
-        let Some(loops) = simplified_loops(body, cx) else { return };
+        let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
         let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
         // Inner loops first: widening one leaves extensions of the outer counter in its preheader.
         for of in loops.all().rev() {

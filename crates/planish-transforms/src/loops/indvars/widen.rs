@@ -4,7 +4,7 @@ use planish_analysis::{Expr, Recurrence};
 use planish_ir::{BinOp, Block, Body, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
 
 use super::{Dependent, Survey};
-use crate::loops::Expander;
+use planish_utils::loops::Expander;
 
 /// How many values are searched for a second counter.
 const MAX_SEARCHED: usize = 32;

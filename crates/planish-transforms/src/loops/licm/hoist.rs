@@ -4,8 +4,8 @@ use planish_analysis::{Extent, Facts, Region};
 use planish_ir::{AttrKind, Block, Body, Inst, MdKind, MemoryKind, Op, Position, TailKind, Type};
 
 use super::{Motion, Site};
-use crate::loops::function_has;
-use crate::utils::{drop_loc, speculate};
+use planish_utils::loops::function_has;
+use planish_utils::{drop_loc, speculate};
 
 impl Motion<'_> {
     /// Returns how many instructions moved.

@@ -14,8 +14,8 @@ use planish_ir::{Block, Body, DomTree, Inst, InstMap, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
-use super::{exit_blocks, insts_of, is_annotation, simplified_loops};
-use crate::utils::{Catching, SsaBuilder};
+use planish_utils::loops::{exit_blocks, insts_of, is_annotation, simplified_loops};
+use planish_utils::{Catching, SsaBuilder};
 
 /// How many alias questions a function may ask for each of its instructions.
 const QUESTIONS_PER_INST: usize = 24;
@@ -32,7 +32,7 @@ impl Licm {
 
 impl FunctionPass for Licm {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
-        let Some(loops) = simplified_loops(body, cx) else { return };
+        let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
         let mut motion = Motion::new(body, cx, &loops, self.speculates);
         let mut summaries = vec![Summary::default(); loops.len()];
         for of in loops.all().rev() {

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Motion, Site};
-use crate::loops::function_has;
-use crate::memory::preceding;
-use crate::utils::moves_exactly;
+use planish_utils::loops::function_has;
+use planish_utils::moves_exactly;
+use planish_utils::preceding;
 
 /// A loop with more accesses than this has no registers to spare.
 const MAX_ACCESSES: usize = 256;

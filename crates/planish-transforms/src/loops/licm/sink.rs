@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::hoist::is_pure;
 use super::{Motion, Site};
-use crate::utils::{drop_loc, erase_salvaging, starts_with_handover};
+use planish_utils::{drop_loc, erase_salvaging, starts_with_handover};
 
 /// With more exits than this, few values are needed beyond just one.
 const MAX_EXITS: usize = 16;

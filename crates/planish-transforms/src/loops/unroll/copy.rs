@@ -5,9 +5,9 @@ use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, MdKind, Op, Symb
 use smallvec::SmallVec;
 
 use super::Shape;
-use crate::clone::{CloneMap, clone_blocks_with};
-use crate::loops::{Expander, LoopCloser};
-use crate::utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, jump_to};
+use planish_utils::loops::{Expander, LoopCloser};
+use planish_utils::{CloneMap, clone_blocks_with};
+use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, jump_to};
 
 /// A value for each phi of the header.
 type State = SmallVec<[Value; 4]>;

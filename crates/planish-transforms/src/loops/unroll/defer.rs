@@ -5,7 +5,7 @@ use planish_ir::{Body, DomTree, Symbols};
 use planish_pass::FunctionCx;
 
 use super::{Choice, Shape};
-use crate::loops::{insts_of, vectorize};
+use planish_utils::loops::insts_of;
 
 const MIN_VECTORIZED_ITERATIONS: u64 = 4;
 const MIN_VECTOR_BYTES: u64 = 16;
@@ -24,7 +24,7 @@ pub(super) fn is_better_vectorized(
     matches!(*choice, Choice::Full(iterations) if iterations >= MIN_VECTORIZED_ITERATIONS)
         && !insts_of(body, &shape.blocks).filter_map(|inst| body.address(inst)).any(is_in_slot)
         && !slides_along(body, cx.symbols, dom, loops, shape)
-        && vectorize::takes_whole(body, cx, dom, loops, shape.of)
+        && planish_vectorize::takes_whole(body, cx, dom, loops, shape.of)
 }
 
 /// Whether the loop around this one moves each of its addresses by less than a vector, as it does the taps of a filter.

@@ -8,9 +8,9 @@ use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
-use super::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
-use crate::clone::can_clone_inst;
 use copy::Unroller;
+use planish_utils::can_clone_inst;
+use planish_utils::loops::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
 
 /// Each round may make the loops around the last one's innermost.
 const MAX_ROUNDS: usize = 3;
@@ -88,7 +88,7 @@ impl FunctionPass for Unroll {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         let symbols = cx.symbols;
         for _ in 0..MAX_ROUNDS {
-            let Some(loops) = simplified_loops(body, cx) else { return };
+            let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
             let dom = cx.analysis::<DomTree>(body);
             let innermost = loops.all().filter(|&of| loops.is_innermost(body, of));
             let mut plans: Vec<(Shape, Choice)> =

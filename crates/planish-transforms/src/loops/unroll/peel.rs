@@ -7,7 +7,7 @@ use planish_analysis::Induction;
 use planish_ir::{Block, Body, Inst, IntPredicate, Op, Value};
 
 use super::has_call;
-use crate::loops::insts_of;
+use planish_utils::loops::insts_of;
 
 const MAX_SIZE: u64 = 60;
 

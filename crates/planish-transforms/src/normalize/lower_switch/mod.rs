@@ -8,8 +8,8 @@ use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
 use super::rerouting::Rerouting;
-use crate::utils::{poison_uses, set_branch_weights};
 use plan::{Next, Plan, Question, Span};
+use planish_utils::{poison_uses, set_branch_weights};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let switches: Vec<Inst> =

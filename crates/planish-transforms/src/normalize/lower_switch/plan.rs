@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use planish_ir::{Block, Body, Inst, Int, Op};
 use rustc_hash::FxHashMap;
 
-use crate::utils::branch_weights;
+use planish_utils::branch_weights;
 
 /// The values from `low` to `high`, as signed numbers.
 #[derive(Clone, PartialEq)]

@@ -1,0 +1,40 @@
+//! A digest of everything that decides an object, apart from the command line and the sources.
+
+use std::ffi::OsStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::{env, fs};
+
+use crate::cc::clang::Clang;
+use crate::cc::optimizer::Optimizer;
+use crate::cc::plan::Plan;
+use crate::cc::{Error, cannot};
+
+pub(crate) fn fingerprint(clang: &Clang, plan: &Plan, optimizer: &Optimizer) -> Result<String, Error> {
+    let mut hasher = DefaultHasher::new();
+    let current_exe = env::current_exe().map_err(cannot("find this program"))?;
+    // If clang is a script, the plan has the real one.
+    let real_clang = plan.jobs.iter().find(|job| job.is_cc1()).map(|job| &job.program);
+    for program in [&current_exe, &optimizer.path, &clang.path].into_iter().chain(real_clang) {
+        let file = fs::metadata(program).map_err(cannot(format!("examine {}", program.display())))?;
+        // They are too large to read for every source. Installers may preserve or fix the mtime, but not the ctime.
+        (file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
+    }
+    optimizer.flags.hash(&mut hasher);
+    for file in optimizer.flags.iter().flat_map(|flag| possible_paths(flag)).filter(|path| path.is_file()) {
+        fs::read(file).map_err(cannot(format!("read {}", file.display())))?.hash(&mut hasher);
+    }
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+/// Where `flag` may name a plugin, or a file that a pass reads: all of it, its value, or a parameter in it.
+fn possible_paths(flag: &OsStr) -> impl Iterator<Item = &Path> {
+    let bytes = flag.as_bytes();
+    let value = bytes.splitn(2, |&byte| byte == b'=').skip(1);
+    let parts = bytes.split(|byte| b"=,;<>".contains(byte));
+    let mut paths: Vec<_> = [bytes].into_iter().chain(value).chain(parts).collect();
+    paths.dedup();
+    paths.into_iter().map(|path| Path::new(OsStr::from_bytes(path)))
+}

@@ -1,0 +1,225 @@
+//! Searching backwards from a point for the value that some bytes of memory have there.
+
+use std::rc::Rc;
+
+use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region};
+use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value};
+use smallvec::SmallVec;
+
+use planish_utils::{has_plain_bits, moves_exactly};
+
+/// How far a search goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Until paths join.
+    Straight,
+    /// Along all paths, for one value.
+    Dominators,
+    /// Along all paths, each of which may have its own value.
+    Paths,
+}
+
+impl Reach {
+    /// The work allowed for one load, where stepping over an instruction costs 1.
+    fn budget(self) -> u32 {
+        if self == Self::Straight { 200 } else { 1200 }
+    }
+}
+
+const ALIAS_QUERY_COST: u32 = 6;
+const EDGE_COST: u32 = 8;
+
+/// Where the value comes from on some path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    /// Just this value.
+    Value(Value),
+    /// This earlier load of the same bytes, perhaps of another type.
+    Load(Inst),
+    /// The bytes from this offset on, of what this store wrote.
+    Store(Inst, u64),
+    /// The byte that this `memset` wrote.
+    Fill(Inst),
+    /// One source for each edge: an index into [`Search::joins`].
+    Join(usize),
+}
+
+/// A block where paths meet, and what the search looked for on entering it.
+pub(super) struct Join {
+    pub(super) block: Block,
+    pub(super) region: Region,
+    pub(super) inputs: SmallVec<[(Source, Block); 4]>,
+}
+
+pub(super) struct Search<'module> {
+    pub(super) symbols: &'module Symbols,
+    pub(super) aliasing: Aliasing<'module>,
+    pub(super) dom: Rc<DomTree>,
+    pub(super) joins: Vec<Join>,
+    /// The values that earlier searches found at the start of a block.
+    pub(super) found: rustc_hash::FxHashMap<(Block, Region, Type), Value>,
+    ty: Type,
+    budget: u32,
+}
+
+/// What following the only path backwards leads to.
+pub(super) enum Trail {
+    Found(Source),
+    Clobbered,
+    /// The start of this block, where the bytes are this region, and which has several predecessors.
+    Forks(Block, Region),
+}
+
+impl<'module> Search<'module> {
+    pub(super) fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
+        let (aliasing, dom) = (Aliasing::new(body, analyses), analyses.get(body));
+        Self {
+            symbols: analyses.symbols,
+            aliasing,
+            dom,
+            joins: Vec::new(),
+            found: Default::default(),
+            ty: Type::VOID,
+            budget: 0,
+        }
+    }
+
+    /// Starts a search for the `ty` that `region` holds just before `inst`.
+    pub(super) fn start(&mut self, body: &Body, inst: Inst, region: Region, ty: Type, reach: Reach) -> Trail {
+        self.joins.clear();
+        (self.ty, self.budget) = (ty, reach.budget());
+        self.follow(body, body.block_of(inst), body.prev_inst(inst), region)
+    }
+
+    fn spend(&mut self, cost: u32) -> Option<()> {
+        let left = self.budget.checked_sub(cost);
+        self.budget = left.unwrap_or(0);
+        left.map(drop)
+    }
+
+    /// Goes back from `next` in `block`, and on through blocks with one predecessor.
+    fn follow(&mut self, body: &Body, mut block: Block, mut next: Option<Inst>, mut region: Region) -> Trail {
+        loop {
+            while let Some(inst) = next {
+                if let Some(trail) = self.step(body, inst, region) {
+                    return trail;
+                }
+                next = body.prev_inst(inst);
+            }
+            let mut predecessors = body.predecessors(block);
+            let Some(predecessor) = predecessors.next() else { return Trail::Clobbered };
+            if predecessors.next().is_some() {
+                let known = self.found.get(&(block, region, self.ty)).filter(|&&value| body.contains(value));
+                return known.map_or(Trail::Forks(block, region), |&value| Trail::Found(Source::Value(value)));
+            }
+            let Some(earlier) = self.aliasing.in_predecessor(body, region, block, predecessor) else {
+                return Trail::Clobbered;
+            };
+            (block, next, region) = (predecessor, body.last_inst(predecessor), earlier);
+        }
+    }
+
+    /// How the trail ends at `inst`, if it does.
+    #[inline]
+    fn step(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Trail> {
+        let op = body.op(inst);
+        if self.spend(if op.can_access_memory() { ALIAS_QUERY_COST } else { 1 }).is_none() {
+            return Some(Trail::Clobbered);
+        }
+        match op {
+            Op::Alloca(_) if self.aliasing.object(region).root == inst => Some(Trail::Found(self.undef())),
+            _ if !op.can_access_memory() => None,
+            Op::Load(access) if access.is_simple() => {
+                let loaded = self.aliasing.accessed(body, inst)?;
+                let is_same = loaded.extent == region.extent && self.aliasing.distance(loaded, region) == Some(0);
+                (is_same && self.can_reuse_load(body, body.ty(inst))).then_some(Trail::Found(Source::Load(inst)))
+            }
+            _ if !self.aliasing.effect(body, inst, region).writes() => None,
+            _ => Some(self.written_by(body, inst, region).map_or(Trail::Clobbered, Trail::Found)),
+        }
+    }
+
+    fn undef(&self) -> Source {
+        Source::Value(self.symbols.undef(self.ty).into())
+    }
+
+    fn converts_from(&self, ty: Type) -> bool {
+        ty == self.ty || has_plain_bits(self.symbols, ty) && has_plain_bits(self.symbols, self.ty)
+    }
+
+    fn can_reuse_load(&self, body: &Body, ty: Type) -> bool {
+        ty == self.ty || self.converts_from(ty) && moves_exactly(self.symbols, body, ty)
+    }
+
+    /// What `writer` leaves in `region`, if it writes all of it.
+    fn written_by(&mut self, body: &Body, writer: Inst, region: Region) -> Option<Source> {
+        let folder = Folder::new(self.symbols, body.function());
+        let constant = |constant: Const| Source::Value(constant.into());
+        if let Op::Store(access) = body.op(writer) {
+            let (stored, value) = (self.aliasing.accessed(body, writer)?, body.operand(writer, 0));
+            let offset = self.aliasing.offset_within(stored, region).filter(|_| access.is_simple())?;
+            if body.ty(value) == self.ty {
+                return Some(Source::Value(value));
+            }
+            let folded = value.as_const().and_then(|value| folder.read(value, offset, self.ty)).map(constant);
+            return folded.or_else(|| self.converts_from(body.ty(value)).then_some(Source::Store(writer, offset)));
+        }
+        if body.intrinsic(writer) == Some(Intrinsic::LIFETIME_START) {
+            return (body.operand(writer, 0) == self.aliasing.object(region).root).then(|| self.undef());
+        }
+        let transfer = self.aliasing.transfer(body, writer)?;
+        let offset = self.aliasing.offset_within(transfer.destination, region)?;
+        if transfer.source.is_none() {
+            return has_plain_bits(self.symbols, self.ty).then_some(Source::Fill(writer));
+        }
+        let source = body
+            .operand(writer, 1)
+            .as_global()
+            .filter(|&global| self.symbols.global(global).as_variable().is_some_and(|variable| variable.constant))?;
+        folder.read(self.symbols.definitive_initializer(source)?, offset, self.ty).map(constant)
+    }
+
+    /// The source on the edge from `predecessor`, of `region` as it is at the start of `block`.
+    pub(super) fn on_edge(&mut self, body: &Body, predecessor: Block, block: Block, region: Region) -> Option<Source> {
+        self.spend(EDGE_COST)?;
+        if !self.dom.is_reachable(body, predecessor) {
+            return Some(Source::Value(self.symbols.poison(self.ty).into()));
+        }
+        let region = self.aliasing.in_predecessor(body, region, block, predecessor)?;
+        match self.follow(body, predecessor, body.last_inst(predecessor), region) {
+            Trail::Found(source) => Some(source),
+            Trail::Clobbered => None,
+            Trail::Forks(block, region) => self.at_join(body, block, region),
+        }
+    }
+
+    /// The source of `region` at the start of `block`, if every edge has one. A cycle back to a join that is still
+    /// being searched changed nothing on the way, and so has that join's own value.
+    pub(super) fn at_join(&mut self, body: &Body, block: Block, region: Region) -> Option<Source> {
+        if let Some(seen) = self.joins.iter().position(|join| join.block == block && join.region == region) {
+            return Some(Source::Join(seen));
+        }
+        let index = self.open_join(block, region)?;
+        for predecessor in body.predecessors(block) {
+            let source = self.input(body, index, predecessor)?;
+            self.joins[index].inputs.push((source, predecessor));
+        }
+        Some(Source::Join(index))
+    }
+
+    pub(super) fn open_join(&mut self, block: Block, region: Region) -> Option<usize> {
+        matches!(region.extent, Extent::Bytes(_)).then(|| {
+            self.joins.push(Join { block, region, inputs: SmallVec::new() });
+            self.joins.len() - 1
+        })
+    }
+
+    /// The input of join `index` from `predecessor`. Two edges from one block must agree.
+    pub(super) fn input(&mut self, body: &Body, index: usize, predecessor: Block) -> Option<Source> {
+        let Join { block, region, ref inputs } = self.joins[index];
+        match inputs.iter().find(|&&(_, from)| from == predecessor) {
+            Some(&(source, _)) => self.spend(EDGE_COST).map(|()| source),
+            None => self.on_edge(body, predecessor, block, region),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! `early-cse` and `gvn`: reusing what has already been computed or loaded.
+//!
+//! Both are one walk down the dominator tree that simplifies each instruction, using what the branches above it
+//! have established ([`conditions`]), and then looks for an equal one ([`expressions`]). They differ in how far
+//! they search for the value of a load ([`available`], [`loads`]).
+
+mod available;
+mod conditions;
+mod expressions;
+mod loads;
+
+use available::Reach;
+use conditions::Conditions;
+use expressions::Expressions;
+use loads::Loads;
+use planish_analysis::simplify;
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols};
+use planish_pass::{FunctionCx, FunctionPass, Registry};
+
+use planish_utils::{erase_if_dead, replace_duplicate};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass_with(
+        "early-cse",
+        "Reuse equal instructions and nearby loads; <memssa> looks further",
+        |params| {
+            Ok(Redundancy(if params.switch("memssa") == Some(true) { Reach::Dominators } else { Reach::Straight }))
+        },
+    );
+    registry.function_pass(
+        "gvn",
+        "Reuse equal instructions, and loaded values across branches",
+        Redundancy(Reach::Paths),
+    );
+}
+
+/// Replaces each of the simple `loads` whose value is stored or loaded just before it.
+pub(crate) fn forward_to(body: &mut Body, cx: &FunctionCx<'_>, loads: &[Inst]) {
+    let mut search = Loads::new(body, &cx.analyses, Reach::Straight);
+    for &load in loads {
+        if body.contains(load) {
+            search.visit_load(body, load);
+        }
+    }
+}
+
+struct Redundancy(Reach);
+
+impl FunctionPass for Redundancy {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
+        let mut walk = Walk {
+            symbols,
+            dom: &dom,
+            conditions: Conditions::new(body),
+            expressions: Expressions::new(body),
+            loads: Loads::new(body, &cx.analyses, self.0),
+            generation: 0,
+            last_generation: 0,
+            simplified: 0,
+            reused: 0,
+        };
+        let mut generation_at_end = BlockMap::new(body);
+        for (place, &block) in dom.preorder(body).iter().enumerate() {
+            walk.conditions.enter(body, block, place..place + dom.subtree(body, block).len());
+            match body.single_predecessor(block) {
+                Some(predecessor) => walk.generation = generation_at_end[predecessor],
+                None => walk.start_generation(),
+            }
+            let mut insts = body.walk(block);
+            while let Some(inst) = insts.next(body) {
+                walk.visit(body, inst);
+            }
+            generation_at_end[block] = walk.generation;
+        }
+        let accesses = walk.loads.finish(body, &cx.analyses);
+        cx.count("instructions simplified", walk.simplified);
+        cx.count("instructions reused", walk.reused);
+        cx.count("loads and stores removed", accesses);
+    }
+}
+
+struct Walk<'a> {
+    symbols: &'a Symbols,
+    dom: &'a DomTree,
+    conditions: Conditions,
+    expressions: Expressions,
+    loads: Loads<'a>,
+    /// Two points with one generation, of which one dominates the other, have no write between them.
+    generation: u32,
+    last_generation: u32,
+    simplified: usize,
+    reused: usize,
+}
+
+impl Walk<'_> {
+    fn start_generation(&mut self) {
+        self.last_generation += 1;
+        self.generation = self.last_generation;
+    }
+
+    fn visit(&mut self, body: &mut Body, inst: Inst) {
+        self.conditions.apply(body, inst);
+        let has_uses = body.has_uses(inst);
+        if has_uses && let Some(value) = simplify(self.symbols, body, inst) {
+            body.replace_uses(inst, value);
+            self.simplified += erase_if_dead(body, self.symbols, inst);
+            return;
+        }
+        if !has_uses && erase_if_dead(body, self.symbols, inst) > 0 {
+            return;
+        }
+
+        let access = self.symbols.memory_access(body, inst);
+        match body.op(inst) {
+            Op::Load(access) if access.is_simple() => self.loads.visit_load(body, inst),
+            Op::Store(access) if access.is_simple() => {
+                self.start_generation();
+                let _ = self.loads.visit_store(body, inst);
+            }
+            _ if access.writes() => {
+                self.start_generation();
+                self.conditions.learn_from_assume(body, inst);
+            }
+            _ if has_uses => {
+                let generation = if access.reads() { self.generation } else { 0 };
+                if let Some(earlier) = self.expressions.find_or_add(body, self.symbols, self.dom, inst, generation) {
+                    let flags = body.flags(earlier);
+                    replace_duplicate(body, inst, earlier);
+                    if body.flags(earlier) != flags {
+                        self.loads.forget_addresses();
+                    }
+                    self.reused += 1;
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The canonical conditions of branches and switches. Every edge stays.
+
+use planish_analysis::Patterns;
+use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, Op, Value};
+
+use super::Combiner;
+use planish_utils::swap_branch_weights;
+
+/// How many operations on the value of a `switch` are moved to its cases.
+const MAX_STEPS: usize = 4;
+
+impl Combiner<'_> {
+    pub(super) fn branch(&mut self, block: Block) {
+        for _ in 0..MAX_STEPS {
+            let branch = self.body.terminator(block);
+            self.cursor = branch;
+            let changed = match self.body.op(branch) {
+                Op::CondBr => self.invert_branch(branch),
+                Op::Switch => self.switch_on_source(branch),
+                _ => None,
+            };
+            if changed.is_none() {
+                break;
+            }
+        }
+    }
+
+    fn invert_branch(&mut self, branch: Inst) -> Option<()> {
+        let condition = self.body.operand(branch, 0);
+        let inverse = self.canonical_inverse(condition)?;
+        self.body.swap_targets(branch);
+        swap_branch_weights(self.body, branch);
+        self.set_operand(branch, 0, inverse);
+        Some(())
+    }
+
+    /// Switches on `x` rather than on an extension of it or on `x + c`.
+    fn switch_on_source(&mut self, switch: Inst) -> Option<()> {
+        let value = self.body.operand(switch, 0);
+        let (inst, op @ (Op::Cast(_) | Op::Binary(_))) = self.body.definition(value)? else { return None };
+        let source = self.body.operand(inst, 0);
+        let (ty, width) = (self.body.ty(source), self.body.ty(source).int_width()?);
+        let is_suitable = width > 1 && self.may_change_type(self.body.ty(value), ty);
+        let undo = |case: Int| match op {
+            Op::Cast(CastOp::ZExt) => (is_suitable && case.active_bits() <= width).then(|| case.trunc(width)),
+            Op::Cast(CastOp::SExt) => (is_suitable && case.significant_bits() <= width).then(|| case.trunc(width)),
+            Op::Cast(CastOp::Trunc) if self.body.flags(inst).contains(Flags::NUW) => {
+                is_suitable.then(|| case.zext(width))
+            }
+            Op::Binary(BinOp::Add) => Some(case.sub(&self.body.int(self.body.operand(inst, 1))?)),
+            _ => None,
+        };
+        let mut operands: Vec<Value> = vec![source, self.body.operand(switch, 1)];
+        for (case, target) in self.body.cases(switch) {
+            operands.extend([self.constant(ty, undo(self.symbols.as_int(case)?)?), target.into()]);
+        }
+        (operands.len() > 2).then_some(())?;
+        let attachments = self.body.attachments(switch);
+        let new = self.body.replace_terminator(self.body.block_of(switch), Op::Switch, &operands);
+        self.body.set_attachments(new, attachments);
+        self.release(value);
+        Some(())
+    }
+}

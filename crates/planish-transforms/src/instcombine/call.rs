@@ -1,0 +1,77 @@
+//! Calls of intrinsics.
+
+use planish_analysis::Patterns;
+use planish_ir::{AllocKind, Bundles, Const, Inst, Intrinsic, Op, TailKind, Value};
+
+use super::Combiner;
+use planish_utils::{SizeQuestion, is_lifetime_marker};
+
+/// How many other lifetime markers may lie within an empty lifetime.
+const MAX_MARKERS: usize = 8;
+
+impl Combiner<'_> {
+    pub(super) fn call(&mut self, call: Inst) -> Option<Value> {
+        let Op::Call(info, tail) = self.body.op(call) else { return None };
+        (info.bundles == Bundles::NONE && tail != Some(TailKind::MustTail)).then_some(())?;
+        let Some(intrinsic) = self.body.intrinsic(call) else { return self.ordinary_call(call) };
+        match intrinsic {
+            Intrinsic::LIFETIME_START => None,
+            Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL => {
+                self.scope_declarations.push(call);
+                None
+            }
+            Intrinsic::LIFETIME_END => self.empty_lifetime(call),
+            Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
+            Intrinsic::OBJECTSIZE => {
+                SizeQuestion::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
+            }
+            Intrinsic::ASSUME => self.split_assumption(call),
+            Intrinsic::POWI => self.small_power(call),
+            Intrinsic::CTLZ | Intrinsic::CTTZ => {
+                let [value, zero_is_poison] = self.body.first_operands(call);
+                (self.body.is_zero(zero_is_poison) && self.facts().is_non_zero(value))
+                    .then(|| self.set_operand(call, 1, Const::TRUE.into()))
+            }
+            _ if intrinsic.is_commutative()
+                && info.attrs.params(self.symbols).is_empty()
+                && self.move_constant_right(call) =>
+            {
+                Some(call.into())
+            }
+            _ if let Some((op, signed)) = intrinsic.checked_operator() => self.unchecked(call, op, signed),
+            _ => self.apply_rules(call),
+        }
+    }
+
+    fn ordinary_call(&mut self, inst: Inst) -> Option<Value> {
+        if self.body.ty(inst).is_ptr()
+            && let Some(erased) = self.erase_if_unread(inst)
+        {
+            return Some(erased);
+        }
+        let call = self.body.call(inst)?;
+        let frees_nothing = call.args().len() == 1
+            && call.args().all(|arg| arg.as_const().is_some_and(|pointer| self.symbols.is_zero(pointer)))
+            && self.allocator_family(&call, AllocKind::FREE) == Some(b"malloc")
+            && !self.body.has_uses(inst);
+        if frees_nothing { self.erased(inst) } else { self.library_call(inst) }
+    }
+
+    fn empty_lifetime(&mut self, end: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let earlier = std::iter::successors(body.prev_inst(end), |&inst| body.prev_inst(inst));
+        let mut markers = earlier.take(MAX_MARKERS).take_while(|&inst| is_lifetime_marker(body, inst));
+        let start = markers.find(|&marker| body.operand(marker, 0) == body.operand(end, 0))?;
+        // A sanitizer reports accesses outside even an empty lifetime.
+        (body.intrinsic(start) == Some(Intrinsic::LIFETIME_START) && !self.facts().are_loads_checked()).then_some(())?;
+        self.erase(start);
+        self.erased(end)
+    }
+
+    /// Assumes each half of a conjunction by itself, where analyses look for it.
+    fn split_assumption(&mut self, assume: Inst) -> Option<Value> {
+        let [first, second] = self.facts().conjuncts(self.body.operand(assume, 0), true)?;
+        self.make_intrinsic(Intrinsic::ASSUME, &[], &[first]);
+        Some(self.set_operand(assume, 0, second))
+    }
+}

@@ -1,0 +1,140 @@
+//! Stack slots and heap blocks that need not exist: nothing reads them, or they only hold a copy of a constant.
+
+use planish_analysis::Patterns;
+use planish_ir::{AllocKind, AttrKind, Call, Const, Inst, IntPredicate, Intrinsic, Op, Use, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::Combiner;
+use planish_utils::{is_lifetime_marker, poison_uses};
+
+/// An object with more uses is left alone.
+const MAX_USES: usize = 512;
+
+type Users = SmallVec<[Inst; 16]>;
+
+impl Combiner<'_> {
+    pub(super) fn slot(&mut self, slot: Inst) -> Option<Value> {
+        self.erase_if_unread(slot).or_else(|| self.copy_of_constant(slot))
+    }
+
+    /// The users of `object` and of the addresses within it, if `accepts` every use that does not just compute one.
+    fn users_within(&self, object: Inst, mut accepts: impl FnMut(Use) -> bool) -> Option<Users> {
+        let (mut users, mut pointers): (Users, Users) = (smallvec![], smallvec![object]);
+        while let Some(pointer) = pointers.pop() {
+            for operand in self.body.uses(pointer) {
+                match self.body.op(operand.user) {
+                    _ if users.len() == MAX_USES => return None,
+                    Op::Gep(_) => pointers.push(operand.user),
+                    _ => accepts(operand).then_some(())?,
+                }
+                users.push(operand.user);
+            }
+        }
+        Some(users)
+    }
+
+    /// Whether `inst` is a `memcpy`, `memmove` or `memset` that is not volatile.
+    fn is_plain_block_operation(&self, inst: Inst) -> bool {
+        matches!(self.body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET))
+            && self.body.is_zero(self.body.operand(inst, 3))
+    }
+
+    /// The family of allocators that `call` belongs to, if it has the role `kind` there.
+    pub(super) fn allocator_family(&self, call: &Call<'_>, kind: AllocKind) -> Option<&[u8]> {
+        let cx = self.symbols.cx();
+        // A C++ program may replace these, but cannot count on the calls that `new` and `delete` expressions make.
+        if call.info.attrs.has(cx, AttrKind::Builtin) {
+            match &**cx.str(cx.global_name(call.direct_callee()?)) {
+                b"_Znwm" | b"_Znam" => return (kind == AllocKind::ALLOC).then_some(b"new"),
+                b"_ZdlPv" | b"_ZdlPvm" | b"_ZdaPv" | b"_ZdaPvm" => return (kind == AllocKind::FREE).then_some(b"new"),
+                _ => {}
+            }
+        }
+        let is_builtin =
+            || !self.symbols.call_has(call, AttrKind::NoBuiltin) || call.info.attrs.has(cx, AttrKind::Builtin);
+        let sets = [call.info.attrs, self.symbols.callee_attrs(call)].map(|attrs| attrs.function(cx));
+        let set = sets.into_iter().find(|set| set.has(cx, AttrKind::AllocKind))?;
+        (set.alloc_kind(cx).contains(kind) && is_builtin()).then_some(())?;
+        Some(set.string(cx, "alloc-family")?)
+    }
+
+    /// Erases a slot, or the block that a call allocates, that is only written, freed and compared with null.
+    pub(super) fn erase_if_unread(&mut self, object: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let allocation = body.call(object);
+        let family = match &allocation {
+            Some(call) => Some(self.allocator_family(call, AllocKind::ALLOC)?),
+            None => None,
+        };
+        let users = self.users_within(object, |Use { user, index }| match body.op(user) {
+            Op::Store(access) => index == 1 && !access.volatile,
+            Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => {
+                let is_null = body.operand(user, 1).as_const().is_some_and(|other| self.symbols.is_zero(other));
+                is_null && body.operand(user, 0) == object && !self.facts().null_is_valid(body.ty(object))
+            }
+            Op::Call(..) => {
+                let frees = |call: Call<'_>| {
+                    self.allocator_family(&call, AllocKind::FREE) == family
+                        && (family == Some(b"new") || self.symbols.call_arg_has(&call, index, AttrKind::AllocPtr))
+                };
+                is_lifetime_marker(body, user)
+                    || index == 0 && self.is_plain_block_operation(user)
+                    || family.is_some() && !body.has_uses(user) && body.call(user).is_some_and(frees)
+            }
+            _ => false,
+        })?;
+        if allocation.zip(family).is_some_and(|(call, family)| self.may_be_refused(&call, family)) {
+            return None;
+        }
+        for user in users.into_iter().rev().chain([object]) {
+            match self.body.contains(user).then(|| self.body.op(user)) {
+                Some(Op::ICmp(predicate)) => self.replace(user, Const::bool(predicate == IntPredicate::Ne).into()),
+                Some(_) => {
+                    poison_uses(self.body, user);
+                    self.erase(user);
+                }
+                None => {}
+            }
+        }
+        Some(object.into())
+    }
+
+    /// Copying from a slot that is never written may as well leave the destination alone.
+    fn erase_copies_of_nothing(&mut self, slot: Inst, users: &[Inst]) -> Option<Value> {
+        let copies: Users = users.iter().copied().filter(|&user| self.is_plain_block_operation(user)).collect();
+        copies.iter().for_each(|&copy| self.erase(copy));
+        (!copies.is_empty()).then(|| slot.into())
+    }
+
+    /// The constant global that is copied into `slot`, if nothing else writes there or looks at its address.
+    fn copy_of_constant(&mut self, slot: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let Op::Alloca(alloca) = body.op(slot) else { return None };
+        let mut copy = None;
+        let users = self.users_within(slot, |Use { user, index }| match body.op(user) {
+            Op::Load(access) => access.is_simple(),
+            Op::Call(..) if self.is_plain_block_operation(user) => {
+                index == 1 || index == 0 && copy.replace(user).is_none()
+            }
+            _ => is_lifetime_marker(body, user),
+        })?;
+        let Some(copy) = copy else { return self.erase_copies_of_nothing(slot, &users) };
+        let [destination, source] = body.first_operands(copy);
+        let is_constant = self.symbols.global(source.as_global()?).as_variable()?.constant;
+        let size = body.slot_size(slot)?;
+        let can_stand_in = is_constant
+            && destination == slot
+            && body.ty(source) == body.ty(slot)
+            && self.facts().is_dereferenceable(source, size, alloca.align);
+        can_stand_in.then_some(())?;
+        // The slot must outlive its markers, so they go by a plain erasure.
+        for user in users {
+            if user == copy || is_lifetime_marker(self.body, user) {
+                self.body.erase(user);
+            } else {
+                self.revisit(user);
+            }
+        }
+        Some(source)
+    }
+}

@@ -1,0 +1,197 @@
+//! `globalopt`: simplifies the local globals whose every use is known, and calls through aliases.
+
+use planish_analysis::{Object, access_through, follow_pointer_uses, simplify};
+use planish_ir::{
+    AttrKind, CallConv, CaptureParts, Global, GlobalKind, GlobalUser, GlobalUses, Inst, Intrinsic, ModRef, Module, Op,
+    UnnamedAddr,
+};
+use planish_pass::{ModuleCx, ModulePass, PassError};
+
+use super::callers::all_calls;
+use super::globaldce::erase_unneeded;
+
+/// A change to make in one function.
+enum Edit {
+    Erase(Inst),
+    FoldLoad(Inst),
+    CallDirectly(Inst, Global),
+    UseFastConvention(Inst),
+}
+
+pub(super) struct GlobalOpt {
+    /// Whether to run only if a variable that becomes constant may still decide an `llvm.is.constant`.
+    pub(super) is_for_is_constant: bool,
+}
+
+impl ModulePass for GlobalOpt {
+    fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
+        let is_candidate = |global| {
+            let data = module.global(global);
+            data.linkage.is_local() && data.as_variable().is_some_and(|variable| !variable.constant)
+        };
+        if !self.is_for_is_constant || module.variables().any(is_candidate) && uses_is_constant(module) {
+            simplify_globals(module, cx);
+        }
+        Ok(())
+    }
+}
+
+fn uses_is_constant(module: &Module) -> bool {
+    module.functions().any(|function| module.intrinsic_of(function) == Some(Intrinsic::IS_CONSTANT))
+}
+
+fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
+    let erased = erase_unneeded(module);
+    cx.count("globals erased", erased);
+    let is_observed = uses_is_constant(module);
+    let uses = module.global_uses();
+    let mut edits: Vec<Vec<Edit>> = std::iter::repeat_with(Vec::new).take(module.global_capacity()).collect();
+    for global in module.globals().to_vec() {
+        let mut edit = |function: Global, edit| edits[function.index()].push(edit);
+        let changed = match module.global(global).kind {
+            GlobalKind::Variable(_) => simplify_variable(module, &uses, global, is_observed, &mut edit),
+            GlobalKind::Function(_) => use_fast_convention(module, &uses, global, &mut edit),
+            GlobalKind::Alias(target) => {
+                target.as_global().and_then(|target| bypass_alias(module, &uses, global, target, &mut edit))
+            }
+            GlobalKind::IFunc(_) => None,
+        };
+        cx.count("globals simplified", changed.into_iter().count());
+    }
+    module.edit_all(|body, symbols| {
+        for edit in &edits[body.function().index()] {
+            match *edit {
+                Edit::Erase(store) if body.contains(store) => body.erase(store),
+                Edit::FoldLoad(load) if body.contains(load) => {
+                    if let Some(value) = simplify(symbols, body, load) {
+                        body.replace_and_erase(load, value);
+                    }
+                }
+                Edit::Erase(_) | Edit::FoldLoad(_) => {}
+                Edit::CallDirectly(call, target) => body.set_operand(call, body.operands(call).len() - 1, target),
+                Edit::UseFastConvention(call) => {
+                    let mut op = body.op(call);
+                    op.call_info_mut().into_iter().for_each(|info| info.conv = CallConv::FAST);
+                    body.set_op(call, op);
+                }
+            }
+        }
+    });
+}
+
+/// What the module does with a variable whose address stays within what we can follow.
+#[derive(Default)]
+struct Usage {
+    is_read: bool,
+    is_compared: bool,
+    /// Whether anything but `stores` writes it.
+    has_other_writes: bool,
+    /// The plain stores that can only be to this variable.
+    stores: Vec<(Global, Inst)>,
+    loads: Vec<(Global, Inst)>,
+    /// Whether a call takes its address, other than to copy or fill it.
+    is_passed: bool,
+}
+
+fn usage(module: &Module, uses: &GlobalUses, variable: Global) -> Option<Usage> {
+    let mut usage = Usage::default();
+    for user in uses.of(variable) {
+        let GlobalUser::Operand(function, operand) = *user else { return None };
+        let body = module.body(function)?;
+        let is_into_variable =
+            |pointer| body.ty(pointer).is_ptr() && Object::of(module, body, pointer).root == variable;
+        is_into_variable(body.operand(operand.user, operand.index)).then_some(())?;
+        let mut escapes = false;
+        let saw_all = follow_pointer_uses(module, body, operand, |operand, captured| {
+            let (inst, access) = (operand.user, access_through(module, body, operand));
+            escapes |= captured.intersects(CaptureParts::PROVENANCE);
+            usage.is_compared |= !captured.is_empty();
+            usage.is_read |= access.reads();
+            let is_block_operation =
+                matches!(body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET));
+            usage.is_passed |= body.call(inst).is_some() && !is_block_operation;
+            match body.op(inst) {
+                Op::Load(plain) if plain.is_simple() => usage.loads.push((function, inst)),
+                Op::Store(plain) if plain.is_simple() && is_into_variable(body.operand(inst, 1)) => {
+                    usage.stores.push((function, inst))
+                }
+                _ => usage.has_other_writes |= access & ModRef::Mod != ModRef::None,
+            }
+        });
+        (saw_all && !escapes).then_some(())?;
+    }
+    Some(usage)
+}
+
+/// `is_observed` says whether the program can tell, by `llvm.is.constant`, which variables became constant.
+fn simplify_variable(
+    module: &mut Module,
+    uses: &GlobalUses,
+    global: Global,
+    is_observed: bool,
+    edit: &mut impl FnMut(Global, Edit),
+) -> Option<()> {
+    // In a section of its own, it can be found by the section's bounds.
+    let data = Some(module.global(global)).filter(|data| data.linkage.is_local() && data.section.is_empty())?;
+    let (initial, usage) = (module.definitive_initializer(global)?, usage(module, uses, global)?);
+    let stored =
+        |&(function, store): &(Global, Inst)| module.body(function).map(|body| body.first_operands::<2>(store));
+    let keeps_initial =
+        usage.stores.iter().filter_map(stored).all(|[value, address]| value == initial && address == global);
+    // A pointer that is only stored still tells a leak checker that its object is in use.
+    let holds_no_pointer = usage
+        .stores
+        .iter()
+        .all(|site| module.body(site.0).is_some_and(|body| !body.ty(body.operand(site.1, 0)).is_ptr()));
+    // Linux counts on `__builtin_constant_p` to be false, as with clang and GCC, for a buffer that a call takes.
+    let is_constant = !usage.has_other_writes && keeps_initial && !(is_observed && usage.is_passed);
+    let was_constant = data.as_variable()?.constant;
+    if is_constant || !usage.is_read && holds_no_pointer {
+        usage.stores.iter().for_each(|&(function, store)| edit(function, Edit::Erase(store)));
+    }
+    if is_constant && !was_constant {
+        usage.loads.iter().for_each(|&(function, load)| edit(function, Edit::FoldLoad(load)));
+    }
+    let data = module.global_mut(global);
+    data.unnamed_addr = if usage.is_compared { data.unnamed_addr } else { Some(UnnamedAddr::Global) };
+    data.as_variable_mut()?.constant |= is_constant;
+    (is_constant && !was_constant).then_some(())
+}
+
+fn use_fast_convention(
+    module: &mut Module,
+    uses: &GlobalUses,
+    function: Global,
+    edit: &mut impl FnMut(Global, Edit),
+) -> Option<()> {
+    let own = module.function(function);
+    let is_ordinary = own.conv == CallConv::C && !module.signature(module.global(function).value_type).variadic;
+    (is_ordinary && own.attrs.find_param(module, AttrKind::Nest).is_none()).then_some(())?;
+    all_calls(module, uses, function)?
+        .into_iter()
+        .for_each(|(caller, call)| edit(caller, Edit::UseFastConvention(call)));
+    module.function_mut(function).conv = CallConv::FAST;
+    module.global_mut(function).unnamed_addr = Some(UnnamedAddr::Global);
+    Some(())
+}
+
+/// C++ constructors and destructors are often aliases of one another, which would hide them from the inliner.
+fn bypass_alias(
+    module: &Module,
+    uses: &GlobalUses,
+    alias: Global,
+    target: Global,
+    edit: &mut impl FnMut(Global, Edit),
+) -> Option<()> {
+    let is_final = |global| module.global(global).is_dso_local() && !module.is_interposable(global);
+    let is_droppable = module.global(target).comdat.is_some() && module.global(target).linkage.is_local();
+    (is_final(alias) && is_final(target) && !is_droppable && module.body(target).is_some()).then_some(())?;
+    for user in uses.of(alias) {
+        if let GlobalUser::Operand(caller, operand) = *user
+            && module.body(caller)?.call(operand.user).is_some_and(|call| call.callee == alias)
+        {
+            edit(caller, Edit::CallDirectly(operand.user, target));
+        }
+    }
+    Some(())
+}

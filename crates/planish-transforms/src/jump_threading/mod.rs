@@ -1,0 +1,73 @@
+//! `jump-threading`: where the way into a block decides its branch, that way gets a copy of the block without it.
+//!
+//! A round plans on the function as it is, makes all its copies, and then repairs SSA form with one dominator tree.
+
+mod copy;
+mod plan;
+
+use planish_ir::{Block, BlockMap, Body, DomTree, Op};
+use planish_pass::FunctionCx;
+
+use planish_analysis::BlockOrder;
+use planish_pass::Registry;
+use planish_utils::budget::Budget;
+
+/// How many branches in a row one path can skip.
+const MAX_ROUNDS: usize = 5;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass("jump-threading", "Skip branches that the way in decides", run);
+}
+
+fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    // A GPU's threads reconverge at the joins that threading would bypass.
+    if cx.symbols.target().arch.is_gpu() {
+        return;
+    }
+    let mut budget = Budget::new(body);
+    extend_joins(body, &mut budget);
+    let mut is_pending = BlockMap::filled(body, true);
+    for _ in 0..MAX_ROUNDS {
+        let plans = plan::find(body, cx, &is_pending, &mut budget);
+        if plans.is_empty() {
+            return;
+        }
+        cx.count("branches threaded", plans.len());
+        is_pending = BlockMap::new(body);
+        for plan in &plans {
+            is_pending[plan.block] = true;
+            body.successors(plan.block).for_each(|successor| is_pending[successor] = true);
+        }
+        let mut origins = BlockMap::new(body);
+        let copied: Vec<_> = plans.iter().map(|plan| copy::carry_out(body, plan, &mut origins)).collect();
+        let dom = cx.analysis::<DomTree>(body);
+        copy::repair(body, dom, &copied);
+        let order = BlockOrder::new(body);
+        body.erase_blocks(&order.unreachable(body));
+        copied.iter().for_each(|copied| copied.tidy(body, cx.symbols));
+        for block in order.reverse_postorder {
+            if let Some(predecessor) = body.mergeable_predecessor(block)
+                && budget.spend_on_exits(body, block).is_some()
+            {
+                body.merge_into_predecessor(block);
+                is_pending[predecessor] = true;
+                body.successors(predecessor).for_each(|successor| is_pending[successor] = true);
+            }
+        }
+    }
+}
+
+/// Merges each join with the blocks that only it leads to. The phi of an inlined call's results then shares a block
+/// with the branch on it.
+fn extend_joins(body: &mut Body, budget: &mut Budget) {
+    let is_join = |&block: &Block| body.op(body.terminator(block)) == Op::Br && body.uses(block).nth(1).is_some();
+    for join in body.blocks().filter(is_join).collect::<Vec<_>>() {
+        while body.op(body.terminator(join)) == Op::Br
+            && let Some(next) = body.operand(body.terminator(join), 0).as_block()
+            && body.mergeable_predecessor(next) == Some(join)
+            && budget.spend_on_exits(body, next).is_some()
+        {
+            body.merge_into_predecessor(next);
+        }
+    }
+}

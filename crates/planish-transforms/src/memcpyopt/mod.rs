@@ -1,0 +1,149 @@
+//! `memcpyopt`: removes the copies that a front end makes by way of temporaries.
+//!
+//! A copy's bytes can be taken from where they came from ([`forward`]), made in their final place to begin with
+//! ([`in_place`]), or left where they are, with two stack slots becoming one ([`merge`]).
+
+mod forward;
+mod in_place;
+mod merge;
+
+use planish_analysis::{Aliasing, Reachability, Region, Transfer};
+use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
+use planish_pass::FunctionCx;
+
+use planish_pass::Registry;
+use planish_utils::preceding;
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass("memcpyopt", "Remove copies by way of temporaries", run);
+}
+
+fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let symbols = cx.symbols;
+    let is_copy = |&inst: &Inst| matches!(body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE));
+    if !body.all_insts().any(|inst| is_copy(&inst)) || symbols.has_call_that_returns_twice(body) {
+        return;
+    }
+    let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
+    let mut pass = Pass { symbols, dom: &dom, order: &order, aliasing: Aliasing::new(body, &cx.analyses) };
+    let (mut forwarded, mut removed) = (0, 0);
+    for &block in dom.reverse_postorder(body) {
+        let mut walk = body.walk(block);
+        while let Some(inst) = walk.next(body) {
+            if body.op(inst).call_info().is_none() {
+                continue;
+            }
+            let Some(copy) = pass.copy(body, inst) else {
+                forwarded += pass.forward_arguments(body, inst);
+                continue;
+            };
+            // Each of these changes which object an address is in, or where it escapes.
+            if pass.build_in_place(body, &copy).or_else(|| pass.merge_slots(body, &copy)).is_some() {
+                pass.aliasing.forget();
+                removed += 1;
+            } else if pass.forward_source(body, &copy).is_some() {
+                forwarded += 1;
+            } else {
+                pass.drop_overlap_check(body, &copy);
+            }
+        }
+    }
+    cx.count("copies removed", removed);
+    cx.count("copies bypassed", forwarded);
+}
+
+struct Pass<'a> {
+    symbols: &'a Symbols,
+    dom: &'a DomTree,
+    order: &'a Reachability,
+    aliasing: Aliasing<'a>,
+}
+
+/// A `memcpy` or `memmove`.
+struct BlockCopy {
+    inst: Inst,
+    to: Side,
+    from: Side,
+}
+
+struct Side {
+    pointer: Value,
+    align: Align,
+    /// Without metadata, which speaks only of the copy as it stands.
+    region: Region,
+}
+
+impl Pass<'_> {
+    fn copy(&mut self, body: &Body, inst: Inst) -> Option<BlockCopy> {
+        let Transfer { destination, source } = self.aliasing.transfer(body, inst)?;
+        let attrs = body.op(inst).call_info()?.attrs;
+        let side = |index, region: Region| Side {
+            pointer: body.operand(inst, index),
+            align: attrs.param(self.symbols, index).align(self.symbols).unwrap_or(Align::ONE),
+            region: region.untagged(),
+        };
+        Some(BlockCopy { inst, to: side(0, destination), from: side(1, source?) })
+    }
+
+    /// The latest instruction before `inst` that may write `region`, or that allocates it.
+    fn last_writer(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Inst> {
+        let root = self.aliasing.object(region).root;
+        preceding(body, inst)
+            .find(|&earlier| begins_life(body, earlier, root) || self.aliasing.effect(body, earlier, region).writes())
+    }
+
+    /// Whether `region` may be read at `last` rather than at `first`, which [`preceding`] connects.
+    fn may_delay_read(&mut self, body: &Body, first: Inst, last: Inst, region: Region) -> bool {
+        let mut between = preceding(body, last).take_while(|&inst| inst != first);
+        !between.any(|inst| {
+            self.aliasing.effect(body, inst, region).writes() || self.aliasing.may_release(body, inst, region)
+        })
+    }
+
+    /// Turns a `memmove` whose sides cannot overlap into a `memcpy`.
+    fn drop_overlap_check(&mut self, body: &mut Body, copy: &BlockCopy) {
+        if body.intrinsic(copy.inst) == Some(Intrinsic::MEMMOVE)
+            && !self.aliasing.may_overlap(body, copy.to.region, copy.from.region)
+            // A `memcpy` that is written with `memmove` must not call itself.
+            && self.symbols.global_named("memcpy").is_none_or(|memcpy| self.symbols.is_declaration(memcpy))
+        {
+            let overloads = body.first_operands::<3>(copy.inst).map(|operand| body.ty(operand));
+            let memcpy = self.symbols.declare_intrinsic(body, Intrinsic::MEMCPY, &overloads);
+            body.set_operand(copy.inst, 4, memcpy);
+        }
+    }
+}
+
+/// Whether `inst` gives the stack slot `root` a new life, with no value in it.
+fn begins_life(body: &Body, inst: Inst, root: Value) -> bool {
+    match body.op(inst) {
+        Op::Alloca(_) => root == inst,
+        _ => body.intrinsic(inst) == Some(Intrinsic::LIFETIME_START) && body.operand(inst, 0) == root,
+    }
+}
+
+/// The alignment of `slot`, if it is an `alloca`.
+fn slot_align(body: &Body, slot: Value) -> Option<Align> {
+    if let (_, Op::Alloca(alloca)) = body.definition(slot)? { Some(alloca.align) } else { None }
+}
+
+/// Gives the `alloca` `slot` at least `align`.
+fn raise_align(body: &mut Body, slot: Value, align: Align) {
+    if let Some((slot, Op::Alloca(alloca))) = body.definition(slot).filter(|_| slot_align(body, slot) < Some(align)) {
+        body.set_op(slot, Op::Alloca(planish_ir::Alloca { align, ..alloca }));
+    }
+}
+
+/// Drops what metadata says of the memory that `inst` accesses, which is about to become other memory.
+fn forget_aliasing(body: &mut Body, inst: Inst) {
+    use planish_ir::MdKind;
+    let stale = [
+        MdKind::TBAA,
+        MdKind::TBAA_STRUCT,
+        MdKind::ALIAS_SCOPE,
+        MdKind::NOALIAS,
+        MdKind::INVARIANT_LOAD,
+        MdKind::INVARIANT_GROUP,
+    ];
+    body.set_attachments(inst, body.attachments(inst).retain(body.cx(), |kind, _| !stale.contains(&kind)));
+}

@@ -1,0 +1,201 @@
+//! `dse`: erases a write if, on every path, its bytes are written again or their object ends before any read.
+
+use std::rc::Rc;
+
+use planish_analysis::{Aliasing, Extent, ObjectKind, Reachability, Region};
+use planish_ir::{AllocKind, AttrKind, Block, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
+use planish_pass::FunctionCx;
+use smallvec::SmallVec;
+
+use planish_utils::address_at;
+use planish_utils::erase_if_dead;
+
+/// The work allowed for one write, where stepping over an instruction costs 1.
+const BUDGET: u32 = 1000;
+const ALIAS_QUERY_COST: u32 = 5;
+/// A `memset` is trimmed in units of this many bytes, so that it keeps its wide stores.
+const TRIM_UNIT: u64 = 16;
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let symbols = cx.symbols;
+    if symbols.has_call_that_returns_twice(body) {
+        return;
+    }
+    let dom = cx.analysis::<DomTree>(body);
+    let mut search =
+        Search { symbols, aliasing: Aliasing::new(body, &cx.analyses), order: cx.analysis(body), budget: 0 };
+    let (mut erased, mut trimmed) = (0, 0);
+    // Last first, since a dead copy keeps the writes to its source alive.
+    for &block in dom.reverse_postorder(body).iter().rev() {
+        let accesses: SmallVec<[Inst; 16]> =
+            body.insts_reversed(block).filter(|&inst| body.op(inst).can_access_memory()).collect();
+        for write in accesses {
+            let Some(written) = body.contains(write).then(|| search.written_by(body, write)).flatten() else {
+                continue;
+            };
+            match search.live_part(body, write, written) {
+                None => {
+                    let operands: SmallVec<[Value; 5]> = body.operands(write).collect();
+                    body.erase(write);
+                    operands.into_iter().for_each(|operand| _ = erase_if_dead(body, symbols, operand));
+                    erased += 1;
+                }
+                Some(live) => trimmed += usize::from(trim_fill(body, &search.aliasing, write, written, live).is_some()),
+            }
+        }
+    }
+    cx.count("writes erased", erased);
+    cx.count("memsets trimmed", trimmed);
+}
+
+/// Shortens a `memset` of `written` to about `live`.
+fn trim_fill(body: &mut Body, aliasing: &Aliasing<'_>, fill: Inst, written: Region, live: Region) -> Option<()> {
+    (body.intrinsic(fill)? == Intrinsic::MEMSET).then_some(())?;
+    let (cx, offset, mut op) = (body.shared_cx(), aliasing.offset_within(written, live)?, body.op(fill));
+    let start = offset - offset % TRIM_UNIT;
+    let size = (offset + live.size()?).checked_next_multiple_of(TRIM_UNIT)?.min(written.size()?) - start;
+    (size < written.size()?).then_some(())?;
+
+    let info = op.call_info_mut()?;
+    let align = info.attrs.param(&cx, 0).align(&cx).map(|align| align.at_offset(start));
+    info.attrs = info.attrs.with_param(&cx, 0, planish_ir::AttrSet::new(&cx, align));
+    let [base, _, length] = body.first_operands(fill);
+    let address = address_at(&mut body.before(fill), base, start);
+    body.set_op(fill, op);
+    body.set_operand(fill, 0, address);
+    body.set_operand(fill, 2, cx.int(body.ty(length), size as i64));
+    body.set_attachment(fill, planish_ir::MdKind::TBAA_STRUCT, None);
+    Some(())
+}
+
+struct Search<'module> {
+    symbols: &'module Symbols,
+    aliasing: Aliasing<'module>,
+    order: Rc<Reachability>,
+    budget: u32,
+}
+
+/// What the rest of a block does with some bytes.
+enum Fate {
+    Dead,
+    MayBeRead,
+    PassedOn,
+}
+
+impl Search<'_> {
+    /// What `inst` writes, if that is all that it does to memory that others can see.
+    fn written_by(&mut self, body: &Body, inst: Inst) -> Option<Region> {
+        match body.op(inst) {
+            Op::Store(access) if access.is_simple() => self.aliasing.accessed(body, inst),
+            Op::Call(..) => Some(self.aliasing.transfer(body, inst)?.destination),
+            _ => None,
+        }
+    }
+
+    /// The part of `written` that something may read after `write`.
+    fn live_part(&mut self, body: &Body, write: Inst, mut written: Region) -> Option<Region> {
+        self.budget = BUDGET;
+        let is_dead = match self.scan(body, body.next_inst(write), &mut written) {
+            Fate::Dead => true,
+            Fate::MayBeRead => false,
+            Fate::PassedOn => self.is_dead_after(body, body.block_of(write), written),
+        };
+        (!is_dead).then_some(written)
+    }
+
+    fn is_dead_after(&mut self, body: &Body, start: Block, region: Region) -> bool {
+        let mut reached: SmallVec<[(Block, Region); 16]> = SmallVec::new();
+        let mut pending: SmallVec<[(Block, Region); 16]> = smallvec::smallvec![(start, region)];
+        while let Some((source, region)) = pending.pop() {
+            for target in body.successors(source) {
+                let Some(mut region) = self.across_edge(body, source, target, region) else { return false };
+                if reached.contains(&(target, region)) {
+                    continue;
+                }
+                reached.push((target, region));
+                match self.scan(body, body.first_inst(target), &mut region) {
+                    Fate::Dead => {}
+                    Fate::MayBeRead => return false,
+                    Fate::PassedOn => pending.push((target, region)),
+                }
+            }
+        }
+        true
+    }
+
+    /// What stands for `region` after an edge. Round a loop, its address may be computed anew, and the loop may
+    /// never end; only a stack slot is followed there, and as a whole.
+    fn across_edge(&mut self, body: &Body, source: Block, target: Block, region: Region) -> Option<Region> {
+        self.budget = self.budget.checked_sub(ALIAS_QUERY_COST)?;
+        if !self.order.is_backward(body, source, target) {
+            return Some(region);
+        }
+        let object = self.aliasing.object(region);
+        (object.kind == ObjectKind::Slot).then(|| self.aliasing.region(body, object.root, Extent::Anywhere))
+    }
+
+    /// Follows `region` from `next` to the end of its block, leaving out of it what is written at either end.
+    fn scan(&mut self, body: &Body, mut next: Option<Inst>, region: &mut Region) -> Fate {
+        while let Some(inst) = next {
+            let op = body.op(inst);
+            let Some(left) = self.budget.checked_sub(if op.can_access_memory() { ALIAS_QUERY_COST } else { 1 }) else {
+                return Fate::MayBeRead;
+            };
+            self.budget = left;
+            let fate = if op.can_access_memory() || op.is_terminator() {
+                self.step(body, inst, region)
+            } else {
+                Fate::PassedOn
+            };
+            if !matches!(fate, Fate::PassedOn) {
+                return fate;
+            }
+            next = body.next_inst(inst);
+        }
+        Fate::PassedOn
+    }
+
+    fn step(&mut self, body: &Body, inst: Inst, region: &mut Region) -> Fate {
+        let object = self.aliasing.object(*region);
+        let outlives_function = object.kind != ObjectKind::Slot;
+        match body.op(inst) {
+            Op::Unreachable => return Fate::Dead,
+            Op::Ret | Op::Resume => return if outlives_function { Fate::MayBeRead } else { Fate::Dead },
+            Op::Call(..) if self.object_ended_by(body, inst) == Some(object.root) => return Fate::Dead,
+            _ => {}
+        }
+        let may_leave = || self.symbols.may_unwind(body, inst) || !self.symbols.will_finish(body, inst);
+        if outlives_function && may_leave() || self.aliasing.effect(body, inst, *region).reads() {
+            return Fate::MayBeRead;
+        }
+        let Some(later) = self.written_by(body, inst) else { return Fate::PassedOn };
+        let (Some(start), Some(size), Some(own_size)) =
+            (self.aliasing.distance(*region, later), later.size(), region.size())
+        else {
+            return Fate::PassedOn;
+        };
+        let end = start.saturating_add_unsigned(size);
+        let rest = match (start <= 0, u64::try_from(end)) {
+            (true, Ok(end)) if end >= own_size => return Fate::Dead,
+            (true, Ok(end @ 1..)) => self.aliasing.part(body, *region, end, own_size - end),
+            (false, Ok(end)) if end >= own_size && start.unsigned_abs() < own_size => {
+                self.aliasing.part(body, *region, 0, start.unsigned_abs())
+            }
+            _ => None,
+        };
+        *region = rest.unwrap_or(*region);
+        Fate::PassedOn
+    }
+
+    /// The object whose content `call` discards: a slot whose lifetime starts or ends, or memory that it frees.
+    fn object_ended_by(&self, body: &Body, call: Inst) -> Option<Value> {
+        if planish_utils::is_lifetime_marker(body, call) {
+            return Some(body.operand(call, 0));
+        }
+        let (symbols, call) = (self.symbols, body.call(call)?);
+        let attrs = symbols.callee_attrs(&call);
+        let frees = attrs.function(symbols).alloc_kind(symbols) == AllocKind::FREE
+            && !symbols.call_has(&call, AttrKind::NoBuiltin);
+        call.args().get(attrs.find_param(symbols, AttrKind::AllocPtr).filter(|_| frees)?)
+    }
+}

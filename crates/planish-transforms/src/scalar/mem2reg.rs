@@ -1,0 +1,46 @@
+//! `mem2reg`: turns the entry block's stack slots into SSA values, where they are only loaded and stored whole.
+
+use planish_ir::{Body, Inst, Op, Symbols};
+use planish_pass::FunctionCx;
+
+use planish_utils::{PILE, Promoter, has_pile_of_uses, promotable_type};
+
+/// The `alloca`s that run exactly once, and need not stay in memory.
+pub(crate) fn entry_slots(symbols: &Symbols, body: &Body) -> Vec<Inst> {
+    let mut slots: Vec<Inst> =
+        body.insts(body.entry()).filter(|&inst| matches!(body.op(inst), Op::Alloca(_))).collect();
+    // A variable that changes between `setjmp` and `longjmp` loses its value, but a block from C's `alloca()` does not.
+    let is_variable = |&slot: &Inst| body.as_int(body.operand(slot, 0)).is_some_and(|count| count.is_one());
+    if !slots.iter().all(is_variable) && symbols.has_call_that_returns_twice(body) {
+        slots.retain(is_variable);
+    }
+    slots
+}
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    let mut slots = entry_slots(cx.symbols, body);
+    // Promoting a slot that held the address of another can free that one.
+    while promote_among(body, cx, &mut slots) {}
+}
+
+/// Promotes what it can of `slots`, and leaves the rest there. Returns whether any went.
+pub(crate) fn promote_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) -> bool {
+    let (count, mut promoter, mut phis) = (slots.len(), None, 0);
+    let mut promote = |body: &mut Body, slot: Inst| {
+        let ty = promotable_type(body, slot)?;
+        phis += promoter.get_or_insert_with(|| Promoter::new(body, cx.analysis(body))).promote(body, slot, ty);
+        Some(())
+    };
+    let mut postponed = Vec::new();
+    slots.retain(|&slot| {
+        if count > PILE && body.users(slot).any(|load| has_pile_of_uses(body, load)) {
+            postponed.push(slot);
+            return false;
+        }
+        promote(body, slot).is_none()
+    });
+    slots.extend(postponed.into_iter().rev().filter(|&slot| promote(body, slot).is_none()));
+    cx.count("allocas promoted", count - slots.len());
+    cx.count("phis inserted", phis);
+    slots.len() < count
+}

@@ -1,0 +1,129 @@
+//! Gathering tests of one integer against several constants into a `switch`.
+
+use planish_analysis::Patterns;
+use planish_ir::{Block, Const, IntPredicate, Op, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::selects::two_targets;
+use super::{Applied, Cleanup};
+use planish_utils::{branch_weights, set_branch_weights};
+
+/// Fewer tests than this are better left as branches.
+const MIN_CASES: usize = 3;
+/// How many instructions one condition may consist of.
+const MAX_CONDITION_SIZE: usize = 128;
+
+/// A terminator that picks its successor by comparing `value` with constants.
+struct Dispatch {
+    block: Block,
+    value: Value,
+    /// Each constant, with the number of its edge.
+    cases: SmallVec<[(Const, usize); 2]>,
+    default_edge: usize,
+    default: Block,
+    /// How many instructions of the block serve only the terminator, itself included.
+    size: usize,
+}
+
+impl Cleanup<'_, '_> {
+    /// Replaces the terminator of `block`, and the blocks that go on testing the same value, with one `switch`.
+    pub(super) fn form_switch(&mut self, block: Block) -> Applied {
+        let mut chain: SmallVec<[Dispatch; 2]> = smallvec![self.dispatch(block)?];
+        while let Some(next) = chain.last().and_then(|last| self.continuation(last)).filter(|next| next.block != block)
+            && self.afford_exits(next.block).is_some()
+        {
+            chain.push(next);
+        }
+        let is_switch = self.body.op(self.body.terminator(block)) == Op::Switch;
+        if is_switch && chain.len() == 1 || chain.iter().map(|link| link.cases.len()).sum::<usize>() < MIN_CASES {
+            return None;
+        }
+        self.afford_exits(block)?;
+
+        let has_weights =
+            chain.iter().any(|link| branch_weights(self.body, self.body.terminator(link.block)).is_some());
+        let (mut operands, mut chances) = (vec![chain[0].value, chain[0].default.into()], vec![1.0]);
+        let mut seen = FxHashSet::default();
+        for link in &chain {
+            let edge_chances = self.edge_chances(link, chances[0]);
+            let targets = self.edge_targets(link, link.block != block);
+            for &(case, edge) in link.cases.iter().filter(|(case, _)| seen.insert(*case)) {
+                operands.extend([Value::from(case), targets[edge].into()]);
+                chances.push(edge_chances[edge]);
+            }
+            (operands[1], chances[0]) = (targets[link.default_edge].into(), edge_chances[link.default_edge]);
+        }
+        self.end_with(block, Op::Switch, &operands, |body, switch| {
+            if has_weights {
+                let weights: Vec<u64> =
+                    chances.iter().map(|chance| (chance * f64::from(1 << 30)).ceil() as u64).collect();
+                set_branch_weights(body, switch, &weights);
+            }
+        });
+        Some(())
+    }
+
+    /// The chance of each case or default on each edge of `link`, which is entered with `chance`.
+    fn edge_chances(&self, link: &Dispatch, chance: f64) -> Vec<f64> {
+        let branch = self.body.terminator(link.block);
+        let edges = self.body.targets(branch).len();
+        let weights = branch_weights(self.body, branch).unwrap_or_else(|| smallvec![1; edges]);
+        let total = weights.iter().sum::<u64>().max(1) as f64;
+        // All the cases of a `br` share one edge.
+        let sharers = |edge| if edges == 2 && edge != link.default_edge { link.cases.len() as f64 } else { 1.0 };
+        weights.iter().enumerate().map(|(edge, &weight)| chance * weight as f64 / total / sharers(edge)).collect()
+    }
+
+    /// Where each edge of `link` leads. If its block `is_doomed`, a target's phis are fed through a new block.
+    fn edge_targets(&mut self, link: &Dispatch, is_doomed: bool) -> Vec<Block> {
+        let mut targets: Vec<Block> = self.body.successors(link.block).collect();
+        let mut stand_ins = FxHashMap::default();
+        for (edge, target) in targets.iter_mut().enumerate() {
+            if is_doomed && self.body.phis(*target).next().is_some() {
+                *target = *stand_ins.entry(*target).or_insert_with(|| self.body.split_edge(link.block, edge));
+            }
+        }
+        targets
+    }
+
+    /// The default of `link`, if it does nothing but test the same value.
+    fn continuation(&self, link: &Dispatch) -> Option<Dispatch> {
+        let next = self.is_private(link.default).then(|| self.dispatch(link.default))??;
+        (next.value == link.value && self.body.insts(next.block).nth(next.size).is_none()).then_some(next)
+    }
+
+    fn dispatch(&self, block: Block) -> Option<Dispatch> {
+        let (body, branch) = (&*self.body, self.body.terminator(block));
+        if body.op(branch) != Op::Switch {
+            let targets = two_targets(body, branch)?;
+            return (0..2).find_map(|default_edge| self.comparisons(block, default_edge, targets[default_edge]));
+        }
+        let cases = body.cases(branch).zip(1..).map(|((case, _), edge)| (case, edge)).collect();
+        let (value, default) = (body.operand(branch, 0), body.targets(branch).next()?);
+        Some(Dispatch { block, value, cases, default_edge: 0, default, size: 1 })
+    }
+
+    /// Reads the condition of `block` as "none of these constants" on `default_edge`.
+    fn comparisons(&self, block: Block, default_edge: usize, default: Block) -> Option<Dispatch> {
+        let (body, holds) = (&*self.body, default_edge == 0);
+        let wanted = if holds { IntPredicate::Ne } else { IntPredicate::Eq };
+        let mut pending: SmallVec<[Value; 4]> = smallvec![body.operand(body.terminator(block), 0)];
+        let (mut value, mut cases, mut size) = (None, SmallVec::new(), 1);
+        for _ in 0..MAX_CONDITION_SIZE {
+            let Some(part) = pending.pop() else {
+                return Some(Dispatch { block, value: value?, cases, default_edge, default, size });
+            };
+            body.single_use(part)?;
+            size += usize::from(body.block_of(part.as_inst()?) == block);
+            match body.as_icmp(part) {
+                Some((predicate, left, right)) if predicate == wanted && *value.get_or_insert(left) == left => {
+                    body.as_int(right)?;
+                    cases.push((right.as_const()?, 1 - default_edge));
+                }
+                _ => pending.extend(self.facts().conjuncts(part, holds)?.into_iter().rev()),
+            }
+        }
+        None
+    }
+}

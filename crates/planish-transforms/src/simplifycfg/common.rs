@@ -1,0 +1,143 @@
+//! Keeping one copy of what all paths from a branch start with, or all paths into a block end with.
+
+use planish_ir::{AttrKind, Block, Inst, Intrinsic, MdKind, Op, Position, Type, Value};
+use smallvec::SmallVec;
+
+use super::selects::two_targets;
+use super::{Applied, Cleanup};
+use planish_utils::{accepts_handover, merge_annotations};
+
+/// Code is not sunk from more predecessors than this.
+const MAX_PREDECESSORS: usize = 32;
+
+impl Cleanup<'_, '_> {
+    /// Moves the instructions that both successors start with ahead of the branch.
+    pub(super) fn hoist_common_code(&mut self, block: Block) -> Applied {
+        let branch = self.body.terminator(block);
+        let arms = two_targets(self.body, branch)
+            .filter(|arms| self.options.hoist_common && arms.iter().all(|&arm| arm != block && self.is_private(arm)))?;
+        let mut applied = None;
+        while let [Some(kept), Some(twin)] = arms.map(|arm| self.body.first_inst(arm))
+            && self.can_merge(kept, twin)
+            && self.body.operands(kept).eq(self.body.operands(twin))
+            && !self.would_part_handover(kept, twin)
+        {
+            merge_annotations(self.body, kept, twin);
+            self.body.move_inst(kept, Position::Before(branch));
+            self.replace_twin(twin, kept);
+            applied = Some(());
+        }
+        applied
+    }
+
+    /// Whether hoisting the two would leave behind a call that must directly follow one of them.
+    fn would_part_handover(&self, kept: Inst, twin: Inst) -> bool {
+        let body = &*self.body;
+        let [Some(one), Some(other)] = [kept, twin].map(|inst| body.next_inst(inst)) else { return false };
+        (accepts_handover(body, one) || accepts_handover(body, other))
+            && !(body.intrinsic(one) == body.intrinsic(other) && self.can_merge(one, other))
+    }
+
+    /// Moves the instruction that every predecessor ends with into `block`, if that takes at most one new phi.
+    pub(super) fn sink_common_code(&mut self, block: Block) -> Applied {
+        let body = &*self.body;
+        (self.options.sink_common && !self.is_loop_header[block]).then_some(())?;
+        let last_before =
+            |jump: Inst| body.prev_inst(jump).filter(|_| body.op(jump) == Op::Br && body.block_of(jump) != block);
+        let twins: SmallVec<[Inst; 4]> =
+            body.users(block).take(MAX_PREDECESSORS + 1).map(last_before).collect::<Option<_>>()?;
+        let (&kept, others) = twins.split_last().filter(|_| (2..=MAX_PREDECESSORS).contains(&twins.len()))?;
+        others.iter().all(|&twin| self.can_merge(kept, twin)).then_some(())?;
+
+        // Either no result is used, or one phi merges them all.
+        let result = body.users(kept).next();
+        let feeds_result = |twin: Inst| match body.single_use(twin) {
+            Some(only) => Some(only.user) == result && body.block_of_use(only) == body.block_of(twin),
+            None => result.is_none() && !body.has_uses(twin),
+        };
+        let is_in_block = |value: Value| value.as_inst().is_some_and(|inst| body.block_of(inst) == block);
+        if !twins.iter().all(|&twin| feeds_result(twin))
+            || result.is_some_and(|phi| !body.op(phi).is_phi() || body.block_of(phi) != block)
+            || body.operands(kept).any(is_in_block)
+        {
+            return None;
+        }
+        let differs =
+            |&index: &usize| others.iter().any(|&twin| body.operand(twin, index) != body.operand(kept, index));
+        let differing: SmallVec<[usize; 2]> = (0..body.operands(kept).len()).filter(differs).collect();
+        if differing.len() > 1 || differing.iter().any(|&index| !twins.iter().all(|&twin| self.can_vary(twin, index))) {
+            return None;
+        }
+
+        let position = body.insertion_point(block)?;
+        let body = &mut *self.body;
+        let choices = differing.first().map(|&index| {
+            let input = |&twin: &Inst| (body.operand(twin, index), body.block_of(twin));
+            (index, twins.iter().rev().map(input).collect::<SmallVec<[_; 4]>>())
+        });
+        body.move_inst(kept, position);
+        if let Some((index, inputs)) = choices {
+            let ty = body.ty(inputs[0].0);
+            let phi = body.at(Position::Start(block)).phi(ty, &inputs);
+            body.set_operand(kept, index, phi);
+        }
+        if let Some(phi) = result {
+            body.replace_and_erase(phi, kept);
+        }
+        for &twin in others {
+            merge_annotations(self.body, kept, twin);
+            self.replace_twin(twin, kept);
+        }
+        Some(())
+    }
+
+    fn replace_twin(&mut self, twin: Inst, kept: Inst) {
+        if !self.body.ty(twin).is_void() {
+            self.body.replace_uses(twin, kept);
+        }
+        self.body.erase(twin);
+    }
+
+    /// Whether the two do the same to their operands, and may become one.
+    fn can_merge(&self, one: Inst, other: Inst) -> bool {
+        let (body, op) = (&*self.body, self.body.op(one));
+        let is_pinned_call = |call| {
+            [AttrKind::Convergent, AttrKind::NoMerge].iter().any(|&kind| self.symbols.call_has(&call, kind))
+                || op.is_must_tail()
+                || matches!(
+                    body.intrinsic(one),
+                    Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE | Intrinsic::CALLBR_LANDINGPAD)
+                )
+        };
+        let types = |inst| body.operands(inst).map(|operand| body.ty(operand)).chain([body.ty(inst)]);
+        op == body.op(other)
+            && !(op.is_terminator() || op.is_phi() || op.is_exception_pad() || matches!(op, Op::Alloca(_)))
+            && body.ty(one) != Type::TOKEN
+            && types(one).eq(types(other))
+            // BPF's relocations need this metadata, so it cannot be dropped.
+            && body.attachment(one, MdKind::PRESERVE_ACCESS_INDEX) == body.attachment(other, MdKind::PRESERVE_ACCESS_INDEX)
+            && !body.call(one).is_some_and(is_pinned_call)
+    }
+
+    /// Whether a phi may supply operand `index` of `inst` without making it invalid or slow.
+    fn can_vary(&self, inst: Inst, index: usize) -> bool {
+        let (body, operand) = (&*self.body, self.body.operand(inst, index));
+        let ty = body.ty(operand);
+        // A slot whose address passes through a phi can no longer become a value.
+        let is_slot = matches!(body.definition(operand), Some((_, Op::Alloca(_))));
+        let is_swift_error = operand.as_arg().is_some_and(|arg| {
+            let attrs = self.symbols.function_attrs(body.function()).param(self.symbols, arg.index());
+            attrs.has(self.symbols, AttrKind::SwiftError)
+        });
+        let suits_op = match body.op(inst) {
+            Op::Binary(op) => !op.is_division() || index == 0,
+            Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Load(_) | Op::Store(_) => true,
+            Op::Gep(_) => index == 0,
+            Op::Call(..) => body.call(inst).is_some_and(|call| {
+                index < call.args().len() && body.intrinsic(inst).is_none() && call.inline_asm().is_none()
+            }),
+            _ => false,
+        };
+        suits_op && !is_slot && !is_swift_error && (ty.is_int() || ty.is_ptr() || ty.is_float() || ty.is_vector())
+    }
+}

@@ -1,0 +1,266 @@
+//! Switches that only choose values: they become selects, arithmetic, or a load from a table.
+
+use std::cmp::Ordering;
+
+use planish_ir::{
+    BinOp, Block, Body, Builder, CastOp, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, ObjectFormat, Op,
+    Symbols, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::blocks::forwarding_target;
+use super::dead_ends::is_dead_end;
+use super::{Applied, Cleanup};
+use planish_utils::budget::phi_inputs;
+use planish_utils::bypass::{Inputs, add_inputs};
+use planish_utils::{branch_weights, set_branch_weights};
+
+/// A switch with fewer cases becomes selects, and one with this many a lookup.
+const MIN_TABLE_CASES: usize = 3;
+/// The least share of a table in memory that the cases must fill, in percent.
+const MIN_DENSITY: usize = 40;
+
+/// What a switch gives the phis of the block where all its cases meet.
+struct Outcomes {
+    join: Block,
+    cases: Vec<(Const, Inputs)>,
+    default: Fallback,
+}
+
+enum Fallback {
+    Impossible,
+    Gives(Inputs),
+    Elsewhere,
+}
+
+/// How to get from a position in the table to the value there.
+enum Table {
+    Single(Const),
+    Linear { start: Int, step: Int },
+    Bitmap { bits: u64, entry: Type },
+    Array { entries: Vec<Const>, entry: Type },
+}
+
+impl Cleanup<'_, '_> {
+    fn outcomes(&mut self, block: Block) -> Option<Outcomes> {
+        let (body, switch) = (&*self.body, self.body.terminator(block));
+        let arrival = |target: Block| match forwarding_target(body, target) {
+            Some(join) if body.phis(target).next().is_none() => (target, join),
+            _ => (block, target),
+        };
+        let join = arrival(body.cases(switch).next()?.1).1;
+        if body.phis(join).next().is_none() || body.cases(switch).any(|(_, target)| arrival(target).1 != join) {
+            return None;
+        }
+        self.budget.spend(8 * phi_inputs(body, join))?;
+        let columns: Vec<FxHashMap<Block, Value>> =
+            body.phis(join).map(|phi| body.incoming(phi).map(|(value, source)| (source, value)).collect()).collect();
+        let inputs = |target: Block| columns.iter().map(|column| column[&arrival(target).0]).collect();
+        let default = match body.targets(switch).next()? {
+            target if is_dead_end(body, target) => Fallback::Impossible,
+            target if arrival(target).1 == join => Fallback::Gives(inputs(target)),
+            _ => Fallback::Elsewhere,
+        };
+        Some(Outcomes {
+            join,
+            cases: body.cases(switch).map(|(case, target)| (case, inputs(target))).collect(),
+            default,
+        })
+    }
+
+    /// Turns a small switch that chooses one value into selects.
+    pub(super) fn switch_to_selects(&mut self, block: Block) -> Applied {
+        let switch = self.body.terminator(block);
+        let case_count = self.body.targets(switch).len() - 1;
+        (self.options.fold_conditions && case_count < MIN_TABLE_CASES).then_some(())?;
+        let Outcomes { join, mut cases, default } = self.outcomes(block)?;
+        let otherwise = match default {
+            Fallback::Gives(inputs) => inputs,
+            Fallback::Impossible => cases.pop()?.1,
+            Fallback::Elsewhere => return None,
+        };
+        let &[mut chosen] = &otherwise[..] else { return None };
+        let value = self.body.operand(switch, 0);
+        let mut build = self.body.before(switch);
+        for (case, inputs) in cases.into_iter().rev() {
+            let is_case = build.icmp(IntPredicate::Eq, value, case);
+            chosen = build.select(is_case, inputs[0], chosen).into();
+        }
+        let arrival = self.new_arrival(block, join);
+        add_inputs(self.body, join, arrival, &[chosen]);
+        self.jump(block, arrival);
+        Some(())
+    }
+
+    /// A block that jumps to `join`, whose phis have no inputs for it yet.
+    fn new_arrival(&mut self, block: Block, join: Block) -> Block {
+        let (arrival, loc) = (self.body.insert_block_after(block), self.body.loc(self.body.terminator(block)));
+        self.body.set_name(arrival, self.symbols.intern("switch.lookup"));
+        self.body.at_end(arrival).with_loc(loc).br(join);
+        arrival
+    }
+
+    /// Turns a switch that chooses constants into a range check and a lookup.
+    pub(super) fn switch_to_lookup(&mut self, block: Block) -> Applied {
+        let (symbols, switch) = (self.symbols, self.body.terminator(block));
+        let value = self.body.operand(switch, 0);
+        let ty = self.body.ty(value);
+        let width = ty.int_width().filter(|&width| width <= 64 && self.options.switch_to_lookup)?;
+        (self.body.targets(switch).len() > MIN_TABLE_CASES).then_some(())?;
+        let Outcomes { join, cases, default } = self.outcomes(block)?;
+        let numbers: Vec<i64> = cases.iter().map(|&(case, _)| symbols.as_i64(case)).collect::<Option<_>>()?;
+        let least = *numbers.iter().min()?;
+        let len = usize::try_from(numbers.iter().max()?.abs_diff(least)).ok()?.checked_add(1)?;
+        let is_dense = len <= cases.len() * 100 / MIN_DENSITY;
+        if !is_dense && len > 64 || len > cases.len() && matches!(default, Fallback::Elsewhere) {
+            return None;
+        }
+
+        let table_for = |column: usize| {
+            let gap = if let Fallback::Gives(inputs) = &default { Some(inputs[column]) } else { None };
+            let mut entries = vec![gap; len];
+            for (number, (_, inputs)) in numbers.iter().zip(&cases) {
+                entries[number.abs_diff(least) as usize] = Some(inputs[column]);
+            }
+            let entries: Option<Vec<Option<Const>>> = entries
+                .into_iter()
+                .map(|entry| match entry {
+                    Some(value) => value.as_const().map(|entry| Some(entry).filter(|_| !symbols.is_poison(entry))),
+                    None => Some(None),
+                })
+                .collect();
+            Table::new(symbols, self.body, &entries?, is_dense)
+        };
+        let tables: Vec<Table> = (0..cases[0].1.len()).map(table_for).collect::<Option<_>>()?;
+
+        let index = match least {
+            0 => value,
+            _ => self.body.before(switch).binary(BinOp::Sub, value, symbols.int(ty, least)).into(),
+        };
+        let arrival = self.new_arrival(block, join);
+        let mut build = self.body.before(self.body.terminator(arrival));
+        let inputs: Inputs = tables.into_iter().map(|table| table.read(symbols, &mut build, index)).collect();
+        add_inputs(self.body, join, arrival, &inputs);
+        if matches!(default, Fallback::Impossible) || len as u128 == 1 << width {
+            self.jump(block, arrival);
+            return Some(());
+        }
+        let fits = self.body.before(switch).icmp(IntPredicate::Ult, index, symbols.int(ty, len as i64));
+        let (otherwise, weights) = (self.body.operand(switch, 1), branch_weights(self.body, switch));
+        self.end_with(block, Op::CondBr, &[fits.into(), arrival.into(), otherwise], |body, branch| {
+            weights.inspect(|weights| set_branch_weights(body, branch, &[weights[1..].iter().sum(), weights[0]]));
+        });
+        Some(())
+    }
+}
+
+impl Table {
+    /// The cheapest form of `entries`, among which `None` can be anything.
+    fn new(symbols: &Symbols, body: &Body, entries: &[Option<Const>], is_dense: bool) -> Option<Self> {
+        let first = entries.iter().flatten().copied().next()?;
+        let entry = symbols.const_type(first);
+        if entries.iter().flatten().all(|&other| other == first) {
+            return Some(Self::Single(first));
+        }
+        let layout = symbols.data_layout();
+        let number = |entry: &Option<Const>| symbols.as_int((*entry)?);
+        if let Some(width) = entry.int_width()
+            && entries.iter().all(|entry| entry.is_none() || number(entry).is_some())
+        {
+            if let Some((start, second)) = number(&entries[0]).zip(number(&entries[1])) {
+                let step = second.sub(&start);
+                let line = std::iter::successors(Some(start.clone()), |last| Some(last.add(&step)));
+                if entries.iter().zip(line).all(|(entry, expected)| number(entry).is_none_or(|found| found == expected))
+                {
+                    return Some(Self::Linear { start, step });
+                }
+            }
+            let register = layout.legal_int_widths().iter().copied().filter(|&width| width <= 64).max().unwrap_or(0);
+            if entries.len() * width as usize <= register as usize {
+                let fields = entries.iter().rev().map(|entry| number(entry).map_or(0, |found| found.low_u64()));
+                return Some(Self::Bitmap { bits: fields.fold(0, |bits, field| bits << width | field), entry });
+            }
+        }
+        let attrs = symbols.function_attrs(body.function()).function(symbols);
+        let allows_tables = attrs.string(symbols, "no-jump-tables").is_none_or(|setting| setting != "true");
+        let is_pointer = entry.addr_space().is_some_and(|space| !layout.is_non_integral(space));
+        let is_scalar = is_pointer || entry.is_float() || entry.int_width().is_some_and(|width| width <= 64);
+        let entries: Vec<Const> = entries.iter().map(|entry| entry.unwrap_or(first)).collect();
+        let is_static = entries.iter().all(|&entry| is_known_at_link_time(symbols, entry))
+            && (entries.iter().all(|entry| entry.as_global().is_none()) || allows_address_tables(symbols));
+        (is_dense && allows_tables && is_scalar && is_static).then_some(Self::Array { entries, entry })
+    }
+
+    fn read(self, symbols: &Symbols, build: &mut Builder<'_>, index: Value) -> Value {
+        match self {
+            Self::Single(value) => value.into(),
+            Self::Linear { start, step } => {
+                let mut value = resize(build, index, Type::int(start.width()));
+                for (op, operand) in [(BinOp::Mul, step), (BinOp::Add, start)] {
+                    if !op.is_identity(&operand) {
+                        value = build.binary(op, value, symbols.const_int(operand)).into();
+                    }
+                }
+                value
+            }
+            Self::Bitmap { bits, entry } => {
+                let word = if symbols.data_layout().legal_int_widths().iter().any(|&width| width > 32) {
+                    Type::I64
+                } else {
+                    Type::I32
+                };
+                let mut shift = resize(build, index, word);
+                if let Some(width) = entry.int_width().filter(|&width| width > 1) {
+                    shift = build.binary(BinOp::Mul, shift, symbols.int(word, width.into())).into();
+                }
+                let field = build.binary(BinOp::LShr, symbols.int(word, bits as i64), shift);
+                resize(build, field.into(), entry)
+            }
+            Self::Array { entries, entry } => {
+                let (ty, align) = (symbols.array_type(entry, entries.len() as u64), symbols.abi_align(entry));
+                let data = GlobalData {
+                    align: Some(align),
+                    ..GlobalData::private_constant(ty, symbols.aggregate(ty, &entries))
+                };
+                let name = [b"switch.table.", &**symbols.str(symbols.global_name(build.body().function()))].concat();
+                let space = symbols.data_layout().globals_addr_space();
+                let table = symbols.request_global(build.body(), name, space, data);
+                let position = resize(build, index, symbols.index_type(Type::ptr(space)));
+                let address = build.gep(Flags::INBOUNDS | Flags::NUW, entry, Const::from(table), &[position]);
+                build.load(entry, address, align).into()
+            }
+        }
+    }
+}
+
+/// Whether a table in memory may hold the address of a global.
+fn allows_address_tables(symbols: &Symbols) -> bool {
+    let target = symbols.target();
+    // Arm's ROPI and RWPI images move with no relocation, and the IR does not show them. They cannot be PIC as well.
+    let may_move =
+        target.arch.is_arm() && target.object_format == ObjectFormat::Elf && symbols.module_flag("PIC Level").is_none();
+    // A GPU's shared memory has no address until a kernel starts, and BPF's loaders do not relocate data.
+    !may_move && !target.arch.is_gpu() && !target.arch.is_bpf()
+}
+
+fn is_known_at_link_time(symbols: &Symbols, constant: Const) -> bool {
+    match symbols.const_kind(constant) {
+        ConstKind::Int(_) | ConstKind::Float(_) | ConstKind::Zero | ConstKind::Undef => true,
+        ConstKind::Global(global) => {
+            let data = symbols.global(global);
+            // The linker may discard such a symbol with its comdat, and keep the table.
+            let is_discardable = data.linkage.is_local() && data.comdat.is_some();
+            data.thread_local.is_none() && data.dll_storage.is_none() && !is_discardable
+        }
+        _ => false,
+    }
+}
+
+/// The unsigned `value` as an integer of type `ty`.
+fn resize(build: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    match build.body().ty(value).int_width().cmp(&ty.int_width()) {
+        Ordering::Less => build.cast(CastOp::ZExt, value, ty).into(),
+        Ordering::Equal => value,
+        Ordering::Greater => build.cast(CastOp::Trunc, value, ty).into(),
+    }
+}

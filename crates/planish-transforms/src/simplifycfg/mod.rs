@@ -1,0 +1,242 @@
+//! `simplifycfg`: local rewrites of the control-flow graph, applied until none is left.
+//!
+//! The first round visits every block, predecessors first, and later rounds only the blocks next to a change.
+
+mod blocks;
+mod branches;
+mod chains;
+mod common;
+mod dead_ends;
+mod lookup;
+mod selects;
+mod switches;
+
+use planish_analysis::Facts;
+use planish_ir::{AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value};
+use planish_pass::{FunctionCx, FunctionPass, Params};
+use smallvec::{SmallVec, smallvec};
+
+use planish_analysis::BlockOrder;
+use planish_pass::Registry;
+use planish_utils::budget::{Budget, distinct};
+use planish_utils::{erase_if_dead, poison_uses, replace_branch};
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.function_pass_with("simplifycfg", "Merge blocks, and fold branches and switches", Options::parse);
+}
+
+/// The pass, with its parameters.
+#[derive(Clone, Copy)]
+struct Options {
+    keep_loops: bool,
+    speculate_blocks: bool,
+    fold_conditions: bool,
+    bonus_instructions: u32,
+    range_to_compare: bool,
+    switch_to_lookup: bool,
+    hoist_common: bool,
+    sink_common: bool,
+}
+
+impl Options {
+    fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        Ok(Self {
+            keep_loops: params.switch("keep-loops").unwrap_or(true),
+            speculate_blocks: params.switch("speculate-blocks").unwrap_or(true),
+            fold_conditions: params.switch("simplify-cond-branch").unwrap_or(true),
+            bonus_instructions: params.value("bonus-inst-threshold")?.unwrap_or(1),
+            range_to_compare: params.switch("switch-range-to-icmp").unwrap_or(true),
+            switch_to_lookup: params.switch("switch-to-lookup").unwrap_or(false),
+            hoist_common: params.switch("hoist-common-insts").unwrap_or(false),
+            sink_common: params.switch("sink-common-insts").unwrap_or(false),
+        })
+    }
+}
+
+impl FunctionPass for Options {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        let mut options = *self;
+        // A fuzzer steers by the branches that it sees.
+        if cx.symbols.function_attrs(body.function()).has(cx.symbols, AttrKind::OptForFuzzing) {
+            options.fold_conditions = false;
+        }
+        let (is_loop_header, is_pending) = (BlockMap::new(body), BlockMap::filled(body, true));
+        let budget = Budget::new(body);
+        Cleanup { body, symbols: cx.symbols, cx, options, is_loop_header, is_pending, budget, is_settled: false }.run();
+    }
+}
+
+/// `Some` if a rule changed something.
+type Applied = Option<()>;
+
+struct Cleanup<'a, 'module> {
+    body: &'a mut Body,
+    symbols: &'module Symbols,
+    cx: &'a mut FunctionCx<'module>,
+    options: Options,
+    /// As of the start of the round. It only guides choices.
+    is_loop_header: BlockMap<bool>,
+    is_pending: BlockMap<bool>,
+    is_settled: bool,
+    budget: Budget,
+}
+
+impl Cleanup<'_, '_> {
+    fn run(&mut self) {
+        self.cut_after_dead_ends();
+        loop {
+            let order = BlockOrder::new(self.body);
+            self.erase_unreachable(&order.unreachable(self.body));
+            self.is_loop_header = order.is_loop_header;
+            if self.budget.spend_on_round(self.body).is_none() {
+                return;
+            }
+            self.is_settled = true;
+            for block in order.reverse_postorder {
+                if self.body.contains(block) && self.is_pending[block] {
+                    self.visit(block);
+                }
+            }
+            if self.is_settled {
+                return;
+            }
+        }
+    }
+
+    fn visit(&mut self, block: Block) {
+        self.is_pending[block] = false;
+        let block = self.body.mergeable_predecessor(block).unwrap_or(block);
+        let mut has_changed = self.simplify_phis(block).is_some();
+        while self.body.contains(block)
+            && let Some(what) = self.apply_one_rule(block)
+        {
+            self.cx.count(what, 1);
+            has_changed = true;
+        }
+        if has_changed && self.body.contains(block) {
+            self.revisit(block);
+            for neighbour in self.body.predecessors(block).chain(self.body.successors(block)) {
+                self.is_pending[neighbour] = true;
+            }
+        }
+    }
+
+    /// Applies the first rule that fits `block`, and says what it did.
+    fn apply_one_rule(&mut self, block: Block) -> Option<&'static str> {
+        macro_rules! first_of {
+            ($($rule:ident $what:literal,)*) => { None$(.or_else(|| self.$rule(block).map(|()| $what)))* };
+        }
+        let by_terminator = match self.body.op(self.body.terminator(block)) {
+            Op::Br => first_of! {
+                absorb_successor "blocks merged",
+                avoid_dead_end "dead ends removed",
+                forward_empty_blocks "empty blocks bypassed",
+                drop_empty_cleanup "empty cleanups removed",
+            },
+            Op::CondBr => first_of! {
+                fold_constant_branch "branches folded",
+                avoid_dead_end "dead ends removed",
+                fold_implied_branch "branches folded",
+                thread_constant_inputs "branches on phis threaded",
+                strip_negation "conditions simplified",
+                form_switch "switches formed",
+                hoist_common_code "common code hoisted",
+                form_selects "branches turned into selects",
+                join_conditions "conditions joined",
+            },
+            Op::Switch => first_of! {
+                fold_constant_branch "branches folded",
+                fold_implied_branch "branches folded",
+                thread_constant_inputs "branches on phis threaded",
+                form_switch "switches formed",
+                prune_cases "switches pruned",
+                switch_to_branch "switches turned into branches",
+                switch_to_selects "switches turned into selects",
+                switch_to_lookup "switches turned into lookups",
+            },
+            Op::IndirectBr => first_of! { fold_constant_branch "branches folded", },
+            Op::Invoke(_) => first_of! { avoid_dead_handler "dead ends removed", },
+            Op::Resume => first_of! { drop_empty_cleanup "empty cleanups removed", },
+            Op::Unreachable => first_of! { trim_dead_end "dead ends trimmed", },
+            _ => None,
+        };
+        by_terminator.or_else(|| first_of! { sink_common_code "common code sunk", })
+    }
+
+    fn facts(&self) -> Facts<'_> {
+        Facts::new(self.symbols, self.body)
+    }
+
+    fn revisit(&mut self, block: Block) {
+        self.is_pending[block] = true;
+        self.is_settled = false;
+    }
+
+    fn afford_exits(&mut self, block: Block) -> Option<()> {
+        self.budget.spend_on_exits(self.body, block)
+    }
+
+    /// Whether `block` has no phi, and one edge is the only way to reach or name it.
+    fn is_private(&self, block: Block) -> bool {
+        let body = &*self.body;
+        body.single_use(block).is_some()
+            && !body.is_address_taken(block)
+            && body.first_inst(block).is_some_and(|first| !body.op(first).is_phi())
+    }
+
+    /// Gives `block` a new terminator, lets `complete` see to it, and erases the blocks that this cuts off.
+    fn end_with(&mut self, block: Block, op: Op, operands: &[Value], complete: impl FnOnce(&mut Body, Inst)) {
+        let former = distinct(self.body.successors(block));
+        let branch = replace_branch(self.body, self.symbols, block, op, operands);
+        complete(self.body, branch);
+        former.into_iter().for_each(|successor| self.lost_edge(successor));
+    }
+
+    fn jump(&mut self, block: Block, target: Block) {
+        self.end_with(block, Op::Br, &[target.into()], |_, _| {});
+    }
+
+    /// Follows up on the loss of an edge into `block`. An unreachable cycle is left for the next round.
+    fn lost_edge(&mut self, block: Block) {
+        let mut pending: SmallVec<[Block; 8]> = smallvec![block];
+        while let Some(block) = pending.pop() {
+            if !self.body.contains(block) {
+                continue;
+            }
+            self.revisit(block);
+            if self.body.has_uses(block) || block == self.body.entry() || self.afford_exits(block).is_none() {
+                continue;
+            }
+            let insts: SmallVec<[Inst; 8]> = self.body.insts(block).collect();
+            // No poison can stand for a token, so its users must go with it.
+            if insts.iter().any(|&inst| self.body.ty(inst) == Type::TOKEN) {
+                continue;
+            }
+            pending.extend(self.body.successors(block));
+            insts.into_iter().for_each(|inst| poison_uses(self.body, inst));
+            self.erase_blocks(&[block]);
+        }
+    }
+
+    fn erase_unreachable(&mut self, blocks: &[Block]) {
+        if !blocks.is_empty() {
+            for successor in blocks.iter().flat_map(|&block| self.body.successors(block)) {
+                self.is_pending[successor] = true;
+            }
+            self.erase_blocks(blocks);
+        }
+    }
+
+    /// Erases `blocks`, and what only they needed.
+    fn erase_blocks(&mut self, blocks: &[Block]) {
+        let body = &*self.body;
+        let insts = blocks.iter().flat_map(|&block| body.insts(block));
+        let inputs: SmallVec<[Inst; 16]> =
+            insts.flat_map(|inst| body.operands(inst)).filter_map(Value::as_inst).collect();
+        self.body.erase_blocks(blocks);
+        for input in inputs {
+            erase_if_dead(self.body, self.symbols, input);
+        }
+        self.cx.count("blocks erased", blocks.len());
+    }
+}

@@ -1,0 +1,182 @@
+//! Trading a branch for a little work that may turn out to be unneeded.
+
+use planish_analysis::{Patterns, Simplifier};
+use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Intrinsic as I, MdKind, Op, Position, Value};
+use smallvec::SmallVec;
+
+use super::{Applied, Cleanup};
+use planish_target::cost;
+use planish_utils::bypass::{add_inputs, has_loop_hints, inputs_from};
+use planish_utils::{branch_weights, is_predictable, set_branch_weights, speculate};
+
+/// How many instructions of one block are speculated, however cheap.
+const MAX_INSTRUCTIONS: usize = 10;
+/// What the arms of a branch may cost, and how many selects may replace it, when its two paths become one block.
+const LIMITS_WHEN_MERGING: (u32, usize) = (4, 3);
+/// The same when other paths meet them too.
+const LIMITS_OTHERWISE: (u32, usize) = (1, 2);
+
+impl Cleanup<'_, '_> {
+    /// Turns `if` and `if`-`else` with cheap arms into selects.
+    pub(super) fn form_selects(&mut self, block: Block) -> Applied {
+        let body = &*self.body;
+        let branch = body.terminator(block);
+        let targets = two_targets(body, branch)?;
+        let onward = targets.map(|arm| {
+            let is_arm = self.is_private(arm) && body.op(body.terminator(arm)) == Op::Br;
+            body.successors(arm).next().filter(|_| is_arm)
+        });
+        let join = match onward {
+            [Some(one), Some(other)] if one == other => one,
+            [Some(join), _] if join == targets[1] => join,
+            [_, Some(join)] if join == targets[0] => join,
+            _ => return None,
+        };
+        let arms: SmallVec<[Block; 2]> = targets.into_iter().filter(|&target| target != join).collect();
+        let (max_cost, max_selects) =
+            if body.uses(join).nth(2).is_none() { LIMITS_WHEN_MERGING } else { LIMITS_OTHERWISE };
+        let cost: u32 = arms.iter().map(|&arm| self.speculation_cost(arm)).sum::<Option<u32>>()?;
+        let is_allowed = self.options.fold_conditions && (self.options.speculate_blocks || cost == 0);
+        if !is_allowed || cost > max_cost || is_predictable(body, branch) || arms.contains(&block) {
+            return None;
+        }
+        self.afford_exits(arms[0])?;
+        let sources = targets.map(|target| if target == join { block } else { target });
+        let [if_true, if_false] = sources.map(|source| inputs_from(self.body, join, source));
+        if if_true.iter().zip(&if_false).filter(|(one, other)| one != other).count() > max_selects {
+            return None;
+        }
+
+        for &arm in &arms {
+            self.speculate_block(arm, branch);
+        }
+        let phis: SmallVec<[Inst; 4]> = self.body.phis(join).collect();
+        for (phi, (one, other)) in phis.into_iter().zip(if_true.into_iter().zip(if_false)) {
+            let chosen = self.select_for(branch, phi, one, other);
+            self.body.retain_incoming(phi, |_, source| source != block);
+            self.body.add_incoming(phi, chosen, block);
+        }
+        self.jump(block, join);
+        Some(())
+    }
+
+    /// The value that `phi` gets by way of `branch`.
+    fn select_for(&mut self, branch: Inst, phi: Inst, if_true: Value, if_false: Value) -> Value {
+        let body = &mut *self.body;
+        let operands = [body.operand(branch, 0), if_true, if_false];
+        Simplifier::new(self.symbols, body).op(Op::Select, Flags::empty(), body.ty(phi), &operands).unwrap_or_else(
+            || {
+                let select = body.before(branch).inst(Op::Select, &operands);
+                body.set_flags(select, body.flags(phi));
+                body.set_name(select, body.name(phi));
+                for kind in [MdKind::PROF, MdKind::UNPREDICTABLE] {
+                    body.set_attachment(select, kind, body.attachment(branch, kind));
+                }
+                select.into()
+            },
+        )
+    }
+
+    /// Turns two branches in a row that share a target into one, on both conditions.
+    pub(super) fn join_conditions(&mut self, block: Block) -> Applied {
+        let targets = two_targets(self.body, self.body.terminator(block)).filter(|_| self.options.fold_conditions)?;
+        (0..2).find_map(|side| self.join_with(block, targets[side], side, targets[1 - side]))
+    }
+
+    /// `inner` is successor `inner_side` of `block`, and `shared` is the other.
+    fn join_with(&mut self, block: Block, inner: Block, inner_side: usize, shared: Block) -> Applied {
+        let body = &*self.body;
+        let (first, second) = (body.terminator(block), body.terminator(inner));
+        let targets = two_targets(body, second).filter(|_| inner != block && self.is_private(inner))?;
+        let shared_side = targets.iter().position(|&target| target == shared)?;
+        let onward = targets[1 - shared_side];
+        let weights = [first, second].map(|branch| branch_weights(body, branch));
+        let usually_skips =
+            is_predictable(body, first) && weights[0].as_ref().is_some_and(|w| w[inner_side] < w[1 - inner_side]);
+        let closes_two_loops = self.is_loop_header[shared] && self.is_loop_header[onward];
+        if usually_skips
+            || closes_two_loops && (has_loop_hints(body, first) || has_loop_hints(body, second))
+            || self.speculation_cost(inner)? > self.options.bonus_instructions.saturating_add(1)
+        {
+            return None;
+        }
+        self.afford_exits(inner)?;
+        if inputs_from(self.body, shared, block) != inputs_from(self.body, shared, inner) {
+            return None;
+        }
+
+        self.speculate_block(inner, first);
+        let mut early = self.body.operand(first, 0);
+        if inner_side == shared_side {
+            early = negate(self.body, early, first);
+        }
+        // A select, as the second condition may be poison where the first decides.
+        let (late, decided) = (self.body.operand(second, 0), Value::from(Const::bool(shared_side == 0)));
+        let operands = if shared_side == 0 { [early, decided, late] } else { [early, late, decided] };
+        let condition = self.body.before(first).inst(Op::Select, &operands);
+        let inputs = inputs_from(self.body, onward, inner);
+        self.end_with(block, Op::CondBr, &[condition.into(), targets[0].into(), targets[1].into()], |body, branch| {
+            add_inputs(body, onward, block, &inputs);
+            if weights.iter().any(Option::is_some) {
+                // Halved, so that the products and their sum fit.
+                let [outer, inner] =
+                    weights.map(|pair| pair.map_or([1, 1], |pair| [pair[0].div_ceil(2), pair[1].div_ceil(2)]));
+                let mut joined = inner.map(|weight| weight * outer[inner_side]);
+                joined[shared_side] += outer[1 - inner_side] * (inner[0] + inner[1]);
+                set_branch_weights(body, branch, &joined);
+            }
+        });
+        Some(())
+    }
+
+    /// What it costs to run `block` needlessly, if that is safe and short.
+    fn speculation_cost(&self, block: Block) -> Option<u32> {
+        let (body, end) = (&*self.body, self.body.terminator(block));
+        // What the block promises about its own pointers no longer holds once they are speculated.
+        let reads_through_local_pointer = |inst: Inst| {
+            let base = body.address(inst).and_then(|address| self.facts().base_and_offset(address)?.base.as_inst());
+            base.is_some_and(|base| body.block_of(base) == block)
+        };
+        let cost = |(index, inst): (usize, Inst)| match body.intrinsic(inst) {
+            _ if index >= MAX_INSTRUCTIONS => None,
+            Some(I::ASSUME) => Some(0),
+            _ if reads_through_local_pointer(inst) => None,
+            _ => cost::speculation(body, inst).filter(|_| self.facts().is_speculatable(inst)),
+        };
+        body.insts(block).take_while(|&inst| inst != end).enumerate().map(cost).sum()
+    }
+
+    /// Moves all but the terminator of `block` ahead of `branch`. What was assumed there is forgotten.
+    fn speculate_block(&mut self, block: Block, branch: Inst) {
+        let mut walk = self.body.walk(block);
+        while let Some(inst) = walk.next(self.body).filter(|&inst| !self.body.op(inst).is_terminator()) {
+            if self.body.intrinsic(inst) == Some(I::ASSUME) {
+                self.body.erase(inst);
+            } else {
+                speculate(self.body, inst, Position::Before(branch));
+            }
+        }
+    }
+}
+
+/// The targets of `branch`, if it is a conditional `br` and they differ.
+pub(super) fn two_targets(body: &Body, branch: Inst) -> Option<[Block; 2]> {
+    let [_, if_true, if_false] = (body.op(branch) == Op::CondBr).then(|| body.first_operands(branch))?;
+    (if_true != if_false).then_some([if_true.as_block()?, if_false.as_block()?])
+}
+
+/// The opposite of `condition`, for `branch`, which is about to go.
+fn negate(body: &mut Body, condition: Value, branch: Inst) -> Value {
+    let inverse = match body.definition(condition).filter(|_| body.single_use(condition).is_some()) {
+        Some((test, Op::ICmp(predicate))) => (test, Op::ICmp(predicate.inverse())),
+        Some((test, Op::FCmp(predicate))) => (test, Op::FCmp(predicate.inverse())),
+        _ => {
+            let known = body.as_not(condition);
+            return known.unwrap_or_else(|| body.before(branch).binary(BinOp::Xor, condition, Const::TRUE).into());
+        }
+    };
+    // A copy, as a debug record may describe the original.
+    let copy = body.insert_copy(Position::After(inverse.0), inverse.0, |operand| operand);
+    body.set_op(copy, inverse.1);
+    copy.into()
+}

@@ -1,0 +1,176 @@
+//! Where to cut a slot, and what each part holds.
+
+use std::ops::Range;
+
+use planish_ir::{Body, Context, Inst, Op, Symbols, Type, TypeKind};
+
+use super::slices::{Slice, Slices};
+use planish_utils::{has_plain_bits, int_of_bytes, moves_exactly};
+
+/// The widest integer that a part is made into, so that narrower accesses become shifts and masks.
+const MAX_PACKED_BYTES: u64 = 16;
+/// How many pieces the accesses may be cut into, for each access, before the slot is better left whole.
+const MAX_PIECES_PER_ACCESS: usize = 32;
+
+/// A run of a slot's bytes that is independent of the rest.
+pub(super) struct Part {
+    pub(super) bytes: Range<u64>,
+    pub(super) form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    /// Never read, or never written: it needs no storage.
+    Dead,
+    /// It stays in memory.
+    Memory,
+    /// Every access can be done on one value of this type.
+    Value(Type),
+}
+
+/// The parts that overlap `bytes`.
+pub(super) fn overlapping(parts: &[Part], bytes: &Range<u64>) -> Range<usize> {
+    let first = parts.partition_point(|part| part.bytes.end <= bytes.start);
+    if bytes.is_empty() { first..first } else { first..parts.partition_point(|part| part.bytes.start < bytes.end) }
+}
+
+/// Cuts the whole of `slot` into parts, in order.
+pub(super) fn partition(symbols: &Symbols, body: &Body, slot: Inst, slices: &Slices) -> Vec<Part> {
+    let cuts = cuts(body.cx(), slices);
+    let mut parts: Vec<Part> =
+        cuts.windows(2).map(|ends| Part { bytes: ends[0]..ends[1], form: Form::Memory }).collect();
+    let pieces: usize = slices.accesses.iter().map(|slice| overlapping(&parts, &slice.bytes).len()).sum();
+    if pieces > MAX_PIECES_PER_ACCESS * slices.accesses.len() {
+        return vec![Part { bytes: 0..slices.size, form: Form::Memory }];
+    }
+    let mut accesses: Vec<(usize, &Slice)> = Vec::with_capacity(pieces);
+    for slice in &slices.accesses {
+        accesses.extend(overlapping(&parts, &slice.bytes).map(|part| (part, slice)));
+    }
+    accesses.sort_by_key(|&(part, _)| part);
+    parts.iter_mut().for_each(|part| part.form = Form::Dead);
+    for of_part in accesses.chunk_by(|one, next| one.0 == next.0) {
+        let part = &mut parts[of_part[0].0];
+        part.form = form(symbols, body, slot, &part.bytes, of_part.iter().map(|&(_, slice)| slice));
+    }
+    parts
+}
+
+/// Whether rewriting would give the same slot again, or one that `mem2reg` takes as it is.
+pub(super) fn is_as_it_was(body: &Body, slices: &Slices, parts: &[Part]) -> bool {
+    let is_whole = |slice: &Slice, ty| {
+        slice.value_type() == Some(ty) && slices.derived.is_empty() && body.cx().store_size(ty).min == slices.size
+    };
+    match parts {
+        [Part { form: Form::Memory, .. }] => true,
+        [Part { form: Form::Value(ty), .. }] => slices.accesses.iter().all(|slice| is_whole(slice, *ty)),
+        _ => false,
+    }
+}
+
+/// Every end of an access is a cut, unless it would go through something that cannot be cut.
+fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
+    let values = || slices.accesses.iter().filter_map(|slice| Some((&slice.bytes, slice.value_type()?)));
+    let all_values = Cover::new(values().map(|(bytes, _)| bytes));
+    // An integer that spans whole other values is how an ABI passes a small struct: it is cut at them.
+    // Of two that overlap only in part, neither is.
+    let is_cuttable = |bytes: &Range<u64>, ty: Type| {
+        ty.is_int() && has_plain_bits(cx, ty) && !all_values.is_inside(bytes.start) && !all_values.is_inside(bytes.end)
+    };
+    let rigid = Cover::new(values().filter(|&(bytes, ty)| !is_cuttable(bytes, ty)).map(|(bytes, _)| bytes));
+
+    let mut cuts = vec![0, slices.size];
+    for slice in slices.accesses.iter().filter(|slice| !slice.bytes.is_empty()) {
+        let obstacles = if slice.value_type().is_some() { &rigid } else { &all_values };
+        cuts.extend([slice.bytes.start, slice.bytes.end].into_iter().filter(|&end| !obstacles.is_inside(end)));
+    }
+    cuts.sort_unstable();
+    cuts.dedup();
+    cuts
+}
+
+/// The union of ranges, where two that only touch stay apart.
+struct Cover(Vec<Range<u64>>);
+
+impl Cover {
+    fn new<'a>(ranges: impl Iterator<Item = &'a Range<u64>>) -> Self {
+        let mut ranges: Vec<Range<u64>> = ranges.cloned().collect();
+        ranges.sort_unstable_by_key(|range| range.start);
+        ranges.dedup_by(|later, earlier| {
+            let overlaps = later.start < earlier.end;
+            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            overlaps
+        });
+        Self(ranges)
+    }
+
+    /// Whether one of the ranges has bytes on both sides of `offset`.
+    fn is_inside(&self, offset: u64) -> bool {
+        self.0.get(self.0.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start < offset)
+    }
+}
+
+fn form<'a>(
+    symbols: &Symbols,
+    body: &Body,
+    slot: Inst,
+    part: &Range<u64>,
+    accesses: impl Iterator<Item = &'a Slice> + Clone,
+) -> Form {
+    if accesses.clone().all(Slice::reads) || !accesses.clone().any(Slice::reads) {
+        return Form::Dead;
+    }
+    let cx = body.cx();
+    let size = part.end - part.start;
+    let lane_size = |ty: Type| cx.store_size(cx.scalar_type(ty)).min;
+    let covers = |slice: &Slice| slice.bytes.start <= part.start && slice.bytes.end >= part.end;
+    let whole_types = accesses.clone().filter(|slice| slice.bytes == *part).filter_map(Slice::value_type);
+    if let Some(ty) = whole_types.clone().next()
+        && accesses.clone().all(|slice| slice.bytes == *part && slice.value_type() == Some(ty))
+    {
+        return Form::Value(ty);
+    }
+
+    // From here on, values are converted, by way of their bits.
+    if !accesses.clone().filter_map(Slice::value_type).all(|ty| has_plain_bits(cx, ty) || ty.is_int()) {
+        return Form::Memory;
+    }
+    let holds_any_bits = |&ty: &Type| has_plain_bits(cx, ty) && moves_exactly(symbols, body, ty);
+    let mut whole_types = whole_types.filter(holds_any_bits);
+    if accesses.clone().all(covers) {
+        // A pointer is kept as one, since an integer has no provenance. Narrow lanes keep poison best apart.
+        let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), lane_size(ty)));
+        let declared = || declared_scalar(body, slot, part).filter(holds_any_bits);
+        let is_cut_from_value = accesses.clone().any(|slice| slice.value_type().is_some());
+        let is_register = size <= 8 && cx.data_layout().is_legal_int(size as u32 * 8);
+        let packed = || (is_cut_from_value && size <= MAX_PACKED_BYTES || is_register).then(|| int_of_bytes(size));
+        return accessed.or_else(declared).or_else(packed).map_or(Form::Memory, Form::Value);
+    }
+
+    let takes_lanes = |&vector: &Type| {
+        let is_lanes = |slice: &Slice| {
+            slice.value_type().is_some_and(|ty| cx.scalar_type(ty) == cx.scalar_type(vector))
+                && (slice.bytes.start - part.start).is_multiple_of(lane_size(vector))
+        };
+        vector.is_vector() && accesses.clone().all(|slice| covers(slice) || is_lanes(slice))
+    };
+    let packed = || (size <= MAX_PACKED_BYTES).then(|| int_of_bytes(size));
+    whole_types.find(takes_lanes).or_else(packed).map_or(Form::Memory, Form::Value)
+}
+
+/// The scalar or vector that the slot's own type has at exactly `bytes`.
+fn declared_scalar(body: &Body, slot: Inst, bytes: &Range<u64>) -> Option<Type> {
+    let (cx, Op::Alloca(alloca)) = (body.cx(), body.op(slot)) else { return None };
+    let (mut ty, mut offset) = (alloca.ty, bytes.start);
+    loop {
+        (ty, offset) = match cx.type_kind(ty) {
+            TypeKind::Array(array) => (array.element, offset.checked_rem(cx.alloc_size(array.element).fixed()?)?),
+            TypeKind::Struct(fields) => {
+                let layout = cx.struct_layout(ty)?;
+                let field = layout.field_at(offset)?;
+                (fields.fields[field], offset - layout.offsets[field])
+            }
+            _ => return (offset == 0 && cx.store_size(ty).fixed()? == bytes.end - bytes.start).then_some(ty),
+        };
+    }
+}

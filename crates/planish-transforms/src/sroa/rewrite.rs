@@ -1,0 +1,260 @@
+//! Giving each part a slot of its own, and redoing every access on those.
+
+use std::ops::Range;
+
+use planish_ir::{Align, Alloca, Attachments, Body, Inst, MdKind, Op, Position, Symbols, Type, Value};
+
+use super::partition::{Form, Part, overlapping};
+use super::slices::{Slice, SliceKind, Slices};
+use planish_utils::address_at;
+use planish_utils::{Bits, SlotVariable, drop_hint, erase_if_dead, int_of_bytes};
+
+/// How many lifetime markers the parts may get, for each use of the slot. Past that they get none, and live throughout.
+const MAX_MARKERS_PER_USE: usize = 32;
+
+/// Replaces `slot` by a slot for each live part, and returns those.
+pub(super) fn rewrite(body: &mut Body, symbols: &Symbols, slot: Inst, slices: &Slices, parts: &[Part]) -> Vec<Inst> {
+    let homes: Vec<Option<Home>> = parts.iter().map(|part| Home::create(body, slot, part, parts.len())).collect();
+    for (variable, position) in SlotVariable::take_all(body, slot) {
+        for (home, part) in homes.iter().zip(parts) {
+            home.iter().for_each(|home| variable.declare_part(body, position, home.slot, part.bytes.clone()));
+        }
+    }
+
+    for slice in &slices.accesses {
+        let pieces = overlapping(parts, &slice.bytes).map(|index| Piece::new(slice, &parts[index], homes[index]));
+        let mut builder = body.before(slice.inst);
+        let mut redo = Redo { bits: Bits { builder: &mut builder, cx: symbols }, slice };
+        match slice.kind {
+            SliceKind::Load(ty) => redo.load(ty, pieces),
+            _ => pieces.for_each(|piece| redo.write_or_copy(&piece)),
+        }
+        body.erase(slice.inst);
+    }
+    let new_slots: Vec<Inst> = homes.iter().flatten().map(|home| home.slot).collect();
+    let markers = slices.lifetime_markers.len();
+    let keeps_markers = markers * new_slots.len() <= MAX_MARKERS_PER_USE * (markers + slices.accesses.len());
+    for &marker in &slices.lifetime_markers {
+        for &new in new_slots.iter().take_while(|_| keeps_markers) {
+            body.insert_copy(
+                Position::Before(marker),
+                marker,
+                |operand| {
+                    if operand == slot { new.into() } else { operand }
+                },
+            );
+        }
+        body.erase(marker);
+    }
+    slices.hints.iter().for_each(|&hint| drop_hint(body, hint));
+    slices.derived.iter().rev().for_each(|&address| body.erase(address));
+    erase_if_dead(body, symbols, slot);
+    new_slots
+}
+
+/// The new slot of a part.
+#[derive(Clone, Copy)]
+struct Home {
+    slot: Inst,
+    align: Align,
+    /// The one type that it is accessed with, if it is to become a value.
+    ty: Option<Type>,
+}
+
+impl Home {
+    fn create(body: &mut Body, old: Inst, part: &Part, part_count: usize) -> Option<Self> {
+        let Op::Alloca(Alloca { align, .. }) = body.op(old) else { return None };
+        let (ty, allocated) = match part.form {
+            Form::Dead => return None,
+            Form::Memory => (None, body.cx().array_type(Type::I8, part.bytes.end - part.bytes.start)),
+            Form::Value(ty) => (Some(ty), ty),
+        };
+        let (align, addr_space) = (align.at_offset(part.bytes.start), body.ty(old).addr_space()?);
+        let slot = body.at(Position::Before(old)).alloca(allocated, align, addr_space);
+        let outside = planish_ir::MdKind::CORO_OUTSIDE_FRAME;
+        body.set_attachment(slot, outside, body.attachment(old, outside));
+        if !body.name(old).is_empty() {
+            body.name_after(
+                slot,
+                old,
+                &if part_count == 1 { String::new() } else { format!(".at{}", part.bytes.start) },
+            );
+        }
+        Some(Self { slot, align, ty })
+    }
+}
+
+/// What one access has in common with one part.
+struct Piece {
+    home: Option<Home>,
+    size: u64,
+    offset_in_part: u64,
+    offset_in_access: u64,
+    covers_part: bool,
+}
+
+impl Piece {
+    fn new(slice: &Slice, part: &Part, home: Option<Home>) -> Self {
+        let shared: Range<u64> = slice.bytes.start.max(part.bytes.start)..slice.bytes.end.min(part.bytes.end);
+        Self {
+            home,
+            size: shared.end - shared.start,
+            offset_in_part: shared.start - part.bytes.start,
+            offset_in_access: shared.start - slice.bytes.start,
+            covers_part: shared == part.bytes,
+        }
+    }
+
+    /// The type that moves its bytes with no conversion.
+    fn natural_type(&self) -> Type {
+        self.home.and_then(|home| home.ty).filter(|_| self.covers_part).unwrap_or_else(|| int_of_bytes(self.size))
+    }
+}
+
+/// Whether `load` may be doing the work of a `memcpy`, so that a poison byte must not spoil the others. That is
+/// certainly not so if its value is only passed or returned, as an ABI does with a small struct.
+fn may_be_copy(body: &Body, load: Inst) -> bool {
+    let takes_whole = |user| match body.op(user) {
+        Op::Ret | Op::InsertValue(_) => true,
+        op => op.call_info().is_some() && body.intrinsic(user).is_none(),
+    };
+    body.attachment(load, MdKind::NOUNDEF).is_none() && !body.users(load).all(takes_whole)
+}
+
+/// Redoes one access, just before it.
+struct Redo<'a, 'body> {
+    bits: Bits<'a, 'body>,
+    slice: &'a Slice,
+}
+
+impl Redo<'_, '_> {
+    fn operand(&mut self, index: usize) -> Value {
+        self.bits.builder.body().operand(self.slice.inst, index)
+    }
+
+    fn size(&self) -> u64 {
+        self.slice.bytes.end - self.slice.bytes.start
+    }
+
+    fn read(&mut self, piece: &Piece, ty: Type) -> Value {
+        let Some(home) = piece.home else { return self.bits.cx.undef(ty).into() };
+        let Some(held) = home.ty else {
+            let address = address_at(self.bits.builder, home.slot.into(), piece.offset_in_part);
+            return self.bits.builder.load(ty, address, home.align.at_offset(piece.offset_in_part)).into();
+        };
+        let whole = self.bits.builder.load(held, home.slot, home.align);
+        self.bits.extract(whole.into(), piece.offset_in_part, ty)
+    }
+
+    fn write(&mut self, piece: &Piece, home: Home, value: Value) {
+        let (value, offset) = match home.ty {
+            None => (value, piece.offset_in_part),
+            Some(held) if piece.covers_part => (self.bits.reinterpret(value, held), 0),
+            Some(held) => {
+                let whole = self.bits.builder.load(held, home.slot, home.align);
+                (self.bits.insert(whole.into(), piece.offset_in_part, value), 0)
+            }
+        };
+        let address = address_at(self.bits.builder, home.slot.into(), offset);
+        self.bits.builder.store(value, address, home.align.at_offset(offset));
+    }
+
+    fn load(&mut self, ty: Type, pieces: impl Iterator<Item = Piece>) {
+        let mut loaded = None;
+        let may_be_copy = may_be_copy(self.bits.builder.body(), self.slice.inst);
+        for piece in pieces {
+            let value = if piece.size == self.size() {
+                self.read(&piece, ty)
+            } else {
+                let value = self.read(&piece, int_of_bytes(piece.size));
+                let value = if may_be_copy { self.bits.frozen(value) } else { value };
+                self.bits.widen(value, piece.offset_in_access, self.size())
+            };
+            loaded = Some(loaded.map_or(value, |earlier| self.bits.join(earlier, value)));
+        }
+        let loaded = loaded.unwrap_or_else(|| self.bits.cx.undef(ty).into());
+        self.bits.builder.body().replace_uses(self.slice.inst, loaded);
+    }
+
+    /// Nothing is written to a dead part. Nor is it copied out: what the destination holds will do for `undef`.
+    fn write_or_copy(&mut self, piece: &Piece) {
+        let Some(home) = piece.home else { return };
+        let value = match self.slice.kind {
+            SliceKind::Store(_) if piece.size == self.size() => self.operand(0),
+            SliceKind::Store(_) | SliceKind::Load(_) => {
+                let stored = self.operand(0);
+                self.bits.extract(stored, piece.offset_in_access, int_of_bytes(piece.size))
+            }
+            _ if home.ty.is_none() => return self.narrow_call(piece, home),
+            SliceKind::Fill => {
+                let byte = self.operand(1);
+                self.bits.repeat(byte, piece.size)
+            }
+            SliceKind::CopyIn => {
+                let (source, align) = self.other_side(1, piece);
+                let load = self.bits.builder.load(piece.natural_type(), source, align);
+                self.inherit_aliasing(load, piece);
+                load.into()
+            }
+            SliceKind::CopyOut => {
+                let value = self.read(piece, piece.natural_type());
+                let (destination, align) = self.other_side(0, piece);
+                let store = self.bits.builder.store(value, destination, align);
+                return self.inherit_aliasing(store, piece);
+            }
+        };
+        self.write(piece, home, value);
+    }
+
+    /// The address of `piece` in the copy's argument at `index`, and its alignment.
+    fn other_side(&mut self, index: usize, piece: &Piece) -> (Value, Align) {
+        let (cx, base) = (self.bits.cx, self.operand(index));
+        let info = self.bits.builder.body().op(self.slice.inst).call_info();
+        let align = info.and_then(|info| info.attrs.param(cx, index).align(cx)).unwrap_or(Align::ONE);
+        (address_at(self.bits.builder, base, piece.offset_in_access), align.at_offset(piece.offset_in_access))
+    }
+
+    /// Repeats a `memset`, `memcpy` or `memmove` for just `piece`.
+    fn narrow_call(&mut self, piece: &Piece, home: Home) {
+        let (cx, call) = (self.bits.cx, self.slice.inst);
+        let mut args: [Value; 4] = self.bits.builder.body().first_operands(call);
+        let Some(mut info) = self.bits.builder.body().op(call).call_info() else { return };
+        info.attrs = planish_ir::AttrList::EMPTY;
+
+        let own = (
+            address_at(self.bits.builder, home.slot.into(), piece.offset_in_part),
+            home.align.at_offset(piece.offset_in_part),
+        );
+        let other = self.slice.other_side().map(|index| (index, self.other_side(index, piece)));
+        for (index, (address, align)) in
+            [(usize::from(self.slice.kind == SliceKind::CopyOut), own)].into_iter().chain(other)
+        {
+            args[index] = address;
+            info.attrs = info.attrs.with_param_attr(cx, index, align);
+        }
+        args[2] = cx.int(self.bits.builder.body().ty(args[2]), piece.size as i64).into();
+        let callee = self.operand(args.len());
+        let narrowed = self.bits.builder.call(info, callee, &args);
+        self.inherit_aliasing(narrowed, piece);
+    }
+
+    /// Gives `access`, which does `piece` of a copy, what the copy's metadata says about those bytes.
+    fn inherit_aliasing(&mut self, access: Inst, piece: &Piece) {
+        let (cx, body) = (self.bits.cx, self.bits.builder.body());
+        let old: Attachments = body.attachments(self.slice.inst);
+        let mut new =
+            old.retain(cx, |kind, _| [MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP].contains(&kind));
+        // `!tbaa.struct` lists each field's offset, size and tag.
+        if let Some(fields) = old.get(cx, MdKind::TBAA_STRUCT).and_then(|fields| fields.as_tuple(cx)) {
+            let number = |index| cx.as_u64(fields.operand(index)?.as_const()?);
+            let is_piece =
+                |&field: &usize| number(field) == Some(piece.offset_in_access) && number(field + 1) == Some(piece.size);
+            let tag =
+                (0..fields.len() / 3).map(|field| 3 * field).find(is_piece).and_then(|field| fields.operand(field + 2));
+            if let Some(tag) = tag.filter(|_| body.op(access).access().is_some()) {
+                new = new.with(cx, MdKind::TBAA, tag);
+            }
+        }
+        body.set_attachments(access, new);
+    }
+}

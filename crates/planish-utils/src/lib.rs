@@ -1,0 +1,53 @@
+//! Edits that passes share: SSA repair, cloning, inlining one call, the forms of loops, and budgets.
+
+mod alias_scopes;
+mod bits;
+mod branch_weights;
+pub mod budget;
+pub mod bypass;
+mod clone;
+mod dead;
+mod debug_variables;
+mod duplicate;
+mod handlers;
+pub mod inline;
+pub mod loops;
+mod many_uses;
+mod memory;
+mod motion;
+mod object_size;
+mod promote_allocas;
+mod return_value_handoff;
+mod salvage_debug_info;
+mod ssa_updater;
+mod terminators;
+
+pub use bits::{Bits, has_plain_bits, int_of_bytes, moves_exactly};
+pub use dead::{erase_if_dead, erase_salvaging, erase_unreachable_blocks, is_dead, is_removable};
+pub use duplicate::{replace_duplicate, weaken_to_cover};
+pub use handlers::Catching;
+pub use many_uses::{PILE, has_pile_of_uses};
+pub use memory::{address_at, preceding};
+pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
+pub use object_size::SizeQuestion;
+pub use promote_allocas::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
+pub use return_value_handoff::{accepts_handover, starts_with_handover};
+pub use salvage_debug_info::salvage_debug_users;
+pub use terminators::{
+    fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,
+};
+
+pub use alias_scopes::{FreshScopes, declare_scopes, with_more_scopes};
+pub use branch_weights::{
+    Weights, branch_weights, is_predictable, set_branch_weights, set_expected_weights, swap_branch_weights,
+};
+pub use clone::{
+    ArgSource, CloneError, CloneMap, Cloned, can_clone_blocks, can_clone_inst, clone_blocks, clone_blocks_with,
+    clone_function, clone_function_into, clone_functions_into, clone_loop, clone_with_signature, repair_outside_uses,
+    repair_value, scratch_copy, specialize_function,
+};
+pub use debug_variables::{SlotVariable, variable_size};
+pub use inline::{can_inline, inline_call};
+pub use ssa_updater::{SsaBuilder, prune_phis};
+
+planish_source::bundle!();

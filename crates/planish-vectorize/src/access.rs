@@ -1,0 +1,297 @@
+//! How each load and store moves through memory, and which vector transfer does its work.
+
+use planish_analysis::{Aliasing, Atom, Expr, Facts, Recurrence};
+use planish_ir::{Align, Attachments, BinOp, CastOp, Inst, Md, MdKind, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::carried::steady;
+use super::program::lane_bits;
+use super::refusal::{Reason, Refusal};
+use super::runtime_checks::Guard;
+use super::shape::Scalar;
+
+/// The most fields of a record that is loaded or stored whole, and of one of which only some are wanted.
+pub(super) const MAX_FIELDS: i64 = 8;
+const MAX_FIELDS_WITH_GAPS: i64 = 4;
+
+/// A load or store of the original loop.
+pub(super) struct Access {
+    pub(super) inst: Inst,
+    pub(super) is_store: bool,
+    ty: Type,
+    /// `None` for a load whose address is an index into an invariant.
+    pub(super) address: Option<Recurrence>,
+    pub(super) cycle: Option<Cycle>,
+    /// Whether it must be kept from the lanes in which its block does not run.
+    needs_mask: bool,
+}
+
+/// A load of `table[k % period]` in iteration `k`, as of a repeating key. The period is a power of two.
+#[derive(Clone, Copy)]
+pub(super) struct Cycle {
+    pub(super) table: Value,
+    pub(super) period: u32,
+}
+
+impl Access {
+    pub(super) fn size(&self) -> i64 {
+        (lane_bits(self.ty) / 8).into()
+    }
+
+    pub(super) fn stride(&self) -> Option<i64> {
+        self.address.as_ref()?.stride()
+    }
+}
+
+/// What the vector loop does in place of one access, or of a few that are interleaved or store to one address.
+pub(super) struct Transfer {
+    pub(super) form: Form,
+    pub(super) members: Members,
+    pub(super) is_store: bool,
+    pub(super) ty: Type,
+    pub(super) align: Align,
+    pub(super) tags: Attachments,
+}
+
+/// Places among the accesses, each with its field of the record, in the original order.
+type Members = SmallVec<[(usize, u32); 1]>;
+
+pub(super) enum Form {
+    /// Adjacent elements, upwards or downwards.
+    Adjacent { address: Recurrence, is_masked: bool },
+    /// Adjacent records of `fields` elements. It may be that only some are wanted, from the first on.
+    Interleaved { address: Recurrence, fields: u32, reads_past_last: bool },
+    /// Adjacent elements, which repeat if the lanes outnumber them. The recurrence counts the iterations.
+    Cyclic(Cycle, Recurrence),
+    /// One lane at a time, at any fixed step.
+    Strided(Recurrence),
+    /// One lane at a time: this `getelementptr`, whose operand at `place` is `index` after `extension`.
+    Indexed { gep: Inst, place: usize, index: Value, extension: Option<CastOp> },
+    /// At one address. A load is done before the vector loop, and a store is left to the last iteration.
+    Fixed(Expr),
+}
+
+impl Form {
+    /// What its first element is found from, if that moves by a fixed step: mostly, the address.
+    pub(super) fn address(&self) -> Option<&Recurrence> {
+        match self {
+            Self::Adjacent { address, .. } | Self::Interleaved { address, .. } | Self::Strided(address) => {
+                Some(address)
+            }
+            Self::Cyclic(_, iteration) => Some(iteration),
+            Self::Indexed { .. } | Self::Fixed(_) => None,
+        }
+    }
+}
+
+impl Transfer {
+    /// Whether each lane's element is just below the one before.
+    pub(super) fn is_reversed(&self) -> bool {
+        matches!(&self.form, Form::Adjacent { address, .. } if address.step.offset() < 0)
+    }
+
+    /// Whether it is right only if the original loop goes on to do the same in a later iteration.
+    pub(super) fn needs_scalar_tail(&self) -> bool {
+        match self.form {
+            Form::Interleaved { reads_past_last, .. } => reads_past_last,
+            Form::Fixed(_) => self.is_store,
+            _ => false,
+        }
+    }
+}
+
+/// The loop's accesses in order, and the tests of those strides that are taken to be one element.
+pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Access>, Vec<Guard>), Refusal> {
+    let (body, mut accesses, mut guards) = (scalar.body, Vec::new(), Vec::new());
+    for (inst, pointer) in scalar.insts().filter_map(|inst| Some((inst, body.address(inst)?))) {
+        let is_store = matches!(body.op(inst), Op::Store(_));
+        let ty = body.ty(if is_store { body.operand(inst, 0) } else { inst.into() });
+        let needs_mask = !scalar.always_runs(body.block_of(inst));
+        let mut access =
+            Access { inst, is_store, ty, address: scalar.induction.recurrence(pointer), cycle: None, needs_mask };
+        let size = access.size();
+        match &mut access.address {
+            Some(address) if is_likely_one_element(&address.step, size, backedges) => {
+                guards.push(Guard::unless_zero(address.step.plus(-size)));
+                address.step = Expr::constant(64, size);
+            }
+            None if is_store || indexing(scalar, pointer).is_none() => return Err(Reason::Address.at(inst)),
+            None => access.cycle = cycling(scalar, pointer, size),
+            Some(_) => {}
+        }
+        accesses.push(access);
+    }
+    for place in 0..accesses.len() {
+        let access = &accesses[place];
+        if access.needs_mask && can_always_load(scalar, &accesses, access) {
+            accesses[place].needs_mask = false;
+        } else if access.needs_mask
+            && access.stride().is_none_or(|stride| stride.unsigned_abs() != access.size() as u64)
+        {
+            return Err(Reason::Conditional.at(access.inst));
+        }
+    }
+    Ok((accesses, guards))
+}
+
+/// Whether `step` is an unknown number of elements that callers mostly give as 1, as in BLAS. One that also counts the
+/// iterations is the length of a row.
+fn is_likely_one_element(step: &Expr, size: i64, backedges: &Expr) -> bool {
+    let argument = sole_value(step).filter(|value| value.as_arg().is_some());
+    step.offset() == 0
+        && step.terms().all(|(_, factor)| factor == size)
+        && argument.is_some_and(|argument| sole_value(backedges) != Some(argument))
+}
+
+/// The value that `expr` is computed from, if there is just one.
+fn sole_value(expr: &Expr) -> Option<Value> {
+    match expr.terms().next().filter(|_| expr.terms().len() == 1)?.0 {
+        Atom::Value(value) => Some(*value),
+        Atom::Cast(_, source) | Atom::Frozen(source) => sole_value(source),
+        Atom::Binary(..) | Atom::Extremum(..) => None,
+    }
+}
+
+/// Whether the conditional `access` is a load that cannot fault in any iteration.
+fn can_always_load(scalar: &Scalar<'_>, accesses: &[Access], access: &Access) -> bool {
+    let facts = Facts::new(scalar.symbols, scalar.body);
+    let Some(address) = access.address.as_ref().filter(|_| !access.is_store && !facts.are_loads_checked()) else {
+        return false;
+    };
+    let alike = accesses.iter().filter(|other| other.address == access.address && other.size() >= access.size());
+    let is_inside_object = || {
+        let first = u64::try_from(address.start.without_base().as_i64()?).ok()?;
+        let travel = u64::try_from(address.stride()?).ok()?.checked_mul(scalar.max_iterations() - 1)?;
+        let end = first.checked_add(travel)?.checked_add(access.size() as u64)?;
+        Some(facts.is_dereferenceable(address.start.base()?, end, Align::ONE))
+    };
+    scalar.always_runs_one(alike.map(|other| other.inst)) || is_inside_object() == Some(true)
+}
+
+/// `pointer` as a `getelementptr` with one integer operand that changes.
+fn indexing(scalar: &Scalar<'_>, pointer: Value) -> Option<Form> {
+    let body = scalar.body;
+    let (gep, Op::Gep(_)) = body.definition(pointer)? else { return None };
+    let mut changing = body.operands(gep).enumerate().filter(|&(_, operand)| !scalar.is_invariant(operand));
+    let (place, index) = changing.next().filter(|&(place, _)| place > 0 && changing.next().is_none())?;
+    Some(match body.definition(index) {
+        Some((cast, Op::Cast(op @ (CastOp::ZExt | CastOp::SExt)))) => {
+            Form::Indexed { gep, place, index: body.operand(cast, 0), extension: Some(op) }
+        }
+        _ => Form::Indexed { gep, place, index, extension: None },
+    })
+}
+
+/// How `pointer` goes round a table of elements of `size` bytes, from its start.
+fn cycling(scalar: &Scalar<'_>, pointer: Value, size: i64) -> Option<Cycle> {
+    let (body, cx) = (scalar.body, scalar.symbols.cx());
+    let Form::Indexed { gep, place, index, .. } = indexing(scalar, pointer)? else { return None };
+    let Op::Gep(source) = body.op(gep) else { return None };
+    let element = match (place, body.operands(gep).len()) {
+        (1, 2) => source,
+        (2, 3) if body.as_int(body.operand(gep, 1))?.is_zero() => cx.element_type(source, 0)?,
+        _ => return None,
+    };
+    let (masking, Op::Binary(BinOp::And)) = body.definition(index)? else { return None };
+    let [counter, mask] = body.first_operands(masking);
+    // A mask that is not negative gives the same index however it is extended.
+    let period = u32::try_from(body.as_int(mask)?.to_i64()?)
+        .ok()?
+        .checked_add(1)
+        .filter(|period| *period > 1 && period.is_power_of_two())?;
+    let counter = scalar.induction.recurrence(counter)?;
+    let goes_round = counter.stride() == Some(1) && counter.start.as_u64()?.is_multiple_of(period.into());
+    (goes_round && cx.alloc_size(element).fixed() == Some(size as u64))
+        .then_some(Cycle { table: body.operand(gep, 0), period })
+}
+
+/// A transfer for each of `accesses`, with those that interleave sharing one.
+pub(super) fn group(scalar: &Scalar<'_>, accesses: &[Access], aliasing: &mut Aliasing<'_>) -> Vec<Transfer> {
+    let (body, cx) = (scalar.body, scalar.symbols.cx());
+    let (mut transfers, mut is_taken) = (Vec::new(), vec![false; accesses.len()]);
+    for (place, access) in accesses.iter().enumerate() {
+        if is_taken[place] {
+            continue;
+        }
+        let shared = interleaving(scalar, accesses, place, &is_taken).or_else(|| merging(scalar, accesses, place));
+        let (form, members) = shared.unwrap_or_else(|| {
+            let form = match (access.address.clone(), access.stride().map(i64::unsigned_abs)) {
+                (Some(address), Some(0)) => Form::Fixed(address.start),
+                (Some(address), Some(distance)) if distance == access.size() as u64 => {
+                    Form::Adjacent { address, is_masked: access.needs_mask }
+                }
+                (Some(address), _) => Form::Strided(steady(address)),
+                (None, _) if let Some(cycle) = access.cycle => {
+                    Form::Cyclic(cycle, Recurrence { start: Expr::constant(64, 0), step: Expr::constant(64, 1) })
+                }
+                (None, _) => indexing(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
+            };
+            (form, SmallVec::from_elem((place, 0), 1))
+        });
+        members.iter().for_each(|&(member, _)| is_taken[member] = true);
+
+        let insts = || members.iter().map(|&(member, _)| accesses[member].inst);
+        // An access that does not always run promises nothing where it does not.
+        let is_speculated = !access.needs_mask && !scalar.always_runs(body.block_of(access.inst));
+        let promised = insts().filter_map(|inst| body.op(inst).access()).map(|access| access.align).min();
+        let align =
+            promised.filter(|_| !is_speculated).map_or(Align::ONE, |align| align.at_offset(access.size() as u64));
+        let has_gaps = matches!(form, Form::Interleaved { fields, .. } if fields as usize > members.len());
+        let tags =
+            aliasing.lasting_tags(body, body.attachments(access.inst), scalar.shape.header).retain(cx, |kind, md| {
+                [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].contains(&kind)
+                    && !(has_gaps || is_speculated)
+                    && insts().all(|inst| body.attachment(inst, kind) == body.attachment(access.inst, kind))
+                    && (kind != MdKind::TBAA || is_scalar_tag(scalar, md))
+            });
+        transfers.push(Transfer { form, members, is_store: access.is_store, ty: access.ty, align, tags });
+    }
+    transfers
+}
+
+/// Whether a `!tbaa` tag names no field of a struct, and so is still true of several elements.
+fn is_scalar_tag(scalar: &Scalar<'_>, tag: Md) -> bool {
+    tag.as_tuple(scalar.symbols).is_some_and(|tag| tag.len() == 3 && tag.operand(0) == tag.operand(1))
+}
+
+/// The store at `first` and the later ones to its address, if some are conditional. Together they may need no mask.
+fn merging(scalar: &Scalar<'_>, accesses: &[Access], first: usize) -> Option<(Form, Members)> {
+    let leader = &accesses[first];
+    let is_alike = |&place: &usize| {
+        let other = &accesses[place];
+        leader.is_store && other.is_store && other.ty == leader.ty && other.address == leader.address
+    };
+    let alike = (first..accesses.len()).filter(is_alike);
+    alike.clone().any(|place| accesses[place].needs_mask).then_some(())?;
+    let is_masked = !scalar.always_runs_one(alike.clone().map(|place| accesses[place].inst));
+    Some((Form::Adjacent { address: leader.address.clone()?, is_masked }, alike.map(|place| (place, 0)).collect()))
+}
+
+/// The group of the access at `first` and later ones, if its stride is a few elements.
+fn interleaving(scalar: &Scalar<'_>, accesses: &[Access], first: usize, is_taken: &[bool]) -> Option<(Form, Members)> {
+    let (body, leader) = (scalar.body, &accesses[first]);
+    let (address, size) = (leader.address.as_ref()?, leader.size());
+    let fields = address.stride().filter(|stride| stride % size == 0)? / size;
+    let runs = |access: &Access| scalar.always_runs(body.block_of(access.inst));
+    ((2..=MAX_FIELDS).contains(&fields) && runs(leader)).then_some(())?;
+
+    let (mut found, mut lowest, mut highest) = (SmallVec::<[(usize, i64); 4]>::new(), 0, 0);
+    for (place, other) in accesses.iter().enumerate().skip(first) {
+        let is_alike = (other.is_store, other.ty, other.stride()) == (leader.is_store, leader.ty, leader.stride());
+        let distance = other.address.as_ref().and_then(|other| other.start.distance_from(&address.start));
+        let Some(field) = distance.filter(|distance| distance % size == 0).map(|distance| distance / size) else {
+            continue;
+        };
+        let fits = (highest - fields + 1..lowest + fields).contains(&field);
+        if is_alike && runs(other) && !is_taken[place] && fits && found.iter().all(|&(_, known)| known != field) {
+            found.push((place, field));
+            (lowest, highest) = (lowest.min(field), highest.max(field));
+        }
+    }
+    let may_have_gaps =
+        !leader.is_store && fields <= MAX_FIELDS_WITH_GAPS && !Facts::new(scalar.symbols, body).are_loads_checked();
+    (found.len() as i64 == fields || may_have_gaps).then_some(())?;
+    let address = Recurrence { start: address.start.plus(lowest * size), step: address.step.clone() };
+    let form = Form::Interleaved { address, fields: fields as u32, reads_past_last: highest - lowest + 1 < fields };
+    Some((form, found.into_iter().map(|(place, field)| (place, (field - lowest) as u32)).collect()))
+}

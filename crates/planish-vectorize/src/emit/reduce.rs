@@ -1,0 +1,101 @@
+//! What the lanes of a reduction start from, and how they become one value again.
+
+use planish_ir::{BinOp, Flags, Float, IntPredicate, Intrinsic, Op, Type, Value};
+
+use super::Setup;
+use super::writer::Writer;
+use crate::carried::{Combine, Leader, Reduction, Role, reducer};
+
+/// The first partial result in each lane, if the running value is `before`.
+pub(super) fn neutral(out: &Writer<'_>, combine: &Combine, before: Value) -> Value {
+    let ty = combine.lane_type(out.ty(before));
+    let float = |value: f32| {
+        let value = if ty == Type::FLOAT { Float::from_f32(value) } else { Float::from_f64(value.into()) };
+        out.symbols.const_float(value).into()
+    };
+    match combine {
+        Combine::Extremum(_) => before,
+        Combine::Binary(BinOp::FAdd) => float(-0.0),
+        Combine::Binary(BinOp::FMul) => float(1.0),
+        Combine::Binary(BinOp::Mul) => out.int(ty, 1),
+        Combine::Binary(BinOp::And) => out.int(ty, -1),
+        Combine::Binary(_) | Combine::Any(_) | Combine::Last(..) => out.int(ty, 0),
+    }
+}
+
+/// The running value at `place` after a vector loop that found it at `before`. `results` has the parts of each.
+pub(super) fn finish(
+    out: &mut Writer<'_>,
+    setup: &Setup<'_>,
+    place: usize,
+    reduction: &Reduction,
+    before: Value,
+    results: &[Vec<Value>],
+) -> Value {
+    let parts = &results[place];
+    match reduction.combine {
+        Combine::Binary(op) => binary(out, op, Some(before), parts),
+        Combine::Extremum(which) => extremum(out, which, parts),
+        Combine::Any(assigned) => {
+            let was_assigned = binary(out, BinOp::Or, None, parts);
+            out.inst(Op::Select, &[was_assigned, assigned, before])
+        }
+        Combine::Last(_, stamp) => {
+            let when = match reduction.leader {
+                Some(leader) => when_best(out, setup, leader, &results[leader.place], parts),
+                None => extremum(out, Intrinsic::UMAX, parts),
+            };
+            let was_assigned = out.inst(Op::ICmp(IntPredicate::Ne), &[when, out.int(stamp, 0)]);
+            let iteration = out.binary(BinOp::Add, when, out.int(stamp, -1));
+            let assigned = setup.counter_at(out, place, iteration);
+            out.inst(Op::Select, &[was_assigned, assigned, before])
+        }
+    }
+}
+
+/// The first or last of the `stamps` in those lanes whose own best, in `bests`, is the best of all.
+fn when_best(out: &mut Writer<'_>, setup: &Setup<'_>, leader: Leader, bests: &[Value], stamps: &[Value]) -> Value {
+    let Role::Reduction(Reduction { combine: Combine::Extremum(which), .. }) = setup.plan.carried[leader.place].role
+    else {
+        unreachable!("a leader is an extremum")
+    };
+    let (ty, best) = (out.ty(stamps[0]), extremum(out, which, bests));
+    let best = out.splat(best, out.symbols.as_vector(ty).expect("it has lanes").len);
+    let (choice, never) = if leader.keeps_first { (Intrinsic::UMIN, -1) } else { (Intrinsic::UMAX, 0) };
+    let candidate = |(&own, &stamp): (&Value, &Value)| {
+        let is_best = out.inst(Op::ICmp(IntPredicate::Eq), &[own, best]);
+        out.inst(Op::Select, &[is_best, stamp, out.int(ty, never)])
+    };
+    let candidates: Vec<Value> = bests.iter().zip(stamps).map(candidate).collect();
+    extremum(out, choice, &candidates)
+}
+
+fn binary(out: &mut Writer<'_>, op: BinOp, before: Option<Value>, parts: &[Value]) -> Value {
+    let (ty, is_float) = (out.ty(parts[0]), matches!(op, BinOp::FAdd | BinOp::FMul));
+    let flags = if is_float { Flags::REASSOC } else { Flags::empty() };
+    let lanes = parts[1..].iter().fold(parts[0], |sum, &part| out.typed(Op::Binary(op), flags, ty, &[sum, part]));
+    let across = match op {
+        BinOp::Add => Intrinsic::VECTOR_REDUCE_ADD,
+        BinOp::Mul => Intrinsic::VECTOR_REDUCE_MUL,
+        BinOp::And => Intrinsic::VECTOR_REDUCE_AND,
+        BinOp::Or => Intrinsic::VECTOR_REDUCE_OR,
+        BinOp::Xor => Intrinsic::VECTOR_REDUCE_XOR,
+        BinOp::FAdd => Intrinsic::VECTOR_REDUCE_FADD,
+        BinOp::FMul => Intrinsic::VECTOR_REDUCE_FMUL,
+        _ => unreachable!("no reduction does that"),
+    };
+    match before {
+        Some(before) if is_float => out.call(across, flags, &[ty], &[before, lanes]).into(),
+        _ => {
+            let all = out.call(across, flags, &[ty], &[lanes]).into();
+            before.map_or(all, |before| out.binary(op, before, all))
+        }
+    }
+}
+
+fn extremum(out: &mut Writer<'_>, which: Intrinsic, parts: &[Value]) -> Value {
+    let ty = out.ty(parts[0]);
+    let lanes =
+        parts[1..].iter().fold(parts[0], |best, &part| out.call(which, Flags::empty(), &[ty], &[best, part]).into());
+    out.call(reducer(which).expect("it is an extremum"), Flags::empty(), &[ty], &[lanes]).into()
+}
