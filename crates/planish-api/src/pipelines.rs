@@ -132,3 +132,61 @@ pub fn registry() -> Registry {
     }
     registry
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Why the table is in its order: a level that runs the second pass has run the first before the last time that
+    /// it does so.
+    const ORDER: &[(&str, &str, &str)] = &[
+        ("coro-split", "coro-cleanup", "splitting reads the intrinsics that the cleanup lowers"),
+        ("inferattrs", "inline", "callers are simplified with what the C library promises"),
+        ("lower-expect", "inline", "the inliner finds cold calls by branch weights"),
+        ("inline", "sroa", "inlining exposes slots whose addresses were passed"),
+        ("inline", "function-attrs", "callers learn what the simplified function does"),
+        ("inline", "always-inline", "simplifying makes more calls direct"),
+        ("inline", "elim-avail-extern", "those bodies exist only to be inlined"),
+        ("inline", "lower-constant-intrinsics", "inlining makes sizes and constants known"),
+        ("inline", "loop-vectorize", "the inliner weighs each loop at its own size"),
+        ("indvars", "simple-loop-unswitch", "`indvars` makes bounds checks invariant"),
+        ("indvars", "loop-deletion", "a loop is dead once its exit values are computed outside it"),
+        ("licm", "loop-idiom", "an idiom's other accesses must have left the loop"),
+        ("lower-constant-intrinsics", "simplifycfg", "the answers decide branches"),
+        ("loop-vectorize", "loop-unroll", "an unrolled loop is harder to vectorize"),
+        ("objc-arc-expand", "objc-arc", "expansion exposes the objects that calls return"),
+        ("tailcallelim", "objc-arc", "a returned object is handed off only by a tail call"),
+        ("objc-arc", "objc-arc-ownership", "it makes some counts stand in for others"),
+    ];
+
+    /// Pairs of which the first must never run after the second.
+    const NEVER_AFTER: &[(&str, &str, &str)] = &[
+        ("coro-split", "sroa", "no optimization knows that a thread can change in the middle of a function"),
+        ("coro-split", "always-inline", "a coroutine cannot be inlined until it is split"),
+        ("objc-arc", "objc-arc-ownership", "it would pair counts that stand in for others"),
+        ("inline", "lower-constant-intrinsics", "the answers are final"),
+    ];
+
+    #[test]
+    fn every_level_keeps_the_order() {
+        let registry = registry();
+        for (first, second, _) in ORDER.iter().chain(NEVER_AFTER) {
+            assert!([first, second].iter().all(|name| registry.names().any(|known| known == **name)));
+        }
+        for level in [O0, O1, O2, O3, OS, OZ] {
+            let text = text(PIPELINE, level);
+            let passes: Vec<&str> = text.split([',', '(', ')']).filter_map(|pass| pass.split('<').next()).collect();
+            let earliest = |name: &str| passes.iter().position(|&pass| pass == name);
+            let latest = |name: &str| passes.iter().rposition(|&pass| pass == name);
+            // -O0 runs no optimization that another could prepare for.
+            for (first, second, why) in ORDER.iter().filter(|_| level != O0) {
+                let is_kept = latest(second).is_none_or(|second| earliest(first).is_some_and(|first| first < second));
+                assert!(is_kept, "`{first}` must come before `{second}`, as {why}: {text}");
+            }
+            for (first, second, why) in NEVER_AFTER {
+                let is_kept = latest(first).zip(earliest(second)).is_none_or(|(first, second)| first < second);
+                assert!(is_kept, "`{first}` must not come after `{second}`, as {why}: {text}");
+            }
+        }
+    }
+}

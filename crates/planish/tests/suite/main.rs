@@ -2,6 +2,7 @@
 
 mod api;
 mod arc;
+mod architecture;
 mod bitcode;
 #[cfg(unix)]
 mod cc;
