@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use planish_ir::{Aspect, Body, DomTree, Snapshot, Symbols};
 
+use crate::AliasEvidence;
+
 /// A fact about one function, computed on demand and kept until an edit could change it.
 pub trait Analysis: Any {
     /// Its name in pipelines and messages.
@@ -30,6 +32,7 @@ impl Analysis for DomTree {
 pub struct Analyses<'module> {
     /// The rest of the module.
     pub symbols: &'module Symbols,
+    pub(crate) alias_evidence: AliasEvidence,
     entries: RefCell<Vec<Entry>>,
 }
 
@@ -40,9 +43,14 @@ struct Entry {
 }
 
 impl<'module> Analyses<'module> {
-    /// An empty cache.
+    /// An empty cache, whose alias analysis uses all evidence.
     pub fn new(symbols: &'module Symbols) -> Self {
-        Self { symbols, entries: RefCell::default() }
+        Self::with_alias_evidence(symbols, AliasEvidence::all())
+    }
+
+    /// An empty cache, whose alias analysis uses only `alias_evidence`.
+    pub fn with_alias_evidence(symbols: &'module Symbols, alias_evidence: AliasEvidence) -> Self {
+        Self { symbols, alias_evidence, entries: RefCell::default() }
     }
 
     /// The analysis `A` of `body` as it is now.
@@ -61,6 +69,11 @@ impl<'module> Analyses<'module> {
         let entries = self.entries.borrow();
         let entry = entries.iter().find(|entry| entry.result.is::<A>() && entry.snapshot.is_current(body))?;
         entry.result.clone().downcast().ok()
+    }
+
+    /// Forgets every analysis.
+    pub fn clear(&self) {
+        self.entries.borrow_mut().clear();
     }
 
     /// Forgets the analysis called `name`.

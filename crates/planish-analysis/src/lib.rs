@@ -19,8 +19,8 @@ mod reachability;
 mod simplify;
 
 pub use alias::{
-    Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes, follow_pointer_uses,
-    for_each_pointer_use, types_may_alias, without_scopes,
+    AliasEvidence, Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes,
+    follow_pointer_uses, for_each_pointer_use, types_may_alias, without_scopes,
 };
 pub use block_order::BlockOrder;
 pub use cache::{Analyses, Analysis};

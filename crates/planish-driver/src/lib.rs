@@ -145,7 +145,6 @@ fn parse(contents: impl AsRef<[u8]>, source: &InputFile, options: &Options, warn
         input::verify(&mut module, &source.name, warn)?;
     }
     options.processor.apply(&mut module, warn);
-    module.alias_evidence = options.aa_pipeline;
     Ok(module)
 }
 

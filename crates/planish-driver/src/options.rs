@@ -6,7 +6,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
-use planish_ir::{AliasEvidence, Triple};
+use planish_api::analysis::AliasEvidence;
+use planish_ir::Triple;
 use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
 
 use super::debug_options::DebugOptions;
@@ -164,7 +165,11 @@ impl Options {
     }
 
     pub(super) fn run_options(&self) -> RunOptions {
-        RunOptions { verify_each: self.verify_each, ..self.debug_options.run_options() }
+        RunOptions {
+            alias_evidence: self.aa_pipeline,
+            verify_each: self.verify_each,
+            ..self.debug_options.run_options()
+        }
     }
 
     /// `-mtriple`, with the vendor that it may leave out.

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
-use planish_analysis::{Analyses, Analysis};
+use planish_analysis::{AliasEvidence, Analyses, Analysis};
 use planish_ir::{AttrKind, Body, Module, Symbols};
 
 use crate::{Callees, Log};
@@ -108,12 +108,16 @@ pub struct CallGraphCx<'task, 'module> {
     pub symbols: &'module Symbols,
     /// The finished functions that the component calls.
     pub callees: &'task mut Callees<'module>,
+    /// What `-aa-pipeline` chose, for [`Analyses::with_alias_evidence`].
+    pub alias_evidence: AliasEvidence,
     pub(crate) log: Log,
 }
 
 /// What a module pass has besides the module. It dereferences to the pass's [`Log`].
 #[derive(Default)]
 pub struct ModuleCx {
+    /// What `-aa-pipeline` chose, for [`Analyses::with_alias_evidence`].
+    pub alias_evidence: AliasEvidence,
     pub(crate) log: Log,
     /// How many threads the host has.
     pub(crate) threads: usize,

@@ -1,10 +1,8 @@
 //! What an instruction may do to a region of memory.
 
-use planish_ir::{
-    Access, AliasEvidence, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value,
-};
+use planish_ir::{Access, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModRef, Op, TailKind, Use, Value};
 
-use super::{Aliasing, Extent, ObjectKind, Region, access_through};
+use super::{AliasEvidence, Aliasing, Extent, ObjectKind, Region, access_through};
 
 /// A `memset`, `memcpy` or `memmove` that is not volatile.
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! From which point on other code, or another thread, may reach a local object.
 
-use planish_ir::{AliasEvidence, Body, CaptureParts, Inst, Op, Symbols, Value};
+use planish_ir::{Body, CaptureParts, Inst, Op, Symbols, Value};
 
-use super::{Aliasing, Object, ObjectKind, Region, for_each_pointer_use};
+use super::{AliasEvidence, Aliasing, Object, ObjectKind, Region, for_each_pointer_use};
 use crate::Reachability;
 
 /// The earliest point by which a local object may have escaped.

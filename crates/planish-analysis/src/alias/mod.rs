@@ -7,6 +7,7 @@ mod address;
 mod capture;
 mod effects;
 mod escape;
+mod evidence;
 mod iterations;
 mod object;
 mod tags;
@@ -17,9 +18,10 @@ use address::Sum;
 pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
 pub use effects::Transfer;
 use escape::Escape;
+pub use evidence::AliasEvidence;
 pub use iterations::{declared_scopes, without_scopes};
 pub use object::{Object, ObjectKind};
-use planish_ir::{AliasEvidence, Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
+use planish_ir::{Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
 pub use tags::types_may_alias;
 
@@ -80,6 +82,7 @@ struct Address {
 /// alias scopes, of which [`Self::across_iterations`] keeps those that last.
 pub struct Aliasing<'module> {
     symbols: &'module Symbols,
+    evidence: AliasEvidence,
     order: Rc<Reachability>,
     addresses: Vec<Address>,
     by_sum: FxHashMap<Sum, u32>,
@@ -96,6 +99,7 @@ impl<'module> Aliasing<'module> {
     pub fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
         Self {
             symbols: analyses.symbols,
+            evidence: analyses.alias_evidence,
             order: analyses.get(body),
             addresses: Vec::new(),
             by_sum: FxHashMap::default(),
@@ -219,7 +223,7 @@ impl<'module> Aliasing<'module> {
 
     #[inline]
     fn may_use(&self, evidence: AliasEvidence) -> bool {
-        self.symbols.alias_evidence.contains(evidence)
+        self.evidence.contains(evidence)
     }
 
     /// Whether the two regions share a byte, if their addresses decide it.

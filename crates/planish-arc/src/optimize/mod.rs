@@ -103,8 +103,9 @@ pub(crate) fn erase_empty_pools(module: &mut Module, log: &mut Log) {
 impl ModulePass for Optimize {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
         if self.enabled.or(true) && module_has_arc(module) {
+            let evidence = cx.alias_evidence;
             edit_then_erase_pools(module, cx, |body, symbols, report| {
-                self.optimize(body, &Analyses::new(symbols), report)
+                self.optimize(body, &Analyses::with_alias_evidence(symbols, evidence), report)
             });
         }
         Ok(())

@@ -39,13 +39,16 @@ fn is_optimizable(symbols: &Symbols, body: &Body) -> bool {
 }
 
 fn optimize(module: &mut Module, cx: &mut ModuleCx) {
+    let evidence = cx.alias_evidence;
     let candidates = summaries::candidates(module);
     // By function, in the module's order. After the first round, only those that have changed are looked at again.
     let mut functions: Vec<HeldCounts> = Vec::new();
     let mut has_changed = vec![true; module.global_capacity()];
     for round in 0..MAX_ROUNDS {
         let simplified = module.edit_all(|body, symbols| {
-            has_changed[body.function().index()] && is_optimizable(symbols, body) && slots::simplify(body, symbols)
+            has_changed[body.function().index()]
+                && is_optimizable(symbols, body)
+                && slots::simplify(body, symbols, evidence)
         });
         if round > 0 && !simplified.contains(&true) {
             break;

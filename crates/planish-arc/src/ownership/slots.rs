@@ -1,6 +1,6 @@
 //! Forwards loads from strong slots, so that a move or a swap becomes retains and releases of the same values.
 
-use planish_analysis::{Aliasing, Analyses};
+use planish_analysis::{AliasEvidence, Aliasing, Analyses};
 use planish_ir::{AttrKind, Body, Inst, Op, Position, Symbols, Value};
 use rustc_hash::FxHashSet;
 
@@ -10,7 +10,7 @@ use crate::model::{ArcCall, Emitter, arc_calls, identity, is_null};
 const MAX_DISTANCE: usize = 32;
 
 /// Returns whether anything changed.
-pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
+pub(super) fn simplify(body: &mut Body, symbols: &Symbols, evidence: AliasEvidence) -> bool {
     let (emitter, attrs) = (Emitter::new(symbols), symbols.function_attrs(body.function()));
     let is_for_size = attrs.has(symbols, AttrKind::OptSize) || attrs.has(symbols, AttrKind::MinSize);
     let (mut calls, mut has_changed) = (arc_calls(body), false);
@@ -20,7 +20,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols) -> bool {
             has_changed = true;
         }
     }
-    let analyses = Analyses::new(symbols);
+    let analyses = Analyses::with_alias_evidence(symbols, evidence);
     let (mut aliasing, mut replaced) = (None, Vec::new());
     for (call, _) in calls.into_iter().filter(|(_, kind)| matches!(kind, ArcCall::Retain | ArcCall::Release)) {
         if let Some((load, Op::Load(access))) = body.definition(identity(body, body.operand(call, 0)))

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use planish_ir::{Body, Const, Context, Flags, Global, Op, Type, Value};
+use planish_ir::{Body, Const, Context, Flags, Global, Op, Type, Unchecked, Value};
 use rustc_hash::FxHashMap;
 
 use super::error::{Fault, Result};
@@ -149,7 +149,7 @@ impl BlockAddresses {
             let blocks: Vec<_> = body.blocks().filter(|block| block.index() < declared).collect();
             for block in blocks {
                 if let Some(address) = unbound.remove(&(block.index() as u32)) {
-                    body.unchecked().bind_address(block, address);
+                    Unchecked::new(body).bind_address(block, address);
                 }
             }
             if let Some(&block) = unbound.keys().min() {

@@ -46,7 +46,7 @@ impl<'body> Call<'body> {
     /// The callee's attributes, if the caller has [learnt](Body::learn_callee) newer ones than the module has.
     #[inline]
     pub(crate) fn learnt_attrs(&self) -> Option<AttrList> {
-        self.body.unsettled.callees.get(&self.direct_callee()?).copied()
+        self.body.pending.callees.get(&self.direct_callee()?).copied()
     }
 
     /// The operand bundles, in order.

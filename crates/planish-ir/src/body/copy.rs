@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::handle::{ARG, BLOCK, CONST, INST, RawValue};
 use super::uses::User;
-use super::{Arg, Body, Inst, NONE, Notes, Position, Stamp, State, Value};
+use super::{Arg, Body, Inst, NONE, Notes, Position, Stamp, State, Unchecked, Value};
 use crate::{Op, Type};
 
 impl Body {
@@ -23,7 +23,7 @@ impl Body {
             self.compact();
         }
         self.scope_users = None;
-        self.unchecked().finish();
+        Unchecked::new(self).finish();
     }
 
     /// Starts to bring the body into the processor's cache, for a task that is about to walk it.
@@ -50,7 +50,7 @@ impl Body {
         let mut empty = Body::new(self.shared_cx(), self.function, self.signature);
         let entry = empty.append_block();
         empty.at_end(entry).unreachable();
-        empty.unsettled = std::mem::take(&mut self.unsettled);
+        empty.pending = std::mem::take(&mut self.pending);
         *self = empty;
     }
 
@@ -66,7 +66,7 @@ impl Body {
         self.spell_journal();
         let mut dense = Body::new(self.shared_cx(), self.function, signature);
         let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
-        dense.unchecked().reserve(self.inst_count(), operand_count);
+        Unchecked::new(&mut dense).reserve(self.inst_count(), operand_count);
         let (mut new_slot, mut new_block) = (vec![NONE; self.slots.len()], vec![NONE; self.blocks.len()]);
 
         for (index, arg) in (0..).zip(kept) {
@@ -132,7 +132,7 @@ impl Body {
         }
         (dense.journal, dense.watchers) = (self.journal.take(), std::mem::take(&mut self.watchers));
         dense.addresses.lost = self.take_lost_addresses();
-        dense.unsettled = std::mem::take(&mut self.unsettled);
+        dense.pending = std::mem::take(&mut self.pending);
         *self = dense;
         let returns_value = |&exit: &Inst| self.op(exit) == Op::Ret && self.operands(exit).len() == 1;
         let ends = self.blocks().take_while(|_| self.result_type().is_void()).filter_map(|block| self.last_inst(block));
@@ -179,7 +179,7 @@ impl Body {
             operands: self.operands.clone(),
             records: self.records.clone(),
             addresses: self.addresses.clone(),
-            unsettled: self.unsettled.clone(),
+            pending: self.pending.clone(),
             mentions: Default::default(),
             scope_users: None,
             tombstones: Vec::new(),

@@ -48,7 +48,7 @@ pub use value_map::ValueMap;
 pub use watch::{AssertingHandle, HandleTarget, TrackingHandle, WeakHandle};
 
 use self::handle::{MAX_INDEX, RawValue};
-use crate::module::Unsettled;
+use crate::module::PendingModuleEdits;
 use crate::{Attachments, Const, Context, Flags, Global, Loc, Op, Str, Type};
 
 /// The end of a linked list.
@@ -91,7 +91,7 @@ pub struct Body {
     operands: Vec<Operand>,
     records: Vec<debug::RecordData>,
     addresses: addresses::BlockAddresses,
-    pub(crate) unsettled: Unsettled,
+    pub(crate) pending: PendingModuleEdits,
     edits: edits::EditCounts,
     mentions: mentions::Mentions,
     scope_users: Option<Box<scopes::ScopeUsers>>,
@@ -198,7 +198,7 @@ impl Body {
             operands: Vec::new(),
             records: Vec::new(),
             addresses: addresses::BlockAddresses::default(),
-            unsettled: Unsettled::default(),
+            pending: PendingModuleEdits::default(),
             edits: edits::EditCounts::default(),
             mentions: mentions::Mentions::default(),
             scope_users: None,

@@ -3,21 +3,19 @@
 use super::{Block, Body, Inst, Position, State, Value};
 use crate::{Const, Flags, Op, Type};
 
-/// The edits that only a parser or reader needs, from [`Body::unchecked`].
+/// The edits that only a parser or reader needs.
 ///
 /// Handles are still checked, but types are not: a loader calls [`Body::check_types`] itself, so that a broken
 /// rule is an error in the input and not a panic. Jump targets and a phi's sources must be blocks.
 pub struct Unchecked<'body>(&'body mut Body);
 
-impl Body {
-    /// The edits for loaders.
+impl<'body> Unchecked<'body> {
+    /// Allows one unchecked edit of `body`.
     #[inline]
-    pub fn unchecked(&mut self) -> Unchecked<'_> {
-        Unchecked(self)
+    pub fn new(body: &'body mut Body) -> Self {
+        Self(body)
     }
-}
 
-impl Unchecked<'_> {
     /// Makes room for about this much more.
     pub fn reserve(self, insts: usize, operands: usize) {
         self.0.slots.reserve(insts);

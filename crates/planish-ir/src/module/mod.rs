@@ -2,21 +2,21 @@
 
 mod effects;
 mod global;
+mod pending_edits;
 mod replace;
 mod strip;
 mod symbols;
-mod unsettled;
 
 use std::ops::Deref;
 
 pub use global::*;
+pub(crate) use pending_edits::PendingModuleEdits;
 use rayon::prelude::*;
 pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
 use rustc_hash::FxHashMap;
 pub use strip::strip_debug_info;
 use symbols::Status;
-pub use symbols::{AliasEvidence, NamedMetadata, Symbols};
-pub(crate) use unsettled::Unsettled;
+pub use symbols::{NamedMetadata, Symbols};
 
 use crate::{Arg, Body, Global, Md, Str, Type, Value, print};
 
@@ -232,8 +232,8 @@ impl Module {
         let mut replacements = FxHashMap::default();
         for &function in functions {
             let Some(body) = self.bodies[function.index()].as_deref_mut() else { continue };
-            let (Unsettled { requested, own, .. }, lost) =
-                (std::mem::take(&mut body.unsettled), body.take_lost_addresses());
+            let (PendingModuleEdits { requested, own, .. }, lost) =
+                (std::mem::take(&mut body.pending), body.take_lost_addresses());
             if let Some(own) = own {
                 *self.function_mut(function) = *own;
             }

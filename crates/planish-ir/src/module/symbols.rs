@@ -24,35 +24,12 @@ pub struct Symbols {
     pub asm: Vec<u8>,
     /// The named metadata, such as `!llvm.module.flags`, in order.
     pub named_metadata: Vec<NamedMetadata>,
-    /// What may show that two accesses are apart. It is a setting for the passes, and is in no file.
-    pub alias_evidence: AliasEvidence,
 
     pub(super) entries: boxcar::Vec<Entry>,
     pub(super) order: Vec<Global>,
     pub(super) by_name: FxHashMap<Str, Global>,
     /// Equal requests share one global until they are placed.
     pub(super) requests: Mutex<FxHashMap<(Str, u32, GlobalData), Global>>,
-}
-
-bitflags::bitflags! {
-    /// What alias analysis may reason from; by default, all of it. Each is one of the names in `-aa-pipeline`.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct AliasEvidence: u8 {
-        /// `basic-aa`: offsets, the objects that pointers come from, and whether those escape.
-        const ADDRESSES = 1;
-        /// `tbaa`: the types in `!tbaa`.
-        const TYPES = 1 << 1;
-        /// `scoped-noalias-aa`: `!alias.scope` and `!noalias`.
-        const SCOPES = 1 << 2;
-        /// `objc-arc-aa`: what the calls of Objective-C's runtime are known to leave alone.
-        const OBJC_RUNTIME = 1 << 3;
-    }
-}
-
-impl Default for AliasEvidence {
-    fn default() -> Self {
-        Self::all()
-    }
 }
 
 /// `!name = !{nodes}`
@@ -240,7 +217,7 @@ impl Symbols {
             self.set_global_name(global, name);
             global
         });
-        body.unsettled.requested.push(global);
+        body.pending.requested.push(global);
         global
     }
 

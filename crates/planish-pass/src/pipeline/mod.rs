@@ -5,7 +5,6 @@ mod syntax;
 use std::fmt;
 use std::sync::Arc;
 
-use planish_analysis::Analyses;
 use planish_ir::Body;
 pub use syntax::Params;
 use syntax::{Element, MAX_NESTING};
@@ -244,7 +243,7 @@ impl Builder<'_> {
                 Step::new("invalidate", spelling, Arc::new(forget) as _)
             }
             None if analysis == "all" && !require => {
-                let forget = |_: &mut Body, cx: &mut FunctionCx<'_>| cx.analyses = Analyses::new(cx.symbols);
+                let forget = |_: &mut Body, cx: &mut FunctionCx<'_>| cx.analyses.clear();
                 Step::new("invalidate", spelling, Arc::new(forget) as _)
             }
             None => return Err(PipelineError::UnknownPass(spelling.into())),

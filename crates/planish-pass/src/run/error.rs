@@ -6,8 +6,8 @@ use std::io;
 use planish_ir::{Body, Change, Field, Inst, JournalEntry, MdKind, Symbols, print};
 use planish_verify::Report;
 
+use super::instrumentation::Journals;
 use super::unit::Unit;
-use super::watch::Journals;
 use crate::{Panic, PassError};
 
 /// How many functions of a recursive group a message names.

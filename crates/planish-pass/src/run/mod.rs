@@ -1,13 +1,13 @@
 //! Running a pipeline, with the same result on any number of threads.
 
-mod bottom_up;
-mod census;
+mod cgscc;
 mod error;
+mod instrumentation;
 mod progress;
 mod schedule;
 mod settings;
 mod unit;
-mod watch;
+mod use_counts;
 
 use std::fmt::Write;
 use std::io;
@@ -15,14 +15,15 @@ use std::ops::DerefMut;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-pub use bottom_up::Callees;
+pub use cgscc::Callees;
 pub use error::{Bug, RunError, Symptom};
+use instrumentation::{Instrumentation, Journals};
+use planish_analysis::Analyses;
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
 pub use progress::{Progress, StageStart};
 use schedule::Order;
 pub use settings::{ChangeStyle, Names, RunOptions};
 use unit::Unit;
-use watch::{Journals, Watch};
 
 use crate::log::{Stop, Wanted};
 use crate::pipeline::{ComponentStep, Stage, Step};
@@ -36,13 +37,13 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
         let (start, mut report) = (Instant::now(), Report::default());
         let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
-        let runner = Runner { options, is_watching: options.is_watching(), order, runs: AtomicU64::new(0) };
+        let runner = Runner { options, is_instrumented: options.is_instrumented(), order, runs: AtomicU64::new(0) };
         if options.print_changed.is_some_and(|style| !style.quiet) {
             let text = Unit::Module(module).text(&options.shown_functions).unwrap_or_default();
             runner.flush("", &format!("*** IR Dump At Start ***\n{text}"))?;
         }
         for (index, stage) in self.stages.iter().enumerate() {
-            runner.tell(|progress| progress.begin_stage(StageStart::new(&self.stages, index, module)));
+            runner.report_progress(|progress| progress.begin_stage(StageStart::new(&self.stages, index, module)));
             for (log, outcome) in runner.run_stage(stage, module) {
                 runner.flush(&log.stdout, &log.stderr)?;
                 report.add(&log);
@@ -62,16 +63,16 @@ type Task = (Log, Result<(), RunError>);
 
 struct Runner<'a> {
     options: &'a RunOptions,
-    is_watching: bool,
+    is_instrumented: bool,
     order: Order,
     /// How many passes have been numbered for the bisection.
     runs: AtomicU64,
 }
 
 impl Runner<'_> {
-    fn tell(&self, news: impl FnOnce(&dyn Progress)) {
+    fn report_progress(&self, report: impl FnOnce(&dyn Progress)) {
         if let Some(progress) = &self.options.progress {
-            news(&**progress);
+            report(&**progress);
         }
     }
 
@@ -80,7 +81,7 @@ impl Runner<'_> {
         if self.options.silent || stdout.is_empty() && stderr.is_empty() {
             return Ok(());
         }
-        self.tell(|progress| progress.make_way());
+        self.report_progress(|progress| progress.make_way());
         let written = io::stdout().write_all(stdout.as_bytes());
         written.and_then(|()| io::stderr().write_all(stderr.as_bytes())).map_err(RunError::Io)
     }
@@ -93,7 +94,7 @@ impl Runner<'_> {
                     body.prefetch();
                     let task = self.run_function_passes(steps, body, symbols);
                     body.trim();
-                    self.tell(|progress| progress.finish_functions(1));
+                    self.report_progress(|progress| progress.finish_functions(1));
                     task
                 })
             }),
@@ -116,17 +117,18 @@ impl Runner<'_> {
             ComponentStep::Functions(steps) => steps.iter().all(|step| !step.in_plugin),
         };
         let frees_callees = steps.iter().any(inlines) && steps.iter().all(is_built_in);
-        let (tasks, unnamed) = module.edit_together(|bodies, symbols| {
+        let (tasks, dead) = module.edit_together(|bodies, symbols| {
             let run =
                 |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
-            bottom_up::run(bodies, symbols, self.order, frees_callees, run)
+            cgscc::run(bodies, symbols, self.order, frees_callees, run)
         });
-        module.erase_globals(&unnamed);
+        module.erase_globals(&dead);
         tasks.into_iter().flatten().collect()
     }
 
     fn run_module_pass(&self, step: &Step<dyn ModulePass>, module: &mut Module) -> Task {
-        let mut cx = ModuleCx { log: Log::default(), threads: rayon::current_num_threads() };
+        let alias_evidence = self.options.alias_evidence;
+        let mut cx = ModuleCx { alias_evidence, log: Log::default(), threads: rayon::current_num_threads() };
         let outcome = self.run_step(step, step.pass.is_required(), Unit::Module(module), &mut cx, |unit, cx| {
             let Unit::Module(module) = unit else { unreachable!("it is the unit given") };
             step.pass.run(module, cx).unwrap_or_else(|error| cx.fail(error));
@@ -142,10 +144,10 @@ impl Runner<'_> {
         callees: &mut Callees<'_>,
     ) -> Vec<Task> {
         let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
-        let mut informed_of = 0;
+        let mut known_callees = 0;
         for step in steps {
-            if std::mem::replace(&mut informed_of, callees.visible_count()) != informed_of {
-                bodies.iter_mut().for_each(|body| callees.inform(body));
+            if std::mem::replace(&mut known_callees, callees.visible_count()) != known_callees {
+                bodies.iter_mut().for_each(|body| callees.propagate_attrs(body));
             }
             match step {
                 ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),
@@ -159,7 +161,7 @@ impl Runner<'_> {
                 break;
             }
         }
-        self.tell(|progress| progress.finish_functions(bodies.len()));
+        self.report_progress(|progress| progress.finish_functions(bodies.len()));
         tasks
     }
 
@@ -170,7 +172,8 @@ impl Runner<'_> {
         callees: &mut Callees<'_>,
     ) -> Task {
         let unit = Unit::Component(bodies, callees.symbols);
-        let mut cx = CallGraphCx { symbols: callees.symbols, callees, log: Log::default() };
+        let alias_evidence = self.options.alias_evidence;
+        let mut cx = CallGraphCx { symbols: callees.symbols, callees, alias_evidence, log: Log::default() };
         let outcome = self.run_step(step, step.pass.is_required(), unit, &mut cx, |unit, cx| {
             let Unit::Component(bodies, _) = unit else { unreachable!("it is the unit given") };
             step.pass.run(bodies, cx);
@@ -180,7 +183,8 @@ impl Runner<'_> {
     }
 
     fn run_function_passes(&self, steps: &[Step<dyn FunctionPass>], body: &mut Body, symbols: &Symbols) -> Task {
-        let mut cx = FunctionCx::new(symbols);
+        let analyses = Analyses::with_alias_evidence(symbols, self.options.alias_evidence);
+        let mut cx = FunctionCx { symbols, analyses, log: Log::default() };
         let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
         let outcome = steps.iter().try_for_each(|step| {
             let (is_required, unit) = (step.pass.is_required(), Unit::Function(body, symbols));
@@ -219,10 +223,10 @@ impl Runner<'_> {
         let remarks = options.remarks.each_ref().map(|names| names.has(pass));
         (cx.pass, cx.wanted) =
             (pass, Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks });
-        if options.bisect_limit.is_some_and(|limit| !is_required && !self.is_within(limit, &unit, cx)) {
+        if options.bisect_limit.is_some_and(|limit| !is_required && !self.passes_bisect_limit(limit, &unit, cx)) {
             return Ok(());
         }
-        let watch = self.is_watching.then(|| Watch::before(&unit, cx, options));
+        let instrumentation = self.is_instrumented.then(|| Instrumentation::before(&unit, cx, options));
         let (verifies, traces) = (options.verify_each || step.in_plugin, options.trace_values.is_some());
         if verifies || traces {
             unit.map_bodies(|body| body.start_journal(traces));
@@ -238,23 +242,23 @@ impl Runner<'_> {
         if verifies || traces {
             journals = unit.map_bodies(|body| (body.function(), body.take_journal()));
         }
-        if let Some(watch) = &watch {
-            watch.trace(&unit, &journals, cx);
+        if let Some(instrumentation) = &instrumentation {
+            instrumentation.trace(&unit, &journals, cx);
         }
         match cx.stop.take() {
             Some(Stop::Error(error)) => return Err(RunError::Failed { pass, error }),
             Some(Stop::Panic(panic)) => return Err(RunError::bug(pass, step.in_plugin, &unit, Symptom::Panic(*panic))),
             None => {}
         }
-        if let Some(watch) = &watch {
-            watch.after(&unit, cx);
+        if let Some(instrumentation) = &instrumentation {
+            instrumentation.after(&unit, cx);
         }
         if verifies && edited { verify(pass, step.in_plugin, &unit, &journals) } else { Ok(()) }
     }
 
     /// Numbers the next run of a pass, and says whether it is to happen.
     #[cold]
-    fn is_within(&self, limit: u64, unit: &Unit<'_, '_>, log: &mut Log) -> bool {
+    fn passes_bisect_limit(&self, limit: u64, unit: &Unit<'_, '_>, log: &mut Log) -> bool {
         let number = self.runs.fetch_add(1, Relaxed) + 1;
         let verb = if number <= limit { "running" } else { "NOT running" };
         let _ = writeln!(log.stderr, "BISECT: {verb} pass ({number}) {} on {}", log.pass, unit.name());

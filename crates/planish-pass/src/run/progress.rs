@@ -1,4 +1,4 @@
-//! Telling someone who waits how far a run has come.
+//! Progress reports from a running pipeline.
 
 use std::fmt::Debug;
 

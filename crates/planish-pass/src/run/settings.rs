@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use planish_analysis::AliasEvidence;
 use regex_lite::Regex;
 
 use super::Progress;
@@ -51,6 +52,8 @@ pub struct ChangeStyle {
 pub struct RunOptions {
     /// Verify after every pass that edits. A plugin's passes are always verified.
     pub verify_each: bool,
+    /// What alias analysis may reason from.
+    pub alias_evidence: AliasEvidence,
     /// Measure each pass.
     pub time_passes: bool,
     /// Keep the passes' statistics.
@@ -81,7 +84,7 @@ pub struct RunOptions {
 
 impl RunOptions {
     /// Whether anything is to be shown just before or after a pass.
-    pub(super) fn is_watching(&self) -> bool {
+    pub(super) fn is_instrumented(&self) -> bool {
         self.announce_passes
             || !self.print_before.is_none()
             || !self.print_after.is_none()

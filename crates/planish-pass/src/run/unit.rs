@@ -1,4 +1,4 @@
-//! What one run of a pass works on, so that checks and printing treat every kind of pass alike.
+//! The IR unit that a pass runs on, so that checks and printing treat every kind of pass alike.
 
 use planish_ir::{Body, Global, Module, Symbols, print};
 use planish_verify::Report;

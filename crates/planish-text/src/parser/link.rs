@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::PoisonError;
 
-use planish_ir::{Attachments, AttrList, Block, Global, GlobalData, Intrinsic, Module, NamedMetadata, Str};
+use planish_ir::{Attachments, AttrList, Block, Global, GlobalData, Intrinsic, Module, NamedMetadata, Str, Unchecked};
 use rustc_hash::FxHashMap;
 
 use super::body::ParsedBody;
@@ -90,7 +90,7 @@ fn link_blocks(tables: &mut Tables<'_>, bodies: &mut [ParsedBody], faults: &mut 
     let addresses = tables.block_addresses.get_mut().unwrap_or_else(PoisonError::into_inner);
     for ((function, name), (address, offset)) in addresses.drain() {
         if let Some((index, block)) = faults.note(finder.find(bodies, function, &name, offset)) {
-            bodies[index].body.unchecked().bind_address(block, address);
+            Unchecked::new(&mut bodies[index].body).bind_address(block, address);
         }
     }
     for order in &tables.use_list_orders {

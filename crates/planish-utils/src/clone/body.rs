@@ -2,7 +2,7 @@
 
 use planish_analysis::declared_scopes;
 use planish_ir::{
-    Attachments, Body, Const, DebugRecord, Inst, Loc, Md, Op, Position, Record, RecordKind, Str, Type, Value,
+    Attachments, Body, Const, DebugRecord, Inst, Loc, Md, Op, Position, Record, RecordKind, Str, Type, Unchecked, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -33,7 +33,7 @@ pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, tr
         let copy = target.append_block();
         target.set_name(copy, translate.string(source.name(block)));
         if let Some(address) = source.existing_address(block) {
-            target.unchecked().bind_address(copy, translate.constant(address));
+            Unchecked::new(target).bind_address(copy, translate.constant(address));
         }
         map.insert(block, copy);
     }
@@ -42,7 +42,7 @@ pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, tr
         source.records_before(inst).for_each(|record| copier.copy_record(record, inst));
         copier.copy_inst(inst);
     }
-    target.unchecked().finish();
+    Unchecked::new(target).finish();
 }
 
 struct Copier<'a, T> {
@@ -60,7 +60,7 @@ impl<T: Translate> Copier<'_, T> {
             return self.translate.constant(constant).into();
         }
         self.map.get(value).unwrap_or_else(|| {
-            let placeholder = || self.target.unchecked().placeholder(self.translate.ty(self.source.ty(value)));
+            let placeholder = || Unchecked::new(self.target).placeholder(self.translate.ty(self.source.ty(value)));
             *self.awaited.entry(value).or_insert_with(placeholder)
         })
     }
@@ -95,13 +95,13 @@ impl<T: Translate> Copier<'_, T> {
             operands[0] = self.target.cx().metadata_operand(self.translate.metadata(scopes)).into();
         }
         let (block, loc) = (self.map.block(source.block_of(inst)), self.loc(source.loc(inst)));
-        let copy = self.target.unchecked().append(block, op, source.flags(inst), ty, &operands);
+        let copy = Unchecked::new(self.target).append(block, op, source.flags(inst), ty, &operands);
         self.target.set_name(copy, self.translate.string(source.name(inst)));
         self.target.set_loc(copy, loc);
         self.target.set_attachments(copy, self.translate.attachments(source.attachments(inst)));
         self.map.insert(inst, copy);
         if let Some(placeholder) = self.awaited.remove(&inst.into()) {
-            self.target.unchecked().resolve(placeholder, copy.into());
+            Unchecked::new(self.target).resolve(placeholder, copy.into());
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Turning the constant expressions that LLVM has retired into instructions, placed and named as `opt` does it.
 
-use planish_ir::{Block, Flags, Op, Str, Type, Value};
+use planish_ir::{Block, Flags, Op, Str, Type, Unchecked, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FunctionReader;
@@ -137,7 +137,7 @@ impl FunctionReader<'_> {
                 body.retain_incoming(phi, |_, block| block != from || !std::mem::replace(&mut seen, true));
             }
             body.rename_incoming(to, from, edge);
-            body.unchecked().append(edge, Op::Br, Flags::empty(), Type::VOID, &[to.into()]);
+            Unchecked::new(body).append(edge, Op::Br, Flags::empty(), Type::VOID, &[to.into()]);
             body.move_block_after(edge, body.prev_block(to).ok_or("the entry block has a phi")?);
         }
         Ok(())

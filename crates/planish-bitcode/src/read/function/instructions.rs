@@ -1,6 +1,6 @@
 //! The record of each instruction.
 
-use planish_ir::{Access, Align, Alloca, AtomicOrdering, Block, Flags, Inst, Op, RmwOp, SyncScope, Type};
+use planish_ir::{Access, Align, Alloca, AtomicOrdering, Block, Flags, Inst, Op, RmwOp, SyncScope, Type, Unchecked};
 use smallvec::SmallVec;
 
 use super::{FunctionReader, Made};
@@ -66,7 +66,7 @@ impl FunctionReader<'_> {
             ty.or_else(|| self.body.infer_type(op, &self.operands)).ok_or_else(|| ill_typed(op, "no type fits"))?;
         self.body.check_types(op, ty, &self.operands).map_err(|rule| ill_typed(op, rule))?;
         let flags = operators::flags(self.cx, op, ty, flag_bits)?;
-        let inst = self.body.unchecked().append(block, op, flags, ty, &self.operands);
+        let inst = Unchecked::new(&mut self.body).append(block, op, flags, ty, &self.operands);
         self.made.push(Made::Inst(inst));
         self.current += usize::from(op.is_terminator());
         if ty.is_void() { Ok(()) } else { self.define(inst.into(), ty) }
@@ -81,7 +81,7 @@ impl FunctionReader<'_> {
         operands: &[planish_ir::Value],
     ) -> Result<Inst> {
         self.body.check_types(op, ty, operands).map_err(|rule| ill_typed(op, rule))?;
-        Ok(self.body.unchecked().append(block, op, flags, ty, operands))
+        Ok(Unchecked::new(&mut self.body).append(block, op, flags, ty, operands))
     }
 
     #[inline]

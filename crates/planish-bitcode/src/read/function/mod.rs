@@ -6,7 +6,7 @@ mod expand;
 mod instructions;
 mod operands;
 
-use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Value};
+use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Unchecked, Value};
 use planish_upgrade::DebugIntrinsic;
 use rustc_hash::FxHashMap;
 
@@ -108,7 +108,7 @@ pub(super) fn read(outer: &Outer, function: Global, span: BlockSpan) -> Result<R
         last_loc: None,
         expansion: Expansion::default(),
     };
-    reader.body.unchecked().reserve(expected_insts, 2 * expected_insts);
+    Unchecked::new(&mut reader.body).reserve(expected_insts, 2 * expected_insts);
     reader.body.args().for_each(|arg| reader.values.push(arg));
     tables.stream.walk(span, |item| match item {
         Item::Record(code::DECLARE_BLOCKS, fields, _) => reader.declare_blocks(fields, span),
@@ -211,7 +211,7 @@ impl FunctionReader<'_> {
             return Err(Fault::undefined("value", id));
         }
         self.place_edge_blocks()?;
-        self.body.unchecked().finish();
+        Unchecked::new(&mut self.body).finish();
         Ok(ReadFunction { body: self.body, attachments: self.attachments, declared_blocks: self.blocks.len() })
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A value is counted backwards from the id that the next result gets, in 32 bits, so a later one wraps around.
 
-use planish_ir::{Block, Type, Value};
+use planish_ir::{Block, Type, Unchecked, Value};
 
 use super::FunctionReader;
 use crate::read::error::{Fault, Result, require};
@@ -78,7 +78,8 @@ impl FunctionReader<'_> {
 
     fn placeholder(&mut self, id: u32, ty: Type) -> Result<Value> {
         require(has_values(ty), "an operand has a type that has no values")?;
-        let placeholder = *self.placeholders.entry(id).or_insert_with(|| self.body.unchecked().placeholder(ty));
+        let placeholder =
+            *self.placeholders.entry(id).or_insert_with(|| Unchecked::new(&mut self.body).placeholder(ty));
         require(self.body.ty(placeholder) == ty, "a value is used with two different types")?;
         Ok(placeholder)
     }
@@ -90,7 +91,7 @@ impl FunctionReader<'_> {
             && let Some(placeholder) = self.placeholders.remove(&self.values.next_id())
         {
             require(self.body.ty(placeholder) == ty, "a value was used with another type than it is defined with")?;
-            self.body.unchecked().resolve(placeholder, result);
+            Unchecked::new(&mut self.body).resolve(placeholder, result);
         }
         self.values.push(result);
         Ok(())

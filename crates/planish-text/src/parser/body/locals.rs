@@ -1,6 +1,6 @@
 //! The names of a function's arguments, instructions and blocks, and operands that use them.
 
-use planish_ir::{Block, Type, Value};
+use planish_ir::{Block, Type, Unchecked, Value};
 use rustc_hash::FxHashMap;
 
 use super::BodyParser;
@@ -86,8 +86,8 @@ impl<'a> BodyParser<'a> {
 
     fn use_forward(&mut self, name: Name<'a>, ty: Type, offset: usize) -> Result<Value> {
         let value = match ty {
-            Type::LABEL => self.body.unchecked().reserve_block().into(),
-            _ if self.has_values(ty) => self.body.unchecked().placeholder(ty),
+            Type::LABEL => Unchecked::new(&mut self.body).reserve_block().into(),
+            _ if self.has_values(ty) => Unchecked::new(&mut self.body).placeholder(ty),
             _ => return Err(Fault::new(offset, format_args!("no value has the type {}", self.show(ty)))),
         };
         self.locals.set(name.clone(), Local { value, ty, is_defined: false });
@@ -133,7 +133,7 @@ impl<'a> BodyParser<'a> {
         }
         if let Some(earlier) = self.locals.set(name.clone(), Local { value, ty, is_defined: true }) {
             self.check_awaited(&name, earlier, ty, offset)?;
-            self.body.unchecked().resolve(earlier.value, value);
+            Unchecked::new(&mut self.body).resolve(earlier.value, value);
         }
         Ok(())
     }
@@ -146,8 +146,8 @@ impl<'a> BodyParser<'a> {
             self.check_awaited(&name, earlier, Type::LABEL, offset)?;
         }
         let awaited = earlier.and_then(|earlier| earlier.value.as_block());
-        let block = awaited.unwrap_or_else(|| self.body.unchecked().reserve_block());
-        self.body.unchecked().place_block(block);
+        let block = awaited.unwrap_or_else(|| Unchecked::new(&mut self.body).reserve_block());
+        Unchecked::new(&mut self.body).place_block(block);
         match &name {
             Name::Text(text) => self.body.set_name(block, self.parser.cx.intern(text)),
             Name::Number(number) => self.loose_ends.numbered_blocks.push((*number, block)),

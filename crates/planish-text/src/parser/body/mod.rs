@@ -9,7 +9,7 @@ mod terminators;
 
 use std::ops::{Deref, DerefMut};
 
-use planish_ir::{Attachments, Block, Body, Flags, Inst, MdKind, Op, Str, Type, Value};
+use planish_ir::{Attachments, Block, Body, Flags, Inst, MdKind, Op, Str, Type, Unchecked, Value};
 use smallvec::SmallVec;
 
 use self::locals::Locals;
@@ -105,12 +105,12 @@ pub(super) fn parse<'a>(source: &'a [u8], tables: &'a Tables<'a>, pending: &Pend
         loose_ends: LooseEnds::default(),
     };
     let insts = pending.span.len() / BYTES_PER_INSTRUCTION;
-    parser.body.unchecked().reserve(insts, 2 * insts);
+    Unchecked::new(&mut parser.body).reserve(insts, 2 * insts);
     for (arg, name) in parser.body.args().zip(&pending.arg_names) {
         parser.define_value(name.clone(), arg.into(), pending.span.start)?;
     }
     parser.blocks()?;
-    parser.body.unchecked().finish();
+    Unchecked::new(&mut parser.body).finish();
     Ok(ParsedBody { body: parser.body, loose_ends: parser.loose_ends })
 }
 
@@ -171,7 +171,7 @@ impl BodyParser<'_> {
         let ty = ty.or_else(|| self.body.infer_type(op, &self.operands)).unwrap_or(Type::VOID);
         self.body.check_types(op, ty, &self.operands).map_err(|rule| Fault::new(offset, rule))?;
         self.check_flags(flags, op, ty, offset)?;
-        let inst = self.body.unchecked().append(block, op, flags, ty, &self.operands);
+        let inst = Unchecked::new(&mut self.body).append(block, op, flags, ty, &self.operands);
         if let Some(((name, offset), info)) = undeclared.zip(op.call_info()) {
             self.loose_ends.undeclared_calls.push(UndeclaredCall {
                 call: inst,

@@ -1,17 +1,17 @@
-//! What a body has asked of its module, or learnt about it, while the module was frozen.
+//! Edits to the module that a function pass makes while the module is frozen.
 
 use rustc_hash::FxHashMap;
 
 use super::{Function, Symbols};
 use crate::{AttrList, Body, Global};
 
-/// A body's outbox. The module empties it when it has the body back, taking bodies in its own order.
+/// Held by each body. The module applies them after the pass, in the order of its functions.
 #[derive(Clone, Default)]
-pub(crate) struct Unsettled {
+pub(crate) struct PendingModuleEdits {
     pub(super) requested: Vec<Global>,
     /// The function's own properties, if a pass has changed them.
     pub(super) own: Option<Box<Function>>,
-    /// The attributes that its callees have in their own outboxes.
+    /// The pending attributes of its callees.
     pub(crate) callees: FxHashMap<Global, AttrList>,
 }
 
@@ -19,7 +19,7 @@ impl Symbols {
     /// The attributes, personality and so on of the function that `body` is the body of, with any changes so far.
     #[inline]
     pub fn own_function<'a>(&'a self, body: &'a Body) -> &'a Function {
-        body.unsettled.own.as_deref().unwrap_or_else(|| self.function(body.function()))
+        body.pending.own.as_deref().unwrap_or_else(|| self.function(body.function()))
     }
 
     /// [`Self::own_function`], to change. The rest of the module sees the change after the pass has run everywhere;
@@ -27,16 +27,16 @@ impl Symbols {
     #[track_caller]
     pub fn own_function_mut<'a>(&self, body: &'a mut Body) -> &'a mut Function {
         let function = body.function();
-        body.unsettled.own.get_or_insert_with(|| Box::new(self.function(function).clone()))
+        body.pending.own.get_or_insert_with(|| Box::new(self.function(function).clone()))
     }
 }
 
 impl Body {
-    /// Makes calls from this body treat `callee` as having `attrs`, which it will have once its own body is settled.
+    /// Makes calls from this body treat `callee` as having `attrs`, which it will have once its own pending edits are applied.
     #[track_caller]
     pub fn learn_callee(&mut self, symbols: &Symbols, callee: Global, attrs: AttrList) {
         if attrs != symbols.function_attrs(callee) {
-            self.unsettled.callees.insert(callee, attrs);
+            self.pending.callees.insert(callee, attrs);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Showing what a pass does: its name, the IR around it, and each value that it touches.
+//! Pass instrumentation: prints the name of a pass, the IR around it, and each value that it touches.
 
 use std::fmt::Write;
 
@@ -13,8 +13,8 @@ use crate::Log;
 /// The edits of one pass, for each function.
 pub(super) type Journals = Vec<(Global, Vec<JournalEntry>)>;
 
-/// What is remembered from just before a pass.
-pub(super) struct Watch<'a> {
+/// The state captured before a pass, to compare with the state after it.
+pub(super) struct Instrumentation<'a> {
     options: &'a RunOptions,
     /// The pass and what it runs on.
     title: String,
@@ -23,7 +23,7 @@ pub(super) struct Watch<'a> {
     globals: Option<Vec<(Global, String)>>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Instrumentation<'a> {
     pub(super) fn before(unit: &Unit<'_, '_>, log: &mut Log, options: &'a RunOptions) -> Self {
         let title = format!("{} on {}", log.pass, unit.name());
         if options.announce_passes {
@@ -52,7 +52,7 @@ impl<'a> Watch<'a> {
         let _ = match (self.text.as_deref().unwrap_or_default(), text.as_deref().unwrap_or_default()) {
             (old, new) if old == new && (quiet || new.is_empty()) => Ok(()),
             (old, new) if old == new => writeln!(log.stderr, "*** IR Dump After {title} omitted because no change ***"),
-            (old, new) if diff => write!(log.stderr, "*** IR Dump After {title} ***\n{}", marked_lines(old, new)),
+            (old, new) if diff => write!(log.stderr, "*** IR Dump After {title} ***\n{}", line_diff(old, new)),
             (_, new) => write!(log.stderr, "*** IR Dump After {title} ***\n{new}"),
         };
     }
@@ -96,7 +96,7 @@ fn globals(unit: &Unit<'_, '_>, shown: &[String]) -> Vec<(Global, String)> {
 }
 
 /// Every line of both texts, after a space, a `-` or a `+`.
-fn marked_lines(old: &str, new: &str) -> String {
+fn line_diff(old: &str, new: &str) -> String {
     let (old, new): (Vec<&str>, Vec<&str>) = (old.lines().collect(), new.lines().collect());
     let mut marked = String::new();
     for run in similar::capture_diff_slices(Algorithm::Patience, &old, &new) {

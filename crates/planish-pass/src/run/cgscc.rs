@@ -1,4 +1,4 @@
-//! Running over the call graph from callees to callers, on all threads.
+//! The CGSCC pass manager: runs over the components of the call graph from callees to callers, on all threads.
 //!
 //! A component starts as soon as those it calls are done, the one with the longest chain of callers first.
 //! A task sees only the functions that are certain to be done by then, so timing never shows in the result.
@@ -11,8 +11,8 @@ use planish_analysis::{CallGraph, strong_components};
 use planish_ir::{AttrKind, AttrList, Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
-use super::census::Census;
 use super::schedule::Order;
+use super::use_counts::UseCounts;
 
 /// A larger recursive group is broken up, so that its members are simplified before they are inlined, and in
 /// parallel. It is cut first at the calls of functions that are too large and too popular to be inlined anyway.
@@ -21,7 +21,7 @@ const SMALL_FUNCTION: usize = 100;
 
 /// A function that no pass of this stage will change again.
 struct Finished {
-    /// Written only to free its code, once nothing names it.
+    /// Written only to free its code, once it is dead.
     body: RwLock<Body>,
     attrs: AttrList,
     /// The finished functions that it calls, and so that are done whenever it is.
@@ -59,23 +59,22 @@ impl<'a> Callees<'a> {
     }
 
     /// Tells `body` the attributes that all the functions visible so far have gained in this stage.
-    pub(super) fn inform(&self, body: &mut Body) {
+    pub(super) fn propagate_attrs(&self, body: &mut Body) {
         for &number in &self.visible {
-            let attrs = self.finished(number).map(|done| done.attrs);
-            attrs
-                .into_iter()
-                .for_each(|attrs| body.learn_callee(self.symbols, self.graph.functions()[number as usize], attrs));
+            if let Some(done) = self.finished(number) {
+                body.learn_callee(self.symbols, self.graph.functions()[number as usize], done.attrs);
+            }
         }
     }
 
-    /// Grows whenever there is more to [`inform`](Self::inform) a body of.
+    /// Grows whenever [`Self::propagate_attrs`] has more to propagate.
     pub(super) fn visible_count(&self) -> usize {
         self.visible.len()
     }
 }
 
 /// What is left to do.
-struct Agenda<R> {
+struct Worklist<R> {
     /// For each component, until it starts.
     bodies: Vec<Vec<Body>>,
     unfinished_callees: Vec<usize>,
@@ -88,10 +87,10 @@ struct Scheduler<'module, R, Task> {
     symbols: &'module Symbols,
     graph: CallGraph,
     callers: Vec<Vec<usize>>,
-    urgency: Vec<usize>,
-    agenda: Mutex<Agenda<R>>,
+    priority: Vec<usize>,
+    worklist: Mutex<Worklist<R>>,
     finished: Vec<OnceLock<Finished>>,
-    census: Option<Census>,
+    use_counts: Option<UseCounts>,
     task: Task,
 }
 
@@ -147,9 +146,39 @@ fn ranks(graph: &CallGraph, forced: &FxHashSet<(u32, u32)>) -> Vec<u32> {
     rank
 }
 
+/// The edges between the components of a call graph. Each vector is indexed by component.
+struct Dependencies {
+    callers: Vec<Vec<usize>>,
+    unfinished_callees: Vec<usize>,
+    /// The number of instructions on the longest chain of callers, the component included.
+    priority: Vec<usize>,
+}
+
+impl Dependencies {
+    fn new(graph: &CallGraph, bodies: &[&mut Body]) -> Self {
+        let count = graph.components().len();
+        let (mut callers, mut unfinished_callees, mut priority) =
+            (vec![Vec::new(); count], vec![0; count], vec![0; count]);
+        for (component, members) in graph.components().iter().enumerate().rev() {
+            let above = callers[component].iter().map(|&caller| priority[caller]).max().unwrap_or(0);
+            priority[component] =
+                above + members.iter().map(|&member| bodies[member as usize].inst_count()).sum::<usize>();
+            for callee in
+                members.iter().flat_map(|&member| graph.callees(member)).map(|&callee| graph.component_of(callee))
+            {
+                if callee != component && callers[callee].last() != Some(&component) {
+                    callers[callee].push(component);
+                    unfinished_callees[component] += 1;
+                }
+            }
+        }
+        Self { callers, unfinished_callees, priority }
+    }
+}
+
 /// Runs `task` on the bodies of each component of the call graph, and gives the results callees first.
 ///
-/// With `frees_callees`, a function that the tasks leave unnamed loses its code at once, and is listed for erasing.
+/// With `frees_callees`, a function that the tasks leave dead loses its code at once, and is listed for erasing.
 pub(super) fn run<R: Send>(
     mut bodies: Vec<&mut Body>,
     symbols: &Symbols,
@@ -159,75 +188,68 @@ pub(super) fn run<R: Send>(
 ) -> (Vec<R>, Vec<Global>) {
     let graph = schedule_graph(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
     let count = graph.components().len();
-    let (mut callers, mut unfinished_callees, mut urgency) = (vec![Vec::new(); count], vec![0; count], vec![0; count]);
-    for (component, members) in graph.components().iter().enumerate().rev() {
-        let above = callers[component].iter().map(|&caller| urgency[caller]).max().unwrap_or(0);
-        urgency[component] = above + members.iter().map(|&member| bodies[member as usize].inst_count()).sum::<usize>();
-        for callee in members.iter().flat_map(|&member| graph.callees(member)).map(|&callee| graph.component_of(callee))
-        {
-            if callee != component && callers[callee].last() != Some(&component) {
-                callers[callee].push(component);
-                unfinished_callees[component] += 1;
-            }
-        }
-    }
+    let Dependencies { callers, unfinished_callees, priority } = Dependencies::new(&graph, &bodies);
     let ready: BinaryHeap<_> =
-        (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (urgency[leaf], leaf)).collect();
+        (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (priority[leaf], leaf)).collect();
     let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
     let mut borrow = |&member: &u32| {
         std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]))
     };
     let borrowed = graph.components().iter().map(|members| members.iter().map(&mut borrow).collect()).collect();
-    let census = frees_callees.then(|| Census::new(symbols, &graph));
+    let use_counts = frees_callees.then(|| UseCounts::new(symbols, &graph));
 
-    let agenda =
-        Mutex::new(Agenda { bodies: borrowed, unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
-    let scheduler = Scheduler { symbols, graph, callers, urgency, agenda, finished, census, task };
+    let worklist = Mutex::new(Worklist {
+        bodies: borrowed,
+        unfinished_callees,
+        ready,
+        results: (0..count).map(|_| None).collect(),
+    });
+    let scheduler = Scheduler { symbols, graph, callers, priority, worklist, finished, use_counts, task };
     let results = if order == Order::OneByOne {
-        let components = std::mem::take(&mut scheduler.agenda().bodies).into_iter().enumerate();
+        let components = std::mem::take(&mut scheduler.worklist().bodies).into_iter().enumerate();
         components.map(|(component, bodies)| scheduler.run_component(component, bodies)).collect()
     } else {
         rayon::scope(|scope| scheduler.spawn(scope, leaves));
-        std::mem::take(&mut scheduler.agenda().results).into_iter().flatten().collect()
+        std::mem::take(&mut scheduler.worklist().results).into_iter().flatten().collect()
     };
     for (home, done) in bodies.into_iter().zip(scheduler.finished) {
         let done = done.into_inner().expect("every component has run");
         *home = done.body.into_inner().unwrap_or_else(PoisonError::into_inner);
     }
-    (results, scheduler.census.map_or_else(Vec::new, |census| census.into_unnamed(&scheduler.graph)))
+    (results, scheduler.use_counts.map_or_else(Vec::new, |use_counts| use_counts.into_dead(&scheduler.graph)))
 }
 
 impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync> Scheduler<'module, R, Task> {
-    fn agenda(&self) -> std::sync::MutexGuard<'_, Agenda<R>> {
-        self.agenda.lock().expect("no pass runs while the agenda is locked")
+    fn worklist(&self) -> std::sync::MutexGuard<'_, Worklist<R>> {
+        self.worklist.lock().expect("no pass runs while the worklist is locked")
     }
 
-    /// Starts one job for each of `count` components that have become ready. A job takes whichever is most urgent.
+    /// Starts one job for each of `count` components that have become ready. A job takes the one of highest priority.
     fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, count: usize) {
         for _ in 0..count {
-            scope.spawn(|scope| self.spawn(scope, self.run_most_urgent()));
+            scope.spawn(|scope| self.spawn(scope, self.run_next()));
         }
     }
 
     /// Returns how many components that makes ready.
-    fn run_most_urgent(&self) -> usize {
+    fn run_next(&self) -> usize {
         let (component, bodies) = {
-            let mut agenda = self.agenda();
-            let (_, component) = agenda.ready.pop().expect("there is one job for each ready component");
-            (component, std::mem::take(&mut agenda.bodies[component]))
+            let mut worklist = self.worklist();
+            let (_, component) = worklist.ready.pop().expect("there is one job for each ready component");
+            (component, std::mem::take(&mut worklist.bodies[component]))
         };
         let result = self.run_component(component, bodies);
 
-        let mut agenda = self.agenda();
-        agenda.results[component] = Some(result);
-        let already_ready = agenda.ready.len();
+        let mut worklist = self.worklist();
+        worklist.results[component] = Some(result);
+        let already_ready = worklist.ready.len();
         for &caller in &self.callers[component] {
-            agenda.unfinished_callees[caller] -= 1;
-            if agenda.unfinished_callees[caller] == 0 {
-                agenda.ready.push((self.urgency[caller], caller));
+            worklist.unfinished_callees[caller] -= 1;
+            if worklist.unfinished_callees[caller] == 0 {
+                worklist.ready.push((self.priority[caller], caller));
             }
         }
-        agenda.ready.len() - already_ready
+        worklist.ready.len() - already_ready
     }
 
     fn run_component(&self, component: usize, mut bodies: Vec<Body>) -> R {
@@ -246,8 +268,9 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
             self.finished[member as usize].get_or_init(|| done);
             mentions.push((member, mentioned));
         }
-        for unnamed in self.census.iter().flat_map(|census| census.update(graph, std::mem::take(&mut mentions))) {
-            let done = self.finished[unnamed as usize].get().expect("the census frees only finished functions");
+        let Some(use_counts) = &self.use_counts else { return result };
+        for dead in use_counts.update(graph, mentions) {
+            let done = self.finished[dead as usize].get().expect("only finished functions are freed");
             done.body.write().unwrap_or_else(PoisonError::into_inner).discard_code();
         }
         result
