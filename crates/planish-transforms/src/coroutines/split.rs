@@ -9,7 +9,7 @@ use planish_analysis::simplify;
 use planish_ir::dwarf::{DW_OP_deref, DW_OP_plus_uconst};
 use planish_ir::{
     Attr, AttrKind, AttrList, AttrSet, Block, Body, CallInfo, Const, DebugRecord, Global, Inst, Intrinsic, Module, Op,
-    Position, RecordKind, Symbols, TailKind, Type, Value,
+    Position, RecordKind, Symbols, TailKind, Type, Value, declared_scopes,
 };
 
 use super::frame::{Frame, INDEX, MovedSlot};
@@ -63,6 +63,9 @@ impl Splitter {
             slots::promote(body);
         }
         let Some(shape) = Shape::of(body, symbols)? else { return Ok(None) };
+        // A resumption may enter a loop below a declaration, and so run parts of two of its scopes with nothing between.
+        let declarations: Vec<Inst> = body.all_insts().filter(|&inst| declared_scopes(body, inst).is_some()).collect();
+        body.erase_all(&declarations);
         let copies = slots::copy_arguments(body, symbols);
         let frame = Frame::of(body, symbols, &shape)?;
         let transfers =

@@ -83,6 +83,10 @@ fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
         exits.truncate(exits.iter().take_while(can_move).count());
     }
     let is_nested = plans.iter().any(|(of, _, exits)| !exits.is_empty() && loops.depth(body, *of) > 1);
+    // A loop may now be skipped, and with it the declarations of its alias scopes.
+    for (of, ..) in plans.iter().filter(|(.., exits)| !exits.is_empty()) {
+        body.confine_scopes(loops.blocks(body, *of));
+    }
     for (_, preheader, exits) in plans {
         cx.count("exits hoisted", exits.len());
         exits.into_iter().fold(preheader, |preheader, exit| hoist_exit(body, cx.symbols, preheader, exit));

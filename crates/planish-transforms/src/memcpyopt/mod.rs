@@ -144,6 +144,8 @@ fn forget_aliasing(body: &mut Body, inst: Inst) {
         MdKind::NOALIAS,
         MdKind::INVARIANT_LOAD,
         MdKind::INVARIANT_GROUP,
+        MdKind::ACCESS_GROUP,
+        MdKind::MEM_PARALLEL_LOOP_ACCESS,
     ];
     body.set_attachments(inst, body.attachments(inst).retain(body.cx(), |kind, _| !stale.contains(&kind)));
 }
