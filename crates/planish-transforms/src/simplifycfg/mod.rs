@@ -6,6 +6,7 @@ mod blocks;
 mod branches;
 mod chains;
 mod common;
+mod continues;
 mod dead_ends;
 mod lookup;
 mod selects;
@@ -84,12 +85,18 @@ struct Cleanup<'a, 'module> {
 impl Cleanup<'_, '_> {
     fn run(&mut self) {
         self.cut_after_dead_ends();
-        loop {
+        for round in 0.. {
             let order = BlockOrder::new(self.body);
             self.erase_unreachable(&order.unreachable(self.body));
             self.is_loop_header = order.is_loop_header;
             if self.budget.spend_on_round(self.body).is_none() {
                 return;
+            }
+            // Before any edit, which would drop a hint that is not on a latch.
+            if round == 0 {
+                for &block in &order.reverse_postorder {
+                    continues::hint_back_edge(self.body, block, |target| self.is_loop_header[target]);
+                }
             }
             self.is_settled = true;
             for block in order.reverse_postorder {
