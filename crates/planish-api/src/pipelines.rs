@@ -38,6 +38,8 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "sroa"),
     Pass(ALL, "early-cse"),
     Pass(ALL, "simplifycfg"),
+    // An `alwaysinline` function can be inlined once its recursion is a loop.
+    Pass(FULL, "tailcallelim<for-always-inline>"),
     Pass(FULL, "ipsccp"),
     Pass(ALL, "globalopt"),
     Pass(FULL, "deadargelim"),

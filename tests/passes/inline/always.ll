@@ -43,6 +43,19 @@ define void @takes_all(ptr %p) "target-cpu"="nehalem" {
   ret void
 }
 
+define i8 @reads_null() alwaysinline null_pointer_is_valid {
+  %byte = load i8, ptr null
+  ret i8 %byte
+}
+
+; CHECK: ; Function Attrs: null_pointer_is_valid
+; CHECK-NEXT: define i8 @gains_null(
+; CHECK-NEXT: load i8, ptr null
+define i8 @gains_null() {
+  %byte = call i8 @reads_null()
+  ret i8 %byte
+}
+
 define void @jumps() alwaysinline {
   call i32 @setjmp(ptr null)
   ret void

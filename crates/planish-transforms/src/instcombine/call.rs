@@ -21,6 +21,7 @@ impl Combiner<'_> {
                 None
             }
             Intrinsic::LIFETIME_END => self.empty_lifetime(call),
+            Intrinsic::VA_END => self.unused_argument_list(call),
             Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
             Intrinsic::OBJECTSIZE => {
                 SizeQuestion::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
@@ -64,6 +65,15 @@ impl Combiner<'_> {
         let start = markers.find(|&marker| body.operand(marker, 0) == body.operand(end, 0))?;
         // A sanitizer reports accesses outside even an empty lifetime.
         (body.intrinsic(start) == Some(Intrinsic::LIFETIME_START) && !self.facts().are_loads_checked()).then_some(())?;
+        self.erase(start);
+        self.erased(end)
+    }
+
+    /// Erases a `va_start` that is ended at once, which would keep its function from being inlined.
+    fn unused_argument_list(&mut self, end: Inst) -> Option<Value> {
+        let body = &*self.body;
+        let start = body.prev_inst(end).filter(|&start| body.intrinsic(start) == Some(Intrinsic::VA_START))?;
+        (body.operand(start, 0) == body.operand(end, 0)).then_some(())?;
         self.erase(start);
         self.erased(end)
     }

@@ -26,7 +26,11 @@ pub(crate) fn register(registry: &mut Registry) {
         "Simplify by the ranges that conditions give",
         correlated_propagation::run,
     );
-    registry.function_pass("tailcallelim", "Mark tail calls, and turn tail recursion into loops", tailcallelim::run);
+    registry.function_pass_with(
+        "tailcallelim",
+        "Mark tail calls, and turn tail recursion into loops",
+        tailcallelim::TailCallElim::parse,
+    );
     registry.function_pass("lower-expect", "Turn llvm.expect into branch weights", lower_expect::run);
     registry.function_pass(
         "lower-constant-intrinsics",

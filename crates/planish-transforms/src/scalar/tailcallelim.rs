@@ -5,7 +5,7 @@ use planish_ir::{
     AttrKind, BinOp, Block, BlockMap, Body, CaptureParts, Flags, Inst, InstMap, Intrinsic, Op, Position, Symbols,
     TailKind, Use, Value,
 };
-use planish_pass::FunctionCx;
+use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use planish_utils::bypass::on_entry;
 use planish_utils::{declare_scopes, drop_promises, erase_unreachable_blocks, is_lifetime_marker, poison_uses};
@@ -13,7 +13,28 @@ use planish_utils::{declare_scopes, drop_promises, erase_unreachable_blocks, is_
 /// Arguments that live in the frame, or that no phi can stand for.
 const PINNED: [AttrKind; 4] = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
 
-pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+pub(super) struct TailCallElim {
+    /// Whether to run only where recursion keeps an `alwaysinline` function from being inlined.
+    is_for_always_inline: bool,
+}
+
+impl TailCallElim {
+    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        Ok(Self { is_for_always_inline: params.switch("for-always-inline").unwrap_or(false) })
+    }
+}
+
+impl FunctionPass for TailCallElim {
+    fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        let is_always_inline = || cx.symbols.own_function(body).attrs.has(cx.symbols, AttrKind::AlwaysInline);
+        let is_recursion = |inst| body.call(inst).is_some_and(|call| call.callee == body.function());
+        if !self.is_for_always_inline || is_always_inline() && body.all_insts().any(is_recursion) {
+            eliminate(body, cx);
+        }
+    }
+}
+
+fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
     let attrs = symbols.function_attrs(body.function());
     let is_disabled =

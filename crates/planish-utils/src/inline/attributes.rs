@@ -32,7 +32,8 @@ const KEYS_MUST_AGREE: [&str; 7] = [
 ];
 
 /// The caller gains these from the callee.
-const CONTAGIOUS: [AttrKind; 2] = [AttrKind::NoImplicitFloat, AttrKind::SpeculativeLoadHardening];
+const CONTAGIOUS: [AttrKind; 3] =
+    [AttrKind::NoImplicitFloat, AttrKind::NullPointerIsValid, AttrKind::SpeculativeLoadHardening];
 
 /// Licences that the caller keeps only if the callee has them too.
 const SHARED_LICENCES: [&str; 6] = [

@@ -1,7 +1,8 @@
 //! Which calls can be inlined without changing what the program does.
 
-use planish_ir::{AttrKind, Body, Bundles, Call, Inst, Intrinsic, Op, Symbols, Type};
+use planish_ir::{AttrKind, Body, Bundles, Call, Inst, Intrinsic, Op, Symbols, Type, Value};
 use planish_target::Subtarget;
+use rustc_hash::FxHashSet;
 
 use super::funclets::Funclet;
 use super::{arc, attributes};
@@ -80,7 +81,7 @@ impl Candidate<'_> {
         require(theirs.gc.is_empty() || theirs.gc == ours.gc, "the callee has another garbage collector")?;
         let personalities = ours.personality.zip(theirs.personality);
         require(personalities.is_none_or(|(ours, theirs)| ours == theirs), "the callee has another personality")?;
-        require(
+        self.unless_forced(
             !callee_is(AttrKind::NullPointerIsValid) || ours.attrs.has(symbols, AttrKind::NullPointerIsValid),
             "only the callee may access the null address",
         )?;
@@ -124,10 +125,7 @@ impl Candidate<'_> {
 
     fn check_code(&self) -> Verdict {
         let callee = self.callee;
-        require(
-            !callee.blocks().any(|block| callee.is_address_taken(block)),
-            "the callee takes the address of a block",
-        )?;
+        require(!uses_block_address(callee), "the callee takes the address of a block")?;
         for inst in callee.all_insts() {
             let op = callee.op(inst);
             require(op != Op::IndirectBr, "the callee has an indirect branch")?;
@@ -219,6 +217,21 @@ impl Candidate<'_> {
             || agrees_with(theirs)
             || defined.is_some_and(|target| agrees_with(&Subtarget::of(symbols, target)))
     }
+}
+
+/// Whether `body` may still compute the address of one of its blocks, or let its assembly jump to one.
+fn uses_block_address(body: &Body) -> bool {
+    if !body.blocks().any(|block| body.is_address_taken(block)) {
+        return false;
+    }
+    let (mut seen, mut is_used) = (FxHashSet::default(), false);
+    for inst in body.all_insts() {
+        is_used |= matches!(body.op(inst), Op::CallBr(..));
+        for constant in body.operands(inst).filter_map(Value::as_const) {
+            body.cx().for_each_global_in(constant, &mut seen, |global| is_used |= global == body.function());
+        }
+    }
+    is_used
 }
 
 fn is_tied_to_frame(intrinsic: Intrinsic) -> bool {
