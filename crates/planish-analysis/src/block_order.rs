@@ -3,6 +3,7 @@
 use planish_ir::{Block, BlockMap, Body};
 
 /// One depth-first search from the entry. It is a plain record, which later edits do not update.
+#[doc(alias("ReversePostOrderTraversal", "RPOT"))]
 pub struct BlockOrder {
     /// The reachable blocks, each before its successors except along a cycle.
     pub reverse_postorder: Vec<Block>,

@@ -29,6 +29,7 @@ impl Analysis for DomTree {
 }
 
 /// The analyses of one function at a time, while the module's symbols stay as they are.
+#[doc(alias = "FunctionAnalysisManager")]
 pub struct Analyses<'module> {
     /// The rest of the module.
     pub symbols: &'module Symbols,
@@ -54,6 +55,7 @@ impl<'module> Analyses<'module> {
     }
 
     /// The analysis `A` of `body` as it is now.
+    #[doc(alias = "getResult")]
     pub fn get<A: Analysis>(&self, body: &Body) -> Rc<A> {
         self.cached(body).unwrap_or_else(|| {
             self.entries.borrow_mut().retain(|entry| entry.snapshot.is_current(body));
@@ -65,6 +67,7 @@ impl<'module> Analyses<'module> {
     }
 
     /// The analysis `A` of `body` as it is now, if that is already known.
+    #[doc(alias = "getCachedResult")]
     pub fn cached<A: Analysis>(&self, body: &Body) -> Option<Rc<A>> {
         let entries = self.entries.borrow();
         let entry = entries.iter().find(|entry| entry.result.is::<A>() && entry.snapshot.is_current(body))?;

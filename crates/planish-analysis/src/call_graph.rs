@@ -9,6 +9,7 @@ const NONE: u32 = u32::MAX;
 /// The direct calls among the functions that a module defines, as they were when it was built.
 ///
 /// A function is numbered by its place among the bodies, in the module's order.
+#[doc(alias = "LazyCallGraph")]
 #[derive(Default)]
 pub struct CallGraph {
     functions: Vec<Global>,
@@ -161,6 +162,7 @@ impl CallGraph {
 
 /// The strongly connected components of the graph with these successor lists, each after all that it leads to,
 /// and with its members in postorder. This is Tarjan's algorithm, without recursion.
+#[doc(alias("scc_iterator", "SCC"))]
 pub fn strong_components(successors: &[Vec<u32>]) -> Vec<Vec<u32>> {
     // The least discovery number that each node reaches: 0 until it is seen, and NONE once it has a component.
     let mut low = vec![0; successors.len()];

@@ -82,6 +82,7 @@ impl<M: Member> Forest<M> {
     }
 
     /// Those directly inside `parent`, or with `None`, the outermost ones.
+    #[doc(alias = "getSubLoops")]
     #[track_caller]
     pub fn children(&self, body: &Body, parent: Option<M>) -> impl Iterator<Item = M> + Clone + use<'_, M> {
         self.check(body);
@@ -92,12 +93,14 @@ impl<M: Member> Forest<M> {
     }
 
     /// The one directly around `of`.
+    #[doc(alias = "getParentLoop")]
     #[track_caller]
     pub fn parent(&self, body: &Body, of: M) -> Option<M> {
         self.set(body, of).parent
     }
 
     /// 1 for an outermost one.
+    #[doc(alias = "getLoopDepth")]
     #[track_caller]
     pub fn depth(&self, body: &Body, of: M) -> u32 {
         self.set(body, of).depth
@@ -110,6 +113,7 @@ impl<M: Member> Forest<M> {
     }
 
     /// The blocks of `of` and of those inside it, the header first. A loop's are in reverse postorder.
+    #[doc(alias = "getBlocks")]
     #[track_caller]
     pub fn blocks(&self, body: &Body, of: M) -> &[Block] {
         let places = &self.set(body, of).blocks;
@@ -117,6 +121,7 @@ impl<M: Member> Forest<M> {
     }
 
     /// The block that every entry into a loop goes to; for a cycle, the entry that is in no cycle inside it.
+    #[doc(alias = "getHeader")]
     #[track_caller]
     pub fn header(&self, body: &Body, of: M) -> Block {
         self.blocks(body, of)[0]

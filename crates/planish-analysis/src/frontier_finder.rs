@@ -10,6 +10,7 @@ use planish_ir::{Block, BlockMap, Body, DomTree};
 const TAKEN: u32 = u32::MAX;
 
 /// Finds the iterated dominance frontiers of many sets of blocks, in one CFG.
+#[doc(alias("IDFCalculator", "IteratedDominanceFrontier"))]
 pub struct FrontierFinder {
     /// The targets of the edges that are not in the dominator tree, by source in preorder.
     targets: Vec<Block>,

@@ -5,6 +5,7 @@ use planish_ir::{Body, Context, Inst, Loc, Md, MdKind, Node};
 use crate::{Loop, Loops};
 
 /// The properties of one loop, such as `llvm.loop.unroll.count`.
+#[doc(alias = "getLoopID")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LoopHints(pub Option<Md>);
 
@@ -32,11 +33,13 @@ impl LoopHints {
     }
 
     /// Whether there is a property called `name`.
+    #[doc(alias = "getBooleanLoopAttribute")]
     pub fn has(self, cx: &Context, name: &str) -> bool {
         self.find(cx, name).is_some()
     }
 
     /// The integer or Boolean value of the property called `name`.
+    #[doc(alias = "getOptionalIntLoopAttribute")]
     pub fn number(self, cx: &Context, name: &str) -> Option<u64> {
         cx.as_u64(self.find(cx, name)?.operands().nth(1)??.as_const()?)
     }
@@ -47,6 +50,7 @@ impl LoopHints {
     }
 
     /// Whether the source promises that `access` depends on no such access in another iteration.
+    #[doc(alias = "isAnnotatedParallel")]
     pub fn is_parallel(self, body: &Body, access: Inst) -> bool {
         let cx = body.cx();
         let Some(groups) = body.attachment(access, MdKind::ACCESS_GROUP) else { return false };
@@ -57,6 +61,7 @@ impl LoopHints {
     }
 
     /// The hints that the property called `name` gives to the loop that a transformation makes.
+    #[doc(alias = "makeFollowupLoopID")]
     pub fn followup(self, cx: &Context, name: &str) -> Option<Self> {
         Some(Self(Some(cx.md_self_tuple(self.find(cx, name)?.operands().skip(1).flatten()))))
     }

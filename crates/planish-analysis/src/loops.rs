@@ -32,6 +32,7 @@ impl Member for Loop {
 
 /// The natural loops of a function. It dereferences to their [`Forest`], which has their nesting and their blocks.
 /// Every query takes the body, and panics if its CFG has changed since.
+#[doc(alias = "LoopInfo")]
 pub struct Loops(Forest<Loop>);
 
 impl Deref for Loops {
@@ -118,6 +119,7 @@ impl Loops {
     }
 
     /// The innermost loop that holds `block`.
+    #[doc(alias = "getLoopFor")]
     #[inline]
     #[track_caller]
     pub fn loop_of(&self, body: &Body, block: Block) -> Option<Loop> {
@@ -125,6 +127,7 @@ impl Loops {
     }
 
     /// Whether `value` is defined outside `of`.
+    #[doc(alias = "isLoopInvariant")]
     #[inline]
     #[track_caller]
     pub fn is_invariant(&self, body: &Body, of: Loop, value: Value) -> bool {
@@ -132,12 +135,14 @@ impl Loops {
     }
 
     /// The blocks of `of` that jump back to its header, once for each edge.
+    #[doc(alias = "getLoopLatches")]
     #[track_caller]
     pub fn latches<'a>(&'a self, body: &'a Body, of: Loop) -> impl Iterator<Item = Block> + Clone + 'a {
         body.predecessors(self.header(body, of)).filter(move |&source| self.contains(body, of, source))
     }
 
     /// The source of the only edge back to the header, if there is just one.
+    #[doc(alias = "getLoopLatch")]
     #[track_caller]
     pub fn latch(&self, body: &Body, of: Loop) -> Option<Block> {
         let mut latches = self.latches(body, of);
@@ -145,6 +150,7 @@ impl Loops {
     }
 
     /// The only block outside `of` that jumps to its header, if that jump is a plain `br`.
+    #[doc(alias = "getLoopPreheader")]
     #[track_caller]
     pub fn preheader(&self, body: &Body, of: Loop) -> Option<Block> {
         let mut entries = body.predecessors(self.header(body, of)).filter(|&source| !self.contains(body, of, source));
@@ -154,6 +160,7 @@ impl Loops {
     }
 
     /// The edges that leave `of`, as source and target.
+    #[doc(alias = "getExitEdges")]
     #[track_caller]
     pub fn exit_edges<'a>(&'a self, body: &'a Body, of: Loop) -> impl Iterator<Item = (Block, Block)> + Clone + 'a {
         let edges = self

@@ -3,6 +3,7 @@
 use planish_ir::{BinOp, Body, CastOp, Flags, Float, Inst, Int, IntPredicate, Intrinsic, Op, Value};
 
 /// Questions about how a value was computed. A vector constant matches if all its lanes are the same.
+#[doc(alias = "PatternMatch")]
 pub trait Patterns {
     /// The value of an integer constant.
     fn int(&self, value: Value) -> Option<Int>;

@@ -5,6 +5,7 @@ use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Snapshot};
 use crate::{Analyses, Analysis};
 
 /// Places blocks in reverse postorder, where only an edge that closes a cycle goes backwards.
+#[doc(alias = "isPotentiallyReachable")]
 pub struct Reachability {
     /// Unreachable blocks come after all others.
     place: BlockMap<u32>,

@@ -34,6 +34,7 @@ impl Align {
     }
 
     /// The alignment that is left `offset` bytes past an address with this one.
+    #[doc(alias = "commonAlignment")]
     pub fn at_offset(self, offset: u64) -> Self {
         Self(offset.trailing_zeros().min(self.log2()) as u8)
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 /// A calling convention: a number up to 1023, of which some have keywords.
+#[doc(alias = "CallingConv")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CallConv(u16);
 

@@ -17,6 +17,7 @@ use crate::{BundleShape, Intrinsic, Str, Type};
 ///
 /// The tables only grow, and any thread may add to them, so every method takes `&self`.
 /// They are freed with the module: a handle from one module means nothing in another.
+#[doc(alias = "LLVMContext")]
 pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,
     pub(crate) types: TypeTables,
@@ -55,6 +56,7 @@ impl Default for Context {
 }
 
 /// A function, global variable, alias or ifunc.
+#[doc(alias = "GlobalValue")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Global(pub(crate) u32);
 
@@ -108,6 +110,7 @@ impl Context {
     }
 
     /// The intrinsic that `global` is named after.
+    #[doc(alias = "getIntrinsicID")]
     #[inline]
     pub fn intrinsic_of(&self, global: Global) -> Option<Intrinsic> {
         let index = self.globals.get(global.0).intrinsic.load(Relaxed);

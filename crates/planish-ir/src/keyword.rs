@@ -26,11 +26,13 @@ macro_rules! keywords {
             }
 
             /// Its number in bitcode.
+            #[doc(hidden)]
             pub const fn code(self) -> u64 {
                 match self { $(Self::$variant => $code,)* }
             }
 
             /// The first variant numbered `code`.
+            #[doc(hidden)]
             #[inline]
             pub fn from_code(code: u64) -> Option<Self> {
                 Self::ALL.iter().copied().find(|variant| variant.code() == code)

@@ -19,6 +19,7 @@ impl Str {
     }
 
     /// A key for dense side tables, below [`Context::string_capacity`]. It says nothing about order.
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -42,6 +43,7 @@ impl Context {
     }
 
     /// One more than the highest [`Str::index`] so far.
+    #[doc(hidden)]
     pub fn string_capacity(&self) -> usize {
         self.strings.len()
     }

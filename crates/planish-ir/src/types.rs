@@ -100,6 +100,7 @@ impl Type {
     }
 
     /// The width, if this is an integer type.
+    #[doc(alias = "getIntegerBitWidth")]
     #[inline]
     pub const fn int_width(self) -> Option<u32> {
         if self.is_int() { Some(self.payload()) } else { None }
@@ -112,6 +113,7 @@ impl Type {
     }
 
     /// The address space, if this is a pointer type.
+    #[doc(alias = "getPointerAddressSpace")]
     #[inline]
     pub const fn addr_space(self) -> Option<u32> {
         if self.is_ptr() { Some(self.payload()) } else { None }
@@ -228,6 +230,7 @@ impl fmt::Debug for Type {
 }
 
 /// What a [`Type`] is, from [`Context::type_kind`].
+#[doc(alias = "TypeID")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TypeKind<'cx> {
     /// `void`
@@ -301,6 +304,7 @@ pub struct FunctionType {
 }
 
 /// `target("name", types, ints)`.
+#[doc(alias = "TargetExtType")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TargetType {
     /// The name that the target knows.
@@ -388,6 +392,7 @@ impl Context {
     }
 
     /// `scalar`, or a vector of it with as many lanes as `shape` if that is a vector.
+    #[doc(alias = "getWithNewType")]
     #[inline]
     pub fn with_scalar_type(&self, shape: Type, scalar: Type) -> Type {
         self.as_vector(shape).map_or(scalar, |vector| self.vector_type_of(VectorType { element: scalar, ..vector }))
@@ -456,6 +461,7 @@ impl Context {
     }
 
     /// The lane type of a vector; any other type itself.
+    #[doc(alias = "getScalarType")]
     #[inline]
     pub fn scalar_type(&self, ty: Type) -> Type {
         self.as_vector(ty).map_or(ty, |vector| vector.element)
@@ -491,6 +497,7 @@ impl Context {
     }
 
     /// The types that `ty` names directly; for a function, the result and then the parameters.
+    #[doc(alias = "subtypes")]
     pub fn contained_types(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> + '_ {
         let (first, rest): (Option<Type>, &[Type]) = match self.type_kind(ty) {
             TypeKind::Vector(vector) => (Some(vector.element), &[]),

@@ -10,6 +10,7 @@ use planish_ir::{Body, Loc, print};
 use crate::{Panic, PassError};
 
 /// What a remark reports. Each kind has its own option.
+#[doc(alias = "OptimizationRemark")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remark {
     /// Something that the pass did: `-pass-remarks=`.
@@ -75,6 +76,7 @@ macro_rules! debug {
 
 impl Log {
     /// Adds `amount` to the running pass's statistic `what`, such as "allocas promoted", for `-stats`.
+    #[doc(alias = "STATISTIC")]
     #[inline]
     pub fn count(&mut self, what: &'static str, amount: usize) {
         if self.wanted.statistics && amount > 0 {
@@ -95,6 +97,7 @@ impl Log {
     }
 
     /// Prints a debug message, if they are shown. [`debug!`](crate::debug) is the usual way to call it.
+    #[doc(alias = "LLVM_DEBUG")]
     #[inline]
     pub fn debug(&mut self, message: impl Display) {
         if self.wants_debug() {
@@ -110,6 +113,7 @@ impl Log {
 
     /// Tells the author of the program about the code at `loc`, if remarks of this kind are shown. Give the message
     /// as `format_args!(...)`, which formats nothing until then.
+    #[doc(alias = "OptimizationRemarkEmitter")]
     #[inline]
     pub fn remark(&mut self, kind: Remark, body: &Body, loc: Option<Loc>, message: impl Display) {
         if self.wants_remarks(kind) {

@@ -32,6 +32,7 @@ impl<F: Fn(&mut Body, &mut FunctionCx<'_>) + Send + Sync + 'static> FunctionPass
 /// A large recursive group is cut into smaller components, so a call that leaves one may still lead back to it.
 ///
 /// It is given `optnone` functions too, and must leave them as they are unless it is there to lower something.
+#[doc(alias("CGSCCPass", "CallGraphSCCPass"))]
 pub trait CallGraphPass: Send + Sync + 'static {
     /// Runs on the bodies of one component.
     fn run(&self, bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>);

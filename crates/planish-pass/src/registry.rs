@@ -40,6 +40,7 @@ pub(crate) struct Entry {
 }
 
 /// Passes by name. A name may include angle brackets, as `print<domtree>` does.
+#[doc(alias = "PassBuilder")]
 #[derive(Default)]
 pub struct Registry {
     entries: BTreeMap<&'static str, Entry>,
@@ -139,11 +140,13 @@ impl Registry {
     }
 
     /// What catches the panics of these passes. A driver [installs](PanicTrap::install) it.
+    #[doc(hidden)]
     pub fn panic_trap(&self) -> PanicTrap {
         self.origin.trap.clone()
     }
 
     /// Runs a plugin's `register` function. The plugin calls this itself, so that it acts on the plugin's copy of `std`.
+    #[doc(hidden)]
     #[doc(hidden)]
     pub fn add_plugin(&mut self, register: fn(&mut Self)) -> Result<(), Box<Panic>> {
         let trap = self.panic_trap();

@@ -81,6 +81,7 @@ const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
 ];
 
 /// A function of the C library.
+#[doc(alias("TargetLibraryInfo", "LibFunc"))]
 #[derive(Clone, Copy)]
 pub struct LibraryFunction {
     /// Its name.
@@ -131,6 +132,7 @@ impl LibraryFunction {
     }
 
     /// The function that `inst` calls, if the call may be treated as that function's definition in the standard.
+    #[doc(alias = "getLibFunc")]
     #[track_caller]
     pub fn called_by(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Self> {
         let call = body.call(inst).filter(|call| call.info.conv == CallConv::C && call.bundles().next().is_none())?;
@@ -163,6 +165,7 @@ impl LibraryFunction {
 
     /// Declares the function called `name` for a new call in `body`, if `body` may call it and the name is not taken
     /// by something else.
+    #[doc(alias = "getOrInsertLibFunc")]
     pub fn declare(symbols: &Symbols, body: &mut Body, name: &str) -> Option<(Global, CallInfo)> {
         let function =
             Self::available_in(symbols, body, name).filter(|function| function.needs_no_abi_marks(symbols))?;
@@ -203,6 +206,7 @@ impl LibraryFunction {
     }
 
     /// `attrs`, with what is known of this function added.
+    #[doc(alias = "inferNonMandatoryLibFuncAttrs")]
     pub fn add_attributes(self, symbols: &Symbols, mut attrs: AttrList) -> AttrList {
         let mut through_args = ModRef::None;
         for (index, letter) in self.letters().1.iter().enumerate() {

@@ -6,6 +6,7 @@ use super::family::{Family, default_processor};
 use super::table::Table;
 
 /// A processor with some features added and others taken away.
+#[doc(alias = "TargetSubtargetInfo")]
 pub struct Subtarget<'a> {
     arch: Arch,
     /// By place in the family's table.

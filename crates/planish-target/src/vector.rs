@@ -5,7 +5,9 @@ use planish_ir::{Arch, AttrKind, Global, Symbols};
 use super::Subtarget;
 
 /// A set of vector instructions. Each stands for the larger sets that include it, up to the next.
+#[doc(alias("TargetTransformInfo", "TTI"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum VectorUnit {
     /// x86-64's baseline.
     Sse2,
@@ -17,6 +19,7 @@ pub enum VectorUnit {
 
 /// What a vector instruction does to each lane, as finely as costs differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LaneOp {
     /// A load or store of adjacent elements; a sum, a difference or logic; a floating-point product.
     Simple,
@@ -82,11 +85,13 @@ impl VectorUnit {
     }
 
     /// The width of a register.
+    #[doc(alias = "getRegisterBitWidth")]
     pub fn register_bits(self) -> u32 {
         if self == Self::Avx2 { 256 } else { 128 }
     }
 
     /// How many independent registers' worth of work a small loop needs to keep the unit busy.
+    #[doc(alias = "getMaxInterleaveFactor")]
     pub fn interleave(self) -> u32 {
         if self == Self::Avx2 { 4 } else { 2 }
     }

@@ -34,6 +34,7 @@ use crate::checker::{Checker, Findings};
 /// Checks a whole module, by the rules of LLVM 22.
 ///
 /// Globals are checked in parallel, and the report is the same on any number of threads.
+#[doc(alias = "verifyModule")]
 pub fn verify_module(module: &Module) -> Result<(), Report> {
     let runs = module.globals().par_iter().fold(
         || Checker::new(module),
@@ -58,6 +59,7 @@ pub fn verify_module(module: &Module) -> Result<(), Report> {
 /// Checks one function after a pass has changed it, in time proportional to its size.
 ///
 /// It looks into metadata only as far as the instructions' own rules need, and at no other body.
+#[doc(alias = "verifyFunction")]
 pub fn verify_body(body: &Body, symbols: &Symbols) -> Result<(), Report> {
     let mut checker = Checker::new(symbols);
     checker.check_body(body, Occasion::AfterPass);

@@ -23,6 +23,7 @@ pub fn for_each_pointer_use(
 }
 
 /// Like [`for_each_pointer_use`], starting from one use: that of a global, say, which has no list of them.
+#[doc(alias("PointerMayBeCaptured", "CaptureTracker"))]
 #[must_use]
 #[track_caller]
 pub fn follow_pointer_uses(symbols: &Symbols, body: &Body, first: Use, visit: impl FnMut(Use, CaptureParts)) -> bool {

@@ -5,6 +5,7 @@ use planish_ir::{Access, AttrKind, Body, Call, Inst, Intrinsic, MemoryKind, ModR
 use super::{AliasEvidence, Aliasing, Extent, ObjectKind, Region, access_through};
 
 /// A `memset`, `memcpy` or `memmove` that is not volatile.
+#[doc(alias = "MemTransferInst")]
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
     /// The bytes written.
@@ -48,6 +49,7 @@ impl Aliasing<'_> {
 
     /// Whether `inst` may read or write `region`. An atomic that orders other accesses counts as both, unless no
     /// other thread can reach the region. Starting or ending a lifetime counts as writing.
+    #[doc(alias = "getModRefInfo")]
     #[track_caller]
     pub fn effect(&mut self, body: &Body, inst: Inst, region: Region) -> ModRef {
         let op = body.op(inst);

@@ -66,6 +66,7 @@ impl Aliasing<'_> {
     }
 
     /// Whether `object` may escape before or during `inst`; with no `inst`, at all. Returning it does not count.
+    #[doc(alias = "PointerMayBeCapturedBefore")]
     pub fn may_have_escaped(&mut self, body: &Body, object: Object, inst: Option<Inst>) -> bool {
         let escape = self.escape(body, object);
         if escape.place == NEVER {

@@ -28,6 +28,7 @@ pub use tags::types_may_alias;
 use crate::{Analyses, Reachability};
 
 /// Some bytes of memory, from [`Aliasing::region`] or [`Aliasing::accessed`].
+#[doc(alias = "MemoryLocation")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
     address: u32,
@@ -38,6 +39,7 @@ pub struct Region {
 }
 
 /// How far a [`Region`] reaches from its pointer.
+#[doc(alias = "LocationSize")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Extent {
     /// Exactly this many bytes.
@@ -80,6 +82,7 @@ struct Address {
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
 /// alias scopes, of which [`Self::across_iterations`] keeps those that last.
+#[doc(alias("AliasAnalysis", "AAResults", "BatchAAResults", "BasicAA"))]
 pub struct Aliasing<'module> {
     symbols: &'module Symbols,
     evidence: AliasEvidence,
@@ -178,6 +181,7 @@ impl<'module> Aliasing<'module> {
 
     /// `region`, as seen in `block`, in terms of the values at the end of its `predecessor`.
     /// `None` if it depends on something that `block` computes, other than by phis, offsets and extensions.
+    #[doc(alias = "PHITransAddr")]
     #[track_caller]
     pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
         let region = if self.order.is_backward(body, predecessor, block) {
@@ -213,6 +217,7 @@ impl<'module> Aliasing<'module> {
     }
 
     /// Whether the two regions may share a byte.
+    #[doc(alias("alias", "isNoAlias"))]
     pub fn may_overlap(&mut self, body: &Body, one: Region, other: Region) -> bool {
         if one.size() == Some(0) || other.size() == Some(0) {
             return false;

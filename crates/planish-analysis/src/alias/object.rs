@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 const MAX_VISITED: usize = 24;
 
 /// Where a pointer comes from.
+#[doc(alias = "getUnderlyingObject")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Object {
     /// The pointer that it is derived from.
@@ -21,6 +22,7 @@ pub struct Object {
 
 /// What an [`Object`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ObjectKind {
     /// An `alloca` of the entry block, or a `byval` argument: it ends with the function.
     Slot,
@@ -40,11 +42,13 @@ pub enum ObjectKind {
 
 impl ObjectKind {
     /// Whether only pointers derived from the root can reach it, until one of them escapes.
+    #[doc(alias = "isIdentifiedFunctionLocal")]
     pub fn is_local(self) -> bool {
         matches!(self, Self::Slot | Self::Fresh | Self::ExclusiveArg)
     }
 
     /// Whether it is apart from every other identified object.
+    #[doc(alias = "isIdentifiedObject")]
     pub fn is_identified(self) -> bool {
         self.is_local() || self == Self::Global
     }

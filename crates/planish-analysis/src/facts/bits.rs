@@ -57,6 +57,7 @@ impl KnownBits {
     }
 
     /// The bits that may be one, which is also the greatest unsigned value.
+    #[doc(alias = "getMaxValue")]
     pub fn possible_ones(self) -> u128 {
         !self.zeros & low_mask(self.width)
     }
@@ -82,6 +83,7 @@ impl KnownBits {
     }
 
     /// How many of the lowest bits are certain to be zero.
+    #[doc(alias = "countMinTrailingZeros")]
     pub fn trailing_zeros(self) -> u32 {
         self.zeros.trailing_ones()
     }

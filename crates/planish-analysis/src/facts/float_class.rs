@@ -11,6 +11,7 @@ const POSITIVE: FpClass =
 
 impl Facts<'_> {
     /// The classes that the floating-point `value` may be in.
+    #[doc(alias = "computeKnownFPClass")]
     #[track_caller]
     pub fn float_classes(&self, value: Value) -> FpClass {
         self.body.assert_contains(value);
@@ -18,6 +19,7 @@ impl Facts<'_> {
     }
 
     /// Whether the floating-point `value` is never less than zero. It may still be -0 or NaN.
+    #[doc(alias = "cannotBeOrderedLessThanZero")]
     pub fn is_never_below_zero(&self, value: Value) -> bool {
         self.never_below_zero_within(value, MAX_DEPTH)
     }

@@ -13,6 +13,7 @@ const MAX_DEPTH: u32 = 3;
 
 impl Facts<'_> {
     /// The value of `question` whenever `premise` has the value `holds`. Both are `i1`, or like vectors of `i1`.
+    #[doc(alias = "isImpliedCondition")]
     #[track_caller]
     pub fn implies(&self, premise: Value, holds: bool, question: Value) -> Option<bool> {
         if self.body.ty(premise) != self.body.ty(question) {
@@ -25,6 +26,7 @@ impl Facts<'_> {
     }
 
     /// The value of `question` throughout `block`, if the conditional branch that is the only way in decides it.
+    #[doc(alias = "isImpliedByDomCondition")]
     #[track_caller]
     pub fn implied_on_entry(&self, block: Block, question: Value) -> Option<bool> {
         self.body.assert_contains(question);
@@ -81,6 +83,7 @@ impl Facts<'_> {
 }
 
 /// The value of `asked` for any two operands for which `known` holds.
+#[doc(alias = "isImpliedByMatchingCmp")]
 pub fn predicate_implies(known: IntPredicate, asked: IntPredicate) -> Option<bool> {
     // Every way for two integers to be ordered, as signed and as unsigned.
     let orders = [(Equal, Equal), (Less, Less), (Less, Greater), (Greater, Less), (Greater, Greater)];

@@ -7,6 +7,7 @@ use super::{Facts, KnownBits, MAX_DEPTH};
 
 impl Facts<'_> {
     /// The known bits of an integer or a pointer; `None` for other types and above [`KnownBits::MAX_WIDTH`].
+    #[doc(alias = "computeKnownBits")]
     #[track_caller]
     pub fn known_bits(&self, value: Value) -> Option<KnownBits> {
         self.bits_within(value, MAX_DEPTH)

@@ -29,6 +29,7 @@ const MAX_DEPTH: u32 = 5;
 const MAX_PHI_INPUTS: usize = 8;
 
 /// Answers questions about the values of one function. It costs nothing to make.
+#[doc(alias = "ValueTracking")]
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     symbols: &'a Symbols,

@@ -10,6 +10,7 @@ const MAX_ORIGINS: usize = 16;
 
 impl Facts<'_> {
     /// Whether the integer or pointer `value` cannot be zero or null.
+    #[doc(alias = "isKnownNonZero")]
     #[track_caller]
     pub fn is_non_zero(&self, value: Value) -> bool {
         self.body.assert_contains(value);

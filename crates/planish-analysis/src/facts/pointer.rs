@@ -21,6 +21,7 @@ pub struct BaseAndOffset {
 
 impl Facts<'_> {
     /// Strips constant offsets from `pointer`, up to a limit; `None` if it is no scalar pointer.
+    #[doc(alias("GetPointerBaseWithConstantOffset", "stripAndAccumulateConstantOffsets"))]
     #[track_caller]
     pub fn base_and_offset(&self, pointer: Value) -> Option<BaseAndOffset> {
         let cx = self.symbols.cx();

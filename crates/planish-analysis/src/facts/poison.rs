@@ -24,6 +24,7 @@ impl Search {
 
 impl Facts<'_> {
     /// Whether no part of `value` can be poison. It may still be `undef`.
+    #[doc(alias = "isGuaranteedNotToBePoison")]
     #[track_caller]
     pub fn is_never_poison(&self, value: Value) -> bool {
         self.body.assert_contains(value);
@@ -31,6 +32,7 @@ impl Facts<'_> {
     }
 
     /// Whether no part of `value` can be `undef` or poison, so that all its uses see the same bits.
+    #[doc(alias = "isGuaranteedNotToBeUndefOrPoison")]
     #[track_caller]
     pub fn is_never_undef_or_poison(&self, value: Value) -> bool {
         self.body.assert_contains(value);
@@ -38,6 +40,7 @@ impl Facts<'_> {
     }
 
     /// Whether `inst` can give poison or `undef` although none of its operands is either.
+    #[doc(alias = "canCreatePoison")]
     #[track_caller]
     pub fn can_create_poison(&self, inst: Inst) -> bool {
         let (cx, body) = (self.symbols.cx(), self.body);

@@ -7,12 +7,14 @@ use crate::pattern::Patterns;
 
 impl Facts<'_> {
     /// Whether an object may lie at address zero of the space that values of type `pointer` point into.
+    #[doc(alias = "NullPointerIsDefined")]
     pub fn null_is_valid(&self, pointer: Type) -> bool {
         self.folder().null_is_valid(pointer)
     }
 
     /// Whether running `inst` has no effect and no undefined behaviour, wherever its operands are available and
     /// once its own promises, such as `!noundef`, are dropped. A load may give another value elsewhere.
+    #[doc(alias = "isSafeToSpeculativelyExecute")]
     #[track_caller]
     pub fn is_speculatable(&self, inst: Inst) -> bool {
         let body = self.body;
@@ -59,6 +61,7 @@ impl Facts<'_> {
     }
 
     /// Whether `size` bytes can be read at `pointer`, which has alignment `align`, wherever it is available.
+    #[doc(alias = "isDereferenceableAndAlignedPointer")]
     #[track_caller]
     pub fn is_dereferenceable(&self, pointer: Value, size: u64, align: Align) -> bool {
         self.body.assert_contains(pointer);

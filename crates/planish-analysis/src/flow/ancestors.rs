@@ -52,6 +52,7 @@ impl CommonDominators {
     }
 
     /// The deepest block that dominates both, in constant time; `None` if either is unreachable.
+    #[doc(alias = "findNearestCommonDominator")]
     #[track_caller]
     pub fn nearest(&self, body: &Body, left: Block, right: Block) -> Option<Block> {
         let tree = self.dom.by_index(body);

@@ -36,6 +36,7 @@ impl Member for Cycle {
 
 /// The cycles of a function, irreducible ones too. It dereferences to their [`Forest`], which has their nesting and
 /// their blocks. Every query takes the body, and panics if its CFG has changed since.
+#[doc(alias = "CycleInfo")]
 pub struct Cycles {
     forest: Forest<Cycle>,
     /// By [`Cycle::index`].

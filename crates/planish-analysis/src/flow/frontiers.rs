@@ -43,6 +43,7 @@ impl<T: Copy> Paths<T> {
 }
 
 /// The dominance frontier of each block. For iterated frontiers, see [`FrontierFinder`](crate::FrontierFinder).
+#[doc(alias = "DominanceFrontier")]
 pub struct Frontiers {
     dom: Rc<DomTree>,
     paths: Paths<Block>,

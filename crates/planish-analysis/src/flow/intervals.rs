@@ -22,6 +22,7 @@ impl Interval {
 /// An interval is a largest set of nodes that is entered only at its header, and whose every cycle passes its
 /// header. In the first order, which is what the cache gives, the nodes are blocks. In each
 /// [later order](Self::derived), they are the intervals of the one before.
+#[doc(alias = "IntervalPartition")]
 #[derive(Clone)]
 pub struct Intervals {
     order: u32,

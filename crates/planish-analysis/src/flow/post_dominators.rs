@@ -12,6 +12,7 @@ use crate::{Analyses, Analysis, strong_components};
 ///
 /// It holds every block, reachable or not. Its root is the *exit*, which is no block and is written `None`.
 /// Each of [`Self::roots`] is taken to have an edge to the exit.
+#[doc(alias = "PostDominatorTree")]
 pub struct PostDomTree {
     pub(super) numbering: Numbering,
     /// The exit has the number after the last block's.
@@ -100,6 +101,7 @@ impl PostDomTree {
     /// The deepest block that post-dominates both; `None` if only the exit does.
     ///
     /// The first call builds an index in linear time, and the others take constant time.
+    #[doc(alias = "findNearestCommonDominator")]
     #[track_caller]
     pub fn nearest_common(&self, body: &Body, left: Block, right: Block) -> Option<Block> {
         let (left, right) = (self.node(body, Some(left)), self.node(body, Some(right)));

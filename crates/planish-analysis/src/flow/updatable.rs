@@ -20,6 +20,7 @@ type Nodes = SmallVec<[u32; 2]>;
 /// Edit the body, then report each edge that came or went, in any order. New and erased blocks need no more than
 /// that; the entry must stay the same. A query panics if the CFG has changed since the last report. Each takes
 /// amortized logarithmic time at most, and unreachable blocks are treated as [`DomTree`] treats them.
+#[doc(alias = "DomTreeUpdater")]
 pub struct UpdatableDomTree {
     /// By [`Block::index`].
     nodes: Vec<Node>,
@@ -95,6 +96,7 @@ impl UpdatableDomTree {
     }
 
     /// Reports that `body` has gained an edge. The time follows the part of the tree below the blocks that move.
+    #[doc(alias = "insertEdge")]
     pub fn insert_edge(&mut self, body: &Body, from: Block, to: Block) {
         self.keep_edges(body);
         let (from, to) = (self.enrol(from), self.enrol(to));
@@ -108,6 +110,7 @@ impl UpdatableDomTree {
 
     /// Reports that `body` has lost an edge. Its blocks may have been erased. The time follows the siblings of `to`
     /// with the ways into them, and the blocks that become unreachable.
+    #[doc(alias = "deleteEdge")]
     #[track_caller]
     pub fn delete_edge(&mut self, body: &Body, from: Block, to: Block) {
         self.keep_edges(body);
@@ -159,6 +162,7 @@ impl UpdatableDomTree {
     }
 
     /// The deepest block that dominates both; `None` if either is unreachable.
+    #[doc(alias = "findNearestCommonDominator")]
     #[track_caller]
     pub fn nearest_common(&self, body: &Body, left: Block, right: Block) -> Option<Block> {
         self.node(self.common(self.number(body, left), self.number(body, right))?).block

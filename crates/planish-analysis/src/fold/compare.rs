@@ -8,6 +8,7 @@ use super::{ConstAddress, Folder};
 
 impl Folder<'_> {
     /// `icmp predicate a, b`.
+    #[doc(alias = "ConstantFoldCompareInstOperands")]
     pub fn icmp(&self, predicate: IntPredicate, a: Const, b: Const) -> Option<Const> {
         let cx = self.symbols.cx();
         cx.map_lanes(cx.with_scalar_type(cx.const_type(a), Type::I1), [a, b], |[a, b]| {

@@ -20,6 +20,7 @@ impl Folder<'_> {
     }
 
     /// The result, of type `ty`, of calling `intrinsic`.
+    #[doc(alias = "ConstantFoldCall")]
     pub fn intrinsic(&self, intrinsic: I, ty: Type, args: &[Const]) -> Option<Const> {
         let cx = self.symbols.cx();
         if let (Some(op), &[a, b]) = (intrinsic.checked_operator(), args) {

@@ -14,6 +14,7 @@ const MAX_DEPTH: u32 = 32;
 
 impl Folder<'_> {
     /// The value of type `ty` at `address`, if that is inside a constant global.
+    #[doc(alias = "ConstantFoldLoadFromConstPtr")]
     pub fn load(&self, address: Const, ty: Type) -> Option<Const> {
         let address = self.address(address)?;
         let contents = self.constant_contents(address.base.as_global()?)?;
@@ -43,6 +44,7 @@ impl Folder<'_> {
     }
 
     /// The value of type `ty` that lies `offset` bytes into memory that holds `contents`.
+    #[doc(alias = "ConstantFoldLoadFromConst")]
     pub fn read(&self, mut contents: Const, mut offset: u64, ty: Type) -> Option<Const> {
         let cx = self.symbols.cx();
         let size = cx.store_size(ty).fixed()?;

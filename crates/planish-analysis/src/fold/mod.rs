@@ -26,6 +26,7 @@ const MAX_EXPRESSION_SIZE: u32 = 32;
 ///
 /// Every result refines the operation. In particular, one that breaks its `nsw` or `exact` promise gives the
 /// wrapped value rather than poison.
+#[doc(alias("ConstantFolding", "TargetFolder"))]
 #[derive(Clone, Copy)]
 pub struct Folder<'a> {
     symbols: &'a Symbols,
@@ -40,6 +41,7 @@ impl<'a> Folder<'a> {
     }
 
     /// The result, of type `ty`, of `op` on `operands`. Only an operation with no side effect folds.
+    #[doc(alias = "ConstantFoldInstruction")]
     pub fn fold(&self, op: Op, flags: Flags, ty: Type, operands: &[Const]) -> Option<Const> {
         let cx = self.symbols.cx();
         let result = match (op, operands) {
@@ -96,6 +98,7 @@ impl<'a> Folder<'a> {
     }
 
     /// `a op b`.
+    #[doc(alias = "ConstantFoldBinaryOpOperands")]
     pub fn binary(&self, op: BinOp, a: Const, b: Const) -> Option<Const> {
         let cx = self.symbols.cx();
         if op.is_float() {
@@ -121,6 +124,7 @@ impl<'a> Folder<'a> {
     }
 
     /// `value` converted to `ty`.
+    #[doc(alias = "ConstantFoldCastOperand")]
     pub fn cast(&self, op: CastOp, value: Const, ty: Type) -> Option<Const> {
         let cx = self.symbols.cx();
         let lane_type = cx.scalar_type(ty);

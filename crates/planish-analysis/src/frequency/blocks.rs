@@ -11,6 +11,7 @@ const ENDLESS_TRIPS: f64 = 4096.0;
 
 /// How often each block runs, as it follows from the [`BranchProbabilities`]. Every query takes the body, and panics
 /// if that has changed since.
+#[doc(alias("BlockFrequencyInfo", "BFI"))]
 pub struct BlockFrequencies {
     per_call: BlockMap<f64>,
     greatest: f64,
@@ -81,6 +82,7 @@ impl BlockFrequencies {
     }
 
     /// How often `block` ran in all, if the function has an [entry count](entry_count).
+    #[doc(alias = "getBlockProfileCount")]
     #[track_caller]
     pub fn count(&self, body: &Body, block: Block) -> Option<u64> {
         Some((self.entry_count? as f64 * self.per_call(body, block)).round() as u64)

@@ -11,6 +11,7 @@ use super::{branch_weights, conditions};
 use crate::{Analyses, Analysis};
 
 /// A probability, in steps of 2⁻³¹. It displays as LLVM's do: `0x40000000 / 0x80000000 = 50.00%`.
+#[doc(alias = "BranchProbability")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Probability(u32);
 
@@ -47,6 +48,7 @@ impl fmt::Display for Probability {
 
 /// How likely each edge is to be taken, once its block has run. Every query takes the body, and panics if that has
 /// changed since.
+#[doc(alias("BranchProbabilityInfo", "BPI"))]
 pub struct BranchProbabilities {
     /// Each block's part of `edges`; empty if nothing tells its edges apart.
     spans: BlockMap<Range<usize>>,
@@ -111,6 +113,7 @@ impl BranchProbabilities {
     }
 
     /// The probability that `block` leaves by its edge number `index`.
+    #[doc(alias = "getEdgeProbability")]
     #[track_caller]
     pub fn of_edge(&self, body: &Body, block: Block, index: usize) -> Probability {
         let count = body.successors(block).len();

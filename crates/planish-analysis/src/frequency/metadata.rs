@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 pub type Weights = SmallVec<[u64; 2]>;
 
 /// The weights of `inst`, if it has the right number. Each fits 32 bits.
+#[doc(alias = "extractBranchWeights")]
 #[inline]
 #[track_caller]
 pub fn branch_weights(body: &Body, inst: Inst) -> Option<Weights> {
@@ -20,6 +21,7 @@ pub fn branch_weights(body: &Body, inst: Inst) -> Option<Weights> {
 }
 
 /// How often `function` was called, if a profile says so.
+#[doc(alias = "getEntryCount")]
 pub fn entry_count(symbols: &Symbols, function: Global) -> Option<u64> {
     let node = symbols.global(function).attachments.get(symbols, MdKind::PROF)?.as_tuple(symbols)?;
     node.operand(0)?.as_str().filter(|&kind| symbols.str(kind) == "function_entry_count")?;

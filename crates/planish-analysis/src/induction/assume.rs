@@ -4,6 +4,7 @@ use super::guards::limits;
 use super::{Expr, Induction, Recurrence};
 
 /// A claim about one run of a loop.
+#[doc(alias = "SCEVPredicate")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Assumption(Claim);
 
@@ -51,6 +52,7 @@ impl Assumption {
 impl Induction<'_> {
     /// A fresh analysis of the same loop that, where it cannot prove that a counter does not wrap, assumes so.
     /// Its answers hold only in a run of the loop for which all its [assumptions](Self::assumptions) do.
+    #[doc(alias = "PredicatedScalarEvolution")]
     pub fn assuming_no_wrap(&self) -> Self {
         let fresh =
             Self::new(self.symbols, self.body, self.dom, self.loops, self.of).expect("the loop has not changed");

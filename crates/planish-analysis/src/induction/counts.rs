@@ -17,6 +17,7 @@ const MAX_DEPTH: u32 = 27;
 const MAX_SIDE_DEPTH: u32 = 2;
 
 /// When the branch that ends one block leaves the loop. The block runs in every iteration that gets so far.
+#[doc(alias = "ExitLimit")]
 #[derive(Clone, Debug)]
 pub struct ExitCount {
     /// The block, which ends in a conditional `br`.
@@ -47,6 +48,7 @@ impl Count {
 
 impl Induction<'_> {
     /// The exits that could be counted, in the order that an iteration reaches them.
+    #[doc(alias = "getExitCount")]
     pub fn exits(&self) -> &[ExitCount] {
         self.exits.get_or_init(|| {
             self.is_counting.set(true);
@@ -67,6 +69,7 @@ impl Induction<'_> {
     }
 
     /// A bound on how many times the loop goes back to its header, which is one less than its number of iterations.
+    #[doc(alias = "getConstantMaxBackedgeTakenCount")]
     pub fn max_backedge_count(&self) -> Option<u64> {
         self.exits().iter().map(|exit| exit.max).min()
     }
@@ -75,6 +78,7 @@ impl Induction<'_> {
     ///
     /// A call that throws or never returns can still end it sooner. If one may do so before the first exit's block,
     /// freeze this before branching on it.
+    #[doc(alias = "getBackedgeTakenCount")]
     pub fn backedge_count(&self) -> Option<Expr> {
         let exits = self.exits();
         let is_counted = |(source, _)| exits.iter().any(|exit| exit.source == source && exit.is_exact);

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 /// An integer of at most [`Self::MAX_WIDTH`] bits, or a pointer. Its arithmetic wraps.
 ///
 /// It is a constant, plus a multiple of each of its atoms, plus, for a pointer, its base.
+#[doc(alias = "SCEV")]
 #[derive(Clone, Debug)]
 pub struct Expr {
     width: u32,
@@ -33,6 +34,7 @@ pub enum Atom {
 }
 
 /// `smin`, `smax`, `umin` or `umax`.
+#[doc(alias = "SCEVMinMaxExpr")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extremum {
     /// Whether the operands compare as signed.
@@ -293,6 +295,7 @@ impl Expr {
 }
 
 /// A value that changes by the same amount in each iteration of a loop: `start + step * k` in iteration `k`.
+#[doc(alias("SCEVAddRecExpr", "AddRec"))]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recurrence {
     /// The value in the first iteration.
@@ -318,6 +321,7 @@ impl Recurrence {
     }
 
     /// The value in the iteration with the unsigned number `iteration`, of any width.
+    #[doc(alias = "evaluateAtIteration")]
     pub fn at(&self, iteration: &Expr) -> Expr {
         self.start.add(&self.step.mul(&iteration.resize(self.start.width, false)))
     }

@@ -148,6 +148,7 @@ impl Induction<'_> {
     }
 
     /// Whether `left predicate right` is certain when the loop is entered.
+    #[doc(alias = "isLoopEntryGuardedByCond")]
     pub fn holds(&self, predicate: IntPredicate, left: &Expr, right: &Expr) -> bool {
         use IntPredicate::{Eq, Ne, Sge, Sgt, Sle, Slt, Uge, Ugt, Ule, Ult};
         let (left, right) = (&left.address(), &right.address());

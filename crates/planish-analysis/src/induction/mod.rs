@@ -27,6 +27,7 @@ use rustc_hash::FxHashMap;
 use crate::{Facts, Loop, Loops};
 
 /// Answers questions about one loop, and remembers what it works out. The answers do not borrow the body.
+#[doc(alias("ScalarEvolution", "SCEV"))]
 pub struct Induction<'a> {
     symbols: &'a Symbols,
     body: &'a Body,
@@ -81,6 +82,7 @@ impl<'a> Induction<'a> {
     }
 
     /// How the integer or pointer `value` changes, if by a fixed step. That of an invariant is zero.
+    #[doc(alias = "getSCEV")]
     pub fn recurrence(&self, value: impl Into<Value>) -> Option<Recurrence> {
         self.evolve(value.into(), evolve::View::Plain, 0)
     }

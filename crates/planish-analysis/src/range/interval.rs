@@ -7,6 +7,7 @@ use crate::facts::low_mask;
 /// A non-empty run of consecutive integers, which may wrap from the greatest unsigned value to zero.
 ///
 /// Where the exact answer is no such run, an operation gives one that contains it. An empty answer is `None`.
+#[doc(alias = "ConstantRange")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct IntRange {
     width: u32,
@@ -76,6 +77,7 @@ impl IntRange {
     }
 
     /// The only value, if there is just one.
+    #[doc(alias = "getSingleElement")]
     #[inline]
     pub fn as_constant(self) -> Option<Int> {
         (self.first == self.last).then(|| Int::from_u128(self.width, self.first))
@@ -133,6 +135,7 @@ impl IntRange {
     }
 
     /// The smallest range that contains both.
+    #[doc(alias = "unionWith")]
     pub fn union(self, other: Self) -> Self {
         let bridges = [Self::new(self.width, self.first, other.last), Self::new(self.width, other.first, self.last)];
         let covers = [self, other].into_iter().chain(bridges).filter(|all| all.contains(self) && all.contains(other));
@@ -140,6 +143,7 @@ impl IntRange {
     }
 
     /// The smallest range that contains the values in both.
+    #[doc(alias = "intersectWith")]
     pub fn intersect(self, other: Self) -> Option<Self> {
         if self.contains(other) {
             return Some(other);
@@ -157,6 +161,7 @@ impl IntRange {
     }
 
     /// The values that are not in this range.
+    #[doc(alias = "inverse")]
     pub fn complement(self) -> Option<Self> {
         (!self.is_full()).then(|| Self::new(self.width, self.last.wrapping_add(1), self.first.wrapping_sub(1)))
     }
@@ -171,11 +176,13 @@ impl IntRange {
 /// Comparisons.
 impl IntRange {
     /// The values `x` for which `x predicate bound` holds; `None` if there are none or `bound` is too wide.
+    #[doc(alias = "makeExactICmpRegion")]
     pub fn satisfying(predicate: IntPredicate, bound: &Int) -> Option<Self> {
         Self::allowed_by(predicate, Self::exactly(bound)?)
     }
 
     /// The values `x` for which `x predicate y` holds for some `y` in `bounds`.
+    #[doc(alias = "makeAllowedICmpRegion")]
     pub fn allowed_by(predicate: IntPredicate, bounds: Self) -> Option<Self> {
         use IntPredicate::*;
         // Adding the sign bit turns the signed order into the unsigned one.

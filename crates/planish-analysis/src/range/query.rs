@@ -39,6 +39,7 @@ impl Point {
 /// Ranges of scalar integers, computed on demand. Each holds unless the value is poison.
 ///
 /// A pointer has a range of one bit, which is 0 for null and 1 for any other address.
+#[doc(alias("LazyValueInfo", "LVI"))]
 pub struct ValueRanges<'a> {
     body: &'a Body,
     dom: &'a DomTree,
@@ -56,6 +57,7 @@ impl<'a> ValueRanges<'a> {
     }
 
     /// The range of `value` at `point`; `None` if its type has no ranges.
+    #[doc(alias = "getConstantRange")]
     #[track_caller]
     pub fn range(&mut self, value: Value, point: Point) -> Option<IntRange> {
         self.body.assert_contains(value);
@@ -64,6 +66,7 @@ impl<'a> ValueRanges<'a> {
     }
 
     /// The result of `left predicate right` at `point`, if only one is possible.
+    #[doc(alias = "getPredicateAt")]
     #[track_caller]
     pub fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value, point: Point) -> Option<bool> {
         let (a, b) = (self.range(left, point)?, self.range(right, point)?);

@@ -23,6 +23,7 @@ use crate::{Facts, Folder};
 const MAX_DEPTH: u32 = 2;
 
 /// A value that can replace `inst`. If there is one, `inst` has no side effect, and can be erased.
+#[doc(alias = "simplifyInstruction")]
 #[inline]
 #[track_caller]
 pub fn simplify(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Value> {
@@ -30,6 +31,7 @@ pub fn simplify(symbols: &Symbols, body: &Body, inst: Inst) -> Option<Value> {
 }
 
 /// Simplifies the instructions of one function, or operations that it might contain. It costs nothing to make.
+#[doc(alias("InstSimplify", "SimplifyQuery"))]
 #[derive(Clone, Copy)]
 pub struct Simplifier<'a> {
     symbols: &'a Symbols,
@@ -78,6 +80,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// What `inst` would give if `substitute` replaced each of its operands, blocks aside.
+    #[doc(alias = "simplifyInstructionWithOperands")]
     #[track_caller]
     pub fn inst_with(&self, inst: Inst, mut substitute: impl FnMut(Value) -> Value) -> Option<Value> {
         let body = self.body;

@@ -17,6 +17,7 @@ pub type Warn<'a> = &'a dyn Fn(&str);
 /// Reads and verifies a file of text or bitcode.
 ///
 /// As in `opt`, debug information that is invalid or of another version is dropped, with a warning on standard error.
+#[doc(alias = "parseIRFile")]
 pub fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
     let name = path.as_ref().display().to_string();
     let bytes = read(path.as_ref()).map_err(|error| Error::Read(name.clone(), error))?;
@@ -24,6 +25,7 @@ pub fn load(path: impl AsRef<Path>) -> Result<Module, Error> {
 }
 
 /// Like [`load`], for the contents of a file called `name`.
+#[doc(alias = "parseIR")]
 pub fn parse(contents: impl AsRef<[u8]>, name: &str) -> Result<Module, Error> {
     let mut module = parse_unverified(contents, name, None, &to_stderr)?;
     verify(&mut module, name, &to_stderr)?;

@@ -26,6 +26,7 @@ pub fn write(module: &Module, out: &mut impl Write, format: Format) -> io::Resul
 }
 
 /// Writes `module` to `path`. A file there is replaced in one step, once the new one is complete.
+#[doc(alias = "WriteBitcodeToFile")]
 pub fn save(module: &Module, path: impl AsRef<Path>, format: Format) -> Result<(), Error> {
     let path = path.as_ref();
     planish_files::write_file(path, |mut file| write(module, &mut file, format))

@@ -27,6 +27,7 @@ use planish_ir::{Block, Body, Builder, Inst, Position, Value, print};
 /// # });
 /// # Ok::<(), planish::Error>(())
 /// ```
+#[doc(alias = "make_early_inc_range")]
 pub struct Cursor<'body> {
     body: &'body mut Body,
     current: Option<Inst>,

@@ -35,6 +35,7 @@ impl<F: Fn(&mut Body, &Loops, Loop, &mut FunctionCx<'_>) + Send + Sync + 'static
 /// A loop is known by its header. One whose header an earlier run erased, or left heading no loop, is skipped. Loops
 /// that a run creates are not visited, so a pass that clones loops ends. After a run that changes the CFG, the loops
 /// are found again, which takes time for the whole function.
+#[doc(alias = "FunctionToLoopPassAdaptor")]
 pub struct ForEachLoop<P>(pub P);
 
 impl<P: LoopPass> FunctionPass for ForEachLoop<P> {

@@ -70,21 +70,25 @@ pub fn custom<T>(capture: impl Fn(&Body, Value) -> Option<T>) -> impl Pattern<Ca
 }
 
 /// Any value.
+#[doc(alias = "m_Value")]
 pub fn any() -> impl Pattern<Captured = Value> {
     custom(|_, value| Some(value))
 }
 
 /// Any constant.
+#[doc(alias = "m_Constant")]
 pub fn constant() -> impl Pattern<Captured = Const> {
     custom(|_, value| value.as_const())
 }
 
 /// An integer constant.
+#[doc(alias = "m_APInt")]
 pub fn int() -> impl Pattern<Captured = Int> {
     custom(Body::int)
 }
 
 /// The integer constant that is `expected` when read as signed or as unsigned.
+#[doc(alias = "m_SpecificInt")]
 pub fn int_equal(expected: i64) -> impl Pattern<Captured = ()> {
     custom(move |body, value| {
         let found = body.int(value)?;
@@ -94,11 +98,13 @@ pub fn int_equal(expected: i64) -> impl Pattern<Captured = ()> {
 }
 
 /// A floating-point constant.
+#[doc(alias = "m_APFloat")]
 pub fn float() -> impl Pattern<Captured = Float> {
     custom(Body::float)
 }
 
 /// An instruction that matches `pattern`, and that only one operand uses.
+#[doc(alias = "m_OneUse")]
 pub fn one_use<P: Pattern>(pattern: P) -> impl Pattern<Captured = P::Captured> {
     custom(move |body, value| body.single_use(value.as_inst()?).and_then(|_| pattern.capture(body, value)))
 }
@@ -114,11 +120,13 @@ pub fn inst<P: Pattern>(pattern: P) -> impl Pattern<Captured = (Inst, P::Capture
 }
 
 /// `first`, or failing that `second`.
+#[doc(alias = "m_CombineOr")]
 pub fn either<T>(first: impl Pattern<Captured = T>, second: impl Pattern<Captured = T>) -> impl Pattern<Captured = T> {
     custom(move |body, value| first.capture(body, value).or_else(|| second.capture(body, value)))
 }
 
 /// `left op right`
+#[doc(alias = "m_BinOp")]
 pub fn binary<L: Pattern, R: Pattern>(
     op: BinOp,
     left: L,
@@ -143,6 +151,7 @@ macro_rules! binary_patterns {
 binary_patterns! { add: Add, sub: Sub, mul: Mul, and: And, or: Or, xor: Xor, shl: Shl, lshr: LShr, ashr: AShr, }
 
 /// `xor source, -1`
+#[doc(alias = "m_Not")]
 pub fn not<P: Pattern>(source: P) -> impl Pattern<Captured = P::Captured> {
     custom(move |body, value| source.capture(body, body.as_not(value)?))
 }
@@ -153,6 +162,7 @@ pub fn cast<P: Pattern>(op: CastOp, source: P) -> impl Pattern<Captured = P::Cap
 }
 
 /// An `icmp`, either way round. The predicate that it captures is the one for `left` and `right` in that order.
+#[doc(alias = "m_ICmp")]
 pub fn icmp<L: Pattern, R: Pattern>(
     left: L,
     right: R,
@@ -165,6 +175,7 @@ pub fn icmp<L: Pattern, R: Pattern>(
 }
 
 /// `select condition, if_true, if_false`
+#[doc(alias = "m_Select")]
 pub fn select<C: Pattern, T: Pattern, F: Pattern>(
     condition: C,
     if_true: T,
@@ -177,6 +188,7 @@ pub fn select<C: Pattern, T: Pattern, F: Pattern>(
 }
 
 /// A load from `address` that is neither volatile nor atomic.
+#[doc(alias = "m_Load")]
 pub fn load<P: Pattern>(address: P) -> impl Pattern<Captured = P::Captured> {
     custom(move |body, value| match body.definition(value)? {
         (load, Op::Load(access)) if access.is_simple() => address.capture(body, body.operand(load, 0)),
@@ -193,6 +205,7 @@ pub fn call_to(function: Global) -> impl Pattern<Captured = Vec<Value>> {
 }
 
 /// A call of `wanted`, with any overloads. It captures the arguments.
+#[doc(alias = "m_Intrinsic")]
 pub fn intrinsic(wanted: Intrinsic) -> impl Pattern<Captured = Vec<Value>> {
     custom(move |body, value| {
         let (call, _) = body.intrinsic_call(value).filter(|&(_, called)| called == wanted)?;

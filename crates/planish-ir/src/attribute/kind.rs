@@ -58,11 +58,13 @@ macro_rules! attributes {
             }
 
             /// Its number in bitcode.
+            #[doc(hidden)]
             pub const fn code(self) -> u64 {
                 match self { $(Self::$name => $code,)* }
             }
 
             /// The kind numbered `code`. Retired numbers, such as that of `nocapture`, have none.
+            #[doc(hidden)]
             pub const fn from_code(code: u64) -> Option<Self> {
                 match code { $($code => Some(Self::$name),)* _ => None }
             }

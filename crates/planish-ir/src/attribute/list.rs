@@ -7,6 +7,7 @@ use crate::Context;
 
 /// Interned attribute sets for a function or call, its result and its parameters.
 /// Equal lists have equal handles.
+#[doc(alias = "AttributeList")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttrList(u32);
 
@@ -65,6 +66,7 @@ impl AttrList {
     }
 
     /// This list, with `attr` added to the function.
+    #[doc(alias = "addFnAttribute")]
     #[must_use]
     #[track_caller]
     pub fn with_function_attr(self, cx: &Context, attr: impl Into<Attr>) -> Self {
@@ -72,6 +74,7 @@ impl AttrList {
     }
 
     /// This list, with `attr` added to the result.
+    #[doc(alias = "addRetAttribute")]
     #[must_use]
     #[track_caller]
     pub fn with_ret_attr(self, cx: &Context, attr: impl Into<Attr>) -> Self {
@@ -79,6 +82,7 @@ impl AttrList {
     }
 
     /// This list, with `attr` added to parameter `index`.
+    #[doc(alias = "addParamAttribute")]
     #[must_use]
     #[track_caller]
     pub fn with_param_attr(self, cx: &Context, index: usize, attr: impl Into<Attr>) -> Self {
@@ -86,18 +90,21 @@ impl AttrList {
     }
 
     /// This list, with `kind` taken from the function.
+    #[doc(alias = "removeFnAttribute")]
     #[must_use]
     pub fn without_function_attr(self, cx: &Context, kind: AttrKind) -> Self {
         self.with_function(cx, self.function(cx).without(cx, kind))
     }
 
     /// This list, with `kind` taken from the result.
+    #[doc(alias = "removeRetAttribute")]
     #[must_use]
     pub fn without_ret_attr(self, cx: &Context, kind: AttrKind) -> Self {
         self.with_ret(cx, self.ret(cx).without(cx, kind))
     }
 
     /// This list, with `kind` taken from parameter `index`.
+    #[doc(alias = "removeParamAttribute")]
     #[must_use]
     pub fn without_param_attr(self, cx: &Context, index: usize, kind: AttrKind) -> Self {
         self.with_param(cx, index, self.param(cx, index).without(cx, kind))
@@ -123,6 +130,7 @@ impl AttrList {
     }
 
     /// A key for dense side tables. It says nothing about order.
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
@@ -140,18 +148,21 @@ impl AttrList {
     }
 
     /// The attributes of the function or call as a whole.
+    #[doc(alias = "getFnAttrs")]
     #[inline]
     pub fn function(self, cx: &Context) -> AttrSet {
         self.set(cx, FUNCTION)
     }
 
     /// The attributes of the result.
+    #[doc(alias = "getRetAttrs")]
     #[inline]
     pub fn ret(self, cx: &Context) -> AttrSet {
         self.set(cx, RETURN)
     }
 
     /// The attributes of parameter `index`.
+    #[doc(alias = "getParamAttrs")]
     #[inline]
     pub fn param(self, cx: &Context, index: usize) -> AttrSet {
         self.set(cx, FIRST_PARAM + index)
@@ -164,12 +175,14 @@ impl AttrList {
     }
 
     /// Whether the function or call as a whole has an attribute of `kind`.
+    #[doc(alias = "hasFnAttr")]
     #[inline]
     pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
         self.function(cx).has(cx, kind)
     }
 
     /// The index of the first parameter with an attribute of `kind`.
+    #[doc(alias = "hasAttrSomewhere")]
     pub fn find_param(self, cx: &Context, kind: AttrKind) -> Option<usize> {
         self.params(cx).iter().position(|set| set.has(cx, kind))
     }

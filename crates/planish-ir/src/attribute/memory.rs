@@ -144,12 +144,14 @@ impl MemoryEffects {
     }
 
     /// The integer in bitcode, whose top byte is a version.
+    #[doc(hidden)]
     #[inline]
     pub const fn to_bitcode(self) -> u64 {
         1 << 56 | self.bits()
     }
 
     /// The effects that an integer in bitcode stands for. Version 0 counted `errno` as other memory.
+    #[doc(hidden)]
     pub const fn from_bitcode(encoded: u64) -> Self {
         if encoded >> 56 != 0 {
             return Self::from_bits(encoded);
@@ -200,6 +202,7 @@ impl fmt::Debug for MemoryEffects {
 
 bitflags::bitflags! {
     /// The parts of a pointer that can be captured.
+    #[doc(alias = "CaptureComponents")]
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct CaptureParts: u8 {
         /// Whether it is null.
@@ -239,6 +242,7 @@ impl fmt::Display for CaptureParts {
 }
 
 /// How a callee may capture a pointer argument.
+#[doc(alias = "CaptureInfo")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Captures {
     /// What it may capture in any way but through its result.

@@ -25,6 +25,7 @@ use crate::{Align, Context, Str, Type};
 ///
 /// Flags and typed payloads convert with `into`, as in `set.with(cx, AttrKind::NoUnwind)`
 /// and `set.with(cx, MemoryEffects::READ)`.
+#[doc(alias = "Attribute")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Attr {
     /// A bare keyword.
@@ -73,6 +74,7 @@ impl Attr {
     }
 
     /// The attribute of an [`AttrShape::Int`] kind whose integer in bitcode is `encoded`.
+    #[doc(hidden)]
     pub fn from_bitcode_int(kind: AttrKind, encoded: u64) -> Self {
         match kind {
             AttrKind::Memory => MemoryEffects::from_bitcode(encoded).into(),
@@ -81,6 +83,7 @@ impl Attr {
     }
 
     /// The integer in bitcode for `Attr::Int(kind, value)`.
+    #[doc(hidden)]
     pub fn bitcode_int(kind: AttrKind, value: u64) -> u64 {
         if kind == AttrKind::Memory { MemoryEffects::from_bits(value).to_bitcode() } else { value }
     }
@@ -173,6 +176,7 @@ pub(crate) struct AttrTables {
 
 impl crate::Context {
     /// One more than the highest [`AttrSet::index`] so far.
+    #[doc(hidden)]
     pub fn attr_set_capacity(&self) -> usize {
         self.attributes.sets.len()
     }

@@ -31,6 +31,7 @@ fn find_flags<F: Copy>(keywords: &[(&str, F)], keyword: &[u8]) -> Option<F> {
 
 bitflags! {
     /// Classes of floating-point values, as in `nofpclass` and `llvm.is.fpclass`.
+    #[doc(alias = "FPClassTest")]
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct FpClass: u16 {
         /// Signaling NaN.
@@ -100,6 +101,7 @@ impl fmt::Display for FpClass {
 
 bitflags! {
     /// What an allocation function does: the payload of `allockind`.
+    #[doc(alias = "AllocFnKind")]
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct AllocKind: u8 {
         /// It returns a new block.

@@ -7,6 +7,7 @@ use super::{AllocKind, AllocSize, Attr, AttrKind, AttrRange, Captures, FpClass, 
 use crate::{Align, Context, Type};
 
 /// An interned set with at most one attribute of each kind or key. Equal sets have equal handles.
+#[doc(alias("AttributeSet", "AttrBuilder"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttrSet(u32);
 
@@ -123,6 +124,7 @@ impl AttrSet {
 
 impl Context {
     /// Every set so far, in use or not, in no fixed order: a quick way to rule something out.
+    #[doc(hidden)]
     pub fn attr_sets(&self) -> impl Iterator<Item = AttrSet> + use<> {
         (0..self.attributes.sets.len() as u32).map(AttrSet)
     }
@@ -151,6 +153,7 @@ impl AttrSet {
     }
 
     /// A key for dense side tables. It says nothing about order.
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

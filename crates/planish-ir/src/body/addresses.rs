@@ -15,6 +15,7 @@ pub(super) struct BlockAddresses {
 /// The addresses of blocks.
 impl Body {
     /// The `blockaddress` of `block`, which from now on counts as address-taken.
+    #[doc(alias = "BlockAddress")]
     #[track_caller]
     pub fn block_address(&mut self, block: Block) -> Const {
         if let Some(address) = self.existing_address(block) {
@@ -33,6 +34,7 @@ impl Body {
     }
 
     /// Whether a `blockaddress` names `block`.
+    #[doc(alias = "hasAddressTaken")]
     #[inline]
     #[track_caller]
     pub fn is_address_taken(&self, block: Block) -> bool {

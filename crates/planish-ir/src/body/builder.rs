@@ -8,6 +8,7 @@ use crate::{
 };
 
 /// Creates instructions at one place, in the order they are asked for, each with the builder's source location.
+#[doc(alias = "IRBuilder")]
 pub struct Builder<'body> {
     body: &'body mut Body,
     position: Position,
@@ -43,6 +44,7 @@ impl Body {
 
 impl Builder<'_> {
     /// Gives what follows this source location.
+    #[doc(alias = "SetCurrentDebugLocation")]
     #[must_use]
     pub fn with_loc(self, loc: Option<Loc>) -> Self {
         Self { loc, ..self }
@@ -77,30 +79,35 @@ impl Builder<'_> {
     }
 
     /// `add`, `and`, `fmul` and the like, with no flags.
+    #[doc(alias = "CreateBinOp")]
     #[track_caller]
     pub fn binary(&mut self, op: BinOp, left: impl Into<Value>, right: impl Into<Value>) -> Inst {
         self.inst(Op::Binary(op), &[left.into(), right.into()])
     }
 
     /// A conversion to `ty`.
+    #[doc(alias = "CreateCast")]
     #[track_caller]
     pub fn cast(&mut self, op: CastOp, value: impl Into<Value>, ty: Type) -> Inst {
         self.typed(Op::Cast(op), ty, &[value.into()])
     }
 
     /// `icmp`
+    #[doc(alias = "CreateICmp")]
     #[track_caller]
     pub fn icmp(&mut self, predicate: IntPredicate, left: impl Into<Value>, right: impl Into<Value>) -> Inst {
         self.inst(Op::ICmp(predicate), &[left.into(), right.into()])
     }
 
     /// `fcmp`
+    #[doc(alias = "CreateFCmp")]
     #[track_caller]
     pub fn fcmp(&mut self, predicate: FloatPredicate, left: impl Into<Value>, right: impl Into<Value>) -> Inst {
         self.inst(Op::FCmp(predicate), &[left.into(), right.into()])
     }
 
     /// `select`
+    #[doc(alias = "CreateSelect")]
     #[track_caller]
     pub fn select(
         &mut self,
@@ -112,12 +119,14 @@ impl Builder<'_> {
     }
 
     /// `freeze`
+    #[doc(alias = "CreateFreeze")]
     #[track_caller]
     pub fn freeze(&mut self, value: impl Into<Value>) -> Inst {
         self.inst(Op::Freeze, &[value.into()])
     }
 
     /// A phi with these inputs; [`Body::add_incoming`] adds more.
+    #[doc(alias = "CreatePHI")]
     #[track_caller]
     pub fn phi(&mut self, ty: Type, incoming: &[(Value, Block)]) -> Inst {
         let operands: SmallVec<[Value; 8]> =
@@ -126,6 +135,7 @@ impl Builder<'_> {
     }
 
     /// A stack slot for one `ty`, in `addr_space`.
+    #[doc(alias = "CreateAlloca")]
     #[track_caller]
     pub fn alloca(&mut self, ty: Type, align: Align, addr_space: u32) -> Inst {
         let one = self.body.cx.int(Type::I32, 1);
@@ -137,18 +147,21 @@ impl Builder<'_> {
     }
 
     /// A load that is neither volatile nor atomic.
+    #[doc(alias = "CreateLoad")]
     #[track_caller]
     pub fn load(&mut self, ty: Type, address: impl Into<Value>, align: Align) -> Inst {
         self.typed(Op::Load(Access::simple(align)), ty, &[address.into()])
     }
 
     /// A store that is neither volatile nor atomic.
+    #[doc(alias = "CreateStore")]
     #[track_caller]
     pub fn store(&mut self, value: impl Into<Value>, address: impl Into<Value>, align: Align) -> Inst {
         self.inst(Op::Store(Access::simple(align)), &[value.into(), address.into()])
     }
 
     /// `getelementptr flags source, base, indices`. With `i8` as the source, the one index counts bytes.
+    #[doc(alias("CreateGEP", "getelementptr"))]
     #[track_caller]
     pub fn gep(&mut self, flags: Flags, source: Type, base: impl Into<Value>, indices: &[Value]) -> Inst {
         let operands: SmallVec<[Value; 4]> = std::iter::once(base.into()).chain(indices.iter().copied()).collect();
@@ -161,18 +174,21 @@ impl Builder<'_> {
     }
 
     /// `extractvalue`
+    #[doc(alias = "CreateExtractValue")]
     #[track_caller]
     pub fn extract_value(&mut self, aggregate: impl Into<Value>, path: &[u32]) -> Inst {
         self.inst(Op::ExtractValue(self.body.cx.field_path(path)), &[aggregate.into()])
     }
 
     /// `insertvalue`
+    #[doc(alias = "CreateInsertValue")]
     #[track_caller]
     pub fn insert_value(&mut self, aggregate: impl Into<Value>, value: impl Into<Value>, path: &[u32]) -> Inst {
         self.inst(Op::InsertValue(self.body.cx.field_path(path)), &[aggregate.into(), value.into()])
     }
 
     /// A `call`. `args` is followed by the operands of `info`'s bundles, if it has any.
+    #[doc(alias = "CreateCall")]
     #[track_caller]
     pub fn call(&mut self, info: CallInfo, callee: impl Into<Value>, args: &[Value]) -> Inst {
         let operands: SmallVec<[Value; 8]> = args.iter().copied().chain([callee.into()]).collect();
@@ -180,18 +196,21 @@ impl Builder<'_> {
     }
 
     /// `br label target`
+    #[doc(alias = "CreateBr")]
     #[track_caller]
     pub fn br(&mut self, target: Block) -> Inst {
         self.inst(Op::Br, &[target.into()])
     }
 
     /// `br i1 condition, label if_true, label if_false`
+    #[doc(alias = "CreateCondBr")]
     #[track_caller]
     pub fn cond_br(&mut self, condition: impl Into<Value>, if_true: Block, if_false: Block) -> Inst {
         self.inst(Op::CondBr, &[condition.into(), if_true.into(), if_false.into()])
     }
 
     /// `switch`
+    #[doc(alias = "CreateSwitch")]
     #[track_caller]
     pub fn switch(&mut self, value: impl Into<Value>, default: Block, cases: &[(Const, Block)]) -> Inst {
         let cases = cases.iter().flat_map(|&(case, target)| [case.into(), target.into()]);
@@ -199,6 +218,7 @@ impl Builder<'_> {
     }
 
     /// `ret value`, or `ret void`.
+    #[doc(alias = "CreateRet")]
     #[inline]
     #[track_caller]
     pub fn ret(&mut self, value: Option<Value>) -> Inst {
@@ -206,6 +226,7 @@ impl Builder<'_> {
     }
 
     /// `unreachable`
+    #[doc(alias = "CreateUnreachable")]
     #[track_caller]
     pub fn unreachable(&mut self) -> Inst {
         self.inst(Op::Unreachable, &[])

@@ -4,6 +4,7 @@ use super::{Body, Inst, Operands, Value};
 use crate::{AttrList, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
+#[doc(alias("CallBase", "CallInst", "InvokeInst"))]
 #[derive(Clone)]
 pub struct Call<'body> {
     /// The signature, attributes, convention and bundle shapes.
@@ -16,6 +17,7 @@ pub struct Call<'body> {
 }
 
 /// An operand bundle.
+#[doc(alias = "OperandBundleUse")]
 #[derive(Clone)]
 pub struct Bundle<'body> {
     /// The tag, such as `funclet`.
@@ -32,6 +34,7 @@ impl<'body> Call<'body> {
     }
 
     /// The global that is called directly, whether or not its type is the call's.
+    #[doc(alias = "getCalledFunction")]
     #[inline]
     pub fn direct_callee(&self) -> Option<Global> {
         self.callee.as_global()
@@ -60,6 +63,7 @@ impl<'body> Call<'body> {
     }
 
     /// The first bundle with this tag.
+    #[doc(alias = "getOperandBundle")]
     pub fn bundle(&self, tag: &str) -> Option<Bundle<'body>> {
         self.bundles().find(|bundle| self.body.cx.str(bundle.tag) == tag)
     }

@@ -12,12 +12,14 @@ use crate::{Op, Type};
 
 impl Body {
     /// Whether so many instructions were erased that [`Self::compact`] would pay.
+    #[doc(hidden)]
     pub fn is_sparse(&self) -> bool {
         // Not the number of slots, which debug records can raise: compacting reorders uses, and so the code.
         self.tombstones.len() > self.inst_count() + 32
     }
 
     /// Gives back the memory that edits have left unused, once a run of passes is over. It may [compact](Self::compact).
+    #[doc(hidden)]
     pub fn trim(&mut self) {
         if self.tombstones.len() > self.inst_count() / 8 + 8 {
             self.compact();
@@ -30,6 +32,7 @@ impl Body {
     ///
     /// A walk follows links, so it waits for one miss after another, which is much of the time that a quick pass
     /// spends on a small function. These reads are independent, and overlap.
+    #[doc(hidden)]
     pub fn prefetch(&self) {
         fn touch<T>(items: &[T], read: impl Fn(&T) -> u32) -> u32 {
             const LINE_BYTES: usize = 64;
@@ -46,6 +49,7 @@ impl Body {
     }
 
     /// Replaces all the code by `unreachable`, in a function that nothing can call. Every handle goes stale.
+    #[doc(hidden)]
     pub fn discard_code(&mut self) {
         let mut empty = Body::new(self.shared_cx(), self.function, self.signature);
         let entry = empty.append_block();

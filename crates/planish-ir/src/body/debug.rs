@@ -10,6 +10,7 @@ use crate::{Loc, Md};
 ///
 /// The operands are the values that the expression computes the variable from; a `#dbg_assign` has its address
 /// after those, and a `#dbg_label` has none. An operand that is gone is `poison`, or metadata such as `!{}`.
+#[doc(alias("DbgRecord", "DbgVariableRecord"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DebugRecord {
     /// The kind of record.
@@ -91,6 +92,7 @@ impl Body {
     }
 
     /// The records between `inst` and the instruction before it, in order.
+    #[doc(alias = "getDbgRecordRange")]
     #[inline]
     #[track_caller]
     pub fn records_before(&self, inst: Inst) -> impl Iterator<Item = Record> + Clone + '_ {
@@ -148,6 +150,7 @@ impl Body {
     }
 
     /// Creates a record at `position`.
+    #[doc(alias = "insertDbgRecordBefore")]
     #[track_caller]
     pub fn insert_record(&mut self, position: Position, record: DebugRecord, operands: &[Value]) -> Record {
         let (block, next) = self.resolve(position);
@@ -167,6 +170,7 @@ impl Body {
     }
 
     /// Creates a record right after `sibling`.
+    #[doc(alias = "insertDbgRecordAfter")]
     #[track_caller]
     pub fn insert_record_after(&mut self, sibling: Record, record: DebugRecord, operands: &[Value]) -> Record {
         let next = self.records[self.check_record(sibling)].next;

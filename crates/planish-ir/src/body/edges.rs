@@ -50,6 +50,7 @@ impl Body {
     }
 
     /// Removes from the phis of `block` the inputs for `count` edges from `predecessor`.
+    #[doc(alias = "removePredecessor")]
     #[track_caller]
     pub fn remove_incoming(&mut self, block: Block, predecessor: Block, count: usize) {
         self.check_block(predecessor);
@@ -63,6 +64,7 @@ impl Body {
     }
 
     /// Makes the inputs of `block`'s phis that arrive from `old` arrive from `new`.
+    #[doc(alias("replacePhiUsesWith", "replaceIncomingBlockWith"))]
     #[track_caller]
     pub fn rename_incoming(&mut self, block: Block, old: Block, new: Block) {
         self.rename_some_incoming(block, old, new, usize::MAX);
@@ -91,6 +93,7 @@ impl Body {
 
     /// Points edge `index` of `block` at `target`. The old target's phis lose their input for it, and each phi
     /// of `target` gains the one that `input` gives.
+    #[doc(alias = "setSuccessor")]
     #[track_caller]
     pub fn redirect_edge(
         &mut self,
@@ -158,6 +161,7 @@ impl Body {
     }
 
     /// Moves `first` and what follows it to a new block, which the old block then jumps to.
+    #[doc(alias("SplitBlock", "splitBasicBlock"))]
     #[track_caller]
     pub fn split_block(&mut self, first: Inst) -> Block {
         let head = self.block_of(first);
@@ -201,6 +205,7 @@ impl Body {
 
     /// Puts a new block on edge `index` of `block`, and returns it. Other edges to the same target stay.
     /// On a back edge, the new block is the latch and has the `!llvm.loop`.
+    #[doc(alias("SplitEdge", "SplitCriticalEdge"))]
     #[track_caller]
     pub fn split_edge(&mut self, block: Block, index: usize) -> Block {
         let (jump, operand, target) = self.edge(block, index);
@@ -230,6 +235,7 @@ impl Body {
     }
 
     /// Appends `block` to its [only predecessor](Self::mergeable_predecessor), and erases it.
+    #[doc(alias = "MergeBlockIntoPredecessor")]
     #[track_caller]
     pub fn merge_into_predecessor(&mut self, block: Block) {
         let Some(predecessor) = self.mergeable_predecessor(block) else {
@@ -249,6 +255,7 @@ impl Body {
 
     /// Erases blocks with everything in them. No other block may jump to them or use their values, except that
     /// the phis of their successors lose the inputs that came from them. The alias scopes that they declare go too.
+    #[doc(alias = "DeleteDeadBlocks")]
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) {
         let doomed: FxHashSet<Block> = blocks.iter().copied().collect();

@@ -13,6 +13,7 @@ use crate::{Attachments, Const, Flags, Loc, Md, MdKind, Op, Str, Type, print};
 /// Creating and moving instructions. [`Body::at`] gives a builder with a method for each kind.
 impl Body {
     /// Creates an instruction at `position`, with no name, flags or location. Its [`Op`] lists the operands.
+    #[doc(alias = "insertBefore")]
     #[track_caller]
     pub fn insert(&mut self, position: Position, op: Op, ty: Type, operands: &[Value]) -> Inst {
         self.require_well_typed(op, ty, operands);
@@ -81,6 +82,7 @@ impl Body {
     ///
     /// An access loses its alias scopes if it may cross the declaration of one, and its access groups if it may cross
     /// a back edge. Moving a declaration ends its scope's claims.
+    #[doc(alias = "moveBefore")]
     #[track_caller]
     pub fn move_inst(&mut self, inst: Inst, position: Position) {
         self.resolve(position);
@@ -107,6 +109,7 @@ impl Body {
     /// Makes `value`, which must have the type of the operand that it replaces, operand `index` of `inst`.
     /// To change a jump's target and keep phis right, use [`Self::redirect_edge`]. Either way, the jump keeps its
     /// `!llvm.loop` only if it closes the same loop as before, by no new edge.
+    #[doc(alias = "setOperand")]
     #[track_caller]
     pub fn set_operand(&mut self, inst: Inst, index: usize, value: impl Into<Value>) {
         let (old, new) = (self.operand(inst, index), value.into());
@@ -169,6 +172,7 @@ impl Body {
     }
 
     /// Names an argument, block or instruction. If the name is taken, it prints with a number added.
+    #[doc(alias = "setName")]
     #[inline]
     #[track_caller]
     pub fn set_name(&mut self, value: impl Into<Value>, name: Str) {
@@ -186,6 +190,7 @@ impl Body {
     }
 
     /// Names `value` after `source`, with `suffix` added. If `source` has no name, neither has `value`.
+    #[doc(alias = "takeName")]
     #[inline]
     #[track_caller]
     pub fn name_after(&mut self, value: impl Into<Value>, source: impl Into<Value>, suffix: &str) {
@@ -196,6 +201,7 @@ impl Body {
     }
 
     /// Sets where in the source `inst` came from.
+    #[doc(alias = "setDebugLoc")]
     #[inline]
     #[track_caller]
     pub fn set_loc(&mut self, inst: Inst, loc: Option<Loc>) {
@@ -218,6 +224,7 @@ impl Body {
     }
 
     /// Sets or removes the metadata of one kind on `inst`.
+    #[doc(alias = "setMetadata")]
     #[track_caller]
     pub fn set_attachment(&mut self, inst: Inst, kind: MdKind, node: Option<Md>) {
         let old = self.attachments(inst);
@@ -228,6 +235,7 @@ impl Body {
     }
 
     /// Adds to `phi` the input for one more edge from `predecessor`.
+    #[doc(alias = "addIncoming")]
     #[track_caller]
     pub fn add_incoming(&mut self, phi: Inst, value: impl Into<Value>, predecessor: Block) {
         let value = value.into();
@@ -240,6 +248,7 @@ impl Body {
     }
 
     /// Keeps the inputs of `phi` for which `keep` holds, in their order.
+    #[doc(alias = "removeIncomingValueIf")]
     #[track_caller]
     pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Value, Block) -> bool) {
         self.expect_op(phi, Op::Phi);
@@ -275,6 +284,7 @@ impl Body {
 /// Replacing and erasing.
 impl Body {
     /// Makes every instruction and debug record that uses `old`, an argument or instruction, use `new`.
+    #[doc(alias("replaceAllUsesWith", "RAUW"))]
     #[track_caller]
     pub fn replace_uses(&mut self, old: impl Into<Value>, new: impl Into<Value>) {
         let (old, new) = (old.into(), new.into());
@@ -293,6 +303,7 @@ impl Body {
     }
 
     /// Makes the uses of `old` that `choose` picks use `new`, and returns how many. Debug records are left alone.
+    #[doc(alias = "replaceUsesWithIf")]
     #[track_caller]
     pub fn replace_uses_if(
         &mut self,
@@ -330,6 +341,7 @@ impl Body {
     }
 
     /// Replaces `inst` with `new` everywhere, and erases it.
+    #[doc(alias = "ReplaceInstWithValue")]
     #[track_caller]
     pub fn replace_and_erase(&mut self, inst: Inst, new: impl Into<Value>) {
         self.require_unpinned([inst]);
@@ -341,6 +353,7 @@ impl Body {
     ///
     /// Erasing a terminator leaves its targets' phis as they are; [`Self::replace_terminator`] mends them.
     /// Erasing the declaration of an alias scope takes the scope off every access.
+    #[doc(alias = "eraseFromParent")]
     #[track_caller]
     pub fn erase(&mut self, inst: Inst) {
         if self.users(inst).any(|user| user != inst) {

@@ -6,7 +6,9 @@ use super::{Body, Stamp};
 use crate::Op;
 
 /// A part of a body that a fact can depend on.
+#[doc(alias = "PreservedAnalyses")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Aspect {
     /// The blocks and the edges between them.
     Cfg,

@@ -65,14 +65,17 @@ macro_rules! handle {
 
 handle! {
     /// An instruction.
+    #[doc(alias = "Instruction")]
     Inst
 }
 handle! {
     /// A basic block.
+    #[doc(alias = "BasicBlock")]
     Block
 }
 handle! {
     /// A function's argument. Its index is its position, and no instruction has the same.
+    #[doc(alias = "Argument")]
     Arg
 }
 handle! {
@@ -241,6 +244,7 @@ pub struct Use {
 ///
 /// Debug records sit between instructions. `Before` and `End` are past the records at that place;
 /// `After` and `Start` are ahead of them.
+#[doc(alias = "InsertPosition")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
     /// Just before this instruction.

@@ -50,6 +50,7 @@ impl Body {
     }
 
     /// The block where the function starts.
+    #[doc(alias = "getEntryBlock")]
     #[inline]
     #[track_caller]
     pub fn entry(&self) -> Block {
@@ -91,6 +92,7 @@ impl Body {
     }
 
     /// Every instruction, in the order they print.
+    #[doc(alias = "instructions")]
     #[inline]
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
         self.blocks().flat_map(|block| self.insts(block))
@@ -116,6 +118,7 @@ impl Body {
     }
 
     /// The first instruction of `block` that is not a phi.
+    #[doc(alias = "getFirstNonPHI")]
     #[inline]
     #[track_caller]
     pub fn first_non_phi(&self, block: Block) -> Option<Inst> {
@@ -124,6 +127,7 @@ impl Body {
 
     /// The earliest place in `block` for ordinary instructions: past its phis and exception pad.
     /// `None` for the block of a `catchswitch`, which can hold none.
+    #[doc(alias = "getFirstInsertionPt")]
     #[track_caller]
     pub fn insertion_point(&self, block: Block) -> Option<Position> {
         let first = self.first_non_phi(block);
@@ -150,6 +154,7 @@ impl Body {
     }
 
     /// The instruction that ends `block`, which must have one.
+    #[doc(alias = "getTerminator")]
     #[inline]
     #[track_caller]
     pub fn terminator(&self, block: Block) -> Inst {
@@ -160,6 +165,7 @@ impl Body {
     }
 
     /// The instruction after `inst` in its block.
+    #[doc(alias = "getNextNode")]
     #[inline]
     #[track_caller]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
@@ -167,6 +173,7 @@ impl Body {
     }
 
     /// The instruction before `inst` in its block.
+    #[doc(alias = "getPrevNode")]
     #[inline]
     #[track_caller]
     pub fn prev_inst(&self, inst: Inst) -> Option<Inst> {
@@ -174,6 +181,7 @@ impl Body {
     }
 
     /// The block that holds `inst`.
+    #[doc(alias = "getParent")]
     #[inline]
     #[track_caller]
     pub fn block_of(&self, inst: Inst) -> Block {
@@ -187,6 +195,7 @@ impl Body {
     }
 
     /// Whether `first` comes before `second`, which must be in the same block. Takes constant time.
+    #[doc(alias = "comesBefore")]
     #[inline]
     #[track_caller]
     pub fn comes_before(&self, first: Inst, second: Inst) -> bool {

@@ -70,6 +70,7 @@ fn next_index<T>(items: &[T]) -> u32 {
 /// Every method checks the handles that it is given, in release builds too. One that belongs to another
 /// function or was erased, an ill-typed edit, or erasing what is still in use, panics at the caller's line with
 /// a message that says what to do, and leaves the body as it was. Dominance is left to the verifier.
+#[doc(alias = "Function")]
 pub struct Body {
     cx: Arc<Context>,
     stamp: Stamp,

@@ -75,12 +75,14 @@ impl Body {
     }
 
     /// The function's type.
+    #[doc(alias = "getFunctionType")]
     #[inline]
     pub fn signature(&self) -> Type {
         self.signature
     }
 
     /// The type that the function returns.
+    #[doc(alias = "getReturnType")]
     pub fn result_type(&self) -> Type {
         self.cx.signature(self.signature).result
     }
@@ -100,6 +102,7 @@ impl Body {
     }
 
     /// The number of instructions.
+    #[doc(alias = "getInstructionCount")]
     #[inline]
     pub fn inst_count(&self) -> usize {
         self.inst_count as usize
@@ -127,6 +130,7 @@ impl Body {
 /// Values and instructions.
 impl Body {
     /// The type of `value`.
+    #[doc(alias = "getType")]
     #[inline]
     #[track_caller]
     pub fn ty(&self, value: impl Into<Value>) -> Type {
@@ -139,6 +143,7 @@ impl Body {
     }
 
     /// The name that `value` asked for, or the empty string. [`LocalNames`](super::LocalNames) makes names unique.
+    #[doc(alias = "getName")]
     #[inline]
     #[track_caller]
     pub fn name(&self, value: impl Into<Value>) -> Str {
@@ -165,6 +170,7 @@ impl Body {
     }
 
     /// What `inst` does.
+    #[doc(alias = "getOpcode")]
     #[inline(always)]
     #[track_caller]
     pub fn op(&self, inst: Inst) -> Op {
@@ -179,6 +185,7 @@ impl Body {
     }
 
     /// Where in the source `inst` came from: its `!dbg`.
+    #[doc(alias = "getDebugLoc")]
     #[inline]
     #[track_caller]
     pub fn loc(&self, inst: Inst) -> Option<Loc> {
@@ -186,6 +193,7 @@ impl Body {
     }
 
     /// The metadata on `inst`, other than its [location](Self::loc).
+    #[doc(alias = "getAllMetadata")]
     #[inline]
     #[track_caller]
     pub fn attachments(&self, inst: Inst) -> Attachments {
@@ -193,6 +201,7 @@ impl Body {
     }
 
     /// The metadata of one kind on `inst`.
+    #[doc(alias = "getMetadata")]
     #[inline]
     #[track_caller]
     pub fn attachment(&self, inst: Inst, kind: MdKind) -> Option<Md> {
@@ -212,6 +221,7 @@ impl Body {
     }
 
     /// The operand of `inst` at `index`.
+    #[doc(alias = "getOperand")]
     #[inline]
     #[track_caller]
     pub fn operand(&self, inst: Inst, index: usize) -> Value {
@@ -239,6 +249,7 @@ impl Body {
     }
 
     /// The address that a `load`, `store`, `cmpxchg` or `atomicrmw` accesses.
+    #[doc(alias = "getLoadStorePointerOperand")]
     #[inline]
     #[track_caller]
     pub fn address(&self, inst: Inst) -> Option<Value> {
@@ -298,6 +309,7 @@ impl Body {
     }
 
     /// The input of `phi` that arrives from `predecessor`.
+    #[doc(alias = "getIncomingValueForBlock")]
     #[inline]
     #[track_caller]
     pub fn incoming_from(&self, phi: Inst, predecessor: Block) -> Option<Value> {

@@ -6,6 +6,7 @@ use crate::Op;
 /// Stack slots.
 impl Body {
     /// The bytes that `inst` allocates, if it is an `alloca` and they are a fixed number.
+    #[doc(alias = "getAllocationSize")]
     #[inline]
     #[track_caller]
     pub fn slot_size(&self, inst: Inst) -> Option<u64> {
@@ -16,6 +17,7 @@ impl Body {
 
     /// Whether `inst` is an `alloca` that is part of the function's frame: it runs once and has a constant count.
     /// Any other can be freed by a `stackrestore`, which does not name it, and its place be given to another.
+    #[doc(alias = "isStaticAlloca")]
     #[inline]
     #[track_caller]
     pub fn is_static_slot(&self, inst: Inst) -> bool {

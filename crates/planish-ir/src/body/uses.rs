@@ -58,6 +58,7 @@ impl Body {
     }
 
     /// Whether an instruction uses `value`. Debug records do not count.
+    #[doc(alias = "use_empty")]
     #[inline]
     #[track_caller]
     pub fn has_uses(&self, value: impl Into<Value>) -> bool {
@@ -65,6 +66,7 @@ impl Body {
     }
 
     /// The only use of `value`, if it has exactly one.
+    #[doc(alias = "hasOneUse")]
     #[inline]
     #[track_caller]
     pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
@@ -73,6 +75,7 @@ impl Body {
     }
 
     /// The debug records that mention `value`, once for each mention.
+    #[doc(alias = "findDbgUsers")]
     #[track_caller]
     pub fn debug_users(&self, value: impl Into<Value>) -> impl Iterator<Item = Record> + '_ {
         let first = self.first_debug_use(self.check_value(value.into()));
@@ -89,6 +92,7 @@ impl Body {
     }
 
     /// The source of the only edge into `block`, if there is exactly one.
+    #[doc(alias = "getSinglePredecessor")]
     #[inline]
     #[track_caller]
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {

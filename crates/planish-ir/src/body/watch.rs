@@ -62,6 +62,7 @@ impl fmt::Debug for Cell {
 }
 
 /// Holds a value until it is erased, or its function is. From [`Body::weak_handle`].
+#[doc(alias = "WeakVH")]
 #[derive(Clone, Debug)]
 pub struct WeakHandle<T = Value>(Arc<Cell>, PhantomData<T>);
 
@@ -74,6 +75,7 @@ impl<T: HandleTarget> WeakHandle<T> {
 }
 
 /// Holds a value, then whatever takes over all its uses, until that is erased. From [`Body::tracking_handle`].
+#[doc(alias("WeakTrackingVH", "TrackingVH"))]
 #[derive(Clone, Debug)]
 pub struct TrackingHandle(Arc<Cell>);
 
@@ -88,6 +90,7 @@ impl TrackingHandle {
 /// Forbids erasing a value for as long as it, or a clone of it, is held. From [`Body::asserting_handle`].
 ///
 /// The whole function or module can still be dropped; only asking for the value afterwards is an error.
+#[doc(alias = "AssertingVH")]
 #[derive(Clone, Debug)]
 pub struct AssertingHandle<T = Value>(Arc<Cell>, PhantomData<T>);
 

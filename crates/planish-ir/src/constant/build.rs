@@ -31,6 +31,7 @@ impl Context {
     }
 
     /// An integer constant, as wide as `value`.
+    #[doc(alias = "ConstantInt")]
     #[inline]
     pub fn const_int(&self, value: Int) -> Const {
         let small = value.to_i64().and_then(|signed| Const::small_int(value.width(), signed));
@@ -38,11 +39,13 @@ impl Context {
     }
 
     /// A floating-point constant.
+    #[doc(alias = "ConstantFP")]
     pub fn const_float(&self, value: Float) -> Const {
         self.plain(Type::float(value.kind()), ConstKind::Float(value))
     }
 
     /// The value of `ty` whose bits are all zero: `0`, `0.0`, `null`, `none` or `zeroinitializer`.
+    #[doc(alias = "getNullValue")]
     pub fn zero(&self, ty: Type) -> Const {
         match self.type_kind(ty) {
             TypeKind::Int(width) => self.const_int(Int::zero(width)),
@@ -52,16 +55,19 @@ impl Context {
     }
 
     /// `undef`
+    #[doc(alias = "UndefValue")]
     pub fn undef(&self, ty: Type) -> Const {
         self.plain(ty, ConstKind::Undef)
     }
 
     /// `poison`
+    #[doc(alias = "PoisonValue")]
     pub fn poison(&self, ty: Type) -> Const {
         self.plain(ty, ConstKind::Poison)
     }
 
     /// An array of `i8`. No terminating zero is added.
+    #[doc(alias = "ConstantDataArray")]
     pub fn bytes(&self, bytes: &[u8]) -> Const {
         let ty = self.array_type(Type::I8, bytes.len() as u64);
         if bytes.iter().all(|&byte| byte == 0) {
@@ -71,6 +77,7 @@ impl Context {
     }
 
     /// The vector of type `ty` with `lane` in every lane, or `lane` itself if `ty` is not a vector.
+    #[doc(alias = "getSplat")]
     #[inline]
     pub fn splat(&self, ty: Type, lane: Const) -> Const {
         if !ty.is_vector() {
@@ -99,6 +106,7 @@ impl Context {
     }
 
     /// A struct, array or fixed vector of type `ty`. The elements must [fit](Self::elements_fit).
+    #[doc(alias("ConstantArray", "ConstantStruct", "ConstantVector"))]
     #[track_caller]
     pub fn aggregate(&self, ty: Type, elements: &[Const]) -> Const {
         assert!(self.elements_fit(ty, elements), "these constants are not the elements of {ty:?}");
@@ -119,6 +127,7 @@ impl Context {
 
     /// A `blockaddress` into `function`, unequal to all others, for its body to bind to a block.
     /// Passes call [`Body::block_address`](crate::Body::block_address) instead.
+    #[doc(hidden)]
     pub fn new_block_address(&self, function: Global) -> Const {
         let stored = self.to_stored(self.global_ptr_type(function), Payload::Plain(ConstKind::BlockAddress(function)));
         Const::new(STORED, self.constants.0.push(stored))
@@ -147,6 +156,7 @@ impl Context {
     /// `metadata`, as an operand; see [`ConstKind::Metadata`].
     ///
     /// As in LLVM, a tuple of one constant stands for that constant, and `!{null}` for `!{}`.
+    #[doc(alias = "MetadataAsValue")]
     pub fn metadata_operand(&self, metadata: Md) -> Const {
         let metadata = match metadata.as_tuple(self).filter(|tuple| tuple.len() == 1).map(|tuple| tuple.operand(0)) {
             Some(None) => self.md_tuple(None::<Md>),

@@ -4,6 +4,7 @@ use super::{Const, ConstKind, Payload};
 use crate::{BinOp, CastOp, Context, Flags, Int, Type};
 
 /// An operation on constants that could not be folded.
+#[doc(alias = "ConstantExpr")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ConstExpr {
     /// The operation.

@@ -14,6 +14,7 @@ use crate::intern::Interner;
 use crate::{Context, Float, Global, Int, Md, Str, Type};
 
 /// A constant. Small integers and the addresses of globals are encoded in the handle itself.
+#[doc(alias = "Constant")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Const(NonZeroU32);
 
@@ -228,6 +229,7 @@ impl Context {
     }
 
     /// All the inline assembly so far, in use or not, in no fixed order: a quick way to rule something out.
+    #[doc(hidden)]
     pub fn inline_asms(&self) -> impl Iterator<Item = &InlineAsm> {
         let payloads = (0..self.constants.0.len() as u32).map(|index| &self.constants.0.get(index).payload);
         payloads.filter_map(|payload| if let Payload::InlineAsm(asm) = payload { Some(asm) } else { None })
@@ -262,12 +264,14 @@ impl Context {
     }
 
     /// The value of a scalar integer, read as unsigned, if it fits.
+    #[doc(alias = "getZExtValue")]
     #[inline]
     pub fn as_u64(&self, constant: Const) -> Option<u64> {
         self.as_int(constant)?.to_u64()
     }
 
     /// The value of a scalar integer, read as signed, if it fits.
+    #[doc(alias = "getSExtValue")]
     #[inline]
     pub fn as_i64(&self, constant: Const) -> Option<i64> {
         constant.as_small_int().map(|(_, value)| value).or_else(|| self.as_int(constant)?.to_i64())
@@ -283,6 +287,7 @@ impl Context {
     }
 
     /// A scalar itself, or the one value in every lane of a vector.
+    #[doc(alias = "getSplatValue")]
     #[inline]
     pub fn splat_value(&self, constant: Const) -> Option<Const> {
         match self.stored(constant) {
@@ -292,6 +297,7 @@ impl Context {
     }
 
     /// Whether every bit of `constant` is zero. `-0.0` is not.
+    #[doc(alias = "isNullValue")]
     #[inline]
     pub fn is_zero(&self, constant: Const) -> bool {
         match self.plain_kind(constant) {
@@ -315,6 +321,7 @@ impl Context {
     }
 
     /// The field, element or lane at `index`; `None` past the end, and for scalars and expressions.
+    #[doc(alias = "getAggregateElement")]
     pub fn const_element(&self, constant: Const, index: u64) -> Option<Const> {
         let ty = self.const_type(constant);
         let len = self.element_count(ty).or_else(|| Some(self.as_vector(ty)?.len.into()))?;

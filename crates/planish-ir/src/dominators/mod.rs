@@ -9,6 +9,7 @@ use crate::{Aspect, Block, Body, Inst, Op, Snapshot, Use, Value};
 /// The dominator tree of a body. Every query takes the body, and panics if its CFG has changed since.
 ///
 /// As in LLVM, an unreachable block is dominated by every block, and dominates no reachable one.
+#[doc(alias = "DominatorTree")]
 #[derive(Clone, Debug)]
 pub struct DomTree {
     tree: Dominators,
@@ -42,6 +43,7 @@ impl DomTree {
     }
 
     /// Whether the entry reaches `block`.
+    #[doc(alias = "isReachableFromEntry")]
     #[inline]
     #[track_caller]
     pub fn is_reachable(&self, body: &Body, block: Block) -> bool {
@@ -49,6 +51,7 @@ impl DomTree {
     }
 
     /// The immediate dominator; `None` for the entry and for unreachable blocks.
+    #[doc(alias = "getIDom")]
     #[inline]
     #[track_caller]
     pub fn idom(&self, body: &Body, block: Block) -> Option<Block> {
@@ -56,6 +59,7 @@ impl DomTree {
     }
 
     /// The number of strict dominators of `block`.
+    #[doc(alias = "getLevel")]
     #[inline]
     #[track_caller]
     pub fn depth(&self, body: &Body, block: Block) -> u32 {

@@ -3,6 +3,7 @@
 const NONE: u32 = u32::MAX;
 
 /// The dominator tree of a graph whose nodes are numbered densely. [`DomTree`](super::DomTree) is this for a CFG.
+#[doc(alias = "DominatorTreeBase")]
 #[derive(Clone, Debug)]
 pub struct Dominators {
     nodes: Vec<Node>,

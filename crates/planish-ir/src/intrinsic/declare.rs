@@ -7,6 +7,7 @@ use crate::{Body, Builder, CallInfo, Global, GlobalData, Inst, Module, Symbols, 
 
 impl Body {
     /// The intrinsic that `inst` calls or invokes.
+    #[doc(alias("getIntrinsicID", "IntrinsicInst"))]
     #[inline(always)]
     #[track_caller]
     pub fn intrinsic(&self, inst: Inst) -> Option<Intrinsic> {
@@ -38,6 +39,7 @@ impl Symbols {
     }
 
     /// The declaration of `intrinsic` for `overloads`, [requested](Self::request_global) if the module lacks it.
+    #[doc(alias = "getOrInsertDeclaration")]
     #[track_caller]
     pub fn declare_intrinsic(&self, body: &mut Body, intrinsic: Intrinsic, overloads: &[Type]) -> Global {
         if overloads.is_empty()
@@ -64,6 +66,7 @@ impl Module {
 impl Builder<'_> {
     /// A call of `intrinsic`, where `overloads` are the types that its name spells:
     /// for `llvm.memcpy.p0.p0.i64`, two pointers and an integer.
+    #[doc(alias = "CreateIntrinsic")]
     #[track_caller]
     pub fn call_intrinsic(
         &mut self,

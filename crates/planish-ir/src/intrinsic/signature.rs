@@ -12,6 +12,7 @@ pub type Overloads = SmallVec<[Type; 4]>;
 
 /// Where a function type departs from an intrinsic's signature.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SignatureMismatch {
     /// The result has a type that the intrinsic cannot return.
     Result,

@@ -13,6 +13,7 @@ pub enum GepStep {
 }
 
 /// Follows the indices of a `getelementptr` through its source type, one at a time.
+#[doc(alias = "gep_type_iterator")]
 #[derive(Clone, Copy)]
 pub struct GepWalk<'cx> {
     cx: &'cx Context,
@@ -57,6 +58,7 @@ impl Context {
     /// The byte offset that a `getelementptr` into `source` adds, wrapped to `index_width` bits.
     ///
     /// `None` unless every index is a constant integer, or a splat of one, and the offset is free of `vscale`.
+    #[doc(alias = "accumulateConstantOffset")]
     pub fn gep_offset(
         &self,
         source: Type,

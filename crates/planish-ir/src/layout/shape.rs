@@ -37,6 +37,7 @@ pub struct StructLayout {
 
 impl StructLayout {
     /// The last field that starts at or before byte `offset`, which may lie in the padding after it.
+    #[doc(alias = "getElementContainingOffset")]
     pub fn field_at(&self, offset: u64) -> Option<usize> {
         self.offsets.partition_point(|&start| start <= offset).checked_sub(1)
     }
@@ -96,12 +97,14 @@ impl Context {
     }
 
     /// The data layout. Asking before it is set makes it the default one.
+    #[doc(alias = "getDataLayout")]
     #[inline]
     pub fn data_layout(&self) -> &DataLayout {
         self.layouts.layout.get_or_init(DataLayout::default)
     }
 
     /// Whether values of `ty` have a size, and so can be in memory.
+    #[doc(alias = "isSized")]
     #[inline]
     pub fn is_sized(&self, ty: Type) -> bool {
         ty.is_int() || ty.is_ptr() || ty.is_float() || ty.is_vector() || self.shape(ty).sized
@@ -119,6 +122,7 @@ impl Context {
     }
 
     /// The number of bits in a value: 1 for `i1`, 80 for `x86_fp80`.
+    #[doc(alias = "getTypeSizeInBits")]
     #[inline]
     pub fn size_in_bits(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
@@ -126,6 +130,7 @@ impl Context {
     }
 
     /// The number of bytes that a store writes: 1 for `i1`, 10 for `x86_fp80`.
+    #[doc(alias = "getTypeStoreSize")]
     #[inline]
     pub fn store_size(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
@@ -133,6 +138,7 @@ impl Context {
     }
 
     /// The number of bytes from one array element to the next: the store size, rounded up to the alignment.
+    #[doc(alias = "getTypeAllocSize")]
     #[inline]
     pub fn alloc_size(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
@@ -140,18 +146,21 @@ impl Context {
     }
 
     /// The alignment that `ty` needs.
+    #[doc(alias = "getABITypeAlign")]
     #[inline]
     pub fn abi_align(&self, ty: Type) -> Align {
         self.shape(ty).alignments.abi
     }
 
     /// The alignment that an `alloca` or a global of `ty` gets when it states none.
+    #[doc(alias = "getPrefTypeAlign")]
     #[inline]
     pub fn pref_align(&self, ty: Type) -> Align {
         self.shape(ty).alignments.preferred
     }
 
     /// Where the fields of `ty` lie, if it is a sized struct.
+    #[doc(alias = "getStructLayout")]
     #[inline]
     pub fn struct_layout(&self, ty: Type) -> Option<&StructLayout> {
         let aggregate = if ty.is_struct() { self.aggregate_shape(ty)? } else { return None };
@@ -159,6 +168,7 @@ impl Context {
     }
 
     /// The integer type of offsets from `pointer`; for a vector of pointers, a vector of them.
+    #[doc(alias = "getIndexType")]
     #[inline]
     #[track_caller]
     pub fn index_type(&self, pointer: Type) -> Type {
@@ -166,6 +176,7 @@ impl Context {
     }
 
     /// The integer type with all the bits of `pointer`; for a vector of pointers, a vector of them.
+    #[doc(alias = "getIntPtrType")]
     #[inline]
     #[track_caller]
     pub fn int_ptr_type(&self, pointer: Type) -> Type {

@@ -167,6 +167,7 @@ impl DataLayout {
     }
 
     /// Whether the processor computes with integers of this width.
+    #[doc(alias = "isLegalInteger")]
     pub fn is_legal_int(&self, width: u32) -> bool {
         self.legal_int_widths.contains(&width)
     }
@@ -178,18 +179,21 @@ impl DataLayout {
     }
 
     /// The number of bits in a pointer.
+    #[doc(alias = "getPointerSizeInBits")]
     #[inline]
     pub fn pointer_width(&self, addr_space: u32) -> u32 {
         self.pointer(addr_space).width
     }
 
     /// The number of bits in an address, which is the width of `getelementptr`'s arithmetic.
+    #[doc(alias = "getIndexSizeInBits")]
     #[inline]
     pub fn index_width(&self, addr_space: u32) -> u32 {
         self.pointer(addr_space).index_width
     }
 
     /// Whether a pointer's bits may change or do not tell the whole pointer, so that no integer may stand for it.
+    #[doc(alias = "isNonIntegralAddressSpace")]
     pub fn is_non_integral(&self, addr_space: u32) -> bool {
         self.pointer(addr_space).non_integral || self.non_integral.contains(&addr_space)
     }

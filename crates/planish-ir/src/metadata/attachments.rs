@@ -115,6 +115,7 @@ impl Context {
     ///
     /// The order of registration decides the order of printing, so a pass should register its own
     /// kinds before it runs on several threads.
+    #[doc(alias = "getMDKindID")]
     #[inline]
     pub fn md_kind(&self, name: impl AsRef<[u8]>) -> MdKind {
         let name = name.as_ref();
@@ -128,6 +129,7 @@ impl Context {
     }
 
     /// Every list of attachments so far, in use or not, in no fixed order: a quick way to rule something out.
+    #[doc(hidden)]
     pub fn attachment_lists(&self) -> impl Iterator<Item = Attachments> + use<> {
         (1..=self.metadata.attachments.lists.len() as u32).map(Attachments)
     }
@@ -160,6 +162,7 @@ impl Attachments {
     }
 
     /// A dense index, for caches.
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0 as usize

@@ -150,6 +150,7 @@ impl<'c> GraphBuilder<'c> {
     }
 
     /// The metadata numbered `number`, if it exists yet.
+    #[doc(hidden)]
     #[inline]
     pub fn numbered(&self, number: u32) -> Option<Md> {
         self.get(self.lookup(number)?)

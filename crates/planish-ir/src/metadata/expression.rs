@@ -7,6 +7,7 @@ use super::{Md, tag};
 use crate::Context;
 
 /// A `DIExpression`: an interned list of operators, each followed by its arguments.
+#[doc(alias = "DIExpression")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DiExpr(pub(super) Md);
 
@@ -20,6 +21,7 @@ pub struct Operator<'a> {
 }
 
 /// The part of a variable that an expression describes, in bits.
+#[doc(alias = "FragmentInfo")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fragment {
     /// Where the part starts.
@@ -51,6 +53,7 @@ pub fn operators(mut elements: &[u64]) -> impl Iterator<Item = Operator<'_>> + C
 
 impl DiExpr {
     /// A dense index, below [`MetadataCounts::expressions`](super::MetadataCounts::expressions).
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0.payload() as usize
@@ -109,6 +112,7 @@ impl DiExpr {
     ///
     /// `None` if the part lies outside that fragment, or if the expression computes a value whose
     /// parts do not follow from the parts of its operand, as when an addition carries.
+    #[doc(alias = "createFragmentExpression")]
     pub fn with_fragment(self, context: &Context, mut part: Fragment) -> Option<DiExpr> {
         let mut elements = Vec::new();
         let mut mixes_bits = false;

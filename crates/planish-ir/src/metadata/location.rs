@@ -6,6 +6,7 @@ use super::{Field, Md, Node, NodeKind};
 use crate::Context;
 
 /// A `DILocation`.
+#[doc(alias("DILocation", "DebugLoc"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Loc(pub(super) Md);
 
@@ -106,6 +107,7 @@ impl LocationRecord {
 
 impl Loc {
     /// A dense index, below [`MetadataCounts::locations`](super::MetadataCounts::locations).
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.0.payload() as usize

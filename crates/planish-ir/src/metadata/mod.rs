@@ -33,6 +33,7 @@ pub(crate) use store::MetadataStore;
 use crate::{Const, Context, Str};
 
 /// Any piece of metadata. Null is `Option<Md>`, which is no larger.
+#[doc(alias = "Metadata")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Md(NonZeroU32);
 

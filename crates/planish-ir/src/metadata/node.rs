@@ -20,6 +20,7 @@ pub(super) struct NodeRecord {
 ///
 /// A field that the node's kind does not have reads as null or zero, so that "the file of any
 /// scope" is just `node.get(Field::File)`.
+#[doc(alias("MDNode", "DINode"))]
 #[derive(Clone, Copy)]
 pub struct Node<'c> {
     pub(super) md: Md,
@@ -34,6 +35,7 @@ impl<'c> Node<'c> {
     }
 
     /// A dense index, below [`MetadataCounts::nodes`](super::MetadataCounts::nodes).
+    #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
         self.md.payload() as usize
@@ -280,16 +282,19 @@ impl Context {
     }
 
     /// `!"text"`
+    #[doc(alias = "MDString")]
     pub fn md_string(&self, text: impl AsRef<[u8]>) -> Md {
         self.intern(text).into()
     }
 
     /// `!{...}`. The operands are `Md`s, or `Option<Md>`s if some may be null.
+    #[doc(alias = "MDTuple")]
     pub fn md_tuple(&self, operands: impl IntoIterator<Item: Into<Option<Md>>>) -> Md {
         self.md_node(&tuple_draft(operands, false))
     }
 
     /// `distinct !{...}`
+    #[doc(alias = "getDistinct")]
     pub fn md_distinct_tuple(&self, operands: impl IntoIterator<Item: Into<Option<Md>>>) -> Md {
         self.md_node(&tuple_draft(operands, true))
     }

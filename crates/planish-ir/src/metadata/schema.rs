@@ -309,6 +309,7 @@ macro_rules! node_kinds {
 
 impl NodeKind {
     /// The kind's layout.
+    #[doc(hidden)]
     #[inline]
     pub fn schema(self) -> &'static Schema {
         &SCHEMAS[self as usize]

@@ -95,6 +95,7 @@ impl MetadataStore {
 impl Context {
     /// How much metadata there is, for tables indexed by [`Node::index`],
     /// [`Loc::index`](super::Loc::index) or [`DiExpr::index`](super::DiExpr::index).
+    #[doc(hidden)]
     pub fn metadata_counts(&self) -> MetadataCounts {
         MetadataCounts {
             nodes: self.metadata.nodes.len(),
@@ -108,6 +109,7 @@ impl Context {
     ///
     /// This is how metadata follows a global that is replaced or erased. No other thread may use
     /// the context's metadata meanwhile.
+    #[doc(hidden)]
     pub fn map_metadata_constants(&self, mut map: impl FnMut(Const) -> Option<Const>) {
         let store = &self.metadata;
         for index in 0..store.nodes.len() {

@@ -16,6 +16,7 @@ impl Symbols {
 
     /// Whether the call site or its callee has the function attribute `kind`. `llvm.eh.sjlj.setjmp` counts as
     /// `returns_twice`, which its declaration does not say.
+    #[doc(alias = "hasFnAttr")]
     #[inline]
     pub fn call_has(&self, call: &Call<'_>, kind: AttrKind) -> bool {
         let intrinsic = || self.intrinsic_of(call.direct_callee()?);
@@ -25,16 +26,19 @@ impl Symbols {
     }
 
     /// Whether the call site or its callee has `kind` on the argument at `index`.
+    #[doc(alias = "paramHasAttr")]
     pub fn call_arg_has(&self, call: &Call<'_>, index: usize, kind: AttrKind) -> bool {
         [call.info.attrs, self.callee_attrs(call)].iter().any(|attrs| attrs.param(self, index).has(self, kind))
     }
 
     /// Whether the call site or its callee has `kind` on the result.
+    #[doc(alias = "hasRetAttr")]
     pub fn call_result_has(&self, call: &Call<'_>, kind: AttrKind) -> bool {
         [call.info.attrs, self.callee_attrs(call)].iter().any(|attrs| attrs.ret(self).has(self, kind))
     }
 
     /// The memory that `call` may access.
+    #[doc(alias = "getMemoryEffects")]
     pub fn call_memory(&self, call: &Call<'_>) -> MemoryEffects {
         if call.has_attached_call() {
             return MemoryEffects::ANY;
@@ -52,11 +56,13 @@ impl Symbols {
     }
 
     /// Whether `body` calls a function like `setjmp`, whose second return is an edge that the CFG does not show.
+    #[doc(alias = "callsFunctionThatReturnsTwice")]
     pub fn has_call_that_returns_twice(&self, body: &Body) -> bool {
         body.all_insts().filter_map(|inst| body.call(inst)).any(|call| self.call_has(&call, AttrKind::ReturnsTwice))
     }
 
     /// Whether `inst` may read or write memory. An ordered or volatile access counts as both.
+    #[doc(alias("mayReadFromMemory", "mayWriteToMemory"))]
     #[inline]
     #[track_caller]
     pub fn memory_access(&self, body: &Body, inst: Inst) -> ModRef {
@@ -69,6 +75,7 @@ impl Symbols {
     }
 
     /// Whether an exception may leave `inst`, for one of its own successors or for the caller.
+    #[doc(alias = "mayThrow")]
     #[inline]
     #[track_caller]
     pub fn may_unwind(&self, body: &Body, inst: Inst) -> bool {
@@ -79,6 +86,7 @@ impl Symbols {
     }
 
     /// Whether `inst` is certain to finish, by returning or unwinding.
+    #[doc(alias = "willReturn")]
     #[inline]
     #[track_caller]
     pub fn will_finish(&self, body: &Body, inst: Inst) -> bool {
@@ -90,6 +98,7 @@ impl Symbols {
     }
 
     /// Whether, once `inst` starts, the instruction after it or a successor is certain to.
+    #[doc(alias = "isGuaranteedToTransferExecutionToSuccessor")]
     #[inline]
     #[track_caller]
     pub fn always_continues(&self, body: &Body, inst: Inst) -> bool {
@@ -99,6 +108,7 @@ impl Symbols {
     }
 
     /// Whether `inst` may write memory, unwind or never finish. Undefined behaviour does not count.
+    #[doc(alias = "mayHaveSideEffects")]
     #[inline]
     #[track_caller]
     pub fn has_side_effects(&self, body: &Body, inst: Inst) -> bool {

@@ -16,11 +16,13 @@ keywords! {
 
 impl Linkage {
     /// Whether no other module can name the symbol.
+    #[doc(alias = "hasLocalLinkage")]
     pub const fn is_local(self) -> bool {
         matches!(self, Self::Internal | Self::Private)
     }
 
     /// Whether the linker may choose a definition that behaves differently.
+    #[doc(alias = "isInterposable")]
     pub const fn is_interposable(self) -> bool {
         matches!(self, Self::LinkOnce | Self::Weak | Self::Common | Self::ExternWeak)
     }
@@ -31,6 +33,7 @@ impl Linkage {
     }
 
     /// Whether a definition that this module does not use may be dropped.
+    #[doc(alias = "isDiscardableIfUnused")]
     pub const fn is_discardable(self) -> bool {
         self.is_local() || matches!(self, Self::LinkOnce | Self::LinkOnceOdr | Self::AvailableExternally)
     }
@@ -98,6 +101,7 @@ pub struct Comdat {
 }
 
 /// A global's properties.
+#[doc(alias = "GlobalObject")]
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GlobalData {
     /// What only this kind of global has.
@@ -159,6 +163,7 @@ pub struct Function {
 }
 
 /// What only a variable has.
+#[doc(alias = "GlobalVariable")]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variable {
     /// The first value; `None` for a declaration.

@@ -174,6 +174,7 @@ impl Module {
     }
 
     /// [`Self::set_body`] for several, whose requests for globals are then met in this order.
+    #[doc(hidden)]
     #[track_caller]
     pub fn set_bodies(&mut self, bodies: impl IntoIterator<Item = Body>) {
         self.bodies.resize_with(self.global_capacity(), || None);
@@ -217,6 +218,7 @@ impl Module {
     }
 
     /// Makes `function` an external declaration.
+    #[doc(alias = "deleteBody")]
     #[track_caller]
     pub fn erase_body(&mut self, function: Global) {
         let addresses = self.take_body(function).map(|body| body.all_addresses().collect::<Vec<_>>());

@@ -33,6 +33,7 @@ impl Symbols {
 
 impl Body {
     /// Makes calls from this body treat `callee` as having `attrs`, which it will have once its own pending edits are applied.
+    #[doc(hidden)]
     #[track_caller]
     pub fn learn_callee(&mut self, symbols: &Symbols, callee: Global, attrs: AttrList) {
         if attrs != symbols.function_attrs(callee) {

@@ -12,6 +12,7 @@ use super::symbols::Status;
 use crate::{Body, CastOp, Const, ConstKind, Context, ExprOp, Flags, Global, Type, Use, print};
 
 /// Rebuilds constants with some of their parts replaced, remembering what it has done.
+#[doc(alias = "ValueMapper")]
 pub struct ConstRewriter<'a> {
     cx: &'a Context,
     replacements: &'a FxHashMap<Const, Const>,
@@ -161,6 +162,7 @@ impl Module {
     }
 
     /// Makes everything that mentions the first of each pair mention the second instead.
+    #[doc(alias = "replaceAllUsesWith")]
     #[track_caller]
     pub fn replace_globals(&mut self, pairs: impl IntoIterator<Item = (Global, Const)>) {
         self.replace_constants(&pairs.into_iter().map(|(old, new)| (old.into(), new)).collect());
@@ -176,6 +178,7 @@ impl Module {
 
     /// Erases globals that may mention each other, but that nothing else does. Metadata that mentions one is left
     /// with `null`, and a debug record with `poison`.
+    #[doc(alias = "eraseFromParent")]
     #[track_caller]
     pub fn erase_globals(&mut self, globals: &[Global]) {
         if globals.is_empty() {

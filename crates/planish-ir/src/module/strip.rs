@@ -12,6 +12,7 @@ const MAX_LOOP_PROPERTY_DEPTH: usize = 64;
 /// Returns whether there was any.
 ///
 /// This is what `opt` does when the debug info is invalid or of another version.
+#[doc(alias = "StripDebugInfo")]
 pub fn strip_debug_info(module: &mut Module) -> bool {
     let cx = &*module.shared_cx();
     let list_count = module.named_metadata.len();

@@ -33,6 +33,7 @@ pub struct Symbols {
 }
 
 /// `!name = !{nodes}`
+#[doc(alias = "NamedMDNode")]
 #[derive(Clone, Debug)]
 pub struct NamedMetadata {
     /// The name, without the `!`.
@@ -92,6 +93,7 @@ impl Symbols {
     }
 
     /// The global called `name`, without the `@`.
+    #[doc(alias("getNamedValue", "getFunction", "getGlobalVariable"))]
     pub fn global_named(&self, name: impl AsRef<[u8]>) -> Option<Global> {
         self.by_name.get(&self.intern(name)).copied()
     }
@@ -141,6 +143,7 @@ impl Symbols {
     }
 
     /// Whether `global` is a function with no body or a variable with no initializer.
+    #[doc(alias = "isDeclaration")]
     #[inline]
     #[track_caller]
     pub fn is_declaration(&self, global: Global) -> bool {
@@ -152,6 +155,7 @@ impl Symbols {
     }
 
     /// Whether the linker or loader may replace `global` by one that behaves differently.
+    #[doc(alias = "isInterposable")]
     #[track_caller]
     pub fn is_interposable(&self, global: Global) -> bool {
         let data = self.global(global);
@@ -163,12 +167,14 @@ impl Symbols {
     }
 
     /// Whether the definition here is the one that runs, so that facts inferred from it hold for its users.
+    #[doc(alias = "hasExactDefinition")]
     #[track_caller]
     pub fn has_exact_definition(&self, global: Global) -> bool {
         !self.is_declaration(global) && !self.global(global).linkage.is_replaceable() && !self.is_interposable(global)
     }
 
     /// The value that the variable `global` is certain to have when the program starts.
+    #[doc(alias = "hasDefinitiveInitializer")]
     #[track_caller]
     pub fn definitive_initializer(&self, global: Global) -> Option<Const> {
         let data = self.global(global);
@@ -188,11 +194,13 @@ impl Symbols {
     }
 
     /// The nodes of the named metadata `name`; none if there is no such list.
+    #[doc(alias = "getNamedMetadata")]
     pub fn named_nodes(&self, name: &str) -> &[Md] {
         self.named_metadata.iter().find(|named| self.str(named.name) == name).map_or(&[], |named| &named.nodes)
     }
 
     /// The value of the entry called `key` in `!llvm.module.flags`.
+    #[doc(alias = "getModuleFlag")]
     pub fn module_flag(&self, key: &str) -> Option<Md> {
         self.named_nodes("llvm.module.flags").iter().find_map(|flag| {
             let flag = flag.as_tuple(self)?;

@@ -9,6 +9,7 @@ use rustc_apfloat::{Float as Ieee, FloatConvert, Round, Status};
 use super::Int;
 
 /// A floating-point format.
+#[doc(alias = "fltSemantics")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum FloatKind {
     /// IEEE 754 binary16.
@@ -74,6 +75,7 @@ impl FloatKind {
 }
 
 /// Which way to round a result that cannot be represented.
+#[doc(alias = "RoundingMode")]
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Rounding {
     /// To the nearest, and ties to the even neighbour.
@@ -92,6 +94,7 @@ pub enum Rounding {
 ///
 /// Arithmetic rounds to nearest-even. It gives `None` where the result is up to the target: for `ppc_fp128`
 /// and for x87 encodings that the processor rejects.
+#[doc(alias = "APFloat")]
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Float {
     kind: FloatKind,

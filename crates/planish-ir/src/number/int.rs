@@ -10,6 +10,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 /// An integer of a fixed number of bits. As in the IR, operations have a signedness and values do not.
 ///
 /// Operations on two integers panic when their widths differ.
+#[doc(alias = "APInt")]
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Int(Repr);
 
@@ -87,30 +88,35 @@ impl Int {
     }
 
     /// Every bit set: -1, and the largest unsigned value.
+    #[doc(alias = "getAllOnes")]
     #[inline]
     pub fn all_ones(width: u32) -> Int {
         Int::from_i64(width, -1)
     }
 
     /// The smallest signed value: only the sign bit is set.
+    #[doc(alias = "getSignedMinValue")]
     #[inline]
     pub fn signed_min(width: u32) -> Int {
         Int::one(width).shl(width.saturating_sub(1))
     }
 
     /// The largest signed value: all but the sign bit are set.
+    #[doc(alias = "getSignedMaxValue")]
     #[inline]
     pub fn signed_max(width: u32) -> Int {
         Int::all_ones(width).lshr(1)
     }
 
     /// The lowest `count` bits set.
+    #[doc(alias = "getLowBitsSet")]
     #[inline]
     pub fn low_bits(width: u32, count: u32) -> Int {
         Int::all_ones(width).lshr(width.saturating_sub(count))
     }
 
     /// The highest `count` bits set.
+    #[doc(alias = "getHighBitsSet")]
     #[inline]
     pub fn high_bits(width: u32, count: u32) -> Int {
         Int::all_ones(width).shl(width.saturating_sub(count))
@@ -315,18 +321,21 @@ impl Int {
     }
 
     /// Whether exactly one bit is set.
+    #[doc(alias = "isPowerOf2")]
     #[inline]
     pub fn is_power_of_two(&self) -> bool {
         self.count_ones() == 1
     }
 
     /// Whether every bit set here is also set in `other`.
+    #[doc(alias = "isSubsetOf")]
     #[inline]
     pub fn is_subset_of(&self, other: &Int) -> bool {
         self.and(other) == *self
     }
 
     /// The number of set bits.
+    #[doc(alias = "popcount")]
     #[inline]
     pub fn count_ones(&self) -> u32 {
         match &self.0 {
@@ -336,6 +345,7 @@ impl Int {
     }
 
     /// The narrowest width that holds the unsigned value.
+    #[doc(alias = "getActiveBits")]
     #[inline]
     pub fn active_bits(&self) -> u32 {
         match &self.0 {
@@ -345,18 +355,21 @@ impl Int {
     }
 
     /// The narrowest width that holds the signed value.
+    #[doc(alias = "getSignificantBits")]
     #[inline]
     pub fn significant_bits(&self) -> u32 {
         self.width() - self.sign_bits() + 1
     }
 
     /// The number of leading bits that equal the sign bit, itself included.
+    #[doc(alias = "getNumSignBits")]
     #[inline]
     pub fn sign_bits(&self) -> u32 {
         if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
     }
 
     /// The number of clear bits above the highest set one.
+    #[doc(alias = "countl_zero")]
     #[inline]
     pub fn leading_zeros(&self) -> u32 {
         self.width() - self.active_bits()
@@ -369,6 +382,7 @@ impl Int {
     }
 
     /// The number of clear bits below the lowest set one.
+    #[doc(alias = "countr_zero")]
     #[inline]
     pub fn trailing_zeros(&self) -> u32 {
         match &self.0 {

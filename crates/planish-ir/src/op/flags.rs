@@ -2,6 +2,7 @@
 
 bitflags::bitflags! {
     /// The promises and licences on an instruction. Dropping any of them is always correct.
+    #[doc(alias("FastMathFlags", "nsw", "nuw"))]
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u16 {
         /// `nuw`: no unsigned wrap.

@@ -56,6 +56,7 @@ keywords! {
 
 impl IntPredicate {
     /// The predicate that holds exactly when this one does not.
+    #[doc(alias = "getInversePredicate")]
     #[inline]
     pub const fn inverse(self) -> Self {
         use IntPredicate::*;
@@ -63,6 +64,7 @@ impl IntPredicate {
     }
 
     /// The predicate that asks the same of swapped operands.
+    #[doc(alias = "getSwappedPredicate")]
     #[inline]
     pub const fn swapped(self) -> Self {
         use IntPredicate::*;
@@ -70,6 +72,7 @@ impl IntPredicate {
     }
 
     /// The predicate that orders the same way, with the other signedness. `eq` and `ne` stay as they are.
+    #[doc(alias = "getFlippedSignednessPredicate")]
     #[inline]
     pub const fn with_other_sign(self) -> Self {
         use IntPredicate::*;
@@ -112,12 +115,14 @@ keywords! {
 
 impl FloatPredicate {
     /// The predicate that holds exactly when this one does not.
+    #[doc(alias = "getInversePredicate")]
     #[inline]
     pub const fn inverse(self) -> Self {
         Self::ALL[self as usize ^ 15]
     }
 
     /// The predicate that asks the same of swapped operands.
+    #[doc(alias = "getSwappedPredicate")]
     #[inline]
     pub const fn swapped(self) -> Self {
         let outcomes = self as usize;

@@ -12,6 +12,7 @@ use crate::{Align, AttrList, CallConv, Context, Str, Type};
 /// An instruction's operation, with everything about it that is not an operand, a flag or its type.
 ///
 /// Each variant lists its operands in order. Blocks are operands too.
+#[doc(alias = "Opcode")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `[]` or `[value]`
@@ -124,6 +125,7 @@ impl CallInfo {
 }
 
 /// The stack slot that an `alloca` makes. Its address space is that of the result.
+#[doc(alias = "AllocaInst")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Alloca {
     /// The type of one element.
@@ -137,6 +139,7 @@ pub struct Alloca {
 }
 
 /// How memory is accessed.
+#[doc(alias("LoadInst", "StoreInst"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The alignment that the address is promised to have.
@@ -285,12 +288,14 @@ impl Op {
     }
 
     /// Whether it is a `musttail` call.
+    #[doc(alias = "isMustTailCall")]
     #[inline]
     pub const fn is_must_tail(self) -> bool {
         matches!(self, Self::Call(_, Some(TailKind::MustTail)))
     }
 
     /// Whether it receives an exception, and so comes first in its block, after any phis.
+    #[doc(alias = "isEHPad")]
     #[inline]
     pub const fn is_exception_pad(self) -> bool {
         matches!(self, Self::LandingPad { .. } | Self::CatchPad | Self::CleanupPad | Self::CatchSwitch { .. })

@@ -34,6 +34,7 @@ impl Context {
     }
 
     /// Whether `op` converts `from` to `to`.
+    #[doc(alias = "castIsValid")]
     pub fn is_valid_cast(&self, op: CastOp, from: Type, to: Type) -> bool {
         let (source, target) = (self.scalar_type(from), self.scalar_type(to));
         let same_lanes = self.lanes(from) == self.lanes(to);
@@ -61,6 +62,7 @@ impl Context {
     }
 
     /// Whether a `phi`, `select` or `call` of type `ty` may carry fast-math flags.
+    #[doc(alias = "FPMathOperator")]
     pub fn takes_fast_math(&self, mut ty: Type) -> bool {
         if let Some(body) = self.as_struct(ty).filter(|_| !ty.is_named_struct()) {
             let Some(&first) = body.fields.first() else { return false };
@@ -109,6 +111,7 @@ impl Body {
     }
 
     /// The type that a `getelementptr` over `source` reaches with `indices`, if they are valid.
+    #[doc(alias = "getIndexedType")]
     pub fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
         Typing::of(self).indexed_type(source, indices)
     }

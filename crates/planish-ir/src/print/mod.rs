@@ -140,6 +140,7 @@ pub fn global(module: &Module, global: Global) -> impl Display {
 }
 
 /// An operand without its type, as in `%x`. This numbers the whole body; for many values, use a [`Speller`].
+#[doc(alias = "printAsOperand")]
 pub fn value(body: &Body, value: impl Into<Value>) -> impl Display {
     let value = value.into();
     in_body(body, Some(value), move |printer, _| printer.value(value))

@@ -6,6 +6,7 @@ use super::printer::Printer;
 use crate::{Body, Value};
 
 /// Spells values as they print in one body, which it numbers only once.
+#[doc(alias = "ModuleSlotTracker")]
 pub struct Speller<'a> {
     body: &'a Body,
     printer: Printer<'a>,

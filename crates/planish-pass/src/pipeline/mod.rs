@@ -18,6 +18,7 @@ const MAX_PASSES: usize = 100_000;
 
 /// What is wrong with a pipeline's text.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum PipelineError {
     /// No pass is spelled like this.
     UnknownPass(String),
@@ -70,6 +71,7 @@ pub(crate) enum ComponentStep {
 }
 
 /// Passes in order, ready to [run](Self::run). It displays as text that `opt` also reads.
+#[doc(alias = "PassManager")]
 #[derive(Default)]
 pub struct Pipeline {
     pub(crate) stages: Vec<Stage>,
@@ -85,6 +87,7 @@ enum Scope {
 
 impl Pipeline {
     /// Reads `text`, in the syntax of `opt -passes=`.
+    #[doc(alias = "parsePassPipeline")]
     pub fn parse(text: &str, registry: &Registry) -> Result<Self, PipelineError> {
         let mut builder = Builder { registry, pipeline: Self::default(), elements_seen: 0, open_group: None };
         builder.add_all(&syntax::parse(text)?, Scope::Module, 0)?;

@@ -15,6 +15,7 @@ const FUNCTIONS_SHOWN: usize = 4;
 
 /// Why a run stopped.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum RunError {
     /// A pass has a bug.
     Bug(Box<Bug>),
@@ -44,6 +45,7 @@ pub struct Bug {
 
 /// How a [`Bug`] showed.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Symptom {
     /// The pass panicked, perhaps because it misused the API.
     Panic(Panic),

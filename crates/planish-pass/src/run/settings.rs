@@ -48,6 +48,7 @@ pub struct ChangeStyle {
 
 /// What to check, measure and show during a run. All of it goes to standard error, in an order that does not depend on
 /// the number of threads.
+#[doc(alias = "StandardInstrumentations")]
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     /// Verify after every pass that edits. A plugin's passes are always verified.

@@ -27,6 +27,7 @@ impl BinOp {
     }
 
     /// The `rhs` of `width` bits for which `x op rhs` is `x`, if there is one.
+    #[doc(alias = "getBinOpIdentity")]
     pub fn identity(self, width: u32) -> Option<Int> {
         [0, 1, -1].into_iter().map(|value| Int::from_i64(width, value)).find(|rhs| self.is_identity(rhs))
     }
@@ -55,6 +56,7 @@ impl Context {
     /// `lhs op rhs`, as an expression if it does not fold and `op` is allowed in one.
     ///
     /// Floating-point operators use the default environment, with IEEE denormals.
+    #[doc(alias = "ConstantFoldBinaryInstruction")]
     pub fn const_binary(&self, op: BinOp, lhs: Const, rhs: Const) -> Option<Const> {
         self.fold_or_build(ExprOp::Binary(op), self.const_type(lhs), &[lhs, rhs])
     }

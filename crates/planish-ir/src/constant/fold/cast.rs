@@ -5,6 +5,7 @@ use crate::{CastOp, Const, ConstKind, Context, ExprOp, Float, FloatKind, Int, Ty
 /// Computing with constants.
 impl Context {
     /// `value` converted to `ty`, as an expression if it does not fold and `op` is allowed in one.
+    #[doc(alias = "ConstantFoldCastInstruction")]
     pub fn const_cast(&self, op: CastOp, value: Const, ty: Type) -> Option<Const> {
         self.fold_or_build(ExprOp::Cast(op), ty, &[value])
     }

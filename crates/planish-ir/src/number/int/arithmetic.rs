@@ -148,6 +148,7 @@ impl Int {
     }
 
     /// The bytes in the opposite order. The width should be a whole number of bytes.
+    #[doc(alias = "byteSwap")]
     pub fn swap_bytes(&self) -> Int {
         let mut bytes = self.to_le_bytes();
         bytes.reverse();
