@@ -1,4 +1,4 @@
-//! The blocks that can run, found without a dominator tree.
+//! The reachable blocks in reverse postorder, found without a dominator tree.
 
 use planish_ir::{Block, BlockMap, Body};
 

@@ -1,4 +1,4 @@
-//! Who calls whom, and the groups of functions that call each other.
+//! The call graph and its strongly connected components.
 
 use planish_ir::{Body, Global, Module, Symbols, Use, Value};
 use rayon::prelude::*;

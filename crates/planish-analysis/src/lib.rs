@@ -1,45 +1,45 @@
 //! Facts about LLVM IR, computed without changing it.
 
 mod alias;
+mod analysis_manager;
 mod block_order;
-mod cache;
 mod call_graph;
-mod facts;
-mod flow;
-mod fold;
-mod forest;
+mod constant_folding;
+mod control_flow;
 mod frequency;
-mod frontier_finder;
-mod induction;
+mod inst_simplify;
+mod iterated_frontier;
+mod lazy_value_info;
+mod loop_forest;
 mod loop_hints;
-mod loops;
-mod pattern;
-mod range;
+mod loop_info;
+mod pattern_match;
 mod reachability;
-mod simplify;
+mod scalar_evolution;
+mod value_tracking;
 
 pub use alias::{
     AliasEvidence, Aliasing, Extent, Object, ObjectKind, Region, Transfer, access_through, declared_scopes,
     follow_pointer_uses, for_each_pointer_use, types_may_alias, without_scopes,
 };
+pub use analysis_manager::{Analyses, Analysis};
 pub use block_order::BlockOrder;
-pub use cache::{Analyses, Analysis};
 pub use call_graph::{CallGraph, strong_components};
-pub use facts::{BaseAndOffset, Facts, KnownBits, predicate_implies};
-pub use flow::{
+pub use constant_folding::Folder;
+pub use control_flow::{
     CommonDominators, ControlDependence, Cycle, Cycles, Edge, Eta, Frontiers, Gate, GateKind, GatedInput, GatedPhi,
     GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
 };
-pub use fold::Folder;
-pub use forest::Forest;
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
-pub use frontier_finder::FrontierFinder;
-pub use induction::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
+pub use inst_simplify::{Simplifier, simplify};
+pub use iterated_frontier::FrontierFinder;
+pub use lazy_value_info::{IntRange, Point, ValueRanges};
+pub use loop_forest::Forest;
 pub use loop_hints::LoopHints;
-pub use loops::{Loop, Loops};
-pub use pattern::Patterns;
-pub use range::{IntRange, Point, ValueRanges};
+pub use loop_info::{Loop, Loops};
+pub use pattern_match::Patterns;
 pub use reachability::Reachability;
-pub use simplify::{Simplifier, simplify};
+pub use scalar_evolution::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
+pub use value_tracking::{BaseAndOffset, Facts, KnownBits, predicate_implies};
 
 planish_source::bundle!();

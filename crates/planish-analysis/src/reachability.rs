@@ -1,4 +1,4 @@
-//! A constant-time, cautious answer to "can this run before that?".
+//! A conservative, constant-time test of whether one instruction can reach another.
 
 use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Snapshot};
 

@@ -14,5 +14,31 @@ pub use planish_ir::{
     RmwOp, Rounding, Sanitize, SideTable, SignatureMismatch, Snapshot, Str, StructLayout, StructType, Symbols,
     SyncScope, TableKey, TailKind, TargetProperties, TargetType, TlsModel, TrackingHandle, Triple, Type, TypeKind,
     TypeSize, UnnamedAddr, Use, UwTable, VScaleRange, Value, ValueKind, ValueMap, Variable, VectorType, Vendor,
-    Visibility, Walk, WeakHandle, dwarf, metadata, print, strip_debug_info,
+    Visibility, Walk, WeakHandle, dwarf, strip_debug_info,
 };
+
+pub mod metadata {
+    //! Metadata: strings, constants, tuples and debug info.
+    //!
+    //! An [`Md`] is a 32-bit handle. Source locations ([`Loc`]) and DWARF expressions ([`DiExpr`]) have compact forms,
+    //! and whatever else is not a string or a constant is a [`Node`]. Equal nodes have equal handles, unless they are
+    //! `distinct` or lie on a cycle. A [`GraphBuilder`] makes nodes that refer to each other.
+
+    pub use planish_ir::metadata::{
+        Attachments, DiExpr, Field, Fragment, GraphBuilder, Loc, Location, Md, MdData, MdKind, MdRef, Node, NodeDraft,
+        NodeKind, Operator, Redefined, Undefined, dwarf, operators,
+    };
+}
+
+pub mod print {
+    //! IR as text, exactly as LLVM's `opt -S` prints it.
+    //!
+    //! [`module`] writes a whole module. The other functions give something to put in a `format!`. They never panic,
+    //! even on invalid IR or an erased instruction. Those that are not given the module cannot know its `!N` and `#N`
+    //! numbers, so they leave attachments out, abbreviate metadata and spell attributes in place.
+
+    pub use planish_ir::print::{
+        Speller, abridged, attr, attrs, block, body, constant, global, global_name, inst, metadata, module,
+        numbered_metadata, record, source_location, ty, typed_constant, typed_value, value,
+    };
+}

@@ -49,6 +49,8 @@ pub use io::output::{Format, save, write};
 pub use kit::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
 #[cfg(feature = "passes")]
 pub use pipelines::registry;
-pub use planish_verify::{verify_body, verify_module};
+pub use planish_bitcode::ReadError;
+pub use planish_text::ParseError;
+pub use planish_verify::{Problem, Report as VerifyReport, verify_body, verify_module};
 
 planish_source::bundle!();

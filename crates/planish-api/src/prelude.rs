@@ -5,7 +5,7 @@ pub use planish_ir::{
     Align, Arg, Aspect, AssertingHandle, Attr, AttrKind, AttrList, AttrSet, BinOp, Block, BlockMap, Body, Builder,
     CallInfo, CastOp, Const, ConstKind, Context, DomTree, Flags, FloatPredicate, Global, GlobalData, GlobalKind,
     GlobalUser, Inst, InstMap, Int, IntPredicate, Intrinsic, Linkage, Md, MdKind, Module, Op, Position, Symbols,
-    TrackingHandle, Type, Use, Value, ValueKind, ValueMap, Variable, WeakHandle, print,
+    TrackingHandle, Type, Use, Value, ValueKind, ValueMap, Variable, WeakHandle,
 };
 pub use planish_pass::{
     CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry, Remark,
@@ -16,5 +16,6 @@ pub use planish_utils::{
     clone_function_into, clone_loop, clone_with_signature, repair_outside_uses, scratch_copy, specialize_function,
 };
 
+pub use crate::ir::print;
 pub use crate::pattern::Matches;
 pub use crate::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals};

@@ -35,12 +35,16 @@ impl ProgressLine {
 
     /// Says what is being done, other than running passes.
     pub(super) fn begin(&self, activity: &'static str) {
-        self.0.iter().for_each(|line| line.enter(Phase::Other(activity)));
+        if let Some(line) = &self.0 {
+            line.enter(Phase::Other(activity));
+        }
     }
 
     /// Leaves the terminal to others, until the next thing begins.
     pub(super) fn make_way(&self) {
-        self.0.iter().for_each(|line| line.make_way());
+        if let Some(line) = &self.0 {
+            line.make_way();
+        }
     }
 
     pub(super) fn listener(&self) -> Option<Arc<dyn Progress>> {

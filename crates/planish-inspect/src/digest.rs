@@ -16,7 +16,9 @@ impl Digest {
     }
 
     pub fn add_numbers(&mut self, numbers: impl IntoIterator<Item = u64>) {
-        numbers.into_iter().for_each(|number| self.add(number.to_le_bytes()));
+        for number in numbers {
+            self.add(number.to_le_bytes());
+        }
     }
 
     /// The hash, folded so that its low bits are as good as its high ones.

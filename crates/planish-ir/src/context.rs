@@ -99,7 +99,9 @@ impl Context {
         label.name.store(name.0, Relaxed);
         let intrinsic = Intrinsic::from_name(self.str(name));
         label.intrinsic.store(intrinsic.map_or(NO_INTRINSIC, |found| found.0), Relaxed);
-        intrinsic.inspect(|found| self.named_intrinsics[usize::from(found.0)].store(true, Relaxed));
+        if let Some(found) = intrinsic {
+            self.named_intrinsics[usize::from(found.0)].store(true, Relaxed);
+        }
     }
 
     /// False if the module never declared `intrinsic`, so that a pass need not look for calls of it. Another thread

@@ -126,7 +126,9 @@ impl LibraryFunction {
         let data = symbols.global(global);
         let function =
             data.as_function().filter(|function| function.conv == CallConv::C && !data.linkage.is_local())?;
-        (symbols.intrinsic_of(global).is_none() && !function.attrs.has(symbols, AttrKind::NoBuiltin)).then_some(())?;
+        if symbols.intrinsic_of(global).is_some() || function.attrs.has(symbols, AttrKind::NoBuiltin) {
+            return None;
+        }
         Self::named(symbols, symbols.str(symbols.global_name(global)))
             .filter(|known| known.fits(symbols, data.value_type))
     }
@@ -174,7 +176,9 @@ impl LibraryFunction {
         let signature = symbols.function_type(type_of(symbols, result)?, &types, variadic);
         let is_usable =
             |known| symbols.global(known).value_type == signature && Self::declared_by(symbols, known).is_some();
-        symbols.global_named(name).is_none_or(is_usable).then_some(())?;
+        if !symbols.global_named(name).is_none_or(is_usable) {
+            return None;
+        }
         let data = GlobalData::function(signature, function.add_attributes(symbols, AttrList::EMPTY));
         Some((
             symbols.request_global(body, name, symbols.data_layout().program_addr_space(), data),

@@ -7,7 +7,6 @@ use super::Subtarget;
 /// A set of vector instructions. Each stands for the larger sets that include it, up to the next.
 #[doc(alias("TargetTransformInfo", "TTI"))]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum VectorUnit {
     /// x86-64's baseline.
     Sse2,

@@ -72,7 +72,9 @@ fn upgraded(cx: &Context, old: Md) -> Option<Md> {
         _ if protects_branches && merges_by(Behavior::Error) => flag(cx, Behavior::Min, key, value),
         b"Objective-C Image Info Section" => {
             let mut section = cx.str(value?.as_str()?).to_vec();
-            section.contains(&b' ').then_some(())?;
+            if !section.contains(&b' ') {
+                return None;
+            }
             section.retain(|&byte| byte != b' ');
             cx.md_tuple([behavior, node.operand(1), Some(cx.md_string(section))])
         }

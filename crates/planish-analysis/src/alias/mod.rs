@@ -1,29 +1,30 @@
 //! Alias analysis: whether two accesses may touch the same bytes, and what an instruction may do to some.
 //!
-//! It reasons from offsets ([`address`]), from the objects that pointers come from ([`object`]) and whether those
-//! escape ([`capture`], [`escape`]), and from metadata ([`tags`]).
+//! Like LLVM's BasicAA, it reasons from offsets ([`decomposed_gep`]), from [`underlying_object`]s and from whether
+//! those escape ([`capture_tracking`], [`earliest_escape`]). It then consults [`tbaa`] and [`scoped_noalias`].
 
-mod address;
-mod capture;
-mod effects;
-mod escape;
+mod capture_tracking;
+mod decomposed_gep;
+mod earliest_escape;
 mod evidence;
-mod iterations;
-mod object;
-mod tags;
+mod loop_scopes;
+mod mod_ref;
+mod scoped_noalias;
+mod tbaa;
+mod underlying_object;
 
 use std::rc::Rc;
 
-use address::Sum;
-pub use capture::{access_through, follow_pointer_uses, for_each_pointer_use};
-pub use effects::Transfer;
-use escape::Escape;
+pub use capture_tracking::{access_through, follow_pointer_uses, for_each_pointer_use};
+use decomposed_gep::DecomposedGep;
+use earliest_escape::Escape;
 pub use evidence::AliasEvidence;
-pub use iterations::{declared_scopes, without_scopes};
-pub use object::{Object, ObjectKind};
+pub use loop_scopes::{declared_scopes, without_scopes};
+pub use mod_ref::Transfer;
 use planish_ir::{Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
-pub use tags::types_may_alias;
+pub use tbaa::types_may_alias;
+pub use underlying_object::{Object, ObjectKind};
 
 use crate::{Analyses, Reachability};
 
@@ -51,7 +52,7 @@ pub enum Extent {
 }
 
 impl Region {
-    /// The same bytes, with nothing promised about them.
+    /// The same bytes, without alias metadata.
     pub fn untagged(self) -> Self {
         Self { tags: Attachments::EMPTY, ..self }
     }
@@ -70,11 +71,11 @@ impl Region {
 }
 
 struct Address {
-    sum: Sum,
+    sum: DecomposedGep,
     object: Object,
 }
 
-/// Answers alias questions about one function, and remembers what it works out.
+/// Answers alias questions about one function, and caches its results.
 ///
 /// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
 /// one does. Call [`Self::forget`] after an edit that lets a pointer escape sooner, merges objects or drops a flag.
@@ -88,17 +89,17 @@ pub struct Aliasing<'module> {
     evidence: AliasEvidence,
     order: Rc<Reachability>,
     addresses: Vec<Address>,
-    by_sum: FxHashMap<Sum, u32>,
+    by_sum: FxHashMap<DecomposedGep, u32>,
     by_inst: InstMap<Option<u32>>,
     cached_insts: Vec<Inst>,
     escapes: FxHashMap<Value, Escape>,
     calls_setjmp: Option<bool>,
     type_answers: FxHashMap<(Md, Md), bool>,
-    declarations: iterations::Declarations,
+    declarations: loop_scopes::Declarations,
 }
 
 impl<'module> Aliasing<'module> {
-    /// Starts with nothing worked out.
+    /// Starts with an empty cache.
     pub fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
         Self {
             symbols: analyses.symbols,
@@ -111,11 +112,11 @@ impl<'module> Aliasing<'module> {
             escapes: FxHashMap::default(),
             calls_setjmp: None,
             type_answers: FxHashMap::default(),
-            declarations: iterations::Declarations::default(),
+            declarations: loop_scopes::Declarations::default(),
         }
     }
 
-    /// Forgets all that it has worked out, in time proportional to that. Every [`Region`] is then void.
+    /// Clears the cache, in time proportional to its size. This invalidates every [`Region`].
     pub fn forget(&mut self) {
         self.cached_insts.drain(..).for_each(|inst| self.by_inst[inst] = None);
         self.addresses.clear();
@@ -128,10 +129,10 @@ impl<'module> Aliasing<'module> {
     #[track_caller]
     pub fn region(&mut self, body: &Body, pointer: Value, extent: Extent) -> Region {
         body.assert_contains(pointer);
-        // A sum whose part was replaced is still true, but would no longer match its equals.
+        // A decomposition with a replaced operand is still correct, but no longer compares equal to fresh ones.
         let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
         let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
-            let address = self.intern(body, Sum::of(body, pointer));
+            let address = self.intern(body, DecomposedGep::of(body, pointer));
             if let Some(inst) = pointer.as_inst() {
                 self.by_inst[inst] = Some(address);
                 self.cached_insts.push(inst);
@@ -146,7 +147,7 @@ impl<'module> Aliasing<'module> {
         self.addresses[address as usize].sum.parts().all(|part| body.contains(part))
     }
 
-    fn intern(&mut self, body: &Body, sum: Sum) -> u32 {
+    fn intern(&mut self, body: &Body, sum: DecomposedGep) -> u32 {
         *self.by_sum.entry(sum).or_insert_with_key(|sum| {
             self.addresses.push(Address { sum: sum.clone(), object: Object::of(self.symbols, body, sum.base) });
             self.addresses.len() as u32 - 1
@@ -154,7 +155,7 @@ impl<'module> Aliasing<'module> {
     }
 
     #[inline]
-    fn sum(&self, region: Region) -> &Sum {
+    fn sum(&self, region: Region) -> &DecomposedGep {
         &self.addresses[region.address as usize].sum
     }
 
@@ -192,7 +193,9 @@ impl<'module> Aliasing<'module> {
         if !self.depends_on(body, region, block) {
             return Some(region);
         }
-        self.is_alive(body, region.address).then_some(())?;
+        if !self.is_alive(body, region.address) {
+            return None;
+        }
         let sum = self.sum(region).substitute(body, |part| match body.definition(part) {
             Some((inst, _)) if body.block_of(inst) != block => Some(part),
             Some((inst, Op::Phi)) => body.incoming_from(inst, predecessor),
@@ -222,7 +225,7 @@ impl<'module> Aliasing<'module> {
         if one.size() == Some(0) || other.size() == Some(0) {
             return false;
         }
-        // Where the bytes are certain to meet, believe that rather than the metadata.
+        // A certain overlap overrides the metadata.
         self.overlap_by_address(body, one, other).unwrap_or_else(|| !self.tags_exclude(one.tags, other.tags))
     }
 
@@ -234,7 +237,9 @@ impl<'module> Aliasing<'module> {
     /// Whether the two regions share a byte, if their addresses decide it.
     #[inline]
     fn overlap_by_address(&mut self, body: &Body, one: Region, other: Region) -> Option<bool> {
-        self.may_use(AliasEvidence::ADDRESSES).then_some(())?;
+        if !self.may_use(AliasEvidence::ADDRESSES) {
+            return None;
+        }
         let (first, second) = (self.sum(one), self.sum(other));
         if first.base == second.base && one.extent != Extent::Anywhere && other.extent != Extent::Anywhere {
             let (above, below) = (one.size().unwrap_or(u64::MAX), other.size().unwrap_or(u64::MAX));
@@ -271,8 +276,8 @@ impl<'module> Aliasing<'module> {
         let cx = self.symbols.cx();
         let types = one.get(cx, MdKind::TBAA).zip(other.get(cx, MdKind::TBAA)).filter(|(one, other)| one != other);
         types.filter(|_| self.may_use(AliasEvidence::TYPES)).is_some_and(|pair| {
-            !*self.type_answers.entry(pair).or_insert_with(|| tags::types_may_alias(cx, pair.0, pair.1))
+            !*self.type_answers.entry(pair).or_insert_with(|| tbaa::types_may_alias(cx, pair.0, pair.1))
         }) || self.may_use(AliasEvidence::SCOPES)
-            && (tags::scopes_exclude(cx, one, other) || tags::scopes_exclude(cx, other, one))
+            && (scoped_noalias::scopes_exclude(cx, one, other) || scoped_noalias::scopes_exclude(cx, other, one))
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::wide::Wide;
+use super::scaled_number::ScaledNumber;
 
 /// Elimination may add this many edges for each that the graph had, and [`SPARE_WORK`] more.
 const WORK_PER_EDGE: usize = 8;
@@ -20,10 +20,10 @@ const SWEEPS: usize = 48;
 #[derive(Clone, Default)]
 struct Node {
     /// Never the node itself: the chance of staying is whatever the other chances leave.
-    targets: FxHashMap<u32, Wide>,
+    targets: FxHashMap<u32, ScaledNumber>,
     sources: FxHashSet<u32>,
     /// The chance that the walk ends here.
-    end: Wide,
+    end: ScaledNumber,
     is_out: bool,
 }
 
@@ -32,8 +32,8 @@ impl Node {
         self.sources.len() * self.targets.len()
     }
 
-    fn chance_of_leaving(&self) -> Wide {
-        self.targets.values().copied().sum::<Wide>() + self.end
+    fn chance_of_leaving(&self) -> ScaledNumber {
+        self.targets.values().copied().sum::<ScaledNumber>() + self.end
     }
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Chain {
 }
 
 /// A node's visits are the sum of some other nodes' visits, each times a factor.
-type Equation = (u32, Vec<(u32, Wide)>);
+type Equation = (u32, Vec<(u32, ScaledNumber)>);
 
 impl Chain {
     pub fn new(node_count: usize) -> Self {
@@ -52,7 +52,7 @@ impl Chain {
     }
 
     /// Adds to the chance that the walk goes from `from` to `to`, or with `None`, that it ends.
-    pub fn add(&mut self, from: u32, to: Option<u32>, chance: Wide) {
+    pub fn add(&mut self, from: u32, to: Option<u32>, chance: ScaledNumber) {
         let total = match to {
             Some(to) if to == from => return,
             Some(to) => {
@@ -87,7 +87,7 @@ impl Chain {
     }
 
     /// The expected number of visits to each node.
-    pub fn solve(mut self) -> Vec<Wide> {
+    pub fn solve(mut self) -> Vec<ScaledNumber> {
         let limit = self.edge_count * (WORK_PER_EDGE + 1) + SPARE_WORK;
         let mut equations = Vec::with_capacity(self.nodes.len());
         let entry = |nodes: &[Node], node: u32| Reverse((nodes[node as usize].paths(), node));
@@ -105,7 +105,7 @@ impl Chain {
             equations.push(equation);
         }
 
-        let mut visits = vec![Wide::default(); self.nodes.len()];
+        let mut visits = vec![ScaledNumber::default(); self.nodes.len()];
         visits[0] = 1.0.into();
         self.sweep(&mut visits);
         equations.iter().rev().for_each(|equation| apply(equation, &mut visits));
@@ -114,21 +114,21 @@ impl Chain {
 
     /// Estimates the visits to the nodes that were too densely linked to take out. Without cycles among them, and
     /// numbered in reverse postorder, one sweep is exact.
-    fn sweep(&self, visits: &mut [Wide]) {
+    fn sweep(&self, visits: &mut [ScaledNumber]) {
         let left = (1..self.nodes.len() as u32).filter(|&node| !self.nodes[node as usize].is_out);
         let equations: Vec<Equation> = left.map(|node| self.equation(node)).collect();
-        let entering: Wide = self.nodes[0].targets.values().copied().sum();
+        let entering: ScaledNumber = self.nodes[0].targets.values().copied().sum();
         for _ in 0..SWEEPS {
             equations.iter().for_each(|equation| apply(equation, visits));
             // As many walks end as enter. Scaling to that spares waiting for a tight loop to fill up.
             let nodes = || equations.iter().map(|&(node, _)| node as usize);
-            let ending: Wide = nodes().map(|node| visits[node] * self.nodes[node].end).sum();
+            let ending: ScaledNumber = nodes().map(|node| visits[node] * self.nodes[node].end).sum();
             nodes().for_each(|node| visits[node] = visits[node] * entering / ending);
         }
     }
 }
 
-fn apply((node, terms): &Equation, visits: &mut [Wide]) {
+fn apply((node, terms): &Equation, visits: &mut [ScaledNumber]) {
     visits[*node as usize] = terms.iter().map(|&(source, factor)| visits[source as usize] * factor).sum();
 }
 
@@ -149,7 +149,7 @@ mod tests {
                 edges.extend(to.map(|to| (from as usize, to as usize, chance)));
             }
         }
-        let visits: Vec<f64> = chain.solve().into_iter().map(Wide::to_f64).collect();
+        let visits: Vec<f64> = chain.solve().into_iter().map(ScaledNumber::to_f64).collect();
         let mut inflow = vec![0.0; visits.len()];
         inflow[0] = 1.0;
         edges.iter().for_each(|&(from, to, chance)| inflow[to] += visits[from] * chance);

@@ -1,14 +1,14 @@
 //! How often branches are taken and blocks run, from `!prof` data or, without it, from the look of the code.
 //! `docs/profiles.md` lists the rules.
 
-mod blocks;
-mod branches;
-mod conditions;
+mod block_frequency;
+mod branch_probability;
+mod branch_weights;
+mod compare_heuristics;
+mod estimated_weights;
 mod markov;
-mod metadata;
-mod rarity;
-mod wide;
+mod scaled_number;
 
-pub use blocks::BlockFrequencies;
-pub use branches::{BranchProbabilities, Probability};
-pub use metadata::{Weights, branch_weights, entry_count};
+pub use block_frequency::BlockFrequencies;
+pub use branch_probability::{BranchProbabilities, Probability};
+pub use branch_weights::{Weights, branch_weights, entry_count};

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::debug::Anchor;
+use super::debug_records::Anchor;
 use super::{Aspect, Block, Body, Change, Inst, Position, State, Value, linked};
 use crate::{Op, Type};
 

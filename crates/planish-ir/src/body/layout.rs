@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use super::debug::Anchor;
+use super::debug_records::Anchor;
 use super::{Block, Body, Inst, NONE, Position, State, linked};
 use crate::Op;
 

@@ -3,14 +3,16 @@
 //! Everything lives in dense arrays that the body owns. What an instruction is ([`Slot`]), where it sits
 //! ([`Place`]) and what only describes it ([`Notes`]) are stored apart, so that a walk loads no more than it needs.
 
-mod addresses;
+mod alias_scopes;
+mod alloca;
+mod block_address;
 mod builder;
 mod call;
 mod copy;
-mod debug;
+mod debug_records;
 mod edges;
 mod edit;
-mod edits;
+mod edit_counts;
 mod handle;
 mod journal;
 mod layout;
@@ -19,21 +21,20 @@ mod mentions;
 mod misuse;
 mod names;
 mod read;
-mod scopes;
 mod side_table;
-mod stack;
 mod unchecked;
 mod uses;
+mod value_handles;
 mod value_map;
-mod watch;
 
 use std::panic::Location;
 use std::sync::{Arc, Mutex, OnceLock};
 
+pub use alias_scopes::{declared_scopes, without_scopes};
 pub use builder::Builder;
 pub use call::{Bundle, Call};
-pub use debug::{DebugRecord, RecordKind};
-pub use edits::{Aspect, Snapshot};
+pub use debug_records::{DebugRecord, RecordKind};
+pub use edit_counts::{Aspect, Snapshot};
 pub(crate) use handle::Stamp;
 pub use handle::{Arg, Block, Inst, Position, Record, Use, Value, ValueKind};
 pub use journal::{Change, JournalEntry};
@@ -41,11 +42,10 @@ pub use layout::Walk;
 pub use loop_ids::LoopId;
 pub use names::LocalNames;
 pub use read::Operands;
-pub use scopes::{declared_scopes, without_scopes};
 pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
+pub use value_handles::{AssertingHandle, HandleTarget, TrackingHandle, WeakHandle};
 pub use value_map::ValueMap;
-pub use watch::{AssertingHandle, HandleTarget, TrackingHandle, WeakHandle};
 
 use self::handle::{MAX_INDEX, RawValue};
 use crate::module::PendingModuleEdits;
@@ -90,15 +90,15 @@ pub struct Body {
     last_block: u32,
 
     operands: Vec<Operand>,
-    records: Vec<debug::RecordData>,
-    addresses: addresses::BlockAddresses,
+    records: Vec<debug_records::RecordData>,
+    addresses: block_address::BlockAddresses,
     pub(crate) pending: PendingModuleEdits,
-    edits: edits::EditCounts,
+    edits: edit_counts::EditCounts,
     mentions: mentions::Mentions,
-    scope_users: Option<Box<scopes::ScopeUsers>>,
+    scope_users: Option<Box<alias_scopes::ScopeUsers>>,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
     journal: Option<Box<journal::Journal>>,
-    watchers: OnceLock<Box<Mutex<watch::Watchers>>>,
+    watchers: OnceLock<Box<Mutex<value_handles::Watchers>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -198,9 +198,9 @@ impl Body {
             last_block: NONE,
             operands: Vec::new(),
             records: Vec::new(),
-            addresses: addresses::BlockAddresses::default(),
+            addresses: block_address::BlockAddresses::default(),
             pending: PendingModuleEdits::default(),
-            edits: edits::EditCounts::default(),
+            edits: edit_counts::EditCounts::default(),
             mentions: mentions::Mentions::default(),
             scope_users: None,
             tombstones: Vec::new(),

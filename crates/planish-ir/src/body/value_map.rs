@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::watch::lock;
+use super::value_handles::lock;
 use super::{Body, Stamp, Value};
 
 /// A map from the values of one body, which that body keeps up to date.

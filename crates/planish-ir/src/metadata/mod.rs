@@ -165,7 +165,9 @@ impl Md {
         } else if let Some(loc) = self.as_loc() {
             let location = loc.get(context);
             visit(location.scope);
-            location.inlined_at.into_iter().for_each(visit);
+            if let Some(inlined_at) = location.inlined_at {
+                visit(inlined_at);
+            }
         }
     }
 }

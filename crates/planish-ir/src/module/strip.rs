@@ -35,7 +35,9 @@ pub fn strip_debug_info(module: &mut Module) -> bool {
 fn strip_body(cx: &Context, body: &mut Body, is_debug_info: impl Fn(MdKind) -> bool) -> bool {
     let records: Vec<Record> = body.all_records().collect();
     let mut changed = !records.is_empty();
-    records.into_iter().for_each(|record| body.erase_record(record));
+    for record in records {
+        body.erase_record(record);
+    }
 
     let mut loops = LoopStripper { cx, done: FxHashMap::default() };
     let described = |&inst: &Inst| {

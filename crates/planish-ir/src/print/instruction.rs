@@ -1,7 +1,7 @@
 //! Blocks, instructions and debug records.
 
+use super::comments::arg_remarks;
 use super::printer::Printer;
-use super::remarks::arg_remarks;
 use super::text::Text;
 use crate::{
     Access, Align, AtomicOrdering, Block, Body, Call, CallConv, Inst, Intrinsic, MdKind, Op, Operands, Record,
@@ -78,7 +78,9 @@ impl Printer<'_> {
         if let RecordKind::Assign { id, address_expression } = data.kind {
             self.metadata(Some(id));
             self.out.put(", ");
-            address.into_iter().for_each(|address| self.value_as_metadata(body, address));
+            if let Some(address) = address {
+                self.value_as_metadata(body, address);
+            }
             self.out.put(", ");
             self.metadata(Some(address_expression));
             self.out.put(", ");
@@ -244,7 +246,9 @@ impl Printer<'_> {
             return;
         }
         self.out.put(if op.is_exception_pad() { " within " } else { " from " });
-        operands.next().into_iter().for_each(|pad| self.value(pad));
+        if let Some(pad) = operands.next() {
+            self.value(pad);
+        }
         let unwind = match op {
             Op::CatchRet => {
                 self.out.put(" to");

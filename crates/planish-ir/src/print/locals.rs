@@ -60,7 +60,11 @@ impl Locals {
         for value in body.unplaced_values().filter(|&value| !body.name(value).is_empty()) {
             match value.as_block() {
                 Some(block) => self.blocks[block.index()] = spell(value),
-                None => value.local_index().into_iter().for_each(|index| self.values[index] = spell(value)),
+                None => {
+                    if let Some(index) = value.local_index() {
+                        self.values[index] = spell(value);
+                    }
+                }
             }
         }
         self.text.put([0; SHORT]);

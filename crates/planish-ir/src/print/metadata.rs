@@ -28,7 +28,11 @@ impl Printer<'_> {
                 self.out
                     .display(format_args!("!DILocation(line: {}, column: {}, ...)", location.line, location.column));
             }
-            MdData::Node(_) => md.as_node(self.cx).into_iter().for_each(|node| self.abbreviation(node)),
+            MdData::Node(_) => {
+                if let Some(node) = md.as_node(self.cx) {
+                    self.abbreviation(node);
+                }
+            }
         }
     }
 
@@ -62,7 +66,11 @@ impl Printer<'_> {
                 self.string(string);
             }
             MdData::Const(constant) => self.typed_constant(constant),
-            MdData::Node(_) => md.as_node(self.cx).into_iter().for_each(|node| self.node(node)),
+            MdData::Node(_) => {
+                if let Some(node) = md.as_node(self.cx) {
+                    self.node(node);
+                }
+            }
             MdData::Loc(loc) => self.location(loc),
             MdData::Expr(expression) => self.cached(
                 |numbering| &numbering.expression_spellings,

@@ -5,6 +5,7 @@
 //! given the [`Module`] cannot know its `!N` and `#N` numbers, so they leave attachments out, abbreviate the
 //! metadata that is referred to, and spell attributes in place.
 
+mod comments;
 mod constant;
 mod global;
 mod instruction;
@@ -12,16 +13,15 @@ mod locals;
 mod metadata;
 mod numbering;
 mod printer;
-mod remarks;
-mod speller;
+mod slot_tracker;
 mod stream;
-mod struct_order;
 mod text;
+mod type_finder;
 mod types;
 
 use std::fmt::{self, Display};
 
-pub use speller::Speller;
+pub use slot_tracker::Speller;
 pub use stream::module;
 
 use self::numbering::Numbering;

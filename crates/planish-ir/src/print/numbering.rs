@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::locals::Locals;
 use super::printer::Spellings;
-use super::struct_order::named_structs;
+use super::type_finder::named_structs;
 use crate::{
     Attachments, AttrSet, Body, Const, ConstKind, Context, Global, GlobalKind, Md, MdData, Module, RecordKind, Type,
     Value,
@@ -111,7 +111,9 @@ impl Numbering {
         }
         for &function in functions {
             numbering.add_attachments(module, module.global(function).attachments);
-            module.body(function).into_iter().for_each(|body| numbering.add_body(body));
+            if let Some(body) = module.body(function) {
+                numbering.add_body(body);
+            }
         }
         Numbering { sections, ..numbering }
     }
@@ -138,13 +140,17 @@ impl Numbering {
                     self.add_metadata(cx, id);
                     self.add_operands(cx, operands);
                 }
-                data.loc.into_iter().for_each(|loc| self.add_metadata(cx, loc.into()));
+                if let Some(loc) = data.loc {
+                    self.add_metadata(cx, loc.into());
+                }
             }
             if let Some(info) = body.op(inst).call_info() {
                 self.add_attr_group(info.attrs.function(cx));
                 self.add_operands(cx, body.operands(inst));
             }
-            body.loc(inst).into_iter().for_each(|loc| self.add_metadata(cx, loc.into()));
+            if let Some(loc) = body.loc(inst) {
+                self.add_metadata(cx, loc.into());
+            }
             self.add_attachments(cx, body.attachments(inst));
         }
         if body.all_addresses().next().is_some() {

@@ -148,7 +148,11 @@ impl Printer<'_> {
                     self.string(value);
                 }
             }
-            _ => attr.spelling().into_iter().for_each(|spelling| self.out.display(spelling)),
+            _ => {
+                if let Some(spelling) = attr.spelling() {
+                    self.out.display(spelling);
+                }
+            }
         }
     }
 

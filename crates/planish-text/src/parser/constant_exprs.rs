@@ -106,7 +106,7 @@ impl Parser<'_> {
     fn pay_for_folding(&self, ty: Type, offset: usize) -> Result {
         let lanes = self.cx.as_vector(ty).map_or(1, |vector| vector.len.min(1 << 16));
         let width = self.cx.scalar_type(ty).int_width().unwrap_or(64);
-        self.tables.allowance.spend(u64::from(lanes) * u64::from(width / 8 + 64), offset)
+        self.tables.budget.spend(u64::from(lanes) * u64::from(width / 8 + 64), offset)
     }
 
     fn constant_gep(&mut self) -> Result<Const> {

@@ -8,10 +8,10 @@
 //!
 //! Each step reports its first fault, and the earliest of those is the error.
 
-mod allowance;
 mod asm;
 mod attributes;
 mod body;
+mod budget;
 mod constant_exprs;
 mod constants;
 mod fault;
@@ -139,7 +139,7 @@ pub(crate) fn parse_module(source: &[u8], file_name: &str, triple: Option<&str>)
 
     let bodies: Vec<_> = tables.bodies.par_iter().map(|pending| body::parse(source, &tables, pending)).collect();
     let bodies: Vec<_> = bodies.into_iter().filter_map(|body| faults.note(body)).collect();
-    tables.allowance.check()?;
+    tables.budget.check()?;
     faults.first()?;
     link::link(source, tables, bodies)
 }

@@ -67,7 +67,7 @@ impl Parser<'_> {
         if let Some(number) = self.short_number() {
             return Ok(self.then(Int::new(width, number)));
         }
-        self.tables.allowance.spend(u64::from(width / 8), self.offset())?;
+        self.tables.budget.spend(u64::from(width / 8), self.offset())?;
         Ok(self.literal()?.resized(width))
     }
 

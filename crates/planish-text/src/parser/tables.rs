@@ -8,8 +8,8 @@ use planish_ir::metadata::{GraphBuilder, MdRef, Undefined};
 use planish_ir::{AttrKind, AttrSet, Comdat, ComdatSelection, Const, Context, Global, GlobalKind, Module, Str, Type};
 use rustc_hash::FxHashMap;
 
-use super::allowance::Allowance;
 use super::attributes::Groups;
+use super::budget::Budget;
 use super::fault::{Fault, Faults, Result, brief, require};
 use super::types::Extents;
 use super::use_lists::UseListOrder;
@@ -136,7 +136,7 @@ pub(super) struct Tables<'a> {
     pub awaited_functions: Vec<(Global, usize)>,
     pub use_list_orders: Vec<UseListOrder<'a>>,
     pub bodies: Vec<PendingBody<'a>>,
-    pub allowance: Allowance,
+    pub budget: Budget,
     /// The one table that bodies add to. It owns its names: a lock would pin the lifetime of borrowed ones.
     pub block_addresses: Mutex<BlockAddresses<'static>>,
 }
@@ -160,7 +160,7 @@ impl<'a> Tables<'a> {
             awaited_functions: Vec::new(),
             use_list_orders: Vec::new(),
             bodies: Vec::new(),
-            allowance: Allowance::for_file(file_len),
+            budget: Budget::for_file(file_len),
             block_addresses: Mutex::default(),
         }
     }

@@ -235,7 +235,7 @@ impl<'a> Parser<'a> {
         let (name, offset) = (Name::of(self.token()), self.offset());
         if let Some(binding) = self.tables.types.get(&name) {
             if !binding.value.is_named_struct() {
-                self.tables.allowance.spend(self.tables.alias_extents.printed_bytes(binding.value), offset)?;
+                self.tables.budget.spend(self.tables.alias_extents.printed_bytes(binding.value), offset)?;
             }
             return Ok(binding.value);
         }

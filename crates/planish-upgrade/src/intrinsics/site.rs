@@ -195,7 +195,9 @@ impl Site<'_> {
     /// These consecutive lanes of `left` followed by `right`.
     pub(super) fn slice(&mut self, left: Value, right: Value, lanes: std::ops::Range<u32>) -> Option<Value> {
         let len = small_len(self.cx, self.body.ty(left))?;
-        (!lanes.is_empty() && u64::from(lanes.end) <= 2 * len).then_some(())?;
+        if lanes.is_empty() || u64::from(lanes.end) > 2 * len {
+            return None;
+        }
         let mask: Vec<Const> = lanes.clone().map(|lane| self.cx.int(Type::I32, lane.into())).collect();
         let mask = self.cx.aggregate(self.cx.vector_type(Type::I32, lanes.len() as u32), &mask);
         self.fold(Op::ShuffleVector, [left, right, mask.into()], |cx, ty, [left, right, _]| {

@@ -206,7 +206,9 @@ fn extend_low_lanes(site: &mut Site<'_>) -> Option<Value> {
 /// Multiplies the low halves of 64-bit lanes.
 fn multiply_even_lanes(site: &mut Site<'_>) -> Option<Value> {
     let (&[left, right], ty) = (site.args.first_chunk()?, site.result);
-    (site.cx.scalar_type(ty) == Type::I64).then_some(())?;
+    if site.cx.scalar_type(ty) != Type::I64 {
+        return None;
+    }
     let wide = [site.cast(CastOp::BitCast, left, ty)?, site.cast(CastOp::BitCast, right, ty)?];
     let [left, right] = wide.map(|value| {
         if site.old.name.contains("pmulu") {

@@ -1,4 +1,4 @@
-//! The editor: use lists, debug records, edges, order, compaction, outboxes and the journal.
+//! The editor: use lists, debug records, edges, order, compaction, pending edits and the journal.
 
 use planish::ir::Change;
 use planish::prelude::*;
@@ -137,7 +137,7 @@ fn compaction_leaves_a_fault_for_the_verifier() {
 }
 
 #[test]
-fn outboxes_are_emptied_in_the_order_of_the_module() {
+fn pending_edits_are_applied_in_the_order_of_the_module() {
     let mut module = parse(SAMPLE);
     module.edit_together(|bodies, symbols| {
         for body in bodies.into_iter().rev() {

@@ -1,0 +1,132 @@
+//! The underlying object of a pointer: the allocation that it points into.
+
+use planish_ir::{AttrKind, Body, CastOp, ConstKind, ExprOp, GlobalKind, Op, Symbols, Value, ValueKind};
+use smallvec::{SmallVec, smallvec};
+
+/// How many values the search for an object looks at.
+const MAX_VISITED: usize = 24;
+
+/// Where a pointer comes from.
+#[doc(alias = "getUnderlyingObject")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Object {
+    /// The pointer that it is derived from.
+    pub root: Value,
+    /// What that is.
+    pub kind: ObjectKind,
+    /// The size of the allocation in bytes, if known.
+    pub size: Option<u64>,
+    /// Whether nothing writes to it while the function runs.
+    pub is_constant: bool,
+}
+
+/// What an [`Object`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ObjectKind {
+    /// An `alloca` of the entry block, or a `byval` argument: it ends with the function.
+    Slot,
+    /// The result of a `noalias` call, such as `malloc`.
+    Fresh,
+    /// A `noalias` argument.
+    ExclusiveArg,
+    /// A global variable or function.
+    Global,
+    /// Any other argument.
+    Arg,
+    /// A pointer that was loaded, returned by a call or made from an integer: it can only be one that had escaped.
+    Recovered,
+    /// Anything.
+    Unknown,
+}
+
+impl ObjectKind {
+    /// Whether only pointers derived from the root can reach it, until one of them escapes.
+    #[doc(alias = "isIdentifiedFunctionLocal")]
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Slot | Self::Fresh | Self::ExclusiveArg)
+    }
+
+    /// Whether it is distinct from every other identified object.
+    #[doc(alias = "isIdentifiedObject")]
+    pub fn is_identified(self) -> bool {
+        self.is_local() || self == Self::Global
+    }
+}
+
+impl Object {
+    /// The object of `pointer`, looking through offsets, and through phis and selects with one underlying object.
+    #[track_caller]
+    pub fn of(symbols: &Symbols, body: &Body, pointer: Value) -> Self {
+        body.assert_contains(pointer);
+        let unknown = |root| Self { root, kind: ObjectKind::Unknown, size: None, is_constant: false };
+        let Some(root) = unique_underlying_object(symbols, body, pointer) else { return unknown(pointer) };
+        let plain = |kind| Self { kind, ..unknown(root) };
+        match root.kind() {
+            ValueKind::Inst(inst) => match body.op(inst) {
+                Op::Alloca(_) if body.is_static_slot(inst) => {
+                    Self { size: body.slot_size(inst), ..plain(ObjectKind::Slot) }
+                }
+                Op::Load(_) | Op::Cast(CastOp::IntToPtr) | Op::ExtractValue(_) => plain(ObjectKind::Recovered),
+                _ => match body.call(inst) {
+                    Some(call) if symbols.call_result_has(&call, AttrKind::NoAlias) => plain(ObjectKind::Fresh),
+                    Some(_) => plain(ObjectKind::Recovered),
+                    None => unknown(root),
+                },
+            },
+            ValueKind::Arg(arg) => match symbols.function_attrs(body.function()).param(symbols, arg.index()) {
+                attrs if attrs.has(symbols, AttrKind::ByVal) => plain(ObjectKind::Slot),
+                // While a coroutine is suspended, its caller may reach the memory again.
+                attrs
+                    if attrs.has(symbols, AttrKind::NoAlias)
+                        && !symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine) =>
+                {
+                    Self { is_constant: attrs.has(symbols, AttrKind::ReadOnly), ..plain(ObjectKind::ExclusiveArg) }
+                }
+                _ => plain(ObjectKind::Arg),
+            },
+            _ => match root.as_global().map(|global| (global, symbols.global(global))) {
+                Some((global, data)) if let GlobalKind::Variable(variable) = &data.kind => {
+                    let size = symbols
+                        .definitive_initializer(global)
+                        .and_then(|_| symbols.alloc_size(data.value_type).fixed());
+                    Self { size, is_constant: variable.constant, ..plain(ObjectKind::Global) }
+                }
+                _ => unknown(root),
+            },
+        }
+    }
+}
+
+fn unique_underlying_object(symbols: &Symbols, body: &Body, pointer: Value) -> Option<Value> {
+    let mut seen: SmallVec<[Value; MAX_VISITED]> = smallvec![pointer];
+    let (mut root, mut next) = (None, 0);
+    while let Some(&value) = seen.get(next) {
+        next += 1;
+        let sources: SmallVec<[Value; 4]> = match (body.definition(value), value.as_const()) {
+            (Some((inst, Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast))), _) => {
+                smallvec![body.operand(inst, 0)]
+            }
+            (Some((inst, Op::Select)), _) => body.operands(inst).skip(1).collect(),
+            (Some((inst, Op::Phi)), _) if body.operands(inst).len() > 2 * MAX_VISITED => return None,
+            (Some((inst, Op::Phi)), _) => body.incoming(inst).map(|(input, _)| input).collect(),
+            (_, Some(constant))
+                if let ConstKind::Expr(expr) = symbols.const_kind(constant)
+                    && let ExprOp::Gep { .. } | ExprOp::Cast(CastOp::AddrSpaceCast) = expr.op =>
+            {
+                smallvec![expr.operands[0].into()]
+            }
+            _ if root.replace(value).is_some() => return None,
+            _ => continue,
+        };
+        for source in sources {
+            if !seen.contains(&source) {
+                seen.push(source);
+            }
+        }
+        if seen.len() > MAX_VISITED {
+            return None;
+        }
+    }
+    root
+}

@@ -1,0 +1,146 @@
+//! What branches and assumptions say about values, indexed by value.
+
+use std::ops::Range;
+
+use planish_ir::{BinOp, Block, Body, CastOp, DomTree, Flags, Inst, IntPredicate, Intrinsic, Op, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::IntRange;
+use crate::{Facts, Patterns};
+
+/// How many `and`s, `or`s and `not`s of a condition are taken apart.
+const MAX_DEPTH: u32 = 4;
+/// How many guards of one value are consulted, innermost first.
+const MAX_GUARDS: usize = 16;
+
+/// Something known about a value.
+#[derive(Clone, Copy)]
+pub(super) enum Constraint {
+    Within(IntRange),
+    Compares(IntPredicate, Value),
+}
+
+struct Guard {
+    claim: Constraint,
+    /// The blocks where it holds, as places in the dominator tree's preorder.
+    scope: Range<usize>,
+    /// In the first of those, it holds only after this.
+    after: Option<Inst>,
+    /// The latest earlier guard of the same value whose scope includes this one.
+    outer: Option<usize>,
+}
+
+/// The guards of each value, in preorder.
+#[derive(Default)]
+pub(super) struct Guards(FxHashMap<Value, SmallVec<[Guard; 1]>>);
+
+impl Guards {
+    pub(super) fn new(facts: Facts<'_>, body: &Body, dom: &DomTree) -> Self {
+        let mut guards = Self::default();
+        for &block in dom.preorder(body) {
+            let scope = dom.by_index(body).subtree(block.index() as u32);
+            let mut add = |value: Value, claim, after| {
+                // Skip values whose only use is the condition: no query names them.
+                if value.as_const().is_none() && body.single_use(value).is_none() {
+                    let list = guards.0.entry(value).or_default();
+                    let mut enclosing = std::iter::successors(list.len().checked_sub(1), |&index| list[index].outer);
+                    let outer = enclosing.find(|&index| list[index].scope.contains(&scope.start));
+                    list.push(Guard { claim, scope: scope.clone(), after, outer });
+                }
+            };
+            if let Some(edge) = body.single_use(block) {
+                edge_constraints(facts, body, edge.user, edge.index, &mut |value, claim| add(value, claim, None));
+            }
+            for assume in body.insts(block).filter(|&inst| body.intrinsic(inst) == Some(Intrinsic::ASSUME)) {
+                let mut add_after = |value, claim| add(value, claim, Some(assume));
+                condition_constraints(facts, body, body.operand(assume, 0), true, MAX_DEPTH, &mut add_after);
+            }
+        }
+        guards
+    }
+
+    /// Calls `visit` with what holds for `value` just before `inst`.
+    pub(super) fn visit(
+        &self,
+        body: &Body,
+        dom: &DomTree,
+        value: Value,
+        inst: Inst,
+        mut visit: impl FnMut(Constraint),
+    ) {
+        let Some(list) = self.0.get(&value) else { return };
+        let block: Block = body.block_of(inst);
+        let place = dom.by_index(body).subtree(block.index() as u32).start;
+        let last = list.partition_point(|guard| guard.scope.start <= place).checked_sub(1);
+        for guard in std::iter::successors(last, |&index| list[index].outer).take(MAX_GUARDS).map(|index| &list[index])
+        {
+            let has_begun = |assume| guard.scope.start != place || body.comes_before(assume, inst);
+            if guard.scope.contains(&place) && guard.after.is_none_or(has_begun) {
+                visit(guard.claim);
+            }
+        }
+    }
+}
+
+/// What holds once `branch` goes to the block that is its operand `index`.
+pub(super) fn edge_constraints(
+    facts: Facts<'_>,
+    body: &Body,
+    branch: Inst,
+    index: usize,
+    claim: &mut dyn FnMut(Value, Constraint),
+) {
+    match body.op(branch) {
+        Op::CondBr => condition_constraints(facts, body, body.operand(branch, 0), index == 1, MAX_DEPTH, claim),
+        Op::Switch => {
+            let exactly = |case: Value| IntRange::exactly(&body.as_int(case)?);
+            let range = if index > 1 {
+                exactly(body.operand(branch, index - 1))
+            } else {
+                let others =
+                    body.cases(branch).take(MAX_GUARDS).filter_map(|(case, _)| exactly(case.into())?.complement());
+                others.reduce(|rest, other| rest.intersect(other).unwrap_or(rest))
+            };
+            if let Some(range) = range {
+                claim(body.operand(branch, 0), Constraint::Within(range));
+            }
+        }
+        _ => {}
+    }
+}
+
+fn condition_constraints(
+    facts: Facts<'_>,
+    body: &Body,
+    condition: Value,
+    holds: bool,
+    depth: u32,
+    claim: &mut dyn FnMut(Value, Constraint),
+) {
+    let truth = |width| Constraint::Within(IntRange::new(width, holds.into(), holds.into()));
+    claim(condition, truth(1));
+    if let Some((predicate, left, right)) = body.as_icmp(condition) {
+        let predicate = if holds { predicate } else { predicate.inverse() };
+        claim(left, Constraint::Compares(predicate, right));
+        claim(right, Constraint::Compares(predicate.swapped(), left));
+        if let Some((base, offset)) = body.with_constant(left, BinOp::Add, Flags::empty())
+            && let Some(range) = body.as_int(right).and_then(|bound| IntRange::satisfying(predicate, &bound))
+            && let Some(offset) = offset.to_u128()
+        {
+            claim(base, Constraint::Within(range.shifted(offset.wrapping_neg())));
+        }
+    } else if let Some([source]) = body.operands_of(condition, Op::Cast(CastOp::Trunc), Flags::NUW) {
+        let width = body.ty(source).int_width().filter(|&width| width <= IntRange::MAX_WIDTH);
+        if let Some(width) = width {
+            claim(source, truth(width));
+        }
+    } else if let Some(depth) = depth.checked_sub(1) {
+        if let Some(inverse) = body.as_not(condition) {
+            condition_constraints(facts, body, inverse, !holds, depth, claim);
+        }
+        for part in facts.conjuncts(condition, holds).into_iter().flatten() {
+            condition_constraints(facts, body, part, holds, depth, claim);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Scalar evolution: how values change from one iteration of a loop to the next, and when the loop ends.
+//!
+//! It looks at one loop at a time, in terms of the values that are available in its preheader. A value that changes
+//! by a fixed step is a [`Recurrence`] ([`add_rec`]). From those come each exit's [count](exit_count), with the help of
+//! the conditions that guard the loop ([`loop_guards`]); and the counts show which values [cannot wrap](no_wrap).
+//!
+//! As with all facts about values, each reads "or else the value is poison". An expression carries no flags, so the
+//! `nsw` of one instruction can never be mistaken for a promise about another.
+
+mod add_rec;
+mod brute_force;
+mod exit_count;
+mod expr;
+mod loop_guards;
+mod no_wrap;
+mod predicates;
+mod print;
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub use exit_count::ExitCount;
+pub use expr::{Atom, Expr, Extremum, Recurrence};
+use planish_ir::{Block, Body, DomTree, Inst, Symbols, Type, Value};
+pub use predicates::Assumption;
+use rustc_hash::FxHashMap;
+
+use crate::{Facts, Loop, Loops};
+
+/// Answers questions about one loop, and caches its results. The answers do not borrow the body.
+#[doc(alias("ScalarEvolution", "SCEV"))]
+pub struct Induction<'a> {
+    symbols: &'a Symbols,
+    body: &'a Body,
+    dom: &'a DomTree,
+    loops: &'a Loops,
+    of: Loop,
+    header: Block,
+    preheader: Block,
+    latch: Block,
+    evolutions: RefCell<FxHashMap<(Inst, add_rec::View), Option<Recurrence>>>,
+    guards: OnceCell<Vec<loop_guards::Guard>>,
+    exits: OnceCell<Vec<ExitCount>>,
+    /// The counts that may be relied on while `exits` is being found.
+    early_exits: OnceCell<Vec<ExitCount>>,
+    /// Set while the counts, or the guards, are being found: nested queries must not use them.
+    is_counting: Cell<bool>,
+    is_reading_guards: Cell<bool>,
+    /// `None` unless predicates may be assumed.
+    assumptions: Option<RefCell<Vec<Assumption>>>,
+}
+
+impl<'a> Induction<'a> {
+    /// The analysis of `of`; `None` unless it has a preheader and a single latch.
+    pub fn new(symbols: &'a Symbols, body: &'a Body, dom: &'a DomTree, loops: &'a Loops, of: Loop) -> Option<Self> {
+        Some(Self {
+            symbols,
+            body,
+            dom,
+            loops,
+            of,
+            header: loops.header(body, of),
+            preheader: loops.preheader(body, of)?,
+            latch: loops.latch(body, of)?,
+            evolutions: RefCell::default(),
+            guards: OnceCell::new(),
+            exits: OnceCell::new(),
+            early_exits: OnceCell::new(),
+            is_counting: Cell::new(false),
+            is_reading_guards: Cell::new(false),
+            assumptions: None,
+        })
+    }
+
+    /// The block at whose end every expression can be computed.
+    pub fn preheader(&self) -> Block {
+        self.preheader
+    }
+
+    /// The block that jumps back to the header.
+    pub fn latch(&self) -> Block {
+        self.latch
+    }
+
+    /// How the integer or pointer `value` changes, if by a fixed step. That of an invariant is zero.
+    #[doc(alias = "getSCEV")]
+    pub fn recurrence(&self, value: impl Into<Value>) -> Option<Recurrence> {
+        self.evolve(value.into(), add_rec::View::Plain, 0)
+    }
+
+    /// How the integer `value` would change if it were extended to `width` bits. It needs proof that it does not wrap.
+    pub fn extended(&self, value: impl Into<Value>, signed: bool, width: u32) -> Option<Recurrence> {
+        let value = value.into();
+        if self.body.ty(value).int_width()? >= width || width > Expr::MAX_WIDTH {
+            return None;
+        }
+        self.evolve(value, add_rec::View::Extended { signed, width }, 0)
+    }
+
+    /// The width of the expressions for values of type `ty`, if there are any.
+    fn width_of(&self, ty: Type) -> Option<u32> {
+        let layout = self.symbols.data_layout();
+        let is_flat =
+            |&space: &u32| !layout.is_non_integral(space) && layout.index_width(space) == layout.pointer_width(space);
+        let width = ty.int_width().or_else(|| Some(layout.index_width(ty.addr_space().filter(is_flat)?)));
+        width.filter(|&width| width <= Expr::MAX_WIDTH)
+    }
+
+    fn is_invariant(&self, value: Value) -> bool {
+        self.loops.is_invariant(self.body, self.of, value)
+    }
+
+    fn facts(&self) -> Facts<'a> {
+        Facts::new(self.symbols, self.body)
+    }
+}
