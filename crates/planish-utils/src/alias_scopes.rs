@@ -6,6 +6,7 @@ use planish_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Gives one copy of some code its own alias scopes and domains.
+#[doc(alias = "cloneAndAdaptNoAliasScopes")]
 #[derive(Default)]
 pub struct FreshScopes {
     /// For lists, scopes and domains alike.

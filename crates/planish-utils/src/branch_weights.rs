@@ -4,6 +4,7 @@ pub use planish_analysis::{Weights, branch_weights};
 use planish_ir::{Body, Inst, Int, Md, MdKind};
 
 /// Gives `inst` these weights, scaled down to fit 32 bits.
+#[doc(alias = "setBranchWeights")]
 #[track_caller]
 pub fn set_branch_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
     attach(body, inst, &["branch_weights"], weights);
@@ -16,6 +17,7 @@ pub fn set_expected_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
 }
 
 /// Swaps the weights, if it has any, of a two-way branch or a `select` whose two ways have been swapped.
+#[doc(alias = "swapProfMetadata")]
 #[track_caller]
 pub fn swap_branch_weights(body: &mut Body, inst: Inst) {
     if let Some(&[first, second]) = branch_weights(body, inst).as_deref() {

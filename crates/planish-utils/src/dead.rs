@@ -7,6 +7,7 @@ use super::salvage_debug_users;
 use planish_analysis::BlockOrder;
 
 /// Whether `inst` could be erased if nothing used its result.
+#[doc(alias = "wouldInstructionBeTriviallyDead")]
 #[inline]
 #[track_caller]
 pub fn is_removable(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
@@ -34,6 +35,7 @@ fn is_removable_call(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 }
 
 /// Whether nothing uses `inst`, and running it has no effect.
+#[doc(alias = "isInstructionTriviallyDead")]
 #[inline]
 #[track_caller]
 pub fn is_dead(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
@@ -52,6 +54,7 @@ pub fn erase_salvaging(body: &mut Body, inst: Inst) {
 
 /// If `value` is a [dead](is_dead) instruction, erases it and whatever that leaves dead. Returns how many went.
 /// `value` may have been erased already.
+#[doc(alias = "RecursivelyDeleteTriviallyDeadInstructions")]
 #[track_caller]
 pub fn erase_if_dead(body: &mut Body, symbols: &Symbols, value: impl Into<Value>) -> usize {
     let Some(first) = value.into().as_inst() else { return 0 };
@@ -68,6 +71,7 @@ pub fn erase_if_dead(body: &mut Body, symbols: &Symbols, value: impl Into<Value>
 }
 
 /// Erases the blocks that no path from the entry reaches, and returns how many.
+#[doc(alias("removeUnreachableBlocks", "EliminateUnreachableBlocks"))]
 pub fn erase_unreachable_blocks(body: &mut Body) -> usize {
     let unreachable = BlockOrder::new(body).unreachable(body);
     body.erase_blocks(&unreachable);

@@ -107,6 +107,7 @@ impl SlotVariable {
     }
 
     /// Records that, from `position` on, the slot's content is `value`.
+    #[doc(alias = "ConvertDebugDeclareToDebugValue")]
     #[track_caller]
     pub fn set_value(&self, body: &mut Body, position: Position, value: Value) {
         let (cx, ty) = (body.cx(), body.ty(value));

@@ -6,6 +6,7 @@ use planish_ir::{Body, Inst, MdKind};
 const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH];
 
 /// Drops from `kept`, which stays where it is, whatever could make it poison when `other` is not.
+#[doc(alias("combineMetadataForCSE", "andIRFlags"))]
 #[track_caller]
 pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
     body.set_flags(kept, body.flags(kept) & body.flags(other));
@@ -32,6 +33,7 @@ pub(super) fn intersect_call_attrs(body: &mut Body, kept: Inst, other: Inst) {
 }
 
 /// Replaces `duplicate` by `kept`, which dominates it and computes the same, and erases it.
+#[doc(alias = "patchReplacementInstruction")]
 #[track_caller]
 pub fn replace_duplicate(body: &mut Body, duplicate: Inst, kept: Inst) {
     body.replace_uses(duplicate, kept);

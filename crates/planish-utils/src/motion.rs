@@ -14,6 +14,7 @@ use super::duplicate::intersect_call_attrs;
 const MAX_NESTING: usize = 64;
 
 /// A location for code that does the work of code at `a` and at `b`: as much as the two have in common.
+#[doc(alias = "getMergedLocation")]
 pub fn merged_loc(cx: &Context, a: Option<Loc>, b: Option<Loc>) -> Option<Loc> {
     let (a, b) = a.zip(b)?;
     if a == b {
@@ -44,6 +45,7 @@ fn lineless(cx: &Context, loc: Loc) -> Option<Loc> {
 }
 
 /// Forgets the source line of `inst`, which would mislead in another block. A call keeps a scope to be inlined at.
+#[doc(alias = "dropLocation")]
 #[track_caller]
 pub fn drop_loc(body: &mut Body, inst: Inst) {
     if let Some(loc) = body.loc(inst) {
@@ -52,6 +54,7 @@ pub fn drop_loc(body: &mut Body, inst: Inst) {
 }
 
 /// Drops the metadata and call attributes of `inst` whose breach is undefined behaviour, not just poison.
+#[doc(alias("dropUBImplyingAttrs", "dropUBImplyingAttrsAndMetadata"))]
 #[track_caller]
 pub fn drop_promises(body: &mut Body, inst: Inst) {
     let attachments = body.attachments(inst);
@@ -81,6 +84,7 @@ pub fn speculate(body: &mut Body, inst: Inst, position: Position) {
 }
 
 /// Whether `inst` may be copied, so that different paths run different copies.
+#[doc(alias = "cannotDuplicate")]
 #[track_caller]
 pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
     let is_unique =

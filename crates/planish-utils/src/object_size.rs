@@ -10,6 +10,7 @@ use smallvec::{SmallVec, smallvec};
 const MAX_VISITED: usize = 64;
 
 /// A call of `llvm.objectsize`: how many bytes are there from a pointer to the end of its object?
+#[doc(alias = "lowerObjectSizeCall")]
 pub struct SizeQuestion {
     call: Inst,
     pointer: Value,

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{SlotVariable, SsaBuilder};
 
 /// Whether `inst` is a call of `llvm.lifetime.start` or `llvm.lifetime.end`.
+#[doc(alias = "isLifetimeStartOrEnd")]
 #[inline]
 #[track_caller]
 pub fn is_lifetime_marker(body: &Body, inst: Inst) -> bool {
@@ -38,6 +39,7 @@ pub fn drop_hint(body: &mut Body, operand: Use) {
 
 /// The type of the value in `slot`, if it is an `alloca` that [`Promoter`] can handle: every use is a lifetime
 /// marker, a hint, or a load or store of that one type that is not volatile.
+#[doc(alias = "isAllocaPromotable")]
 #[track_caller]
 pub fn promotable_type(body: &Body, slot: Inst) -> Option<Type> {
     let Op::Alloca(alloca) = body.op(slot) else { return None };
@@ -63,6 +65,7 @@ fn is_hint_only_alias(body: &Body, inst: Inst) -> bool {
 }
 
 /// Promotes stack slots to SSA values, one after another, while the CFG stays the same.
+#[doc(alias("PromoteMemToReg", "mem2reg"))]
 pub struct Promoter {
     dom: Rc<DomTree>,
     ssa: SsaBuilder,

@@ -25,6 +25,7 @@ struct Recipe {
 
 /// Restates the debug records that mention `inst` in terms of its operands, where DWARF can say what it does.
 /// The others are left to become `poison` when it is erased.
+#[doc(alias = "salvageDebugInfo")]
 #[inline]
 #[track_caller]
 pub fn salvage_debug_users(body: &mut Body, inst: Inst) {

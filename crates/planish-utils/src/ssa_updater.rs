@@ -15,6 +15,7 @@ const NEARBY_DEPTH: u32 = 32;
 /// For each variable: [`start`](Self::start), [`define`](Self::define) it in some blocks, ask for its values, then
 /// [`finish`](Self::finish). One builder serves any number of variables while the CFG stays the same, and each
 /// costs time for its own definitions and uses, not for the whole function.
+#[doc(alias = "SSAUpdater")]
 pub struct SsaBuilder {
     dom: Rc<DomTree>,
     frontiers: Option<FrontierFinder>,
@@ -55,6 +56,7 @@ impl SsaBuilder {
     }
 
     /// Says that the variable is `value` at the end of `block`. A later call for the same block wins.
+    #[doc(alias = "AddAvailableValue")]
     #[track_caller]
     pub fn define(&mut self, body: &Body, block: Block, value: impl Into<Value>) {
         assert!(self.ranges.is_empty(), "give every definition before asking for a value");
@@ -72,6 +74,7 @@ impl SsaBuilder {
     }
 
     /// The variable's value on entry to `block`. It may be a phi that has no inputs until [`Self::finish`].
+    #[doc(alias = "GetValueInMiddleOfBlock")]
     #[track_caller]
     pub fn value_at_start(&mut self, body: &mut Body, block: Block) -> Value {
         match self.nearest_site(body, block) {
@@ -85,6 +88,7 @@ impl SsaBuilder {
     }
 
     /// The variable's value at the end of `block`. It may be a phi that has no inputs until [`Self::finish`].
+    #[doc(alias = "GetValueAtEndOfBlock")]
     #[track_caller]
     pub fn value_at_end(&mut self, body: &mut Body, block: Block) -> Value {
         let site = self.nearest_site(body, block);
@@ -92,6 +96,7 @@ impl SsaBuilder {
     }
 
     /// The variable's value at the end of `block`, unless that needs a phi that no question has caused yet.
+    #[doc(alias = "FindValueForBlock")]
     #[track_caller]
     pub fn existing_value_at_end(&mut self, body: &Body, block: Block) -> Option<Value> {
         let Some(site) = self.nearest_site(body, block) else { return Some(self.initial()) };
@@ -99,6 +104,7 @@ impl SsaBuilder {
     }
 
     /// Gives `operand` the variable's value: on its edge for a phi, and otherwise on entry to its block.
+    #[doc(alias = "RewriteUse")]
     #[track_caller]
     pub fn rewrite_use(&mut self, body: &mut Body, operand: Use) {
         let block = body.block_of_use(operand);

@@ -74,6 +74,7 @@ pub fn target_for(body: &Body, branch: Inst, condition: Value) -> Option<Block> 
 
 /// If the branch that ends `block` has a constant condition or only one target, makes it a plain jump, or
 /// `unreachable` for an undefined condition. Returns whether it did.
+#[doc(alias = "ConstantFoldTerminator")]
 #[track_caller]
 pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool {
     let branch = body.terminator(block);
@@ -117,6 +118,7 @@ pub fn retain_cases(body: &mut Body, block: Block, is_kept: &[bool]) {
 }
 
 /// Replaces `first`, which is no phi or exception pad, and the rest of its block with `unreachable`.
+#[doc(alias = "changeToUnreachable")]
 #[track_caller]
 pub fn make_unreachable(body: &mut Body, first: Inst) {
     let block = body.block_of(first);
@@ -139,6 +141,7 @@ pub fn poison_uses(body: &mut Body, inst: Inst) {
 }
 
 /// Turns `invoke` into a call and a jump to its normal successor, and returns the call.
+#[doc(alias = "changeToCall")]
 #[track_caller]
 pub fn invoke_to_call(body: &mut Body, invoke: Inst) -> Inst {
     let Op::Invoke(info) = body.op(invoke) else { panic!("`invoke_to_call` needs an invoke") };

@@ -15,6 +15,7 @@ use crate::{FreshScopes, SsaBuilder, can_duplicate};
 ///
 /// It cannot if they hold an `indirectbr`, a `callbr` or a call that must stay unique, or if they make a token, which
 /// no phi can merge.
+#[doc(alias = "isSafeToClone")]
 #[track_caller]
 pub fn can_clone_blocks(body: &Body, symbols: &Symbols, blocks: &[Block]) -> bool {
     blocks.iter().flat_map(|&block| body.insts(block)).all(|inst| can_clone_inst(body, symbols, inst))
@@ -28,6 +29,7 @@ pub fn can_clone_inst(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 
 /// Copies the blocks of the loop `of`, and those of the loops inside it, as [`clone_blocks`] does. The copies print
 /// after the last of them.
+#[doc(alias = "cloneLoopWithPreheader")]
 #[track_caller]
 pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
     let blocks = loops.blocks(body, of);
@@ -43,6 +45,7 @@ pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
 ///   the original until [`repair_outside_uses`].
 /// - The copy has its own loop identities and `DIAssignID`s, and its own alias scopes for those that it declares.
 ///   Code outside `blocks` leaves those scopes.
+#[doc(alias("CloneBasicBlock", "remapInstructionsInBlocks"))]
 #[track_caller]
 pub fn clone_blocks(body: &mut Body, blocks: &[Block], after: Block) -> CloneMap {
     let mut map = CloneMap::new();

@@ -31,6 +31,7 @@ pub struct Cloned {
 /// # Errors
 ///
 /// If it has no body, if other code holds the address of one of its blocks, or if it calls `llvm.localescape`.
+#[doc(alias = "CloneFunction")]
 #[track_caller]
 pub fn clone_function(module: &mut Module, function: Global, name: impl AsRef<[u8]>) -> Result<Cloned, CloneError> {
     specialize_function(module, function, name, &[])

@@ -29,6 +29,7 @@ const DEBUG_FLAGS: [&str; 4] = ["Debug Info Version", "Dwarf Version", "DWARF64"
 ///
 /// If it has no body or calls `llvm.localescape`, if `target` defines it already, or if `target` has another triple
 /// or data layout. A new module takes those of `source`.
+#[doc(alias = "CloneFunctionInto")]
 #[track_caller]
 pub fn clone_function_into(source: &Module, function: Global, target: &mut Module) -> Result<Cloned, CloneError> {
     Ok(clone_functions_into(source, &[function], target)?.remove(0))

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 /// What stands for each argument, instruction and block in a copy of some code.
 ///
 /// Lookups read an array, and [clearing](Self::clear) takes constant time, so one map can serve many copies.
+#[doc(alias("ValueToValueMapTy", "VMap"))]
 #[derive(Clone, Debug, Default)]
 pub struct CloneMap {
     /// Original and copy, in the order they were added.

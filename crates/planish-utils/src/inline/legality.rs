@@ -27,6 +27,7 @@ pub fn forced_decision(symbols: &Symbols, caller: &Body, inst: Inst) -> Option<b
 /// Whether `callee` can be inlined at `call`, or else why not. Takes time in proportion to the callee.
 ///
 /// With `alwaysinline` on either, the program vouches that the callee's code suits the caller, so more is allowed.
+#[doc(alias = "isInlineViable")]
 #[track_caller]
 pub fn can_inline(caller: &Body, symbols: &Symbols, call: Inst, callee: &Body) -> Result<(), &'static str> {
     let candidate = Candidate {

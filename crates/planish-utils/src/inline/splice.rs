@@ -12,6 +12,7 @@ use super::{arc, attributes, strict_fp};
 use crate::is_lifetime_marker;
 
 /// Inlines `callee` at `call`, which [`can_inline`](super::can_inline) must allow. Returns the calls in the copy.
+#[doc(alias = "InlineFunction")]
 #[track_caller]
 pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) -> Vec<Inst> {
     if strict_fp::is_strict(symbols, callee) && !strict_fp::is_strict(symbols, caller) {

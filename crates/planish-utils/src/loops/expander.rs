@@ -7,6 +7,7 @@ use planish_ir::{BinOp, Body, Builder, CastOp, Flags, Inst, Symbols, Type, Value
 ///
 /// A loop's expressions can be computed anywhere that the end of its preheader dominates. The instructions carry no
 /// flags and cannot trap, so the result is poison only if a value in the expression is.
+#[doc(alias = "SCEVExpander")]
 pub struct Expander<'module> {
     symbols: &'module Symbols,
     before: Inst,
