@@ -11,7 +11,8 @@ const PAGE: &str = include_str!("../../../../docs/architecture.md");
 fn documented() -> Vec<(String, BTreeSet<String>)> {
     let row = |line: &str| {
         let cells: Vec<&str> = line.strip_prefix("| `")?.split('|').collect();
-        let name = cells[0].trim().strip_suffix('`').filter(|name| name.starts_with("planish"))?;
+        let name =
+            cells[0].trim().strip_suffix('`').filter(|name| name.starts_with("planish") && !name.contains('/'))?;
         let allowed = cells[2].split([',', ' ']).filter(|short| !short.is_empty());
         Some((name.into(), allowed.map(|short| format!("planish-{short}")).collect()))
     };
