@@ -1,5 +1,6 @@
 //! The `planish` command: its options, its reports and its plugin loader.
 
+mod compare;
 mod crash_report;
 mod debug_options;
 mod input_file;
@@ -94,6 +95,9 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     }
     if options.print_passes {
         return to_stdout(|out| write!(out, "{}", registry.listing()));
+    }
+    if let Some([before, after]) = options.compare.as_deref() {
+        return compare::run(before, after, options);
     }
     let pipeline = Pipeline::parse(&options.pipeline, registry)?;
     if options.print_pipeline_passes {

@@ -64,6 +64,10 @@ pub(super) struct Options {
     /// Verify after every pass
     #[arg(long)]
     pub(super) verify_each: bool,
+    /// Run each function of two modules on the same inputs, and report which differ
+    #[arg(long, num_args = 2, value_names = ["BEFORE", "AFTER"], action = ArgAction::Set)]
+    #[arg(conflicts_with_all = ["input", "output", "level", "passes"])]
+    pub(super) compare: Option<Vec<PathBuf>>,
     /// List the passes, and exit
     #[arg(long)]
     pub(super) print_passes: bool,

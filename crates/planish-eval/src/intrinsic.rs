@@ -23,12 +23,19 @@ pub fn lanewise_arity(intrinsic: I) -> Option<usize> {
     })
 }
 
+/// Whether [`lane`] computes `intrinsic`: those with a [`lanewise_arity`], and a few that no pass works on.
+pub fn is_lanewise(intrinsic: I) -> bool {
+    lanewise_arity(intrinsic).is_some()
+        || matches!(intrinsic, I::USHL_SAT | I::SSHL_SAT | I::CLMUL | I::LROUND | I::LLROUND | I::LRINT | I::LLRINT)
+        || matches!(intrinsic, I::SMUL_FIX | I::SMUL_FIX_SAT | I::UMUL_FIX | I::UMUL_FIX_SAT)
+}
+
 /// Whether a floating-point intrinsic only looks at bits, so that no rounding or denormal mode affects it.
 pub fn only_moves_bits(intrinsic: I) -> bool {
     matches!(intrinsic, I::FABS | I::COPYSIGN | I::IS_FPCLASS)
 }
 
-/// One lane, of the scalar type `ty`, of the result of a [lanewise](lanewise_arity) intrinsic.
+/// One lane, of the scalar type `ty`, of the result of a [lanewise](is_lanewise) intrinsic.
 pub fn lane(intrinsic: I, ty: Type, args: &[Number]) -> Result<Number> {
     let width = || ty.int_width().ok_or(NoValue::Unknown);
     let result = match args {
@@ -77,8 +84,37 @@ pub fn integer_lane(intrinsic: I, width: u32, args: &[&Int]) -> Result<Int> {
             let left = if intrinsic == I::FSHL { amount } else { width - amount };
             a.shl(left).or(&arg(1)?.lshr(width - left))
         }
+        I::USHL_SAT | I::SSHL_SAT => {
+            let signed = intrinsic == I::SSHL_SAT;
+            integer::binary(BinOp::Shl, Flags::empty(), a, arg(1)?)?;
+            let exact = integer::binary(BinOp::Shl, if signed { Flags::NSW } else { Flags::NUW }, a, arg(1)?);
+            exact.unwrap_or_else(|_| if signed { signed_limit() } else { Int::all_ones(width) })
+        }
+        I::CLMUL => {
+            let b = arg(1)?;
+            (0..width).filter(|&bit| b.bit(bit)).fold(Int::zero(width), |sum, bit| sum.xor(&a.shl(bit)))
+        }
+        I::SMUL_FIX | I::SMUL_FIX_SAT | I::UMUL_FIX | I::UMUL_FIX_SAT => {
+            return fixed_point_product(intrinsic, a, arg(1)?, arg(2)?.low_u64() as u32);
+        }
         _ => return Err(NoValue::Unknown),
     })
+}
+
+/// The direction of rounding is up to the target. This rounds down, as LLVM's own expansion does.
+fn fixed_point_product(intrinsic: I, a: &Int, b: &Int, scale: u32) -> Result<Int> {
+    let (width, signed) = (a.width(), matches!(intrinsic, I::SMUL_FIX | I::SMUL_FIX_SAT));
+    let extend = |value: &Int| if signed { value.sext(2 * width + 1) } else { value.zext(2 * width + 1) };
+    let product = extend(a).mul(&extend(b)).ashr(scale);
+    if extend(&product.trunc(width)) == product {
+        return Ok(product.trunc(width));
+    }
+    match intrinsic {
+        I::UMUL_FIX_SAT => Ok(Int::all_ones(width)),
+        I::SMUL_FIX_SAT if product.is_negative() => Ok(Int::signed_min(width)),
+        I::SMUL_FIX_SAT => Ok(Int::signed_max(width)),
+        _ => Err(NoValue::Poison),
+    }
 }
 
 fn float_lane(intrinsic: I, ty: Type, a: Float, args: &[Number]) -> Option<Number> {
@@ -91,6 +127,11 @@ fn float_lane(intrinsic: I, ty: Type, a: Float, args: &[Number]) -> Option<Numbe
         }
         I::FPTOSI_SAT | I::FPTOUI_SAT => {
             return saturate(a, ty.int_width()?, intrinsic == I::FPTOSI_SAT).map(Number::Int);
+        }
+        I::LROUND | I::LLROUND | I::LRINT | I::LLRINT => {
+            let is_away = matches!(intrinsic, I::LROUND | I::LLROUND);
+            let rounded = a.round_to_integral(if is_away { Rounding::NearestAway } else { Rounding::NearestEven })?;
+            return rounded.to_int(ty.int_width()?, true)?.map(Number::Int);
         }
         I::FABS => a.abs(),
         I::COPYSIGN => a.with_sign(arg(1)?.is_negative()),

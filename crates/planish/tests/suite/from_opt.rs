@@ -71,6 +71,7 @@ fn filled_in(word: &str) -> String {
         "FILE" | "DIR" | "NAME" | "NAMES" | "REGEX" | "TEXT" => "mine",
         "PIPELINE" | "PASSES" => "dce",
         "N" => "2",
+        "BEFORE" | "AFTER" => "-",
         "SHELL" => "bash",
         "TRIPLE" => "x86_64-unknown-linux-gnu",
         "CPU" => "x86-64-v3",

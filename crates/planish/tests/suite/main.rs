@@ -7,6 +7,7 @@ mod bitcode;
 #[cfg(unix)]
 mod cc;
 mod command_line;
+mod compare;
 mod coroutines;
 mod debug_options;
 #[cfg(unix)]

@@ -1,0 +1,161 @@
+//! Comparing functions after passes that may have looked across them.
+//!
+//! Each function is first compared alone, which blames a wrong callee on itself and not on its callers. If that shows
+//! a difference, inlining or facts about the module may explain it, so the comparison is repeated with callees run.
+//! An internal function may also have been fitted to its callers, so a difference in one must show in a caller too.
+
+use std::sync::OnceLock;
+
+use planish_ir::{Global, Symbols, print};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::report::{Report, Verdict};
+use super::search::search;
+use super::{CompareOptions, Scope, Sides};
+use crate::Program;
+
+/// The most callers that a function is run from, and that are looked at to find those.
+const MAX_CALLERS: (usize, usize) = (4, 16);
+
+/// The global of `to` that stands for `global` of `from`.
+pub(super) fn namesake(from: &Symbols, to: &Symbols, global: Global) -> Option<Global> {
+    if std::ptr::eq(from.cx(), to.cx()) {
+        return to.contains(global).then_some(global);
+    }
+    if !from.global_name(global).is_empty() {
+        return to.global_named(from.str(from.global_name(global)));
+    }
+    let is_unnamed = |symbols: &Symbols, global: Global| symbols.global_name(global).is_empty();
+    let is_function = |symbols: &Symbols, global: Global| symbols.global(global).as_function().is_some();
+    let is_alike = |symbols: &Symbols, other: Global| {
+        is_unnamed(symbols, other) && is_function(symbols, other) == is_function(from, global)
+    };
+    let is_constant = from.global(global).as_variable().is_some_and(|variable| variable.constant);
+    let number = from
+        .globals()
+        .iter()
+        .filter(|&&other| !is_constant && is_alike(from, other))
+        .position(|&other| other == global)?;
+    to.globals().iter().copied().filter(|&other| is_alike(to, other)).nth(number)
+}
+
+/// The functions that both programs have a body for, in the order of the first.
+pub fn common_functions(before: &Program, after: &Program) -> Vec<[Global; 2]> {
+    let defined = before.symbols().functions().filter(|&function| before.body(function).is_some());
+    let pairs = defined.filter_map(|function| Some([function, namesake(before.symbols(), after.symbols(), function)?]));
+    pairs.filter(|&[_, function]| after.body(function).is_some()).collect()
+}
+
+/// Compares each of `functions`, in parallel, allowing for anything that a module pass may do.
+pub fn compare_functions(
+    before: &Program,
+    after: &Program,
+    functions: &[[Global; 2]],
+    options: &CompareOptions,
+) -> Vec<Report> {
+    let comparison = ModuleComparison {
+        sides: Sides { programs: [before, after], scope: Scope::Module, options },
+        uses: Default::default(),
+    };
+    functions.par_iter().with_max_len(1).map(|&pair| comparison.compare(pair)).collect()
+}
+
+struct ModuleComparison<'p> {
+    sides: Sides<'p>,
+    /// For each side. Only an internal function that differs needs them.
+    uses: [OnceLock<Uses>; 2],
+}
+
+/// How a program uses its internal functions.
+#[derive(Default)]
+struct Uses {
+    callers: FxHashMap<Global, Vec<Global>>,
+    address_taken: FxHashSet<Global>,
+}
+
+impl Uses {
+    fn of(program: &Program) -> Self {
+        let (symbols, mut uses) = (program.symbols(), Self::default());
+        let mut pending: Vec<_> =
+            symbols.globals().iter().flat_map(|&global| symbols.global(global).constants()).collect();
+        for body in symbols.functions().filter_map(|function| program.body(function)) {
+            for inst in body.all_insts() {
+                let callee = body.call(inst).and_then(|call| call.direct_callee());
+                let operands = body.operands(inst).take(body.operands(inst).len() - usize::from(callee.is_some()));
+                pending.extend(
+                    operands.filter_map(|operand| operand.as_const()).filter(|&it| symbols.mentions_global(it)),
+                );
+                if let Some(callee) = callee.filter(|&callee| callee != body.function()) {
+                    let callers = uses.callers.entry(callee).or_default();
+                    callers.extend(Some(body.function()).filter(|caller| callers.last() != Some(caller)));
+                }
+            }
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(constant) = pending.pop() {
+            if symbols.mentions_global(constant) && seen.insert(constant) {
+                uses.address_taken.extend(constant.as_global());
+                pending.extend(symbols.const_operands(constant));
+            }
+        }
+        uses
+    }
+}
+
+impl ModuleComparison<'_> {
+    fn uses(&self, side: usize) -> &Uses {
+        self.uses[side].get_or_init(|| Uses::of(self.sides.programs[side]))
+    }
+
+    /// Whether a pass can have known all the calls of the target's `function`.
+    fn has_known_callers(&self, function: Global) -> bool {
+        self.sides.programs[1].symbols().global(function).linkage.is_local()
+            && !self.uses(1).address_taken.contains(&function)
+            && self.uses(1).callers.contains_key(&function)
+    }
+
+    fn compare(&self, pair: [Global; 2]) -> Report {
+        let alone = search(Sides { scope: Scope::Function, ..self.sides }, pair, pair);
+        if matches!(alone.verdict, Verdict::Agrees) {
+            return alone;
+        }
+        let with_callees = search(self.sides, pair, pair);
+        if matches!(with_callees.verdict, Verdict::Agrees) || !self.has_known_callers(pair[1]) {
+            return with_callees;
+        }
+        self.compare_from_callers(pair).unwrap_or(match with_callees.verdict {
+            Verdict::Differs(_) => {
+                Report::unchecked("it differs only on inputs that its callers were not seen to give it")
+            }
+            _ => with_callees,
+        })
+    }
+
+    fn compare_from_callers(&self, subject: [Global; 2]) -> Option<Report> {
+        let mut callers = self.uses(1).callers[&subject[1]].clone();
+        let (mut agreement, mut searches) = (None, 0);
+        for index in 0..MAX_CALLERS.1 {
+            let Some(&caller) = callers.get(index).filter(|_| searches < MAX_CALLERS.0) else { break };
+            let report = self.sides.pair(1, caller)[0].map(|before| search(self.sides, [before, caller], subject));
+            let name = print::global_name(self.sides.programs[1].symbols(), caller).to_string();
+            let report = report.map(|report| Report { caller: Some(name), ..report });
+            match report.as_ref().map(|report| &report.verdict) {
+                Some(Verdict::Agrees) => {
+                    searches += 1;
+                    let reached = |report: &Option<Report>| report.as_ref().map(|report| report.coverage.reached);
+                    agreement = std::cmp::max_by_key(report, agreement, reached);
+                }
+                // This caller may have been fitted to its own.
+                _ if self.has_known_callers(caller) => {
+                    let further: Vec<Global> =
+                        self.uses(1).callers[&caller].iter().copied().filter(|it| !callers.contains(it)).collect();
+                    callers.extend(further);
+                }
+                Some(Verdict::Differs(_)) => return report,
+                _ => {}
+            }
+        }
+        agreement
+    }
+}

@@ -1,0 +1,154 @@
+//! Right transformations that a naive comparison would take for wrong ones, and functions that cannot be checked.
+
+use planish_interpret::{Coverage, Verdict};
+
+use crate::compare;
+
+#[track_caller]
+fn agrees(diff: &str) {
+    let report = compare(diff);
+    assert!(matches!(report.verdict, Verdict::Agrees), "{report}");
+}
+
+#[test]
+fn poison_and_undefined_behaviour_allow_anything() {
+    agrees("define i1 @f(i8 %x) {\n%y = add nsw i8 %x, 1\n%c = icmp sgt i8 %y, %x\n-ret i1 %c\n+ret i1 true\n}");
+    agrees("define i8 @f(i8 %x) {\n-%y = udiv i8 %x, %x\n-ret i8 %y\n+ret i8 1\n}");
+    agrees("define i1 @f(ptr %p) {\n%x = load i8, ptr %p\n%c = icmp eq ptr %p, null\n-ret i1 %c\n+ret i1 false\n}");
+}
+
+#[test]
+fn undefined_behaviour_reaches_back_past_a_call_that_returns() {
+    agrees(
+        "declare void @g(i1) willreturn nounwind
+        define void @f(i1 %c) {\n-call void @g(i1 %c)\n+call void @g(i1 true)\ncall void @llvm.assume(i1 %c)\nret void\n}",
+    );
+}
+
+#[test]
+fn free_choices_are_not_compared() {
+    agrees("define i8 @f(i8 %x) {\n%y = and i8 %x, undef\n-ret i8 %y\n+ret i8 0\n}");
+    agrees("define i8 @f() {\n%y = freeze i8 poison\n-ret i8 %y\n+ret i8 42\n}");
+    agrees("define float @f(float %x) {\n%y = fmul float %x, 1.0\n-ret float %y\n+ret float %x\n}");
+    agrees("define float @f(float %x) {\n%y = fadd nsz float %x, 0.0\n-ret float %y\n+ret float %x\n}");
+    agrees(
+        "define float @f(float %x) {\n-%y = fdiv arcp float %x, 3.0\n+%y = fmul float %x, 0x3FD5555560000000\nret float %y\n}",
+    );
+    agrees("define i64 @f() {\n+%more = alloca i64\n%slot = alloca i8\n%a = ptrtoint ptr %slot to i64\nret i64 %a\n}");
+}
+
+#[test]
+fn promises_about_aliasing_discard_inputs() {
+    let forwarded = |attribute: &str, first: &str, second: &str| {
+        format!(
+            r#"define i32 @f(ptr {attribute} %p, ptr %q) {{
+              store i32 1, ptr %p{first}
+              store float 2.0, ptr %q{second}
+            - %x = load i32, ptr %p{first}
+            - ret i32 %x
+            + ret i32 1
+            }}
+            !0 = !{{!"root"}}
+            !1 = !{{!"int", !0, i64 0}}
+            !2 = !{{!"float", !0, i64 0}}
+            !3 = distinct !{{!3}}
+            !4 = distinct !{{!4, !3}}"#
+        )
+    };
+    assert!(compare(&forwarded("", "", "")).difference().is_some());
+    agrees(&forwarded("noalias", "", ""));
+    agrees(&forwarded("", ", !tbaa !{!1, !1, i64 0}", ", !tbaa !{!2, !2, i64 0}"));
+    agrees(&forwarded("", ", !alias.scope !{!4}", ", !noalias !{!4}"));
+}
+
+#[test]
+fn a_callee_keeps_to_its_attributes() {
+    agrees(
+        "declare i32 @pure(i32) memory(none) nounwind willreturn
+        define i32 @f(i32 %x) {\n%a = call i32 @pure(i32 %x)\n-%b = call i32 @pure(i32 %x)\n-%d = sub i32 %a, %b\n-ret i32 %d\n+ret i32 0\n}",
+    );
+    agrees(
+        "declare void @g(ptr readonly)
+        define i32 @f() {\n%p = alloca i32\nstore i32 1, ptr %p\ncall void @g(ptr %p)\n%x = load i32, ptr %p\n-ret i32 %x\n+ret i32 1\n}",
+    );
+    agrees(
+        "declare void @g()\ndefine void @f(ptr noalias %p) nounwind {\n-store i8 1, ptr %p\ncall void @g()\nstore i8 2, ptr %p\nret void\n}",
+    );
+}
+
+#[test]
+fn a_callee_may_write_straight_to_the_destination() {
+    agrees(
+        "declare void @make(ptr captures(none)) nounwind
+        define void @f(ptr noalias writable dereferenceable(16) %out) {
+        - %temporary = alloca [16 x i8]
+        - call void @make(ptr %temporary)
+        - call void @llvm.memcpy(ptr %out, ptr %temporary, i64 16, i1 false)
+        + call void @make(ptr %out)
+          ret void
+        }",
+    );
+}
+
+#[test]
+fn memory_is_the_same_whatever_it_is_loaded_as() {
+    agrees(
+        "define i8 @f(ptr %from) {
+          %slot = alloca ptr
+        - call void @llvm.memcpy(ptr %slot, ptr %from, i64 8, i1 false)
+        + %bits = load i64, ptr %from, align 1
+        + store i64 %bits, ptr %slot
+          %p = load ptr, ptr %slot
+          %x = load i8, ptr %p
+          ret i8 %x
+        }",
+    );
+}
+
+#[test]
+fn the_library_means_what_it_does() {
+    agrees(
+        "declare i32 @memcmp(ptr, ptr, i64)
+        define i1 @f(ptr %p, ptr %q) {
+        - %order = call i32 @memcmp(ptr %p, ptr %q, i64 2)
+        - %same = icmp eq i32 %order, 0
+        + %a = load i16, ptr %p, align 1
+        + %b = load i16, ptr %q, align 1
+        + %same = icmp eq i16 %a, %b
+          ret i1 %same
+        }",
+    );
+    agrees(
+        "declare ptr @malloc(i64)
+        declare void @free(ptr)
+        define i8 @f(i8 %x) {\n-%p = call ptr @malloc(i64 1)\n-store i8 %x, ptr %p\n-call void @free(ptr %p)\nret i8 %x\n}",
+    );
+}
+
+#[test]
+fn facts_about_the_module() {
+    agrees("define i32 @g() { ret i32 7 }\ndefine i32 @f() {\n-%x = call i32 @g()\n-ret i32 %x\n+ret i32 7\n}");
+    agrees("-@v = internal global i32 7\ndefine i32 @f() {\n-%x = load i32, ptr @v\n-ret i32 %x\n+ret i32 7\n}");
+    agrees(
+        "declare void @g(ptr)
+        @a = private unnamed_addr constant i8 1
+        -@b = private unnamed_addr constant i8 1
+        define void @f() {\ncall void @g(ptr @a)\n-call void @g(ptr @b)\n+call void @g(ptr @a)\nret void\n}",
+    );
+}
+
+#[test]
+fn coverage_counts_only_what_ran() {
+    let report = compare(
+        "define i8 @f(i8 %x) {\nbr i1 true, label %a, label %b\na:\nret i8 %x\nb:\n%y = add i8 %x, 1\n-ret i8 0\n+ret i8 1\n}",
+    );
+    assert_eq!(report.coverage, Coverage { changed: 2, reached: 0 });
+}
+
+#[test]
+fn a_function_that_no_input_runs_is_unchecked() {
+    for (body, reason) in [("unreachable", "`unreachable`"), ("br label %loop\nloop:\nbr label %loop", "steps")] {
+        let report = compare(&format!("define void @f() {{\n{body}\n}}"));
+        assert!(matches!(&report.verdict, Verdict::Unchecked(why) if why.contains(reason)), "{report}");
+    }
+}
