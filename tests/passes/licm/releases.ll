@@ -196,3 +196,45 @@ latch:
 exit:
   ret ptr %cell
 }
+
+; The caller may publish the argument to a thread that has acquired, so no path gains a store.
+; UNCHANGED: @released_argument
+define void @released_argument(ptr noalias writable dereferenceable(8) align 8 %cell, i64 %n, i64 %wanted) {
+entry:
+  fence release
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %found = icmp eq i64 %i, %wanted
+  br i1 %found, label %note, label %latch
+note:
+  store i64 %i, ptr %cell
+  br label %latch
+latch:
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @unreleased_argument(
+; CHECK: exit:
+; CHECK: store i64
+define void @unreleased_argument(ptr noalias writable dereferenceable(8) align 8 %cell, i64 %n, i64 %wanted) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %found = icmp eq i64 %i, %wanted
+  br i1 %found, label %note, label %latch
+note:
+  store i64 %i, ptr %cell
+  br label %latch
+latch:
+  %next = add nuw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+}

@@ -1,6 +1,6 @@
 //! Reading bytes from where they were copied from. `dse` then erases the copy, if nothing else needs it.
 
-use planish_analysis::{Extent, ObjectKind};
+use planish_analysis::{Aliasing, Extent, ObjectKind};
 use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
 
 use super::{BlockCopy, Pass, begins_life, forget_aliasing, slot_align};
@@ -85,7 +85,13 @@ impl Pass<'_> {
         let is_alike = to.region == whole && from.align >= align && body.ty(from.pointer) == body.ty(slot);
         let is_tail = matches!(body.op(inst), Op::Call(_, Some(_)));
         (is_alike && !is_tail && self.may_delay_read(body, writer, inst, from.region)).then_some(())?;
-        (by_value || !self.aliasing.effect(body, inst, from.region).writes()).then_some(())?;
+        // Without `byval`, the callee reads the original at any time, even after a release of its own.
+        let may_read_late = |aliasing: &mut Aliasing<'_>| {
+            !aliasing.effect(body, inst, from.region).writes() && !aliasing.may_release(body, inst, from.region)
+        };
+        if !by_value && !may_read_late(&mut self.aliasing) {
+            return None;
+        }
         body.set_operand(inst, index, from.pointer);
         forget_aliasing(body, inst);
         Some(())

@@ -143,10 +143,10 @@ impl Motion<'_> {
                 let attrs = self.symbols.own_function(body).attrs.param(cx, arg.index());
                 is_readable && attrs.has(cx, AttrKind::Writable)
             }
-            (ObjectKind::Slot | ObjectKind::Fresh, _) => !self.may_be_released_before(body, site, region),
+            (ObjectKind::Slot | ObjectKind::Fresh, _) => true,
             _ => false,
         };
-        is_writable && self.is_private(body, site, region)
+        is_writable && self.is_private(body, site, region) && !self.may_be_released_before(body, site, region)
     }
 
     /// Whether `region` may have been released to another thread since it was last written, before the loop starts.
@@ -156,7 +156,8 @@ impl Motion<'_> {
             return false;
         }
         let Some(preheader) = self.loops.preheader(body, site.of) else { return true };
-        for inst in preceding(body, body.terminator(preheader)) {
+        let end = body.terminator(preheader);
+        for inst in std::iter::once(end).chain(preceding(body, end)) {
             let stored = is_store(body, inst).then(|| aliasing.accessed(body, inst)).flatten();
             let written = stored.or_else(|| Some(aliasing.transfer(body, inst)?.destination));
             if object.root == inst || written.is_some_and(|written| aliasing.offset_within(written, region).is_some()) {
@@ -164,6 +165,10 @@ impl Motion<'_> {
             }
             if aliasing.may_release(body, inst, region) {
                 break;
+            }
+            // A `writable` or `byval` argument is the function's own on entry.
+            if body.first_inst(body.entry()) == Some(inst) {
+                return false;
             }
         }
         true
