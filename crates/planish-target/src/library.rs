@@ -248,7 +248,7 @@ impl LibraryFunction {
         match self.behaviour {
             Local | Math | Locale => attrs.with_function(
                 symbols,
-                own.union(symbols, AttrSet::new(symbols, [AttrKind::NoFree, AttrKind::NoCallback])),
+                own.union(symbols, AttrSet::new(symbols, [AttrKind::NoFree, AttrKind::NoCallback, AttrKind::NoSync])),
             ),
             Stream => attrs.with_function(symbols, own.with(symbols, AttrKind::NoFree)),
             Allocate | Reallocate | Free => self.add_allocator_attributes(symbols, attrs.with_function(symbols, own)),

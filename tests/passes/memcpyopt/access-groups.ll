@@ -1,6 +1,6 @@
 ; RUN: -passes=memcpyopt
 
-declare void @make(ptr captures(none)) memory(argmem: write) nounwind willreturn
+declare void @make(ptr captures(none)) memory(argmem: write) nosync nounwind willreturn
 
 ; Only the write to the temporary was promised to be independent of other iterations.
 ; CHECK-LABEL: @built_in_place(

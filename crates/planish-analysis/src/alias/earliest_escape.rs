@@ -86,7 +86,8 @@ impl Aliasing<'_> {
     /// may get the pointer later, by a relaxed atomic.
     #[track_caller]
     pub fn may_release(&mut self, body: &Body, inst: Inst, region: Region) -> bool {
-        self.may_synchronize(body, inst) && self.may_be_published(body, self.object(region))
+        let object = self.object(region);
+        !object.is_constant && self.may_synchronize(body, inst) && self.may_be_published(body, object)
     }
 
     /// Whether another thread may ever get a pointer to `object`, be it after the function returns.

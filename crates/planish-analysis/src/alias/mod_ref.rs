@@ -47,8 +47,8 @@ impl Aliasing<'_> {
         })
     }
 
-    /// Whether `inst` may read or write `region`. An atomic that orders other accesses counts as both, unless no
-    /// other thread can reach the region. Starting or ending a lifetime counts as writing.
+    /// Whether `inst` may read or write `region`. An atomic that orders other accesses, or a call that may run one,
+    /// counts as both, unless no other thread can reach the region. Starting or ending a lifetime counts as writing.
     #[doc(alias = "getModRefInfo")]
     #[track_caller]
     pub fn effect(&mut self, body: &Body, inst: Inst, region: Region) -> ModRef {
@@ -113,6 +113,10 @@ impl Aliasing<'_> {
         let is_out_of_reach = is_alloca && matches!(body.op(inst), Op::Call(_, Some(TailKind::Tail)));
         let mut effect =
             memory.get(MemoryKind::Other) | if is_alloca { ModRef::None } else { memory.get(MemoryKind::Errno) };
+        // A call that only touches a lock still lets other threads read and write what the lock guards.
+        if effect != ModRef::ModRef && self.may_synchronize(body, inst) {
+            effect = ModRef::ModRef;
+        }
         if effect != ModRef::None && (is_out_of_reach || !self.is_reachable_by_others(body, region, inst)) {
             effect = ModRef::None;
         }
