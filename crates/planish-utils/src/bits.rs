@@ -47,14 +47,14 @@ pub fn moves_exactly(symbols: &Symbols, body: &Body, ty: Type) -> bool {
 }
 
 /// Builds conversions, folding those of constants.
-pub struct Bits<'a, 'body> {
+pub struct ValueCoercer<'a, 'body> {
     /// Where the conversions go.
     pub builder: &'a mut Builder<'body>,
     /// Where their constants go.
     pub cx: &'a Context,
 }
 
-impl Bits<'_, '_> {
+impl ValueCoercer<'_, '_> {
     fn ty(&mut self, value: Value) -> Type {
         self.builder.body().ty(value)
     }

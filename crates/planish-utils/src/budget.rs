@@ -36,19 +36,19 @@ impl Budget {
     }
 
     /// Pays for changing the edges that leave `block`.
-    pub fn spend_on_exits(&mut self, body: &Body, block: Block) -> Option<()> {
-        let successors = distinct(body.successors(block));
-        self.spend(successors.iter().map(|&successor| 1 + phi_inputs(body, successor)).sum())
+    pub fn spend_on_successors(&mut self, body: &Body, block: Block) -> Option<()> {
+        let successors = unique_blocks(body.successors(block));
+        self.spend(successors.iter().map(|&successor| 1 + phi_input_count(body, successor)).sum())
     }
 }
 
 /// The number of inputs of all the phis of `block`.
-pub fn phi_inputs(body: &Body, block: Block) -> usize {
+pub fn phi_input_count(body: &Body, block: Block) -> usize {
     body.phis(block).map(|phi| body.operands(phi).len() / 2).sum()
 }
 
 /// Each of `blocks` once, in order of creation.
-pub fn distinct(blocks: impl Iterator<Item = Block>) -> SmallVec<[Block; 4]> {
+pub fn unique_blocks(blocks: impl Iterator<Item = Block>) -> SmallVec<[Block; 4]> {
     let mut blocks: SmallVec<[Block; 4]> = blocks.collect();
     blocks.sort_unstable();
     blocks.dedup();

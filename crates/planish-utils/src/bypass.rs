@@ -4,7 +4,7 @@ use planish_ir::{Block, Body, Inst, MdKind, Op, Value};
 use smallvec::SmallVec;
 
 /// One value for each phi of a block, in order.
-pub type Inputs = SmallVec<[Value; 4]>;
+pub type IncomingValues = SmallVec<[Value; 4]>;
 
 /// Whether the edges from `predecessor` to an ordinary block can be pointed elsewhere.
 pub fn is_redirectable(body: &Body, predecessor: Block) -> bool {
@@ -12,7 +12,7 @@ pub fn is_redirectable(body: &Body, predecessor: Block) -> bool {
 }
 
 /// What `value` is when `block` is entered from `predecessor`: a phi of `block` becomes its input.
-pub fn on_entry(body: &Body, value: Value, block: Block, predecessor: Block) -> Value {
+pub fn phi_translate(body: &Body, value: Value, block: Block, predecessor: Block) -> Value {
     match body.definition(value) {
         Some((phi, Op::Phi)) if body.block_of(phi) == block => body.incoming_from(phi, predecessor).unwrap_or(value),
         _ => value,
@@ -20,12 +20,12 @@ pub fn on_entry(body: &Body, value: Value, block: Block, predecessor: Block) -> 
 }
 
 /// What the phis of `block` receive from `predecessor`.
-pub fn inputs_from(body: &Body, block: Block, predecessor: Block) -> Inputs {
+pub fn incoming_values(body: &Body, block: Block, predecessor: Block) -> IncomingValues {
     body.phis(block).map_while(|phi| body.incoming_from(phi, predecessor)).collect()
 }
 
 /// Gives the phis of `block` their `inputs` for one more edge from `predecessor`.
-pub fn add_inputs(body: &mut Body, block: Block, predecessor: Block, inputs: &[Value]) {
+pub fn add_incoming_values(body: &mut Body, block: Block, predecessor: Block, inputs: &[Value]) {
     let phis: SmallVec<[Inst; 4]> = body.phis(block).collect();
     for (phi, &input) in phis.into_iter().zip(inputs) {
         body.add_incoming(phi, input, predecessor);

@@ -4,7 +4,7 @@ use planish_ir::{Body, Inst, Op, Value};
 
 /// What the function does about the exceptions that one instruction throws.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Catching {
+pub enum ExceptionCoverage {
     /// Some may leave the function without running any more of its code.
     NotAll,
     /// Each runs the pad, though the search for a handler goes on into the callers first.
@@ -13,7 +13,7 @@ pub enum Catching {
     Everything,
 }
 
-impl Catching {
+impl ExceptionCoverage {
     /// Which exceptions the call or invoke `inst` catches.
     pub fn of(body: &Body, inst: Inst) -> Self {
         let handler = body.targets(inst).nth(1).filter(|_| matches!(body.op(inst), Op::Invoke(_)));

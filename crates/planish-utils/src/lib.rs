@@ -22,16 +22,16 @@ mod salvage_debug_info;
 mod ssa_updater;
 mod terminators;
 
-pub use bits::{Bits, has_plain_bits, int_of_bytes, moves_exactly};
+pub use bits::{ValueCoercer, has_plain_bits, int_of_bytes, moves_exactly};
 pub use dead::{erase_if_dead, erase_salvaging, erase_unreachable_blocks, is_dead, is_removable};
 pub use duplicate::{replace_duplicate, weaken_to_cover};
-pub use handlers::Catching;
-pub use many_uses::{PILE, has_pile_of_uses};
-pub use memory::{address_at, preceding};
+pub use handlers::ExceptionCoverage;
+pub use many_uses::{MANY_USES, has_many_uses};
+pub use memory::{inbounds_ptr_add, preceding};
 pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};
-pub use object_size::SizeQuestion;
+pub use object_size::ObjectSizeQuery;
 pub use promote_allocas::{Promoter, drop_hint, is_hint, is_lifetime_marker, promotable_type};
-pub use return_value_handoff::{accepts_handover, starts_with_handover};
+pub use return_value_handoff::{accepts_return_value_handoff, starts_with_return_value_handoff};
 pub use salvage_debug_info::salvage_debug_users;
 pub use terminators::{
     fold_terminator, invoke_to_call, jump_to, make_unreachable, poison_uses, replace_branch, retain_cases, target_for,

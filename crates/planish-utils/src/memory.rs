@@ -6,7 +6,7 @@ use planish_ir::{Body, Builder, Flags, Inst, Type, Value};
 const MAX_DISTANCE: usize = 200;
 
 /// `base`, `offset` bytes on, within the same object.
-pub fn address_at(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
+pub fn inbounds_ptr_add(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
     if offset == 0 {
         return base;
     }

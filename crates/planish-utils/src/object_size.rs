@@ -11,7 +11,7 @@ const MAX_VISITED: usize = 64;
 
 /// A call of `llvm.objectsize`: how many bytes are there from a pointer to the end of its object?
 #[doc(alias = "lowerObjectSizeCall")]
-pub struct SizeQuestion {
+pub struct ObjectSizeQuery {
     call: Inst,
     pointer: Value,
     ty: Type,
@@ -20,7 +20,7 @@ pub struct SizeQuestion {
     may_compute: bool,
 }
 
-impl SizeQuestion {
+impl ObjectSizeQuery {
     /// Reads the operands of `call`.
     pub fn of(symbols: &Symbols, body: &Body, call: Inst) -> Self {
         let pointer = body.operand(call, 0);
@@ -123,7 +123,7 @@ struct Extent {
 struct Tracker<'a> {
     symbols: &'a Symbols,
     body: &'a mut Body,
-    question: &'a SizeQuestion,
+    question: &'a ObjectSizeQuery,
     extents: FxHashMap<Value, Extent>,
 }
 

@@ -36,7 +36,7 @@ use dependence::{Dependences, Relay};
 use library::VectorLibrary;
 use planish_pass::Registry;
 use planish_utils::erase_unreachable_blocks;
-use planish_utils::loops::{LoopCloser, is_for_size, simplified_loops};
+use planish_utils::loops::{LcssaUpdater, optimizes_for_size, simplified_loops};
 use program::Program;
 use refusal::{Reason, Refusal};
 use runtime_checks::Guard;
@@ -116,7 +116,7 @@ impl FunctionPass for Vectorize {
         }
 
         // A plan may name a value from an earlier loop, which must by then be the phi at that loop's exit.
-        let mut closer = LoopCloser::new(dom.clone());
+        let mut closer = LcssaUpdater::new(dom.clone());
         shapes.iter().for_each(|shape| closer.close(body, &loops, shape.of));
         let (mut aliasing, mut plans) = (Aliasing::new(body, &cx.analyses), Vec::new());
         for shape in &shapes {
@@ -196,7 +196,7 @@ impl Vectorize {
             false if leaves_at_latch || !transfers.iter().any(Transfer::needs_scalar_tail) => backedges.clone(),
             false => backedges.sub(&backedges.extremum(Extremum::UMIN, &Expr::constant(64, 1))),
         };
-        let interleaves = !self.interleaves_on_request && !is_for_size(scalar.body, scalar.symbols);
+        let interleaves = !self.interleaves_on_request && !optimizes_for_size(scalar.body, scalar.symbols);
         let stages = cost::choose(scalar, &program, &transfers, &available, dependences.max_lanes, interleaves)?;
 
         guards.extend(dependences.guards(&backedges, stages[0].lanes));
@@ -212,7 +212,7 @@ impl Vectorize {
             () if plan.shape.request.is_forced => Ok(plan),
             () if plan.guards.len() > MAX_GUARDS => Err(Reason::TooManyTests.into()),
             () if is_short && !plan.guards.is_empty() => Err(Reason::Short.into()),
-            () if is_for_size(scalar.body, scalar.symbols) && !plan.is_whole() => Err(Reason::ForSize.into()),
+            () if optimizes_for_size(scalar.body, scalar.symbols) && !plan.is_whole() => Err(Reason::ForSize.into()),
             () => Ok(plan),
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::available::{Reach, Search, Source, Trail};
-use planish_utils::{Bits, erase_if_dead, prune_phis, weaken_to_cover};
+use planish_utils::{ValueCoercer, erase_if_dead, prune_phis, weaken_to_cover};
 
 /// How many instructions deep an address is recomputed on an edge.
 const MAX_ADDRESS_DEPTH: u32 = 4;
@@ -232,15 +232,15 @@ impl<'module> Loads<'module> {
             Source::Value(value) => value,
             Source::Load(earlier) => {
                 weaken_to_cover(body, earlier, load);
-                Bits { builder: &mut body.at(Position::After(earlier)), cx }.reinterpret(earlier.into(), ty)
+                ValueCoercer { builder: &mut body.at(Position::After(earlier)), cx }.reinterpret(earlier.into(), ty)
             }
             Source::Store(store, offset) => {
                 let stored = body.operand(store, 0);
-                Bits { builder: &mut body.before(store), cx }.extract(stored, offset, ty)
+                ValueCoercer { builder: &mut body.before(store), cx }.extract(stored, offset, ty)
             }
             Source::Fill(fill) => {
                 let byte = body.operand(fill, 1);
-                let mut bits = Bits { builder: &mut body.before(fill), cx };
+                let mut bits = ValueCoercer { builder: &mut body.before(fill), cx };
                 let bytes = bits.repeat(byte, cx.store_size(ty).min);
                 bits.reinterpret(bytes, ty)
             }

@@ -13,7 +13,7 @@ use planish_utils::{can_inline, inline_call};
 use policy::{Policy, Site};
 
 use planish_utils::budget::Budget;
-use planish_utils::has_pile_of_uses;
+use planish_utils::has_many_uses;
 
 const DEFAULT_THRESHOLD: i64 = 225;
 /// Mutual recursion could otherwise be unrolled for ever.
@@ -147,7 +147,7 @@ impl Inliner {
             let is_wanted = forced.unwrap_or_else(|| {
                 caller.inst_count() < max_size
                     && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
-                    && (!splits || budget.spend_on_exits(caller, caller.block_of(site.call)).is_some())
+                    && (!splits || budget.spend_on_successors(caller, caller.block_of(site.call)).is_some())
             });
             let verdict = if !is_wanted {
                 Err("it is declined, or too costly")
@@ -181,7 +181,7 @@ impl Inliner {
 
 /// The last of `pending`, except that a call with a pile of uses waits for all the others.
 fn next_site(caller: &Body, pending: &mut Vec<Site>, postponed: &mut Vec<Site>) -> Option<Site> {
-    while let Some(site) = pending.pop_if(|site| has_pile_of_uses(caller, site.call)) {
+    while let Some(site) = pending.pop_if(|site| has_many_uses(caller, site.call)) {
         postponed.push(site);
     }
     pending.pop().or_else(|| postponed.pop())

@@ -4,7 +4,7 @@ use planish_analysis::Patterns;
 use planish_ir::{AllocKind, Bundles, Const, Inst, Intrinsic, Op, TailKind, Value};
 
 use super::Combiner;
-use planish_utils::{SizeQuestion, is_lifetime_marker};
+use planish_utils::{ObjectSizeQuery, is_lifetime_marker};
 
 /// How many other lifetime markers may lie within an empty lifetime.
 const MAX_MARKERS: usize = 8;
@@ -24,7 +24,7 @@ impl Combiner<'_> {
             Intrinsic::VA_END => self.unused_argument_list(call),
             Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
             Intrinsic::OBJECTSIZE => {
-                SizeQuestion::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
+                ObjectSizeQuery::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
             }
             Intrinsic::ASSUME => self.split_assumption(call),
             Intrinsic::POWI => self.small_power(call),

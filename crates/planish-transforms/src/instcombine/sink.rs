@@ -4,7 +4,7 @@ use planish_ir::{Block, Inst, Op, Position, RecordKind, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
-use planish_utils::{salvage_debug_users, starts_with_handover};
+use planish_utils::{salvage_debug_users, starts_with_return_value_handoff};
 
 /// The most uses of a value that is moved, and the most instructions that a load moves past.
 const MAX_USES: usize = 8;
@@ -49,7 +49,11 @@ impl Combiner<'_> {
             op => matches!(op, Op::ExtractValue(_) | Op::InsertValue(_)),
         };
         let is_rarer = is_next || self.body.successors(block).len() == 0 && self.is_reachable(block);
-        if can_move && is_rarer && !starts_with_handover(self.body, block) { self.start_of(block) } else { None }
+        if can_move && is_rarer && !starts_with_return_value_handoff(self.body, block) {
+            self.start_of(block)
+        } else {
+            None
+        }
     }
 
     /// Whether nothing after `load` in its block can write.

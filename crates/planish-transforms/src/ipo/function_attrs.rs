@@ -11,7 +11,7 @@ use planish_pass::CallGraphCx;
 use smallvec::SmallVec;
 
 use planish_analysis::BlockOrder;
-use planish_utils::Catching;
+use planish_utils::ExceptionCoverage;
 
 pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     let symbols = cx.symbols;
@@ -164,7 +164,8 @@ impl Group<'_> {
         let is_plain_transfer =
             body.intrinsic(inst).is_some_and(is_transfer) && call.args().get(3) == Some(Const::FALSE.into());
         // The search for a handler passes a cleanup, and must find our callers' handlers even if it never resumes.
-        seen.may_unwind |= !has(AttrKind::NoUnwind) && Catching::of(body, inst) != Catching::Everything;
+        seen.may_unwind |=
+            !has(AttrKind::NoUnwind) && ExceptionCoverage::of(body, inst) != ExceptionCoverage::Everything;
         seen.may_free |= !has(AttrKind::NoFree) && memory.writes();
         seen.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
         seen.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;

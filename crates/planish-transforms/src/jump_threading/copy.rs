@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
-use planish_utils::bypass::{add_inputs, inputs_from};
+use planish_utils::bypass::{add_incoming_values, incoming_values};
 use planish_utils::{FreshScopes, SsaBuilder, erase_if_dead};
 
 /// A block and its copies, each as the instructions before its terminator. They correspond one to one.
@@ -81,9 +81,9 @@ fn copy_for(
     copy_records(body, branch, copy, &twins);
     let loc = body.loc(branch);
     body.at_end(copy).with_loc(loc).br(target);
-    let mut inputs = inputs_from(body, target, block);
+    let mut inputs = incoming_values(body, target, block);
     inputs.iter_mut().for_each(|input| *input = *twins.get(input).unwrap_or(input));
-    add_inputs(body, target, copy, &inputs);
+    add_incoming_values(body, target, copy, &inputs);
     edges.into_iter().for_each(|edge| body.set_operand(edge.user, edge.index, copy));
     origins[copy] = Some(block);
     Some(copies)

@@ -47,7 +47,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         copied.iter().for_each(|copied| copied.tidy(body, cx.symbols));
         for block in order.reverse_postorder {
             if let Some(predecessor) = body.mergeable_predecessor(block)
-                && budget.spend_on_exits(body, block).is_some()
+                && budget.spend_on_successors(body, block).is_some()
             {
                 body.merge_into_predecessor(block);
                 is_pending[predecessor] = true;
@@ -65,7 +65,7 @@ fn extend_joins(body: &mut Body, budget: &mut Budget) {
         while body.op(body.terminator(join)) == Op::Br
             && let Some(next) = body.operand(body.terminator(join), 0).as_block()
             && body.mergeable_predecessor(next) == Some(join)
-            && budget.spend_on_exits(body, next).is_some()
+            && budget.spend_on_successors(body, next).is_some()
         {
             body.merge_into_predecessor(next);
         }

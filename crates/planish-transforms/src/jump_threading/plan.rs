@@ -6,7 +6,7 @@ use planish_pass::FunctionCx;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use planish_utils::budget::{Budget, distinct, phi_inputs};
+use planish_utils::budget::{Budget, phi_input_count, unique_blocks};
 use planish_utils::bypass::{has_loop_hints, is_redirectable};
 use planish_utils::{can_duplicate, is_lifetime_marker, target_for};
 
@@ -93,7 +93,7 @@ impl Planner<'_, '_> {
             return self.plan_first_iteration(block);
         }
         let (body, branch) = (self.body, self.body.terminator(block));
-        let mut predecessors = distinct(body.predecessors(block));
+        let mut predecessors = unique_blocks(body.predecessors(block));
         predecessors.retain(|predecessor| self.dom.is_reachable(body, *predecessor));
         (predecessors.len() == 1 || self.is_worth_copying(block)).then_some(())?;
         self.budget.spend(predecessors.len() * (predecessors.len() + body.targets(branch).len()))?;
@@ -115,10 +115,12 @@ impl Planner<'_, '_> {
         routes.retain(|route| !self.is_loop_header[route.0]);
         let rest = rest.filter(|_| routes.len() == planned);
         (rest.is_some() || !routes.is_empty()).then_some(())?;
-        let widths: usize =
-            routes.iter().map(|route| route.1.len() * phi_inputs(body, block) + phi_inputs(body, route.0)).sum();
+        let widths: usize = routes
+            .iter()
+            .map(|route| route.1.len() * phi_input_count(body, block) + phi_input_count(body, route.0))
+            .sum();
         self.budget.spend(widths)?;
-        self.budget.spend_on_exits(body, block)?;
+        self.budget.spend_on_successors(body, block)?;
         Some(Plan { block, routes, rest, declaring_block: None, rotated_arms: Vec::new() })
     }
 
@@ -141,9 +143,9 @@ impl Planner<'_, '_> {
         let loops = self.cx.analysis::<Loops>(body);
         let of = loops.loop_of(body, header)?;
         let rejoins = |&block: &Block| loops.contains(body, of, block) && !only_first.contains(&block);
-        let entries = distinct(only_first.iter().flat_map(|&block| body.successors(block)).filter(rejoins));
+        let entries = unique_blocks(only_first.iter().flat_map(|&block| body.successors(block)).filter(rejoins));
         (entries.len() == 1).then_some(())?;
-        self.budget.spend_on_exits(body, header)?;
+        self.budget.spend_on_successors(body, header)?;
         let only_later = loops.blocks(body, of).iter().copied().filter(|&block| dom.dominates(body, later, block));
         Some(Plan {
             block: header,

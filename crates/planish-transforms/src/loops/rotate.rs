@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::licm::hoist_from_headers;
 use crate::gvn::forward_to;
-use planish_utils::loops::{function_has, simplified_loops, size_of};
+use planish_utils::loops::{code_size, function_has, simplified_loops};
 use planish_utils::{SsaBuilder, erase_if_dead, target_for};
 use planish_utils::{can_clone_blocks, repair_value};
 
@@ -92,7 +92,7 @@ impl Plan {
         // A check that fails only to abort the program is not the loop's test.
         let aborts = |exit| body.op(body.terminator(exit)) == Op::Unreachable;
         let is_rotated = exit_of(bottom).is_some_and(|other| !aborts(other) || aborts(exit));
-        let is_copyable = size_of(body, &[header]) <= MAX_HEADER_SIZE
+        let is_copyable = code_size(body, &[header]) <= MAX_HEADER_SIZE
             && can_clone_blocks(body, symbols, &[header])
             && !body.insts(header).any(|inst| matches!(body.op(inst), Op::Alloca(_)));
         let adds_latch = loops.loop_of(body, exit).is_some_and(|other| loops.header(body, other) == exit);

@@ -8,7 +8,7 @@ use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Symbols, Value};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
-use planish_utils::loops::{LoopCloser, function_has, has_effect, is_for_size, simplified_loops, size_of};
+use planish_utils::loops::{LcssaUpdater, code_size, function_has, has_effect, optimizes_for_size, simplified_loops};
 use planish_utils::{CloneMap, can_clone_blocks, clone_blocks_with};
 use planish_utils::{can_duplicate, erase_unreachable_blocks, jump_to, target_for};
 
@@ -42,7 +42,7 @@ impl FunctionPass for Unswitch {
         // differ between threads, which would then run the two loops one after the other.
         if self.nontrivial
             && !cx.symbols.target().arch.is_gpu()
-            && !is_for_size(body, cx.symbols)
+            && !optimizes_for_size(body, cx.symbols)
             && !function_has(body, cx.symbols, AttrKind::SanitizeMemory)
         {
             let mut budget = 2 * MAX_SIZE + body.inst_count() as u64 / 8;
@@ -71,7 +71,7 @@ fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
     if plans.is_empty() {
         return false;
     }
-    let mut closer = LoopCloser::new(cx.analysis(body));
+    let mut closer = LcssaUpdater::new(cx.analysis(body));
     plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
     for (of, _, exits) in &mut plans {
         let is_known_on_entry = |value: Value| {
@@ -162,8 +162,8 @@ fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> boo
             condition.is_some_and(|value| value.as_const().is_none() && loops.is_invariant(body, of, value))
         };
         let (test, preheader) = (blocks.iter().copied().find(is_invariant_test)?, loops.preheader(body, of)?);
-        let size =
-            Some(size_of(body, blocks)).filter(|&size| size <= MAX_SIZE && can_clone_blocks(body, symbols, blocks))?;
+        let size = Some(code_size(body, blocks))
+            .filter(|&size| size <= MAX_SIZE && can_clone_blocks(body, symbols, blocks))?;
         *budget = budget.checked_sub(size)?;
         Some((of, preheader, test, blocks.to_vec()))
     };
@@ -171,7 +171,7 @@ fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> boo
     if plans.is_empty() {
         return false;
     }
-    let (mut closer, mut map) = (LoopCloser::new(cx.analysis(body)), CloneMap::new());
+    let (mut closer, mut map) = (LcssaUpdater::new(cx.analysis(body)), CloneMap::new());
     plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
     for (_, preheader, test, blocks) in &plans {
         let condition = body.operand(body.terminator(*test), 0);

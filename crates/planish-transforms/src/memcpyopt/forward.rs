@@ -4,7 +4,7 @@ use planish_analysis::{Aliasing, Extent, ObjectKind};
 use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
 
 use super::{BlockCopy, Pass, begins_life, forget_aliasing, slot_align};
-use planish_utils::address_at;
+use planish_utils::inbounds_ptr_add;
 
 impl Pass<'_> {
     /// Simplifies `copy` by what last wrote its source: nothing, a `memset` or another copy.
@@ -32,7 +32,7 @@ impl Pass<'_> {
         (!may_overwrite_origin && self.may_delay_read(body, writer, copy.inst, origin)).then_some(())?;
         if self.aliasing.distance(origin, copy.to.region) != Some(0) {
             let may_overlap = self.aliasing.may_overlap(body, origin, copy.to.region);
-            let source = address_at(&mut body.before(copy.inst), earlier.from.pointer, offset);
+            let source = inbounds_ptr_add(&mut body.before(copy.inst), earlier.from.pointer, offset);
             let intrinsic = if may_overlap { Intrinsic::MEMMOVE } else { Intrinsic::MEMCPY };
             self.add_transfer(body, copy, intrinsic, source, Some(earlier.from.align.at_offset(offset)));
         }

@@ -41,7 +41,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     }
     for block in body.blocks().collect::<Vec<_>>() {
         let is_decided = body.operands(body.terminator(block)).next().is_some_and(|first| first.as_const().is_some());
-        if is_decided && budget.spend_on_exits(body, block).is_some() {
+        if is_decided && budget.spend_on_successors(body, block).is_some() {
             fold_terminator(body, cx.symbols, block);
         }
     }
@@ -172,7 +172,7 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
             return body.set_flags(inst, flags);
         }
         Change::KeepsCases(is_kept) => {
-            if budget.spend_on_exits(body, body.block_of(inst)).is_some() {
+            if budget.spend_on_successors(body, body.block_of(inst)).is_some() {
                 retain_cases(body, body.block_of(inst), &is_kept);
             }
             return;

@@ -7,8 +7,8 @@ use planish_ir::{AllocKind, AttrKind, Block, Body, DomTree, Inst, Intrinsic, Op,
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
-use planish_utils::address_at;
 use planish_utils::erase_if_dead;
+use planish_utils::inbounds_ptr_add;
 
 /// The work allowed for one write, where stepping over an instruction costs 1.
 const BUDGET: u32 = 1000;
@@ -60,7 +60,7 @@ fn trim_fill(body: &mut Body, aliasing: &Aliasing<'_>, fill: Inst, written: Regi
     let align = info.attrs.param(&cx, 0).align(&cx).map(|align| align.at_offset(start));
     info.attrs = info.attrs.with_param(&cx, 0, planish_ir::AttrSet::new(&cx, align));
     let [base, _, length] = body.first_operands(fill);
-    let address = address_at(&mut body.before(fill), base, start);
+    let address = inbounds_ptr_add(&mut body.before(fill), base, start);
     body.set_op(fill, op);
     body.set_operand(fill, 0, address);
     body.set_operand(fill, 2, cx.int(body.ty(length), size as i64));

@@ -5,7 +5,7 @@ use planish_analysis::simplify;
 use planish_ir::{Body, Const, Inst, Intrinsic, Op, Symbols};
 use planish_pass::FunctionCx;
 
-use planish_utils::{SizeQuestion, erase_unreachable_blocks, fold_terminator};
+use planish_utils::{ObjectSizeQuery, erase_unreachable_blocks, fold_terminator};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
@@ -48,14 +48,14 @@ fn answer(body: &Body, symbols: &Symbols, call: Inst) -> Const {
         let subject = body.operand(call, 0);
         return Const::bool(subject.as_const().is_some_and(|constant| !symbols.mentions_global(constant)));
     }
-    SizeQuestion::of(symbols, body, call).bound(symbols, body)
+    ObjectSizeQuery::of(symbols, body, call).bound(symbols, body)
 }
 
 /// Answers those of the `questions` about sizes that can be computed while the program runs.
 fn compute_sizes(body: &mut Body, symbols: &Symbols, questions: &[Inst]) {
     for &call in questions {
         if body.intrinsic(call) == Some(Intrinsic::OBJECTSIZE)
-            && let Some(size) = SizeQuestion::of(symbols, body, call).compute(symbols, body)
+            && let Some(size) = ObjectSizeQuery::of(symbols, body, call).compute(symbols, body)
         {
             body.replace_and_erase(call, size);
         }

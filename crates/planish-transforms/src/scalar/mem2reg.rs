@@ -3,7 +3,7 @@
 use planish_ir::{Body, Inst, Op, Symbols};
 use planish_pass::FunctionCx;
 
-use planish_utils::{PILE, Promoter, has_pile_of_uses, promotable_type};
+use planish_utils::{MANY_USES, Promoter, has_many_uses, promotable_type};
 
 /// The `alloca`s that run exactly once, and need not stay in memory.
 pub(crate) fn entry_slots(symbols: &Symbols, body: &Body) -> Vec<Inst> {
@@ -33,7 +33,7 @@ pub(crate) fn promote_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mu
     };
     let mut postponed = Vec::new();
     slots.retain(|&slot| {
-        if count > PILE && body.users(slot).any(|load| has_pile_of_uses(body, load)) {
+        if count > MANY_USES && body.users(slot).any(|load| has_many_uses(body, load)) {
             postponed.push(slot);
             return false;
         }

@@ -7,7 +7,7 @@ use planish_ir::{
 };
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
-use planish_utils::bypass::on_entry;
+use planish_utils::bypass::phi_translate;
 use planish_utils::{declare_scopes, drop_promises, erase_unreachable_blocks, is_lifetime_marker, poison_uses};
 
 /// Arguments that live in the frame, or that no phi can stand for.
@@ -165,7 +165,7 @@ fn returned_by(body: &Body, block: Block) -> Option<Option<Value>> {
             let exit = body.targets(end).next()?;
             let is_idle = |&inst: &Inst| body.op(inst).is_phi() || is_lifetime_marker(body, inst);
             let ret = body.insts(exit).find(|inst| !is_idle(inst)).filter(|&inst| body.op(inst) == Op::Ret)?;
-            Some(body.operands(ret).next().map(|value| on_entry(body, value, exit, block)))
+            Some(body.operands(ret).next().map(|value| phi_translate(body, value, exit, block)))
         }
         _ => None,
     }

@@ -5,8 +5,10 @@ use planish_ir::{Block, Body, Inst, LoopId, Op, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Applied, Cleanup};
-use planish_utils::budget::{distinct, phi_inputs};
-use planish_utils::bypass::{Inputs, add_inputs, has_loop_hints, inputs_from, is_redirectable, on_entry};
+use planish_utils::budget::{phi_input_count, unique_blocks};
+use planish_utils::bypass::{
+    IncomingValues, add_incoming_values, has_loop_hints, incoming_values, is_redirectable, phi_translate,
+};
 use planish_utils::{erase_if_dead, target_for};
 
 /// How many earlier phis of its block a phi is compared with.
@@ -18,7 +20,7 @@ const MAX_NEW_INPUTS: usize = 1000;
 struct Detour {
     predecessor: Block,
     destination: Block,
-    inputs: Inputs,
+    inputs: IncomingValues,
     /// The predecessor already reaches the destination with other inputs.
     needs_own_block: bool,
     /// The loop that the new edges close.
@@ -123,7 +125,8 @@ impl Cleanup<'_, '_> {
         self.bypass(block, true, |body, predecessor| {
             let input = body.incoming_from(phi, predecessor).filter(|input| input.as_const().is_some())?;
             let decided = compare.map_or(Some(input), |compare| {
-                Simplifier::new(symbols, body).inst_with(compare, |operand| on_entry(body, operand, block, predecessor))
+                Simplifier::new(symbols, body)
+                    .inst_with(compare, |operand| phi_translate(body, operand, block, predecessor))
             })?;
             target_for(body, branch, decided).filter(|&target| target != block)
         })
@@ -137,9 +140,9 @@ impl Cleanup<'_, '_> {
         choose: impl Fn(&Body, Block) -> Option<Block>,
     ) -> Applied {
         let body = &*self.body;
-        let (branch, predecessors) = (body.terminator(block), distinct(body.predecessors(block)));
-        let widths: usize = distinct(body.successors(block)).iter().map(|&next| phi_inputs(body, next)).sum();
-        self.budget.spend(predecessors.len() * (1 + widths + phi_inputs(body, block)))?;
+        let (branch, predecessors) = (body.terminator(block), unique_blocks(body.predecessors(block)));
+        let widths: usize = unique_blocks(body.successors(block)).iter().map(|&next| phi_input_count(body, next)).sum();
+        self.budget.spend(predecessors.len() * (1 + widths + phi_input_count(body, block)))?;
 
         let latch_id = body.loop_id(branch);
         let plan = |predecessor: Block| {
@@ -165,9 +168,9 @@ impl Cleanup<'_, '_> {
                     .filter(|id| id.header == block && is_new_edge())
                     .map(|id| LoopId { header: destination, ..id }),
             };
-            let mut inputs = inputs_from(body, destination, block);
-            inputs.iter_mut().for_each(|input| *input = on_entry(body, *input, block, predecessor));
-            let existing = inputs_from(body, destination, predecessor);
+            let mut inputs = incoming_values(body, destination, block);
+            inputs.iter_mut().for_each(|input| *input = phi_translate(body, *input, block, predecessor));
+            let existing = incoming_values(body, destination, predecessor);
             let needs_own_block = !existing.is_empty() && existing != inputs;
             (may_add_blocks || !needs_own_block).then_some(Detour {
                 predecessor,
@@ -188,7 +191,7 @@ impl Cleanup<'_, '_> {
                 let middle = self.body.insert_block_after(detour.predecessor);
                 let loc = self.body.loc(branch);
                 self.body.at_end(middle).with_loc(loc).br(detour.destination);
-                add_inputs(self.body, detour.destination, middle, &detour.inputs);
+                add_incoming_values(self.body, detour.destination, middle, &detour.inputs);
                 detour.destination = middle;
             }
         }
@@ -198,7 +201,7 @@ impl Cleanup<'_, '_> {
             let Some(index) = detour_from(self.body.block_of(edge.user)) else { continue };
             let Detour { predecessor, destination, ref inputs, .. } = detours[index];
             self.body.set_operand(edge.user, edge.index, destination);
-            add_inputs(self.body, destination, predecessor, inputs);
+            add_incoming_values(self.body, destination, predecessor, inputs);
         }
         for phi in self.body.phis(block).collect::<SmallVec<[Inst; 4]>>() {
             self.body.retain_incoming(phi, |_, source| detour_from(source).is_none());

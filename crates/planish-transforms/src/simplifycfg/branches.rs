@@ -4,7 +4,7 @@ use planish_analysis::{Patterns, Simplifier, simplify};
 use planish_ir::{Block, Const, Flags, Op, Value};
 
 use super::{Applied, Cleanup};
-use planish_utils::budget::distinct;
+use planish_utils::budget::unique_blocks;
 use planish_utils::{erase_if_dead, fold_terminator, swap_branch_weights, target_for};
 
 /// How many sole predecessors are asked about a condition.
@@ -26,7 +26,7 @@ impl Cleanup<'_, '_> {
             return None;
         }
         self.afford_exits(block)?;
-        let former = distinct(self.body.successors(block));
+        let former = unique_blocks(self.body.successors(block));
         fold_terminator(self.body, self.symbols, block)
             .then(|| former.into_iter().for_each(|next| self.lost_edge(next)))
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::selects::two_targets;
 use super::{Applied, Cleanup};
-use planish_utils::{accepts_handover, merge_annotations};
+use planish_utils::{accepts_return_value_handoff, merge_annotations};
 
 /// Code is not sunk from more predecessors than this.
 const MAX_PREDECESSORS: usize = 32;
@@ -34,7 +34,7 @@ impl Cleanup<'_, '_> {
     fn would_part_handover(&self, kept: Inst, twin: Inst) -> bool {
         let body = &*self.body;
         let [Some(one), Some(other)] = [kept, twin].map(|inst| body.next_inst(inst)) else { return false };
-        (accepts_handover(body, one) || accepts_handover(body, other))
+        (accepts_return_value_handoff(body, one) || accepts_return_value_handoff(body, other))
             && !(body.intrinsic(one) == body.intrinsic(other) && self.can_merge(one, other))
     }
 

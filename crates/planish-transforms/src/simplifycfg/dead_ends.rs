@@ -5,8 +5,8 @@ use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Op, TailKind, Type, Val
 use smallvec::SmallVec;
 
 use super::{Applied, Cleanup};
-use planish_utils::budget::phi_inputs;
-use planish_utils::bypass::on_entry;
+use planish_utils::budget::phi_input_count;
+use planish_utils::bypass::phi_translate;
 use planish_utils::{erase_salvaging, invoke_to_call, is_lifetime_marker, make_unreachable, poison_uses};
 
 /// Personalities that also catch hardware faults, which `nounwind` does not rule out.
@@ -153,12 +153,12 @@ impl Cleanup<'_, '_> {
             Op::Phi | Op::ExtractValue(_) | Op::InsertValue(_) | Op::Br | Op::Resume => true,
             _ => inst == pad || is_lifetime_marker(body, inst),
         };
-        let arriving = |value: Value| if exit == block { value } else { on_entry(body, value, exit, block) };
+        let arriving = |value: Value| if exit == block { value } else { phi_translate(body, value, exit, block) };
         if body.operands(pad).len() != 0 || !body.insts(block).chain(body.insts(exit)).all(is_idle) {
             return None;
         }
         let invokes: SmallVec<[Inst; 4]> = body.users(block).collect();
-        let widths = phi_inputs(body, block) * invokes.len() + phi_inputs(body, exit);
+        let widths = phi_input_count(body, block) * invokes.len() + phi_input_count(body, exit);
         self.budget.spend(widths)?;
         if invokes.is_empty() || !is_same_exception(body, body.operand(resume, 0), pad, arriving) {
             return None;

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use super::blocks::forwarding_target;
 use super::dead_ends::is_dead_end;
 use super::{Applied, Cleanup};
-use planish_utils::budget::phi_inputs;
-use planish_utils::bypass::{Inputs, add_inputs};
+use planish_utils::budget::phi_input_count;
+use planish_utils::bypass::{IncomingValues, add_incoming_values};
 use planish_utils::{branch_weights, set_branch_weights};
 
 /// A switch with fewer cases becomes selects, and one with this many a lookup.
@@ -23,13 +23,13 @@ const MIN_DENSITY: usize = 40;
 /// What a switch gives the phis of the block where all its cases meet.
 struct Outcomes {
     join: Block,
-    cases: Vec<(Const, Inputs)>,
+    cases: Vec<(Const, IncomingValues)>,
     default: Fallback,
 }
 
 enum Fallback {
     Impossible,
-    Gives(Inputs),
+    Gives(IncomingValues),
     Elsewhere,
 }
 
@@ -52,7 +52,7 @@ impl Cleanup<'_, '_> {
         if body.phis(join).next().is_none() || body.cases(switch).any(|(_, target)| arrival(target).1 != join) {
             return None;
         }
-        self.budget.spend(8 * phi_inputs(body, join))?;
+        self.budget.spend(8 * phi_input_count(body, join))?;
         let columns: Vec<FxHashMap<Block, Value>> =
             body.phis(join).map(|phi| body.incoming(phi).map(|(value, source)| (source, value)).collect()).collect();
         let inputs = |target: Block| columns.iter().map(|column| column[&arrival(target).0]).collect();
@@ -87,7 +87,7 @@ impl Cleanup<'_, '_> {
             chosen = build.select(is_case, inputs[0], chosen).into();
         }
         let arrival = self.new_arrival(block, join);
-        add_inputs(self.body, join, arrival, &[chosen]);
+        add_incoming_values(self.body, join, arrival, &[chosen]);
         self.jump(block, arrival);
         Some(())
     }
@@ -139,8 +139,8 @@ impl Cleanup<'_, '_> {
         };
         let arrival = self.new_arrival(block, join);
         let mut build = self.body.before(self.body.terminator(arrival));
-        let inputs: Inputs = tables.into_iter().map(|table| table.read(symbols, &mut build, index)).collect();
-        add_inputs(self.body, join, arrival, &inputs);
+        let inputs: IncomingValues = tables.into_iter().map(|table| table.read(symbols, &mut build, index)).collect();
+        add_incoming_values(self.body, join, arrival, &inputs);
         if matches!(default, Fallback::Impossible) || len as u128 == 1 << width {
             self.jump(block, arrival);
             return Some(());

@@ -19,7 +19,7 @@ use smallvec::{SmallVec, smallvec};
 
 use planish_analysis::BlockOrder;
 use planish_pass::Registry;
-use planish_utils::budget::{Budget, distinct};
+use planish_utils::budget::{Budget, unique_blocks};
 use planish_utils::{erase_if_dead, poison_uses, replace_branch};
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -180,7 +180,7 @@ impl Cleanup<'_, '_> {
     }
 
     fn afford_exits(&mut self, block: Block) -> Option<()> {
-        self.budget.spend_on_exits(self.body, block)
+        self.budget.spend_on_successors(self.body, block)
     }
 
     /// Whether `block` has no phi, and one edge is the only way to reach or name it.
@@ -193,7 +193,7 @@ impl Cleanup<'_, '_> {
 
     /// Gives `block` a new terminator, lets `complete` see to it, and erases the blocks that this cuts off.
     fn end_with(&mut self, block: Block, op: Op, operands: &[Value], complete: impl FnOnce(&mut Body, Inst)) {
-        let former = distinct(self.body.successors(block));
+        let former = unique_blocks(self.body.successors(block));
         let branch = replace_branch(self.body, self.symbols, block, op, operands);
         complete(self.body, branch);
         former.into_iter().for_each(|successor| self.lost_edge(successor));

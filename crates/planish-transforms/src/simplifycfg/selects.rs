@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Applied, Cleanup};
 use planish_target::cost;
-use planish_utils::bypass::{add_inputs, has_loop_hints, inputs_from};
+use planish_utils::bypass::{add_incoming_values, has_loop_hints, incoming_values};
 use planish_utils::{branch_weights, is_predictable, set_branch_weights, speculate};
 
 /// How many instructions of one block are speculated, however cheap.
@@ -42,7 +42,7 @@ impl Cleanup<'_, '_> {
         }
         self.afford_exits(arms[0])?;
         let sources = targets.map(|target| if target == join { block } else { target });
-        let [if_true, if_false] = sources.map(|source| inputs_from(self.body, join, source));
+        let [if_true, if_false] = sources.map(|source| incoming_values(self.body, join, source));
         if if_true.iter().zip(&if_false).filter(|(one, other)| one != other).count() > max_selects {
             return None;
         }
@@ -101,7 +101,7 @@ impl Cleanup<'_, '_> {
             return None;
         }
         self.afford_exits(inner)?;
-        if inputs_from(self.body, shared, block) != inputs_from(self.body, shared, inner) {
+        if incoming_values(self.body, shared, block) != incoming_values(self.body, shared, inner) {
             return None;
         }
 
@@ -114,9 +114,9 @@ impl Cleanup<'_, '_> {
         let (late, decided) = (self.body.operand(second, 0), Value::from(Const::bool(shared_side == 0)));
         let operands = if shared_side == 0 { [early, decided, late] } else { [early, late, decided] };
         let condition = self.body.before(first).inst(Op::Select, &operands);
-        let inputs = inputs_from(self.body, onward, inner);
+        let inputs = incoming_values(self.body, onward, inner);
         self.end_with(block, Op::CondBr, &[condition.into(), targets[0].into(), targets[1].into()], |body, branch| {
-            add_inputs(body, onward, block, &inputs);
+            add_incoming_values(body, onward, block, &inputs);
             if weights.iter().any(Option::is_some) {
                 // Halved, so that the products and their sum fit.
                 let [outer, inner] =

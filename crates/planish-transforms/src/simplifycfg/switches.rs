@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::dead_ends::is_dead_end;
 use super::{Applied, Cleanup};
-use planish_utils::budget::distinct;
+use planish_utils::budget::unique_blocks;
 use planish_utils::{branch_weights, retain_cases, set_branch_weights, target_for};
 
 impl Cleanup<'_, '_> {
@@ -26,7 +26,7 @@ impl Cleanup<'_, '_> {
         if !body.cases(switch).all(|case| keeps(&case)) {
             let is_kept: Vec<bool> = body.cases(switch).map(|case| keeps(&case)).collect();
             self.afford_exits(block)?;
-            let former = distinct(self.body.successors(block));
+            let former = unique_blocks(self.body.successors(block));
             retain_cases(self.body, block, &is_kept);
             former.into_iter().for_each(|successor| self.lost_edge(successor));
             return Some(());

@@ -4,8 +4,8 @@ use planish_analysis::Facts;
 use planish_ir::{Access, Align, Block, Body, Inst, Op, Position, Symbols, Type, Value};
 use smallvec::SmallVec;
 
-use planish_utils::address_at;
 use planish_utils::erase_if_dead;
+use planish_utils::inbounds_ptr_add;
 
 /// An aggregate with more scalars than this stays whole.
 const MAX_LEAVES: usize = 64;
@@ -76,7 +76,7 @@ fn split_load(body: &mut Body, load: Inst, access: Access) -> Option<()> {
     let mut whole = Value::from(body.cx().poison(ty));
     for leaf in leaves {
         let mut builder = body.before(load);
-        let address = address_at(&mut builder, base, leaf.offset);
+        let address = inbounds_ptr_add(&mut builder, base, leaf.offset);
         let part = builder.load(leaf.ty, address, access.align.at_offset(leaf.offset));
         whole = builder.insert_value(whole, part, &leaf.path).into();
     }
@@ -92,7 +92,7 @@ fn split_store(body: &mut Body, symbols: &Symbols, store: Inst, access: Access) 
         });
         let mut builder = body.before(store);
         let part = known.map_or_else(|| builder.extract_value(whole, &leaf.path).into(), Value::from);
-        let address = address_at(&mut builder, base, leaf.offset);
+        let address = inbounds_ptr_add(&mut builder, base, leaf.offset);
         builder.store(part, address, access.align.at_offset(leaf.offset));
     }
     body.erase(store);

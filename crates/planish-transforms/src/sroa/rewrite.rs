@@ -6,8 +6,8 @@ use planish_ir::{Align, Alloca, Attachments, Body, Inst, MdKind, Op, Position, S
 
 use super::partition::{Form, Part, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
-use planish_utils::address_at;
-use planish_utils::{Bits, SlotVariable, drop_hint, erase_if_dead, int_of_bytes};
+use planish_utils::inbounds_ptr_add;
+use planish_utils::{SlotVariable, ValueCoercer, drop_hint, erase_if_dead, int_of_bytes};
 
 /// How many lifetime markers the parts may get, for each use of the slot. Past that they get none, and live throughout.
 const MAX_MARKERS_PER_USE: usize = 32;
@@ -24,7 +24,7 @@ pub(super) fn rewrite(body: &mut Body, symbols: &Symbols, slot: Inst, slices: &S
     for slice in &slices.accesses {
         let pieces = overlapping(parts, &slice.bytes).map(|index| Piece::new(slice, &parts[index], homes[index]));
         let mut builder = body.before(slice.inst);
-        let mut redo = Redo { bits: Bits { builder: &mut builder, cx: symbols }, slice };
+        let mut redo = Redo { bits: ValueCoercer { builder: &mut builder, cx: symbols }, slice };
         match slice.kind {
             SliceKind::Load(ty) => redo.load(ty, pieces),
             _ => pieces.for_each(|piece| redo.write_or_copy(&piece)),
@@ -123,7 +123,7 @@ fn may_be_copy(body: &Body, load: Inst) -> bool {
 
 /// Redoes one access, just before it.
 struct Redo<'a, 'body> {
-    bits: Bits<'a, 'body>,
+    bits: ValueCoercer<'a, 'body>,
     slice: &'a Slice,
 }
 
@@ -139,7 +139,7 @@ impl Redo<'_, '_> {
     fn read(&mut self, piece: &Piece, ty: Type) -> Value {
         let Some(home) = piece.home else { return self.bits.cx.undef(ty).into() };
         let Some(held) = home.ty else {
-            let address = address_at(self.bits.builder, home.slot.into(), piece.offset_in_part);
+            let address = inbounds_ptr_add(self.bits.builder, home.slot.into(), piece.offset_in_part);
             return self.bits.builder.load(ty, address, home.align.at_offset(piece.offset_in_part)).into();
         };
         let whole = self.bits.builder.load(held, home.slot, home.align);
@@ -155,7 +155,7 @@ impl Redo<'_, '_> {
                 (self.bits.insert(whole.into(), piece.offset_in_part, value), 0)
             }
         };
-        let address = address_at(self.bits.builder, home.slot.into(), offset);
+        let address = inbounds_ptr_add(self.bits.builder, home.slot.into(), offset);
         self.bits.builder.store(value, address, home.align.at_offset(offset));
     }
 
@@ -211,7 +211,7 @@ impl Redo<'_, '_> {
         let (cx, base) = (self.bits.cx, self.operand(index));
         let info = self.bits.builder.body().op(self.slice.inst).call_info();
         let align = info.and_then(|info| info.attrs.param(cx, index).align(cx)).unwrap_or(Align::ONE);
-        (address_at(self.bits.builder, base, piece.offset_in_access), align.at_offset(piece.offset_in_access))
+        (inbounds_ptr_add(self.bits.builder, base, piece.offset_in_access), align.at_offset(piece.offset_in_access))
     }
 
     /// Repeats a `memset`, `memcpy` or `memmove` for just `piece`.
@@ -222,7 +222,7 @@ impl Redo<'_, '_> {
         info.attrs = planish_ir::AttrList::EMPTY;
 
         let own = (
-            address_at(self.bits.builder, home.slot.into(), piece.offset_in_part),
+            inbounds_ptr_add(self.bits.builder, home.slot.into(), piece.offset_in_part),
             home.align.at_offset(piece.offset_in_part),
         );
         let other = self.slice.other_side().map(|index| (index, self.other_side(index, piece)));

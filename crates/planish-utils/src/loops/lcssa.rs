@@ -21,7 +21,7 @@ pub fn form_lcssa(body: &mut Body, analyses: &Analyses<'_>) {
     for block in body.blocks() {
         loops.loop_of(body, block).into_iter().for_each(|of| own_blocks[of.index()].push(block));
     }
-    let mut closer = LoopCloser::new(analyses.get(body));
+    let mut closer = LcssaUpdater::new(analyses.get(body));
     // Once the inner loops are closed, only a loop's own blocks have values that leave it.
     for of in loops.all().rev() {
         closer.close_blocks(body, &loops, of, &own_blocks[of.index()]);
@@ -29,13 +29,13 @@ pub fn form_lcssa(body: &mut Body, analyses: &Analyses<'_>) {
 }
 
 /// Puts chosen loops in closed form.
-pub struct LoopCloser {
+pub struct LcssaUpdater {
     dom: Rc<DomTree>,
     ssa: SsaBuilder,
     phis: Vec<Inst>,
 }
 
-impl LoopCloser {
+impl LcssaUpdater {
     /// A closer for the CFG that `dom` describes.
     pub fn new(dom: Rc<DomTree>) -> Self {
         Self { ssa: SsaBuilder::new(dom.clone()), dom, phis: Vec::new() }

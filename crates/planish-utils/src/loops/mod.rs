@@ -5,7 +5,7 @@ mod lcssa;
 mod loop_simplify;
 
 pub use expander::Expander;
-pub use lcssa::{LoopCloser, form_lcssa};
+pub use lcssa::{LcssaUpdater, form_lcssa};
 pub use loop_simplify::{loop_simplify, simplified_loops};
 use planish_analysis::{Loop, Loops};
 use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Symbols};
@@ -36,7 +36,7 @@ pub fn has_effect(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 }
 
 /// Roughly how many machine instructions `blocks` become.
-pub fn size_of(body: &Body, blocks: &[Block]) -> u64 {
+pub fn code_size(body: &Body, blocks: &[Block]) -> u64 {
     insts_of(body, blocks).map(|inst| cost::duplication(body, inst)).sum()
 }
 
@@ -46,6 +46,6 @@ pub fn function_has(body: &Body, symbols: &Symbols, kind: AttrKind) -> bool {
 }
 
 /// Whether the function of `body` should not grow for the sake of speed.
-pub fn is_for_size(body: &Body, symbols: &Symbols) -> bool {
+pub fn optimizes_for_size(body: &Body, symbols: &Symbols) -> bool {
     [AttrKind::OptSize, AttrKind::MinSize].iter().any(|&kind| function_has(body, symbols, kind))
 }

@@ -15,7 +15,7 @@ use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
 use planish_utils::loops::{exit_blocks, insts_of, is_annotation, simplified_loops};
-use planish_utils::{Catching, SsaBuilder};
+use planish_utils::{ExceptionCoverage, SsaBuilder};
 
 /// How many alias questions a function may ask for each of its instructions.
 const QUESTIONS_PER_INST: usize = 24;
@@ -134,7 +134,8 @@ impl<'a> Motion<'a> {
                     _ => {}
                 }
             }
-            summary.may_throw |= symbols.may_unwind(body, inst) && Catching::of(body, inst) == Catching::NotAll;
+            summary.may_throw |=
+                symbols.may_unwind(body, inst) && ExceptionCoverage::of(body, inst) == ExceptionCoverage::NotAll;
             summary.may_throw |= !symbols.will_finish(body, inst);
         }
         self.mark_certain(body, of);

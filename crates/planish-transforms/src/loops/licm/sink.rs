@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::hoist::is_pure;
 use super::{Motion, Site};
-use planish_utils::{drop_loc, erase_salvaging, starts_with_handover};
+use planish_utils::{drop_loc, erase_salvaging, starts_with_return_value_handoff};
 
 /// With more exits than this, few values are needed beyond just one.
 const MAX_EXITS: usize = 16;
@@ -16,7 +16,8 @@ impl Motion<'_> {
         if site.exits.len() > MAX_EXITS {
             return 0;
         }
-        let has_room = |&exit: &Block| self.is_own_exit(body, site, exit) && !starts_with_handover(body, exit);
+        let has_room =
+            |&exit: &Block| self.is_own_exit(body, site, exit) && !starts_with_return_value_handoff(body, exit);
         let exits: SmallVec<[Block; 4]> = site.exits.iter().copied().filter(has_room).collect();
         let mut sunk = 0;
         for &block in site.own_blocks.iter().rev() {

@@ -5,7 +5,7 @@ use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, MdKind, Op, Symb
 use smallvec::SmallVec;
 
 use super::Shape;
-use planish_utils::loops::{Expander, LoopCloser};
+use planish_utils::loops::{Expander, LcssaUpdater};
 use planish_utils::{CloneMap, clone_blocks_with};
 use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, jump_to};
 
@@ -157,7 +157,7 @@ impl<'module> Unroller<'module> {
     }
 
     /// Folds what became constant, and joins the copies up.
-    pub(super) fn tidy(self, body: &mut Body, closer: LoopCloser) {
+    pub(super) fn tidy(self, body: &mut Body, closer: LcssaUpdater) {
         erase_unreachable_blocks(body);
         let (mut insts, mut has_folded) = (Vec::new(), false);
         for &block in &self.touched {

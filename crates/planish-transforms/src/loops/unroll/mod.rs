@@ -10,7 +10,7 @@ use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use copy::Unroller;
 use planish_utils::can_clone_inst;
-use planish_utils::loops::{LoopCloser, insts_of, is_for_size, simplified_loops, size_of};
+use planish_utils::loops::{LcssaUpdater, code_size, insts_of, optimizes_for_size, simplified_loops};
 
 /// Each round may make the loops around the last one's innermost.
 const MAX_ROUNDS: usize = 3;
@@ -111,7 +111,7 @@ impl FunctionPass for Unroll {
                 }
             }
             let is_nested = full.iter().any(|(shape, _)| loops.depth(body, shape.of) > 1);
-            let (mut closer, mut unroller) = (LoopCloser::new(dom), Unroller::new(symbols));
+            let (mut closer, mut unroller) = (LcssaUpdater::new(dom), Unroller::new(symbols));
             full.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
             peeled.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
             peeled.iter().for_each(|&(shape, decided)| unroller.peel(body, shape, decided));
@@ -140,7 +140,7 @@ impl Unroll {
         let induction = Induction::new(symbols, body, dom, loops, of).filter(|_| !is_refused)?;
         let iterations = induction.max_backedge_count().map_or(u64::MAX, |count| count.saturating_add(1));
         let is_constant = induction.exits().iter().any(|exit| exit.count.as_u64() == Some(iterations - 1));
-        let (size, for_size) = (size_of(body, blocks).max(1), is_for_size(body, symbols));
+        let (size, for_size) = (code_size(body, blocks).max(1), optimizes_for_size(body, symbols));
 
         let fits_fully = || {
             let limit = match (is_requested, for_size) {
