@@ -38,7 +38,9 @@ impl CallGraph {
     pub fn of_bodies(symbols: &Symbols, bodies: &[&Body]) -> Self {
         let functions: Vec<Global> = bodies.iter().map(|body| body.function()).collect();
         let mut numbers = vec![NONE; symbols.global_capacity()];
-        (0..).zip(&functions).for_each(|(number, function)| numbers[function.index()] = number);
+        for (number, function) in (0..).zip(&functions) {
+            numbers[function.index()] = number;
+        }
         let mentions = vec![0; functions.len()];
         let mut graph = Self { functions, numbers, mentions, ..Self::default() };
         (graph.callees, graph.mentioned) = bodies.par_iter().map(|body| graph.scan(body)).unzip();
@@ -80,11 +82,13 @@ impl CallGraph {
                 .flat_map(|&member| self.callees(member))
                 .map(|&callee| self.places[callee as usize].height);
             let place = Place { component, height: below.max().unwrap_or(0) + 1 };
-            members.iter().for_each(|&member| self.places[member as usize] = place);
+            for &member in members {
+                self.places[member as usize] = place;
+            }
         }
     }
 
-    /// Counts each mention of a function that `is_picked` as a call, which it may yet become.
+    /// Counts each mention of a function that `is_picked` as a call, since inlining may make it one.
     pub fn treat_mentions_as_calls(&mut self, is_picked: impl Fn(Global) -> bool) {
         let is_picked: Vec<bool> = self.functions.iter().copied().map(is_picked).collect();
         let mut has_grown = false;
@@ -184,7 +188,9 @@ pub fn strong_components(successors: &[Vec<u32>]) -> Vec<Vec<u32>> {
                     finished.push(*node as u32);
                     if low[*node] == *own_number {
                         let members = finished.split_off(*first_finished);
-                        members.iter().for_each(|&member| low[member as usize] = NONE);
+                        for &member in &members {
+                            low[member as usize] = NONE;
+                        }
                         components.push(members);
                     }
                     path.pop();

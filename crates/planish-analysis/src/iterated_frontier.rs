@@ -90,7 +90,9 @@ impl FrontierFinder {
         for (leaf, depth) in taken {
             self.set_leaf(leaf, depth);
         }
-        frontier.iter().for_each(|&block| self.is_found[block] = false);
+        for &block in &frontier {
+            self.is_found[block] = false;
+        }
         frontier
     }
 

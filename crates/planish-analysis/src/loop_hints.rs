@@ -15,7 +15,7 @@ impl LoopHints {
         let header = loops.header(body, of);
         let mut hints = loops.latches(body, of).map(|latch| {
             let branch = body.terminator(latch);
-            // A branch that can also stay in the loop may close an inner loop too, and then speaks of that one.
+            // A branch that can also stay in the loop may close an inner loop too, and then its metadata belongs to that one.
             let can_stay = || body.targets(branch).any(|target| target != header && loops.contains(body, of, target));
             let hints = Self::on(body, branch);
             if hints.0.is_some() && can_stay() {

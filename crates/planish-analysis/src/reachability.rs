@@ -22,7 +22,9 @@ impl Analysis for Reachability {
         let dom = analyses.get::<DomTree>(body);
         let order = dom.reverse_postorder(body);
         let mut place = BlockMap::filled(body, order.len() as u32);
-        (0..).zip(order).for_each(|(index, &block)| place[block] = index);
+        for (index, &block) in (0..).zip(order) {
+            place[block] = index;
+        }
 
         let mut cycle_start = vec![None; order.len() + 1];
         let (mut lowest_target, mut run_end) = (u32::MAX, order.len());

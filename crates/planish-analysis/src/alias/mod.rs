@@ -118,7 +118,9 @@ impl<'module> Aliasing<'module> {
 
     /// Clears the cache, in time proportional to its size. This invalidates every [`Region`].
     pub fn forget(&mut self) {
-        self.cached_insts.drain(..).for_each(|inst| self.by_inst[inst] = None);
+        for inst in self.cached_insts.drain(..) {
+            self.by_inst[inst] = None;
+        }
         self.addresses.clear();
         self.by_sum = FxHashMap::default();
         self.escapes = FxHashMap::default();

@@ -24,7 +24,7 @@ const MAX_EXPRESSION_SIZE: u32 = 32;
 
 /// Folds operations as they would run in one function.
 ///
-/// Every result refines the operation. In particular, one that breaks its `nsw` or `exact` promise gives the
+/// Every result refines the operation. In particular, one that violates its `nsw` or `exact` flag gives the
 /// wrapped value rather than poison.
 #[doc(alias("ConstantFolding", "TargetFolder"))]
 #[derive(Clone, Copy)]

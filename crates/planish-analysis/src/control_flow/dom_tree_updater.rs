@@ -270,7 +270,9 @@ impl UpdatableDomTree {
             }
             done += 1;
         }
-        leaving.iter().rev().for_each(|&(source, target)| _ = self.unlink(source, target));
+        for &(source, target) in leaving.iter().rev() {
+            self.unlink(source, target);
+        }
         self.set_parent(to, Some(from));
         for (node, idom) in subgraph.solve() {
             self.set_parent(node, Some(idom));
@@ -293,15 +295,21 @@ impl UpdatableDomTree {
             bereaved.filter_map(|(_, to)| self.node(to).parent).map(|idom| (self.depth_of(idom), idom)).collect();
         parents.sort_unstable();
         parents.dedup();
-        dead.into_iter().rev().for_each(|node| self.set_parent(node, None));
-        parents.into_iter().rev().for_each(|(_, idom)| self.sink_children(idom));
+        for node in dead.into_iter().rev() {
+            self.set_parent(node, None);
+        }
+        for (_, idom) in parents.into_iter().rev() {
+            self.sink_children(idom);
+        }
     }
 
     /// Finds the dominators of `top`'s children again, given that the subtree of each is right. The tree's own
     /// edges stand in for the paths within those subtrees.
     fn sink_children(&mut self, top: u32) {
         let mut subgraph = Subgraph::new(top);
-        self.node(top).children.iter().for_each(|&child| _ = subgraph.number(child));
+        for &child in &self.node(top).children {
+            subgraph.number(child);
+        }
         for &child in &self.node(top).children {
             for &source in self.node(child).predecessors.iter().filter(|&&source| !self.is_above(child, source)) {
                 let ancestors = std::iter::successors(Some(source), |&node| self.node(node).parent);

@@ -230,7 +230,9 @@ fn is_irreducible(body: &Body, dom: &DomTree, cycles: &Cycles, block: Block) -> 
 /// Their gate is simply true, however many branches lie between.
 fn certain_blocks(body: &Body, dom: &DomTree) -> BlockMap<bool> {
     let (blocks, mut numbers) = (dom.reverse_postorder(body), BlockMap::filled(body, NONE));
-    (0..).zip(blocks).for_each(|(number, &block)| numbers[block] = number);
+    for (number, &block) in (0..).zip(blocks) {
+        numbers[block] = number;
+    }
     let (end, mut reversed) = (blocks.len() as u32, Vec::new());
     for (from, &block) in (0..).zip(blocks) {
         reversed.extend(body.successors(block).map(|to| (if numbers[to] > from { numbers[to] } else { end }, from)));

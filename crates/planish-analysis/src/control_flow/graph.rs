@@ -15,8 +15,12 @@ impl<T: Copy> Lists<T> {
     /// Sorts items into `count` lists by their keys, keeping their order within each.
     pub fn group(count: usize, keyed: impl Iterator<Item = (u32, T)> + Clone) -> Self {
         let mut starts = vec![0; count + 2];
-        keyed.clone().for_each(|(key, _)| starts[key as usize + 2] += 1);
-        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        for (key, _) in keyed.clone() {
+            starts[key as usize + 2] += 1;
+        }
+        for at in 2..starts.len() {
+            starts[at] += starts[at - 1];
+        }
         let mut items = keyed.clone().next().map_or(Vec::new(), |(_, item)| vec![item; starts[count + 1] as usize]);
         for (key, item) in keyed {
             items[starts[key as usize + 1] as usize] = item;
@@ -79,7 +83,9 @@ pub(super) struct Numbering {
 impl Numbering {
     pub fn new(body: &Body) -> Self {
         let (blocks, mut numbers) = (body.blocks().collect::<Vec<_>>(), BlockMap::filled(body, NONE));
-        (0..).zip(&blocks).for_each(|(number, &block)| numbers[block] = number);
+        for (number, &block) in (0..).zip(&blocks) {
+            numbers[block] = number;
+        }
         Self { blocks, numbers }
     }
 

@@ -49,7 +49,9 @@ impl Intervals {
     #[track_caller]
     pub fn new(body: &Body, dom: &DomTree) -> Self {
         let (blocks, mut numbers) = (dom.reverse_postorder(body), BlockMap::filled(body, NONE));
-        (0..).zip(blocks).for_each(|(number, &block)| numbers[block] = number);
+        for (number, &block) in (0..).zip(blocks) {
+            numbers[block] = number;
+        }
         let (mut edges, mut is_reducible) = (Vec::new(), true);
         for &from in blocks {
             for to in body.successors(from) {
@@ -89,7 +91,9 @@ impl Intervals {
         let members = Lists::group(nodes.len(), nodes.pairs().map(|(owner, node)| (owner, blocks_of(node)[0])));
         let owned = nodes.pairs().flat_map(|(owner, node)| blocks_of(node).iter().map(move |&block| (owner, block)));
         let (blocks, mut interval_of) = (Lists::group(nodes.len(), owned), BlockMap::new(body));
-        blocks.pairs().for_each(|(owner, block)| interval_of[block] = Some(Interval(owner)));
+        for (owner, block) in blocks.pairs() {
+            interval_of[block] = Some(Interval(owner));
+        }
         let (graph, snapshot) = (Graph::new(nodes.len(), &edges), body.snapshot(Aspect::Cfg));
         Self { order, is_reducible, members, blocks, interval_of, graph, snapshot }
     }

@@ -134,7 +134,9 @@ fn find_roots(graph: &Graph) -> Vec<u32> {
                 budget = budget.saturating_sub(ascending.get(node).len());
                 ascending.get(node).iter().rev().copied()
             });
-            ahead.iter().for_each(|&node| is_led[node as usize] = false);
+            for &node in &ahead {
+                is_led[node as usize] = false;
+            }
             roots.push(ahead[ahead.len() - 1]);
             lead_to(roots[roots.len() - 1], &mut is_led);
         }

@@ -26,7 +26,9 @@ impl Analysis for BlockFrequencies {
     fn compute(body: &Body, analyses: &Analyses<'_>) -> Self {
         let (dom, branches) = (analyses.get::<DomTree>(body), analyses.get::<BranchProbabilities>(body));
         let (blocks, mut numbers) = (dom.reverse_postorder(body), BlockMap::<u32>::new(body));
-        (0..).zip(blocks).for_each(|(number, &block)| numbers[block] = number);
+        for (number, &block) in (0..).zip(blocks) {
+            numbers[block] = number;
+        }
 
         let endless = endless_headers(body, &analyses.get(body));
         let mut chain = Chain::new(blocks.len());
@@ -46,7 +48,9 @@ impl Analysis for BlockFrequencies {
         }
 
         let mut per_call = BlockMap::<f64>::new(body);
-        blocks.iter().zip(chain.solve()).for_each(|(&block, visits)| per_call[block] = visits.to_f64());
+        for (&block, visits) in blocks.iter().zip(chain.solve()) {
+            per_call[block] = visits.to_f64();
+        }
         Self {
             greatest: blocks.iter().map(|&block| per_call[block]).fold(1.0, f64::max),
             per_call,
@@ -62,7 +66,9 @@ fn endless_headers(body: &Body, cycles: &Cycles) -> BlockMap<Option<Block>> {
     for cycle in cycles.children(body, None) {
         let blocks = cycles.blocks(body, cycle);
         if blocks.iter().flat_map(|&block| body.successors(block)).all(|to| cycles.contains(body, cycle, to)) {
-            blocks.iter().for_each(|&block| headers[block] = Some(cycles.header(body, cycle)));
+            for &block in blocks.iter() {
+                headers[block] = Some(cycles.header(body, cycle));
+            }
         }
     }
     headers

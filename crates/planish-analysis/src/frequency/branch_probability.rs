@@ -86,7 +86,7 @@ fn shares(weights: &[u64]) -> impl Iterator<Item = Probability> {
     weights.iter().map(move |&weight| if total == 0 { equal } else { Probability::ratio(weight, total) })
 }
 
-/// What `!prof` weights come to, given that no program takes an edge that `is_dead`, whatever they say.
+/// The probabilities from `!prof` weights. An edge that `is_dead` gets the minimum, whatever its weight.
 fn stated(weights: &[u64], is_dead: &[bool]) -> Vec<Probability> {
     if !is_dead.contains(&false) {
         return shares(&vec![1; weights.len()]).collect();
@@ -94,7 +94,9 @@ fn stated(weights: &[u64], is_dead: &[bool]) -> Vec<Probability> {
     let mut edges: Vec<Probability> = shares(weights).collect();
     if is_dead.contains(&true) {
         let (dead, live): (Vec<usize>, Vec<usize>) = (0..edges.len()).partition(|&edge| is_dead[edge]);
-        dead.iter().for_each(|&edge| edges[edge] = edges[edge].min(Probability::LEAST));
+        for &edge in &dead {
+            edges[edge] = edges[edge].min(Probability::LEAST);
+        }
         let sum = |some: &[usize]| some.iter().map(|&edge| u64::from(edges[edge].0)).sum::<u64>();
         let (room, held) = (u64::from(Probability::ONE.0) - sum(&dead), sum(&live));
         for &edge in &live {

@@ -8,7 +8,7 @@ const LIKELY: [u64; 2] = [20, 12];
 const UNLIKELY: [u64; 2] = [12, 20];
 const ALL_BUT_CERTAIN: u64 = (1 << 20) - 1;
 
-/// The weights of the two edges of `block`, if its condition is of a kind that leans one way.
+/// The weights of the two edges of `block`, if a heuristic applies to its condition.
 pub(super) fn weights(body: &Body, symbols: &Symbols, block: Block) -> Option<Weights> {
     let branch = Some(body.terminator(block)).filter(|&branch| body.op(branch) == Op::CondBr)?;
     let weights = match body.definition(body.operand(branch, 0))? {

@@ -19,7 +19,7 @@ const SWEEPS: usize = 48;
 
 #[derive(Clone, Default)]
 struct Node {
-    /// Never the node itself: the chance of staying is whatever the other chances leave.
+    /// Never the node itself: the probability of a self-edge is one minus the others.
     targets: FxHashMap<u32, ScaledNumber>,
     sources: FxHashSet<u32>,
     /// The chance that the walk ends here.
@@ -71,14 +71,16 @@ impl Chain {
         (node, self.nodes[node as usize].sources.iter().map(term).collect())
     }
 
-    /// Takes out `node`, and returns its equation and what it was.
+    /// Eliminates `node`, and returns its equation and its old edges.
     fn eliminate(&mut self, node: u32) -> (Equation, Node) {
         let equation = self.equation(node);
         let old = std::mem::replace(&mut self.nodes[node as usize], Node { is_out: true, ..Node::default() });
         for &(source, visits) in &equation.1 {
             self.nodes[source as usize].targets.remove(&node);
             self.add(source, None, visits * old.end);
-            old.targets.iter().for_each(|(&target, &chance)| self.add(source, Some(target), visits * chance));
+            for (&target, &chance) in &old.targets {
+                self.add(source, Some(target), visits * chance);
+            }
         }
         for &target in old.targets.keys() {
             self.nodes[target as usize].sources.remove(&node);
@@ -108,7 +110,9 @@ impl Chain {
         let mut visits = vec![ScaledNumber::default(); self.nodes.len()];
         visits[0] = 1.0.into();
         self.sweep(&mut visits);
-        equations.iter().rev().for_each(|equation| apply(equation, &mut visits));
+        for equation in equations.iter().rev() {
+            apply(equation, &mut visits);
+        }
         visits
     }
 
@@ -119,11 +123,15 @@ impl Chain {
         let equations: Vec<Equation> = left.map(|node| self.equation(node)).collect();
         let entering: ScaledNumber = self.nodes[0].targets.values().copied().sum();
         for _ in 0..SWEEPS {
-            equations.iter().for_each(|equation| apply(equation, visits));
-            // As many walks end as enter. Scaling to that spares waiting for a tight loop to fill up.
+            for equation in equations.iter() {
+                apply(equation, visits);
+            }
+            // Scale so that outflow equals inflow, which speeds up convergence on hot loops.
             let nodes = || equations.iter().map(|&(node, _)| node as usize);
             let ending: ScaledNumber = nodes().map(|node| visits[node] * self.nodes[node].end).sum();
-            nodes().for_each(|node| visits[node] = visits[node] * entering / ending);
+            for node in nodes() {
+                visits[node] = visits[node] * entering / ending;
+            }
         }
     }
 }
@@ -152,7 +160,9 @@ mod tests {
         let visits: Vec<f64> = chain.solve().into_iter().map(ScaledNumber::to_f64).collect();
         let mut inflow = vec![0.0; visits.len()];
         inflow[0] = 1.0;
-        edges.iter().for_each(|&(from, to, chance)| inflow[to] += visits[from] * chance);
+        for &(from, to, chance) in &edges {
+            inflow[to] += visits[from] * chance;
+        }
         visits.iter().zip(inflow).map(|(visits, inflow)| (inflow / visits - 1.0).abs()).fold(0.0, f64::max)
     }
 

@@ -96,19 +96,23 @@ impl Simplifier<'_> {
         if op != BinOp::Shl && a == amount {
             return Some(self.int(ty, 0));
         }
-        // Shifting back, when the first shift lost nothing.
-        let undo = |first, flags| {
-            body.operands_of(a, Op::Binary(first), flags).filter(|&[_, by]| by == amount).map(|[x, _]| x)
-        };
-        let undone = match op {
-            BinOp::Shl => undo(BinOp::LShr, Flags::EXACT).or_else(|| undo(BinOp::AShr, Flags::EXACT)),
-            BinOp::LShr => undo(BinOp::Shl, Flags::NUW),
-            _ => undo(BinOp::Shl, Flags::NSW),
-        };
+        let undone = self.undo_shift(op, a, amount);
         // A left shift seldom moves out every bit that may be set.
         if undone.is_some() || op == BinOp::Shl || least == Some(0) {
             return undone;
         }
         self.facts().known_bits_of_binary(op, flags, a, amount)?.as_constant().map(|result| self.constant(ty, result))
+    }
+
+    /// `x`, if `a` is `x` shifted the other way by `amount` without losing bits.
+    fn undo_shift(&self, op: BinOp, a: Value, amount: Value) -> Option<Value> {
+        let undo = |first, flags| {
+            self.body.operands_of(a, Op::Binary(first), flags).filter(|&[_, by]| by == amount).map(|[x, _]| x)
+        };
+        match op {
+            BinOp::Shl => undo(BinOp::LShr, Flags::EXACT).or_else(|| undo(BinOp::AShr, Flags::EXACT)),
+            BinOp::LShr => undo(BinOp::Shl, Flags::NUW),
+            _ => undo(BinOp::Shl, Flags::NSW),
+        }
     }
 }

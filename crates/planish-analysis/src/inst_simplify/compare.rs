@@ -39,7 +39,7 @@ impl Simplifier<'_> {
         decided.map(|holds| self.bool(ty, holds))
     }
 
-    /// Compares each of the few constants that `value` can be. If a condition picks them, it may be the answer.
+    /// Threads the comparison over a `select` or phi of constants. The result may be the select's condition.
     fn thread_compare(&self, predicate: IntPredicate, ty: Type, value: Value, constant: Const) -> Option<Value> {
         let body = self.body;
         let compare = |choice: Value| self.folder().icmp(predicate, choice.as_const()?, constant);

@@ -79,16 +79,10 @@ impl Simplifier<'_> {
         let classes = self.facts().float_classes(a);
         let (mut less, mut equal, mut greater) = (a != b && !is_unordered, !is_unordered, a != b && !is_unordered);
         if let Some(bound) = bound.filter(|_| !is_unordered) {
-            let is_never_negative =
-                !classes.intersects(FpClass::NEG_INF | FpClass::NEG_NORMAL | FpClass::NEG_SUBNORMAL);
-            if bound.is_infinite() {
-                (less, greater) = (less && !bound.is_negative(), greater && bound.is_negative());
-                equal &= classes.contains(if bound.is_negative() { FpClass::NEG_INF } else { FpClass::POS_INF });
-            }
-            if is_never_negative && (bound.is_zero() || bound.is_negative()) {
-                // A denormal bound may be read as zero.
-                (less, equal) = (false, equal && (bound.is_zero() || bound.is_denormal()));
-            }
+            let [may_be_less, may_be_equal, may_be_greater] = possible_orders(classes, bound);
+            less &= may_be_less;
+            equal &= may_be_equal;
+            greater &= may_be_greater;
         }
         let may_be_nan = || (classes | self.facts().float_classes(b)).intersects(FpClass::NAN);
         let unordered = is_unordered || !flags.contains(Flags::NNAN) && may_be_nan();
@@ -98,4 +92,20 @@ impl Simplifier<'_> {
         let answer = answers.next().filter(|&first| answers.all(|answer| answer == first))?;
         (!self.folder().is_strict()).then(|| self.bool(ty, answer))
     }
+}
+
+/// Whether a number in `classes` may be less than, equal to and greater than `bound`, which is no NaN.
+fn possible_orders(classes: FpClass, bound: Float) -> [bool; 3] {
+    let (mut less, mut equal, mut greater) = (true, true, true);
+    if bound.is_infinite() {
+        (less, greater) = (!bound.is_negative(), bound.is_negative());
+        equal = classes.contains(if bound.is_negative() { FpClass::NEG_INF } else { FpClass::POS_INF });
+    }
+    let is_never_negative = !classes.intersects(FpClass::NEG_INF | FpClass::NEG_NORMAL | FpClass::NEG_SUBNORMAL);
+    if is_never_negative && (bound.is_zero() || bound.is_negative()) {
+        less = false;
+        // A denormal bound may be read as zero.
+        equal &= bound.is_zero() || bound.is_denormal();
+    }
+    [less, equal, greater]
 }

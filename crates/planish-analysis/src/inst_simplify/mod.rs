@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use crate::pattern_match::Patterns;
 use crate::{Facts, Folder};
 
-/// How many times one rule may ask about an operation that it makes up.
+/// The recursion limit for simplifying hypothetical operations.
 const MAX_DEPTH: u32 = 2;
 
 /// A value that can replace `inst`. If there is one, `inst` has no side effect, and can be erased.
@@ -186,7 +186,7 @@ impl<'a> Simplifier<'a> {
         if op.is_identity(&merged) { Some(x) } else { (merged == c).then_some(a) }
     }
 
-    /// This simplifier, for a question that one of its rules asks; `None` once those nest too deep.
+    /// The simplifier for a recursive query; `None` at the recursion limit.
     fn nested(&self) -> Option<Self> {
         Some(Simplifier { depth: self.depth.checked_sub(1)?, ..*self })
     }

@@ -203,7 +203,7 @@ impl<'a> ValueRanges<'a> {
         match body.op(inst) {
             Op::Binary(op) => Some(operand(0)?.binary(op, body.flags(inst), operand(1)?)),
             Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) => Some(operand(0)?.cast(op, width)),
-            Op::Gep(_) if facts.stays_off_null(inst) => operand(0).filter(|base| base.unsigned_min() == 1),
+            Op::Gep(_) if facts.gep_preserves_non_null(inst) => operand(0).filter(|base| base.unsigned_min() == 1),
             Op::Select => Some(operand(1)?.union(operand(2)?)),
             Op::Call(..) if body.operands(inst).len() == 3 && body.ty(inst).is_int() => {
                 let intrinsic = body.intrinsic(inst)?;

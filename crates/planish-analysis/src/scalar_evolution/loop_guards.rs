@@ -172,6 +172,7 @@ impl Induction<'_> {
         self.range(left).compare(predicate, self.range(right)) == Some(true) || self.guards().iter().any(says)
     }
 
+    /// Whether `low < high` on entry to the loop, or `low <= high` unless `strict`.
     fn is_below(&self, low: &Expr, high: &Expr, signed: bool, strict: bool, depth: u32) -> bool {
         if let Some(gap) = high.distance_from(low) {
             let (floor, _) = limits(high.width(), signed);
@@ -199,22 +200,32 @@ impl Induction<'_> {
             && low.width() == high.width()
             && ![op, other].contains(&&CastOp::Trunc)
         {
-            let keeps = |op: &CastOp, source: &Expr, signed| {
-                (*op == CastOp::SExt) == signed || self.range(source).is_non_negative()
-            };
-            let by = |signed| {
-                keeps(op, low, signed)
-                    && keeps(other, high, signed)
-                    && self.is_below(low, high, signed, strict, depth + 1)
-            };
-            return by(false) || by(true) && (signed || self.range(low).is_non_negative());
+            return self.is_extension_below((*op, low), (*other, high), signed, strict, depth + 1);
         }
         let sides = |value, greatest| self.extremum_of(value, Extremum { signed, greatest });
         sides(low, false).is_some_and(|sides| sides.iter().any(|side| below(side, high, strict)))
             || sides(high, true).is_some_and(|sides| sides.iter().any(|side| below(low, side, strict)))
     }
 
-    /// The two values that `value` is the `kind` of.
+    /// [`Self::is_below`] for two extensions from one width, by comparing their sources.
+    fn is_extension_below(
+        &self,
+        low: (CastOp, &Expr),
+        high: (CastOp, &Expr),
+        signed: bool,
+        strict: bool,
+        depth: u32,
+    ) -> bool {
+        let keeps_value = |(op, source): (CastOp, &Expr), signed| {
+            (op == CastOp::SExt) == signed || self.range(source).is_non_negative()
+        };
+        let sources_below = |signed| {
+            keeps_value(low, signed) && keeps_value(high, signed) && self.is_below(low.1, high.1, signed, strict, depth)
+        };
+        sources_below(false) || sources_below(true) && (signed || self.range(low.1).is_non_negative())
+    }
+
+    /// The operands of `value`, if it is a minimum or maximum of this `kind`.
     fn extremum_of(&self, value: &Expr, kind: Extremum) -> Option<[Expr; 2]> {
         match value.as_atom()? {
             Atom::Extremum(found, pair) if *found == kind => Some((**pair).clone()),

@@ -41,20 +41,20 @@ impl Facts<'_> {
     }
 
     /// Whether the `getelementptr` gives null only if its base is null.
-    pub(crate) fn stays_off_null(&self, gep: Inst) -> bool {
+    pub(crate) fn gep_preserves_non_null(&self, gep: Inst) -> bool {
         let flags = self.body.flags(gep);
         flags.contains(Flags::NUW) || flags.contains(Flags::INBOUNDS) && !self.null_is_valid(self.body.ty(gep))
     }
 
-    /// Whether all the pointers that `phi` descends from, by choices and by steps that stay off null, are not null.
-    /// A loop's cursor descends from itself too, which tells nothing against it.
+    /// Whether all the pointers that `phi` descends from, through phis, selects and non-wrapping offsets, are not null.
+    /// Cycles are assumed non-null, by induction.
     fn has_non_null_origins(&self, phi: Inst, depth: u32) -> bool {
         let (body, mut next) = (self.body, 0);
         let mut found = SmallVec::<[Value; MAX_ORIGINS]>::from_elem(phi.into(), 1);
         while let Some(&pointer) = found.get(next) {
             next += 1;
             let (inst, sources) = match body.definition(pointer) {
-                Some((gep, Op::Gep(_))) if self.stays_off_null(gep) => (gep, (0..1).step_by(1)),
+                Some((gep, Op::Gep(_))) if self.gep_preserves_non_null(gep) => (gep, (0..1).step_by(1)),
                 Some((select, Op::Select)) => (select, (1..3).step_by(1)),
                 Some((phi, Op::Phi)) if body.incoming(phi).len() <= MAX_PHI_INPUTS => {
                     (phi, (0..body.operands(phi).len()).step_by(2))
@@ -81,7 +81,7 @@ impl Facts<'_> {
         let has_no_wrap = flags.intersects(Flags::NUW | Flags::NSW);
         match self.body.op(inst) {
             Op::Alloca(_) => !self.null_is_valid(self.body.ty(inst)),
-            Op::Gep(_) => self.stays_off_null(inst) && operand(0),
+            Op::Gep(_) => self.gep_preserves_non_null(inst) && operand(0),
             Op::Phi if self.body.ty(inst).is_ptr() => self.has_non_null_origins(inst, depth),
             Op::Load(_) if self.body.attachment(inst, MdKind::NONNULL).is_some() => true,
             Op::Load(_) | Op::Call(..) | Op::Invoke(_) => self.is_declared_non_zero(inst.into()),

@@ -64,7 +64,7 @@ impl Facts<'_> {
             Op::Binary(_) | Op::FNeg | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Freeze | Op::Phi => false,
             Op::Gep(_) | Op::ExtractValue(_) | Op::InsertValue(_) => false,
             Op::Call(info, _) if info.attrs.is_empty() && body.attachments(inst).is_empty() => {
-                !body.intrinsic_call(inst.into()).is_some_and(|(_, intrinsic)| is_total(intrinsic))
+                !body.intrinsic_call(inst.into()).is_some_and(|(_, intrinsic)| never_creates_poison(intrinsic))
             }
             _ => true,
         }
@@ -91,7 +91,7 @@ impl Facts<'_> {
     }
 
     fn is_defined_constant(&self, constant: Const, search: &mut Search) -> bool {
-        let is_total = match self.symbols.const_kind(constant) {
+        let never_creates_poison = match self.symbols.const_kind(constant) {
             ConstKind::Poison => false,
             ConstKind::Undef => search.allows_undef,
             ConstKind::Expr(expr) => {
@@ -102,14 +102,14 @@ impl Facts<'_> {
             _ => true,
         };
         let operands = self.symbols.const_operands(constant);
-        is_total
+        never_creates_poison
             && (operands.is_empty() || search.spend())
             && operands.iter().all(|&operand| self.is_defined_constant(operand, search))
     }
 }
 
-/// Whether it has a proper result for all proper arguments.
-fn is_total(intrinsic: I) -> bool {
+/// Whether it gives neither poison nor `undef` for well-defined arguments.
+fn never_creates_poison(intrinsic: I) -> bool {
     matches!(intrinsic, I::CTPOP | I::BSWAP | I::BITREVERSE | I::FSHL | I::FSHR | I::FABS | I::COPYSIGN)
         || matches!(intrinsic, I::SMAX | I::SMIN | I::UMAX | I::UMIN | I::SCMP | I::UCMP)
         || matches!(intrinsic, I::SADD_SAT | I::UADD_SAT | I::SSUB_SAT | I::USUB_SAT)

@@ -13,7 +13,7 @@ impl Facts<'_> {
     }
 
     /// Whether running `inst` has no effect and no undefined behaviour, wherever its operands are available and
-    /// once its own promises, such as `!noundef`, are dropped. A load may give another value elsewhere.
+    /// once its UB-implying attributes, such as `!noundef`, are dropped. A load may give another value elsewhere.
     #[doc(alias = "isSafeToSpeculativelyExecute")]
     #[track_caller]
     pub fn is_speculatable(&self, inst: Inst) -> bool {

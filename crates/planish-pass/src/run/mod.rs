@@ -147,7 +147,9 @@ impl Runner<'_> {
         let mut known_callees = 0;
         for step in steps {
             if std::mem::replace(&mut known_callees, callees.visible_count()) != known_callees {
-                bodies.iter_mut().for_each(|body| callees.propagate_attrs(body));
+                for body in bodies.iter_mut() {
+                    callees.propagate_attrs(body);
+                }
             }
             match step {
                 ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),
