@@ -5,8 +5,9 @@
 
 #[doc(inline)]
 pub use planish_api::{
-    CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, RequestGlobals, analysis, export_plugin, ir, load,
-    parse, pass, pattern, prelude, registry, save, utils, verify_body, verify_module, write,
+    CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError, RequestGlobals,
+    VerifyReport, analysis, export_plugin, ir, load, parse, pass, pattern, prelude, registry, save, utils, verify_body,
+    verify_module, write,
 };
 #[doc(inline)]
 pub use planish_interpret as interpret;
