@@ -43,8 +43,8 @@ pub use branch_weights::{
 };
 pub use clone::{
     ArgSource, CloneError, CloneMap, Cloned, can_clone_blocks, can_clone_inst, clone_blocks, clone_blocks_with,
-    clone_function, clone_function_into, clone_functions_into, clone_loop, clone_with_signature, repair_outside_uses,
-    repair_value, scratch_copy, specialize_function,
+    clone_function, clone_function_into, clone_functions_into, clone_loop, clone_with_signature, copy_body_unchanged,
+    repair_outside_uses, repair_value, scratch_copy, specialize_function,
 };
 pub use debug_variables::{SlotVariable, variable_size};
 pub use inline::{can_inline, inline_call};

@@ -21,6 +21,40 @@ pub(super) trait Translate {
     fn attachments(&mut self, attachments: Attachments) -> Attachments;
 }
 
+struct Unchanged;
+
+impl Translate for Unchanged {
+    fn string(&mut self, string: Str) -> Str {
+        string
+    }
+
+    fn ty(&mut self, ty: Type) -> Type {
+        ty
+    }
+
+    fn op(&mut self, op: Op) -> Op {
+        op
+    }
+
+    fn constant(&mut self, constant: Const) -> Const {
+        constant
+    }
+
+    fn metadata(&mut self, md: Md) -> Md {
+        md
+    }
+
+    fn attachments(&mut self, attachments: Attachments) -> Attachments {
+        attachments
+    }
+}
+
+/// Fills `target`, which is to take the place of `source` under another signature, and so shares its metadata and block
+/// addresses. `map` has an entry for each argument of `source`, and gains one for all else.
+pub fn copy_body_unchanged(source: &Body, target: &mut Body, map: &mut CloneMap) {
+    copy_body(source, target, map, &mut Unchanged);
+}
+
 /// Fills `target`. `map` has an entry for each argument of `source`, and gains one for all else.
 pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, translate: &mut impl Translate) {
     map.reserve(source);

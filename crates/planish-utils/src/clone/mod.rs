@@ -18,6 +18,7 @@ mod types;
 pub use blocks::can_clone_inst;
 pub use blocks::repair_value;
 pub use blocks::{can_clone_blocks, clone_blocks, clone_blocks_with, clone_loop, repair_outside_uses};
+pub use body::copy_body_unchanged;
 pub use error::CloneError;
 pub use function::{Cloned, clone_function, clone_with_signature, scratch_copy, specialize_function};
 pub(crate) use identities::FreshIdentities;
