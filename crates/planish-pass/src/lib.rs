@@ -16,7 +16,7 @@ pub use panics::{Panic, PanicTrap};
 pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
 pub use pipeline::{Params, Pipeline, PipelineError};
 pub use registry::Registry;
-pub use report::Report;
+pub use report::{NumberedRun, Report};
 pub use run::{Bug, Callees, ChangeStyle, Names, Progress, RunError, RunOptions, StageStart, Symptom};
 pub use threads::{thread_pool, with_threads};
 

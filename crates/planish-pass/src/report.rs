@@ -17,6 +17,19 @@ pub struct Report {
     pub total: Duration,
     /// Whether any pass was skipped because a function is `optnone`.
     pub skipped_optnone: bool,
+    /// The last run that [`RunOptions::bisect_limit`](crate::RunOptions::bisect_limit), if it is set, allowed.
+    pub last_numbered_run: Option<NumberedRun>,
+}
+
+/// One run of a pass, as `-opt-bisect-limit` shows it.
+#[derive(Clone, Debug)]
+pub struct NumberedRun {
+    /// Its place among the runs, from 1.
+    pub number: u64,
+    /// The pass.
+    pub pass: &'static str,
+    /// What it ran on: `function`, `(caller, callee)` or `[module]`.
+    pub unit: String,
 }
 
 impl Report {

@@ -12,6 +12,7 @@ mod use_counts;
 use std::fmt::Write;
 use std::io;
 use std::ops::DerefMut;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -27,7 +28,9 @@ use unit::Unit;
 
 use crate::log::{Stop, Wanted};
 use crate::pipeline::{ComponentStep, Stage, Step};
-use crate::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, Pipeline, Report};
+use crate::{
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, Pipeline, Report,
+};
 
 impl Pipeline {
     /// Runs the passes on `module`, which must be valid, using the threads of the current `rayon` pool.
@@ -37,7 +40,13 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
         let (start, mut report) = (Instant::now(), Report::default());
         let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
-        let runner = Runner { options, is_instrumented: options.is_instrumented(), order, runs: AtomicU64::new(0) };
+        let runner = Runner {
+            options,
+            is_instrumented: options.is_instrumented(),
+            order,
+            runs: AtomicU64::new(0),
+            last_run: Mutex::default(),
+        };
         if options.print_changed.is_some_and(|style| !style.quiet) {
             let text = Unit::Module(module).text(&options.shown_functions).unwrap_or_default();
             runner.flush("", &format!("*** IR Dump At Start ***\n{text}"))?;
@@ -54,6 +63,7 @@ impl Pipeline {
                 verify(&stage.short_name(), false, &Unit::Module(module), &Journals::new())?;
             }
         }
+        report.last_numbered_run = runner.last_run.into_inner().expect("nothing panics under the lock");
         report.total = start.elapsed();
         Ok(report)
     }
@@ -67,6 +77,8 @@ struct Runner<'a> {
     order: Order,
     /// How many passes have been numbered for the bisection.
     runs: AtomicU64,
+    /// The last of them that was allowed.
+    last_run: Mutex<Option<NumberedRun>>,
 }
 
 impl Runner<'_> {
@@ -264,6 +276,10 @@ impl Runner<'_> {
         let number = self.runs.fetch_add(1, Relaxed) + 1;
         let verb = if number <= limit { "running" } else { "NOT running" };
         let _ = writeln!(log.stderr, "BISECT: {verb} pass ({number}) {} on {}", log.pass, unit.name());
+        if number <= limit {
+            let run = NumberedRun { number, pass: log.pass, unit: unit.name() };
+            *self.last_run.lock().expect("nothing panics under the lock") = Some(run);
+        }
         number <= limit
     }
 }
