@@ -38,6 +38,8 @@ pub mod pass;
 mod pipelines;
 pub mod plugin;
 pub mod prelude;
+#[cfg(feature = "passes")]
+pub mod reduce;
 pub mod utils;
 
 pub use error::Error;

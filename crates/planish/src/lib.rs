@@ -6,8 +6,8 @@
 #[doc(inline)]
 pub use planish_api::{
     CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError, RequestGlobals,
-    VerifyReport, analysis, export_plugin, ir, load, parse, pass, pattern, prelude, registry, save, utils, verify_body,
-    verify_module, write,
+    VerifyReport, analysis, export_plugin, ir, load, parse, pass, pattern, prelude, reduce, registry, save, utils,
+    verify_body, verify_module, write,
 };
 #[doc(inline)]
 pub use planish_interpret as interpret;
