@@ -29,6 +29,8 @@
 //! ```
 
 pub mod analysis;
+#[cfg(feature = "passes")]
+pub mod check;
 mod error;
 mod io;
 pub mod ir;
@@ -52,6 +54,9 @@ pub use kit::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, patte
 #[cfg(feature = "passes")]
 pub use pipelines::registry;
 pub use planish_bitcode::ReadError;
+#[cfg(feature = "passes")]
+#[doc(inline)]
+pub use planish_interpret as interpret;
 pub use planish_text::ParseError;
 pub use planish_verify::{Problem, Report as VerifyReport, verify_body, verify_module};
 

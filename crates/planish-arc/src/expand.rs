@@ -9,6 +9,7 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let (enabled, summary) = (enabled.clone(), "Use the arguments of ARC calls rather than their results");
     registry.function_pass("objc-arc-expand", summary, move |body: &mut Body, cx: &mut FunctionCx<'_>| {
         if enabled.or(true) && module_has_arc(cx.symbols) {
+            cx.exempt_from_check(crate::UNCHECKABLE);
             expand(body);
         }
     });

@@ -8,6 +8,9 @@ mod ownership;
 
 use planish_pass::Registry;
 
+/// Why `-check-each` leaves these passes out.
+const UNCHECKABLE: &str = "the comparison does not know reference counts";
+
 /// Adds the ARC passes.
 pub fn register(registry: &mut Registry) {
     let enabled = registry.switch("enable-objc-arc-opts", "Run the ARC passes; `=false` makes them do nothing");

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 use planish_api::analysis::AliasEvidence;
+use planish_api::check::Comparison;
 use planish_ir::Triple;
-use planish_pass::{OptionForm, PassOption, Registry, RunOptions};
+use planish_pass::{Names, OptionForm, PassOption, Registry, RunOptions};
 
 use super::debug_options::DebugOptions;
 use super::processor::Processor;
@@ -64,6 +65,15 @@ pub(super) struct Options {
     /// Verify after every pass
     #[arg(long)]
     pub(super) verify_each: bool,
+    /// Run each function before and after every pass that edits it, and stop at a difference
+    #[arg(long, conflicts_with = "disable_verify")]
+    check_each: bool,
+    /// The same, for only these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',', conflicts_with = "disable_verify")]
+    check: Vec<String>,
+    /// Have -check-each and -check run only these functions
+    #[arg(long, value_name = "FUNCTIONS", value_delimiter = ',')]
+    check_functions: Vec<String>,
     /// Run each function of two modules on the same inputs, and report which differ
     #[arg(long, num_args = 2, value_names = ["BEFORE", "AFTER"], action = ArgAction::Set)]
     #[arg(conflicts_with_all = ["input", "output", "level", "passes"])]
@@ -145,7 +155,7 @@ impl Options {
 
         let mut options = Self::from_arg_matches(&matches)?;
         let is_pass = |name: &String| registry.names().chain(["require", "invalidate"]).any(|known| known == name);
-        if let Some(name) = options.debug_options.passes_named().find(|name| !is_pass(name)) {
+        if let Some(name) = options.debug_options.passes_named().chain(&options.check).find(|name| !is_pass(name)) {
             return Err(usage(suggestions::unknown_pass(name, registry)));
         }
         options.pipeline = options.pipeline_text(&raw_args, passes);
@@ -169,7 +179,15 @@ impl Options {
     }
 
     pub(super) fn run_options(&self) -> RunOptions {
+        let checked = match &self.check[..] {
+            _ if self.check_each => Some(Names::All),
+            [] => None,
+            passes => Some(Names::Only(passes.into())),
+        };
+        let mut comparison = Comparison::default();
+        comparison.functions.clone_from(&self.check_functions);
         RunOptions {
+            check: checked.map(|passes| comparison.after(passes)),
             alias_evidence: self.aa_pipeline,
             verify_each: self.verify_each,
             ..self.debug_options.run_options()

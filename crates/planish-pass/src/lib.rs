@@ -17,7 +17,11 @@ pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, M
 pub use pipeline::{Params, Pipeline, PipelineError};
 pub use registry::Registry;
 pub use report::{NumberedRun, Report};
-pub use run::{Bug, Callees, ChangeStyle, Names, Progress, RunError, RunOptions, StageStart, Symptom};
+#[doc(hidden)]
+pub use run::{Baseline, CheckedCode, Checker, Finding};
+pub use run::{
+    Bug, Callees, ChangeStyle, Check, Miscompile, Names, Progress, RunError, RunOptions, StageStart, Symptom,
+};
 pub use threads::{thread_pool, with_threads};
 
 planish_source::bundle!();

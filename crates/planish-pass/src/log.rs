@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use planish_ir::{Body, Loc, print};
 
+use crate::run::Declarations;
 use crate::{Panic, PassError};
 
 /// What a remark reports. Each kind has its own option.
@@ -28,6 +29,8 @@ pub(crate) struct Wanted {
     pub(crate) debug: bool,
     /// By [`Remark`].
     pub(crate) remarks: [bool; 3],
+    /// Whether it is checked for wrong code.
+    pub(crate) check: bool,
 }
 
 /// Why the running pass ends the run.
@@ -47,6 +50,7 @@ pub struct Log {
     pub(crate) pass: &'static str,
     pub(crate) wanted: Wanted,
     pub(crate) stop: Option<Stop>,
+    pub(crate) declarations: Declarations,
     pub(crate) skipped_optnone: bool,
     pub(crate) statistics: BTreeMap<(&'static str, &'static str), u64>,
     pub(crate) times: BTreeMap<&'static str, Duration>,
@@ -121,6 +125,22 @@ impl Log {
                 Some(loc) => writeln!(self.stderr, "remark: {}: {message}", print::source_location(body.cx(), loc)),
                 None => writeln!(self.stderr, "remark: <unknown>:0:0: {message}"),
             };
+        }
+    }
+
+    /// Tells `-check-each` that this run of the pass adds calls of the function `name`, or accesses to the variable
+    /// `name`, on purpose. Everything else is still compared. A name that ends in `*` is a prefix.
+    pub fn declare_instrumentation(&mut self, name: &str) {
+        if self.wanted.check {
+            self.declarations.instrumentation.push(name.into());
+        }
+    }
+
+    /// Tells `-check-each` that running the code cannot judge this run of the pass, for `reason`. The functions that
+    /// it edits count as unchecked.
+    pub fn exempt_from_check(&mut self, reason: &'static str) {
+        if self.wanted.check {
+            self.declarations.exemption = Some(reason);
         }
     }
 

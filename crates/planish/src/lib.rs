@@ -6,17 +6,15 @@
 #[doc(inline)]
 pub use planish_api::{
     CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError, RequestGlobals,
-    VerifyReport, analysis, export_plugin, ir, load, parse, pass, pattern, prelude, reduce, registry, save, utils,
-    verify_body, verify_module, write,
+    VerifyReport, analysis, check, export_plugin, interpret, ir, load, parse, pass, pattern, prelude, reduce, registry,
+    save, utils, verify_body, verify_module, write,
 };
-#[doc(inline)]
-pub use planish_interpret as interpret;
 
 planish_source::bundle!();
 
 /// Plugins: passes in a shared library that `planish -load FILE` loads. See [`planish_api::plugin`].
 pub mod plugin {
-    pub use planish_api::plugin::{Refusal, run_on_text};
+    pub use planish_api::plugin::{Refusal, check_on_text, run_on_text};
     #[cfg(feature = "command")]
     pub use planish_driver::Loader;
 }

@@ -12,4 +12,4 @@ mod testing;
 pub use abi::{Header, HostAllocator};
 pub use refusal::Refusal;
 #[cfg(feature = "passes")]
-pub use testing::run_on_text;
+pub use testing::{check_on_text, run_on_text};

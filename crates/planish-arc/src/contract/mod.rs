@@ -15,6 +15,7 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let summary = "Fuse ARC calls and mark returned objects, for the code generator";
     registry.function_pass("objc-arc-contract", summary, move |body: &mut Body, cx: &mut FunctionCx<'_>| {
         if enabled.or(true) && module_has_arc(cx.symbols) {
+            cx.exempt_from_check(crate::UNCHECKABLE);
             contract(body, cx, use_claim.get().copied());
         }
     });

@@ -103,6 +103,7 @@ pub(crate) fn erase_empty_pools(module: &mut Module, log: &mut Log) {
 impl ModulePass for Optimize {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
         if self.enabled.or(true) && module_has_arc(module) {
+            cx.exempt_from_check(crate::UNCHECKABLE);
             let evidence = cx.alias_evidence;
             edit_then_erase_pools(module, cx, |body, symbols, report| {
                 self.optimize(body, &Analyses::with_alias_evidence(symbols, evidence), report)
@@ -115,6 +116,7 @@ impl ModulePass for Optimize {
 impl FunctionPass for Optimize {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         if self.enabled.or(true) && module_has_arc(cx.symbols) {
+            cx.exempt_from_check(crate::UNCHECKABLE);
             let mut report = Report::new(cx);
             if self.optimize(body, &cx.analyses, &mut report) {
                 pools::erase_empty(body, cx.symbols, &mut report, &NonAutoreleasing::default());

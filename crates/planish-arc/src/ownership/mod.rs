@@ -26,6 +26,7 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     let (enabled, summary) = (enabled.clone(), "Remove the reference counts of objects that have another owner");
     registry.module_pass("objc-arc-ownership", summary, move |module: &mut Module, cx: &mut ModuleCx| {
         if enabled.or(true) && module_has_arc(module) {
+            cx.exempt_from_check(crate::UNCHECKABLE);
             optimize(module, cx);
         }
         Ok::<(), PassError>(())

@@ -23,6 +23,7 @@ impl ModulePass for InsertEdgeProfiling {
         if profiled_functions.is_empty() {
             return Ok(());
         }
+        cx.declare_instrumentation(COUNTERS);
         let plan = |profiled: &format::ProfiledFunction| Some(Plan::new(module.body(profiled.function)?, module));
         let plans: Vec<Plan> = profiled_functions.par_iter().filter_map(plan).collect();
         let total: usize = plans.iter().map(|plan| plan.counter_count).sum();

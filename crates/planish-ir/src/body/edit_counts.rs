@@ -93,6 +93,9 @@ impl Body {
         self.edits.own[aspect as usize] += 1;
         self.edits.last_edit[aspect as usize..].fill(None);
         self.edits.last_edit[aspect as usize] = Some(Location::caller());
+        if let Some(journal) = self.journal.as_mut().filter(|_| aspect != Aspect::All) {
+            journal.note_line(Location::caller());
+        }
     }
 
     /// Counts an edit to an instruction that leaves the edges alone.

@@ -37,6 +37,7 @@ pub struct JournalEntry {
 
 pub(super) struct Journal {
     entries: Vec<JournalEntry>,
+    lines: Vec<&'static Location<'static>>,
     /// How many of the entries have their text; `None` if none is wanted.
     spelled: Option<usize>,
 }
@@ -45,7 +46,14 @@ pub(super) struct Journal {
 impl Body {
     /// Starts an empty journal of the values created, replaced and erased, with their text if `with_text`.
     pub fn start_journal(&mut self, with_text: bool) {
-        self.journal = Some(Box::new(Journal { entries: Vec::new(), spelled: with_text.then_some(0) }));
+        self.journal =
+            Some(Box::new(Journal { entries: Vec::new(), lines: Vec::new(), spelled: with_text.then_some(0) }));
+    }
+
+    /// Each line that has edited the code since the journal started, in the order that they first did. Some edits have
+    /// no entry, such as those of flags, of one operand, or of an instruction's place.
+    pub fn journal_lines(&self) -> &[&'static Location<'static>] {
+        self.journal.as_ref().map_or(&[], |journal| &journal.lines)
     }
 
     /// Ends the journal and returns its entries, oldest first; none if it was not started.
@@ -94,6 +102,13 @@ impl Body {
 }
 
 impl Journal {
+    #[cold]
+    pub(super) fn note_line(&mut self, line: &'static Location<'static>) {
+        if !self.lines.contains(&line) {
+            self.lines.push(line);
+        }
+    }
+
     #[cold]
     #[track_caller]
     fn push(&mut self, change: Change, value: Value) {

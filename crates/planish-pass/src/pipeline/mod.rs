@@ -40,7 +40,7 @@ impl std::error::Error for PipelineError {}
 /// A pass with its parameters applied.
 pub(crate) struct Step<P: ?Sized> {
     pub(crate) name: &'static str,
-    spelling: String,
+    pub(crate) spelling: String,
     pub(crate) pass: Arc<P>,
     pub(crate) in_plugin: bool,
 }

@@ -32,6 +32,8 @@ struct Finished {
 /// those called by any whose body it has asked for.
 pub struct Callees<'a> {
     pub(super) symbols: &'a Symbols,
+    /// The one that the task runs on.
+    pub(super) component: usize,
     graph: &'a CallGraph,
     finished: &'a [OnceLock<Finished>],
     visible: FxHashSet<u32>,
@@ -65,6 +67,23 @@ impl<'a> Callees<'a> {
                 body.learn_callee(self.symbols, self.graph.functions()[number as usize], done.attrs);
             }
         }
+    }
+
+    /// [`Self::propagate_attrs`], for only the functions that `body` names.
+    #[doc(hidden)]
+    pub fn propagate_mentioned_attrs(&self, body: &mut Body) {
+        for (function, _) in body.mentioned_globals() {
+            if let Some(done) = self.graph.number(function).and_then(|number| self.finished(number)) {
+                body.learn_callee(self.symbols, function, done.attrs);
+            }
+        }
+    }
+
+    /// Copies of the bodies that the task has asked for so far.
+    #[doc(hidden)]
+    pub fn copy_opened(&self) -> Vec<Body> {
+        let opened = self.opened.iter().filter_map(|&number| self.finished(number));
+        opened.map(|done| done.body.read().unwrap_or_else(PoisonError::into_inner).duplicate()).collect()
     }
 
     /// Grows whenever [`Self::propagate_attrs`] has more to propagate.
@@ -256,7 +275,8 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
         let (symbols, graph, members) = (self.symbols, &self.graph, &self.graph.components()[component]);
         // Its own members are not finished while it runs, but are for those that come to see its bodies.
         let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
-        let mut callees = Callees { symbols, graph, finished: &self.finished, visible, opened: FxHashSet::default() };
+        let mut callees =
+            Callees { symbols, component, graph, finished: &self.finished, visible, opened: FxHashSet::default() };
         let result = (self.task)(&mut bodies.iter_mut().collect::<Vec<_>>(), &mut callees);
 
         let mut mentions = Vec::new();

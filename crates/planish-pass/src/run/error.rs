@@ -3,15 +3,19 @@
 use std::fmt::{self, Write};
 use std::io;
 
-use planish_ir::{Body, Change, Field, Inst, JournalEntry, MdKind, Symbols, print};
+use planish_ir::{Body, Change, Field, Inst, JournalEntry, MdKind, Module, Symbols, print};
 use planish_verify::Report;
 
+use super::Baseline;
 use super::instrumentation::Journals;
 use super::unit::Unit;
 use crate::{Panic, PassError};
 
 /// How many functions of a recursive group a message names.
 const FUNCTIONS_SHOWN: usize = 4;
+
+/// How many of a pass's lines a message names.
+const LINES_SHOWN: usize = 12;
 
 /// Why a run stopped.
 #[derive(Debug)]
@@ -30,14 +34,15 @@ pub enum RunError {
     Io(io::Error),
 }
 
-/// A pass that panicked or left invalid IR.
+/// A pass that panicked, left invalid IR or changed what the code does.
 #[derive(Debug)]
 pub struct Bug {
     /// The pass.
     pub pass: String,
     /// Whether it came from a plugin.
     pub in_plugin: bool,
-    /// The functions that it was working on, with their places in the source; empty for a module pass.
+    /// The functions that it was working on, with their places in the source; empty for a module pass. Of a
+    /// miscompile, the one that differs.
     pub functions: Vec<String>,
     /// What went wrong.
     pub symptom: Symptom,
@@ -51,6 +56,49 @@ pub enum Symptom {
     Panic(Panic),
     /// It left IR that does not verify. The text gives each problem, its instruction and the edit behind it.
     InvalidIr(String),
+    /// It changed what a function does.
+    Miscompile(Miscompile),
+}
+
+/// A function that does not do what it did before a pass.
+pub struct Miscompile {
+    /// Its name, without the `@`.
+    pub function: String,
+    /// The input and both outcomes, as indented lines.
+    pub difference: String,
+    /// The lines of the pass that edited it, each with what it did.
+    pub edits: Vec<String>,
+    /// The pipeline that runs this pass alone.
+    pub pipeline: String,
+    pub(super) baseline: Box<dyn Baseline>,
+}
+
+impl Miscompile {
+    /// Gives `module`, which the run has left, the code that the pass began with. Other functions may be further
+    /// optimized, or be declarations.
+    pub fn restore(self, module: &mut Module) {
+        self.baseline.restore(module);
+    }
+}
+
+impl fmt::Debug for Miscompile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Miscompile").field("difference", &self.difference).finish_non_exhaustive()
+    }
+}
+
+/// Indented lines, without the last newline.
+impl fmt::Display for Miscompile {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.difference)?;
+        for (index, edit) in self.edits.iter().take(LINES_SHOWN).enumerate() {
+            write!(out, "\n  {:11}{edit}", if index == 0 { "edits:" } else { "" })?;
+        }
+        if self.edits.len() > LINES_SHOWN {
+            write!(out, "\n  {:11}and {} more", "", self.edits.len() - LINES_SHOWN)?;
+        }
+        Ok(())
+    }
 }
 
 impl RunError {
@@ -73,8 +121,8 @@ impl Symptom {
             if let Some(loc) = inst.and_then(|inst| body.loc(inst)) {
                 let _ = writeln!(text, "  This is the code at {}.", print::source_location(body.cx(), loc));
             }
-            let journal = journals.iter().find(|(function, _)| *function == body.function());
-            if let Some(blame) = journal.and_then(|(_, entries)| blame(body, inst, entries)) {
+            let journal = journals.iter().find(|journal| journal.function == body.function());
+            if let Some(blame) = journal.and_then(|journal| blame(body, inst, &journal.entries)) {
                 let _ = writeln!(text, "  {blame}.");
             }
         }
@@ -101,8 +149,23 @@ fn blame(body: &Body, inst: Option<Inst>, entries: &[JournalEntry]) -> Option<St
     entries.iter().rev().find_map(touched).or_else(last)
 }
 
+/// Each line of the pass that edited `body`, in the order that they first did.
+pub(super) fn edit_lines(body: &Body, journals: &Journals) -> Vec<String> {
+    let Some(journal) = journals.iter().find(|journal| journal.function == body.function()) else { return Vec::new() };
+    let describe = |&line| {
+        let verb = match journal.entries.iter().find(|entry| entry.line == line).map(|entry| entry.change) {
+            Some(Change::Created) => "created",
+            Some(Change::Replaced(_) | Change::PartlyReplaced(_)) => "replaced",
+            Some(Change::Erased) => "erased",
+            None => "changed",
+        };
+        format!("{verb} at {line}")
+    };
+    journal.lines.iter().map(describe).collect()
+}
+
 /// `@name (main.c:3)`
-fn function_and_place(body: &Body, symbols: &Symbols) -> String {
+pub(super) fn function_and_place(body: &Body, symbols: &Symbols) -> String {
     let name = print::global_name(symbols, body.function());
     let place = || {
         let subprogram = symbols.global(body.function()).attachments.get(symbols, MdKind::DBG)?.as_node(symbols)?;
@@ -121,6 +184,7 @@ impl fmt::Display for Bug {
         }
         match &self.symptom {
             Symptom::Panic(panic) => write!(out, " stopped{panic}"),
+            Symptom::Miscompile(miscompile) => write!(out, " changed what the code does:\n{miscompile}"),
             Symptom::InvalidIr(problems) => {
                 out.write_str(" left invalid IR:")?;
                 problems.lines().try_for_each(|line| write!(out, "\n  {line}"))

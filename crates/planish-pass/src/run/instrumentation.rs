@@ -1,8 +1,9 @@
 //! Pass instrumentation: prints the name of a pass, the IR around it, and each value that it touches.
 
 use std::fmt::Write;
+use std::panic::Location;
 
-use planish_ir::{Change, Global, JournalEntry, print};
+use planish_ir::{Body, Change, Global, JournalEntry, print};
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, ChangeTag};
 
@@ -11,7 +12,20 @@ use super::{ChangeStyle, RunOptions};
 use crate::Log;
 
 /// The edits of one pass, for each function.
-pub(super) type Journals = Vec<(Global, Vec<JournalEntry>)>;
+pub(super) type Journals = Vec<Journal>;
+
+pub(super) struct Journal {
+    pub(super) function: Global,
+    pub(super) entries: Vec<JournalEntry>,
+    /// Every line that edited the code, those that have no entry included.
+    pub(super) lines: Vec<&'static Location<'static>>,
+}
+
+impl Journal {
+    pub(super) fn take(body: &mut Body) -> Self {
+        Self { function: body.function(), lines: body.journal_lines().to_vec(), entries: body.take_journal() }
+    }
+}
 
 /// The state captured before a pass, to compare with the state after it.
 pub(super) struct Instrumentation<'a> {
@@ -65,7 +79,7 @@ impl<'a> Instrumentation<'a> {
                 let _ = writeln!(log.stderr, "{line}");
             }
         };
-        for (function, entries) in journals.iter().filter(|&&(function, _)| is_shown(symbols, function, shown)) {
+        for Journal { function, entries, .. } in journals.iter().filter(|it| is_shown(symbols, it.function, shown)) {
             let function = print::global_name(symbols, *function);
             for JournalEntry { change, line, text, replacement_text, .. } in entries {
                 let what = match change {

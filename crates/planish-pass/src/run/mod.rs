@@ -1,6 +1,7 @@
 //! Running a pipeline, with the same result on any number of threads.
 
 mod cgscc;
+mod check;
 mod error;
 mod instrumentation;
 mod progress;
@@ -11,14 +12,16 @@ mod use_counts;
 
 use std::fmt::Write;
 use std::io;
-use std::ops::DerefMut;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 pub use cgscc::Callees;
-pub use error::{Bug, RunError, Symptom};
-use instrumentation::{Instrumentation, Journals};
+pub(crate) use check::Declarations;
+pub use check::{Baseline, Check, CheckedCode, Checker, Finding};
+use check::{CheckState, PassCx};
+pub use error::{Bug, Miscompile, RunError, Symptom};
+use instrumentation::{Instrumentation, Journal, Journals};
 use planish_analysis::Analyses;
 use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
 pub use progress::{Progress, StageStart};
@@ -36,13 +39,17 @@ impl Pipeline {
     /// Runs the passes on `module`, which must be valid, using the threads of the current `rayon` pool.
     /// What they print goes to standard output and standard error after each stage.
     ///
-    /// After an error, the module may be in any state, and is only fit to be dropped.
+    /// After an error, the module may be in any state, and is only fit to be dropped or given to
+    /// [`Miscompile::restore`].
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
         let (start, mut report) = (Instant::now(), Report::default());
         let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
         let runner = Runner {
             options,
             is_instrumented: options.is_instrumented(),
+            // Only valid IR can be run.
+            verifies_each: options.verify_each || options.check.is_some(),
+            check: CheckState::new(options),
             order,
             runs: AtomicU64::new(0),
             last_run: Mutex::default(),
@@ -59,9 +66,12 @@ impl Pipeline {
                 outcome?;
             }
             // Some rules join a function to the rest of the module, which only now has all the changes.
-            if options.verify_each && !matches!(stage, Stage::Module(_)) {
+            if runner.verifies_each && !matches!(stage, Stage::Module(_)) {
                 verify(&stage.short_name(), false, &Unit::Module(module), &Journals::new())?;
             }
+        }
+        if let Some(check) = runner.check.filter(|_| options.statistics) {
+            check.add_totals(&mut report);
         }
         report.last_numbered_run = runner.last_run.into_inner().expect("nothing panics under the lock");
         report.total = start.elapsed();
@@ -74,6 +84,8 @@ type Task = (Log, Result<(), RunError>);
 struct Runner<'a> {
     options: &'a RunOptions,
     is_instrumented: bool,
+    verifies_each: bool,
+    check: Option<CheckState<'a>>,
     order: Order,
     /// How many passes have been numbered for the bisection.
     runs: AtomicU64,
@@ -102,9 +114,9 @@ impl Runner<'_> {
         match stage {
             Stage::Module(step) => vec![self.run_module_pass(step, module)],
             Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
-                schedule::each_body(bodies, self.order, |body| {
+                schedule::each_body(bodies, self.order, |rank, body| {
                     body.prefetch();
-                    let task = self.run_function_passes(steps, body, symbols);
+                    let task = self.run_function_passes(steps, body, symbols, rank);
                     body.trim();
                     self.report_progress(|progress| progress.finish_functions(1));
                     task
@@ -134,14 +146,18 @@ impl Runner<'_> {
                 |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
             cgscc::run(bodies, symbols, self.order, frees_callees, run)
         });
-        module.erase_globals(&dead);
-        tasks.into_iter().flatten().collect()
+        let tasks: Vec<Task> = tasks.into_iter().flatten().collect();
+        // A reproducer needs the callees that the failed pass began with.
+        if tasks.iter().all(|(_, outcome)| outcome.is_ok()) {
+            module.erase_globals(&dead);
+        }
+        tasks
     }
 
     fn run_module_pass(&self, step: &Step<dyn ModulePass>, module: &mut Module) -> Task {
         let alias_evidence = self.options.alias_evidence;
         let mut cx = ModuleCx { alias_evidence, log: Log::default(), threads: rayon::current_num_threads() };
-        let outcome = self.run_step(step, step.pass.is_required(), Unit::Module(module), &mut cx, |unit, cx| {
+        let outcome = self.run_step(step, step.pass.is_required(), Unit::Module(module), 0, &mut cx, |unit, cx| {
             let Unit::Module(module) = unit else { unreachable!("it is the unit given") };
             step.pass.run(module, cx).unwrap_or_else(|error| cx.fail(error));
             true
@@ -155,7 +171,7 @@ impl Runner<'_> {
         bodies: &mut [&mut Body],
         callees: &mut Callees<'_>,
     ) -> Vec<Task> {
-        let (symbols, mut tasks) = (callees.symbols, Vec::<Task>::new());
+        let (symbols, rank, mut tasks) = (callees.symbols, callees.component, Vec::<Task>::new());
         let mut known_callees = 0;
         for step in steps {
             if std::mem::replace(&mut known_callees, callees.visible_count()) != known_callees {
@@ -167,7 +183,7 @@ impl Runner<'_> {
                 ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),
                 ComponentStep::Functions(steps) => {
                     let bodies = bodies.iter_mut().map(|body| &mut **body).collect();
-                    let run = |body: &mut Body| self.run_function_passes(steps, body, symbols);
+                    let run = |_, body: &mut Body| self.run_function_passes(steps, body, symbols, rank);
                     tasks.extend(schedule::each_body(bodies, self.order, run));
                 }
             }
@@ -185,10 +201,10 @@ impl Runner<'_> {
         bodies: &mut [&mut Body],
         callees: &mut Callees<'_>,
     ) -> Task {
-        let unit = Unit::Component(bodies, callees.symbols);
+        let (unit, rank) = (Unit::Component(bodies, callees.symbols), callees.component);
         let alias_evidence = self.options.alias_evidence;
         let mut cx = CallGraphCx { symbols: callees.symbols, callees, alias_evidence, log: Log::default() };
-        let outcome = self.run_step(step, step.pass.is_required(), unit, &mut cx, |unit, cx| {
+        let outcome = self.run_step(step, step.pass.is_required(), unit, rank, &mut cx, |unit, cx| {
             let Unit::Component(bodies, _) = unit else { unreachable!("it is the unit given") };
             step.pass.run(bodies, cx);
             true
@@ -196,7 +212,13 @@ impl Runner<'_> {
         (cx.log, outcome)
     }
 
-    fn run_function_passes(&self, steps: &[Step<dyn FunctionPass>], body: &mut Body, symbols: &Symbols) -> Task {
+    fn run_function_passes(
+        &self,
+        steps: &[Step<dyn FunctionPass>],
+        body: &mut Body,
+        symbols: &Symbols,
+        rank: usize,
+    ) -> Task {
         let analyses = Analyses::with_alias_evidence(symbols, self.options.alias_evidence);
         let mut cx = FunctionCx { symbols, analyses, log: Log::default() };
         let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
@@ -210,7 +232,7 @@ impl Runner<'_> {
                 }
                 return Ok(());
             }
-            self.run_step(step, is_required, unit, &mut cx, |unit, cx| {
+            self.run_step(step, is_required, unit, rank, &mut cx, |unit, cx| {
                 let Unit::Function(body, _) = unit else { unreachable!("it is the unit given") };
                 let before = body.snapshot(Aspect::All);
                 step.pass.run(body, cx);
@@ -224,24 +246,28 @@ impl Runner<'_> {
         (cx.log, outcome)
     }
 
-    /// Everything that surrounds one run of one pass. `run` says whether it may have edited `unit`.
-    fn run_step<P: ?Sized, Cx: DerefMut<Target = Log>>(
+    /// Everything that surrounds one run of one pass. `run` says whether it may have edited `unit`. `rank` is the
+    /// place of its task among the results of the stage.
+    fn run_step<P: ?Sized, Cx: PassCx>(
         &self,
         step: &Step<P>,
         is_required: bool,
         mut unit: Unit<'_, '_>,
+        rank: usize,
         cx: &mut Cx,
         run: impl FnOnce(&mut Unit<'_, '_>, &mut Cx) -> bool,
     ) -> Result<(), RunError> {
         let (options, pass) = (self.options, step.name);
         let remarks = options.remarks.each_ref().map(|names| names.has(pass));
-        (cx.pass, cx.wanted) =
-            (pass, Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks });
+        cx.pass = pass;
+        cx.wanted = Wanted { statistics: options.statistics, debug: options.debug.has(pass), remarks, check: false };
         if options.bisect_limit.is_some_and(|limit| !is_required && !self.passes_bisect_limit(limit, &unit, cx)) {
             return Ok(());
         }
         let instrumentation = self.is_instrumented.then(|| Instrumentation::before(&unit, cx, options));
-        let (verifies, traces) = (options.verify_each || step.in_plugin, options.trace_values.is_some());
+        let baseline = self.check.as_ref().and_then(|check| check.before_pass(pass, &unit, rank));
+        cx.wanted.check = baseline.is_some();
+        let (verifies, traces) = (self.verifies_each || step.in_plugin, options.trace_values.is_some());
         if verifies || traces {
             unit.map_bodies(|body| body.start_journal(traces));
         }
@@ -254,20 +280,26 @@ impl Runner<'_> {
 
         let mut journals = Journals::new();
         if verifies || traces {
-            journals = unit.map_bodies(|body| (body.function(), body.take_journal()));
+            journals = unit.map_bodies(Journal::take);
         }
         if let Some(instrumentation) = &instrumentation {
             instrumentation.trace(&unit, &journals, cx);
         }
-        match cx.stop.take() {
-            Some(Stop::Error(error)) => return Err(RunError::Failed { pass, error }),
-            Some(Stop::Panic(panic)) => return Err(RunError::bug(pass, step.in_plugin, &unit, Symptom::Panic(*panic))),
-            None => {}
+        let mut outcome = match cx.stop.take() {
+            Some(Stop::Error(error)) => Err(RunError::Failed { pass, error }),
+            Some(Stop::Panic(panic)) => Err(RunError::bug(pass, step.in_plugin, &unit, Symptom::Panic(*panic))),
+            None => {
+                if let Some(instrumentation) = &instrumentation {
+                    instrumentation.after(&unit, cx);
+                }
+                if verifies && edited { verify(pass, step.in_plugin, &unit, &journals) } else { Ok(()) }
+            }
+        };
+        let Some(check) = &self.check else { return outcome };
+        if let Some(baseline) = baseline.filter(|_| outcome.is_ok()) {
+            outcome = check.after_pass(baseline, step, &unit, &journals, cx);
         }
-        if let Some(instrumentation) = &instrumentation {
-            instrumentation.after(&unit, cx);
-        }
-        if verifies && edited { verify(pass, step.in_plugin, &unit, &journals) } else { Ok(()) }
+        outcome.inspect_err(|_| check.note_failure(rank))
     }
 
     /// Numbers the next run of a pass, and says whether it is to happen.

@@ -17,21 +17,25 @@ pub(super) enum Order {
 const SMALL_BODY: usize = 256;
 const BATCH: usize = 8;
 
-/// Runs `task` on every body, and gives the results in the bodies' order.
+/// Runs `task` on every body and its index, and gives the results in the bodies' order.
 ///
 /// The largest start first, so that no thread is left alone with a huge function at the end. The small ones keep their
 /// order, which is much the order that they have in memory.
-pub(super) fn each_body<R: Send>(bodies: Vec<&mut Body>, order: Order, task: impl Fn(&mut Body) -> R + Sync) -> Vec<R> {
+pub(super) fn each_body<R: Send>(
+    bodies: Vec<&mut Body>,
+    order: Order,
+    task: impl Fn(usize, &mut Body) -> R + Sync,
+) -> Vec<R> {
     let threads = rayon::current_num_threads();
     if bodies.len() == 1 || threads == 1 || order == Order::OneByOne {
-        return bodies.into_iter().map(task).collect();
+        return bodies.into_iter().enumerate().map(|(index, body)| task(index, body)).collect();
     }
     let mut results: Vec<Option<R>> = bodies.iter().map(|_| None).collect();
     let (mut large, mut small): (Vec<_>, Vec<_>) =
-        bodies.into_iter().zip(&mut results).partition(|(body, _)| body.inst_count() >= SMALL_BODY);
-    large.sort_by_key(|(body, _)| Reverse(body.inst_count()));
+        bodies.into_iter().enumerate().zip(&mut results).partition(|((_, body), _)| body.inst_count() >= SMALL_BODY);
+    large.sort_by_key(|((_, body), _)| Reverse(body.inst_count()));
     let batch = (small.len() / (threads * BATCH)).clamp(1, BATCH);
     let batches = large.chunks_mut(1).chain(small.chunks_mut(batch)).par_bridge();
-    batches.for_each(|batch| batch.iter_mut().for_each(|(body, result)| **result = Some(task(body))));
+    batches.for_each(|batch| batch.iter_mut().for_each(|((index, body), result)| **result = Some(task(*index, body))));
     results.into_iter().map(|result| result.expect("every body is in a batch")).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use planish_analysis::AliasEvidence;
 use regex_lite::Regex;
 
-use super::Progress;
+use super::{Check, Progress};
 
 /// A choice of passes or functions.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +53,8 @@ pub struct ChangeStyle {
 pub struct RunOptions {
     /// Verify after every pass that edits. A plugin's passes are always verified.
     pub verify_each: bool,
+    /// Run each function before and after these passes, and stop at a difference. It implies `verify_each`.
+    pub check: Option<Check>,
     /// What alias analysis may reason from.
     pub alias_evidence: AliasEvidence,
     /// Measure each pass.

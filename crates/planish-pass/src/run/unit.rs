@@ -3,6 +3,8 @@
 use planish_ir::{Body, Global, Module, Symbols, print};
 use planish_verify::Report;
 
+use super::CheckedCode;
+
 pub(super) enum Unit<'a, 'body> {
     Module(&'a mut Module),
     Component(&'a mut [&'body mut Body], &'a Symbols),
@@ -30,6 +32,22 @@ impl Unit<'_, '_> {
             Self::Module(module) => module.edit_together(|bodies, _| bodies.into_iter().map(visit).collect()),
             Self::Component(bodies, _) => bodies.iter_mut().map(|body| visit(body)).collect(),
             Self::Function(body, _) => vec![visit(body)],
+        }
+    }
+
+    pub(super) fn checked_code(&self) -> CheckedCode<'_> {
+        match self {
+            Self::Module(module) => CheckedCode::Module(module),
+            _ => CheckedCode::Bodies(self.bodies(), self.symbols()),
+        }
+    }
+
+    /// The pipeline that runs only `pass`, on this kind of unit.
+    pub(super) fn pipeline_of(&self, pass: &str) -> String {
+        match self {
+            Self::Module(_) => pass.into(),
+            Self::Component(..) => format!("cgscc({pass})"),
+            Self::Function(..) => format!("function({pass})"),
         }
     }
 
@@ -66,7 +84,7 @@ impl Unit<'_, '_> {
     }
 }
 
-fn bare_name(symbols: &Symbols, global: Global) -> String {
+pub(super) fn bare_name(symbols: &Symbols, global: Global) -> String {
     symbols.str(symbols.global_name(global)).to_string()
 }
 

@@ -35,7 +35,11 @@ impl ModulePass for Lowering {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
         let is_used =
             module.functions().filter_map(|function| module.intrinsic_of(function)).any(is_coroutine_intrinsic);
-        if is_used { self.0(module, cx) } else { Ok(()) }
+        if !is_used {
+            return Ok(());
+        }
+        cx.exempt_from_check("a coroutine cannot be run until it is lowered");
+        self.0(module, cx)
     }
 
     fn is_required(&self) -> bool {
