@@ -1,21 +1,22 @@
 //! `early-cse` and `gvn`: reusing what has already been computed or loaded.
 //!
 //! Both are one walk down the dominator tree that simplifies each instruction, using what the branches above it
-//! have established ([`conditions`]), and then looks for an equal one ([`expressions`]). They differ in how far
-//! they search for the value of a load ([`available`], [`loads`]).
+//! have established ([`equalities`]), and then looks for an equal one ([`value_numbering`]). They differ in how far
+//! they search for the value of a load ([`memory_dependence`], [`load_elimination`]), and only `gvn` does [`load_pre`].
 
-mod available;
-mod conditions;
-mod expressions;
-mod loads;
+mod equalities;
+mod load_elimination;
+mod load_pre;
+mod memory_dependence;
+mod value_numbering;
 
-use available::Reach;
-use conditions::Conditions;
-use expressions::Expressions;
-use loads::Loads;
+use equalities::Equalities;
+use load_elimination::LoadElimination;
+use memory_dependence::SearchScope;
 use planish_analysis::simplify;
 use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
+use value_numbering::ValueTable;
 
 use planish_utils::{erase_if_dead, replace_duplicate};
 
@@ -24,37 +25,38 @@ pub(crate) fn register(registry: &mut Registry) {
         "early-cse",
         "Reuse equal instructions and nearby loads; <memssa> looks further",
         |params| {
-            Ok(Redundancy(if params.switch("memssa") == Some(true) { Reach::Dominators } else { Reach::Straight }))
+            let uses_memssa = params.switch("memssa") == Some(true);
+            Ok(Gvn(if uses_memssa { SearchScope::Dominators } else { SearchScope::SinglePredecessors }))
         },
     );
     registry.function_pass(
         "gvn",
         "Reuse equal instructions, and loaded values across branches",
-        Redundancy(Reach::Paths),
+        Gvn(SearchScope::AllPaths),
     );
 }
 
 /// Replaces each of the simple `loads` whose value is stored or loaded just before it.
 pub(crate) fn forward_to(body: &mut Body, cx: &FunctionCx<'_>, loads: &[Inst]) {
-    let mut search = Loads::new(body, &cx.analyses, Reach::Straight);
+    let mut elimination = LoadElimination::new(body, &cx.analyses, SearchScope::SinglePredecessors);
     for &load in loads {
         if body.contains(load) {
-            search.visit_load(body, load);
+            elimination.visit_load(body, load);
         }
     }
 }
 
-struct Redundancy(Reach);
+struct Gvn(SearchScope);
 
-impl FunctionPass for Redundancy {
+impl FunctionPass for Gvn {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
         let mut walk = Walk {
             symbols,
             dom: &dom,
-            conditions: Conditions::new(body),
-            expressions: Expressions::new(body),
-            loads: Loads::new(body, &cx.analyses, self.0),
+            equalities: Equalities::new(body),
+            values: ValueTable::new(body),
+            loads: LoadElimination::new(body, &cx.analyses, self.0),
             generation: 0,
             last_generation: 0,
             simplified: 0,
@@ -62,7 +64,7 @@ impl FunctionPass for Redundancy {
         };
         let mut generation_at_end = BlockMap::new(body);
         for (place, &block) in dom.preorder(body).iter().enumerate() {
-            walk.conditions.enter(body, block, place..place + dom.subtree(body, block).len());
+            walk.equalities.enter(body, block, place..place + dom.subtree(body, block).len());
             match body.single_predecessor(block) {
                 Some(predecessor) => walk.generation = generation_at_end[predecessor],
                 None => walk.start_generation(),
@@ -83,9 +85,9 @@ impl FunctionPass for Redundancy {
 struct Walk<'a> {
     symbols: &'a Symbols,
     dom: &'a DomTree,
-    conditions: Conditions,
-    expressions: Expressions,
-    loads: Loads<'a>,
+    equalities: Equalities,
+    values: ValueTable,
+    loads: LoadElimination<'a>,
     /// Two points with one generation, of which one dominates the other, have no write between them.
     generation: u32,
     last_generation: u32,
@@ -100,7 +102,7 @@ impl Walk<'_> {
     }
 
     fn visit(&mut self, body: &mut Body, inst: Inst) {
-        self.conditions.apply(body, inst);
+        self.equalities.apply(body, inst);
         let has_uses = body.has_uses(inst);
         if has_uses && let Some(value) = simplify(self.symbols, body, inst) {
             body.replace_uses(inst, value);
@@ -116,15 +118,15 @@ impl Walk<'_> {
             Op::Load(access) if access.is_simple() => self.loads.visit_load(body, inst),
             Op::Store(access) if access.is_simple() => {
                 self.start_generation();
-                let _ = self.loads.visit_store(body, inst);
+                self.loads.visit_store(body, inst);
             }
             _ if access.writes() => {
                 self.start_generation();
-                self.conditions.learn_from_assume(body, inst);
+                self.equalities.learn_from_assume(body, inst);
             }
             _ if has_uses => {
                 let generation = if access.reads() { self.generation } else { 0 };
-                if let Some(earlier) = self.expressions.find_or_add(body, self.symbols, self.dom, inst, generation) {
+                if let Some(earlier) = self.values.find_or_add(body, self.symbols, self.dom, inst, generation) {
                     let flags = body.flags(earlier);
                     replace_duplicate(body, inst, earlier);
                     if body.flags(earlier) != flags {

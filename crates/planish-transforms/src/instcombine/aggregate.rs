@@ -1,4 +1,4 @@
-//! `extractvalue` and `insertvalue`, and the arithmetic that reports overflow in a pair.
+//! `extractvalue`, `insertvalue` and the `*.with.overflow` intrinsics.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, Const, FieldPath, Flags, Inst, Int, IntPredicate, Op, Value};
@@ -9,7 +9,7 @@ use super::Combiner;
 const MAX_STEPS: usize = 8;
 
 impl Combiner<'_> {
-    pub(super) fn extract_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
+    pub(super) fn visit_extract_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
         let (cx, ty) = (self.symbols.cx(), self.body.ty(inst));
         let (source, op) = self.body.definition(self.body.operand(inst, 0))?;
         let wanted = cx.path_indices(path);
@@ -28,13 +28,14 @@ impl Combiner<'_> {
                 let offset = cx.gep_offset(self.body.ty(source), indices, 64)?.to_u64()?;
                 Some(self.before(source, |this| this.load_part(source, access, offset, ty)))
             }
-            Op::Call(..) if self.has_one_use(source) => self.half_of_checked(source, wanted == [0]),
-            _ => self.fold_into_choice(inst),
+            Op::Call(..) if self.has_one_use(source) => self.fold_extract_of_overflow_intrinsic(source, wanted == [0]),
+            _ => self.fold_into_select_or_phi(inst),
         }
     }
 
-    /// The result or else the overflow bit of checked arithmetic, when the other is unused.
-    fn half_of_checked(&mut self, call: Inst, wants_result: bool) -> Option<Value> {
+    /// Computes just the result, or just the overflow bit, of a `*.with.overflow` call whose other field is unused.
+    #[doc(alias = "foldExtractOfOverflowIntrinsic")]
+    fn fold_extract_of_overflow_intrinsic(&mut self, call: Inst, wants_result: bool) -> Option<Value> {
         let (op, signed) = self.body.intrinsic(call)?.checked_operator()?;
         let [a, b] = self.body.first_operands(call);
         let greatest = match op {
@@ -47,10 +48,13 @@ impl Combiner<'_> {
         Some(self.make_icmp(IntPredicate::Ugt, a, self.constant(self.body.ty(a), greatest)))
     }
 
-    /// Checked arithmetic that cannot overflow.
-    pub(super) fn unchecked(&mut self, call: Inst, op: BinOp, signed: bool) -> Option<Value> {
+    /// Turns a `*.with.overflow` call that cannot overflow into plain arithmetic.
+    #[doc(alias = "OptimizeOverflowCheck")]
+    pub(super) fn fold_overflow_check(&mut self, call: Inst, op: BinOp, signed: bool) -> Option<Value> {
         let ([a, b], ty) = (self.body.first_operands(call), self.body.ty(call));
-        self.bounds(a)?.range(signed).never_overflows(op, signed, self.bounds(b)?.range(signed)).then_some(())?;
+        if !self.bounds(a)?.range(signed).never_overflows(op, signed, self.bounds(b)?.range(signed)) {
+            return None;
+        }
         let cx = self.symbols.cx();
         let no_overflow = cx.splat(cx.element_type(ty, 1)?, Const::FALSE);
         let pair = cx.aggregate(ty, &[cx.poison(self.body.ty(a)), no_overflow]);
@@ -58,22 +62,25 @@ impl Combiner<'_> {
         Some(self.make(Op::InsertValue(cx.field_path(&[0])), Flags::empty(), ty, &[pair.into(), result]))
     }
 
-    pub(super) fn insert_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
+    pub(super) fn visit_insert_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {
         let next = |&inst: &Inst| {
             let only = self.body.single_use(inst)?;
             (only.index == 0 && matches!(self.body.op(only.user), Op::InsertValue(_))).then_some(only.user)
         };
-        if std::iter::successors(next(&inst), next).take(MAX_STEPS).any(|it| self.body.op(it) == Op::InsertValue(path))
-        {
+        let mut later = std::iter::successors(next(&inst), next).take(MAX_STEPS);
+        if later.any(|insert| self.body.op(insert) == Op::InsertValue(path)) {
             return Some(self.body.operand(inst, 0));
         }
-        self.reassembled_pair(inst)
+        self.reuse_rebuilt_aggregate(inst)
     }
 
-    /// The pair that `inst` puts together again, after its fields went through phis.
-    fn reassembled_pair(&mut self, inst: Inst) -> Option<Value> {
+    /// Reuses the pair that `inst` rebuilds from its extracted fields, which may have passed through phis.
+    #[doc(alias = "foldAggregateConstructionIntoAggregateReuse")]
+    fn reuse_rebuilt_aggregate(&mut self, inst: Inst) -> Option<Value> {
         let (cx, ty) = (self.symbols.cx(), self.body.ty(inst));
-        (cx.element_count(ty)? == 2).then_some(())?;
+        if cx.element_count(ty)? != 2 {
+            return None;
+        }
         let paths = [0, 1].map(|field| cx.field_path(&[field]));
         let [rest, second] = self.body.operands_of(inst.into(), Op::InsertValue(paths[1]), Flags::empty())?;
         let [_, first] = self.body.operands_of(rest, Op::InsertValue(paths[0]), Flags::empty())?;
@@ -87,7 +94,9 @@ impl Combiner<'_> {
         else {
             return common_source(first, second);
         };
-        (self.body.block_of(first) == self.body.block_of(second)).then_some(())?;
+        if self.body.block_of(first) != self.body.block_of(second) {
+            return None;
+        }
         let inputs = self.body.incoming(first).zip(self.body.incoming(second));
         let sources = inputs.map(|((a, from), (b, also_from))| common_source(a, b).filter(|_| from == also_from));
         let sources: Vec<Value> = sources.collect::<Option<_>>()?;

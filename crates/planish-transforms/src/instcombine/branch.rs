@@ -6,14 +6,14 @@ use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, Op, Value};
 use super::Combiner;
 use planish_utils::swap_branch_weights;
 
-/// How many operations on the value of a `switch` are moved to its cases.
+/// How many times one terminator is rewritten. Each time folds one operation into it.
 const MAX_STEPS: usize = 4;
 
 impl Combiner<'_> {
-    pub(super) fn branch(&mut self, block: Block) {
+    pub(super) fn visit_terminator(&mut self, block: Block) {
         for _ in 0..MAX_STEPS {
             let branch = self.body.terminator(block);
-            self.cursor = branch;
+            self.insert_point = branch;
             let changed = match self.body.op(branch) {
                 Op::CondBr => self.invert_branch(branch),
                 Op::Switch => self.switch_on_source(branch),
@@ -40,8 +40,8 @@ impl Combiner<'_> {
         let (inst, op @ (Op::Cast(_) | Op::Binary(_))) = self.body.definition(value)? else { return None };
         let source = self.body.operand(inst, 0);
         let (ty, width) = (self.body.ty(source), self.body.ty(source).int_width()?);
-        let is_suitable = width > 1 && self.may_change_type(self.body.ty(value), ty);
-        let undo = |case: Int| match op {
+        let is_suitable = width > 1 && self.should_change_type(self.body.ty(value), ty);
+        let case_for_source = |case: Int| match op {
             Op::Cast(CastOp::ZExt) => (is_suitable && case.active_bits() <= width).then(|| case.trunc(width)),
             Op::Cast(CastOp::SExt) => (is_suitable && case.significant_bits() <= width).then(|| case.trunc(width)),
             Op::Cast(CastOp::Trunc) if self.body.flags(inst).contains(Flags::NUW) => {
@@ -52,9 +52,11 @@ impl Combiner<'_> {
         };
         let mut operands: Vec<Value> = vec![source, self.body.operand(switch, 1)];
         for (case, target) in self.body.cases(switch) {
-            operands.extend([self.constant(ty, undo(self.symbols.as_int(case)?)?), target.into()]);
+            operands.extend([self.constant(ty, case_for_source(self.symbols.as_int(case)?)?), target.into()]);
         }
-        (operands.len() > 2).then_some(())?;
+        if operands.len() <= 2 {
+            return None;
+        }
         let attachments = self.body.attachments(switch);
         let new = self.body.replace_terminator(self.body.block_of(switch), Op::Switch, &operands);
         self.body.set_attachments(new, attachments);

@@ -1,4 +1,4 @@
-//! Calls of intrinsics.
+//! Calls: folds intrinsics, and dispatches to the folds of allocations and library calls.
 
 use planish_analysis::Patterns;
 use planish_ir::{AllocKind, Bundles, Const, Inst, Intrinsic, Op, TailKind, Value};
@@ -10,24 +10,26 @@ use planish_utils::{ObjectSizeQuery, is_lifetime_marker};
 const MAX_MARKERS: usize = 8;
 
 impl Combiner<'_> {
-    pub(super) fn call(&mut self, call: Inst) -> Option<Value> {
+    pub(super) fn visit_call(&mut self, call: Inst) -> Option<Value> {
         let Op::Call(info, tail) = self.body.op(call) else { return None };
-        (info.bundles == Bundles::NONE && tail != Some(TailKind::MustTail)).then_some(())?;
-        let Some(intrinsic) = self.body.intrinsic(call) else { return self.ordinary_call(call) };
+        if info.bundles != Bundles::NONE || tail == Some(TailKind::MustTail) {
+            return None;
+        }
+        let Some(intrinsic) = self.body.intrinsic(call) else { return self.visit_non_intrinsic_call(call) };
         match intrinsic {
             Intrinsic::LIFETIME_START => None,
             Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL => {
                 self.scope_declarations.push(call);
                 None
             }
-            Intrinsic::LIFETIME_END => self.empty_lifetime(call),
-            Intrinsic::VA_END => self.unused_argument_list(call),
-            Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.block_operation(call, intrinsic),
+            Intrinsic::LIFETIME_END => self.erase_empty_lifetime(call),
+            Intrinsic::VA_END => self.erase_empty_va_range(call),
+            Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET => self.visit_mem_intrinsic(call, intrinsic),
             Intrinsic::OBJECTSIZE => {
                 ObjectSizeQuery::of(self.symbols, self.body, call).exact(self.symbols, self.body).map(Value::from)
             }
             Intrinsic::ASSUME => self.split_assumption(call),
-            Intrinsic::POWI => self.small_power(call),
+            Intrinsic::POWI => self.expand_powi(call),
             Intrinsic::CTLZ | Intrinsic::CTTZ => {
                 let [value, zero_is_poison] = self.body.first_operands(call);
                 (self.body.is_zero(zero_is_poison) && self.facts().is_non_zero(value))
@@ -39,46 +41,51 @@ impl Combiner<'_> {
             {
                 Some(call.into())
             }
-            _ if let Some((op, signed)) = intrinsic.checked_operator() => self.unchecked(call, op, signed),
+            _ if let Some((op, signed)) = intrinsic.checked_operator() => self.fold_overflow_check(call, op, signed),
             _ => self.apply_rules(call),
         }
     }
 
-    fn ordinary_call(&mut self, inst: Inst) -> Option<Value> {
+    fn visit_non_intrinsic_call(&mut self, inst: Inst) -> Option<Value> {
         if self.body.ty(inst).is_ptr()
-            && let Some(erased) = self.erase_if_unread(inst)
+            && let Some(erased) = self.erase_dead_alloc_site(inst)
         {
             return Some(erased);
         }
         let call = self.body.call(inst)?;
         let frees_nothing = call.args().len() == 1
-            && call.args().all(|arg| arg.as_const().is_some_and(|pointer| self.symbols.is_zero(pointer)))
+            && call.args().all(|arg| self.is_null(arg))
             && self.allocator_family(&call, AllocKind::FREE) == Some(b"malloc")
             && !self.body.has_uses(inst);
-        if frees_nothing { self.erased(inst) } else { self.library_call(inst) }
+        if frees_nothing { self.erased(inst) } else { self.simplify_libcall(inst) }
     }
 
-    fn empty_lifetime(&mut self, end: Inst) -> Option<Value> {
+    #[doc(alias = "removeTriviallyEmptyRange")]
+    fn erase_empty_lifetime(&mut self, end: Inst) -> Option<Value> {
         let body = &*self.body;
         let earlier = std::iter::successors(body.prev_inst(end), |&inst| body.prev_inst(inst));
         let mut markers = earlier.take(MAX_MARKERS).take_while(|&inst| is_lifetime_marker(body, inst));
         let start = markers.find(|&marker| body.operand(marker, 0) == body.operand(end, 0))?;
         // A sanitizer reports accesses outside even an empty lifetime.
-        (body.intrinsic(start) == Some(Intrinsic::LIFETIME_START) && !self.facts().are_loads_checked()).then_some(())?;
+        if body.intrinsic(start) != Some(Intrinsic::LIFETIME_START) || self.facts().are_loads_checked() {
+            return None;
+        }
         self.erase(start);
         self.erased(end)
     }
 
     /// Erases a `va_start` that is ended at once, which would keep its function from being inlined.
-    fn unused_argument_list(&mut self, end: Inst) -> Option<Value> {
+    fn erase_empty_va_range(&mut self, end: Inst) -> Option<Value> {
         let body = &*self.body;
         let start = body.prev_inst(end).filter(|&start| body.intrinsic(start) == Some(Intrinsic::VA_START))?;
-        (body.operand(start, 0) == body.operand(end, 0)).then_some(())?;
+        if body.operand(start, 0) != body.operand(end, 0) {
+            return None;
+        }
         self.erase(start);
         self.erased(end)
     }
 
-    /// Assumes each half of a conjunction by itself, where analyses look for it.
+    /// Splits `assume(a && b)` into two assumptions, which is the form that analyses look for.
     fn split_assumption(&mut self, assume: Inst) -> Option<Value> {
         let [first, second] = self.facts().conjuncts(self.body.operand(assume, 0), true)?;
         self.make_intrinsic(Intrinsic::ASSUME, &[], &[first]);

@@ -1,4 +1,4 @@
-//! The comparisons that the table cannot describe: those of pointers, and those that depend on analysis.
+//! The `icmp` folds that the rule table cannot express: those of pointers, and those that need an analysis.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
@@ -9,32 +9,43 @@ use super::Combiner;
 const MAX_USES: usize = 8;
 
 impl Combiner<'_> {
-    pub(super) fn icmp(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
+    pub(super) fn visit_icmp(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
         if self.move_constant_right(inst) {
             self.body.set_op(inst, Op::ICmp(predicate.swapped()));
             return Some(inst.into());
         }
         let [a, b] = self.body.first_operands(inst);
         if self.body.ty(a).is_ptr() {
-            return self.compare_pointers(predicate, a, b).or_else(|| self.fold_into_choice(inst));
+            return self.fold_pointer_icmp(predicate, a, b).or_else(|| self.fold_into_select_or_phi(inst));
         }
         self.apply_rules(inst)
-            .or_else(|| self.compare_addresses(predicate, a, b))
-            .or_else(|| self.compare_difference(predicate, a, b))
-            .or_else(|| self.fold_into_choice(inst))
-            .or_else(|| {
-                let (value, offset) = self.body.with_constant(a, BinOp::Add, Flags::empty())?;
-                let range = self.facts().range(value)?.shifted(offset.to_u128()?);
-                Some(self.int(self.body.ty(inst), range.decides(predicate, &self.body.int(b)?)?.into()))
-            })
-            .or_else(|| {
-                (predicate.is_signed() && self.is_non_negative(a) && self.is_non_negative(b)).then_some(())?;
-                Some(self.make(Op::ICmp(predicate.with_other_sign()), Flags::SAMESIGN, self.body.ty(inst), &[a, b]))
-            })
+            .or_else(|| self.fold_icmp_of_ptrtoint(predicate, a, b))
+            .or_else(|| self.fold_icmp_of_sub(predicate, a, b))
+            .or_else(|| self.fold_into_select_or_phi(inst))
+            .or_else(|| self.fold_icmp_add_by_range(inst, predicate))
+            .or_else(|| self.make_icmp_unsigned(inst, predicate))
+    }
+
+    /// Decides `icmp (x + c), d` by the range of `x`.
+    fn fold_icmp_add_by_range(&self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
+        let [sum, bound] = self.body.first_operands(inst);
+        let (value, offset) = self.body.with_constant(sum, BinOp::Add, Flags::empty())?;
+        let range = self.facts().range(value)?.shifted(offset.to_u128()?);
+        let holds = range.decides(predicate, &self.body.int(bound)?)?;
+        Some(self.int(self.body.ty(inst), holds.into()))
+    }
+
+    /// A signed comparison of non-negative values is canonically an unsigned one with `samesign`.
+    fn make_icmp_unsigned(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Value> {
+        let [a, b] = self.body.first_operands(inst);
+        if !predicate.is_signed() || !self.is_non_negative(a) || !self.is_non_negative(b) {
+            return None;
+        }
+        Some(self.make(Op::ICmp(predicate.with_other_sign()), Flags::SAMESIGN, self.body.ty(inst), &[a, b]))
     }
 
     /// `x - y == 0` is `x == y`, even if the difference has other uses, unless it counts down a loop.
-    fn compare_difference(&mut self, predicate: IntPredicate, difference: Value, zero: Value) -> Option<Value> {
+    fn fold_icmp_of_sub(&mut self, predicate: IntPredicate, difference: Value, zero: Value) -> Option<Value> {
         let [x, y] = self.body.as_binary(difference, BinOp::Sub).filter(|_| predicate.is_equality())?;
         let is_counter = self.body.users(difference).take(MAX_USES).any(|user| self.body.op(user).is_phi());
         (self.body.is_zero(zero) && !is_counter).then(|| self.make_icmp(predicate, x, y))
@@ -50,7 +61,7 @@ impl Combiner<'_> {
     }
 
     /// Compares pointers rather than their addresses.
-    fn compare_addresses(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
+    fn fold_icmp_of_ptrtoint(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         let left = self.body.as_cast(a, CastOp::PtrToInt)?;
         let ty = Some(self.body.ty(left)).filter(|&ty| self.is_address_type(self.body.ty(a), ty))?;
         let right = match self.body.as_cast(b, CastOp::PtrToInt) {
@@ -60,9 +71,10 @@ impl Combiner<'_> {
         Some(self.make_icmp(predicate, left, right))
     }
 
-    fn compare_pointers(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
+    #[doc(alias = "foldGEPICmp")]
+    fn fold_pointer_icmp(&mut self, predicate: IntPredicate, a: Value, b: Value) -> Option<Value> {
         let ty = self.body.ty(a);
-        if b.as_const().is_some_and(|pointer| self.symbols.is_zero(pointer)) {
+        if self.is_null(b) {
             let (inst, op) = self.body.definition(a)?;
             let keeps_nullness = match op {
                 Op::Gep(_) => {
@@ -77,7 +89,7 @@ impl Combiner<'_> {
             return Some(self.make_icmp(predicate, source, self.symbols.zero(self.body.ty(source)).into()));
         }
         // Within one object, addresses are ordered as their signed indices are.
-        let indices = self.indices_from_one_base(a, b).filter(|indices| indices.in_bounds && !predicate.is_signed())?;
+        let indices = self.common_base_indices(a, b).filter(|indices| indices.in_bounds && !predicate.is_signed())?;
         Some(self.make_icmp(predicate.with_other_sign(), indices.left, indices.right))
     }
 }

@@ -12,7 +12,10 @@ const MAX_POWER: i64 = 8;
 fn exact_reciprocal(value: Float) -> Option<Float> {
     let number = f64::from_bits(value.convert_exactly(FloatKind::Double)?.bits() as u64);
     let is_power_of_two = number.is_normal() && number.to_bits() << 12 == 0 && !value.is_denormal();
-    let reciprocal = Float::from_f64(Some(1.0 / number).filter(|_| is_power_of_two)?).convert_exactly(value.kind())?;
+    if !is_power_of_two {
+        return None;
+    }
+    let reciprocal = Float::from_f64(1.0 / number).convert_exactly(value.kind())?;
     (!reciprocal.is_denormal()).then_some(reciprocal)
 }
 
@@ -21,7 +24,7 @@ impl Combiner<'_> {
         self.symbols.splat(ty, self.symbols.const_float(value)).into()
     }
 
-    pub(super) fn float_binary(&mut self, inst: Inst, op: BinOp) -> Option<Value> {
+    pub(super) fn visit_float_binary(&mut self, inst: Inst, op: BinOp) -> Option<Value> {
         if op.is_commutative() && self.move_constant_right(inst) {
             return Some(inst.into());
         }
@@ -48,14 +51,16 @@ impl Combiner<'_> {
         self.simplifier().follows_ieee(ty).then(|| self.make(op, flags, ty, operands))
     }
 
-    /// One operation in `double` on `float`s, rounded to `float`, as C makes of `x * 0.5` or `sqrt(x)`. With more than
-    /// twice the digits, rounding twice gives what rounding once does.
-    pub(super) fn in_single_precision(&mut self, wide: Value, ty: Type) -> Option<Value> {
+    /// Does in `float` one `double` operation on `float`s whose result is truncated, as in C's `x * 0.5` or `sqrt(x)`.
+    /// Double rounding is harmless here, as `double` has more than twice the digits.
+    #[doc(alias = "visitFPTrunc")]
+    pub(super) fn narrow_fptrunc(&mut self, wide: Value, ty: Type) -> Option<Value> {
         use Intrinsic as I;
         let is_ieee = |ty| self.simplifier().follows_ieee(ty);
-        (ty == Type::FLOAT && self.body.ty(wide) == Type::DOUBLE && is_ieee(ty) && is_ieee(Type::DOUBLE))
-            .then_some(())?;
-        let (inst, op) = self.sole_definition(wide)?;
+        if ty != Type::FLOAT || self.body.ty(wide) != Type::DOUBLE || !is_ieee(ty) || !is_ieee(Type::DOUBLE) {
+            return None;
+        }
+        let (inst, op) = self.one_use_definition(wide)?;
         let narrow = |index| {
             let operand = self.body.operand(inst, index);
             let constant =
@@ -80,7 +85,7 @@ impl Combiner<'_> {
     }
 
     /// `powi` by a small constant, as the products that the code generator would make of it.
-    pub(super) fn small_power(&mut self, call: Inst) -> Option<Value> {
+    pub(super) fn expand_powi(&mut self, call: Inst) -> Option<Value> {
         let ([base, exponent], flags) = (self.body.first_operands(call), self.body.flags(call));
         let exponent = self.body.int(exponent)?.to_i64().filter(|exponent| (2..=MAX_POWER).contains(exponent))?;
         let (mut square, mut product) = (base, None);
@@ -95,7 +100,7 @@ impl Combiner<'_> {
         product
     }
 
-    pub(super) fn fcmp(&mut self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
+    pub(super) fn visit_fcmp(&mut self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
         if self.move_constant_right(inst) {
             self.body.set_op(inst, Op::FCmp(predicate.swapped()));
             return Some(inst.into());
@@ -106,8 +111,10 @@ impl Combiner<'_> {
         let ty = self.body.ty(left);
         let right = match self.body.as_cast(b, CastOp::FpExt) {
             Some(right) => Some(right).filter(|&right| self.body.ty(right) == ty)?,
-            None => self
-                .float_constant(ty, self.body.float(b)?.convert_exactly(self.symbols.scalar_type(ty).float_kind()?)?),
+            None => {
+                let kind = self.symbols.scalar_type(ty).float_kind()?;
+                self.float_constant(ty, self.body.float(b)?.convert_exactly(kind)?)
+            }
         };
         (self.simplifier().follows_ieee(ty) && self.simplifier().follows_ieee(self.body.ty(a)))
             .then(|| self.make(Op::FCmp(predicate), self.body.flags(inst), self.body.ty(inst), &[left, right]))

@@ -6,8 +6,8 @@ use planish_ir::{BinOp, CastOp, Flags, Inst, Op, Value};
 use super::Combiner;
 
 impl Combiner<'_> {
-    pub(super) fn freeze(&mut self, inst: Inst) -> Option<Value> {
-        self.freeze_operand(inst).or_else(|| self.freeze_loaded_word(inst))
+    pub(super) fn visit_freeze(&mut self, inst: Inst) -> Option<Value> {
+        self.push_freeze_to_operand(inst).or_else(|| self.freeze_loaded_word(inst))
     }
 
     /// Freezes a loaded word rather than a field cut from it, so that fields which are joined again give the word.
@@ -37,14 +37,17 @@ impl Combiner<'_> {
         Some(frozen_field)
     }
 
-    /// Freezes the one doubtful operand of an operation instead of its result, so that its users can see it.
-    fn freeze_operand(&mut self, inst: Inst) -> Option<Value> {
-        let (inner, op) = self.sole_definition(self.body.operand(inst, 0))?;
-        let is_total = match op {
+    /// `freeze (op x, c)` is `op (freeze x), c` without flags, which lets the users of the result fold with `op`.
+    #[doc(alias = "pushFreezeToPreventPoisonFromPropagating")]
+    fn push_freeze_to_operand(&mut self, inst: Inst) -> Option<Value> {
+        let (inner, op) = self.one_use_definition(self.body.operand(inst, 0))?;
+        let creates_no_poison = match op {
             Op::Binary(op) => !op.is_float() && !op.is_shift() && !op.is_division(),
             _ => matches!(op, Op::ICmp(_)),
         };
-        is_total.then_some(())?;
+        if !creates_no_poison {
+            return None;
+        }
         let [a, b] = self.body.first_operands(inner);
         self.body.int(b)?;
         let frozen = self.make(Op::Freeze, Flags::empty(), self.body.ty(a), &[a]);

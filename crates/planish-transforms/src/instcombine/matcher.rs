@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 
-/// Each operator has a number below these, its head.
+/// Rules are indexed by heads: a small number for each operator, and these two for other operands.
 const CONSTANT: usize = 46;
 const OTHER: usize = 47;
 const HEADS: usize = 48;
@@ -44,8 +44,8 @@ fn operator_of(body: &Body, inst: Inst) -> Option<Operator> {
     })
 }
 
-/// Whether a last argument says if the result may be poison.
-fn has_poison_switch(intrinsic: Intrinsic) -> bool {
+/// Whether the last argument of `intrinsic` is a flag that lets the result be poison.
+fn has_poison_flag_arg(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::ABS | Intrinsic::CTLZ | Intrinsic::CTTZ)
 }
 
@@ -83,7 +83,9 @@ impl Section {
             for position in (0..=rule.pattern).filter(|&position| commutes(&rule.terms[position])) {
                 variants.extend(variants.clone().into_iter().map(|swaps| swaps | 1 << position));
             }
-            variants.into_iter().for_each(|swaps| section.enter(&rule, swaps));
+            for swaps in variants {
+                section.enter(&rule, swaps);
+            }
             section.rules.push(rule);
         }
         section
@@ -104,7 +106,11 @@ impl Section {
                 Some((&Term { kind: Kind::Apply(operator), .. }, is_swapped)) => {
                     accepting[head(operator.commuted().filter(|_| is_swapped).unwrap_or(operator))] |= bit;
                 }
-                _ => accepting.iter_mut().for_each(|entries| *entries |= bit),
+                _ => {
+                    for entries in accepting {
+                        *entries |= bit;
+                    }
+                }
             }
         }
     }
@@ -129,8 +135,10 @@ impl Match<'_> {
             Kind::Literal(number) => body.int(value).is_some_and(|it| it == Int::from_i64(it.width(), number.into())),
             Kind::SignedMin => body.int(value).is_some_and(|it| it.is_signed_min()),
             _ if term.is_constant => {
-                // The parts of a computed constant have its type, and the matched value stands in to tell it.
-                term.args().iter().for_each(|&arg| self.stand_in(arg.into(), value));
+                // The parts of a computed constant have the type of the matched value.
+                for &arg in term.args().iter() {
+                    self.bind_type(arg.into(), value);
+                }
                 body.int(value).is_some()
             }
             Kind::Apply(operator) => {
@@ -152,9 +160,12 @@ impl Match<'_> {
         }
     }
 
-    fn stand_in(&mut self, position: usize, value: Value) {
+    /// Binds the term at `position` and its subterms to `value`, only to give them its type.
+    fn bind_type(&mut self, position: usize, value: Value) {
         self.values[position] = value;
-        self.rule.terms[position].args().iter().for_each(|&arg| self.stand_in(arg.into(), value));
+        for &arg in self.rule.terms[position].args().iter() {
+            self.bind_type(arg.into(), value);
+        }
     }
 }
 
@@ -190,7 +201,7 @@ impl Combiner<'_> {
                 let (rule, values) = (&section.rules[rule], values.get_or_insert_with(|| [inst.into(); _]));
                 if (Match { body: self.body, rule, swaps, values }).has_shape(rule.pattern, inst.into()) {
                     let mut candidate = Candidate { rule, values, constants: SmallVec::new() };
-                    if self.check_constants(&mut candidate).is_some() && self.guards_hold(&candidate) {
+                    if self.check_constants(&mut candidate) && self.guards_hold(&candidate) {
                         return Some(self.build(&candidate, rule.result));
                     }
                 }
@@ -209,32 +220,40 @@ impl Combiner<'_> {
         }
     }
 
-    /// Checks the types, and computes the constant terms, which must be proper and agree with what they matched.
-    fn check_constants(&self, candidate: &mut Candidate<'_>) -> Option<()> {
+    /// Checks the types and evaluates the constant terms, which must be defined and equal what they matched.
+    fn check_constants(&self, candidate: &mut Candidate<'_>) -> bool {
         let (rule, values) = (candidate.rule, candidate.values);
         let mut widths = [0; Rule::MAX_TERMS];
         for (position, term) in rule.terms[..=rule.pattern].iter().enumerate() {
             let ty = self.body.ty(values[position]);
-            widths[position] = self.symbols.scalar_type(ty).int_width()?;
-            (ty == self.type_of(candidate, term.class)).then_some(())?;
+            let Some(width) = self.symbols.scalar_type(ty).int_width() else { return false };
+            if ty != self.type_of(candidate, term.class) {
+                return false;
+            }
+            widths[position] = width;
         }
-        rule.accepts_widths(|position| widths[position]).then_some(())?;
+        if !rule.accepts_widths(|position| widths[position]) {
+            return false;
+        }
         let width_of = |term: &Term| term.class.width(|position| widths[position]);
         for (position, term) in rule.terms.iter().enumerate() {
             let value = match term.kind {
                 _ if !term.is_constant => None,
-                Kind::Symbol => Some(self.body.int(values[position])?),
+                Kind::Symbol => self.body.int(values[position]),
                 _ => {
                     let arg_width = term.args().first().map_or(0, |&arg| width_of(&rule.terms[usize::from(arg)]));
-                    Some(term.evaluate(width_of(term), arg_width, &candidate.constants)?)
+                    term.evaluate(width_of(term), arg_width, &candidate.constants)
                 }
             };
+            if term.is_constant && value.is_none() {
+                return false;
+            }
             candidate.constants.push(value);
         }
         let instructions = rule.terms[..=rule.pattern].iter().filter(|term| !term.is_constant);
         let agrees =
             |arg: usize| candidate.constants[arg].is_none() || candidate.constants[arg] == self.body.int(values[arg]);
-        instructions.flat_map(Term::args).all(|&arg| agrees(arg.into())).then_some(())
+        instructions.flat_map(Term::args).all(|&arg| agrees(arg.into()))
     }
 
     fn guards_hold(&self, candidate: &Candidate<'_>) -> bool {
@@ -273,7 +292,7 @@ impl Combiner<'_> {
             Kind::Apply(Operator::Compare(predicate)) => Op::ICmp(predicate),
             Kind::Apply(Operator::Select) => Op::Select,
             Kind::Apply(Operator::Call(intrinsic)) => {
-                if has_poison_switch(intrinsic) {
+                if has_poison_flag_arg(intrinsic) {
                     args.push(Const::bool(term.flags.contains(Flags::NSW)).into());
                 }
                 let is_three_way = matches!(intrinsic, Intrinsic::UCMP | Intrinsic::SCMP);

@@ -3,25 +3,25 @@
 //! A fold returns the value that replaces its instruction, or the instruction itself if it changed or erased it.
 //! It builds nothing until it is certain to succeed, and never changes what an existing value computes.
 
-mod address;
 mod aggregate;
-mod allocation;
+mod alloc_failure;
+mod alloc_site;
+mod and_or_xor;
 mod branch;
-mod build;
-mod byte_swap;
+mod bswap;
+mod builder;
 mod call;
 mod cast;
 mod compare;
-mod decided;
-mod demanded;
-mod flags;
+mod correlated_select;
+mod demanded_bits;
 mod float;
 mod freeze;
-mod library;
-mod logic;
+mod gep;
+mod infer_flags;
+mod libcalls;
+mod load_store;
 mod matcher;
-mod memory;
-mod objects;
 mod phi;
 mod select;
 mod sink;
@@ -58,25 +58,27 @@ impl Combiner<'_> {
     fn fold(&mut self, inst: Inst) -> Option<Value> {
         let op = self.body.op(inst);
         match op {
-            Op::Store(access) => return self.store(inst, access),
-            Op::Alloca(_) => return self.slot(inst),
+            Op::Store(access) => return self.visit_store(inst, access),
+            Op::Alloca(_) => return self.visit_alloca(inst),
             _ if op.is_terminator() => return None,
             _ => {}
         }
         self.simplify(inst).or_else(|| match op {
-            Op::Load(access) => self.load(inst, access),
-            Op::Gep(source) => self.gep(inst, source),
-            Op::Call(..) => self.call(inst),
-            Op::Phi => self.phi(inst),
-            Op::Binary(op) if op.is_float() => self.float_binary(inst, op).or_else(|| self.fold_into_choice(inst)),
-            Op::Binary(op) => self.binary(inst, op),
-            Op::Cast(op) => self.cast(inst, op),
-            Op::ICmp(predicate) => self.icmp(inst, predicate),
-            Op::FCmp(predicate) => self.fcmp(inst, predicate).or_else(|| self.fold_into_choice(inst)),
-            Op::Select => self.select(inst),
-            Op::Freeze => self.freeze(inst),
-            Op::ExtractValue(path) => self.extract_value(inst, path),
-            Op::InsertValue(path) => self.insert_value(inst, path),
+            Op::Load(access) => self.visit_load(inst, access),
+            Op::Gep(source) => self.visit_gep(inst, source),
+            Op::Call(..) => self.visit_call(inst),
+            Op::Phi => self.visit_phi(inst),
+            Op::Binary(op) if op.is_float() => {
+                self.visit_float_binary(inst, op).or_else(|| self.fold_into_select_or_phi(inst))
+            }
+            Op::Binary(op) => self.visit_binary(inst, op),
+            Op::Cast(op) => self.visit_cast(inst, op),
+            Op::ICmp(predicate) => self.visit_icmp(inst, predicate),
+            Op::FCmp(predicate) => self.visit_fcmp(inst, predicate).or_else(|| self.fold_into_select_or_phi(inst)),
+            Op::Select => self.visit_select(inst),
+            Op::Freeze => self.visit_freeze(inst),
+            Op::ExtractValue(path) => self.visit_extract_value(inst, path),
+            Op::InsertValue(path) => self.visit_insert_value(inst, path),
             _ => None,
         })
     }
@@ -90,22 +92,22 @@ impl Combiner<'_> {
         Simplifier::new(self.symbols, body).with_dominance(&dominates).inst(inst)
     }
 
-    fn binary(&mut self, inst: Inst, op: BinOp) -> Option<Value> {
+    fn visit_binary(&mut self, inst: Inst, op: BinOp) -> Option<Value> {
         if op.is_commutative() && self.move_constant_right(inst) {
             return Some(inst.into());
         }
         self.apply_rules(inst)
             .or_else(|| match op {
-                BinOp::Sub => self.pointer_difference(inst),
-                BinOp::Xor => self.inverted_compare(inst),
-                BinOp::And => self.joined_compares(true, self.body.first_operands(inst)),
+                BinOp::Sub => self.fold_pointer_difference(inst),
+                BinOp::Xor => self.fold_not(inst),
+                BinOp::And => self.fold_and_or_of_icmps(true, self.body.first_operands(inst)),
                 BinOp::Or => {
-                    self.joined_compares(false, self.body.first_operands(inst)).or_else(|| self.byte_swap(inst))
+                    self.fold_and_or_of_icmps(false, self.body.first_operands(inst)).or_else(|| self.match_bswap(inst))
                 }
                 _ => None,
             })
-            .or_else(|| self.fold_into_choice(inst))
-            .or_else(|| self.drop_unused_bits(inst))
+            .or_else(|| self.fold_into_select_or_phi(inst))
+            .or_else(|| self.simplify_demanded_bits(inst))
             .or_else(|| self.infer_binary_flags(inst, op))
     }
 
@@ -121,7 +123,8 @@ impl Combiner<'_> {
     }
 
     /// Moves an operation whose other operands are constants into the `select` or `phi` that it uses.
-    fn fold_into_choice(&mut self, inst: Inst) -> Option<Value> {
+    #[doc(alias = "foldBinOpIntoSelectOrPhi")]
+    fn fold_into_select_or_phi(&mut self, inst: Inst) -> Option<Value> {
         let mut variables = self.body.operands(inst).filter(|operand| operand.as_const().is_none());
         match self.body.definition(variables.next().filter(|_| variables.next().is_none())?)? {
             (select, Op::Select) => self.fold_into_select(inst, select),

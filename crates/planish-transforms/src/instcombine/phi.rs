@@ -1,4 +1,4 @@
-//! Moving operations across phis, in whichever direction leaves fewer.
+//! Phis: removing dead and duplicate ones, and moving operations across them in whichever direction leaves fewer.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, Inst, Intrinsic, Op, Value};
@@ -11,55 +11,62 @@ use planish_utils::merged_loc;
 const MAX_INPUTS: usize = 64;
 /// The longest cycle of values, each used only by the next, that is recognized as dead.
 const MAX_CYCLE: usize = 8;
-/// How many earlier phis are searched for a twin.
+/// How many earlier phis are searched for an identical one.
 const MAX_NEIGHBOURS: usize = 8;
 
 type Inputs = SmallVec<[Value; 8]>;
 
 impl Combiner<'_> {
-    pub(super) fn phi(&mut self, phi: Inst) -> Option<Value> {
+    pub(super) fn visit_phi(&mut self, phi: Inst) -> Option<Value> {
         let ty = self.body.ty(phi);
-        if self.has_unreachable_blocks {
-            // With these inputs gone, no fold can wander into code where a value may be its own operand.
-            let poison = Value::from(self.symbols.poison(ty));
-            let inputs = self.body.incoming(phi).enumerate();
-            let stale = inputs.filter(|&(_, (value, from))| value != poison && !self.is_reachable(from));
-            let stale: SmallVec<[usize; 4]> = stale.map(|(index, _)| index).collect();
-            if !stale.is_empty() {
-                stale.into_iter().for_each(|index| self.body.set_operand(phi, 2 * index, poison));
-                return Some(phi.into());
-            }
+        if self.has_unreachable_blocks && self.poison_unreachable_inputs(phi) {
+            return Some(phi.into());
         }
-        if self.only_feeds_itself(phi) {
+        if self.is_dead_phi_cycle(phi) {
             return Some(self.symbols.poison(ty).into());
         }
-        self.twin_phi(phi).or_else(|| self.decide_selects(phi)).or_else(|| self.phi_of_like_operations(phi))
+        self.identical_phi(phi).or_else(|| self.resolve_select_inputs(phi)).or_else(|| self.fold_phi_of_same_op(phi))
+    }
+
+    /// Makes the inputs from unreachable blocks poison, so that no fold looks into code where a value may be its own
+    /// operand. Returns whether any changed.
+    fn poison_unreachable_inputs(&mut self, phi: Inst) -> bool {
+        let poison = Value::from(self.symbols.poison(self.body.ty(phi)));
+        let inputs = self.body.incoming(phi).enumerate();
+        let stale = inputs.filter(|&(_, (value, from))| value != poison && !self.is_reachable(from));
+        let stale: SmallVec<[usize; 4]> = stale.map(|(index, _)| index).collect();
+        for &index in &stale {
+            self.body.set_operand(phi, 2 * index, poison);
+        }
+        !stale.is_empty()
     }
 
     /// An earlier phi with the same inputs.
-    fn twin_phi(&self, phi: Inst) -> Option<Value> {
+    fn identical_phi(&self, phi: Inst) -> Option<Value> {
         let body = &*self.body;
         let earlier = std::iter::successors(body.prev_inst(phi), |&inst| body.prev_inst(inst));
-        let is_twin =
+        let is_identical =
             |&other: &Inst| body.operands(other).eq(body.operands(phi)) && body.flags(other) == body.flags(phi);
-        earlier.take(MAX_NEIGHBOURS).find(is_twin).map(Value::from)
+        earlier.take(MAX_NEIGHBOURS).find(is_identical).map(Value::from)
     }
 
     /// An input that is a `select` on the condition of the branch that it arrives by is one of its arms.
-    fn decide_selects(&mut self, phi: Inst) -> Option<Value> {
+    fn resolve_select_inputs(&mut self, phi: Inst) -> Option<Value> {
         let body = &*self.body;
         let (index, arm) = body.incoming(phi).take(MAX_INPUTS).enumerate().find_map(|(index, (input, from))| {
             let (select, Op::Select) = body.definition(input)? else { return None };
-            let [condition, if_true, if_false] = Some(body.terminator(from))
-                .filter(|&exit| body.op(exit) == Op::CondBr)
-                .map(|it| body.first_operands(it))?;
+            let branch = body.terminator(from);
+            if body.op(branch) != Op::CondBr {
+                return None;
+            }
+            let [condition, if_true, if_false] = body.first_operands(branch);
             let arm = if if_true == body.block_of(phi) { 1 } else { 2 };
             (condition == body.operand(select, 0) && if_true != if_false).then(|| (index, body.operand(select, arm)))
         })?;
         Some(self.set_operand(phi, 2 * index, arm))
     }
 
-    fn only_feeds_itself(&self, phi: Inst) -> bool {
+    fn is_dead_phi_cycle(&self, phi: Inst) -> bool {
         let next = |&inst: &Inst| {
             let user = self.body.single_use(inst)?.user;
             let is_harmless = match self.body.op(user) {
@@ -72,11 +79,14 @@ impl Combiner<'_> {
     }
 
     /// `phi(f(x, y), f(x, z))` is `f(x, phi(y, z))`.
-    fn phi_of_like_operations(&mut self, phi: Inst) -> Option<Value> {
+    #[doc(alias = "foldPHIArgOpIntoPHI")]
+    fn fold_phi_of_same_op(&mut self, phi: Inst) -> Option<Value> {
         let (first, op) = self.body.definition(self.body.operands(phi).next()?)?;
         let is_suitable = matches!(op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg)
             || matches!(op, Op::Gep(_) | Op::ExtractValue(_) | Op::InsertValue(_));
-        (is_suitable && self.body.incoming(phi).len() <= MAX_INPUTS).then_some(())?;
+        if !is_suitable || self.body.incoming(phi).len() > MAX_INPUTS {
+            return None;
+        }
         let types_of = |inst| self.body.operands(inst).map(|operand| self.body.ty(operand));
         let is_like_first = |&(inst, other): &(Inst, Op)| {
             other == op && self.body.users(inst).all(|user| user == phi) && types_of(inst).eq(types_of(first))
@@ -89,21 +99,13 @@ impl Combiner<'_> {
         let columns: SmallVec<[Inputs; 2]> = (0..self.body.operands(first).len()).map(column).collect();
         let varies = |column: &Inputs| column.iter().any(|&value| value != column[0]);
         if !matches!(op, Op::InsertValue(_)) {
-            // A second phi would cost a register. Constants and stack addresses are free only where they are.
-            let is_free = |&value: &Value| {
-                value.as_const().is_some() || matches!(self.body.definition(value), Some((_, Op::Alloca(_))))
-            };
+            // A second phi would cost a register.
             let mut varying = columns.iter().filter(|column| varies(column));
-            let is_unprofitable = |column: &Inputs| {
-                column.iter().any(is_free)
-                    || matches!(op, Op::ICmp(_)) && column.iter().any(|&value| self.is_lone_three_way(value))
-                    || matches!(op, Op::Cast(_)) && !self.may_change_type(self.body.ty(phi), self.body.ty(column[0]))
-            };
-            if varying.next().is_some_and(is_unprofitable) || varying.next().is_some() {
+            if varying.next().is_some_and(|column| self.is_costly_as_phi(phi, op, column)) || varying.next().is_some() {
                 return None;
             }
         }
-        let position = self.start_of(self.body.block_of(phi))?;
+        let position = self.first_insertion_point(self.body.block_of(phi))?;
         let mut operands: SmallVec<[Value; 3]> = smallvec![];
         for column in &columns {
             operands.push(if varies(column) { self.make_phi(phi, self.body.ty(column[0]), column) } else { column[0] });
@@ -113,23 +115,37 @@ impl Combiner<'_> {
         let loc = inputs.iter().fold(self.body.loc(first), |loc, &it| merged_loc(self.symbols, loc, self.body.loc(it)));
         self.body.set_flags(merged, flags);
         self.body.set_loc(merged, loc);
-        Some(self.add_fresh(merged))
+        Some(self.push_new(merged))
     }
 
-    fn is_lone_three_way(&self, value: Value) -> bool {
+    /// Whether a phi of `operands`, each an operand of an `op` that feeds `phi`, would be worse than `phi` is.
+    fn is_costly_as_phi(&self, phi: Inst, op: Op, operands: &[Value]) -> bool {
+        // A constant or a stack address needs no register until it passes through a phi.
+        let is_free = |&value: &Value| {
+            value.as_const().is_some() || matches!(self.body.definition(value), Some((_, Op::Alloca(_))))
+        };
+        operands.iter().any(is_free)
+            || matches!(op, Op::ICmp(_)) && operands.iter().any(|&value| self.is_one_use_three_way_compare(value))
+            || matches!(op, Op::Cast(_)) && !self.should_change_type(self.body.ty(phi), self.body.ty(operands[0]))
+    }
+
+    fn is_one_use_three_way_compare(&self, value: Value) -> bool {
         matches!(self.body.intrinsic_call(value), Some((_, Intrinsic::UCMP | Intrinsic::SCMP)))
             && self.has_one_use(value)
     }
 
     /// Applies `inst` to each input of `phi`, its one variable operand, if that folds for all but at most one.
+    #[doc(alias = "foldOpIntoPhi")]
     pub(super) fn fold_into_phi(&mut self, inst: Inst, phi: Inst) -> Option<Value> {
         let (op, flags, ty) = (self.body.op(inst), self.body.flags(inst), self.body.ty(inst));
         let is_extraction = |inst| matches!(self.body.op(inst), Op::ExtractValue(_));
         let takes_apart = is_extraction(inst) && self.body.users(phi).take(MAX_INPUTS).all(is_extraction);
         let is_suitable = (takes_apart || self.has_one_use(phi))
             && self.body.incoming(phi).len() <= MAX_INPUTS
-            && (!matches!(op, Op::Cast(_)) || self.may_change_type(self.body.ty(phi), ty));
-        is_suitable.then_some(())?;
+            && (!matches!(op, Op::Cast(_)) || self.should_change_type(self.body.ty(phi), ty));
+        if !is_suitable {
+            return None;
+        }
 
         let block = self.body.block_of(phi);
         let (mut values, mut remaining, mut copies) = (Inputs::new(), None, SmallVec::<[_; 2]>::new());
@@ -137,7 +153,8 @@ impl Combiner<'_> {
             let operands = self.operands_with(inst, phi.into(), input);
             let is_worth_trying = input.as_const().is_some() || takes_apart || matches!(op, Op::ICmp(_));
             let folded = is_worth_trying.then(|| self.simplifier().op(op, flags, ty, &operands)).flatten();
-            let three_way = input.as_inst().filter(|_| matches!(op, Op::ICmp(_)) && self.is_lone_three_way(input));
+            let three_way =
+                input.as_inst().filter(|_| matches!(op, Op::ICmp(_)) && self.is_one_use_three_way_compare(input));
             if let (None, Some(call)) = (folded, three_way) {
                 // This copy costs nothing, as it will merge with the three-way comparison.
                 copies.push((values.len(), self.body.next_inst(call)?, operands));
@@ -148,7 +165,10 @@ impl Combiner<'_> {
                     && self.body.block_of(inst) == block
                     && !self.is_back_edge(from, block)
                     && !matches!(op, Op::Binary(BinOp::UDiv | BinOp::SDiv | BinOp::URem | BinOp::SRem));
-                (can_copy && remaining.replace((values.len(), exit, operands)).is_none()).then_some(())?;
+                if !can_copy || remaining.is_some() {
+                    return None;
+                }
+                remaining = Some((values.len(), exit, operands));
             }
             values.push(folded.unwrap_or(input));
         }

@@ -8,7 +8,7 @@ use super::Combiner;
 use planish_utils::swap_branch_weights;
 
 impl Combiner<'_> {
-    pub(super) fn select(&mut self, inst: Inst) -> Option<Value> {
+    pub(super) fn visit_select(&mut self, inst: Inst) -> Option<Value> {
         if let Some(result) = self.apply_rules(inst) {
             return Some(result);
         }
@@ -18,10 +18,10 @@ impl Combiner<'_> {
         }
         let is_boolean = self.body.ty(condition) == self.body.ty(inst);
         if is_boolean && self.body.is_zero(b) {
-            return self.short_circuit(BinOp::And, condition, a);
+            return self.fold_logical_and_or(BinOp::And, condition, a);
         }
         if is_boolean && self.body.is_all_ones(a) {
-            return self.short_circuit(BinOp::Or, condition, b);
+            return self.fold_logical_and_or(BinOp::Or, condition, b);
         }
         if let Some(inverse) = self.canonical_inverse(condition) {
             self.body.set_operand(inst, 1, b);
@@ -29,12 +29,12 @@ impl Combiner<'_> {
             swap_branch_weights(self.body, inst);
             return Some(self.set_operand(inst, 0, inverse));
         }
-        self.nested_select(inst)
-            .or_else(|| self.select_of_like_operations(inst))
-            .or_else(|| self.fold_into_choice(inst))
+        self.fold_nested_select(inst)
+            .or_else(|| self.fold_select_of_same_op(inst))
+            .or_else(|| self.fold_into_select_or_phi(inst))
     }
 
-    /// The inverse of `condition`, if a `select` or a branch had better test that.
+    /// The inverse of `condition`, if that is the canonical form for a `select` or a branch to test.
     pub(super) fn canonical_inverse(&mut self, condition: Value) -> Option<Value> {
         use {FloatPredicate as F, IntPredicate as I};
         match self.body.definition(condition)?.1 {
@@ -50,9 +50,9 @@ impl Combiner<'_> {
         }
     }
 
-    /// `first op second`, where `second` counts only if `first` leaves the result open.
-    fn short_circuit(&mut self, op: BinOp, first: Value, second: Value) -> Option<Value> {
-        if let Some(joined) = self.joined_compares(op == BinOp::And, [first, second]) {
+    /// Turns the logical `and` or `or` of `first` and `second` into a bitwise one, if that adds no poison.
+    fn fold_logical_and_or(&mut self, op: BinOp, first: Value, second: Value) -> Option<Value> {
+        if let Some(joined) = self.fold_and_or_of_icmps(op == BinOp::And, [first, second]) {
             return Some(joined);
         }
         let compared = |condition| self.body.as_icmp(condition).map(|(_, a, b)| [a, b]);
@@ -68,7 +68,7 @@ impl Combiner<'_> {
         is_safe.then(|| self.make_binary(op, Flags::empty(), first, second))
     }
 
-    fn nested_select(&mut self, inst: Inst) -> Option<Value> {
+    fn fold_nested_select(&mut self, inst: Inst) -> Option<Value> {
         let operands @ [condition, ..] = self.body.first_operands::<3>(inst);
         for arm in [1, 2] {
             let Some(inner) = self.body.operands_of::<3>(operands[arm], Op::Select, Flags::empty()) else { continue };
@@ -88,26 +88,31 @@ impl Combiner<'_> {
     }
 
     /// `c ? f(x, y) : f(x, z)` is `f(x, c ? y : z)`.
-    fn select_of_like_operations(&mut self, inst: Inst) -> Option<Value> {
+    #[doc(alias = "foldSelectOpOp")]
+    fn fold_select_of_same_op(&mut self, inst: Inst) -> Option<Value> {
         let [condition, a, b] = self.body.first_operands(inst);
-        let ((a, op), (b, other_op)) = (self.sole_definition(a)?, self.sole_definition(b)?);
+        let ((a, op), (b, other_op)) = (self.one_use_definition(a)?, self.one_use_definition(b)?);
         let is_suitable = match op {
             // A poison condition must not become a poison divisor.
             Op::Binary(op) => !op.is_division(),
             Op::Gep(_) => self.body.operands(a).len() == 2 && self.body.operands(b).len() == 2,
             _ => matches!(op, Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) | Op::FNeg),
         };
-        (op == other_op && is_suitable && self.body.ty(condition) == Type::I1).then_some(())?;
+        if op != other_op || !is_suitable || self.body.ty(condition) != Type::I1 {
+            return None;
+        }
         let mut operands: SmallVec<[Value; 2]> = self.body.operands(a).collect();
         let mut differing = (0..operands.len()).filter(|&index| operands[index] != self.body.operand(b, index));
         let index = differing.next().filter(|_| differing.next().is_none())?;
         let arms = [operands[index], self.body.operand(b, index)];
-        (self.body.ty(arms[0]) == self.body.ty(arms[1])).then_some(())?;
+        if self.body.ty(arms[0]) != self.body.ty(arms[1]) {
+            return None;
+        }
         operands[index] = self.select_like(inst, arms);
         Some(self.make(op, self.body.flags(a) & self.body.flags(b), self.body.ty(inst), &operands))
     }
 
-    /// A `select` with the condition and the odds of `model`.
+    /// A `select` with the condition and the branch weights of `model`.
     pub(super) fn select_like(&mut self, model: Inst, [a, b]: [Value; 2]) -> Value {
         let (operands, ty) = ([self.body.operand(model, 0), a, b], self.body.ty(a));
         self.simplifier().op(Op::Select, Flags::empty(), ty, &operands).unwrap_or_else(|| {
@@ -118,6 +123,7 @@ impl Combiner<'_> {
     }
 
     /// Applies `inst` to each arm of `select`, its one variable operand, if that folds for at least one.
+    #[doc(alias = "FoldOpIntoSelect")]
     pub(super) fn fold_into_select(&mut self, inst: Inst, select: Inst) -> Option<Value> {
         let (op, flags, ty) = (self.body.op(inst), self.body.flags(inst), self.body.ty(inst));
         let [condition, a, b] = self.body.first_operands(select);
@@ -132,10 +138,13 @@ impl Combiner<'_> {
         });
         let may_add_work = self.has_one_use(select)
             && !matches!(op, Op::Binary(op) if op.is_division())
-            && self.may_change_type(self.body.ty(select), ty);
+            && self.should_change_type(self.body.ty(select), ty);
         let folded = arms.iter().filter(|(folded, _)| folded.is_some()).count();
         let is_cheap = self.has_one_use(select) || matches!(op, Op::ICmp(_) | Op::ExtractValue(_) | Op::Cast(_));
-        (folded == 2 && is_cheap || folded == 1 && may_add_work).then_some(())?;
+        let is_profitable = folded == 2 && is_cheap || folded == 1 && may_add_work;
+        if !is_profitable {
+            return None;
+        }
         let arms = arms.map(|(folded, operands)| folded.unwrap_or_else(|| self.make(op, flags, ty, &operands)));
         Some(self.select_like(select, arms))
     }

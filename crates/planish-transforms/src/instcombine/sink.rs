@@ -13,14 +13,17 @@ const MAX_DISTANCE: usize = 16;
 const MAX_MOVES: u8 = 4;
 
 impl Combiner<'_> {
+    #[doc(alias = "tryToSinkInstruction")]
     pub(super) fn sink(&mut self, inst: Inst) {
-        let Some(position) = self.sole_user_block(inst).and_then(|block| self.place_in(inst, block)) else { return };
+        let Some(position) = self.sole_user_block(inst).and_then(|block| self.sink_position(inst, block)) else {
+            return;
+        };
         if self.times_sunk[inst] == MAX_MOVES {
             return;
         }
         self.times_sunk[inst] += 1;
         self.body.move_inst(inst, position);
-        self.move_variables(inst);
+        self.sink_debug_records(inst);
         // The branch into its new block may decide it.
         if matches!(self.body.op(inst), Op::Select | Op::ICmp(_) | Op::Cast(_)) {
             self.revisit(inst);
@@ -37,11 +40,12 @@ impl Combiner<'_> {
         (blocks.by_ref().take(MAX_USES).all(|other| other == block) && blocks.next().is_none()).then_some(block)
     }
 
-    fn place_in(&self, inst: Inst, block: Block) -> Option<Position> {
-        // Neither a block that has only this way in, nor one that leaves the function, runs more often.
+    /// Where `inst` would go in `block`, if sinking it there is safe and profitable.
+    fn sink_position(&self, inst: Inst, block: Block) -> Option<Position> {
+        // A successor with no other predecessor runs no more often than this block, nor does an exit block.
         let is_next = self.body.single_predecessor(block) == Some(self.body.block_of(inst));
         let can_move = match self.body.op(inst) {
-            Op::Load(access) => is_next && access.is_simple() && self.is_last_word_on_memory(inst),
+            Op::Load(access) => is_next && access.is_simple() && self.has_no_later_write(inst),
             Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg | Op::Select | Op::Gep(_) => true,
             // A coroutine may reach the other block on another thread.
             Op::Call(..) if self.body.intrinsic(inst) == Some(planish_ir::Intrinsic::THREADLOCAL_ADDRESS) => false,
@@ -50,22 +54,22 @@ impl Combiner<'_> {
         };
         let is_rarer = is_next || self.body.successors(block).len() == 0 && self.is_reachable(block);
         if can_move && is_rarer && !starts_with_return_value_handoff(self.body, block) {
-            self.start_of(block)
+            self.first_insertion_point(block)
         } else {
             None
         }
     }
 
     /// Whether nothing after `load` in its block can write.
-    fn is_last_word_on_memory(&self, load: Inst) -> bool {
+    fn has_no_later_write(&self, load: Inst) -> bool {
         let mut rest = std::iter::successors(self.body.next_inst(load), |&inst| self.body.next_inst(inst));
         rest.by_ref().take(MAX_DISTANCE).all(|inst| !self.symbols.memory_access(self.body, inst).writes())
             && rest.next().is_none()
     }
 
-    /// Variables that had the value of `inst` before its new place get it from the operands if DWARF can say how.
-    /// If not, they get it once it exists, provided that they have had no other since.
-    fn move_variables(&mut self, inst: Inst) {
+    /// Salvages the debug records that now come before `inst`. Where that fails, repeats the record after `inst`,
+    /// unless its variable has been given another value since.
+    fn sink_debug_records(&mut self, inst: Inst) {
         if !self.body.may_have_records() {
             return;
         }

@@ -20,12 +20,12 @@ pub(super) struct Combiner<'a> {
     pub cx: &'a FunctionCx<'a>,
     pub rules: &'a Rules,
     /// New instructions go just before this one.
-    pub cursor: Inst,
+    pub insert_point: Inst,
     pub has_unreachable_blocks: bool,
     /// The declarations of alias scopes that the sweep has met.
     pub scope_declarations: Vec<Inst>,
-    /// The selects and the like that it has left, for when the conditions of branches are in their final form.
-    choices: Vec<Inst>,
+    /// The selects that did not fold. They are matched with branches once the conditions of those are canonical.
+    pending_selects: Vec<Inst>,
     /// How many times each instruction has moved to a later block.
     pub times_sunk: InstMap<u8>,
     /// Each block's place in reverse postorder, from 1; 0 if it is unreachable.
@@ -40,20 +40,22 @@ pub(super) struct Combiner<'a> {
 }
 
 impl<'a> Combiner<'a> {
-    /// Returns the number of folds, and whether they ended by themselves.
+    /// Returns the number of folds, and whether they reached a fixed point within the budget.
     pub fn run(body: &'a mut Body, cx: &'a FunctionCx<'a>, rules: &'a Rules) -> (usize, bool) {
         let blocks = BlockOrder::new(body).reverse_postorder;
         let mut order = BlockMap::new(body);
-        blocks.iter().zip(1..).for_each(|(&block, place)| order[block] = place);
+        for (&block, place) in blocks.iter().zip(1..) {
+            order[block] = place;
+        }
         let budget = body.inst_count() * FOLDS_PER_INST + EXTRA_FOLDS;
         let mut combiner = Combiner {
             symbols: cx.symbols,
             cx,
             rules,
-            cursor: body.terminator(body.entry()),
+            insert_point: body.terminator(body.entry()),
             has_unreachable_blocks: blocks.len() != body.block_count(),
             scope_declarations: Vec::new(),
-            choices: Vec::new(),
+            pending_selects: Vec::new(),
             times_sunk: InstMap::new(body),
             order,
             is_settled: InstMap::new(body),
@@ -69,13 +71,13 @@ impl<'a> Combiner<'a> {
             }
         }
         combiner.revisit_all();
-        for choice in std::mem::take(&mut combiner.choices) {
-            combiner.decide_by_branch(choice);
+        for select in std::mem::take(&mut combiner.pending_selects) {
+            combiner.resolve_select_by_branch(select);
         }
         combiner.revisit_all();
         // Reordering successors makes the dominator tree stale, so it comes last.
         for &block in &blocks {
-            combiner.branch(block);
+            combiner.visit_terminator(block);
         }
         combiner.revisit_all();
         let declarations = std::mem::take(&mut combiner.scope_declarations);
@@ -92,7 +94,7 @@ impl<'a> Combiner<'a> {
         }
     }
 
-    /// Visits `first`, and then whatever that makes, in the order of making.
+    /// Visits `first`, and then the instructions that this creates, in order of creation.
     fn settle(&mut self, first: Inst) {
         let mut next = Some(first);
         while let Some(inst) = next {
@@ -112,11 +114,13 @@ impl<'a> Combiner<'a> {
         if self.folds_left == 0 {
             return;
         }
-        self.cursor = inst;
+        self.insert_point = inst;
         let first_new = self.body.value_capacity();
         let Some(value) = self.fold(inst) else {
             self.is_settled[inst] = true;
-            self.choices.extend(self.condition_of(inst).map(|_| inst));
+            if self.condition_of(inst).is_some() {
+                self.pending_selects.push(inst);
+            }
             return self.sink(inst);
         };
         self.folds_left -= 1;
@@ -140,8 +144,8 @@ impl<'a> Combiner<'a> {
         self.order[from] >= self.order[to]
     }
 
-    /// Has `inst`, which was just made, visited next.
-    pub fn add_fresh(&mut self, inst: Inst) -> Value {
+    /// Queues the new `inst` to be visited next.
+    pub fn push_new(&mut self, inst: Inst) -> Value {
         self.fresh.push(inst);
         inst.into()
     }
@@ -174,7 +178,8 @@ impl<'a> Combiner<'a> {
         inst.into()
     }
 
-    /// Notes that `value` has lost a use.
+    /// Erases or revisits `value`, which has lost a use.
+    #[doc(alias = "handleUseCountDecrement")]
     pub fn release(&mut self, value: Value) {
         match value.as_inst() {
             Some(inst) if is_dead(self.body, self.symbols, inst) => self.erase(inst),
@@ -199,16 +204,16 @@ impl<'a> Combiner<'a> {
     /// Erases the unused `inst`, whatever its effects, and what that leaves dead.
     pub fn erase(&mut self, inst: Inst) {
         let mut released: SmallVec<[Inst; 16]> = smallvec![];
-        let mut doomed = Some(inst);
-        while let Some(inst) = doomed.take() {
+        let mut dead = Some(inst);
+        while let Some(inst) = dead.take() {
             released.extend(self.body.operands(inst).filter_map(Value::as_inst));
             erase_salvaging(self.body, inst);
-            while doomed.is_none()
+            while dead.is_none()
                 && let Some(operand) = released.pop()
             {
                 match operand {
                     _ if !self.body.contains(operand) => {}
-                    _ if is_dead(self.body, self.symbols, operand) => doomed = Some(operand),
+                    _ if is_dead(self.body, self.symbols, operand) => dead = Some(operand),
                     _ => self.revisit_after_release(operand),
                 }
             }

@@ -1,8 +1,8 @@
-//! `jump-threading`: where the way into a block decides its branch, that way gets a copy of the block without it.
+//! `jump-threading`: a predecessor that decides a block's branch gets a copy of the block that jumps to the target.
 //!
 //! A round plans on the function as it is, makes all its copies, and then repairs SSA form with one dominator tree.
 
-mod copy;
+mod duplicate;
 mod plan;
 
 use planish_ir::{Block, BlockMap, Body, DomTree, Op};
@@ -25,7 +25,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         return;
     }
     let mut budget = Budget::new(body);
-    extend_joins(body, &mut budget);
+    merge_joins_with_successors(body, &mut budget);
     let mut is_pending = BlockMap::filled(body, true);
     for _ in 0..MAX_ROUNDS {
         let plans = plan::find(body, cx, &is_pending, &mut budget);
@@ -36,22 +36,28 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         is_pending = BlockMap::new(body);
         for plan in &plans {
             is_pending[plan.block] = true;
-            body.successors(plan.block).for_each(|successor| is_pending[successor] = true);
+            for successor in body.successors(plan.block) {
+                is_pending[successor] = true;
+            }
         }
         let mut origins = BlockMap::new(body);
-        let copied: Vec<_> = plans.iter().map(|plan| copy::carry_out(body, plan, &mut origins)).collect();
+        let copied: Vec<_> = plans.iter().map(|plan| duplicate::thread_edges(body, plan, &mut origins)).collect();
         let dom = cx.analysis::<DomTree>(body);
-        copy::repair(body, dom, &copied);
+        duplicate::update_ssa(body, dom, &copied);
         let order = BlockOrder::new(body);
         body.erase_blocks(&order.unreachable(body));
-        copied.iter().for_each(|copied| copied.tidy(body, cx.symbols));
+        for copied in &copied {
+            copied.simplify(body, cx.symbols);
+        }
         for block in order.reverse_postorder {
             if let Some(predecessor) = body.mergeable_predecessor(block)
                 && budget.spend_on_successors(body, block).is_some()
             {
                 body.merge_into_predecessor(block);
                 is_pending[predecessor] = true;
-                body.successors(predecessor).for_each(|successor| is_pending[successor] = true);
+                for successor in body.successors(predecessor) {
+                    is_pending[successor] = true;
+                }
             }
         }
     }
@@ -59,7 +65,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 
 /// Merges each join with the blocks that only it leads to. The phi of an inlined call's results then shares a block
 /// with the branch on it.
-fn extend_joins(body: &mut Body, budget: &mut Budget) {
+fn merge_joins_with_successors(body: &mut Body, budget: &mut Budget) {
     let is_join = |&block: &Block| body.op(body.terminator(block)) == Op::Br && body.uses(block).nth(1).is_some();
     for join in body.blocks().filter(is_join).collect::<Vec<_>>() {
         while body.op(body.terminator(join)) == Op::Br

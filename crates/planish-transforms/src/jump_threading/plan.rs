@@ -57,14 +57,14 @@ pub(super) fn find(body: &Body, cx: &FunctionCx<'_>, is_pending: &BlockMap<bool>
     let mut plans: Vec<Plan> =
         order.iter().filter(|&&block| is_candidate(block)).filter_map(|&block| planner.plan(block)).collect();
     if is_reducible && !plans.is_empty() {
-        place_declarations(body, &dom, &planner.is_loop_header, &mut plans);
+        place_scope_declarations(body, &dom, &planner.is_loop_header, &mut plans);
     }
     plans
 }
 
 /// In a reducible CFG, a block that is no header runs at most once for each run of its immediate dominator, so its
 /// alias scopes may begin there.
-fn place_declarations(body: &Body, dom: &DomTree, is_loop_header: &BlockMap<bool>, plans: &mut [Plan]) {
+fn place_scope_declarations(body: &Body, dom: &DomTree, is_loop_header: &BlockMap<bool>, plans: &mut [Plan]) {
     let mut copied = FxHashMap::<Block, Option<Block>>::default();
     for plan in plans.iter_mut().filter(|plan| !plan.routes.is_empty()) {
         let dominator = dom.idom(body, plan.block).filter(|_| !is_loop_header[plan.block]);
@@ -95,12 +95,14 @@ impl Planner<'_, '_> {
         let (body, branch) = (self.body, self.body.terminator(block));
         let mut predecessors = unique_blocks(body.predecessors(block));
         predecessors.retain(|predecessor| self.dom.is_reachable(body, *predecessor));
-        (predecessors.len() == 1 || self.is_worth_copying(block)).then_some(())?;
+        if predecessors.len() != 1 && !self.is_cheap_to_duplicate(block) {
+            return None;
+        }
         self.budget.spend(predecessors.len() * (predecessors.len() + body.targets(branch).len()))?;
 
         let (mut routes, mut are_all_decided) = (SmallVec::<[(Block, SmallVec<[Block; 2]>); 2]>::new(), true);
         for predecessor in predecessors {
-            match self.destination(branch, predecessor).filter(|_| is_redirectable(body, predecessor)) {
+            match self.known_successor(branch, predecessor).filter(|_| is_redirectable(body, predecessor)) {
                 Some(target) if let Some(route) = routes.iter_mut().find(|route| route.0 == target) => {
                     route.1.push(predecessor);
                 }
@@ -114,7 +116,9 @@ impl Planner<'_, '_> {
         let planned = routes.len();
         routes.retain(|route| !self.is_loop_header[route.0]);
         let rest = rest.filter(|_| routes.len() == planned);
-        (rest.is_some() || !routes.is_empty()).then_some(())?;
+        if rest.is_none() && routes.is_empty() {
+            return None;
+        }
         let widths: usize = routes
             .iter()
             .map(|route| route.1.len() * phi_input_count(body, block) + phi_input_count(body, route.0))
@@ -124,27 +128,37 @@ impl Planner<'_, '_> {
         Some(Plan { block, routes, rest, declaring_block: None, rotated_arms: Vec::new() })
     }
 
-    /// A header may branch one way on entry and the other way ever after, as Rust's `skip` and `step_by` make it.
-    /// What only the first iteration runs then comes before the loop, which must not get a second entry by that.
+    /// A header may branch one way on entry and the other way ever after, as with Rust's `skip` and `step_by`.
+    /// Threading it peels off what only the first iteration runs, provided that the loop keeps a single entry.
     fn plan_first_iteration(&mut self, header: Block) -> Option<Plan> {
         let (body, dom, branch) = (self.body, self.dom, self.body.terminator(header));
-        (body.op(branch) == Op::CondBr && body.uses(header).nth(2).is_none()).then_some(())?;
+        if body.op(branch) != Op::CondBr || body.uses(header).nth(2).is_some() {
+            return None;
+        }
         let is_back = |&source: &Block| dom.is_reachable(body, source) && dom.dominates(body, header, source);
         let latch = body.predecessors(header).find(is_back)?;
         let entry = body.predecessors(header).find(|&source| dom.is_reachable(body, source) && source != latch)?;
         let is_optional = |target| body.single_use(target).is_some() && !dom.dominates(body, target, latch);
-        (body.targets(branch).all(is_optional) && !is_back(&entry)).then_some(())?;
+        if !body.targets(branch).all(is_optional) || is_back(&entry) {
+            return None;
+        }
         // Hints would stay on a branch that no longer closes the loop.
-        (is_redirectable(body, entry) && !has_loop_hints(body, body.terminator(latch))).then_some(())?;
-        let (first, later) = (self.destination(branch, entry)?, self.destination(branch, latch)?);
+        if !is_redirectable(body, entry) || has_loop_hints(body, body.terminator(latch)) {
+            return None;
+        }
+        let (first, later) = (self.known_successor(branch, entry)?, self.known_successor(branch, latch)?);
         let only_first = Some(dom.subtree(body, first)).filter(|blocks| blocks.len() <= MAX_FIRST_BLOCKS)?;
-        (first != later && self.is_worth_copying(header)).then_some(())?;
+        if first == later || !self.is_cheap_to_duplicate(header) {
+            return None;
+        }
 
         let loops = self.cx.analysis::<Loops>(body);
         let of = loops.loop_of(body, header)?;
         let rejoins = |&block: &Block| loops.contains(body, of, block) && !only_first.contains(&block);
         let entries = unique_blocks(only_first.iter().flat_map(|&block| body.successors(block)).filter(rejoins));
-        (entries.len() == 1).then_some(())?;
+        if entries.len() != 1 {
+            return None;
+        }
         self.budget.spend_on_successors(body, header)?;
         let only_later = loops.blocks(body, of).iter().copied().filter(|&block| dom.dominates(body, later, block));
         Some(Plan {
@@ -156,7 +170,8 @@ impl Planner<'_, '_> {
         })
     }
 
-    fn is_worth_copying(&self, block: Block) -> bool {
+    #[doc(alias = "getJumpThreadDuplicationCost")]
+    fn is_cheap_to_duplicate(&self, block: Block) -> bool {
         let (body, branch) = (self.body, self.body.terminator(block));
         let cost = |(index, inst): (usize, Inst)| match body.op(inst) {
             _ if index >= MAX_INSTRUCTIONS => None,
@@ -179,7 +194,7 @@ impl Planner<'_, '_> {
         costs.try_fold(0, |total, cost| Some(total + cost?).filter(|&total| total <= limit)).is_some()
     }
 
-    fn destination(&mut self, branch: Inst, predecessor: Block) -> Option<Block> {
+    fn known_successor(&mut self, branch: Inst, predecessor: Block) -> Option<Block> {
         let body = self.body;
         let range = self.range(body.operand(branch, 0), predecessor, body.block_of(branch), MAX_DEPTH)?;
         if let Some(only) = range.as_constant() {
@@ -191,8 +206,8 @@ impl Planner<'_, '_> {
         body.targets(branch).next().filter(|_| takes_default)
     }
 
-    /// A value at the end of `from` that equals what `value` will be in `block`.
-    fn translate(&self, value: Value, from: Block, block: Block, depth: u32) -> Option<Value> {
+    /// Phi-translates `value`: a value at the end of `from` that equals what it will be in `block`.
+    fn phi_translate(&self, value: Value, from: Block, block: Block, depth: u32) -> Option<Value> {
         let body = self.body;
         let Some(inst) = value.as_inst().filter(|&inst| body.block_of(inst) == block) else { return Some(value) };
         let result = match body.op(inst) {
@@ -202,7 +217,7 @@ impl Planner<'_, '_> {
                 let depth = depth.checked_sub(1)?;
                 let operands: SmallVec<[Value; 3]> = body
                     .operands(inst)
-                    .map(|operand| self.translate(operand, from, block, depth))
+                    .map(|operand| self.phi_translate(operand, from, block, depth))
                     .collect::<Option<_>>()?;
                 Simplifier::new(self.symbols, body).op(op, body.flags(inst), body.ty(inst), &operands)
             }
@@ -212,9 +227,10 @@ impl Planner<'_, '_> {
     }
 
     /// The range that `value` will have in `block`, when that is entered from `from`.
+    #[doc(alias = "computeValueKnownInPredecessors")]
     fn range(&mut self, value: Value, from: Block, block: Block, depth: u32) -> Option<IntRange> {
         let (body, edge) = (self.body, Point::Edge(from, block));
-        if let Some(earlier) = self.translate(value, from, block, depth) {
+        if let Some(earlier) = self.phi_translate(value, from, block, depth) {
             return self.ranges.range(earlier, edge);
         }
         let (inst, op) = body.definition(value)?;
@@ -222,7 +238,7 @@ impl Planner<'_, '_> {
             (body.ty(inst).int_width().filter(|&width| width <= IntRange::MAX_WIDTH)?, depth.checked_sub(1)?);
         if let Op::ICmp(predicate) = op
             && let [Some(left), Some(right)] =
-                body.first_operands(inst).map(|operand| self.translate(operand, from, block, depth))
+                body.first_operands(inst).map(|operand| self.phi_translate(operand, from, block, depth))
         {
             let answer = self.ranges.compare(predicate, left, right, edge)?;
             return Some(IntRange::new(1, answer.into(), answer.into()));

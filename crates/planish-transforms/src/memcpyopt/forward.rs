@@ -3,15 +3,16 @@
 use planish_analysis::{Aliasing, Extent, ObjectKind};
 use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
 
-use super::{BlockCopy, Pass, begins_life, forget_aliasing, slot_align};
+use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, slot_align, starts_lifetime};
 use planish_utils::inbounds_ptr_add;
 
-impl Pass<'_> {
+impl MemCpyOpt<'_> {
     /// Simplifies `copy` by what last wrote its source: nothing, a `memset` or another copy.
-    pub(super) fn forward_source(&mut self, body: &mut Body, copy: &BlockCopy) -> Option<()> {
+    #[doc(alias("processMemCpyMemCpyDependence", "performMemCpyToMemSetOptzn"))]
+    pub(super) fn forward_source(&mut self, body: &mut Body, copy: &MemTransfer) -> Option<()> {
         if self.aliasing.distance(copy.from.region, copy.to.region) != Some(0) {
-            let writer = self.last_writer(body, copy.inst, copy.from.region)?;
-            if !begins_life(body, writer, self.aliasing.object(copy.from.region).root) {
+            let writer = self.last_clobber(body, copy.inst, copy.from.region)?;
+            if !starts_lifetime(body, writer, self.aliasing.object(copy.from.region).root) {
                 self.write_directly(body, copy, writer)?;
             }
         }
@@ -20,7 +21,7 @@ impl Pass<'_> {
     }
 
     /// Adds, before `copy`, a call that does the same without reading what `writer` wrote.
-    fn write_directly(&mut self, body: &mut Body, copy: &BlockCopy, writer: Inst) -> Option<()> {
+    fn write_directly(&mut self, body: &mut Body, copy: &MemTransfer, writer: Inst) -> Option<()> {
         let written = self.aliasing.transfer(body, writer)?.destination;
         let offset = self.aliasing.offset_within(written, copy.from.region)?;
         let Some(earlier) = self.copy(body, writer) else {
@@ -29,7 +30,9 @@ impl Pass<'_> {
         };
         let origin = self.aliasing.part(body, earlier.from.region, offset, copy.from.region.size()?)?;
         let may_overwrite_origin = self.aliasing.may_overlap(body, earlier.to.region, origin);
-        (!may_overwrite_origin && self.may_delay_read(body, writer, copy.inst, origin)).then_some(())?;
+        if may_overwrite_origin || !self.may_delay_read(body, writer, copy.inst, origin) {
+            return None;
+        }
         if self.aliasing.distance(origin, copy.to.region) != Some(0) {
             let may_overlap = self.aliasing.may_overlap(body, origin, copy.to.region);
             let source = inbounds_ptr_add(&mut body.before(copy.inst), earlier.from.pointer, offset);
@@ -43,7 +46,7 @@ impl Pass<'_> {
     fn add_transfer(
         &self,
         body: &mut Body,
-        copy: &BlockCopy,
+        copy: &MemTransfer,
         intrinsic: Intrinsic,
         source: Value,
         source_align: Option<Align>,
@@ -67,6 +70,7 @@ impl Pass<'_> {
         (0..count).filter(|&index| self.forward_argument(body, call, index).is_some()).count()
     }
 
+    #[doc(alias("processByValArgument", "processImmutArgument"))]
     fn forward_argument(&mut self, body: &mut Body, inst: Inst, index: usize) -> Option<()> {
         let (symbols, slot) = (self.symbols, body.operand(inst, index));
         let (align, call) = (slot_align(body, slot)?, body.call(inst)?);
@@ -75,16 +79,20 @@ impl Pass<'_> {
             .iter()
             .any(|attrs| attrs.param(symbols, index).captures(symbols).is_none());
         let by_value = has(AttrKind::ByVal);
-        (by_value || is_uncaptured && has(AttrKind::NoAlias) && has(AttrKind::ReadOnly)).then_some(())?;
+        if !by_value && (!is_uncaptured || !has(AttrKind::NoAlias) || !has(AttrKind::ReadOnly)) {
+            return None;
+        }
 
         let whole = self.aliasing.region(body, slot, Extent::Anywhere);
         let object = Some(self.aliasing.object(whole)).filter(|object| object.kind == ObjectKind::Slot)?;
         let whole = self.aliasing.region(body, slot, Extent::Bytes(object.size?));
-        let writer = self.last_writer(body, inst, whole)?;
-        let BlockCopy { to, from, .. } = self.copy(body, writer)?;
+        let writer = self.last_clobber(body, inst, whole)?;
+        let MemTransfer { to, from, .. } = self.copy(body, writer)?;
         let is_alike = to.region == whole && from.align >= align && body.ty(from.pointer) == body.ty(slot);
         let is_tail = matches!(body.op(inst), Op::Call(_, Some(_)));
-        (is_alike && !is_tail && self.may_delay_read(body, writer, inst, from.region)).then_some(())?;
+        if !is_alike || is_tail || !self.may_delay_read(body, writer, inst, from.region) {
+            return None;
+        }
         // Without `byval`, the callee reads the original at any time, even after a release of its own.
         let may_read_late = |aliasing: &mut Aliasing<'_>| {
             !aliasing.effect(body, inst, from.region).writes() && !aliasing.may_release(body, inst, from.region)
@@ -93,7 +101,7 @@ impl Pass<'_> {
             return None;
         }
         body.set_operand(inst, index, from.pointer);
-        forget_aliasing(body, inst);
+        drop_alias_metadata(body, inst);
         Some(())
     }
 }

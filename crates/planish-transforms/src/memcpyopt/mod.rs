@@ -1,11 +1,11 @@
 //! `memcpyopt`: removes the copies that a front end makes by way of temporaries.
 //!
 //! A copy's bytes can be taken from where they came from ([`forward`]), made in their final place to begin with
-//! ([`in_place`]), or left where they are, with two stack slots becoming one ([`merge`]).
+//! ([`call_slot`]), or left where they are, with two stack slots becoming one ([`stack_move`]).
 
+mod call_slot;
 mod forward;
-mod in_place;
-mod merge;
+mod stack_move;
 
 use planish_analysis::{Aliasing, Reachability, Region, Transfer};
 use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
@@ -25,7 +25,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         return;
     }
     let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
-    let mut pass = Pass { symbols, dom: &dom, order: &order, aliasing: Aliasing::new(body, &cx.analyses) };
+    let mut pass = MemCpyOpt { symbols, dom: &dom, order: &order, aliasing: Aliasing::new(body, &cx.analyses) };
     let (mut forwarded, mut removed) = (0, 0);
     for &block in dom.reverse_postorder(body) {
         let mut walk = body.walk(block);
@@ -38,13 +38,13 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
                 continue;
             };
             // Each of these changes which object an address is in, or where it escapes.
-            if pass.build_in_place(body, &copy).or_else(|| pass.merge_slots(body, &copy)).is_some() {
+            if pass.optimize_call_slot(body, &copy).or_else(|| pass.optimize_stack_move(body, &copy)).is_some() {
                 pass.aliasing.forget();
                 removed += 1;
             } else if pass.forward_source(body, &copy).is_some() {
                 forwarded += 1;
             } else {
-                pass.drop_overlap_check(body, &copy);
+                pass.memmove_to_memcpy(body, &copy);
             }
         }
     }
@@ -52,7 +52,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     cx.count("copies bypassed", forwarded);
 }
 
-struct Pass<'a> {
+struct MemCpyOpt<'a> {
     symbols: &'a Symbols,
     dom: &'a DomTree,
     order: &'a Reachability,
@@ -60,7 +60,7 @@ struct Pass<'a> {
 }
 
 /// A `memcpy` or `memmove`.
-struct BlockCopy {
+struct MemTransfer {
     inst: Inst,
     to: Side,
     from: Side,
@@ -69,12 +69,12 @@ struct BlockCopy {
 struct Side {
     pointer: Value,
     align: Align,
-    /// Without metadata, which speaks only of the copy as it stands.
+    /// Without alias metadata, which holds only for the copy where it is now.
     region: Region,
 }
 
-impl Pass<'_> {
-    fn copy(&mut self, body: &Body, inst: Inst) -> Option<BlockCopy> {
+impl MemCpyOpt<'_> {
+    fn copy(&mut self, body: &Body, inst: Inst) -> Option<MemTransfer> {
         let Transfer { destination, source } = self.aliasing.transfer(body, inst)?;
         let attrs = body.op(inst).call_info()?.attrs;
         let side = |index, region: Region| Side {
@@ -82,14 +82,15 @@ impl Pass<'_> {
             align: attrs.param(self.symbols, index).align(self.symbols).unwrap_or(Align::ONE),
             region: region.untagged(),
         };
-        Some(BlockCopy { inst, to: side(0, destination), from: side(1, source?) })
+        Some(MemTransfer { inst, to: side(0, destination), from: side(1, source?) })
     }
 
     /// The latest instruction before `inst` that may write `region`, or that allocates it.
-    fn last_writer(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Inst> {
+    fn last_clobber(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Inst> {
         let root = self.aliasing.object(region).root;
-        preceding(body, inst)
-            .find(|&earlier| begins_life(body, earlier, root) || self.aliasing.effect(body, earlier, region).writes())
+        preceding(body, inst).find(|&earlier| {
+            starts_lifetime(body, earlier, root) || self.aliasing.effect(body, earlier, region).writes()
+        })
     }
 
     /// Whether `region` may be read at `last` rather than at `first`, which [`preceding`] connects.
@@ -101,7 +102,8 @@ impl Pass<'_> {
     }
 
     /// Turns a `memmove` whose sides cannot overlap into a `memcpy`.
-    fn drop_overlap_check(&mut self, body: &mut Body, copy: &BlockCopy) {
+    #[doc(alias = "processMemMove")]
+    fn memmove_to_memcpy(&mut self, body: &mut Body, copy: &MemTransfer) {
         if body.intrinsic(copy.inst) == Some(Intrinsic::MEMMOVE)
             && !self.aliasing.may_overlap(body, copy.to.region, copy.from.region)
             // A `memcpy` that is written with `memmove` must not call itself.
@@ -114,8 +116,8 @@ impl Pass<'_> {
     }
 }
 
-/// Whether `inst` gives the stack slot `root` a new life, with no value in it.
-fn begins_life(body: &Body, inst: Inst, root: Value) -> bool {
+/// Whether `inst` allocates `root` or starts its lifetime, which leaves its contents undefined.
+fn starts_lifetime(body: &Body, inst: Inst, root: Value) -> bool {
     match body.op(inst) {
         Op::Alloca(_) => root == inst,
         _ => body.intrinsic(inst) == Some(Intrinsic::LIFETIME_START) && body.operand(inst, 0) == root,
@@ -135,7 +137,7 @@ fn raise_align(body: &mut Body, slot: Value, align: Align) {
 }
 
 /// Drops what metadata says of the memory that `inst` accesses, which is about to become other memory.
-fn forget_aliasing(body: &mut Body, inst: Inst) {
+fn drop_alias_metadata(body: &mut Body, inst: Inst) {
     use planish_ir::MdKind;
     let stale = [
         MdKind::TBAA,

@@ -4,7 +4,7 @@
 use planish_ir::{Block, BlockMap, Body, Op};
 use planish_pass::FunctionCx;
 
-use super::rerouting::Rerouting;
+use super::phi_updates::PhiUpdates;
 
 /// Longer names are cut to this, so that one long name on a block with many edges is not copied for each.
 const MAX_STEM: usize = 200;
@@ -19,6 +19,7 @@ pub(super) fn is_critical(body: &Body, from: Block, to: Block) -> bool {
 
 /// Puts a block on each `chosen` edge, except those of an `indirectbr` and those to an exception pad, which cannot
 /// have one. Returns how many it split.
+#[doc(alias = "SplitAllCriticalEdges")]
 pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) -> bool) -> usize {
     let (cx, mut edges) = (body.shared_cx(), Vec::new());
     // Found once for each block, since it may have many phis and many predecessors.
@@ -35,7 +36,7 @@ pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) 
         }
     }
 
-    let mut rerouting = Rerouting::default();
+    let mut phi_updates = PhiUpdates::default();
     for &(from, operand, to) in &edges {
         let (jump, middle) = (body.terminator(from), body.insert_block_after(from));
         let [from_name, to_name] =
@@ -46,8 +47,8 @@ pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) 
         let loop_id = body.loop_id(jump);
         body.set_operand(jump, operand, middle);
         body.attach_loop_id(onward, loop_id);
-        rerouting.replace(from, to, middle);
+        phi_updates.replace(from, to, middle);
     }
-    rerouting.apply(body);
+    phi_updates.apply(body);
     edges.len()
 }

@@ -11,5 +11,7 @@ pub(super) fn run(body: &mut Body, _: &mut FunctionCx<'_>) {
         .chain(results.map(|value| (value.into(), inst)))
         .filter(|&(value, _)| body.name(value).is_empty())
         .collect();
-    unnamed.into_iter().for_each(|(value, name)| body.set_name(value, name));
+    for (value, name) in unnamed {
+        body.set_name(value, name);
+    }
 }

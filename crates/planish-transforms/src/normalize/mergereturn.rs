@@ -8,12 +8,12 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let is_merged = |last| body.op(last) == op && !must_follow_call(body, last);
         body.blocks().filter(|&block| is_merged(body.terminator(block))).collect()
     };
-    let dead_ends = ending_in(body, Op::Unreachable);
-    if dead_ends.len() > 1 {
+    let unreachables = ending_in(body, Op::Unreachable);
+    if unreachables.len() > 1 {
         let merged = new_block(body, "UnifiedUnreachableBlock");
         body.at_end(merged).unreachable();
-        redirect(body, &dead_ends, merged);
-        cx.count("unreachables merged", dead_ends.len());
+        redirect(body, &unreachables, merged);
+        cx.count("unreachables merged", unreachables.len());
     }
     let returns = ending_in(body, Op::Ret);
     if returns.len() > 1 {
@@ -21,7 +21,9 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let result = |&block| Some((body.operands(body.terminator(block)).next()?, block));
         let results: Vec<_> = returns.iter().filter_map(result).collect();
         let phi = (!ty.is_void()).then(|| body.at_end(merged).phi(ty, &results));
-        phi.into_iter().for_each(|phi| body.set_name(phi, body.cx().intern("UnifiedRetVal")));
+        if let Some(phi) = phi {
+            body.set_name(phi, body.cx().intern("UnifiedRetVal"));
+        }
         body.at_end(merged).ret(phi.map(Into::into));
         redirect(body, &returns, merged);
         cx.count("returns merged", returns.len());

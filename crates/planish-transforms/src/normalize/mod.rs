@@ -4,8 +4,8 @@ mod break_crit_edges;
 mod instnamer;
 mod lower_switch;
 mod mergereturn;
+mod phi_updates;
 mod reg2mem;
-mod rerouting;
 
 use planish_pass::Registry;
 

@@ -15,7 +15,9 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     // Every load is placed before any store, since a block may be its own predecessor.
     let blocks: Vec<Block> = body.blocks().collect();
     let phis: Vec<_> = blocks.into_iter().flat_map(|block| load_phis(body, &mut slots, block)).collect();
-    phis.iter().for_each(|&(phi, load, slot)| store_inputs(body, phi, load, slot));
+    for &(phi, load, slot) in &phis {
+        store_inputs(body, phi, load, slot);
+    }
     cx.count("phis demoted", phis.len());
 
     let values: Vec<Inst> = body.all_insts().filter(|&inst| can_store(body, inst)).collect();
@@ -57,6 +59,7 @@ fn has_room(body: &Body, block: Block) -> bool {
 }
 
 /// Gives each phi of `block` that can go a slot, and a load from it.
+#[doc(alias = "DemotePHIToStack")]
 fn load_phis(body: &mut Body, slots: &mut Slots, block: Block) -> Vec<(Inst, Inst, Slot)> {
     let is_open = body.predecessors(block).all(|source| has_room(body, source));
     let Some(mut position) = body.insertion_point(block).filter(|_| is_open) else { return Vec::new() };
@@ -80,6 +83,7 @@ fn store_inputs(body: &mut Body, phi: Inst, load: Inst, (slot, align): Slot) {
 }
 
 /// Makes the users of `value` in other blocks load it. Returns whether there were any.
+#[doc(alias = "DemoteRegToStack")]
 fn demote_value(body: &mut Body, slots: &mut Slots, value: Inst) -> bool {
     let home = body.block_of(value);
     let can_reload = |user| match body.intrinsic(user) {

@@ -25,7 +25,9 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     }
     let dead: Vec<Inst> = body.all_insts().filter(|&inst| !is_live[inst]).collect();
     // Users first, so that a variable's description can follow a whole chain back to a live value.
-    dead.iter().rev().for_each(|&inst| salvage_debug_users(body, inst));
+    for &inst in dead.iter().rev() {
+        salvage_debug_users(body, inst);
+    }
     body.erase_all(&dead);
     cx.count("instructions erased", dead.len());
 }

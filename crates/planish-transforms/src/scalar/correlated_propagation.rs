@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use planish_utils::budget::Budget;
 use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, retain_cases};
 
-/// A change to one instruction. All are found before any is made, so none names another instruction.
+/// A change to one instruction. All are found before any is made, so none may refer to another instruction.
 enum Change {
     Becomes(Const),
     BecomesOperand(usize),
@@ -188,7 +188,7 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
             let [left, right] = body.first_operands(inst);
             let plain = body.before(inst).binary(op, left, right);
             body.set_flags(plain, flags);
-            if body.ty(inst).is_struct() { unchecked_pair(body, inst, plain) } else { plain.into() }
+            if body.ty(inst).is_struct() { replace_overflow_intrinsic(body, inst, plain) } else { plain.into() }
         }
     };
     body.replace_uses(inst, replacement);
@@ -196,8 +196,8 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
     erase_if_dead(body, symbols, replacement);
 }
 
-/// What stands for the result and overflow bit of `checked`. Those who take it apart get the parts directly.
-fn unchecked_pair(body: &mut Body, checked: Inst, plain: Inst) -> Value {
+/// Replaces the `*.with.overflow` call `checked` by `plain` and `false` in its `extractvalue`s, and returns that pair.
+fn replace_overflow_intrinsic(body: &mut Body, checked: Inst, plain: Inst) -> Value {
     for user in body.users(checked).collect::<SmallVec<[Inst; 2]>>() {
         if let Op::ExtractValue(path) = body.op(user) {
             let part: Value = if body.cx().path_indices(path) == [0] { plain.into() } else { Const::FALSE.into() };

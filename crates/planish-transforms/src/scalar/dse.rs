@@ -30,17 +30,22 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let accesses: SmallVec<[Inst; 16]> =
             body.insts_reversed(block).filter(|&inst| body.op(inst).can_access_memory()).collect();
         for write in accesses {
-            let Some(written) = body.contains(write).then(|| search.written_by(body, write)).flatten() else {
+            if !body.contains(write) {
                 continue;
-            };
+            }
+            let Some(written) = search.written_by(body, write) else { continue };
             match search.live_part(body, write, written) {
                 None => {
                     let operands: SmallVec<[Value; 5]> = body.operands(write).collect();
                     body.erase(write);
-                    operands.into_iter().for_each(|operand| _ = erase_if_dead(body, symbols, operand));
+                    for operand in operands {
+                        erase_if_dead(body, symbols, operand);
+                    }
                     erased += 1;
                 }
-                Some(live) => trimmed += usize::from(trim_fill(body, &search.aliasing, write, written, live).is_some()),
+                Some(live) => {
+                    trimmed += usize::from(shorten_memset(body, &search.aliasing, write, written, live).is_some())
+                }
             }
         }
     }
@@ -49,22 +54,27 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 }
 
 /// Shortens a `memset` of `written` to about `live`.
-fn trim_fill(body: &mut Body, aliasing: &Aliasing<'_>, fill: Inst, written: Region, live: Region) -> Option<()> {
-    (body.intrinsic(fill)? == Intrinsic::MEMSET).then_some(())?;
-    let (cx, offset, mut op) = (body.shared_cx(), aliasing.offset_within(written, live)?, body.op(fill));
+#[doc(alias = "tryToShorten")]
+fn shorten_memset(body: &mut Body, aliasing: &Aliasing<'_>, memset: Inst, written: Region, live: Region) -> Option<()> {
+    if body.intrinsic(memset)? != Intrinsic::MEMSET {
+        return None;
+    }
+    let (cx, offset, mut op) = (body.shared_cx(), aliasing.offset_within(written, live)?, body.op(memset));
     let start = offset - offset % TRIM_UNIT;
     let size = (offset + live.size()?).checked_next_multiple_of(TRIM_UNIT)?.min(written.size()?) - start;
-    (size < written.size()?).then_some(())?;
+    if size >= written.size()? {
+        return None;
+    }
 
     let info = op.call_info_mut()?;
     let align = info.attrs.param(&cx, 0).align(&cx).map(|align| align.at_offset(start));
     info.attrs = info.attrs.with_param(&cx, 0, planish_ir::AttrSet::new(&cx, align));
-    let [base, _, length] = body.first_operands(fill);
-    let address = inbounds_ptr_add(&mut body.before(fill), base, start);
-    body.set_op(fill, op);
-    body.set_operand(fill, 0, address);
-    body.set_operand(fill, 2, cx.int(body.ty(length), size as i64));
-    body.set_attachment(fill, planish_ir::MdKind::TBAA_STRUCT, None);
+    let [base, _, length] = body.first_operands(memset);
+    let address = inbounds_ptr_add(&mut body.before(memset), base, start);
+    body.set_op(memset, op);
+    body.set_operand(memset, 0, address);
+    body.set_operand(memset, 2, cx.int(body.ty(length), size as i64));
+    body.set_attachment(memset, planish_ir::MdKind::TBAA_STRUCT, None);
     Some(())
 }
 
@@ -76,10 +86,10 @@ struct Search<'module> {
 }
 
 /// What the rest of a block does with some bytes.
-enum Fate {
+enum Liveness {
     Dead,
     MayBeRead,
-    PassedOn,
+    Undecided,
 }
 
 impl Search<'_> {
@@ -96,9 +106,9 @@ impl Search<'_> {
     fn live_part(&mut self, body: &Body, write: Inst, mut written: Region) -> Option<Region> {
         self.budget = BUDGET;
         let is_dead = match self.scan(body, body.next_inst(write), &mut written) {
-            Fate::Dead => true,
-            Fate::MayBeRead => false,
-            Fate::PassedOn => self.is_dead_after(body, body.block_of(write), written),
+            Liveness::Dead => true,
+            Liveness::MayBeRead => false,
+            Liveness::Undecided => self.is_dead_after(body, body.block_of(write), written),
         };
         (!is_dead).then_some(written)
     }
@@ -114,17 +124,17 @@ impl Search<'_> {
                 }
                 reached.push((target, region));
                 match self.scan(body, body.first_inst(target), &mut region) {
-                    Fate::Dead => {}
-                    Fate::MayBeRead => return false,
-                    Fate::PassedOn => pending.push((target, region)),
+                    Liveness::Dead => {}
+                    Liveness::MayBeRead => return false,
+                    Liveness::Undecided => pending.push((target, region)),
                 }
             }
         }
         true
     }
 
-    /// What stands for `region` after an edge. Round a loop, its address may be computed anew, and the loop may
-    /// never end; only a stack slot is followed there, and as a whole.
+    /// The region to follow after an edge. Across a back edge its address may be computed anew, and the loop may never
+    /// end; so only an alloca is followed there, and as a whole.
     fn across_edge(&mut self, body: &Body, source: Block, target: Block, region: Region) -> Option<Region> {
         self.budget = self.budget.checked_sub(ALIAS_QUERY_COST)?;
         if !self.order.is_backward(body, source, target) {
@@ -135,48 +145,48 @@ impl Search<'_> {
     }
 
     /// Follows `region` from `next` to the end of its block, leaving out of it what is written at either end.
-    fn scan(&mut self, body: &Body, mut next: Option<Inst>, region: &mut Region) -> Fate {
+    fn scan(&mut self, body: &Body, mut next: Option<Inst>, region: &mut Region) -> Liveness {
         while let Some(inst) = next {
             let op = body.op(inst);
             let Some(left) = self.budget.checked_sub(if op.can_access_memory() { ALIAS_QUERY_COST } else { 1 }) else {
-                return Fate::MayBeRead;
+                return Liveness::MayBeRead;
             };
             self.budget = left;
-            let fate = if op.can_access_memory() || op.is_terminator() {
+            let liveness = if op.can_access_memory() || op.is_terminator() {
                 self.step(body, inst, region)
             } else {
-                Fate::PassedOn
+                Liveness::Undecided
             };
-            if !matches!(fate, Fate::PassedOn) {
-                return fate;
+            if !matches!(liveness, Liveness::Undecided) {
+                return liveness;
             }
             next = body.next_inst(inst);
         }
-        Fate::PassedOn
+        Liveness::Undecided
     }
 
-    fn step(&mut self, body: &Body, inst: Inst, region: &mut Region) -> Fate {
+    fn step(&mut self, body: &Body, inst: Inst, region: &mut Region) -> Liveness {
         let object = self.aliasing.object(*region);
         let outlives_function = object.kind != ObjectKind::Slot;
         match body.op(inst) {
-            Op::Unreachable => return Fate::Dead,
-            Op::Ret | Op::Resume => return if outlives_function { Fate::MayBeRead } else { Fate::Dead },
-            Op::Call(..) if self.object_ended_by(body, inst) == Some(object.root) => return Fate::Dead,
+            Op::Unreachable => return Liveness::Dead,
+            Op::Ret | Op::Resume => return if outlives_function { Liveness::MayBeRead } else { Liveness::Dead },
+            Op::Call(..) if self.object_ended_by(body, inst) == Some(object.root) => return Liveness::Dead,
             _ => {}
         }
         let may_leave = || self.symbols.may_unwind(body, inst) || !self.symbols.will_finish(body, inst);
         if outlives_function && may_leave() || self.aliasing.effect(body, inst, *region).reads() {
-            return Fate::MayBeRead;
+            return Liveness::MayBeRead;
         }
-        let Some(later) = self.written_by(body, inst) else { return Fate::PassedOn };
+        let Some(later) = self.written_by(body, inst) else { return Liveness::Undecided };
         let (Some(start), Some(size), Some(own_size)) =
             (self.aliasing.distance(*region, later), later.size(), region.size())
         else {
-            return Fate::PassedOn;
+            return Liveness::Undecided;
         };
         let end = start.saturating_add_unsigned(size);
         let rest = match (start <= 0, u64::try_from(end)) {
-            (true, Ok(end)) if end >= own_size => return Fate::Dead,
+            (true, Ok(end)) if end >= own_size => return Liveness::Dead,
             (true, Ok(end @ 1..)) => self.aliasing.part(body, *region, end, own_size - end),
             (false, Ok(end)) if end >= own_size && start.unsigned_abs() < own_size => {
                 self.aliasing.part(body, *region, 0, start.unsigned_abs())
@@ -184,7 +194,7 @@ impl Search<'_> {
             _ => None,
         };
         *region = rest.unwrap_or(*region);
-        Fate::PassedOn
+        Liveness::Undecided
     }
 
     /// The object whose content `call` discards: a slot whose lifetime starts or ends, or memory that it frees.

@@ -9,18 +9,18 @@ use planish_utils::{ObjectSizeQuery, erase_unreachable_blocks, fold_terminator};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
-    let is_question = |body: &Body, inst: Inst| {
+    let is_constant_intrinsic = |body: &Body, inst: Inst| {
         matches!(body.op(inst), Op::Call(..))
             && matches!(body.intrinsic(inst), Some(Intrinsic::IS_CONSTANT | Intrinsic::OBJECTSIZE))
     };
-    let mut pending: Vec<Inst> = body.all_insts().filter(|&inst| is_question(body, inst)).collect();
+    let mut pending: Vec<Inst> = body.all_insts().filter(|&inst| is_constant_intrinsic(body, inst)).collect();
     if pending.is_empty() {
         return;
     }
     cx.count("questions answered", pending.len());
     erase_unreachable_blocks(body);
     pending.retain(|&inst| body.contains(inst));
-    compute_sizes(body, symbols, &pending);
+    expand_dynamic_sizes(body, symbols, &pending);
     pending.reverse();
     while let Some(inst) = pending.pop() {
         if !body.contains(inst) {
@@ -30,20 +30,20 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             fold_terminator(body, symbols, body.block_of(inst));
             continue;
         }
-        let value = if is_question(body, inst) {
-            Some(answer(body, symbols, inst).into())
+        let value = if is_constant_intrinsic(body, inst) {
+            Some(lower(body, symbols, inst).into())
         } else {
             simplify(symbols, body, inst)
         };
         if let Some(value) = value {
-            pending.extend(body.users(inst).filter(|&user| !is_question(body, user)));
+            pending.extend(body.users(inst).filter(|&user| !is_constant_intrinsic(body, user)));
             body.replace_and_erase(inst, value);
         }
     }
     erase_unreachable_blocks(body);
 }
 
-fn answer(body: &Body, symbols: &Symbols, call: Inst) -> Const {
+fn lower(body: &Body, symbols: &Symbols, call: Inst) -> Const {
     if body.intrinsic(call) == Some(Intrinsic::IS_CONSTANT) {
         let subject = body.operand(call, 0);
         return Const::bool(subject.as_const().is_some_and(|constant| !symbols.mentions_global(constant)));
@@ -51,9 +51,9 @@ fn answer(body: &Body, symbols: &Symbols, call: Inst) -> Const {
     ObjectSizeQuery::of(symbols, body, call).bound(symbols, body)
 }
 
-/// Answers those of the `questions` about sizes that can be computed while the program runs.
-fn compute_sizes(body: &mut Body, symbols: &Symbols, questions: &[Inst]) {
-    for &call in questions {
+/// Expands those `llvm.objectsize` among `calls` whose result can be computed at run time.
+fn expand_dynamic_sizes(body: &mut Body, symbols: &Symbols, calls: &[Inst]) {
+    for &call in calls {
         if body.intrinsic(call) == Some(Intrinsic::OBJECTSIZE)
             && let Some(size) = ObjectSizeQuery::of(symbols, body, call).compute(symbols, body)
         {

@@ -23,8 +23,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             let probability =
                 given.and_then(|given| body.cx().as_float(given)).map(|given| f64::from_bits(given.bits() as u64));
             let hint = Hint { symbols: cx.symbols, probability };
-            hint.weigh_users(body, call, expected, MAX_STEPS);
-            hint.weigh_sources(body, value, expected);
+            hint.annotate_users(body, call, expected, MAX_STEPS);
+            hint.annotate_phi_predecessors(body, value, expected);
         }
         // Only in unreachable code can the call be its own argument.
         body.replace_and_erase(call, if value == call { body.cx().poison(body.ty(call)).into() } else { value });
@@ -38,8 +38,8 @@ struct Hint<'a> {
 }
 
 impl Hint<'_> {
-    /// Weighs the `ways` of `choice`, of which `likely` is the expected one.
-    fn weigh(&self, body: &mut Body, choice: Inst, ways: usize, likely: usize) {
+    /// Sets the branch weights of `choice`, which has `ways` outcomes, of which `likely` is the expected one.
+    fn set_weights(&self, body: &mut Body, choice: Inst, ways: usize, likely: usize) {
         let scale = |chance: f64| (chance * f64::from(i32::MAX - 1)).ceil() as u64 + 1;
         let (high, low) = self.probability.map_or(PLAIN_WEIGHTS, |chance| {
             (scale(chance.clamp(0.0, 1.0)), scale((1.0 - chance).clamp(0.0, 1.0) / (ways.max(2) - 1) as f64))
@@ -56,30 +56,31 @@ impl Hint<'_> {
         result.filter(|&result| body.as_int(result).is_some())
     }
 
-    fn weigh_users(&self, body: &mut Body, inst: Inst, expected: Value, steps: usize) {
+    fn annotate_users(&self, body: &mut Body, inst: Inst, expected: Value, steps: usize) {
         let users: Vec<Inst> =
             body.uses(inst).filter(|operand| operand.index == 0).map(|operand| operand.user).collect();
         for user in users {
             match body.op(user) {
-                Op::CondBr | Op::Select => self.weigh(body, user, 2, usize::from(expected != Const::TRUE)),
+                Op::CondBr | Op::Select => self.set_weights(body, user, 2, usize::from(expected != Const::TRUE)),
                 Op::Switch => {
                     let likely = body.cases(user).position(|(case, _)| expected == case).map_or(0, |case| case + 1);
                     let ways = body.targets(user).len();
-                    self.weigh(body, user, ways, likely);
+                    self.set_weights(body, user, ways, likely);
                 }
                 _ if steps > 0
                     && is_step(body, user)
                     && let Some(result) = self.result_of(body, user, expected) =>
                 {
-                    self.weigh_users(body, user, result, steps - 1);
+                    self.annotate_users(body, user, result, steps - 1);
                 }
                 _ => {}
             }
         }
     }
 
-    /// For `expect(a && b)`: a branch that leads a phi to a constant other than the expected one is unlikely to.
-    fn weigh_sources(&self, body: &mut Body, value: Value, expected: Value) -> Option<()> {
+    /// For `expect(a && b)`: an edge that gives a phi a constant other than the expected one is unlikely.
+    #[doc(alias = "handlePhiDef")]
+    fn annotate_phi_predecessors(&self, body: &mut Body, value: Value, expected: Value) -> Option<()> {
         let (mut source, mut steps) = (value.as_inst()?, Vec::new());
         while is_step(body, source) && steps.len() < MAX_STEPS {
             steps.push(source);
@@ -93,14 +94,14 @@ impl Hint<'_> {
                 && result.is_some_and(|result| result.as_const().is_some() && result != expected)
             {
                 let likely = usize::from(body.operand(branch, 1) == join);
-                self.weigh(body, branch, 2, likely);
+                self.set_weights(body, branch, 2, likely);
             }
         }
         Some(())
     }
 }
 
-/// Whether `inst` only restates its first operand.
+/// Whether `inst` is a cast, or a comparison or `xor` with a constant: a function of its first operand alone.
 fn is_step(body: &Body, inst: Inst) -> bool {
     matches!(body.op(inst), Op::Cast(_) | Op::ICmp(_) | Op::Binary(BinOp::Xor))
         && body.operands(inst).skip(1).all(|operand| operand.as_const().is_some())

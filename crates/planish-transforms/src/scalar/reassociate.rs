@@ -79,6 +79,7 @@ struct Term {
 }
 
 /// A tree of one operator within a block, flattened.
+#[doc(alias = "LinearizeExprTree")]
 struct Chain {
     root: Inst,
     op: BinOp,

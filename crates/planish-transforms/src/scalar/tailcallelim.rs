@@ -57,10 +57,12 @@ fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
             }
             let is_plain = match call.bundles().count() {
                 0 => true,
-                1 => call.has_attached_call() && is_result_kept(body, inst),
+                1 => call.has_attached_call() && has_arc_noop_use(body, inst),
                 _ => false,
             };
-            calls.extend((matches!(body.op(inst), Op::Call(..)) && is_plain).then_some(inst));
+            if matches!(body.op(inst), Op::Call(..)) && is_plain {
+                calls.push(inst);
+            }
         }
     }
     if calls.is_empty() {
@@ -77,36 +79,49 @@ fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
     // An attached call runs after its call returns.
     calls.retain(|&call| body.call(call).is_some_and(|call| call.bundles().next().is_none()));
     if has_fixed_frame && !symbols.is_interposable(body.function()) {
-        let mut sites: Vec<Recursion> = calls.iter().filter_map(|&call| Recursion::at(body, symbols, call)).collect();
-        let accumulation = sites.iter().find_map(|site| Some(site.pending?.1));
-        sites.retain(|site| site.pending.is_none_or(|(_, op)| Some(op) == accumulation));
-        // Nothing may come between these and their `ret`.
-        let must_tail =
-            |inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
-        if !sites.is_empty() && (accumulation.is_none() || !body.all_insts().any(must_tail)) {
-            make_loop(body, symbols, &sites, accumulation);
-            cx.count("recursive calls turned into jumps", sites.len());
-        }
+        eliminate_tail_recursion(body, cx, &calls);
     }
 }
 
-/// Whether clang's marker keeps `call` from being the last. As a jump it would lose its attached call, and only an
-/// optimizing code generator knows not to make it one.
-fn is_result_kept(body: &Body, call: Inst) -> bool {
+/// Turns those of the tail `calls` that are self-recursive into jumps, with at most one kind of accumulator.
+#[doc(alias = "TailRecursionEliminator")]
+fn eliminate_tail_recursion(body: &mut Body, cx: &mut FunctionCx<'_>, calls: &[Inst]) {
+    let symbols = cx.symbols;
+    let mut sites: Vec<Recursion> = calls.iter().filter_map(|&call| Recursion::at(body, symbols, call)).collect();
+    let accumulation = sites.iter().find_map(|site| Some(site.pending?.1));
+    sites.retain(|site| site.pending.is_none_or(|(_, op)| Some(op) == accumulation));
+    // Nothing may come between these and their `ret`.
+    let must_tail =
+        |inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
+    if sites.is_empty() || accumulation.is_some() && body.all_insts().any(must_tail) {
+        return;
+    }
+    make_loop(body, symbols, &sites, accumulation);
+    cx.count("recursive calls turned into jumps", sites.len());
+}
+
+/// Whether `llvm.objc.clang.arc.noop.use` keeps `call` out of tail position. As a jump it would lose its attached
+/// call, and only an optimizing code generator knows not to make it one.
+fn has_arc_noop_use(body: &Body, call: Inst) -> bool {
     body.users(call).any(|user| {
         body.intrinsic(user) == Some(Intrinsic::OBJC_CLANG_ARC_NOOP_USE) && body.block_of(user) == body.block_of(call)
     })
 }
 
 /// The instructions that are handed one of `slots`, or may run after one has escaped. `None` if that is all of them.
+#[doc(alias = "AllocaDerivedValueTracker")]
 fn frame_readers(body: &Body, symbols: &Symbols, slots: &[Value]) -> Option<InstMap<bool>> {
     let (mut sees_frame, mut escapes) = (InstMap::new(body), Vec::new());
     for &slot in slots {
-        let visit = |operand: Use, given_away: CaptureParts| {
+        let visit = |operand: Use, captured: CaptureParts| {
             sees_frame[operand.user] = true;
-            escapes.extend((!given_away.is_empty()).then_some(operand.user));
+            if !captured.is_empty() {
+                escapes.push(operand.user);
+            }
         };
-        for_each_pointer_use(symbols, body, slot, visit).then_some(())?;
+        if !for_each_pointer_use(symbols, body, slot, visit) {
+            return None;
+        }
     }
     let (mut is_after_escape, mut is_entered) = (InstMap::<bool>::new(body), BlockMap::<bool>::new(body));
     while let Some(inst) = escapes.pop() {
@@ -132,7 +147,8 @@ impl Recursion {
         let Op::Call(info, Some(TailKind::Tail)) = body.op(call) else { return None };
         let function = body.call(call)?.direct_callee().filter(|&callee| callee == body.function())?;
         let (block, end) = (body.block_of(call), body.terminator(body.block_of(call)));
-        // Recursion without a way out is how libraries ask for a built-in, as in `fabs`.
+        // A library's `fabs` may just call `fabs`, for the code generator to expand. That must not become a loop.
+
         if info.signature != body.signature() || info.conv != symbols.function(function).conv || block == body.entry() {
             return None;
         }
@@ -214,7 +230,9 @@ fn make_loop(body: &mut Body, symbols: &Symbols, sites: &[Recursion], accumulati
         if let Some((total, _)) = accumulator {
             body.add_incoming(total, site.pending.map_or(total, |(inst, _)| inst), block);
             // The operands are now combined in another order.
-            site.pending.inspect(|&(inst, _)| body.set_flags(inst, Flags::empty()));
+            if let Some((inst, _)) = site.pending {
+                body.set_flags(inst, Flags::empty());
+            }
             body.replace_uses_if(site.call, total, |_, _| true);
         }
         poison_uses(body, site.call);

@@ -2,15 +2,15 @@
 //!
 //! The first round visits every block, predecessors first, and later rounds only the blocks next to a change.
 
-mod blocks;
-mod branches;
-mod chains;
-mod common;
-mod continues;
-mod dead_ends;
-mod lookup;
-mod selects;
+mod fold_branch;
+mod form_switch;
+mod hoist_sink;
+mod loop_metadata;
+mod merge_blocks;
+mod speculate;
+mod switch_to_lookup;
 mod switches;
+mod unreachable;
 
 use planish_analysis::Facts;
 use planish_ir::{AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value};
@@ -21,6 +21,8 @@ use planish_analysis::BlockOrder;
 use planish_pass::Registry;
 use planish_utils::budget::{Budget, unique_blocks};
 use planish_utils::{erase_if_dead, poison_uses, replace_branch};
+
+pub(crate) use unreachable::is_unreachable_block;
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.function_pass_with("simplifycfg", "Merge blocks, and fold branches and switches", Options::parse);
@@ -63,28 +65,29 @@ impl FunctionPass for Options {
         }
         let (is_loop_header, is_pending) = (BlockMap::new(body), BlockMap::filled(body, true));
         let budget = Budget::new(body);
-        Cleanup { body, symbols: cx.symbols, cx, options, is_loop_header, is_pending, budget, is_settled: false }.run();
+        SimplifyCfg { body, symbols: cx.symbols, cx, options, is_loop_header, is_pending, budget, is_settled: false }
+            .run();
     }
 }
 
 /// `Some` if a rule changed something.
 type Applied = Option<()>;
 
-struct Cleanup<'a, 'module> {
+struct SimplifyCfg<'a, 'module> {
     body: &'a mut Body,
     symbols: &'module Symbols,
     cx: &'a mut FunctionCx<'module>,
     options: Options,
-    /// As of the start of the round. It only guides choices.
+    /// As of the start of the round. Only heuristics may rely on it.
     is_loop_header: BlockMap<bool>,
     is_pending: BlockMap<bool>,
     is_settled: bool,
     budget: Budget,
 }
 
-impl Cleanup<'_, '_> {
+impl SimplifyCfg<'_, '_> {
     fn run(&mut self) {
-        self.cut_after_dead_ends();
+        self.mark_unreachable_code();
         for round in 0.. {
             let order = BlockOrder::new(self.body);
             self.erase_unreachable(&order.unreachable(self.body));
@@ -95,7 +98,7 @@ impl Cleanup<'_, '_> {
             // Before any edit, which would drop a hint that is not on a latch.
             if round == 0 {
                 for &block in &order.reverse_postorder {
-                    continues::hint_back_edge(self.body, block, |target| self.is_loop_header[target]);
+                    loop_metadata::restore_loop_metadata(self.body, block, |target| self.is_loop_header[target]);
                 }
             }
             self.is_settled = true;
@@ -135,36 +138,36 @@ impl Cleanup<'_, '_> {
         }
         let by_terminator = match self.body.op(self.body.terminator(block)) {
             Op::Br => first_of! {
-                absorb_successor "blocks merged",
-                avoid_dead_end "dead ends removed",
+                merge_successor "blocks merged",
+                remove_edge_to_unreachable "dead ends removed",
                 forward_empty_blocks "empty blocks bypassed",
-                drop_empty_cleanup "empty cleanups removed",
+                remove_empty_cleanup "empty cleanups removed",
             },
             Op::CondBr => first_of! {
                 fold_constant_branch "branches folded",
-                avoid_dead_end "dead ends removed",
+                remove_edge_to_unreachable "dead ends removed",
                 fold_implied_branch "branches folded",
                 thread_constant_inputs "branches on phis threaded",
                 strip_negation "conditions simplified",
                 form_switch "switches formed",
                 hoist_common_code "common code hoisted",
-                form_selects "branches turned into selects",
-                join_conditions "conditions joined",
+                fold_two_entry_phis "branches turned into selects",
+                fold_branch_to_common_dest "conditions joined",
             },
             Op::Switch => first_of! {
                 fold_constant_branch "branches folded",
                 fold_implied_branch "branches folded",
                 thread_constant_inputs "branches on phis threaded",
                 form_switch "switches formed",
-                prune_cases "switches pruned",
+                eliminate_dead_cases "switches pruned",
                 switch_to_branch "switches turned into branches",
                 switch_to_selects "switches turned into selects",
                 switch_to_lookup "switches turned into lookups",
             },
             Op::IndirectBr => first_of! { fold_constant_branch "branches folded", },
-            Op::Invoke(_) => first_of! { avoid_dead_handler "dead ends removed", },
-            Op::Resume => first_of! { drop_empty_cleanup "empty cleanups removed", },
-            Op::Unreachable => first_of! { trim_dead_end "dead ends trimmed", },
+            Op::Invoke(_) => first_of! { remove_unreachable_unwind_edge "dead ends removed", },
+            Op::Resume => first_of! { remove_empty_cleanup "empty cleanups removed", },
+            Op::Unreachable => first_of! { simplify_unreachable "dead ends trimmed", },
             _ => None,
         };
         by_terminator.or_else(|| first_of! { sink_common_code "common code sunk", })
@@ -179,31 +182,34 @@ impl Cleanup<'_, '_> {
         self.is_settled = false;
     }
 
-    fn afford_exits(&mut self, block: Block) -> Option<()> {
+    /// Charges the budget for changing the edges out of `block`, if it can pay.
+    fn spend_on_successors(&mut self, block: Block) -> Option<()> {
         self.budget.spend_on_successors(self.body, block)
     }
 
     /// Whether `block` has no phi, and one edge is the only way to reach or name it.
-    fn is_private(&self, block: Block) -> bool {
+    fn has_single_entry(&self, block: Block) -> bool {
         let body = &*self.body;
         body.single_use(block).is_some()
             && !body.is_address_taken(block)
             && body.first_inst(block).is_some_and(|first| !body.op(first).is_phi())
     }
 
-    /// Gives `block` a new terminator, lets `complete` see to it, and erases the blocks that this cuts off.
-    fn end_with(&mut self, block: Block, op: Op, operands: &[Value], complete: impl FnOnce(&mut Body, Inst)) {
+    /// Gives `block` a new terminator, lets `complete` annotate it, and erases the blocks that become unreachable.
+    fn replace_terminator(&mut self, block: Block, op: Op, operands: &[Value], complete: impl FnOnce(&mut Body, Inst)) {
         let former = unique_blocks(self.body.successors(block));
         let branch = replace_branch(self.body, self.symbols, block, op, operands);
         complete(self.body, branch);
-        former.into_iter().for_each(|successor| self.lost_edge(successor));
+        for successor in former {
+            self.lost_edge(successor);
+        }
     }
 
     fn jump(&mut self, block: Block, target: Block) {
-        self.end_with(block, Op::Br, &[target.into()], |_, _| {});
+        self.replace_terminator(block, Op::Br, &[target.into()], |_, _| {});
     }
 
-    /// Follows up on the loss of an edge into `block`. An unreachable cycle is left for the next round.
+    /// Revisits `block`, which lost an edge, or erases it if that was the last. A dead cycle waits for the next round.
     fn lost_edge(&mut self, block: Block) {
         let mut pending: SmallVec<[Block; 8]> = smallvec![block];
         while let Some(block) = pending.pop() {
@@ -211,7 +217,7 @@ impl Cleanup<'_, '_> {
                 continue;
             }
             self.revisit(block);
-            if self.body.has_uses(block) || block == self.body.entry() || self.afford_exits(block).is_none() {
+            if self.body.has_uses(block) || block == self.body.entry() || self.spend_on_successors(block).is_none() {
                 continue;
             }
             let insts: SmallVec<[Inst; 8]> = self.body.insts(block).collect();
@@ -220,7 +226,9 @@ impl Cleanup<'_, '_> {
                 continue;
             }
             pending.extend(self.body.successors(block));
-            insts.into_iter().for_each(|inst| poison_uses(self.body, inst));
+            for inst in insts {
+                poison_uses(self.body, inst);
+            }
             self.erase_blocks(&[block]);
         }
     }

@@ -4,14 +4,15 @@ use planish_analysis::IntRange;
 use planish_ir::{BinOp, Block, Body, Const, Inst, Int, IntPredicate, MdKind, Op, Value};
 use smallvec::SmallVec;
 
-use super::dead_ends::is_dead_end;
-use super::{Applied, Cleanup};
+use super::unreachable::is_unreachable_block;
+use super::{Applied, SimplifyCfg};
 use planish_utils::budget::unique_blocks;
 use planish_utils::{branch_weights, retain_cases, set_branch_weights, target_for};
 
-impl Cleanup<'_, '_> {
+impl SimplifyCfg<'_, '_> {
     /// Drops the cases that cannot happen or that the default covers, and a default that cannot happen.
-    pub(super) fn prune_cases(&mut self, block: Block) -> Applied {
+    #[doc(alias = "eliminateDeadSwitchCases")]
+    pub(super) fn eliminate_dead_cases(&mut self, block: Block) -> Applied {
         let (body, switch) = (&*self.body, self.body.terminator(block));
         let (value, default) = (body.operand(switch, 0), body.targets(switch).next()?);
         let (range, bits) = (self.facts().range(value), self.facts().known_bits(value));
@@ -21,14 +22,17 @@ impl Cleanup<'_, '_> {
                     && bits.is_none_or(|bits| case & bits.zeros() == 0 && !case & bits.ones() == 0)
             })
         };
-        let keeps =
-            |&(case, target): &(Const, Block)| target != default && !is_dead_end(body, target) && is_possible(case);
+        let keeps = |&(case, target): &(Const, Block)| {
+            target != default && !is_unreachable_block(body, target) && is_possible(case)
+        };
         if !body.cases(switch).all(|case| keeps(&case)) {
             let is_kept: Vec<bool> = body.cases(switch).map(|case| keeps(&case)).collect();
-            self.afford_exits(block)?;
+            self.spend_on_successors(block)?;
             let former = unique_blocks(self.body.successors(block));
             retain_cases(self.body, block, &is_kept);
-            former.into_iter().for_each(|successor| self.lost_edge(successor));
+            for successor in former {
+                self.lost_edge(successor);
+            }
             return Some(());
         }
 
@@ -36,9 +40,11 @@ impl Cleanup<'_, '_> {
         let open_bits = bits.map(|bits| (bits.possible_ones() & !bits.ones()).count_ones());
         let is_exhaustive = range.is_some_and(|range| range.span() == last_case)
             || open_bits.and_then(|count| 1u128.checked_shl(count)) == Some(last_case + 1);
-        (is_exhaustive && !is_dead_end(body, default)).then_some(())?;
-        self.afford_exits(block)?;
-        let end = self.new_dead_end(block);
+        if !is_exhaustive || is_unreachable_block(body, default) {
+            return None;
+        }
+        self.spend_on_successors(block)?;
+        let end = self.new_unreachable_block(block);
         self.body.redirect_edge(block, 0, end, |_, phi| phi.into());
         if let Some(mut weights) = branch_weights(self.body, switch) {
             weights[0] = 0;
@@ -49,6 +55,7 @@ impl Cleanup<'_, '_> {
     }
 
     /// Turns a switch that can only go two ways into a conditional branch, where one test tells them apart.
+    #[doc(alias("turnSwitchRangeIntoICmp", "simplifySwitchOnSelect"))]
     pub(super) fn switch_to_branch(&mut self, block: Block) -> Applied {
         let (body, switch) = (&*self.body, self.body.terminator(block));
         let value = body.operand(switch, 0);
@@ -56,28 +63,30 @@ impl Cleanup<'_, '_> {
             && let [condition, one, other] = body.first_operands(select)
             && let Some((if_true, if_false)) = target_for(body, switch, one).zip(target_for(body, switch, other))
         {
-            self.afford_exits(block)?;
+            self.spend_on_successors(block)?;
             self.branch_instead(block, condition, if_true, if_false);
             return Some(());
         }
 
-        let default = body.targets(switch).next().filter(|&default| !is_dead_end(body, default));
+        let default = body.targets(switch).next().filter(|&default| !is_unreachable_block(body, default));
         let targets = || body.cases(switch).map(|(_, target)| target);
         let first = targets().next()?;
         let Some(second) = default.or_else(|| targets().find(|&target| target != first)) else {
-            self.afford_exits(block)?;
+            self.spend_on_successors(block)?;
             self.jump(block, first);
             return Some(());
         };
-        targets().all(|target| target == first || target == second).then_some(())?;
+        if !targets().all(|target| target == first || target == second) {
+            return None;
+        }
         let choices = [Some((first, second)), default.is_none().then_some((second, first))];
         let (run, inside, outside) = choices
             .into_iter()
             .flatten()
-            .filter_map(|(inside, outside)| Some((run_of_cases(body, switch, inside)?, inside, outside)))
+            .filter_map(|(inside, outside)| Some((contiguous_cases(body, switch, inside)?, inside, outside)))
             .min_by_key(|(run, ..)| run.span())
             .filter(|(run, ..)| !run.is_full() && (run.span() == 0 || self.options.range_to_compare))?;
-        self.afford_exits(block)?;
+        self.spend_on_successors(block)?;
 
         let constant = |bits: u128| self.symbols.const_int(Int::from_u128(run.width(), bits));
         let mut build = self.body.before(switch);
@@ -100,15 +109,17 @@ impl Cleanup<'_, '_> {
             [if_true, if_false].map(|target| edges().filter(|(to, _)| *to == target).map(|(_, weight)| weight).sum())
         });
         let unpredictable = body.attachment(switch, MdKind::UNPREDICTABLE);
-        self.end_with(block, Op::CondBr, &[condition, if_true.into(), if_false.into()], |body, branch| {
+        self.replace_terminator(block, Op::CondBr, &[condition, if_true.into(), if_false.into()], |body, branch| {
             body.set_attachment(branch, MdKind::UNPREDICTABLE, unpredictable);
-            weights.inspect(|weights| set_branch_weights(body, branch, weights));
+            if let Some(weights) = weights {
+                set_branch_weights(body, branch, &weights);
+            }
         });
     }
 }
 
 /// The cases of `switch` that lead to `target`, if they are consecutive.
-fn run_of_cases(body: &Body, switch: Inst, target: Block) -> Option<IntRange> {
+fn contiguous_cases(body: &Body, switch: Inst, target: Block) -> Option<IntRange> {
     let cases = body.cases(switch).filter(|&(_, to)| to == target);
     let values: SmallVec<[IntRange; 8]> =
         cases.map(|(case, _)| IntRange::exactly(&body.cx().as_int(case)?)).collect::<Option<_>>()?;

@@ -1,13 +1,14 @@
 //! `sroa`: scalar replacement of aggregates.
 //!
-//! A stack slot whose address goes only to accesses at known offsets ([`slices`]) is cut into independent parts
-//! ([`partition`]). Each part gets a slot of its own, accessed with one type where possible ([`rewrite`]), and
-//! those slots become SSA values as in `mem2reg`. [`prepare`] first removes what would hide the offsets.
+//! An alloca whose address goes only to accesses at known offsets ([`slices`]) is cut into independent partitions
+//! ([`partition`]). Each gets an alloca of its own, accessed with one type where possible ([`rewrite`]), and those are
+//! promoted as in `mem2reg`. First, [`prepare`] and [`speculate`] remove what would hide the offsets.
 
 mod partition;
 mod prepare;
 mod rewrite;
 mod slices;
+mod speculate;
 
 use planish_analysis::Patterns;
 use planish_ir::{Body, CastOp, Inst, Symbols, Value};
@@ -17,7 +18,7 @@ use rustc_hash::FxHashSet;
 use crate::scalar::mem2reg::{entry_slots, promote_among};
 use planish_pass::Registry;
 use planish_utils::erase_if_dead;
-use slices::{Slices, Stop};
+use slices::{Slices, Unsplittable};
 
 /// Splitting one slot can refine a slot that it is copied to, and promoting one can free another.
 /// Real code settles in a few rounds.
@@ -52,8 +53,8 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     }
 }
 
-/// A part that is only copied becomes an integer, even if it holds a pointer. That round trip is this pass's own,
-/// made of values from `first_new` on: the program's copies kept the pointer as it was.
+/// Folds the `inttoptr (ptrtoint p)` that arises when a partition that is only copied becomes an integer. That is
+/// sound only for this pass's own casts, from `first_new` on: the program's copies kept the provenance.
 fn restore_pointers(body: &mut Body, symbols: &Symbols, first_new: usize) {
     let source_of = |body: &Body, value: Value, op| {
         value.local_index().filter(|&index| index >= first_new).and_then(|_| body.as_cast(value, op))
@@ -79,18 +80,20 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
     let mut changed = false;
     while let Some(slot) = pending.pop() {
         let slices = loop {
-            // Erasing a dead choice between addresses can take this slot, or a later one, with it.
+            // Erasing a dead select or phi of addresses can take this slot, or a later one, with it.
             if !body.contains(slot) {
-                break Err(Stop::Opaque);
+                break Err(Unsplittable::Opaque);
             }
             match Slices::of(body, slot) {
-                Err(Stop::Hidden(obstacles)) if prepare::remove(body, cx.symbols, &obstacles) => changed = true,
+                Err(Unsplittable::Obstructed(obstacles)) if prepare::remove_obstacles(body, cx.symbols, &obstacles) => {
+                    changed = true
+                }
                 outcome => break outcome,
             }
         };
         let Ok(slices) = slices else { continue };
         let parts = partition::partition(cx.symbols, body, slot, &slices);
-        if partition::is_as_it_was(body, &slices, &parts) {
+        if partition::is_unchanged(body, &slices, &parts) {
             left_whole.insert(slot);
             continue;
         }

@@ -1,4 +1,4 @@
-//! Where to cut a slot, and what each part holds.
+//! Partitioning an alloca, and choosing the type of each partition.
 
 use std::ops::Range;
 
@@ -13,13 +13,13 @@ const MAX_PACKED_BYTES: u64 = 16;
 const MAX_PIECES_PER_ACCESS: usize = 32;
 
 /// A run of a slot's bytes that is independent of the rest.
-pub(super) struct Part {
+pub(super) struct Partition {
     pub(super) bytes: Range<u64>,
-    pub(super) form: Form,
+    pub(super) storage: Storage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(super) enum Storage {
     /// Never read, or never written: it needs no storage.
     Dead,
     /// It stays in memory.
@@ -29,41 +29,43 @@ pub(super) enum Form {
 }
 
 /// The parts that overlap `bytes`.
-pub(super) fn overlapping(parts: &[Part], bytes: &Range<u64>) -> Range<usize> {
+pub(super) fn overlapping(parts: &[Partition], bytes: &Range<u64>) -> Range<usize> {
     let first = parts.partition_point(|part| part.bytes.end <= bytes.start);
     if bytes.is_empty() { first..first } else { first..parts.partition_point(|part| part.bytes.start < bytes.end) }
 }
 
 /// Cuts the whole of `slot` into parts, in order.
-pub(super) fn partition(symbols: &Symbols, body: &Body, slot: Inst, slices: &Slices) -> Vec<Part> {
+pub(super) fn partition(symbols: &Symbols, body: &Body, slot: Inst, slices: &Slices) -> Vec<Partition> {
     let cuts = cuts(body.cx(), slices);
-    let mut parts: Vec<Part> =
-        cuts.windows(2).map(|ends| Part { bytes: ends[0]..ends[1], form: Form::Memory }).collect();
+    let mut parts: Vec<Partition> =
+        cuts.windows(2).map(|ends| Partition { bytes: ends[0]..ends[1], storage: Storage::Memory }).collect();
     let pieces: usize = slices.accesses.iter().map(|slice| overlapping(&parts, &slice.bytes).len()).sum();
     if pieces > MAX_PIECES_PER_ACCESS * slices.accesses.len() {
-        return vec![Part { bytes: 0..slices.size, form: Form::Memory }];
+        return vec![Partition { bytes: 0..slices.size, storage: Storage::Memory }];
     }
     let mut accesses: Vec<(usize, &Slice)> = Vec::with_capacity(pieces);
     for slice in &slices.accesses {
         accesses.extend(overlapping(&parts, &slice.bytes).map(|part| (part, slice)));
     }
     accesses.sort_by_key(|&(part, _)| part);
-    parts.iter_mut().for_each(|part| part.form = Form::Dead);
+    for part in &mut parts {
+        part.storage = Storage::Dead;
+    }
     for of_part in accesses.chunk_by(|one, next| one.0 == next.0) {
         let part = &mut parts[of_part[0].0];
-        part.form = form(symbols, body, slot, &part.bytes, of_part.iter().map(|&(_, slice)| slice));
+        part.storage = storage(symbols, body, slot, &part.bytes, of_part.iter().map(|&(_, slice)| slice));
     }
     parts
 }
 
 /// Whether rewriting would give the same slot again, or one that `mem2reg` takes as it is.
-pub(super) fn is_as_it_was(body: &Body, slices: &Slices, parts: &[Part]) -> bool {
+pub(super) fn is_unchanged(body: &Body, slices: &Slices, parts: &[Partition]) -> bool {
     let is_whole = |slice: &Slice, ty| {
         slice.value_type() == Some(ty) && slices.derived.is_empty() && body.cx().store_size(ty).min == slices.size
     };
     match parts {
-        [Part { form: Form::Memory, .. }] => true,
-        [Part { form: Form::Value(ty), .. }] => slices.accesses.iter().all(|slice| is_whole(slice, *ty)),
+        [Partition { storage: Storage::Memory, .. }] => true,
+        [Partition { storage: Storage::Value(ty), .. }] => slices.accesses.iter().all(|slice| is_whole(slice, *ty)),
         _ => false,
     }
 }
@@ -71,17 +73,18 @@ pub(super) fn is_as_it_was(body: &Body, slices: &Slices, parts: &[Part]) -> bool
 /// Every end of an access is a cut, unless it would go through something that cannot be cut.
 fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
     let values = || slices.accesses.iter().filter_map(|slice| Some((&slice.bytes, slice.value_type()?)));
-    let all_values = Cover::new(values().map(|(bytes, _)| bytes));
+    let all_values = RangeUnion::new(values().map(|(bytes, _)| bytes));
     // An integer that spans whole other values is how an ABI passes a small struct: it is cut at them.
     // Of two that overlap only in part, neither is.
-    let is_cuttable = |bytes: &Range<u64>, ty: Type| {
+    let is_splittable = |bytes: &Range<u64>, ty: Type| {
         ty.is_int() && has_plain_bits(cx, ty) && !all_values.is_inside(bytes.start) && !all_values.is_inside(bytes.end)
     };
-    let rigid = Cover::new(values().filter(|&(bytes, ty)| !is_cuttable(bytes, ty)).map(|(bytes, _)| bytes));
+    let unsplittable =
+        RangeUnion::new(values().filter(|&(bytes, ty)| !is_splittable(bytes, ty)).map(|(bytes, _)| bytes));
 
     let mut cuts = vec![0, slices.size];
     for slice in slices.accesses.iter().filter(|slice| !slice.bytes.is_empty()) {
-        let obstacles = if slice.value_type().is_some() { &rigid } else { &all_values };
+        let obstacles = if slice.value_type().is_some() { &unsplittable } else { &all_values };
         cuts.extend([slice.bytes.start, slice.bytes.end].into_iter().filter(|&end| !obstacles.is_inside(end)));
     }
     cuts.sort_unstable();
@@ -90,15 +93,17 @@ fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
 }
 
 /// The union of ranges, where two that only touch stay apart.
-struct Cover(Vec<Range<u64>>);
+struct RangeUnion(Vec<Range<u64>>);
 
-impl Cover {
+impl RangeUnion {
     fn new<'a>(ranges: impl Iterator<Item = &'a Range<u64>>) -> Self {
         let mut ranges: Vec<Range<u64>> = ranges.cloned().collect();
         ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;
-            earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
+            if overlaps {
+                earlier.end = earlier.end.max(later.end);
+            }
             overlaps
         });
         Self(ranges)
@@ -110,15 +115,17 @@ impl Cover {
     }
 }
 
-fn form<'a>(
+/// How to store the bytes `part` of `slot`, given all the `accesses` to them.
+#[doc(alias("isIntegerWideningViable", "isVectorPromotionViable"))]
+fn storage<'a>(
     symbols: &Symbols,
     body: &Body,
     slot: Inst,
     part: &Range<u64>,
     accesses: impl Iterator<Item = &'a Slice> + Clone,
-) -> Form {
+) -> Storage {
     if accesses.clone().all(Slice::reads) || !accesses.clone().any(Slice::reads) {
-        return Form::Dead;
+        return Storage::Dead;
     }
     let cx = body.cx();
     let size = part.end - part.start;
@@ -128,23 +135,23 @@ fn form<'a>(
     if let Some(ty) = whole_types.clone().next()
         && accesses.clone().all(|slice| slice.bytes == *part && slice.value_type() == Some(ty))
     {
-        return Form::Value(ty);
+        return Storage::Value(ty);
     }
 
     // From here on, values are converted, by way of their bits.
     if !accesses.clone().filter_map(Slice::value_type).all(|ty| has_plain_bits(cx, ty) || ty.is_int()) {
-        return Form::Memory;
+        return Storage::Memory;
     }
     let holds_any_bits = |&ty: &Type| has_plain_bits(cx, ty) && moves_exactly(symbols, body, ty);
     let mut whole_types = whole_types.filter(holds_any_bits);
     if accesses.clone().all(covers) {
-        // A pointer is kept as one, since an integer has no provenance. Narrow lanes keep poison best apart.
+        // Prefer a pointer, since an integer has no provenance, and then narrow lanes, since poison spreads over one.
         let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), lane_size(ty)));
         let declared = || declared_scalar(body, slot, part).filter(holds_any_bits);
         let is_cut_from_value = accesses.clone().any(|slice| slice.value_type().is_some());
         let is_register = size <= 8 && cx.data_layout().is_legal_int(size as u32 * 8);
         let packed = || (is_cut_from_value && size <= MAX_PACKED_BYTES || is_register).then(|| int_of_bytes(size));
-        return accessed.or_else(declared).or_else(packed).map_or(Form::Memory, Form::Value);
+        return accessed.or_else(declared).or_else(packed).map_or(Storage::Memory, Storage::Value);
     }
 
     let takes_lanes = |&vector: &Type| {
@@ -155,7 +162,7 @@ fn form<'a>(
         vector.is_vector() && accesses.clone().all(|slice| covers(slice) || is_lanes(slice))
     };
     let packed = || (size <= MAX_PACKED_BYTES).then(|| int_of_bytes(size));
-    whole_types.find(takes_lanes).or_else(packed).map_or(Form::Memory, Form::Value)
+    whole_types.find(takes_lanes).or_else(packed).map_or(Storage::Memory, Storage::Value)
 }
 
 /// The scalar or vector that the slot's own type has at exactly `bytes`.

@@ -1,10 +1,10 @@
-//! Giving each part a slot of its own, and redoing every access on those.
+//! Giving each partition an alloca of its own, and rewriting every access to use those.
 
 use std::ops::Range;
 
 use planish_ir::{Align, Alloca, Attachments, Body, Inst, MdKind, Op, Position, Symbols, Type, Value};
 
-use super::partition::{Form, Part, overlapping};
+use super::partition::{Partition, Storage, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
 use planish_utils::inbounds_ptr_add;
 use planish_utils::{SlotVariable, ValueCoercer, drop_hint, erase_if_dead, int_of_bytes};
@@ -13,72 +13,83 @@ use planish_utils::{SlotVariable, ValueCoercer, drop_hint, erase_if_dead, int_of
 const MAX_MARKERS_PER_USE: usize = 32;
 
 /// Replaces `slot` by a slot for each live part, and returns those.
-pub(super) fn rewrite(body: &mut Body, symbols: &Symbols, slot: Inst, slices: &Slices, parts: &[Part]) -> Vec<Inst> {
-    let homes: Vec<Option<Home>> = parts.iter().map(|part| Home::create(body, slot, part, parts.len())).collect();
+pub(super) fn rewrite(
+    body: &mut Body,
+    symbols: &Symbols,
+    slot: Inst,
+    slices: &Slices,
+    parts: &[Partition],
+) -> Vec<Inst> {
+    let allocas: Vec<Option<NewAlloca>> =
+        parts.iter().map(|part| NewAlloca::create(body, slot, part, parts.len())).collect();
     for (variable, position) in SlotVariable::take_all(body, slot) {
-        for (home, part) in homes.iter().zip(parts) {
-            home.iter().for_each(|home| variable.declare_part(body, position, home.slot, part.bytes.clone()));
+        for (alloca, part) in allocas.iter().zip(parts) {
+            if let Some(alloca) = alloca {
+                variable.declare_part(body, position, alloca.slot, part.bytes.clone());
+            }
         }
     }
 
     for slice in &slices.accesses {
-        let pieces = overlapping(parts, &slice.bytes).map(|index| Piece::new(slice, &parts[index], homes[index]));
+        let pieces = overlapping(parts, &slice.bytes).map(|index| Piece::new(slice, &parts[index], allocas[index]));
         let mut builder = body.before(slice.inst);
-        let mut redo = Redo { bits: ValueCoercer { builder: &mut builder, cx: symbols }, slice };
+        let mut rewriter = SliceRewriter { bits: ValueCoercer { builder: &mut builder, cx: symbols }, slice };
         match slice.kind {
-            SliceKind::Load(ty) => redo.load(ty, pieces),
-            _ => pieces.for_each(|piece| redo.write_or_copy(&piece)),
+            SliceKind::Load(ty) => rewriter.load(ty, pieces),
+            _ => {
+                for piece in pieces {
+                    rewriter.write_or_copy(&piece);
+                }
+            }
         }
         body.erase(slice.inst);
     }
-    let new_slots: Vec<Inst> = homes.iter().flatten().map(|home| home.slot).collect();
+    let new_slots: Vec<Inst> = allocas.iter().flatten().map(|alloca| alloca.slot).collect();
     let markers = slices.lifetime_markers.len();
     let keeps_markers = markers * new_slots.len() <= MAX_MARKERS_PER_USE * (markers + slices.accesses.len());
     for &marker in &slices.lifetime_markers {
-        for &new in new_slots.iter().take_while(|_| keeps_markers) {
-            body.insert_copy(
-                Position::Before(marker),
-                marker,
-                |operand| {
-                    if operand == slot { new.into() } else { operand }
-                },
-            );
+        if keeps_markers {
+            for &new in &new_slots {
+                let remap = |operand| if operand == slot { new.into() } else { operand };
+                body.insert_copy(Position::Before(marker), marker, remap);
+            }
         }
         body.erase(marker);
     }
-    slices.hints.iter().for_each(|&hint| drop_hint(body, hint));
-    slices.derived.iter().rev().for_each(|&address| body.erase(address));
+    for &hint in &slices.hints {
+        drop_hint(body, hint);
+    }
+    for &address in slices.derived.iter().rev() {
+        body.erase(address);
+    }
     erase_if_dead(body, symbols, slot);
     new_slots
 }
 
 /// The new slot of a part.
 #[derive(Clone, Copy)]
-struct Home {
+struct NewAlloca {
     slot: Inst,
     align: Align,
     /// The one type that it is accessed with, if it is to become a value.
     ty: Option<Type>,
 }
 
-impl Home {
-    fn create(body: &mut Body, old: Inst, part: &Part, part_count: usize) -> Option<Self> {
+impl NewAlloca {
+    fn create(body: &mut Body, old: Inst, part: &Partition, part_count: usize) -> Option<Self> {
         let Op::Alloca(Alloca { align, .. }) = body.op(old) else { return None };
-        let (ty, allocated) = match part.form {
-            Form::Dead => return None,
-            Form::Memory => (None, body.cx().array_type(Type::I8, part.bytes.end - part.bytes.start)),
-            Form::Value(ty) => (Some(ty), ty),
+        let (ty, allocated) = match part.storage {
+            Storage::Dead => return None,
+            Storage::Memory => (None, body.cx().array_type(Type::I8, part.bytes.end - part.bytes.start)),
+            Storage::Value(ty) => (Some(ty), ty),
         };
         let (align, addr_space) = (align.at_offset(part.bytes.start), body.ty(old).addr_space()?);
         let slot = body.at(Position::Before(old)).alloca(allocated, align, addr_space);
         let outside = planish_ir::MdKind::CORO_OUTSIDE_FRAME;
         body.set_attachment(slot, outside, body.attachment(old, outside));
         if !body.name(old).is_empty() {
-            body.name_after(
-                slot,
-                old,
-                &if part_count == 1 { String::new() } else { format!(".at{}", part.bytes.start) },
-            );
+            let suffix = if part_count == 1 { String::new() } else { format!(".at{}", part.bytes.start) };
+            body.name_after(slot, old, &suffix);
         }
         Some(Self { slot, align, ty })
     }
@@ -86,7 +97,7 @@ impl Home {
 
 /// What one access has in common with one part.
 struct Piece {
-    home: Option<Home>,
+    alloca: Option<NewAlloca>,
     size: u64,
     offset_in_part: u64,
     offset_in_access: u64,
@@ -94,10 +105,10 @@ struct Piece {
 }
 
 impl Piece {
-    fn new(slice: &Slice, part: &Part, home: Option<Home>) -> Self {
+    fn new(slice: &Slice, part: &Partition, alloca: Option<NewAlloca>) -> Self {
         let shared: Range<u64> = slice.bytes.start.max(part.bytes.start)..slice.bytes.end.min(part.bytes.end);
         Self {
-            home,
+            alloca,
             size: shared.end - shared.start,
             offset_in_part: shared.start - part.bytes.start,
             offset_in_access: shared.start - slice.bytes.start,
@@ -107,7 +118,7 @@ impl Piece {
 
     /// The type that moves its bytes with no conversion.
     fn natural_type(&self) -> Type {
-        self.home.and_then(|home| home.ty).filter(|_| self.covers_part).unwrap_or_else(|| int_of_bytes(self.size))
+        self.alloca.and_then(|alloca| alloca.ty).filter(|_| self.covers_part).unwrap_or_else(|| int_of_bytes(self.size))
     }
 }
 
@@ -121,13 +132,14 @@ fn may_be_copy(body: &Body, load: Inst) -> bool {
     body.attachment(load, MdKind::NOUNDEF).is_none() && !body.users(load).all(takes_whole)
 }
 
-/// Redoes one access, just before it.
-struct Redo<'a, 'body> {
+/// Rewrites one access. The new instructions go just before it.
+#[doc(alias = "AllocaSliceRewriter")]
+struct SliceRewriter<'a, 'body> {
     bits: ValueCoercer<'a, 'body>,
     slice: &'a Slice,
 }
 
-impl Redo<'_, '_> {
+impl SliceRewriter<'_, '_> {
     fn operand(&mut self, index: usize) -> Value {
         self.bits.builder.body().operand(self.slice.inst, index)
     }
@@ -137,26 +149,26 @@ impl Redo<'_, '_> {
     }
 
     fn read(&mut self, piece: &Piece, ty: Type) -> Value {
-        let Some(home) = piece.home else { return self.bits.cx.undef(ty).into() };
-        let Some(held) = home.ty else {
-            let address = inbounds_ptr_add(self.bits.builder, home.slot.into(), piece.offset_in_part);
-            return self.bits.builder.load(ty, address, home.align.at_offset(piece.offset_in_part)).into();
+        let Some(alloca) = piece.alloca else { return self.bits.cx.undef(ty).into() };
+        let Some(held) = alloca.ty else {
+            let address = inbounds_ptr_add(self.bits.builder, alloca.slot.into(), piece.offset_in_part);
+            return self.bits.builder.load(ty, address, alloca.align.at_offset(piece.offset_in_part)).into();
         };
-        let whole = self.bits.builder.load(held, home.slot, home.align);
+        let whole = self.bits.builder.load(held, alloca.slot, alloca.align);
         self.bits.extract(whole.into(), piece.offset_in_part, ty)
     }
 
-    fn write(&mut self, piece: &Piece, home: Home, value: Value) {
-        let (value, offset) = match home.ty {
+    fn write(&mut self, piece: &Piece, alloca: NewAlloca, value: Value) {
+        let (value, offset) = match alloca.ty {
             None => (value, piece.offset_in_part),
             Some(held) if piece.covers_part => (self.bits.reinterpret(value, held), 0),
             Some(held) => {
-                let whole = self.bits.builder.load(held, home.slot, home.align);
+                let whole = self.bits.builder.load(held, alloca.slot, alloca.align);
                 (self.bits.insert(whole.into(), piece.offset_in_part, value), 0)
             }
         };
-        let address = inbounds_ptr_add(self.bits.builder, home.slot.into(), offset);
-        self.bits.builder.store(value, address, home.align.at_offset(offset));
+        let address = inbounds_ptr_add(self.bits.builder, alloca.slot.into(), offset);
+        self.bits.builder.store(value, address, alloca.align.at_offset(offset));
     }
 
     fn load(&mut self, ty: Type, pieces: impl Iterator<Item = Piece>) {
@@ -178,32 +190,32 @@ impl Redo<'_, '_> {
 
     /// Nothing is written to a dead part. Nor is it copied out: what the destination holds will do for `undef`.
     fn write_or_copy(&mut self, piece: &Piece) {
-        let Some(home) = piece.home else { return };
+        let Some(alloca) = piece.alloca else { return };
         let value = match self.slice.kind {
             SliceKind::Store(_) if piece.size == self.size() => self.operand(0),
             SliceKind::Store(_) | SliceKind::Load(_) => {
                 let stored = self.operand(0);
                 self.bits.extract(stored, piece.offset_in_access, int_of_bytes(piece.size))
             }
-            _ if home.ty.is_none() => return self.narrow_call(piece, home),
-            SliceKind::Fill => {
+            _ if alloca.ty.is_none() => return self.narrow_mem_intrinsic(piece, alloca),
+            SliceKind::Memset => {
                 let byte = self.operand(1);
                 self.bits.repeat(byte, piece.size)
             }
             SliceKind::CopyIn => {
                 let (source, align) = self.other_side(1, piece);
                 let load = self.bits.builder.load(piece.natural_type(), source, align);
-                self.inherit_aliasing(load, piece);
+                self.copy_alias_metadata(load, piece);
                 load.into()
             }
             SliceKind::CopyOut => {
                 let value = self.read(piece, piece.natural_type());
                 let (destination, align) = self.other_side(0, piece);
                 let store = self.bits.builder.store(value, destination, align);
-                return self.inherit_aliasing(store, piece);
+                return self.copy_alias_metadata(store, piece);
             }
         };
-        self.write(piece, home, value);
+        self.write(piece, alloca, value);
     }
 
     /// The address of `piece` in the copy's argument at `index`, and its alignment.
@@ -215,31 +227,30 @@ impl Redo<'_, '_> {
     }
 
     /// Repeats a `memset`, `memcpy` or `memmove` for just `piece`.
-    fn narrow_call(&mut self, piece: &Piece, home: Home) {
+    fn narrow_mem_intrinsic(&mut self, piece: &Piece, alloca: NewAlloca) {
         let (cx, call) = (self.bits.cx, self.slice.inst);
         let mut args: [Value; 4] = self.bits.builder.body().first_operands(call);
         let Some(mut info) = self.bits.builder.body().op(call).call_info() else { return };
         info.attrs = planish_ir::AttrList::EMPTY;
 
         let own = (
-            inbounds_ptr_add(self.bits.builder, home.slot.into(), piece.offset_in_part),
-            home.align.at_offset(piece.offset_in_part),
+            inbounds_ptr_add(self.bits.builder, alloca.slot.into(), piece.offset_in_part),
+            alloca.align.at_offset(piece.offset_in_part),
         );
+        let own_index = usize::from(self.slice.kind == SliceKind::CopyOut);
         let other = self.slice.other_side().map(|index| (index, self.other_side(index, piece)));
-        for (index, (address, align)) in
-            [(usize::from(self.slice.kind == SliceKind::CopyOut), own)].into_iter().chain(other)
-        {
+        for (index, (address, align)) in [(own_index, own)].into_iter().chain(other) {
             args[index] = address;
             info.attrs = info.attrs.with_param_attr(cx, index, align);
         }
         args[2] = cx.int(self.bits.builder.body().ty(args[2]), piece.size as i64).into();
         let callee = self.operand(args.len());
         let narrowed = self.bits.builder.call(info, callee, &args);
-        self.inherit_aliasing(narrowed, piece);
+        self.copy_alias_metadata(narrowed, piece);
     }
 
     /// Gives `access`, which does `piece` of a copy, what the copy's metadata says about those bytes.
-    fn inherit_aliasing(&mut self, access: Inst, piece: &Piece) {
+    fn copy_alias_metadata(&mut self, access: Inst, piece: &Piece) {
         let (cx, body) = (self.bits.cx, self.bits.builder.body());
         let old: Attachments = body.attachments(self.slice.inst);
         let mut new =

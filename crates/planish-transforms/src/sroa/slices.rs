@@ -19,7 +19,7 @@ pub(super) enum SliceKind {
     Load(Type),
     Store(Type),
     /// `memset`
-    Fill,
+    Memset,
     /// The destination of a `memcpy` or `memmove`.
     CopyIn,
     /// Its source.
@@ -43,6 +43,7 @@ impl Slice {
 }
 
 /// All the uses of a slot's address.
+#[doc(alias = "AllocaSlices")]
 #[derive(Default)]
 pub(super) struct Slices {
     pub(super) size: u64,
@@ -54,11 +55,11 @@ pub(super) struct Slices {
 }
 
 /// Why a slot cannot be split.
-pub(super) enum Stop {
+pub(super) enum Unsplittable {
     /// Its address escapes, or is used in a way that we leave alone.
     Opaque,
     /// Only these selects, phis and accesses to whole aggregates are in the way.
-    Hidden(Vec<Inst>),
+    Obstructed(Vec<Inst>),
 }
 
 /// The size in bytes of `slot`, if it is an ordinary `alloca` whose offsets are small enough to compute with.
@@ -81,8 +82,8 @@ fn constant_step(body: &Body, inst: Inst) -> Option<i64> {
 }
 
 impl Slices {
-    pub(super) fn of(body: &Body, slot: Inst) -> Result<Self, Stop> {
-        let mut slices = Self { size: splittable_size(body, slot).ok_or(Stop::Opaque)?, ..Self::default() };
+    pub(super) fn of(body: &Body, slot: Inst) -> Result<Self, Unsplittable> {
+        let mut slices = Self { size: splittable_size(body, slot).ok_or(Unsplittable::Opaque)?, ..Self::default() };
         let (mut pending, mut obstacles) = (vec![(slot, 0_i64)], Vec::new());
         while let Some((address, offset)) = pending.pop() {
             for operand in body.uses(address) {
@@ -90,26 +91,32 @@ impl Slices {
                 match body.op(user) {
                     Op::Gep(_) | Op::Cast(_) => {
                         let derived = constant_step(body, user).and_then(|step| offset.checked_add(step));
-                        pending.push((user, derived.ok_or(Stop::Opaque)?));
+                        pending.push((user, derived.ok_or(Unsplittable::Opaque)?));
                         slices.derived.push(user);
                     }
                     Op::Select | Op::Phi => obstacles.push(user),
                     _ if is_lifetime_marker(body, user) => slices.lifetime_markers.push(user),
                     _ if is_hint(body, operand) => slices.hints.push(operand),
                     _ => {
-                        let slice = slices.slice(body, operand, offset).ok_or(Stop::Opaque)?;
-                        obstacles.extend(slice.value_type().filter(|ty| ty.is_aggregate()).map(|_| user));
+                        let slice = slices.slice(body, operand, offset).ok_or(Unsplittable::Opaque)?;
+                        if slice.value_type().is_some_and(|ty| ty.is_aggregate()) {
+                            obstacles.push(user);
+                        }
                         slices.accesses.push(slice);
                     }
                 }
             }
         }
         if !obstacles.is_empty() {
-            return Err(Stop::Hidden(obstacles));
+            return Err(Unsplittable::Obstructed(obstacles));
         }
         // A copy within the slot is listed twice, and its halves would not be cut alike.
         slices.accesses.sort_unstable_by_key(|slice| slice.inst);
-        if slices.accesses.windows(2).any(|pair| pair[0].inst == pair[1].inst) { Err(Stop::Opaque) } else { Ok(slices) }
+        if slices.accesses.windows(2).any(|pair| pair[0].inst == pair[1].inst) {
+            Err(Unsplittable::Opaque)
+        } else {
+            Ok(slices)
+        }
     }
 
     /// The access that `operand` is the address of, if it is plain and within the slot.
@@ -124,7 +131,7 @@ impl Slices {
             }
             Op::Call(info, _) if info.bundles == planish_ir::Bundles::NONE => {
                 let kind = match (body.intrinsic(inst)?, operand.index) {
-                    (Intrinsic::MEMSET, 0) => SliceKind::Fill,
+                    (Intrinsic::MEMSET, 0) => SliceKind::Memset,
                     (Intrinsic::MEMCPY | Intrinsic::MEMMOVE, 0) => SliceKind::CopyIn,
                     (Intrinsic::MEMCPY | Intrinsic::MEMMOVE, 1) => SliceKind::CopyOut,
                     _ => return None,
@@ -138,7 +145,7 @@ impl Slices {
         Some(Slice { bytes: start..start.checked_add(size).filter(|&end| end <= self.size)?, inst, kind })
     }
 
-    /// The instructions that the other sides of the slot's copies are addresses into.
+    /// The base pointers of the other sides of the alloca's copies.
     pub(super) fn copy_partners(&self, symbols: &Symbols, body: &Body) -> impl Iterator<Item = Inst> {
         let other_sides = self.accesses.iter().filter_map(|slice| Some(body.operand(slice.inst, slice.other_side()?)));
         other_sides.filter_map(|address| Facts::new(symbols, body).base_and_offset(address)?.base.as_inst())

@@ -7,8 +7,8 @@ use planish_ir::{BinOp, Block, Body, DomTree, Inst, Int, IntPredicate, Loc, MdKi
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
-use super::rerouting::Rerouting;
-use plan::{Next, Plan, Question, Span};
+use super::phi_updates::PhiUpdates;
+use plan::{Comparison, Next, Plan, Span};
 use planish_utils::{poison_uses, set_branch_weights};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
@@ -22,16 +22,18 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let plan = |&switch: &Inst| (switch, Plan::new(body, switch, bounds(body, &mut ranges, switch)));
     let plans: Vec<_> = switches.iter().map(plan).collect();
 
-    let (mut lowering, mut thinned) = (Lowering::default(), Vec::new());
+    let (mut lowering, mut lost_edges) = (Lowering::default(), Vec::new());
     for (switch, plan) in &plans {
         if let Some(old) = body.targets(*switch).next().filter(|&old| old != plan.default) {
-            thinned.push(old);
-            thinned.extend(plan.tests.is_empty().then_some(plan.default));
+            lost_edges.push(old);
+            if plan.tests.is_empty() {
+                lost_edges.push(plan.default);
+            }
         }
         lowering.lower(body, *switch, plan);
     }
-    lowering.rerouting.apply(body);
-    tidy(body, thinned);
+    lowering.phi_updates.apply(body);
+    clean_up_targets(body, lost_edges);
     cx.count("switches lowered", plans.len());
 }
 
@@ -49,10 +51,10 @@ fn bounds(body: &Body, ranges: &mut ValueRanges<'_>, switch: Inst) -> Span {
 }
 
 /// Of blocks that lost edges, erases those that have none left, and in the others, the phis with one input left.
-fn tidy(body: &mut Body, mut thinned: Vec<Block>) {
-    thinned.sort_unstable();
-    thinned.dedup();
-    let (live, dead): (Vec<Block>, Vec<Block>) = thinned.into_iter().partition(|&block| body.has_uses(block));
+fn clean_up_targets(body: &mut Body, mut lost_edges: Vec<Block>) {
+    lost_edges.sort_unstable();
+    lost_edges.dedup();
+    let (live, dead): (Vec<Block>, Vec<Block>) = lost_edges.into_iter().partition(|&block| body.has_uses(block));
     for phi in live.into_iter().flat_map(|block| body.phis(block)).collect::<Vec<_>>() {
         if body.incoming(phi).len() == 1 && body.operand(phi, 0) != phi {
             body.replace_and_erase(phi, body.operand(phi, 0));
@@ -66,7 +68,7 @@ fn tidy(body: &mut Body, mut thinned: Vec<Block>) {
 
 #[derive(Default)]
 struct Lowering {
-    rerouting: Rerouting,
+    phi_updates: PhiUpdates,
     stems: FxHashSet<&'static str>,
     repeats: usize,
 }
@@ -75,14 +77,16 @@ impl Lowering {
     fn lower(&mut self, body: &mut Body, switch: Inst, plan: &Plan) {
         let (origin, value, loc) = (body.block_of(switch), body.operand(switch, 0), body.loc(switch));
         let loop_id = body.loop_id(switch);
-        body.targets(switch).for_each(|target| self.rerouting.remove(origin, target));
+        for target in body.targets(switch) {
+            self.phi_updates.remove(origin, target);
+        }
         if !plan.tests.is_empty() {
-            self.rerouting.list_last(origin, plan.default);
+            self.phi_updates.list_last(origin, plan.default);
         }
         let mut blocks = Vec::new();
         for test in &plan.tests {
             let block = body.insert_block_after(origin);
-            let condition = self.ask(body, block, loc, value, &test.question);
+            let condition = self.emit_comparison(body, block, loc, value, &test.comparison);
             let [yes, no] = test.next.map(|next| self.route(plan, &blocks, [origin, block], next));
             let branch = body.at_end(block).with_loc(loc).cond_br(condition, yes, no);
             if plan.has_weights {
@@ -106,15 +110,22 @@ impl Lowering {
             Next::Case(target) => target,
             Next::Default => plan.default,
         };
-        self.rerouting.replace(origin, target, source);
+        self.phi_updates.replace(origin, target, source);
         target
     }
 
-    /// Puts the comparison that answers `question` in `block`.
-    fn ask(&mut self, body: &mut Body, block: Block, loc: Option<Loc>, mut value: Value, question: &Question) -> Inst {
-        let (predicate, bound) = match question {
-            Question::Below(pivot) => (IntPredicate::Slt, pivot.clone()),
-            Question::Among { values: Span { low, high }, bounds } => {
+    /// Puts the comparison that answers `comparison` in `block`.
+    fn emit_comparison(
+        &mut self,
+        body: &mut Body,
+        block: Block,
+        loc: Option<Loc>,
+        mut value: Value,
+        comparison: &Comparison,
+    ) -> Inst {
+        let (predicate, bound) = match comparison {
+            Comparison::Below(pivot) => (IntPredicate::Slt, pivot.clone()),
+            Comparison::Among { values: Span { low, high }, bounds } => {
                 if low == high {
                     (IntPredicate::Eq, low.clone())
                 } else if *low == bounds.low {
@@ -134,7 +145,7 @@ impl Lowering {
         };
         let bound = body.cx().const_int(bound);
         let condition = body.at_end(block).with_loc(loc).icmp(predicate, value, bound);
-        let is_node = matches!(question, Question::Below(_));
+        let is_node = matches!(comparison, Comparison::Below(_));
         self.name(body, block.into(), if is_node { "NodeBlock" } else { "LeafBlock" });
         self.name(body, condition.into(), if is_node { "Pivot" } else { "SwitchLeaf" });
         condition

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use planish_ir::{Block, Body, Inst, Int, Op};
+use planish_ir::{Block, Body, Inst, Int};
 use rustc_hash::FxHashMap;
 
+use crate::simplifycfg::is_unreachable_block;
 use planish_utils::branch_weights;
 
 /// The values from `low` to `high`, as signed numbers.
@@ -32,7 +33,7 @@ pub(super) enum Next {
     Default,
 }
 
-pub(super) enum Question {
+pub(super) enum Comparison {
     /// Is the value less than this?
     Below(Int),
     /// Is the value, which is known to be within `bounds`, among `values`?
@@ -40,7 +41,7 @@ pub(super) enum Question {
 }
 
 pub(super) struct Test {
-    pub question: Question,
+    pub comparison: Comparison,
     /// For yes and for no.
     pub next: [Next; 2],
     pub weights: [u64; 2],
@@ -87,10 +88,9 @@ impl Plan {
         let mut plan = Self { tests: Vec::new(), start: Next::Default, default, has_weights: weights.is_some() };
         let Some((first, last)) = clusters.first().zip(clusters.last()) else { return plan };
         let mut bounds = Span { low: first.values.low.clone(), high: last.values.high.clone() };
-        let is_dead_end = body.op(body.terminator(default)) == Op::Unreachable
-            && body.prev_inst(body.terminator(default)).is_none_or(|before| body.op(before).is_phi());
+
         let mut can_miss = false;
-        if !is_dead_end {
+        if !is_unreachable_block(body, default) {
             can_miss = clusters.windows(2).any(|pair| pair[1].values.low != after(&pair[0].values.high));
             if known.low.signed_cmp(&bounds.low) == Ordering::Less {
                 (bounds.low, can_miss) = (known.low, true);
@@ -104,7 +104,7 @@ impl Plan {
         }
         if !clusters.is_empty() {
             plan.start = plan.search(&clusters, bounds);
-            plan.share_out(default_weight);
+            plan.distribute_default_weight(default_weight);
         }
         plan
     }
@@ -115,7 +115,7 @@ impl Plan {
         let test = match clusters {
             [only] if only.values == bounds => return Next::Case(only.target),
             [only] => Test {
-                question: Question::Among { values: only.values.clone(), bounds },
+                comparison: Comparison::Among { values: only.values.clone(), bounds },
                 next: [Next::Case(only.target), Next::Default],
                 weights: [only.weight, 0],
             },
@@ -129,7 +129,7 @@ impl Plan {
                 };
                 let yes = self.search(below, Span { low: bounds.low, high });
                 let no = self.search(above, Span { low: pivot.clone(), high: bounds.high });
-                Test { question: Question::Below(pivot), next: [yes, no], weights: [weight(below), weight(above)] }
+                Test { comparison: Comparison::Below(pivot), next: [yes, no], weights: [weight(below), weight(above)] }
             }
         };
         self.tests.push(test);
@@ -137,7 +137,7 @@ impl Plan {
     }
 
     /// Shares the default's weight evenly among the edges that lead to it: no profile says which were taken.
-    fn share_out(&mut self, mut weight: u64) {
+    fn distribute_default_weight(&mut self, mut weight: u64) {
         let mut edges = self.tests.iter().filter(|test| matches!(test.next[1], Next::Default)).count() as u64;
         for at in 0..self.tests.len() {
             for side in 0..2 {

@@ -1,4 +1,4 @@
-//! Loads, stores, and the small `memcpy` and `memset` that are one of each.
+//! Loads and stores, and the small `memcpy` and `memset` that become them.
 
 use planish_analysis::Patterns;
 use planish_ir::{Access, Align, CastOp, Flags, Inst, Int, Intrinsic, MdKind, Op, Type, Value};
@@ -10,8 +10,9 @@ use planish_utils::{has_plain_bits, int_of_bytes, merge_annotations};
 /// The most fields of an aggregate that is accessed one field at a time.
 const MAX_FIELDS: u64 = 8;
 
-/// What is true of an access whatever its type, and of each part of it.
-const OF_ANY_PART: [MdKind; 5] =
+/// The metadata that holds for any part of an access, of any type. Stores take the first four, and the load of a
+/// `memcpy` the first three.
+const PARTIAL_ACCESS_METADATA: [MdKind; 5] =
     [MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP, MdKind::NONTEMPORAL, MdKind::INVARIANT_LOAD];
 
 /// How many instructions before a load are searched for another access to its address.
@@ -34,8 +35,8 @@ enum Recent {
     Accessible,
 }
 
-/// Whether it claims to write memory only to stay in order.
-fn is_note(intrinsic: Intrinsic) -> bool {
+/// Whether `intrinsic` is modelled as writing memory only so that it is not reordered.
+fn is_assume_like(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::ASSUME | Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
 }
 
@@ -48,17 +49,13 @@ impl Combiner<'_> {
         }
     }
 
-    pub(super) fn load(&mut self, load: Inst, access: Access) -> Option<Value> {
+    pub(super) fn visit_load(&mut self, load: Inst, access: Access) -> Option<Value> {
         let (ty, address) = (self.body.ty(load), self.body.operand(load, 0));
-        access.is_simple().then_some(())?;
+        if !access.is_simple() {
+            return None;
+        }
         if ty.is_aggregate() {
-            let mut whole = self.symbols.poison(ty).into();
-            for (index, (offset, field)) in (0..).zip(self.fields(ty)?) {
-                let part = self.load_part(load, access, offset, field);
-                whole =
-                    self.make(Op::InsertValue(self.symbols.field_path(&[index])), Flags::empty(), ty, &[whole, part]);
-            }
-            return Some(whole);
+            return self.unpack_aggregate_load(load, access);
         }
         if let Some(only) = self.body.single_use(load)
             && self.body.op(only.user) == Op::Cast(CastOp::BitCast)
@@ -69,11 +66,24 @@ impl Combiner<'_> {
             self.replace(only.user, retyped);
             return Some(load.into());
         }
-        self.load_of_select(load, access, address)
+        self.speculate_load_of_select(load, access, address)
     }
 
-    /// Chooses between values rather than addresses, as `std::min` and sorting networks would have it.
-    fn load_of_select(&mut self, load: Inst, access: Access, address: Value) -> Option<Value> {
+    /// Loads a small aggregate one field at a time.
+    #[doc(alias = "unpackLoadToAggregate")]
+    fn unpack_aggregate_load(&mut self, load: Inst, access: Access) -> Option<Value> {
+        let ty = self.body.ty(load);
+        let mut whole = self.symbols.poison(ty).into();
+        for (index, (offset, field)) in (0..).zip(self.fields(ty)?) {
+            let part = self.load_part(load, access, offset, field);
+            let path = self.symbols.field_path(&[index]);
+            whole = self.make(Op::InsertValue(path), Flags::empty(), ty, &[whole, part]);
+        }
+        Some(whole)
+    }
+
+    /// `load (select c, p, q)` is `select c, (load p), (load q)`. This suits `std::min` and sorting networks.
+    fn speculate_load_of_select(&mut self, load: Inst, access: Access, address: Value) -> Option<Value> {
         let (select, Op::Select) = self.body.definition(address)? else { return None };
         let arms = self.plan_arms(load, access.align, select, MAX_SELECTS, true)?;
         (!self.facts().are_loads_checked()).then(|| self.load_arms(load, access, select, arms))
@@ -106,22 +116,22 @@ impl Combiner<'_> {
     }
 
     /// What an access to `address` shortly before `load`, of the same type, tells about it.
+    #[doc(alias("FindAvailableLoadedValue", "isSafeToLoadUnconditionally"))]
     fn recent_access(&self, load: Inst, align: Align, address: Value) -> Option<Recent> {
         let (body, mut is_intact) = (&*self.body, true);
         for inst in std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst)).take(MAX_DISTANCE) {
             let (value, access) = match body.op(inst) {
                 Op::Load(access) if access.is_simple() => (inst.into(), access),
                 Op::Store(access) if access.is_simple() => (body.operand(inst, 0), access),
-                Op::Call(..) if body.intrinsic(inst).is_some_and(is_note) => continue,
+                Op::Call(..) if body.intrinsic(inst).is_some_and(is_assume_like) => continue,
                 op if op.can_access_memory() && self.symbols.memory_access(body, inst).writes() => return None,
                 _ => continue,
             };
             if body.address(inst) == Some(address) && body.ty(value) == body.ty(load) && access.align >= align {
                 // Such metadata makes a load poison where the new one would not be.
-                let is_plain = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN]
-                    .iter()
-                    .all(|&kind| body.attachment(inst, kind).is_none())
-                    || body.attachment(inst, MdKind::NOUNDEF).is_some();
+                let has = |kind| body.attachment(inst, kind).is_some();
+                let is_plain =
+                    ![MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN].into_iter().any(has) || has(MdKind::NOUNDEF);
                 return Some(if is_intact && is_plain { Recent::Holds(value) } else { Recent::Accessible });
             }
             is_intact &= value == inst;
@@ -133,7 +143,7 @@ impl Combiner<'_> {
         has_plain_bits(self.symbols, a) && has_plain_bits(self.symbols, b)
     }
 
-    /// The offset and type of each field of a small aggregate that has no padding to lose track of.
+    /// The offset and type of each field of a small aggregate without padding.
     fn fields(&self, ty: Type) -> Option<SmallVec<[(u64, Type); 4]>> {
         let cx = self.symbols.cx();
         let (mut fields, mut end) = (SmallVec::new(), 0u64);
@@ -146,37 +156,40 @@ impl Combiner<'_> {
     }
 
     /// The address `offset` bytes into an object that is being accessed.
-    pub(super) fn inside(&mut self, address: Value, offset: u64) -> Value {
+    pub(super) fn make_inbounds_offset(&mut self, address: Value, offset: u64) -> Value {
         let ty = self.body.ty(address);
         let offset = self.int(self.symbols.index_type(ty), offset as i64);
         self.make(Op::Gep(Type::I8), Flags::INBOUNDS, ty, &[address, offset])
     }
 
     pub(super) fn load_part(&mut self, load: Inst, access: Access, offset: u64, ty: Type) -> Value {
-        let address = self.inside(self.body.operand(load, 0), offset);
+        let address = self.make_inbounds_offset(self.body.operand(load, 0), offset);
         let part =
             self.insert(Op::Load(Access::simple(access.align.at_offset(offset))), Flags::empty(), ty, &[address]);
-        self.copy_metadata(load, part, &OF_ANY_PART);
+        self.copy_metadata(load, part, &PARTIAL_ACCESS_METADATA);
         part.into()
     }
 
     /// A store that does some or all of the work of `model`.
     fn store_like(&mut self, model: Inst, value: Value, address: Value, align: Align) -> Inst {
         let store = self.insert(Op::Store(Access::simple(align)), Flags::empty(), Type::VOID, &[value, address]);
-        self.copy_metadata(model, store, &OF_ANY_PART[..4]);
+        self.copy_metadata(model, store, &PARTIAL_ACCESS_METADATA[..4]);
         self.copy_metadata(model, store, &[MdKind::DI_ASSIGN_ID]);
         store
     }
 
+    /// Erases `inst`, and returns what a fold must return for that.
     pub(super) fn erased(&mut self, inst: Inst) -> Option<Value> {
         self.erase(inst);
         Some(inst.into())
     }
 
-    pub(super) fn store(&mut self, store: Inst, access: Access) -> Option<Value> {
+    pub(super) fn visit_store(&mut self, store: Inst, access: Access) -> Option<Value> {
         let [value, address] = self.body.first_operands(store);
         let ty = self.body.ty(value);
-        access.is_simple().then_some(())?;
+        if !access.is_simple() {
+            return None;
+        }
         // A store to an invalid address marks code that cannot run, for `simplifycfg` to find.
         let is_marker =
             address.as_const().is_some_and(|it| self.symbols.is_zero(it) || self.symbols.is_undef_or_poison(it));
@@ -187,7 +200,7 @@ impl Combiner<'_> {
             for (index, (offset, field)) in (0..).zip(self.fields(ty)?) {
                 let part =
                     self.make(Op::ExtractValue(self.symbols.field_path(&[index])), Flags::empty(), field, &[value]);
-                let address = self.inside(address, offset);
+                let address = self.make_inbounds_offset(address, offset);
                 self.store_like(store, part, address, access.align.at_offset(offset));
             }
             return self.erased(store);
@@ -199,35 +212,45 @@ impl Combiner<'_> {
             self.copy_metadata(store, retyped, &[MdKind::TBAA]);
             return self.erased(store);
         }
-        self.merge_stores(store)
+        self.merge_store_into_successor(store)
     }
 
-    /// Two stores to one address, which end the two ways into a block, become one at its start.
-    fn merge_stores(&mut self, store: Inst) -> Option<Value> {
+    /// Merges the stores to one address that end both predecessors of a block into one store of a phi.
+    #[doc(alias = "mergeStoreIntoSuccessor")]
+    fn merge_store_into_successor(&mut self, store: Inst) -> Option<Value> {
         let body = &*self.body;
         let jump = body.next_inst(store).filter(|&next| body.op(next) == Op::Br)?;
         let (block, join) = (body.block_of(store), body.operand(jump, 0).as_block()?);
         let others = || body.predecessors(join).filter(|&from| from != block);
         let other = others().next().filter(|&other| others().nth(1).is_none() && self.is_reachable(other))?;
-        let twin = body.prev_inst(Some(body.terminator(other)).filter(|&exit| body.op(exit) == Op::Br)?)?;
-        (body.op(twin) == body.op(store) && join != block && join != other).then_some(())?;
-        let ([ours, address], [theirs, also_address]) = (body.first_operands(store), body.first_operands(twin));
-        let ty = Some(body.ty(ours)).filter(|&ty| ty == body.ty(theirs) && address == also_address)?;
-        let position = self.start_of(join)?;
+        let other_jump = body.terminator(other);
+        let other_store = body.prev_inst(other_jump).filter(|_| body.op(other_jump) == Op::Br)?;
+        if body.op(other_store) != body.op(store) || join == block || join == other {
+            return None;
+        }
+        let ([ours, address], [theirs, also_address]) = (body.first_operands(store), body.first_operands(other_store));
+        let ty = body.ty(ours);
+        if ty != body.ty(theirs) || address != also_address {
+            return None;
+        }
+        let position = self.first_insertion_point(join)?;
         self.body.move_inst(store, position);
         let phi = self.body.at(planish_ir::Position::Start(join)).phi(ty, &[(ours, block), (theirs, other)]);
         self.body.set_operand(store, 0, phi);
-        merge_annotations(self.body, store, twin);
-        self.erase(twin);
-        self.add_fresh(phi);
+        merge_annotations(self.body, store, other_store);
+        self.erase(other_store);
+        self.push_new(phi);
         Some(store.into())
     }
 
-    /// `memcpy`, `memmove` or `memset`.
-    pub(super) fn block_operation(&mut self, call: Inst, intrinsic: Intrinsic) -> Option<Value> {
+    /// Erases a `memcpy`, `memmove` or `memset` that does nothing, and turns a small one into a store.
+    #[doc(alias("SimplifyAnyMemTransfer", "SimplifyAnyMemSet"))]
+    pub(super) fn visit_mem_intrinsic(&mut self, call: Inst, intrinsic: Intrinsic) -> Option<Value> {
         let [destination, source, len, volatile] = self.body.first_operands(call);
         let is_fill = intrinsic == Intrinsic::MEMSET;
-        self.body.is_zero(volatile).then_some(())?;
+        if !self.body.is_zero(volatile) {
+            return None;
+        }
         if self.body.is_zero(len) || destination == source || is_fill && self.body.is_poison(source) {
             return self.erased(call);
         }
@@ -240,7 +263,7 @@ impl Combiner<'_> {
             self.constant(ty, Int::new(8 * size as u32, byte * (u64::MAX / 0xff)))
         } else {
             let load = self.insert(Op::Load(Access::simple(from_align)), Flags::empty(), ty, &[source]);
-            self.copy_metadata(call, load, &OF_ANY_PART[..3]);
+            self.copy_metadata(call, load, &PARTIAL_ACCESS_METADATA[..3]);
             load.into()
         };
         self.store_like(call, value, destination, to_align);

@@ -1,4 +1,4 @@
-//! Dropping work on bits that the only user of a value ignores.
+//! Demanded bits: simplifying a value whose only user ignores some of its bits.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, CastOp, Flags, Inst, Int, Op, Value};
@@ -15,7 +15,8 @@ fn low_bits(count: u32) -> u128 {
 
 impl Combiner<'_> {
     /// Simplifies the operand of a mask, a constant shift or a truncation.
-    pub(super) fn drop_unused_bits(&mut self, inst: Inst) -> Option<Value> {
+    #[doc(alias = "SimplifyDemandedInstructionBits")]
+    pub(super) fn simplify_demanded_bits(&mut self, inst: Inst) -> Option<Value> {
         let ignores_bits = match self.body.op(inst) {
             Op::Binary(BinOp::And | BinOp::Or | BinOp::Shl | BinOp::LShr | BinOp::AShr) => {
                 self.body.operand(inst, 1).as_const().is_some()
@@ -23,26 +24,28 @@ impl Combiner<'_> {
             op => op == Op::Cast(CastOp::Trunc),
         };
         let width = self.width(inst.into()).filter(|&width| ignores_bits && width <= 128)?;
-        self.rebuild_for(inst, low_bits(width), MAX_DEPTH)
+        self.simplify_demanded_operands(inst, low_bits(width), MAX_DEPTH)
     }
 
     /// A cheaper value that agrees with `value` in the `demanded` bits.
-    fn cheaper(&mut self, value: Value, demanded: u128, depth: u32) -> Option<Value> {
+    #[doc(alias = "SimplifyDemandedUseBits")]
+    fn simplify_demanded_use(&mut self, value: Value, demanded: u128, depth: u32) -> Option<Value> {
         let (inst, op) = self.body.definition(value)?;
         if let Op::Binary(op) = op
-            && let Some(operand) = self.bypass(inst, op, demanded)
+            && let Some(operand) = self.simplify_to_operand(inst, op, demanded)
         {
             return Some(operand);
         }
         let can_rebuild = matches!(op, Op::Binary(_) | Op::Cast(_)) && self.has_one_use(inst);
-        if can_rebuild { self.rebuild_for(inst, demanded, depth.checked_sub(1)?) } else { None }
+        if can_rebuild { self.simplify_demanded_operands(inst, demanded, depth.checked_sub(1)?) } else { None }
     }
 
     /// An operand of `inst`, or zero, that already agrees with it in the `demanded` bits.
-    fn bypass(&self, inst: Inst, op: BinOp, demanded: u128) -> Option<Value> {
+    #[doc(alias = "SimplifyMultipleUseDemandedBits")]
+    fn simplify_to_operand(&self, inst: Inst, op: BinOp, demanded: u128) -> Option<Value> {
         let [a, b] = self.body.first_operands(inst);
         let is_clear = |value: Value, bits: u128| {
-            // Little else has bits that are known to be zero.
+            // Computing known bits is costly, and other instructions seldom have any that are zero.
             let is_worth_asking = self.body.definition(value).is_none_or(|(_, op)| {
                 matches!(op, Op::Binary(BinOp::Shl | BinOp::LShr | BinOp::And) | Op::Cast(CastOp::ZExt))
             });
@@ -64,7 +67,7 @@ impl Combiner<'_> {
     }
 
     /// `inst` again, without flags, if one of its operands can be cheaper when only `demanded` matters.
-    fn rebuild_for(&mut self, inst: Inst, demanded: u128, depth: u32) -> Option<Value> {
+    fn simplify_demanded_operands(&mut self, inst: Inst, demanded: u128, depth: u32) -> Option<Value> {
         let (ty, a) = (self.body.ty(inst), self.body.operand(inst, 0));
         let width = self.width(a).filter(|&width| width <= 128 && demanded != 0)?;
         let all = low_bits(width);
@@ -72,7 +75,7 @@ impl Combiner<'_> {
             Op::Binary(op) => op,
             Op::Cast(CastOp::SExt) if demanded & !all == 0 => return Some(self.make_cast(CastOp::ZExt, a, ty)),
             Op::Cast(op @ (CastOp::ZExt | CastOp::Trunc)) if demanded & all != all => {
-                let source = self.cheaper(a, demanded & all, depth)?;
+                let source = self.simplify_demanded_use(a, demanded & all, depth)?;
                 return Some(self.make_cast(op, source, ty));
             }
             _ => return None,
@@ -101,9 +104,11 @@ impl Combiner<'_> {
         if of_operands == all {
             return None;
         }
-        let new_a = self.cheaper(a, of_operands, depth);
-        let new_b = if constant.is_none() { self.cheaper(b, of_operands, depth) } else { None };
-        new_a.or(new_b)?;
+        let new_a = self.simplify_demanded_use(a, of_operands, depth);
+        let new_b = if constant.is_none() { self.simplify_demanded_use(b, of_operands, depth) } else { None };
+        if new_a.is_none() && new_b.is_none() {
+            return None;
+        }
         Some(self.make_binary(op, Flags::empty(), new_a.unwrap_or(a), new_b.unwrap_or(b)))
     }
 }

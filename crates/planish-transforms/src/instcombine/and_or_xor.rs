@@ -9,13 +9,13 @@ use super::Combiner;
 const MAX_DEPTH: u32 = 2;
 
 impl Combiner<'_> {
-    pub(super) fn inverted_compare(&mut self, not: Inst) -> Option<Value> {
+    pub(super) fn fold_not(&mut self, not: Inst) -> Option<Value> {
         let condition = self.body.as_not(not.into())?;
         self.is_free_to_invert(condition, MAX_DEPTH).then(|| self.inverted(condition))
     }
 
     fn is_free_to_invert(&self, value: Value, depth: u32) -> bool {
-        match self.sole_definition(value) {
+        match self.one_use_definition(value) {
             Some((_, Op::ICmp(_) | Op::FCmp(_))) => true,
             Some((inst, op @ (Op::Binary(BinOp::And | BinOp::Or) | Op::Select))) if depth > 0 => {
                 let mut operands = self.body.operands(inst).skip(usize::from(op == Op::Select));
@@ -41,12 +41,8 @@ impl Combiner<'_> {
             }
             _ => {
                 let [a, b] = [a, b].map(|operand| self.inverted(operand));
-                self.make_binary(
-                    if op == Op::Binary(BinOp::And) { BinOp::Or } else { BinOp::And },
-                    Flags::empty(),
-                    a,
-                    b,
-                )
+                let dual = if op == Op::Binary(BinOp::And) { BinOp::Or } else { BinOp::And };
+                self.make_binary(dual, Flags::empty(), a, b)
             }
         }
     }
@@ -61,27 +57,33 @@ impl Combiner<'_> {
         })
     }
 
-    /// One comparison for the `and`, or else `or`, of two. It is poison only when the first is, so it also serves
-    /// for the forms that short-circuit.
-    pub(super) fn joined_compares(&mut self, is_and: bool, [first, second]: [Value; 2]) -> Option<Value> {
+    /// Merges the `and`, or else the `or`, of two comparisons of one value. The result is poison only when the first
+    /// is, so this also holds for the logical forms, which are selects.
+    #[doc(alias = "foldAndOrOfICmps")]
+    pub(super) fn fold_and_or_of_icmps(&mut self, is_and: bool, [first, second]: [Value; 2]) -> Option<Value> {
         let ((value, a), (other, b)) = (self.tested_range(first, is_and)?, self.tested_range(second, is_and)?);
-        (value == other).then_some(())?;
+        if value != other {
+            return None;
+        }
         let Some(both) = a.intersect(b) else { return Some(self.int(self.body.ty(first), i64::from(!is_and))) };
         let may_add_work = self.has_one_use(first) || self.has_one_use(second);
         if a.contains(both) && b.contains(both) {
-            return self.test_range(value, if is_and { both } else { both.complement()? }, may_add_work);
+            return self.make_range_test(value, if is_and { both } else { both.complement()? }, may_add_work);
         }
         // Two constants that differ in one bit.
         let (c, d) = (a.complement()?.as_constant()?, b.complement()?.as_constant()?);
         let (ty, difference) = (self.body.ty(value), c.xor(&d));
-        (difference.is_power_of_two() && self.has_one_use(first) && self.has_one_use(second)).then_some(())?;
+        if !difference.is_power_of_two() || !self.has_one_use(first) || !self.has_one_use(second) {
+            return None;
+        }
         let masked = self.make_binary(BinOp::And, Flags::empty(), value, self.constant(ty, difference.not()));
         let predicate = if is_and { IntPredicate::Ne } else { IntPredicate::Eq };
         Some(self.make_icmp(predicate, masked, self.constant(ty, c.and(&d))))
     }
 
-    /// Whether `value` is in `range`. That takes two instructions in general, which needs `may_add_work`.
-    fn test_range(&mut self, value: Value, range: IntRange, may_add_work: bool) -> Option<Value> {
+    /// Emits a test that `value` is in `range`. In general that takes two instructions, which needs `may_add_work`.
+    #[doc(alias = "insertRangeTest")]
+    fn make_range_test(&mut self, value: Value, range: IntRange, may_add_work: bool) -> Option<Value> {
         let ty = self.body.ty(value);
         let [first, last] = [range.first(), range.last()].map(|end| Int::from_u128(range.width(), end));
         let (predicate, bound) = match range.complement()?.as_constant() {
@@ -92,7 +94,9 @@ impl Combiner<'_> {
             None if last.is_all_ones() => (IntPredicate::Uge, first),
             None if last.is_signed_max() => (IntPredicate::Sge, first),
             None => {
-                may_add_work.then_some(())?;
+                if !may_add_work {
+                    return None;
+                }
                 let offset = self.make_binary(BinOp::Add, Flags::empty(), value, self.constant(ty, first.neg()));
                 return Some(self.make_icmp(IntPredicate::Ule, offset, self.constant(ty, last.sub(&first))));
             }

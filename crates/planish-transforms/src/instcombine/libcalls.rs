@@ -11,53 +11,57 @@ use smallvec::SmallVec;
 use super::Combiner;
 
 impl<'a> Combiner<'a> {
-    pub(super) fn library_call(&mut self, call: Inst) -> Option<Value> {
+    #[doc(alias("SimplifyLibCalls", "LibCallSimplifier"))]
+    pub(super) fn simplify_libcall(&mut self, call: Inst) -> Option<Value> {
         let mut name = LibraryFunction::called_by(self.symbols, self.body, call)?.name;
         let mut args: SmallVec<[Value; 4]> = self.body.call(call)?.args().collect();
         // A check of `_FORTIFY_SOURCE` goes only if it cannot fail.
         if let ("__memcpy_chk" | "__memmove_chk" | "__memset_chk", &[_, _, len, room]) = (name, &*args) {
             let fits = self.size(len).zip(self.size(room)).is_some_and(|(len, room)| len <= room);
-            (fits || len == room || self.body.is_all_ones(room)).then_some(())?;
+            if !fits && len != room && !self.body.is_all_ones(room) {
+                return None;
+            }
             name = name.trim_start_matches('_').trim_end_matches("_chk");
             LibraryFunction::available_in(self.symbols, self.body, name)?;
             args.pop();
         }
         let ty = self.body.ty(call);
         match (name, &*args) {
-            ("strlen", &[text]) => self.string_length(call, text),
-            ("strcmp", &[a, b]) => self.compare_strings(ty, a, b, usize::MAX),
-            ("strncmp", &[a, b, limit]) => self.compare_strings(ty, a, b, self.size(limit)?),
-            ("memcmp" | "bcmp", &[a, b, len]) => self.compare_bytes(call, a, b, len).or_else(|| {
-                (name == "memcmp" && self.is_only_tested_for_zero(call)).then(|| self.call_library("bcmp", &args))?
+            ("strlen", &[text]) => self.simplify_strlen(call, text),
+            ("strcmp", &[a, b]) => self.simplify_strcmp(ty, a, b, usize::MAX),
+            ("strncmp", &[a, b, limit]) => self.simplify_strcmp(ty, a, b, self.size(limit)?),
+            ("memcmp" | "bcmp", &[a, b, len]) => self.simplify_memcmp(call, a, b, len).or_else(|| {
+                let can_use_bcmp = name == "memcmp" && self.is_only_tested_for_zero(call);
+                if can_use_bcmp { self.call_library("bcmp", &args) } else { None }
             }),
             ("strchr", &[text, wanted]) => {
                 let (bytes, wanted) = (self.constant_string(text)?, self.body.int(wanted)?.low_u64() as u8);
                 Some(match bytes.iter().chain(&[0]).position(|&byte| byte == wanted) {
-                    Some(offset) => self.inside(text, offset as u64),
+                    Some(offset) => self.make_inbounds_offset(text, offset as u64),
                     None => self.symbols.zero(ty).into(),
                 })
             }
             ("strcpy", &[to, from]) => {
                 LibraryFunction::available_in(self.symbols, self.body, "memcpy")?;
                 let len = self.int(self.symbols.index_type(ty), self.constant_string(from)?.len() as i64 + 1);
-                Some(self.block_intrinsic(I::MEMCPY, to, from, len))
+                Some(self.make_mem_intrinsic(I::MEMCPY, to, from, len))
             }
-            ("memcpy", &[to, from, len]) => Some(self.block_intrinsic(I::MEMCPY, to, from, len)),
-            ("memmove", &[to, from, len]) => Some(self.block_intrinsic(I::MEMMOVE, to, from, len)),
+            ("memcpy", &[to, from, len]) => Some(self.make_mem_intrinsic(I::MEMCPY, to, from, len)),
+            ("memmove", &[to, from, len]) => Some(self.make_mem_intrinsic(I::MEMMOVE, to, from, len)),
             ("memset", &[to, byte, len]) => {
                 let byte = self.make_cast(CastOp::Trunc, byte, Type::I8);
-                Some(self.block_intrinsic(I::MEMSET, to, byte, len))
+                Some(self.make_mem_intrinsic(I::MEMSET, to, byte, len))
             }
             ("abs" | "labs" | "llabs", &[x]) if self.body.ty(x) == ty => {
                 Some(self.make_intrinsic(I::ABS, &[ty], &[x, Const::TRUE.into()]))
             }
-            ("printf", &[format, ref rest @ ..]) if !self.body.has_uses(call) => self.print(format, rest),
-            _ if ty.is_float() => self.math(call, name, &args),
+            ("printf", &[format, ref rest @ ..]) if !self.body.has_uses(call) => self.simplify_printf(format, rest),
+            _ if ty.is_float() => self.simplify_math_call(call, name, &args),
             _ => None,
         }
     }
 
-    fn math(&mut self, call: Inst, name: &str, args: &[Value]) -> Option<Value> {
+    fn simplify_math_call(&mut self, call: Inst, name: &str, args: &[Value]) -> Option<Value> {
         let (ty, flags) = (self.body.ty(call), self.body.flags(call));
         let may_set_errno = self.symbols.memory_access(self.body, call).writes();
         let two = Float::from_f64(2.0).convert(ty.float_kind()?);
@@ -88,9 +92,10 @@ impl<'a> Combiner<'a> {
         let source = |cast| self.body.ty(self.body.operand(cast, 0));
         match self.body.definition(x) {
             Some((cast, Op::Cast(CastOp::FpExt))) => source(cast) == Type::FLOAT,
-            Some((cast, Op::Cast(CastOp::SiToFp | CastOp::UiToFp))) => source(cast)
-                .int_width()
-                .is_some_and(|width| width <= if self.body.ty(x) == Type::FLOAT { 32 } else { 64 }),
+            Some((cast, Op::Cast(CastOp::SiToFp | CastOp::UiToFp))) => {
+                let max_width = if self.body.ty(x) == Type::FLOAT { 32 } else { 64 };
+                source(cast).int_width().is_some_and(|width| width <= max_width)
+            }
             _ => false,
         }
     }
@@ -134,7 +139,7 @@ impl<'a> Combiner<'a> {
         self.resize(byte, CastOp::ZExt, ty)
     }
 
-    fn string_length(&mut self, call: Inst, text: Value) -> Option<Value> {
+    fn simplify_strlen(&mut self, call: Inst, text: Value) -> Option<Value> {
         let ty = self.body.ty(call);
         if let Some(bytes) = self.constant_string(text) {
             return Some(self.int(ty, bytes.len() as i64));
@@ -147,32 +152,32 @@ impl<'a> Combiner<'a> {
         self.is_only_tested_for_zero(call).then(|| self.first_byte(text, ty))
     }
 
-    fn compare_strings(&mut self, ty: Type, a: Value, b: Value, limit: usize) -> Option<Value> {
+    fn simplify_strcmp(&mut self, ty: Type, a: Value, b: Value, limit: usize) -> Option<Value> {
         match [a, b].map(|text| self.constant_string(text).map(|bytes| &bytes[..bytes.len().min(limit)])) {
             _ if a == b || limit == 0 => Some(self.int(ty, 0)),
             [Some(a), Some(b)] => Some(self.int(ty, a.cmp(b) as i64)),
-            [Some([]), _] | [_, Some([])] => Some(self.first_bytes_apart(ty, a, b)),
-            _ => (limit == 1).then(|| self.first_bytes_apart(ty, a, b)),
+            [Some([]), _] | [_, Some([])] => Some(self.first_byte_difference(ty, a, b)),
+            _ => (limit == 1).then(|| self.first_byte_difference(ty, a, b)),
         }
     }
 
-    fn first_bytes_apart(&mut self, ty: Type, a: Value, b: Value) -> Value {
+    fn first_byte_difference(&mut self, ty: Type, a: Value, b: Value) -> Value {
         let [a, b] = [a, b].map(|address| self.first_byte(address, ty));
         self.make_binary(BinOp::Sub, Flags::empty(), a, b)
     }
 
-    fn compare_bytes(&mut self, call: Inst, a: Value, b: Value, len: Value) -> Option<Value> {
+    fn simplify_memcmp(&mut self, call: Inst, a: Value, b: Value, len: Value) -> Option<Value> {
         let (ty, len) = (self.body.ty(call), self.size(len)?);
         match [a, b].map(|address| self.constant_bytes(address)?.get(..len)) {
             _ if a == b || len == 0 => Some(self.int(ty, 0)),
             [Some(a), Some(b)] => Some(self.int(ty, a.cmp(b) as i64)),
             // The code generator expands the other short lengths, as it knows which loads are cheap.
-            _ => (len == 1).then(|| self.first_bytes_apart(ty, a, b)),
+            _ => (len == 1).then(|| self.first_byte_difference(ty, a, b)),
         }
     }
 
-    /// Returns `to`, as the library's functions do.
-    fn block_intrinsic(&mut self, intrinsic: I, to: Value, source: Value, len: Value) -> Value {
+    /// Emits a memory intrinsic. Returns `to`, as the library's functions do.
+    fn make_mem_intrinsic(&mut self, intrinsic: I, to: Value, source: Value, len: Value) -> Value {
         let pointers = if intrinsic == I::MEMSET { &[to][..] } else { &[to, source] };
         let overloads: SmallVec<[Type; 3]> = pointers.iter().chain([&len]).map(|&arg| self.body.ty(arg)).collect();
         self.make_intrinsic(intrinsic, &overloads, &[to, source, len, Const::FALSE.into()]);
@@ -181,12 +186,12 @@ impl<'a> Combiner<'a> {
 
     fn call_library(&mut self, name: &str, args: &[Value]) -> Option<Value> {
         let (callee, info) = LibraryFunction::declare(self.symbols, self.body, name)?;
-        let call = self.body.before(self.cursor).call(info, callee, args);
-        Some(self.add_fresh(call))
+        let call = self.body.before(self.insert_point).call(info, callee, args);
+        Some(self.push_new(call))
     }
 
     /// A `printf` whose result is unused.
-    fn print(&mut self, format: Value, args: &[Value]) -> Option<Value> {
+    fn simplify_printf(&mut self, format: Value, args: &[Value]) -> Option<Value> {
         match (self.constant_string(format)?, args) {
             (b"", _) => Some(self.int(Type::I32, 0)),
             (b"%s\n", &[text]) if self.body.ty(text) == Type::PTR => self.call_library("puts", &[text]),

@@ -1,4 +1,4 @@
-//! A table of the instructions seen so far, by what they compute.
+//! Value numbering: a hash table of the instructions seen so far, keyed by what they compute.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use planish_ir::{AttrKind, Body, DomTree, Inst, Op, Symbols, Type};
 use rustc_hash::FxBuildHasher;
 
-pub(super) struct Expressions(HashTable<Entry>);
+pub(super) struct ValueTable(HashTable<Entry>);
 
 struct Entry {
     hash: u64,
@@ -14,7 +14,7 @@ struct Entry {
     generation: u32,
 }
 
-impl Expressions {
+impl ValueTable {
     pub(super) fn new(body: &Body) -> Self {
         Self(HashTable::with_capacity(body.inst_count() / 2))
     }
@@ -29,7 +29,7 @@ impl Expressions {
         inst: Inst,
         generation: u32,
     ) -> Option<Inst> {
-        if !is_repeatable(body, symbols, inst) {
+        if !can_value_number(body, symbols, inst) {
             return None;
         }
         let hash = hash(body, inst).wrapping_add(generation.into());
@@ -37,7 +37,7 @@ impl Expressions {
             entry.hash == hash
                 && entry.generation == generation
                 && body.contains(entry.inst)
-                && compute_alike(body, entry.inst, inst)
+                && are_congruent(body, entry.inst, inst)
         };
         match self.0.find_mut(hash, is_equal) {
             Some(entry) if dom.dominates(body, body.block_of(entry.inst), body.block_of(inst)) => {
@@ -52,7 +52,7 @@ impl Expressions {
 }
 
 /// Whether `inst`, which writes nothing, gives the same again for the same operands and memory.
-fn is_repeatable(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
+fn can_value_number(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
     match body.op(inst) {
         Op::Alloca(_) | Op::Load(_) => false,
         op if op.is_terminator() || op.is_exception_pad() => false,
@@ -78,13 +78,13 @@ fn swapped(op: Op) -> Option<Op> {
     }
 }
 
-/// `op`, without what makes no difference to the result.
-fn essence(op: Op) -> Op {
+/// `op` without a call's `tail` marker, which makes no difference to the result.
+fn without_tail_kind(op: Op) -> Op {
     if let Op::Call(info, _) = op { Op::Call(info, None) } else { op }
 }
 
 fn hash(body: &Body, inst: Inst) -> u64 {
-    let op = essence(body.op(inst));
+    let op = without_tail_kind(body.op(inst));
     if let Some(mirror) = swapped(op) {
         let [left, right] = body.first_operands(inst);
         return hash_unordered((op, left), (mirror, right));
@@ -100,8 +100,8 @@ fn hash_unordered<T: Hash>(one: T, other: T) -> u64 {
     FxBuildHasher.hash_one((one.min(other), one.max(other)))
 }
 
-fn compute_alike(body: &Body, one: Inst, other: Inst) -> bool {
-    let (op, other_op) = (essence(body.op(one)), essence(body.op(other)));
+fn are_congruent(body: &Body, one: Inst, other: Inst) -> bool {
+    let (op, other_op) = (without_tail_kind(body.op(one)), without_tail_kind(body.op(other)));
     let as_written = op == other_op && body.operands(one).eq(body.operands(other));
     let mirrored = || swapped(op) == Some(other_op) && body.operands(one).eq(body.operands(other).rev());
     (as_written || mirrored())

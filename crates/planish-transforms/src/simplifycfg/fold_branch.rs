@@ -3,15 +3,16 @@
 use planish_analysis::{Patterns, Simplifier, simplify};
 use planish_ir::{Block, Const, Flags, Op, Value};
 
-use super::{Applied, Cleanup};
+use super::{Applied, SimplifyCfg};
 use planish_utils::budget::unique_blocks;
 use planish_utils::{erase_if_dead, fold_terminator, swap_branch_weights, target_for};
 
-/// How many sole predecessors are asked about a condition.
+/// How many single predecessors are searched for a branch that implies a condition.
 const MAX_ANCESTORS: usize = 3;
 
-impl Cleanup<'_, '_> {
+impl SimplifyCfg<'_, '_> {
     /// Folds a branch with a constant condition, or with one target.
+    #[doc(alias = "ConstantFoldTerminator")]
     pub(super) fn fold_constant_branch(&mut self, block: Block) -> Applied {
         let branch = self.body.terminator(block);
         if let Some(test) = self.body.operand(branch, 0).as_inst()
@@ -25,38 +26,44 @@ impl Cleanup<'_, '_> {
         if body.operand(branch, 0).as_const().is_none() && body.targets(branch).any(|target| Some(target) != first) {
             return None;
         }
-        self.afford_exits(block)?;
+        self.spend_on_successors(block)?;
         let former = unique_blocks(self.body.successors(block));
-        fold_terminator(self.body, self.symbols, block)
-            .then(|| former.into_iter().for_each(|next| self.lost_edge(next)))
+        if !fold_terminator(self.body, self.symbols, block) {
+            return None;
+        }
+        for successor in former {
+            self.lost_edge(successor);
+        }
+        Some(())
     }
 
-    /// Folds a branch that the only way into its block decides.
+    /// Folds a branch whose condition is implied by the branches of its chain of single predecessors.
+    #[doc(alias = "isImpliedByDomCondition")]
     pub(super) fn fold_implied_branch(&mut self, block: Block) -> Applied {
         let branch = self.body.terminator(block);
         let target = target_for(self.body, branch, self.implied_value(block, self.body.operand(branch, 0))?)?;
-        self.afford_exits(block)?;
+        self.spend_on_successors(block)?;
         self.jump(block, target);
         Some(())
     }
 
-    fn implied_value(&self, mut block: Block, question: Value) -> Option<Value> {
+    fn implied_value(&self, mut block: Block, condition: Value) -> Option<Value> {
         let body = &*self.body;
         for _ in 0..MAX_ANCESTORS {
             let edge = body.single_use(block)?;
             let answer = match body.op(edge.user) {
                 Op::CondBr => {
-                    let answer = self.facts().implies(body.operand(edge.user, 0), edge.index == 1, question);
+                    let answer = self.facts().implies(body.operand(edge.user, 0), edge.index == 1, condition);
                     answer.map(|answer| Const::bool(answer).into())
                 }
                 Op::Switch if edge.index > 1 => {
                     let (tested, case) = (body.operand(edge.user, 0), body.operand(edge.user, edge.index - 1));
-                    match body.as_icmp(question) {
-                        _ if question == tested => Some(case),
+                    match body.as_icmp(condition) {
+                        _ if condition == tested => Some(case),
                         Some((predicate, left, right)) if left == tested => Simplifier::new(self.symbols, body).op(
                             Op::ICmp(predicate),
                             Flags::empty(),
-                            body.ty(question),
+                            body.ty(condition),
                             &[case, right],
                         ),
                         _ => None,

@@ -1,4 +1,4 @@
-//! Adding the flags that known bits and ranges justify.
+//! Inferring `nuw`, `nsw`, `exact`, `disjoint` and `nneg` from known bits and ranges.
 
 use planish_analysis::{IntRange, KnownBits, Patterns};
 use planish_ir::{BinOp, CastOp, Flags, Inst, Value};
@@ -34,10 +34,11 @@ impl Combiner<'_> {
 
     pub(super) fn add_flags(&mut self, inst: Inst, flags: Flags) -> Option<Value> {
         let old = self.body.flags(inst);
-        (!old.contains(flags)).then(|| {
-            self.body.set_flags(inst, old | flags);
-            inst.into()
-        })
+        if old.contains(flags) {
+            return None;
+        }
+        self.body.set_flags(inst, old | flags);
+        Some(inst.into())
     }
 
     pub(super) fn infer_binary_flags(&mut self, inst: Inst, op: BinOp) -> Option<Value> {
@@ -45,7 +46,9 @@ impl Combiner<'_> {
         match op {
             BinOp::LShr | BinOp::AShr if !flags.contains(Flags::EXACT) => {
                 let amount = self.body.int(b)?.to_u64()?;
-                (u64::from(self.facts().known_bits(a)?.trailing_zeros()) >= amount).then_some(())?;
+                if u64::from(self.facts().known_bits(a)?.trailing_zeros()) < amount {
+                    return None;
+                }
                 return self.add_flags(inst, Flags::EXACT);
             }
             BinOp::Or if !flags.contains(Flags::DISJOINT) => {}
@@ -78,12 +81,10 @@ impl Combiner<'_> {
             CastOp::Trunc if flags != Flags::NUW | Flags::NSW => {
                 let (bounds, width) = (self.bounds(source)?, self.width(inst.into())?);
                 let signed = bounds.range(true);
+                let fits_signed = signed.signed_min() >> (width - 1) >= -1 && signed.signed_max() >> (width - 1) <= 0;
                 let mut flags = Flags::empty();
                 flags.set(Flags::NUW, bounds.range(false).unsigned_max() >> width == 0);
-                flags.set(
-                    Flags::NSW,
-                    signed.signed_min() >> (width - 1) >= -1 && signed.signed_max() >> (width - 1) <= 0,
-                );
+                flags.set(Flags::NSW, fits_signed);
                 self.add_flags(inst, flags)
             }
             _ => None,

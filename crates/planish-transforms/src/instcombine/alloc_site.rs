@@ -1,4 +1,4 @@
-//! Stack slots and heap blocks that need not exist: nothing reads them, or they only hold a copy of a constant.
+//! Allocas and heap allocations that need not exist: nothing reads them, or they only hold a copy of a constant.
 
 use planish_analysis::Patterns;
 use planish_ir::{AllocKind, AttrKind, Call, Const, Inst, IntPredicate, Intrinsic, Op, Use, Value};
@@ -13,11 +13,11 @@ const MAX_USES: usize = 512;
 type Users = SmallVec<[Inst; 16]>;
 
 impl Combiner<'_> {
-    pub(super) fn slot(&mut self, slot: Inst) -> Option<Value> {
-        self.erase_if_unread(slot).or_else(|| self.copy_of_constant(slot))
+    pub(super) fn visit_alloca(&mut self, slot: Inst) -> Option<Value> {
+        self.erase_dead_alloc_site(slot).or_else(|| self.replace_constant_copy(slot))
     }
 
-    /// The users of `object` and of the addresses within it, if `accepts` every use that does not just compute one.
+    /// The users of `object` and of the GEPs into it, provided that `accepts` every use other than a GEP.
     fn users_within(&self, object: Inst, mut accepts: impl FnMut(Use) -> bool) -> Option<Users> {
         let (mut users, mut pointers): (Users, Users) = (smallvec![], smallvec![object]);
         while let Some(pointer) = pointers.pop() {
@@ -25,7 +25,8 @@ impl Combiner<'_> {
                 match self.body.op(operand.user) {
                     _ if users.len() == MAX_USES => return None,
                     Op::Gep(_) => pointers.push(operand.user),
-                    _ => accepts(operand).then_some(())?,
+                    _ if accepts(operand) => {}
+                    _ => return None,
                 }
                 users.push(operand.user);
             }
@@ -34,7 +35,7 @@ impl Combiner<'_> {
     }
 
     /// Whether `inst` is a `memcpy`, `memmove` or `memset` that is not volatile.
-    fn is_plain_block_operation(&self, inst: Inst) -> bool {
+    fn is_non_volatile_mem_intrinsic(&self, inst: Inst) -> bool {
         matches!(self.body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET))
             && self.body.is_zero(self.body.operand(inst, 3))
     }
@@ -54,12 +55,15 @@ impl Combiner<'_> {
             || !self.symbols.call_has(call, AttrKind::NoBuiltin) || call.info.attrs.has(cx, AttrKind::Builtin);
         let sets = [call.info.attrs, self.symbols.callee_attrs(call)].map(|attrs| attrs.function(cx));
         let set = sets.into_iter().find(|set| set.has(cx, AttrKind::AllocKind))?;
-        (set.alloc_kind(cx).contains(kind) && is_builtin()).then_some(())?;
+        if !set.alloc_kind(cx).contains(kind) || !is_builtin() {
+            return None;
+        }
         Some(set.string(cx, "alloc-family")?)
     }
 
-    /// Erases a slot, or the block that a call allocates, that is only written, freed and compared with null.
-    pub(super) fn erase_if_unread(&mut self, object: Inst) -> Option<Value> {
+    /// Erases an alloca or a heap allocation that is only written, freed and compared with null.
+    #[doc(alias("visitAllocSite", "isAllocSiteRemovable"))]
+    pub(super) fn erase_dead_alloc_site(&mut self, object: Inst) -> Option<Value> {
         let body = &*self.body;
         let allocation = body.call(object);
         let family = match &allocation {
@@ -69,8 +73,9 @@ impl Combiner<'_> {
         let users = self.users_within(object, |Use { user, index }| match body.op(user) {
             Op::Store(access) => index == 1 && !access.volatile,
             Op::ICmp(IntPredicate::Eq | IntPredicate::Ne) => {
-                let is_null = body.operand(user, 1).as_const().is_some_and(|other| self.symbols.is_zero(other));
-                is_null && body.operand(user, 0) == object && !self.facts().null_is_valid(body.ty(object))
+                self.is_null(body.operand(user, 1))
+                    && body.operand(user, 0) == object
+                    && !self.facts().null_is_valid(body.ty(object))
             }
             Op::Call(..) => {
                 let frees = |call: Call<'_>| {
@@ -78,56 +83,62 @@ impl Combiner<'_> {
                         && (family == Some(b"new") || self.symbols.call_arg_has(&call, index, AttrKind::AllocPtr))
                 };
                 is_lifetime_marker(body, user)
-                    || index == 0 && self.is_plain_block_operation(user)
+                    || index == 0 && self.is_non_volatile_mem_intrinsic(user)
                     || family.is_some() && !body.has_uses(user) && body.call(user).is_some_and(frees)
             }
             _ => false,
         })?;
-        if allocation.zip(family).is_some_and(|(call, family)| self.may_be_refused(&call, family)) {
+        if allocation.zip(family).is_some_and(|(call, family)| self.allocation_may_fail(&call, family)) {
             return None;
         }
         for user in users.into_iter().rev().chain([object]) {
-            match self.body.contains(user).then(|| self.body.op(user)) {
-                Some(Op::ICmp(predicate)) => self.replace(user, Const::bool(predicate == IntPredicate::Ne).into()),
-                Some(_) => {
-                    poison_uses(self.body, user);
-                    self.erase(user);
-                }
-                None => {}
+            if !self.body.contains(user) {
+                continue;
+            }
+            if let Op::ICmp(predicate) = self.body.op(user) {
+                self.replace(user, Const::bool(predicate == IntPredicate::Ne).into());
+            } else {
+                poison_uses(self.body, user);
+                self.erase(user);
             }
         }
         Some(object.into())
     }
 
-    /// Copying from a slot that is never written may as well leave the destination alone.
-    fn erase_copies_of_nothing(&mut self, slot: Inst, users: &[Inst]) -> Option<Value> {
-        let copies: Users = users.iter().copied().filter(|&user| self.is_plain_block_operation(user)).collect();
-        copies.iter().for_each(|&copy| self.erase(copy));
+    /// Erases the copies from an alloca that is never written: what their destinations hold refines `undef`.
+    fn erase_copies_from_uninitialized(&mut self, slot: Inst, users: &[Inst]) -> Option<Value> {
+        let copies: Users = users.iter().copied().filter(|&user| self.is_non_volatile_mem_intrinsic(user)).collect();
+        for &copy in &copies {
+            self.erase(copy);
+        }
         (!copies.is_empty()).then(|| slot.into())
     }
 
     /// The constant global that is copied into `slot`, if nothing else writes there or looks at its address.
-    fn copy_of_constant(&mut self, slot: Inst) -> Option<Value> {
+    #[doc(alias = "isOnlyCopiedFromConstantMemory")]
+    fn replace_constant_copy(&mut self, slot: Inst) -> Option<Value> {
         let body = &*self.body;
         let Op::Alloca(alloca) = body.op(slot) else { return None };
         let mut copy = None;
         let users = self.users_within(slot, |Use { user, index }| match body.op(user) {
             Op::Load(access) => access.is_simple(),
-            Op::Call(..) if self.is_plain_block_operation(user) => {
+            Op::Call(..) if self.is_non_volatile_mem_intrinsic(user) => {
                 index == 1 || index == 0 && copy.replace(user).is_none()
             }
             _ => is_lifetime_marker(body, user),
         })?;
-        let Some(copy) = copy else { return self.erase_copies_of_nothing(slot, &users) };
+        let Some(copy) = copy else { return self.erase_copies_from_uninitialized(slot, &users) };
         let [destination, source] = body.first_operands(copy);
         let is_constant = self.symbols.global(source.as_global()?).as_variable()?.constant;
         let size = body.slot_size(slot)?;
-        let can_stand_in = is_constant
+        let can_replace = is_constant
             && destination == slot
             && body.ty(source) == body.ty(slot)
             && self.facts().is_dereferenceable(source, size, alloca.align);
-        can_stand_in.then_some(())?;
-        // The slot must outlive its markers, so they go by a plain erasure.
+        if !can_replace {
+            return None;
+        }
+        // `Self::erase` would also erase the alloca once it is dead, and the caller has yet to replace it.
         for user in users {
             if user == copy || is_lifetime_marker(self.body, user) {
                 self.body.erase(user);

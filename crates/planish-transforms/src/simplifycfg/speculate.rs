@@ -1,10 +1,10 @@
-//! Trading a branch for a little work that may turn out to be unneeded.
+//! Speculation: running a few instructions unconditionally, so that a branch becomes a `select`.
 
 use planish_analysis::{Patterns, Simplifier};
 use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Intrinsic as I, MdKind, Op, Position, Value};
 use smallvec::SmallVec;
 
-use super::{Applied, Cleanup};
+use super::{Applied, SimplifyCfg};
 use planish_target::cost;
 use planish_utils::bypass::{add_incoming_values, has_loop_hints, incoming_values};
 use planish_utils::{branch_weights, is_predictable, set_branch_weights, speculate};
@@ -16,14 +16,15 @@ const LIMITS_WHEN_MERGING: (u32, usize) = (4, 3);
 /// The same when other paths meet them too.
 const LIMITS_OTHERWISE: (u32, usize) = (1, 2);
 
-impl Cleanup<'_, '_> {
-    /// Turns `if` and `if`-`else` with cheap arms into selects.
-    pub(super) fn form_selects(&mut self, block: Block) -> Applied {
+impl SimplifyCfg<'_, '_> {
+    /// If-converts a triangle or a diamond with cheap arms: the phis where they meet become selects.
+    #[doc(alias("foldTwoEntryPHINode", "speculativelyExecuteBB"))]
+    pub(super) fn fold_two_entry_phis(&mut self, block: Block) -> Applied {
         let body = &*self.body;
         let branch = body.terminator(block);
         let targets = two_targets(body, branch)?;
         let onward = targets.map(|arm| {
-            let is_arm = self.is_private(arm) && body.op(body.terminator(arm)) == Op::Br;
+            let is_arm = self.has_single_entry(arm) && body.op(body.terminator(arm)) == Op::Br;
             body.successors(arm).next().filter(|_| is_arm)
         });
         let join = match onward {
@@ -40,7 +41,7 @@ impl Cleanup<'_, '_> {
         if !is_allowed || cost > max_cost || is_predictable(body, branch) || arms.contains(&block) {
             return None;
         }
-        self.afford_exits(arms[0])?;
+        self.spend_on_successors(arms[0])?;
         let sources = targets.map(|target| if target == join { block } else { target });
         let [if_true, if_false] = sources.map(|source| incoming_values(self.body, join, source));
         if if_true.iter().zip(&if_false).filter(|(one, other)| one != other).count() > max_selects {
@@ -64,30 +65,31 @@ impl Cleanup<'_, '_> {
     fn select_for(&mut self, branch: Inst, phi: Inst, if_true: Value, if_false: Value) -> Value {
         let body = &mut *self.body;
         let operands = [body.operand(branch, 0), if_true, if_false];
-        Simplifier::new(self.symbols, body).op(Op::Select, Flags::empty(), body.ty(phi), &operands).unwrap_or_else(
-            || {
-                let select = body.before(branch).inst(Op::Select, &operands);
-                body.set_flags(select, body.flags(phi));
-                body.set_name(select, body.name(phi));
-                for kind in [MdKind::PROF, MdKind::UNPREDICTABLE] {
-                    body.set_attachment(select, kind, body.attachment(branch, kind));
-                }
-                select.into()
-            },
-        )
+        if let Some(value) = Simplifier::new(self.symbols, body).op(Op::Select, Flags::empty(), body.ty(phi), &operands)
+        {
+            return value;
+        }
+        let select = body.before(branch).inst(Op::Select, &operands);
+        body.set_flags(select, body.flags(phi));
+        body.set_name(select, body.name(phi));
+        for kind in [MdKind::PROF, MdKind::UNPREDICTABLE] {
+            body.set_attachment(select, kind, body.attachment(branch, kind));
+        }
+        select.into()
     }
 
     /// Turns two branches in a row that share a target into one, on both conditions.
-    pub(super) fn join_conditions(&mut self, block: Block) -> Applied {
+    #[doc(alias = "foldBranchToCommonDest")]
+    pub(super) fn fold_branch_to_common_dest(&mut self, block: Block) -> Applied {
         let targets = two_targets(self.body, self.body.terminator(block)).filter(|_| self.options.fold_conditions)?;
-        (0..2).find_map(|side| self.join_with(block, targets[side], side, targets[1 - side]))
+        (0..2).find_map(|side| self.merge_conditions(block, targets[side], side, targets[1 - side]))
     }
 
     /// `inner` is successor `inner_side` of `block`, and `shared` is the other.
-    fn join_with(&mut self, block: Block, inner: Block, inner_side: usize, shared: Block) -> Applied {
+    fn merge_conditions(&mut self, block: Block, inner: Block, inner_side: usize, shared: Block) -> Applied {
         let body = &*self.body;
         let (first, second) = (body.terminator(block), body.terminator(inner));
-        let targets = two_targets(body, second).filter(|_| inner != block && self.is_private(inner))?;
+        let targets = two_targets(body, second).filter(|_| inner != block && self.has_single_entry(inner))?;
         let shared_side = targets.iter().position(|&target| target == shared)?;
         let onward = targets[1 - shared_side];
         let weights = [first, second].map(|branch| branch_weights(body, branch));
@@ -100,7 +102,7 @@ impl Cleanup<'_, '_> {
         {
             return None;
         }
-        self.afford_exits(inner)?;
+        self.spend_on_successors(inner)?;
         if incoming_values(self.body, shared, block) != incoming_values(self.body, shared, inner) {
             return None;
         }
@@ -115,24 +117,29 @@ impl Cleanup<'_, '_> {
         let operands = if shared_side == 0 { [early, decided, late] } else { [early, late, decided] };
         let condition = self.body.before(first).inst(Op::Select, &operands);
         let inputs = incoming_values(self.body, onward, inner);
-        self.end_with(block, Op::CondBr, &[condition.into(), targets[0].into(), targets[1].into()], |body, branch| {
-            add_incoming_values(body, onward, block, &inputs);
-            if weights.iter().any(Option::is_some) {
-                // Halved, so that the products and their sum fit.
-                let [outer, inner] =
-                    weights.map(|pair| pair.map_or([1, 1], |pair| [pair[0].div_ceil(2), pair[1].div_ceil(2)]));
-                let mut joined = inner.map(|weight| weight * outer[inner_side]);
-                joined[shared_side] += outer[1 - inner_side] * (inner[0] + inner[1]);
-                set_branch_weights(body, branch, &joined);
-            }
-        });
+        self.replace_terminator(
+            block,
+            Op::CondBr,
+            &[condition.into(), targets[0].into(), targets[1].into()],
+            |body, branch| {
+                add_incoming_values(body, onward, block, &inputs);
+                if weights.iter().any(Option::is_some) {
+                    // Halved, so that the products and their sum fit.
+                    let [outer, inner] =
+                        weights.map(|pair| pair.map_or([1, 1], |pair| [pair[0].div_ceil(2), pair[1].div_ceil(2)]));
+                    let mut joined = inner.map(|weight| weight * outer[inner_side]);
+                    joined[shared_side] += outer[1 - inner_side] * (inner[0] + inner[1]);
+                    set_branch_weights(body, branch, &joined);
+                }
+            },
+        );
         Some(())
     }
 
-    /// What it costs to run `block` needlessly, if that is safe and short.
+    /// The cost of speculating `block`, if that is safe and it is short.
     fn speculation_cost(&self, block: Block) -> Option<u32> {
         let (body, end) = (&*self.body, self.body.terminator(block));
-        // What the block promises about its own pointers no longer holds once they are speculated.
+        // A pointer defined here may be dereferenceable only by attributes or metadata that speculation drops.
         let reads_through_local_pointer = |inst: Inst| {
             let base = body.address(inst).and_then(|address| self.facts().base_and_offset(address)?.base.as_inst());
             base.is_some_and(|base| body.block_of(base) == block)
@@ -146,7 +153,7 @@ impl Cleanup<'_, '_> {
         body.insts(block).take_while(|&inst| inst != end).enumerate().map(cost).sum()
     }
 
-    /// Moves all but the terminator of `block` ahead of `branch`. What was assumed there is forgotten.
+    /// Moves all but the terminator of `block` ahead of `branch`, and erases its assumptions, which may not hold there.
     fn speculate_block(&mut self, block: Block, branch: Inst) {
         let mut walk = self.body.walk(block);
         while let Some(inst) = walk.next(self.body).filter(|&inst| !self.body.op(inst).is_terminator()) {

@@ -1,4 +1,4 @@
-//! The values that the branches above a block have shown to be constants.
+//! Equality propagation: the values that dominating branches and assumptions show to be constants.
 
 use std::ops::Range;
 
@@ -6,16 +6,16 @@ use planish_ir::{BinOp, Block, Body, CastOp, Const, Inst, IntPredicate, Intrinsi
 
 const MAX_DEPTH: u32 = 4;
 
-pub(super) struct Conditions {
-    /// By local index: the constant, and the place in preorder before which it holds.
+pub(super) struct Equalities {
+    /// By local index: the constant, and the preorder number at which it stops holding.
     known: Vec<Option<(Const, u32)>>,
-    /// The places of the current block and all that it dominates.
+    /// The preorder numbers of the current block's dominator subtree.
     scope: Range<u32>,
-    /// Until this place, something may be known.
+    /// The preorder number from which nothing in `known` holds.
     horizon: u32,
 }
 
-impl Conditions {
+impl Equalities {
     pub(super) fn new(body: &Body) -> Self {
         Self { known: vec![None; body.value_capacity()], scope: 0..0, horizon: 0 }
     }
@@ -27,8 +27,9 @@ impl Conditions {
         match body.op(edge.user) {
             Op::CondBr => self.learn(body, body.operand(edge.user, 0), Const::bool(edge.index == 1), MAX_DEPTH),
             Op::Switch if edge.index > 1 => {
-                let case = body.operand(edge.user, edge.index - 1).as_const();
-                case.into_iter().for_each(|case| self.learn(body, body.operand(edge.user, 0), case, 0));
+                if let Some(case) = body.operand(edge.user, edge.index - 1).as_const() {
+                    self.learn(body, body.operand(edge.user, 0), case, 0);
+                }
             }
             _ => {}
         }
@@ -40,6 +41,7 @@ impl Conditions {
         }
     }
 
+    #[doc(alias = "propagateEquality")]
     fn learn(&mut self, body: &Body, value: Value, constant: Const, depth: u32) {
         if self.get(value).is_some() {
             return;
@@ -64,15 +66,16 @@ impl Conditions {
                     Some(space) => space == 0 && body.cx().is_zero(equal),
                     None => body.cx().as_int(equal).is_some(),
                 };
-                return operand(1)
-                    .as_const()
-                    .filter(is_plain)
-                    .into_iter()
-                    .for_each(|equal| self.learn(body, operand(0), equal, depth - 1));
+                if let Some(equal) = operand(1).as_const().filter(is_plain) {
+                    self.learn(body, operand(0), equal, depth - 1);
+                }
+                return;
             }
             _ => return,
         };
-        both.into_iter().for_each(|part| self.learn(body, part, constant, depth - 1));
+        for part in both {
+            self.learn(body, part, constant, depth - 1);
+        }
     }
 
     #[inline]
@@ -97,8 +100,8 @@ impl Conditions {
     }
 }
 
-/// Whether `value` leads to an object that an equal constant does not. Even from null, an offset may bring a pointer
-/// back into its object; and a `ptrtoint` must stay in use for an `inttoptr` to find that object.
+/// Whether `value` has provenance that an equal constant lacks. Even from null, an offset may bring a pointer back
+/// into its object; and a `ptrtoint` must stay in use for an `inttoptr` to find that object.
 fn has_provenance(body: &Body, value: Value) -> bool {
     body.ty(value).is_ptr() || matches!(body.definition(value), Some((_, Op::Cast(CastOp::PtrToInt))))
 }

@@ -8,9 +8,9 @@ use planish_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::blocks::forwarding_target;
-use super::dead_ends::is_dead_end;
-use super::{Applied, Cleanup};
+use super::merge_blocks::forwarding_target;
+use super::unreachable::is_unreachable_block;
+use super::{Applied, SimplifyCfg};
 use planish_utils::budget::phi_input_count;
 use planish_utils::bypass::{IncomingValues, add_incoming_values};
 use planish_utils::{branch_weights, set_branch_weights};
@@ -21,28 +21,30 @@ const MIN_TABLE_CASES: usize = 3;
 const MIN_DENSITY: usize = 40;
 
 /// What a switch gives the phis of the block where all its cases meet.
-struct Outcomes {
+#[doc(alias = "getCaseResults")]
+struct CaseResults {
     join: Block,
     cases: Vec<(Const, IncomingValues)>,
-    default: Fallback,
+    default: DefaultResult,
 }
 
-enum Fallback {
-    Impossible,
-    Gives(IncomingValues),
+enum DefaultResult {
+    Unreachable,
+    Values(IncomingValues),
     Elsewhere,
 }
 
 /// How to get from a position in the table to the value there.
-enum Table {
+#[doc(alias = "SwitchLookupTable")]
+enum LookupTable {
     Single(Const),
     Linear { start: Int, step: Int },
     Bitmap { bits: u64, entry: Type },
     Array { entries: Vec<Const>, entry: Type },
 }
 
-impl Cleanup<'_, '_> {
-    fn outcomes(&mut self, block: Block) -> Option<Outcomes> {
+impl SimplifyCfg<'_, '_> {
+    fn case_results(&mut self, block: Block) -> Option<CaseResults> {
         let (body, switch) = (&*self.body, self.body.terminator(block));
         let arrival = |target: Block| match forwarding_target(body, target) {
             Some(join) if body.phis(target).next().is_none() => (target, join),
@@ -57,11 +59,11 @@ impl Cleanup<'_, '_> {
             body.phis(join).map(|phi| body.incoming(phi).map(|(value, source)| (source, value)).collect()).collect();
         let inputs = |target: Block| columns.iter().map(|column| column[&arrival(target).0]).collect();
         let default = match body.targets(switch).next()? {
-            target if is_dead_end(body, target) => Fallback::Impossible,
-            target if arrival(target).1 == join => Fallback::Gives(inputs(target)),
-            _ => Fallback::Elsewhere,
+            target if is_unreachable_block(body, target) => DefaultResult::Unreachable,
+            target if arrival(target).1 == join => DefaultResult::Values(inputs(target)),
+            _ => DefaultResult::Elsewhere,
         };
-        Some(Outcomes {
+        Some(CaseResults {
             join,
             cases: body.cases(switch).map(|(case, target)| (case, inputs(target))).collect(),
             default,
@@ -69,15 +71,18 @@ impl Cleanup<'_, '_> {
     }
 
     /// Turns a small switch that chooses one value into selects.
+    #[doc(alias = "foldSwitchToSelect")]
     pub(super) fn switch_to_selects(&mut self, block: Block) -> Applied {
         let switch = self.body.terminator(block);
         let case_count = self.body.targets(switch).len() - 1;
-        (self.options.fold_conditions && case_count < MIN_TABLE_CASES).then_some(())?;
-        let Outcomes { join, mut cases, default } = self.outcomes(block)?;
+        if !self.options.fold_conditions || case_count >= MIN_TABLE_CASES {
+            return None;
+        }
+        let CaseResults { join, mut cases, default } = self.case_results(block)?;
         let otherwise = match default {
-            Fallback::Gives(inputs) => inputs,
-            Fallback::Impossible => cases.pop()?.1,
-            Fallback::Elsewhere => return None,
+            DefaultResult::Values(inputs) => inputs,
+            DefaultResult::Unreachable => cases.pop()?.1,
+            DefaultResult::Elsewhere => return None,
         };
         let &[mut chosen] = &otherwise[..] else { return None };
         let value = self.body.operand(switch, 0);
@@ -86,14 +91,14 @@ impl Cleanup<'_, '_> {
             let is_case = build.icmp(IntPredicate::Eq, value, case);
             chosen = build.select(is_case, inputs[0], chosen).into();
         }
-        let arrival = self.new_arrival(block, join);
+        let arrival = self.new_lookup_block(block, join);
         add_incoming_values(self.body, join, arrival, &[chosen]);
         self.jump(block, arrival);
         Some(())
     }
 
     /// A block that jumps to `join`, whose phis have no inputs for it yet.
-    fn new_arrival(&mut self, block: Block, join: Block) -> Block {
+    fn new_lookup_block(&mut self, block: Block, join: Block) -> Block {
         let (arrival, loc) = (self.body.insert_block_after(block), self.body.loc(self.body.terminator(block)));
         self.body.set_name(arrival, self.symbols.intern("switch.lookup"));
         self.body.at_end(arrival).with_loc(loc).br(join);
@@ -101,60 +106,66 @@ impl Cleanup<'_, '_> {
     }
 
     /// Turns a switch that chooses constants into a range check and a lookup.
+    #[doc(alias = "switchToLookupTable")]
     pub(super) fn switch_to_lookup(&mut self, block: Block) -> Applied {
         let (symbols, switch) = (self.symbols, self.body.terminator(block));
         let value = self.body.operand(switch, 0);
         let ty = self.body.ty(value);
         let width = ty.int_width().filter(|&width| width <= 64 && self.options.switch_to_lookup)?;
-        (self.body.targets(switch).len() > MIN_TABLE_CASES).then_some(())?;
-        let Outcomes { join, cases, default } = self.outcomes(block)?;
+        if self.body.targets(switch).len() <= MIN_TABLE_CASES {
+            return None;
+        }
+        let CaseResults { join, cases, default } = self.case_results(block)?;
         let numbers: Vec<i64> = cases.iter().map(|&(case, _)| symbols.as_i64(case)).collect::<Option<_>>()?;
         let least = *numbers.iter().min()?;
         let len = usize::try_from(numbers.iter().max()?.abs_diff(least)).ok()?.checked_add(1)?;
         let is_dense = len <= cases.len() * 100 / MIN_DENSITY;
-        if !is_dense && len > 64 || len > cases.len() && matches!(default, Fallback::Elsewhere) {
+        if !is_dense && len > 64 || len > cases.len() && matches!(default, DefaultResult::Elsewhere) {
             return None;
         }
 
         let table_for = |column: usize| {
-            let gap = if let Fallback::Gives(inputs) = &default { Some(inputs[column]) } else { None };
-            let mut entries = vec![gap; len];
+            let gap = if let DefaultResult::Values(inputs) = &default { Some(inputs[column]) } else { None };
+            let mut values = vec![gap; len];
             for (number, (_, inputs)) in numbers.iter().zip(&cases) {
-                entries[number.abs_diff(least) as usize] = Some(inputs[column]);
+                values[number.abs_diff(least) as usize] = Some(inputs[column]);
             }
-            let entries: Option<Vec<Option<Const>>> = entries
-                .into_iter()
-                .map(|entry| match entry {
-                    Some(value) => value.as_const().map(|entry| Some(entry).filter(|_| !symbols.is_poison(entry))),
-                    None => Some(None),
-                })
-                .collect();
-            Table::new(symbols, self.body, &entries?, is_dense)
+            let mut entries = Vec::with_capacity(len);
+            for value in values {
+                let entry = match value {
+                    Some(value) => Some(value.as_const()?),
+                    None => None,
+                };
+                entries.push(entry.filter(|&entry| !symbols.is_poison(entry)));
+            }
+            LookupTable::new(symbols, self.body, &entries, is_dense)
         };
-        let tables: Vec<Table> = (0..cases[0].1.len()).map(table_for).collect::<Option<_>>()?;
+        let tables: Vec<LookupTable> = (0..cases[0].1.len()).map(table_for).collect::<Option<_>>()?;
 
         let index = match least {
             0 => value,
             _ => self.body.before(switch).binary(BinOp::Sub, value, symbols.int(ty, least)).into(),
         };
-        let arrival = self.new_arrival(block, join);
+        let arrival = self.new_lookup_block(block, join);
         let mut build = self.body.before(self.body.terminator(arrival));
         let inputs: IncomingValues = tables.into_iter().map(|table| table.read(symbols, &mut build, index)).collect();
         add_incoming_values(self.body, join, arrival, &inputs);
-        if matches!(default, Fallback::Impossible) || len as u128 == 1 << width {
+        if matches!(default, DefaultResult::Unreachable) || len as u128 == 1 << width {
             self.jump(block, arrival);
             return Some(());
         }
         let fits = self.body.before(switch).icmp(IntPredicate::Ult, index, symbols.int(ty, len as i64));
         let (otherwise, weights) = (self.body.operand(switch, 1), branch_weights(self.body, switch));
-        self.end_with(block, Op::CondBr, &[fits.into(), arrival.into(), otherwise], |body, branch| {
-            weights.inspect(|weights| set_branch_weights(body, branch, &[weights[1..].iter().sum(), weights[0]]));
+        self.replace_terminator(block, Op::CondBr, &[fits.into(), arrival.into(), otherwise], |body, branch| {
+            if let Some(weights) = weights {
+                set_branch_weights(body, branch, &[weights[1..].iter().sum(), weights[0]]);
+            }
         });
         Some(())
     }
 }
 
-impl Table {
+impl LookupTable {
     /// The cheapest form of `entries`, among which `None` can be anything.
     fn new(symbols: &Symbols, body: &Body, entries: &[Option<Const>], is_dense: bool) -> Option<Self> {
         let first = entries.iter().flatten().copied().next()?;

@@ -1,4 +1,4 @@
-//! Searching backwards from a point for the value that some bytes of memory have there.
+//! Memory dependence: searching backwards from a load for the value that its bytes have there.
 
 use std::rc::Rc;
 
@@ -10,19 +10,19 @@ use planish_utils::{has_plain_bits, moves_exactly};
 
 /// How far a search goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum SearchScope {
     /// Until paths join.
-    Straight,
+    SinglePredecessors,
     /// Along all paths, for one value.
     Dominators,
     /// Along all paths, each of which may have its own value.
-    Paths,
+    AllPaths,
 }
 
-impl Reach {
+impl SearchScope {
     /// The work allowed for one load, where stepping over an instruction costs 1.
     fn budget(self) -> u32 {
-        if self == Self::Straight { 200 } else { 1200 }
+        if self == Self::SinglePredecessors { 200 } else { 1200 }
     }
 }
 
@@ -31,7 +31,7 @@ const EDGE_COST: u32 = 8;
 
 /// Where the value comes from on some path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Source {
+pub(super) enum AvailableValue {
     /// Just this value.
     Value(Value),
     /// This earlier load of the same bytes, perhaps of another type.
@@ -39,7 +39,7 @@ pub(super) enum Source {
     /// The bytes from this offset on, of what this store wrote.
     Store(Inst, u64),
     /// The byte that this `memset` wrote.
-    Fill(Inst),
+    Memset(Inst),
     /// One source for each edge: an index into [`Search::joins`].
     Join(usize),
 }
@@ -48,10 +48,11 @@ pub(super) enum Source {
 pub(super) struct Join {
     pub(super) block: Block,
     pub(super) region: Region,
-    pub(super) inputs: SmallVec<[(Source, Block); 4]>,
+    pub(super) inputs: SmallVec<[(AvailableValue, Block); 4]>,
 }
 
-pub(super) struct Search<'module> {
+#[doc(alias = "MemoryDependenceAnalysis")]
+pub(super) struct MemoryDependence<'module> {
     pub(super) symbols: &'module Symbols,
     pub(super) aliasing: Aliasing<'module>,
     pub(super) dom: Rc<DomTree>,
@@ -62,15 +63,16 @@ pub(super) struct Search<'module> {
     budget: u32,
 }
 
-/// What following the only path backwards leads to.
-pub(super) enum Trail {
-    Found(Source),
-    Clobbered,
+/// The result of scanning backwards through single predecessors.
+#[doc(alias = "MemDepResult")]
+pub(super) enum Dependency {
+    Def(AvailableValue),
+    Clobber,
     /// The start of this block, where the bytes are this region, and which has several predecessors.
-    Forks(Block, Region),
+    NonLocal(Block, Region),
 }
 
-impl<'module> Search<'module> {
+impl<'module> MemoryDependence<'module> {
     pub(super) fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
         let (aliasing, dom) = (Aliasing::new(body, analyses), analyses.get(body));
         Self {
@@ -85,62 +87,73 @@ impl<'module> Search<'module> {
     }
 
     /// Starts a search for the `ty` that `region` holds just before `inst`.
-    pub(super) fn start(&mut self, body: &Body, inst: Inst, region: Region, ty: Type, reach: Reach) -> Trail {
+    pub(super) fn start(
+        &mut self,
+        body: &Body,
+        inst: Inst,
+        region: Region,
+        ty: Type,
+        scope: SearchScope,
+    ) -> Dependency {
         self.joins.clear();
-        (self.ty, self.budget) = (ty, reach.budget());
-        self.follow(body, body.block_of(inst), body.prev_inst(inst), region)
+        (self.ty, self.budget) = (ty, scope.budget());
+        self.scan(body, body.block_of(inst), body.prev_inst(inst), region)
     }
 
-    fn spend(&mut self, cost: u32) -> Option<()> {
-        let left = self.budget.checked_sub(cost);
-        self.budget = left.unwrap_or(0);
-        left.map(drop)
+    /// Charges the budget, and returns whether it could pay.
+    fn spend(&mut self, cost: u32) -> bool {
+        let can_pay = cost <= self.budget;
+        self.budget = self.budget.saturating_sub(cost);
+        can_pay
     }
 
     /// Goes back from `next` in `block`, and on through blocks with one predecessor.
-    fn follow(&mut self, body: &Body, mut block: Block, mut next: Option<Inst>, mut region: Region) -> Trail {
+    fn scan(&mut self, body: &Body, mut block: Block, mut next: Option<Inst>, mut region: Region) -> Dependency {
         loop {
             while let Some(inst) = next {
-                if let Some(trail) = self.step(body, inst, region) {
-                    return trail;
+                if let Some(dependency) = self.step(body, inst, region) {
+                    return dependency;
                 }
                 next = body.prev_inst(inst);
             }
             let mut predecessors = body.predecessors(block);
-            let Some(predecessor) = predecessors.next() else { return Trail::Clobbered };
+            let Some(predecessor) = predecessors.next() else { return Dependency::Clobber };
             if predecessors.next().is_some() {
                 let known = self.found.get(&(block, region, self.ty)).filter(|&&value| body.contains(value));
-                return known.map_or(Trail::Forks(block, region), |&value| Trail::Found(Source::Value(value)));
+                return known.map_or(Dependency::NonLocal(block, region), |&value| {
+                    Dependency::Def(AvailableValue::Value(value))
+                });
             }
             let Some(earlier) = self.aliasing.in_predecessor(body, region, block, predecessor) else {
-                return Trail::Clobbered;
+                return Dependency::Clobber;
             };
             (block, next, region) = (predecessor, body.last_inst(predecessor), earlier);
         }
     }
 
-    /// How the trail ends at `inst`, if it does.
+    /// The dependency on `inst`, if the scan stops there.
     #[inline]
-    fn step(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Trail> {
+    fn step(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Dependency> {
         let op = body.op(inst);
-        if self.spend(if op.can_access_memory() { ALIAS_QUERY_COST } else { 1 }).is_none() {
-            return Some(Trail::Clobbered);
+        if !self.spend(if op.can_access_memory() { ALIAS_QUERY_COST } else { 1 }) {
+            return Some(Dependency::Clobber);
         }
         match op {
-            Op::Alloca(_) if self.aliasing.object(region).root == inst => Some(Trail::Found(self.undef())),
+            Op::Alloca(_) if self.aliasing.object(region).root == inst => Some(Dependency::Def(self.undef())),
             _ if !op.can_access_memory() => None,
             Op::Load(access) if access.is_simple() => {
                 let loaded = self.aliasing.accessed(body, inst)?;
                 let is_same = loaded.extent == region.extent && self.aliasing.distance(loaded, region) == Some(0);
-                (is_same && self.can_reuse_load(body, body.ty(inst))).then_some(Trail::Found(Source::Load(inst)))
+                (is_same && self.can_reuse_load(body, body.ty(inst)))
+                    .then_some(Dependency::Def(AvailableValue::Load(inst)))
             }
             _ if !self.aliasing.effect(body, inst, region).writes() => None,
-            _ => Some(self.written_by(body, inst, region).map_or(Trail::Clobbered, Trail::Found)),
+            _ => Some(self.written_by(body, inst, region).map_or(Dependency::Clobber, Dependency::Def)),
         }
     }
 
-    fn undef(&self) -> Source {
-        Source::Value(self.symbols.undef(self.ty).into())
+    fn undef(&self) -> AvailableValue {
+        AvailableValue::Value(self.symbols.undef(self.ty).into())
     }
 
     fn converts_from(&self, ty: Type) -> bool {
@@ -152,17 +165,18 @@ impl<'module> Search<'module> {
     }
 
     /// What `writer` leaves in `region`, if it writes all of it.
-    fn written_by(&mut self, body: &Body, writer: Inst, region: Region) -> Option<Source> {
+    fn written_by(&mut self, body: &Body, writer: Inst, region: Region) -> Option<AvailableValue> {
         let folder = Folder::new(self.symbols, body.function());
-        let constant = |constant: Const| Source::Value(constant.into());
+        let constant = |constant: Const| AvailableValue::Value(constant.into());
         if let Op::Store(access) = body.op(writer) {
             let (stored, value) = (self.aliasing.accessed(body, writer)?, body.operand(writer, 0));
             let offset = self.aliasing.offset_within(stored, region).filter(|_| access.is_simple())?;
             if body.ty(value) == self.ty {
-                return Some(Source::Value(value));
+                return Some(AvailableValue::Value(value));
             }
             let folded = value.as_const().and_then(|value| folder.read(value, offset, self.ty)).map(constant);
-            return folded.or_else(|| self.converts_from(body.ty(value)).then_some(Source::Store(writer, offset)));
+            return folded
+                .or_else(|| self.converts_from(body.ty(value)).then_some(AvailableValue::Store(writer, offset)));
         }
         if body.intrinsic(writer) == Some(Intrinsic::LIFETIME_START) {
             return (body.operand(writer, 0) == self.aliasing.object(region).root).then(|| self.undef());
@@ -170,7 +184,7 @@ impl<'module> Search<'module> {
         let transfer = self.aliasing.transfer(body, writer)?;
         let offset = self.aliasing.offset_within(transfer.destination, region)?;
         if transfer.source.is_none() {
-            return has_plain_bits(self.symbols, self.ty).then_some(Source::Fill(writer));
+            return has_plain_bits(self.symbols, self.ty).then_some(AvailableValue::Memset(writer));
         }
         let source = body
             .operand(writer, 1)
@@ -180,45 +194,54 @@ impl<'module> Search<'module> {
     }
 
     /// The source on the edge from `predecessor`, of `region` as it is at the start of `block`.
-    pub(super) fn on_edge(&mut self, body: &Body, predecessor: Block, block: Block, region: Region) -> Option<Source> {
-        self.spend(EDGE_COST)?;
+    pub(super) fn on_edge(
+        &mut self,
+        body: &Body,
+        predecessor: Block,
+        block: Block,
+        region: Region,
+    ) -> Option<AvailableValue> {
+        if !self.spend(EDGE_COST) {
+            return None;
+        }
         if !self.dom.is_reachable(body, predecessor) {
-            return Some(Source::Value(self.symbols.poison(self.ty).into()));
+            return Some(AvailableValue::Value(self.symbols.poison(self.ty).into()));
         }
         let region = self.aliasing.in_predecessor(body, region, block, predecessor)?;
-        match self.follow(body, predecessor, body.last_inst(predecessor), region) {
-            Trail::Found(source) => Some(source),
-            Trail::Clobbered => None,
-            Trail::Forks(block, region) => self.at_join(body, block, region),
+        match self.scan(body, predecessor, body.last_inst(predecessor), region) {
+            Dependency::Def(source) => Some(source),
+            Dependency::Clobber => None,
+            Dependency::NonLocal(block, region) => self.at_join(body, block, region),
         }
     }
 
     /// The source of `region` at the start of `block`, if every edge has one. A cycle back to a join that is still
     /// being searched changed nothing on the way, and so has that join's own value.
-    pub(super) fn at_join(&mut self, body: &Body, block: Block, region: Region) -> Option<Source> {
+    pub(super) fn at_join(&mut self, body: &Body, block: Block, region: Region) -> Option<AvailableValue> {
         if let Some(seen) = self.joins.iter().position(|join| join.block == block && join.region == region) {
-            return Some(Source::Join(seen));
+            return Some(AvailableValue::Join(seen));
         }
         let index = self.open_join(block, region)?;
         for predecessor in body.predecessors(block) {
             let source = self.input(body, index, predecessor)?;
             self.joins[index].inputs.push((source, predecessor));
         }
-        Some(Source::Join(index))
+        Some(AvailableValue::Join(index))
     }
 
     pub(super) fn open_join(&mut self, block: Block, region: Region) -> Option<usize> {
-        matches!(region.extent, Extent::Bytes(_)).then(|| {
-            self.joins.push(Join { block, region, inputs: SmallVec::new() });
-            self.joins.len() - 1
-        })
+        if !matches!(region.extent, Extent::Bytes(_)) {
+            return None;
+        }
+        self.joins.push(Join { block, region, inputs: SmallVec::new() });
+        Some(self.joins.len() - 1)
     }
 
     /// The input of join `index` from `predecessor`. Two edges from one block must agree.
-    pub(super) fn input(&mut self, body: &Body, index: usize, predecessor: Block) -> Option<Source> {
+    pub(super) fn input(&mut self, body: &Body, index: usize, predecessor: Block) -> Option<AvailableValue> {
         let Join { block, region, ref inputs } = self.joins[index];
         match inputs.iter().find(|&&(_, from)| from == predecessor) {
-            Some(&(source, _)) => self.spend(EDGE_COST).map(|()| source),
+            Some(&(source, _)) => self.spend(EDGE_COST).then_some(source),
             None => self.on_edge(body, predecessor, block, region),
         }
     }

@@ -1,10 +1,10 @@
-//! Merging and bypassing blocks, and removing phis that choose nothing.
+//! Merging blocks, bypassing empty ones, and removing trivial phis.
 
 use planish_analysis::{Simplifier, simplify};
 use planish_ir::{Block, Body, Inst, LoopId, Op, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Applied, Cleanup};
+use super::{Applied, SimplifyCfg};
 use planish_utils::budget::{phi_input_count, unique_blocks};
 use planish_utils::bypass::{
     IncomingValues, add_incoming_values, has_loop_hints, incoming_values, is_redirectable, phi_translate,
@@ -12,12 +12,12 @@ use planish_utils::bypass::{
 use planish_utils::{erase_if_dead, target_for};
 
 /// How many earlier phis of its block a phi is compared with.
-const MAX_TWINS: usize = 16;
+const MAX_PHIS_COMPARED: usize = 16;
 /// How many phi inputs bypassing one empty block may add.
 const MAX_NEW_INPUTS: usize = 1000;
 
 /// Where the edges from one predecessor will go instead.
-struct Detour {
+struct Redirect {
     predecessor: Block,
     destination: Block,
     inputs: IncomingValues,
@@ -27,13 +27,51 @@ struct Detour {
     loop_id: Option<LoopId>,
 }
 
-impl Cleanup<'_, '_> {
+impl Redirect {
+    /// Plans for `predecessor` to skip `block`, whose terminator has `latch_id`. Fails if loop hints would be lost.
+    fn plan(
+        body: &Body,
+        predecessor: Block,
+        block: Block,
+        destination: Block,
+        latch_id: Option<LoopId>,
+    ) -> Option<Self> {
+        let is_new_edge = || body.successors(predecessor).all(|next| next != destination);
+        let loop_id = match latch_id.filter(|id| id.header == destination) {
+            Some(id) => {
+                // One branch cannot carry the hints of two loops.
+                let targets = body.successors(predecessor).map(|next| if next == block { destination } else { next });
+                let can_inherit = is_new_edge() && body.loop_closed_by(predecessor, targets) == Some(destination);
+                if !can_inherit && has_loop_hints(body, body.terminator(block)) {
+                    return None;
+                }
+                can_inherit.then_some(id)
+            }
+            // When a header is bypassed, the destination becomes the header of its loop.
+            None => body
+                .loop_id(body.terminator(predecessor))
+                .filter(|id| id.header == block && is_new_edge())
+                .map(|id| LoopId { header: destination, ..id }),
+        };
+        let mut inputs = incoming_values(body, destination, block);
+        for input in &mut inputs {
+            *input = phi_translate(body, *input, block, predecessor);
+        }
+        let existing = incoming_values(body, destination, predecessor);
+        let needs_own_block = !existing.is_empty() && existing != inputs;
+        Some(Self { predecessor, destination, inputs, needs_own_block, loop_id })
+    }
+}
+
+impl SimplifyCfg<'_, '_> {
     /// Erases the phis that are unused, have one value, or repeat another.
+    #[doc(alias = "EliminateDuplicatePHINodes")]
     pub(super) fn simplify_phis(&mut self, block: Block) -> Applied {
-        let (mut walk, mut kept, mut applied) = (self.body.walk(block), SmallVec::<[Inst; MAX_TWINS]>::new(), None);
+        let (mut walk, mut kept, mut applied) =
+            (self.body.walk(block), SmallVec::<[Inst; MAX_PHIS_COMPARED]>::new(), None);
         while let Some(phi) = walk.next(self.body).filter(|&inst| self.body.op(inst).is_phi()) {
             let body = &*self.body;
-            let is_twin = |&other: &Inst| {
+            let is_identical = |&other: &Inst| {
                 body.contains(other)
                     && body.operands(other).eq(body.operands(phi))
                     && body.flags(other) == body.flags(phi)
@@ -41,14 +79,16 @@ impl Cleanup<'_, '_> {
             if !body.has_uses(phi) {
                 erase_if_dead(self.body, self.symbols, phi);
             } else if let Some(value) =
-                simplify(self.symbols, body, phi).or_else(|| kept.iter().copied().find(is_twin).map(Value::from))
+                simplify(self.symbols, body, phi).or_else(|| kept.iter().copied().find(is_identical).map(Value::from))
             {
                 for user in body.users(phi) {
                     self.is_pending[body.block_of(user)] = true;
                 }
                 self.body.replace_and_erase(phi, value);
             } else {
-                kept.extend((kept.len() < MAX_TWINS).then_some(phi));
+                if kept.len() < MAX_PHIS_COMPARED {
+                    kept.push(phi);
+                }
                 continue;
             }
             applied = Some(());
@@ -57,16 +97,18 @@ impl Cleanup<'_, '_> {
     }
 
     /// Appends the only successor of `block`, if nothing else leads there.
-    pub(super) fn absorb_successor(&mut self, block: Block) -> Applied {
+    #[doc(alias = "MergeBlockIntoPredecessor")]
+    pub(super) fn merge_successor(&mut self, block: Block) -> Applied {
         let successor = self.body.successors(block).next()?;
         self.body.mergeable_predecessor(successor)?;
-        self.afford_exits(successor)?;
+        self.spend_on_successors(successor)?;
         self.simplify_phis(successor);
         self.body.merge_into_predecessor(successor);
         Some(())
     }
 
     /// Sends the predecessors of a block that only jumps on straight to its target.
+    #[doc(alias = "TryToSimplifyUncondBranchFromEmptyBlock")]
     pub(super) fn forward_empty_blocks(&mut self, block: Block) -> Applied {
         // A run of such blocks is taken from its end, so that each edge moves once.
         let mut run: SmallVec<[Block; 4]> = smallvec![];
@@ -79,12 +121,19 @@ impl Cleanup<'_, '_> {
             }
         }
         self.budget.spend(run.len())?;
-        run.into_iter().rev().fold(None, |applied, block| self.forward(block).or(applied))
+        let mut applied = None;
+        for block in run.into_iter().rev() {
+            applied = self.forward(block).or(applied);
+        }
+        applied
     }
 
     fn forward(&mut self, block: Block) -> Applied {
         let body = &*self.body;
-        let target = body.contains(block).then(|| forwarding_target(body, block))??;
+        if !body.contains(block) {
+            return None;
+        }
+        let target = forwarding_target(body, block)?;
         // Such a block is a loop's preheader, its only latch or its header.
         let shapes_loop = self.is_loop_header[block] || self.is_loop_header[target];
         let other_edges = body.uses(block).skip(1).take(MAX_NEW_INPUTS + 1).count();
@@ -99,6 +148,7 @@ impl Cleanup<'_, '_> {
     }
 
     /// Where a block does nothing but branch on a phi, lets the predecessors that bring a constant skip it.
+    #[doc(alias = "foldCondBranchOnValueKnownInPredecessor")]
     pub(super) fn thread_constant_inputs(&mut self, block: Block) -> Applied {
         let (body, symbols) = (&*self.body, self.symbols);
         let branch = body.terminator(block);
@@ -145,69 +195,46 @@ impl Cleanup<'_, '_> {
         self.budget.spend(predecessors.len() * (1 + widths + phi_input_count(body, block)))?;
 
         let latch_id = body.loop_id(branch);
-        let plan = |predecessor: Block| {
-            if !is_redirectable(body, predecessor) {
-                return None;
-            }
-            let destination = choose(body, predecessor)?;
-            let is_new_edge = || body.successors(predecessor).all(|next| next != destination);
-            let loop_id = match latch_id.filter(|id| id.header == destination) {
-                Some(id) => {
-                    // One branch cannot carry the hints of two loops.
-                    let targets =
-                        body.successors(predecessor).map(|next| if next == block { destination } else { next });
-                    let can_inherit = is_new_edge() && body.loop_closed_by(predecessor, targets) == Some(destination);
-                    if !can_inherit && has_loop_hints(body, branch) {
-                        return None;
-                    }
-                    can_inherit.then_some(id)
-                }
-                // A header that is bypassed leaves its loop to the destination.
-                None => body
-                    .loop_id(body.terminator(predecessor))
-                    .filter(|id| id.header == block && is_new_edge())
-                    .map(|id| LoopId { header: destination, ..id }),
-            };
-            let mut inputs = incoming_values(body, destination, block);
-            inputs.iter_mut().for_each(|input| *input = phi_translate(body, *input, block, predecessor));
-            let existing = incoming_values(body, destination, predecessor);
-            let needs_own_block = !existing.is_empty() && existing != inputs;
-            (may_add_blocks || !needs_own_block).then_some(Detour {
-                predecessor,
-                destination,
-                inputs,
-                needs_own_block,
-                loop_id,
-            })
-        };
-        let mut detours: SmallVec<[Detour; 2]> = predecessors.into_iter().filter_map(plan).collect();
-        detours.first()?;
-
-        for detour in &mut detours {
-            self.is_loop_header[detour.destination] |= self.is_loop_header[block];
-            self.revisit(detour.predecessor);
-            self.revisit(detour.destination);
-            if detour.needs_own_block {
-                let middle = self.body.insert_block_after(detour.predecessor);
-                let loc = self.body.loc(branch);
-                self.body.at_end(middle).with_loc(loc).br(detour.destination);
-                add_incoming_values(self.body, detour.destination, middle, &detour.inputs);
-                detour.destination = middle;
+        let mut redirects = SmallVec::<[Redirect; 2]>::new();
+        for predecessor in predecessors {
+            if is_redirectable(body, predecessor)
+                && let Some(destination) = choose(body, predecessor)
+                && let Some(redirect) = Redirect::plan(body, predecessor, block, destination, latch_id)
+                && (may_add_blocks || !redirect.needs_own_block)
+            {
+                redirects.push(redirect);
             }
         }
-        let detour_from = |source: Block| detours.binary_search_by_key(&source, |detour| detour.predecessor).ok();
+        if redirects.is_empty() {
+            return None;
+        }
+
+        for redirect in &mut redirects {
+            self.is_loop_header[redirect.destination] |= self.is_loop_header[block];
+            self.revisit(redirect.predecessor);
+            self.revisit(redirect.destination);
+            if redirect.needs_own_block {
+                let middle = self.body.insert_block_after(redirect.predecessor);
+                let loc = self.body.loc(branch);
+                self.body.at_end(middle).with_loc(loc).br(redirect.destination);
+                add_incoming_values(self.body, redirect.destination, middle, &redirect.inputs);
+                redirect.destination = middle;
+            }
+        }
+        let redirect_from =
+            |source: Block| redirects.binary_search_by_key(&source, |redirect| redirect.predecessor).ok();
         let edges: SmallVec<[Use; 4]> = self.body.uses(block).collect();
         for edge in edges.into_iter().rev() {
-            let Some(index) = detour_from(self.body.block_of(edge.user)) else { continue };
-            let Detour { predecessor, destination, ref inputs, .. } = detours[index];
+            let Some(index) = redirect_from(self.body.block_of(edge.user)) else { continue };
+            let Redirect { predecessor, destination, ref inputs, .. } = redirects[index];
             self.body.set_operand(edge.user, edge.index, destination);
             add_incoming_values(self.body, destination, predecessor, inputs);
         }
         for phi in self.body.phis(block).collect::<SmallVec<[Inst; 4]>>() {
-            self.body.retain_incoming(phi, |_, source| detour_from(source).is_none());
+            self.body.retain_incoming(phi, |_, source| redirect_from(source).is_none());
         }
-        for detour in &detours {
-            self.body.attach_loop_id(self.body.terminator(detour.predecessor), detour.loop_id);
+        for redirect in &redirects {
+            self.body.attach_loop_id(self.body.terminator(redirect.predecessor), redirect.loop_id);
         }
         self.lost_edge(block);
         Some(())

@@ -1,4 +1,4 @@
-//! Making instructions at the cursor, and the questions that many folds ask.
+//! Building instructions at the insertion point, and queries that many folds share.
 
 use planish_analysis::{Facts, Simplifier};
 use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, IntPredicate, Intrinsic, Op, Position, Type, Value};
@@ -8,7 +8,7 @@ use super::Combiner;
 /// Nothing is put after the phis of a block that has more, since finding the place walks them.
 const MAX_PHIS: usize = 256;
 
-/// Making.
+/// Builders.
 impl Combiner<'_> {
     /// The result of `op`: a value that already exists if there is one, or else a new instruction.
     pub(super) fn make(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
@@ -17,17 +17,17 @@ impl Combiner<'_> {
 
     /// A new instruction.
     pub(super) fn insert(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Inst {
-        let inst = self.body.before(self.cursor).typed(op, ty, operands);
+        let inst = self.body.before(self.insert_point).typed(op, ty, operands);
         self.body.set_flags(inst, flags);
-        self.add_fresh(inst);
+        self.push_new(inst);
         inst
     }
 
-    /// Runs `build` with the cursor before `inst`.
+    /// Runs `build` with the insertion point before `inst`.
     pub(super) fn before<T>(&mut self, inst: Inst, build: impl FnOnce(&mut Self) -> T) -> T {
-        let cursor = std::mem::replace(&mut self.cursor, inst);
+        let insert_point = std::mem::replace(&mut self.insert_point, inst);
         let built = build(self);
-        self.cursor = cursor;
+        self.insert_point = insert_point;
         built
     }
 
@@ -54,15 +54,15 @@ impl Combiner<'_> {
     }
 
     pub(super) fn make_intrinsic(&mut self, intrinsic: Intrinsic, overloads: &[Type], args: &[Value]) -> Value {
-        let call = self.body.before(self.cursor).call_intrinsic(self.symbols, intrinsic, overloads, args);
-        self.add_fresh(call)
+        let call = self.body.before(self.insert_point).call_intrinsic(self.symbols, intrinsic, overloads, args);
+        self.push_new(call)
     }
 
-    /// A phi beside `model`, with `values` for its inputs in order.
+    /// A phi with the incoming blocks of `model`, and `values` for its inputs in order.
     pub(super) fn make_phi(&mut self, model: Inst, ty: Type, values: &[Value]) -> Value {
         let inputs: Vec<_> = self.body.incoming(model).zip(values).map(|((_, from), &value)| (value, from)).collect();
         let phi = self.body.before(model).phi(ty, &inputs);
-        self.add_fresh(phi)
+        self.push_new(phi)
     }
 
     pub(super) fn constant(&self, ty: Type, value: Int) -> Value {
@@ -74,7 +74,7 @@ impl Combiner<'_> {
     }
 }
 
-/// Asking.
+/// Queries.
 impl Combiner<'_> {
     pub(super) fn facts(&self) -> Facts<'_> {
         Facts::new(self.symbols, self.body)
@@ -93,21 +93,26 @@ impl Combiner<'_> {
         self.body.single_use(value).is_some()
     }
 
-    /// The instruction that gives `value`, if it has just one use.
-    pub(super) fn sole_definition(&self, value: Value) -> Option<(Inst, Op)> {
+    pub(super) fn is_null(&self, pointer: Value) -> bool {
+        pointer.as_const().is_some_and(|constant| self.symbols.is_zero(constant))
+    }
+
+    /// The instruction that defines `value`, if it has just one use.
+    pub(super) fn one_use_definition(&self, value: Value) -> Option<(Inst, Op)> {
         self.body.definition(value).filter(|_| self.has_one_use(value))
     }
 
-    /// Whether computing in `to` rather than `from` suits the target. Only integers can be unsuitable.
-    pub(super) fn may_change_type(&self, from: Type, to: Type) -> bool {
+    /// Whether it is profitable to compute in `to` rather than `from`. This avoids making illegal integer types.
+    #[doc(alias = "shouldChangeType")]
+    pub(super) fn should_change_type(&self, from: Type, to: Type) -> bool {
         let Some((from, to)) = from.int_width().zip(to.int_width()) else { return true };
         let is_legal = |width| width == 1 || self.symbols.data_layout().is_legal_int(width);
         let is_common = |width| matches!(width, 8 | 16 | 32);
         is_legal(to) || to < from && (is_common(to) || !is_legal(from) && !is_common(from))
     }
 
-    /// Where code can go at the start of `block`.
-    pub(super) fn start_of(&self, block: Block) -> Option<Position> {
+    /// The first insertion point of `block`, unless it has too many phis to walk past.
+    pub(super) fn first_insertion_point(&self, block: Block) -> Option<Position> {
         if self.body.phis(block).nth(MAX_PHIS).is_some() { None } else { self.body.insertion_point(block) }
     }
 }

@@ -1,5 +1,5 @@
-//! `getelementptr`. In canonical form it has one index, of the pointer's index type, and counts bytes if that is a
-//! constant. Each step of an address is then a value of its own, to be shared or hoisted.
+//! `getelementptr`. The canonical form has one index, of the pointer's index type, and is over `i8` if that index is
+//! constant. Each step of an address is then a value of its own, which CSE can share and LICM can hoist.
 
 use planish_analysis::Patterns;
 use planish_ir::{BinOp, CastOp, Flags, GepStep, GepWalk, Inst, Int, Op, Type, Value};
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Combiner;
 
 /// Two pointers, as indices from one base.
-pub(super) struct Indices {
+pub(super) struct CommonBaseIndices {
     pub left: Value,
     pub right: Value,
     /// The bytes for each unit of an index. It is positive.
@@ -17,7 +17,7 @@ pub(super) struct Indices {
 }
 
 impl Combiner<'_> {
-    pub(super) fn gep(&mut self, inst: Inst, source: Type) -> Option<Value> {
+    pub(super) fn visit_gep(&mut self, inst: Inst, source: Type) -> Option<Value> {
         let ty = Some(self.body.ty(inst)).filter(|ty| ty.is_ptr())?;
         let (index_type, flags) = (self.symbols.index_type(ty), self.body.flags(inst));
         let (base, index) = (self.body.operand(inst, 0), self.body.operands(inst).get(1)?);
@@ -30,11 +30,11 @@ impl Combiner<'_> {
         }
         let folded = match &offset {
             Some(offset) => self.merge_offsets(base, offset, flags),
-            None => self.peel_constant(inst, source, index),
+            None => self.split_constant_offset(inst, source, index),
         };
         folded.or_else(|| {
-            let may_gain = flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW);
-            (may_gain && self.is_non_negative(index)).then(|| self.add_flags(inst, Flags::NUW))?
+            let lacks_nuw = flags.contains(Flags::NUSW) && !flags.contains(Flags::NUW);
+            if lacks_nuw && self.is_non_negative(index) { self.add_flags(inst, Flags::NUW) } else { None }
         })
     }
 
@@ -59,27 +59,33 @@ impl Combiner<'_> {
                     continue;
                 }
             };
-            (!offset.sadd_overflows(&bytes)).then_some(())?;
+            if offset.sadd_overflows(&bytes) {
+                return None;
+            }
             offset = offset.add(&bytes);
         }
         steps.push((Type::I8, self.constant(index_type, offset)));
-        Some(steps.into_iter().fold(self.body.operand(inst, 0), |base, (element, index)| {
+        let mut address = self.body.operand(inst, 0);
+        for (element, index) in steps {
             let index = self.resize(index, CastOp::SExt, index_type);
-            self.make_gep(flags, element, base, index)
-        }))
+            address = self.make_gep(flags, element, address, index);
+        }
+        Some(address)
     }
 
     /// The base and index of a canonical `getelementptr`, with its element type and flags.
-    fn as_step(&self, pointer: Value) -> Option<([Value; 2], Type, Flags)> {
+    fn as_canonical_gep(&self, pointer: Value) -> Option<([Value; 2], Type, Flags)> {
         let (gep, Op::Gep(element)) = self.body.definition(pointer)? else { return None };
         let ty = self.body.ty(gep);
-        (self.body.operands(gep).len() == 2 && ty.is_ptr()).then_some(())?;
+        if self.body.operands(gep).len() != 2 || !ty.is_ptr() {
+            return None;
+        }
         let operands @ [_, index] = self.body.first_operands(gep);
         (self.body.ty(index) == self.symbols.index_type(ty)).then(|| (operands, element, self.body.flags(gep)))
     }
 
     fn merge_offsets(&mut self, inner: Value, offset: &Int, flags: Flags) -> Option<Value> {
-        let ([base, index], element, inner_flags) = self.as_step(inner)?;
+        let ([base, index], element, inner_flags) = self.as_canonical_gep(inner)?;
         let first = self.body.as_int(index).filter(|_| element == Type::I8)?;
         let mut flags = flags & inner_flags;
         if first.sadd_overflows(offset) {
@@ -89,8 +95,8 @@ impl Combiner<'_> {
     }
 
     /// `p[i + c]` is `c` elements past `p[i]`, which neighbouring accesses share and an addressing mode absorbs.
-    fn peel_constant(&mut self, inst: Inst, element: Type, index: Value) -> Option<Value> {
-        let (ty, (cast, op)) = (self.body.ty(index), self.sole_definition(index)?);
+    fn split_constant_offset(&mut self, inst: Inst, element: Type, index: Value) -> Option<Value> {
+        let (ty, (cast, op)) = (self.body.ty(index), self.one_use_definition(index)?);
         let (sum, needed) = match op {
             Op::Cast(CastOp::SExt) => (self.body.operand(cast, 0), Flags::NSW),
             Op::Cast(CastOp::ZExt) if self.body.flags(cast).contains(Flags::NNEG) => {
@@ -111,9 +117,9 @@ impl Combiner<'_> {
         Some(self.make_gep(flags, element, near, constant))
     }
 
-    pub(super) fn indices_from_one_base(&self, a: Value, b: Value) -> Option<Indices> {
+    pub(super) fn common_base_indices(&self, a: Value, b: Value) -> Option<CommonBaseIndices> {
         let zero = |index| self.int(self.body.ty(index), 0);
-        let (left, right, element, flags) = match (self.as_step(a), self.as_step(b)) {
+        let (left, right, element, flags) = match (self.as_canonical_gep(a), self.as_canonical_gep(b)) {
             (Some(([base, index], element, flags)), _) if base == b => (index, zero(index), element, flags),
             (_, Some(([base, index], element, flags))) if base == a => (zero(index), index, element, flags),
             (Some(([p, i], s, f)), Some(([q, j], t, g))) if p == q && s == t => (i, j, s, f & g),
@@ -121,14 +127,15 @@ impl Combiner<'_> {
         };
         let (bytes, width) = (self.symbols.alloc_size(element).fixed()?, self.width(left)?);
         let stride = (bytes.checked_ilog2()? + 1 < width).then(|| Int::new(width, bytes))?;
-        Some(Indices { left, right, stride, in_bounds: flags.contains(Flags::INBOUNDS) })
+        Some(CommonBaseIndices { left, right, stride, in_bounds: flags.contains(Flags::INBOUNDS) })
     }
 
     /// `&p[i] - &p[j]` is `i - j` elements.
-    pub(super) fn pointer_difference(&mut self, sub: Inst) -> Option<Value> {
+    #[doc(alias = "OptimizePointerDifference")]
+    pub(super) fn fold_pointer_difference(&mut self, sub: Inst) -> Option<Value> {
         let ([a, b], ty) = (self.body.first_operands(sub), self.body.ty(sub));
         let (a, b) = (self.body.as_cast(a, CastOp::PtrToInt)?, self.body.as_cast(b, CastOp::PtrToInt)?);
-        let indices = self.indices_from_one_base(a, b).filter(|_| self.is_address_type(ty, self.body.ty(a)))?;
+        let indices = self.common_base_indices(a, b).filter(|_| self.is_address_type(ty, self.body.ty(a)))?;
         let flags = if indices.in_bounds { Flags::NSW } else { Flags::empty() };
         let elements = self.make_binary(BinOp::Sub, flags, indices.left, indices.right);
         Some(self.make_binary(BinOp::Mul, flags, elements, self.constant(ty, indices.stride)))

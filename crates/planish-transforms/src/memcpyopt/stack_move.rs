@@ -1,37 +1,42 @@
-//! Making one stack slot of two, where a whole one is copied to another that was not in use.
+//! Stack-move optimization: merging two allocas where all of one is copied to the other, which was not yet in use.
 
 use planish_analysis::{Extent, ObjectKind, for_each_pointer_use};
 use planish_ir::{Body, Inst, ModRef, Position, Value};
 use smallvec::SmallVec;
 
-use super::{BlockCopy, Pass, forget_aliasing, raise_align, slot_align};
+use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, raise_align, slot_align};
 use planish_utils::is_lifetime_marker;
 
 type Users = SmallVec<[Inst; 16]>;
 
-impl Pass<'_> {
-    pub(super) fn merge_slots(&mut self, body: &mut Body, copy: &BlockCopy) -> Option<()> {
-        let BlockCopy { to, from, .. } = copy;
+impl MemCpyOpt<'_> {
+    #[doc(alias = "performStackMoveOptzn")]
+    pub(super) fn optimize_stack_move(&mut self, body: &mut Body, copy: &MemTransfer) -> Option<()> {
+        let MemTransfer { to, from, .. } = copy;
         let (source, destination) = (from.pointer.as_inst()?, to.pointer.as_inst()?);
         let align = slot_align(body, to.pointer).filter(|_| slot_align(body, from.pointer).is_some())?;
         let is_whole = |region| {
             let object = self.aliasing.object(region);
             object.kind == ObjectKind::Slot && object.size.is_some() && object.size == region.size()
         };
-        (is_whole(to.region)
-            && is_whole(from.region)
-            && source != destination
-            && body.ty(source) == body.ty(destination))
-        .then_some(())?;
+        if !is_whole(to.region)
+            || !is_whole(from.region)
+            || source == destination
+            || body.ty(source) != body.ty(destination)
+        {
+            return None;
+        }
         let (source_users, destination_users) =
-            (self.private_users(body, from.pointer)?, self.private_users(body, to.pointer)?);
+            (self.uncaptured_users(body, from.pointer)?, self.uncaptured_users(body, to.pointer)?);
         let accesses = |users: &Users| -> Users {
             users.iter().copied().filter(|&user| user != copy.inst && !is_lifetime_marker(body, user)).collect()
         };
 
         // The destination is used only after the copy, and from then on the two are never told apart.
         let (source_accesses, destination_accesses) = (accesses(&source_users), accesses(&destination_users));
-        destination_accesses.iter().all(|&user| self.dom.dominates_inst(body, copy.inst, user)).then_some(())?;
+        if !destination_accesses.iter().all(|&user| self.dom.dominates_inst(body, copy.inst, user)) {
+            return None;
+        }
         let overlapping: Users = source_accesses
             .iter()
             .copied()
@@ -40,15 +45,20 @@ impl Pass<'_> {
         let (of_source, of_destination) =
             (self.effect_of(body, &overlapping, from.pointer), self.effect_of(body, &destination_accesses, to.pointer));
         let is_copied_again = self.order.cycle_start(body, body.block_of(copy.inst)).is_some();
-        let keeps_source =
-            !overlapping.is_empty() || is_copied_again && !self.is_renewed_before(body, copy.inst, &source_users);
-        (!(of_source.writes() || keeps_source && of_destination.writes())).then_some(())?;
+        let keeps_source = !overlapping.is_empty()
+            || is_copied_again && !self.restarts_lifetime_before(body, copy.inst, &source_users);
+        if of_source.writes() || keeps_source && of_destination.writes() {
+            return None;
+        }
 
         for user in source_users.into_iter().chain(destination_users) {
-            if body.contains(user) && (user == copy.inst || is_lifetime_marker(body, user)) {
+            if !body.contains(user) {
+                continue;
+            }
+            if user == copy.inst || is_lifetime_marker(body, user) {
                 body.erase(user);
-            } else if body.contains(user) {
-                forget_aliasing(body, user);
+            } else {
+                drop_alias_metadata(body, user);
             }
         }
         if body.comes_before(destination, source) {
@@ -60,7 +70,7 @@ impl Pass<'_> {
     }
 
     /// The instructions that access `slot`, if its address neither escapes nor is compared.
-    fn private_users(&self, body: &Body, slot: Value) -> Option<Users> {
+    fn uncaptured_users(&self, body: &Body, slot: Value) -> Option<Users> {
         let (mut users, mut is_private) = (Users::new(), true);
         let saw_all = for_each_pointer_use(self.symbols, body, slot, |operand, captured| {
             is_private &= captured.is_empty();
@@ -85,10 +95,10 @@ impl Pass<'_> {
     }
 
     /// Whether the source starts a new lifetime between any two runs of `copy`, before anything else accesses it.
-    fn is_renewed_before(&self, body: &Body, copy: Inst, source_users: &[Inst]) -> bool {
+    fn restarts_lifetime_before(&self, body: &Body, copy: Inst, source_users: &[Inst]) -> bool {
         let source = body.operand(copy, 1);
         let mut earlier = super::preceding(body, copy);
-        let start = earlier.find(|&inst| is_lifetime_marker(body, inst) && super::begins_life(body, inst, source));
+        let start = earlier.find(|&inst| is_lifetime_marker(body, inst) && super::starts_lifetime(body, inst, source));
         start.is_some_and(|start| {
             source_users
                 .iter()

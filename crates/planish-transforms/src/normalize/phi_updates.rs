@@ -1,4 +1,4 @@
-//! Bringing phis in step with many changed edges at once. One edge at a time would be quadratic at a large join.
+//! Updating phis for many redirected edges at once. One edge at a time would be quadratic at a large join.
 
 use planish_ir::{Block, BlockMap, Body, Inst, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 /// For pairs of blocks, the edges that have taken the place of all those from the one to the other.
 #[derive(Default)]
-pub(super) struct Rerouting {
+pub(super) struct PhiUpdates {
     sources: FxHashMap<(Block, Block), Sources>,
     targets: Vec<Block>,
 }
@@ -17,7 +17,7 @@ struct Sources {
     is_last: bool,
 }
 
-impl Rerouting {
+impl PhiUpdates {
     fn entry(&mut self, from: Block, to: Block) -> &mut Sources {
         self.targets.push(to);
         self.sources.entry((from, to)).or_default()
@@ -55,7 +55,9 @@ impl Rerouting {
                 }
                 inputs.sort_by_key(|&(is_last, ..)| is_last);
                 body.retain_incoming(phi, |_, _| false);
-                inputs.into_iter().for_each(|(_, value, from)| body.add_incoming(phi, value, from));
+                for (_, value, from) in inputs {
+                    body.add_incoming(phi, value, from);
+                }
             }
         }
     }

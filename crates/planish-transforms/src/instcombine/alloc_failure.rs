@@ -1,4 +1,4 @@
-//! Which requests an allocator may be assumed to grant.
+//! Which heap allocations may be assumed to succeed, and so may be removed when unused.
 
 use planish_analysis::Patterns;
 use planish_ir::{AllocKind, AttrKind, Call, Value};
@@ -12,7 +12,7 @@ const MAX_ORDINARY_SIZE: u64 = i32::MAX as u64;
 impl Combiner<'_> {
     /// Whether the allocator of `family` may refuse `call` for its arguments, however much memory is free. The program
     /// can see that, in a null result, in `errno` or as an exception, so the call must stay.
-    pub(super) fn may_be_refused(&self, call: &Call<'_>, family: &[u8]) -> bool {
+    pub(super) fn allocation_may_fail(&self, call: &Call<'_>, family: &[u8]) -> bool {
         let (cx, args) = (self.symbols.cx(), call.args());
         if family == b"new" {
             // `new T[n]` throws for a bad `n` by asking for an impossible size.

@@ -21,7 +21,8 @@ pub(super) struct Copied {
 pub(super) type Origins = BlockMap<Option<Block>>;
 
 /// Changes the edges as `plan` says. Nothing is erased but the block's branch, so later plans stay good.
-pub(super) fn carry_out(body: &mut Body, plan: &Plan, origins: &mut Origins) -> Copied {
+#[doc(alias = "threadEdge")]
+pub(super) fn thread_edges(body: &mut Body, plan: &Plan, origins: &mut Origins) -> Copied {
     let (block, branch) = (plan.block, body.terminator(plan.block));
     if let Some(dominator) = plan.declaring_block {
         let declarations: Vec<Inst> = body.insts(block).filter(|&inst| declared_scopes(body, inst).is_some()).collect();
@@ -63,42 +64,47 @@ fn copy_for(
     let edges: SmallVec<[Use; 4]> = body.uses(block).filter(|edge| is_source(body.block_of(edge.user))).collect();
     let copy = body.insert_block_after(body.block_of(edges.first()?.user));
     body.name_after(copy, block, ".thread");
-    let mut twins = FxHashMap::<Value, Value>::default();
+    let mut value_map = FxHashMap::<Value, Value>::default();
     let mut copies = Vec::with_capacity(originals.len());
     let mut scopes = FreshScopes::for_copy_of(body, &[block]);
     for &inst in originals {
-        copy_records(body, inst, copy, &twins);
-        let twin =
-            scopes.insert_copy(body, Position::End(copy), inst, |operand| *twins.get(&operand).unwrap_or(&operand));
+        copy_records(body, inst, copy, &value_map);
+        let clone =
+            scopes.insert_copy(body, Position::End(copy), inst, |operand| *value_map.get(&operand).unwrap_or(&operand));
         if body.op(inst).is_phi() {
-            body.retain_incoming(twin, |_, source| is_source(source));
+            body.retain_incoming(clone, |_, source| is_source(source));
             body.retain_incoming(inst, |_, source| !is_source(source));
         }
-        twins.insert(inst.into(), twin.into());
-        copies.push(twin);
+        value_map.insert(inst.into(), clone.into());
+        copies.push(clone);
     }
     let branch = body.terminator(block);
-    copy_records(body, branch, copy, &twins);
+    copy_records(body, branch, copy, &value_map);
     let loc = body.loc(branch);
     body.at_end(copy).with_loc(loc).br(target);
     let mut inputs = incoming_values(body, target, block);
-    inputs.iter_mut().for_each(|input| *input = *twins.get(input).unwrap_or(input));
+    for input in &mut inputs {
+        *input = *value_map.get(input).unwrap_or(input);
+    }
     add_incoming_values(body, target, copy, &inputs);
-    edges.into_iter().for_each(|edge| body.set_operand(edge.user, edge.index, copy));
+    for edge in edges {
+        body.set_operand(edge.user, edge.index, copy);
+    }
     origins[copy] = Some(block);
     Some(copies)
 }
 
-fn copy_records(body: &mut Body, before: Inst, block: Block, twins: &FxHashMap<Value, Value>) {
+fn copy_records(body: &mut Body, before: Inst, block: Block, value_map: &FxHashMap<Value, Value>) {
     for record in body.records_before(before).collect::<SmallVec<[Record; 4]>>() {
         let operands: SmallVec<[Value; 2]> =
-            body.record_operands(record).map(|operand| *twins.get(&operand).unwrap_or(&operand)).collect();
+            body.record_operands(record).map(|operand| *value_map.get(&operand).unwrap_or(&operand)).collect();
         body.insert_record(Position::End(block), body.record(record), &operands);
     }
 }
 
 /// Gives each later use of a copied instruction the definition that reaches it.
-pub(super) fn repair(body: &mut Body, dom: Rc<DomTree>, all: &[Copied]) {
+#[doc(alias = "updateSSA")]
+pub(super) fn update_ssa(body: &mut Body, dom: Rc<DomTree>, all: &[Copied]) {
     let mut ssa = SsaBuilder::new(dom.clone());
     for copied in all.iter().filter(|copied| !copied.copies.is_empty()) {
         for (index, &original) in copied.originals.iter().enumerate() {
@@ -109,21 +115,25 @@ pub(super) fn repair(body: &mut Body, dom: Rc<DomTree>, all: &[Copied]) {
                 copied.copies.iter().map(|copy| copy[index]).chain([original]).collect();
             if !outside.is_empty() {
                 ssa.start(body.cx().poison(body.ty(original)));
-                definitions.iter().for_each(|&definition| ssa.define(body, body.block_of(definition), definition));
-                outside.into_iter().for_each(|operand| ssa.rewrite_use(body, operand));
+                for &definition in &definitions {
+                    ssa.define(body, body.block_of(definition), definition);
+                }
+                for operand in outside {
+                    ssa.rewrite_use(body, operand);
+                }
                 ssa.finish(body);
                 for &phi in ssa.prune(body) {
                     body.set_name(phi, body.name(original));
                     definitions.push(phi);
                 }
             }
-            repair_records(body, &dom, original, &definitions);
+            update_debug_records(body, &dom, original, &definitions);
         }
     }
 }
 
 /// A debug record must not cause a phi, so it takes a definition that dominates it, or none.
-fn repair_records(body: &mut Body, dom: &DomTree, original: Inst, definitions: &[Inst]) {
+fn update_debug_records(body: &mut Body, dom: &DomTree, original: Inst, definitions: &[Inst]) {
     for record in body.debug_users(original).collect::<SmallVec<[Record; 4]>>() {
         let block = body.block_at(body.record_position(record));
         let reaching = definitions.iter().find(|&&definition| dom.dominates(body, body.block_of(definition), block));
@@ -136,7 +146,7 @@ fn repair_records(body: &mut Body, dom: &DomTree, original: Inst, definitions: &
 
 impl Copied {
     /// Folds what became constant, and erases what only the skipped branch needed.
-    pub(super) fn tidy(&self, body: &mut Body, symbols: &Symbols) {
+    pub(super) fn simplify(&self, body: &mut Body, symbols: &Symbols) {
         for &inst in self.copies.iter().flatten().chain(&self.originals) {
             if body.contains(inst)
                 && let Some(value) = simplify(symbols, body, inst)

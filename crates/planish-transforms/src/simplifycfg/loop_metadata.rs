@@ -1,4 +1,4 @@
-//! The loop hints of a `continue` that first has to run cleanups.
+//! Restoring `!llvm.loop` to the back edge of a `continue` that first has to run cleanups.
 //!
 //! Clang puts the `!llvm.loop` on the jump to the cleanup. The back edge is a case of the `switch` that ends the
 //! cleanup, and has none. The latches of the loop then disagree, and it would lose its pragmas and `mustprogress`.
@@ -10,7 +10,7 @@ use planish_utils::target_for;
 const MAX_STEPS: usize = 256;
 
 /// If `block` ends a cleanup, and only a `continue` takes its back edge, gives that edge the hints of the loop.
-pub(super) fn hint_back_edge(body: &mut Body, block: Block, is_header: impl Fn(Block) -> bool) -> Option<()> {
+pub(super) fn restore_loop_metadata(body: &mut Body, block: Block, is_header: impl Fn(Block) -> bool) -> Option<()> {
     let switch = body.terminator(block);
     if body.op(switch) != Op::Switch || body.attachment(switch, MdKind::LOOP).is_some() {
         return None;

@@ -17,24 +17,29 @@ struct Search {
 }
 
 impl Combiner<'_> {
-    pub(super) fn byte_swap(&mut self, or: Inst) -> Option<Value> {
+    #[doc(alias = "matchBSwapOrBitReverse")]
+    pub(super) fn match_bswap(&mut self, or: Inst) -> Option<Value> {
         let ty = self.body.ty(or);
         let len = ty.int_width().filter(|width| matches!(width, 16 | 32 | 64))? as usize / 8;
         let mut search = Search { source: None, budget: BUDGET };
-        let bytes = self.bytes_of(or.into(), &mut search)?;
-        (0..len).all(|at| usize::from(bytes[at]) == len - at).then_some(())?;
+        let bytes = self.byte_provenance(or.into(), &mut search)?;
+        if !(0..len).all(|at| usize::from(bytes[at]) == len - at) {
+            return None;
+        }
         let source = self.resize(search.source?, CastOp::ZExt, ty);
         Some(self.make_intrinsic(Intrinsic::BSWAP, &[ty], &[source]))
     }
 
-    fn bytes_of(&self, value: Value, search: &mut Search) -> Option<Bytes> {
+    #[doc(alias = "collectBitParts")]
+    fn byte_provenance(&self, value: Value, search: &mut Search) -> Option<Bytes> {
         search.budget = search.budget.checked_sub(1)?;
         let len = self.body.ty(value).int_width().filter(|width| width % 8 == 0 && *width <= 64)? as usize / 8;
         let kept = u64::MAX >> (64 - 8 * len);
         let definition = self.body.definition(value);
         let constant = definition.and_then(|(inst, _)| self.body.int(self.body.operands(inst).get(1)?)?.to_u64());
         let amount = constant.filter(|amount| amount % 8 == 0 && *amount < 8 * len as u64);
-        let mut operand = |inst, index| self.bytes_of(self.body.operand(inst, index), search).map(u64::from_le_bytes);
+        let mut operand =
+            |inst, index| self.byte_provenance(self.body.operand(inst, index), search).map(u64::from_le_bytes);
         let moved = match (definition, constant, amount) {
             (Some((inst, Op::Binary(BinOp::Or))), None, _) => {
                 let (a, b) = (operand(inst, 0)?, operand(inst, 1)?);
@@ -48,8 +53,8 @@ impl Combiner<'_> {
                 operand(inst, 0)? & mask
             }
             (Some((inst, Op::Cast(CastOp::ZExt | CastOp::Trunc))), ..) => operand(inst, 0)?,
-            _ => (*search.source.get_or_insert(value) == value)
-                .then_some(u64::from_le_bytes([1, 2, 3, 4, 5, 6, 7, 8]))?,
+            _ if *search.source.get_or_insert(value) == value => u64::from_le_bytes([1, 2, 3, 4, 5, 6, 7, 8]),
+            _ => return None,
         };
         Some((moved & kept).to_le_bytes())
     }

@@ -4,7 +4,7 @@ use planish_analysis::Patterns;
 use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Op, TailKind, Type, Value};
 use smallvec::SmallVec;
 
-use super::{Applied, Cleanup};
+use super::{Applied, SimplifyCfg};
 use planish_utils::budget::phi_input_count;
 use planish_utils::bypass::phi_translate;
 use planish_utils::{erase_salvaging, invoke_to_call, is_lifetime_marker, make_unreachable, poison_uses};
@@ -12,31 +12,32 @@ use planish_utils::{erase_salvaging, invoke_to_call, is_lifetime_marker, make_un
 /// Personalities that also catch hardware faults, which `nounwind` does not rule out.
 const ASYNCHRONOUS_PERSONALITIES: [&str; 3] = ["__C_specific_handler", "_except_handler3", "_except_handler4"];
 
-/// Whether entering `block` is undefined behaviour.
-pub(super) fn is_dead_end(body: &Body, block: Block) -> bool {
+/// Whether `block` holds only phis and `unreachable`, so that entering it is undefined behaviour.
+pub(crate) fn is_unreachable_block(body: &Body, block: Block) -> bool {
     let end = body.terminator(block);
     body.op(end) == Op::Unreachable && body.prev_inst(end).is_none_or(|inst| body.op(inst).is_phi())
 }
 
-impl Cleanup<'_, '_> {
-    /// Ends each block at the first point that cannot be passed, and drops the edges that an invoke cannot take.
-    pub(super) fn cut_after_dead_ends(&mut self) {
+impl SimplifyCfg<'_, '_> {
+    /// Ends each block with `unreachable` where execution cannot go on, and drops the edges that an invoke cannot take.
+    #[doc(alias = "markAliveBlocks")]
+    pub(super) fn mark_unreachable_code(&mut self) {
         let mut next = Some(self.body.entry());
         while let Some(block) = next {
-            let first = self.body.insts(block).find_map(|inst| self.first_unreached(inst));
+            let first = self.body.insts(block).find_map(|inst| self.first_unreachable(inst));
             if let Some(first) = first
-                && self.afford_exits(block).is_some()
+                && self.spend_on_successors(block).is_some()
             {
                 make_unreachable(self.body, first);
                 self.cx.count("dead ends trimmed", 1);
             }
-            self.trim_invoke(block);
+            self.simplify_invoke(block);
             next = self.body.next_block(block);
         }
     }
 
     /// `inst` if it is undefined, or what follows if it never returns, unless that is `unreachable` already.
-    fn first_unreached(&self, inst: Inst) -> Option<Inst> {
+    fn first_unreachable(&self, inst: Inst) -> Option<Inst> {
         let body = &*self.body;
         let is_invalid = |pointer: Value| {
             pointer.as_const().is_some_and(|constant| {
@@ -67,17 +68,19 @@ impl Cleanup<'_, '_> {
         (!rest.any(|inst| body.ty(inst) == Type::TOKEN)).then_some(first)
     }
 
-    fn trim_invoke(&mut self, block: Block) -> Applied {
+    fn simplify_invoke(&mut self, block: Block) -> Applied {
         let (body, symbols) = (&*self.body, self.symbols);
         let invoke = Some(body.terminator(block)).filter(|&last| matches!(body.op(last), Op::Invoke(_)))?;
         let call = body.call(invoke)?;
         let never_returns =
-            symbols.call_has(&call, AttrKind::NoReturn) && !is_dead_end(body, body.targets(invoke).next()?);
-        let never_unwinds = symbols.call_has(&call, AttrKind::NoUnwind) && !self.catches_faults();
-        (never_returns || never_unwinds).then_some(())?;
-        self.afford_exits(block)?;
+            symbols.call_has(&call, AttrKind::NoReturn) && !is_unreachable_block(body, body.targets(invoke).next()?);
+        let never_unwinds = symbols.call_has(&call, AttrKind::NoUnwind) && !self.has_asynchronous_eh();
+        if !never_returns && !never_unwinds {
+            return None;
+        }
+        self.spend_on_successors(block)?;
         if never_returns {
-            let end = self.new_dead_end(block);
+            let end = self.new_unreachable_block(block);
             self.body.redirect_edge(block, 0, end, |_, phi| phi.into());
         }
         if never_unwinds {
@@ -87,7 +90,7 @@ impl Cleanup<'_, '_> {
         Some(())
     }
 
-    fn catches_faults(&self) -> bool {
+    fn has_asynchronous_eh(&self) -> bool {
         let symbols = self.symbols;
         let personality = symbols.function(self.body.function()).personality.and_then(|routine| routine.as_global());
         let name = personality.map(|routine| symbols.str(symbols.global_name(routine)));
@@ -96,14 +99,15 @@ impl Cleanup<'_, '_> {
     }
 
     /// A block that holds only `unreachable`.
-    pub(super) fn new_dead_end(&mut self, after: Block) -> Block {
+    pub(super) fn new_unreachable_block(&mut self, after: Block) -> Block {
         let end = self.body.insert_block_after(after);
         self.body.at_end(end).unreachable();
         end
     }
 
     /// Erases the instructions that are certain to run into the `unreachable` that ends `block`.
-    pub(super) fn trim_dead_end(&mut self, block: Block) -> Applied {
+    #[doc(alias = "simplifyUnreachable")]
+    pub(super) fn simplify_unreachable(&mut self, block: Block) -> Applied {
         let (end, mut applied) = (self.body.terminator(block), None);
         while let Some(last) = self.body.prev_inst(end)
             && !self.body.op(last).is_exception_pad()
@@ -118,32 +122,34 @@ impl Cleanup<'_, '_> {
     }
 
     /// Drops the edge of a `br` that leads straight to `unreachable`.
-    pub(super) fn avoid_dead_end(&mut self, block: Block) -> Applied {
+    pub(super) fn remove_edge_to_unreachable(&mut self, block: Block) -> Applied {
         let body = &*self.body;
-        body.successors(block).find(|&next| is_dead_end(body, next))?;
-        let other = body.successors(block).find(|&next| !is_dead_end(body, next));
-        self.afford_exits(block)?;
+        body.successors(block).find(|&next| is_unreachable_block(body, next))?;
+        let other = body.successors(block).find(|&next| !is_unreachable_block(body, next));
+        self.spend_on_successors(block)?;
         match other {
             Some(other) => self.jump(block, other),
-            None => self.end_with(block, Op::Unreachable, &[], |_, _| {}),
+            None => self.replace_terminator(block, Op::Unreachable, &[], |_, _| {}),
         }
         Some(())
     }
 
-    /// Makes a call of an invoke whose landing pad leads straight to `unreachable`.
-    pub(super) fn avoid_dead_handler(&mut self, block: Block) -> Applied {
+    /// Turns an invoke into a call if its landing pad leads straight to `unreachable`.
+    #[doc(alias = "removeUnwindEdge")]
+    pub(super) fn remove_unreachable_unwind_edge(&mut self, block: Block) -> Applied {
         let body = &*self.body;
         let handler = body.successors(block).nth(1)?;
         let end = Some(body.terminator(handler)).filter(|&end| body.op(end) == Op::Unreachable)?;
         body.prev_inst(end).filter(|&pad| matches!(body.op(pad), Op::LandingPad { .. }))?;
-        self.afford_exits(block)?;
+        self.spend_on_successors(block)?;
         invoke_to_call(self.body, self.body.terminator(block));
         self.lost_edge(handler);
         Some(())
     }
 
-    /// Makes calls of the invokes whose handler, `block`, only passes the exception on.
-    pub(super) fn drop_empty_cleanup(&mut self, block: Block) -> Applied {
+    /// Turns into calls the invokes whose landing pad, `block`, only resumes the exception.
+    #[doc(alias = "simplifyResume")]
+    pub(super) fn remove_empty_cleanup(&mut self, block: Block) -> Applied {
         let body = &*self.body;
         let pad = body.first_non_phi(block).filter(|&pad| body.op(pad) == Op::LandingPad { cleanup: true })?;
         // Several pads may share one `resume`.

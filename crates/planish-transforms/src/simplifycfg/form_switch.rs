@@ -5,8 +5,8 @@ use planish_ir::{Block, Const, IntPredicate, Op, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::selects::two_targets;
-use super::{Applied, Cleanup};
+use super::speculate::two_targets;
+use super::{Applied, SimplifyCfg};
 use planish_utils::{branch_weights, set_branch_weights};
 
 /// Fewer tests than this are better left as branches.
@@ -15,7 +15,8 @@ const MIN_CASES: usize = 3;
 const MAX_CONDITION_SIZE: usize = 128;
 
 /// A terminator that picks its successor by comparing `value` with constants.
-struct Dispatch {
+#[doc(alias = "ValueEqualityComparison")]
+struct EqualityComparison {
     block: Block,
     value: Value,
     /// Each constant, with the number of its edge.
@@ -26,12 +27,13 @@ struct Dispatch {
     size: usize,
 }
 
-impl Cleanup<'_, '_> {
+impl SimplifyCfg<'_, '_> {
     /// Replaces the terminator of `block`, and the blocks that go on testing the same value, with one `switch`.
+    #[doc(alias("simplifyBranchOnICmpChain", "foldValueComparisonIntoPredecessors"))]
     pub(super) fn form_switch(&mut self, block: Block) -> Applied {
-        let mut chain: SmallVec<[Dispatch; 2]> = smallvec![self.dispatch(block)?];
-        while let Some(next) = chain.last().and_then(|last| self.continuation(last)).filter(|next| next.block != block)
-            && self.afford_exits(next.block).is_some()
+        let mut chain: SmallVec<[EqualityComparison; 2]> = smallvec![self.equality_comparison(block)?];
+        while let Some(next) = chain.last().and_then(|last| self.next_in_chain(last)).filter(|next| next.block != block)
+            && self.spend_on_successors(next.block).is_some()
         {
             chain.push(next);
         }
@@ -39,80 +41,91 @@ impl Cleanup<'_, '_> {
         if is_switch && chain.len() == 1 || chain.iter().map(|link| link.cases.len()).sum::<usize>() < MIN_CASES {
             return None;
         }
-        self.afford_exits(block)?;
+        self.spend_on_successors(block)?;
 
         let has_weights =
             chain.iter().any(|link| branch_weights(self.body, self.body.terminator(link.block)).is_some());
-        let (mut operands, mut chances) = (vec![chain[0].value, chain[0].default.into()], vec![1.0]);
+        let (mut operands, mut probabilities) = (vec![chain[0].value, chain[0].default.into()], vec![1.0]);
         let mut seen = FxHashSet::default();
         for link in &chain {
-            let edge_chances = self.edge_chances(link, chances[0]);
+            let edge_probabilities = self.edge_probabilities(link, probabilities[0]);
             let targets = self.edge_targets(link, link.block != block);
             for &(case, edge) in link.cases.iter().filter(|(case, _)| seen.insert(*case)) {
                 operands.extend([Value::from(case), targets[edge].into()]);
-                chances.push(edge_chances[edge]);
+                probabilities.push(edge_probabilities[edge]);
             }
-            (operands[1], chances[0]) = (targets[link.default_edge].into(), edge_chances[link.default_edge]);
+            (operands[1], probabilities[0]) =
+                (targets[link.default_edge].into(), edge_probabilities[link.default_edge]);
         }
-        self.end_with(block, Op::Switch, &operands, |body, switch| {
+        self.replace_terminator(block, Op::Switch, &operands, |body, switch| {
             if has_weights {
                 let weights: Vec<u64> =
-                    chances.iter().map(|chance| (chance * f64::from(1 << 30)).ceil() as u64).collect();
+                    probabilities.iter().map(|probability| (probability * f64::from(1 << 30)).ceil() as u64).collect();
                 set_branch_weights(body, switch, &weights);
             }
         });
         Some(())
     }
 
-    /// The chance of each case or default on each edge of `link`, which is entered with `chance`.
-    fn edge_chances(&self, link: &Dispatch, chance: f64) -> Vec<f64> {
+    /// The probability of each case or default on each edge of `link`, which is entered with `probability`.
+    fn edge_probabilities(&self, link: &EqualityComparison, probability: f64) -> Vec<f64> {
         let branch = self.body.terminator(link.block);
         let edges = self.body.targets(branch).len();
         let weights = branch_weights(self.body, branch).unwrap_or_else(|| smallvec![1; edges]);
         let total = weights.iter().sum::<u64>().max(1) as f64;
         // All the cases of a `br` share one edge.
         let sharers = |edge| if edges == 2 && edge != link.default_edge { link.cases.len() as f64 } else { 1.0 };
-        weights.iter().enumerate().map(|(edge, &weight)| chance * weight as f64 / total / sharers(edge)).collect()
+        weights.iter().enumerate().map(|(edge, &weight)| probability * weight as f64 / total / sharers(edge)).collect()
     }
 
-    /// Where each edge of `link` leads. If its block `is_doomed`, a target's phis are fed through a new block.
-    fn edge_targets(&mut self, link: &Dispatch, is_doomed: bool) -> Vec<Block> {
+    /// Where each edge of `link` leads. If its block `will_be_erased`, edges to phis are split to keep their inputs.
+    fn edge_targets(&mut self, link: &EqualityComparison, will_be_erased: bool) -> Vec<Block> {
         let mut targets: Vec<Block> = self.body.successors(link.block).collect();
-        let mut stand_ins = FxHashMap::default();
+        let mut split_blocks = FxHashMap::default();
         for (edge, target) in targets.iter_mut().enumerate() {
-            if is_doomed && self.body.phis(*target).next().is_some() {
-                *target = *stand_ins.entry(*target).or_insert_with(|| self.body.split_edge(link.block, edge));
+            if will_be_erased && self.body.phis(*target).next().is_some() {
+                *target = *split_blocks.entry(*target).or_insert_with(|| self.body.split_edge(link.block, edge));
             }
         }
         targets
     }
 
     /// The default of `link`, if it does nothing but test the same value.
-    fn continuation(&self, link: &Dispatch) -> Option<Dispatch> {
-        let next = self.is_private(link.default).then(|| self.dispatch(link.default))??;
+    fn next_in_chain(&self, link: &EqualityComparison) -> Option<EqualityComparison> {
+        if !self.has_single_entry(link.default) {
+            return None;
+        }
+        let next = self.equality_comparison(link.default)?;
         (next.value == link.value && self.body.insts(next.block).nth(next.size).is_none()).then_some(next)
     }
 
-    fn dispatch(&self, block: Block) -> Option<Dispatch> {
+    fn equality_comparison(&self, block: Block) -> Option<EqualityComparison> {
         let (body, branch) = (&*self.body, self.body.terminator(block));
         if body.op(branch) != Op::Switch {
             let targets = two_targets(body, branch)?;
-            return (0..2).find_map(|default_edge| self.comparisons(block, default_edge, targets[default_edge]));
+            return (0..2)
+                .find_map(|default_edge| self.gather_constant_compares(block, default_edge, targets[default_edge]));
         }
         let cases = body.cases(branch).zip(1..).map(|((case, _), edge)| (case, edge)).collect();
         let (value, default) = (body.operand(branch, 0), body.targets(branch).next()?);
-        Some(Dispatch { block, value, cases, default_edge: 0, default, size: 1 })
+        Some(EqualityComparison { block, value, cases, default_edge: 0, default, size: 1 })
     }
 
     /// Reads the condition of `block` as "none of these constants" on `default_edge`.
-    fn comparisons(&self, block: Block, default_edge: usize, default: Block) -> Option<Dispatch> {
+    #[doc(alias = "ConstantComparesGatherer")]
+    fn gather_constant_compares(
+        &self,
+        block: Block,
+        default_edge: usize,
+        default: Block,
+    ) -> Option<EqualityComparison> {
         let (body, holds) = (&*self.body, default_edge == 0);
         let wanted = if holds { IntPredicate::Ne } else { IntPredicate::Eq };
         let mut pending: SmallVec<[Value; 4]> = smallvec![body.operand(body.terminator(block), 0)];
         let (mut value, mut cases, mut size) = (None, SmallVec::new(), 1);
         for _ in 0..MAX_CONDITION_SIZE {
             let Some(part) = pending.pop() else {
-                return Some(Dispatch { block, value: value?, cases, default_edge, default, size });
+                return Some(EqualityComparison { block, value: value?, cases, default_edge, default, size });
             };
             body.single_use(part)?;
             size += usize::from(body.block_of(part.as_inst()?) == block);
