@@ -29,7 +29,7 @@ mod program;
 mod value;
 
 pub use compare::{
-    CompareOptions, Coverage, Difference, Outcome, Report, Scope, Verdict, common_functions, compare_function,
+    CompareOptions, Coverage, Difference, Outcome, Report, Scope, Setting, Verdict, common_functions, compare_function,
     compare_functions,
 };
 pub use fault::{Fault, Result, Rule};

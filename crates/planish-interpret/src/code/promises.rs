@@ -85,6 +85,19 @@ impl Promises {
         self.is_defined |= self.dereferenceable > 0 || self.dereferenceable_or_null > 0;
     }
 
+    /// What both promise.
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        Self {
+            is_defined: self.is_defined || other.is_defined,
+            is_non_null: self.is_non_null || other.is_non_null,
+            align: self.align.max(other.align),
+            dereferenceable: self.dereferenceable.max(other.dereferenceable),
+            dereferenceable_or_null: self.dereferenceable_or_null.max(other.dereferenceable_or_null),
+            ranges: [&other.ranges[..], &self.ranges].concat(),
+            excluded_classes: self.excluded_classes.into_iter().chain(other.excluded_classes).reduce(|a, b| a | b),
+        }
+    }
+
     /// Whether they promise more than `noundef`.
     #[inline]
     pub(crate) fn constrain_value(&self) -> bool {

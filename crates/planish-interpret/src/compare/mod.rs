@@ -7,17 +7,20 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `module` | comparing many functions, after passes that look across them |
+//! | `fitting` | matching an internal function with what such passes have made of it |
 //! | `search` | choosing inputs, by what earlier ones reached |
 //! | `generate` | plausible and awkward values |
 //! | `world` | one input: the values and memory that both sides find |
 //! | `trial` | running both sides on it, from one unknown call to the next |
 //! | `callees`, `effects` | what an unknown callee may do, and what it does |
 //! | `refinement` | whether the target's values and memory refine the source's |
-//! | `changes`, `report` | what to tell the user |
+//! | `changes`, `explain`, `report` | what to tell the user |
 
 mod callees;
 mod changes;
 mod effects;
+mod explain;
+mod fitting;
 mod generate;
 mod module;
 mod refinement;
@@ -28,7 +31,7 @@ mod world;
 
 pub use module::{common_functions, compare_functions};
 use planish_ir::Global;
-pub use report::{Coverage, Difference, Outcome, Report, Verdict};
+pub use report::{Coverage, Difference, Outcome, Report, Setting, Verdict};
 
 use crate::Program;
 
@@ -96,5 +99,5 @@ pub fn compare_function(
     options: &CompareOptions,
 ) -> Report {
     let sides = Sides { programs: [before_program, after_program], scope, options };
-    search::search(sides, [before, after], [before, after])
+    search::search(sides, search::Task::new([before, after]))
 }

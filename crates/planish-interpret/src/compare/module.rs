@@ -10,9 +10,9 @@ use planish_ir::{Global, Symbols, print};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::report::{Report, Verdict};
-use super::search::search;
-use super::{CompareOptions, Scope, Sides};
+use super::report::{Report, Setting, Verdict};
+use super::search::{Task, search};
+use super::{CompareOptions, Scope, Sides, fitting};
 use crate::Program;
 
 /// The most callers that a function is run from, and that are looked at to find those.
@@ -116,15 +116,15 @@ impl ModuleComparison<'_> {
     }
 
     fn compare(&self, pair: [Global; 2]) -> Report {
-        let alone = search(Sides { scope: Scope::Function, ..self.sides }, pair, pair);
+        let alone = search(Sides { scope: Scope::Function, ..self.sides }, Task { is_shown: false, ..Task::new(pair) });
         if matches!(alone.verdict, Verdict::Agrees) {
             return alone;
         }
-        let with_callees = search(self.sides, pair, pair);
+        let with_callees = search(self.sides, Task::new(pair));
         if matches!(with_callees.verdict, Verdict::Agrees) || !self.has_known_callers(pair[1]) {
             return with_callees;
         }
-        self.compare_from_callers(pair).unwrap_or(match with_callees.verdict {
+        self.compare_from_callers(pair).or_else(|| self.compare_as_fitted(pair)).unwrap_or(match with_callees.verdict {
             Verdict::Differs(_) => {
                 Report::unchecked("it differs only on inputs that its callers were not seen to give it")
             }
@@ -132,14 +132,26 @@ impl ModuleComparison<'_> {
         })
     }
 
+    fn compare_as_fitted(&self, pair: [Global; 2]) -> Option<Report> {
+        let callers = self.uses(0).callers.get(&pair[0]).map_or(&[][..], Vec::as_slice);
+        for fitting in fitting::guess(self.sides.programs, pair, callers) {
+            let report = search(self.sides, Task { fitting: Some(&fitting), is_shown: false, ..Task::new(pair) });
+            if matches!(report.verdict, Verdict::Agrees) {
+                return Some(Report { setting: Setting::AsFitted, ..report });
+            }
+        }
+        None
+    }
+
     fn compare_from_callers(&self, subject: [Global; 2]) -> Option<Report> {
         let mut callers = self.uses(1).callers[&subject[1]].clone();
         let (mut agreement, mut searches) = (None, 0);
         for index in 0..MAX_CALLERS.1 {
             let Some(&caller) = callers.get(index).filter(|_| searches < MAX_CALLERS.0) else { break };
-            let report = self.sides.pair(1, caller)[0].map(|before| search(self.sides, [before, caller], subject));
+            let report = self.sides.pair(1, caller)[0]
+                .map(|before| search(self.sides, Task { roots: [before, caller], ..Task::new(subject) }));
             let name = print::global_name(self.sides.programs[1].symbols(), caller).to_string();
-            let report = report.map(|report| Report { caller: Some(name), ..report });
+            let report = report.map(|report| Report { setting: Setting::FromCaller(name), ..report });
             match report.as_ref().map(|report| &report.verdict) {
                 Some(Verdict::Agrees) => {
                     searches += 1;

@@ -21,8 +21,20 @@ pub struct Report {
     pub inputs: usize,
     /// What those inputs reached.
     pub coverage: Coverage,
-    /// The caller that the function was run from, if it could not be compared alone.
-    pub caller: Option<String>,
+    /// How the function was called.
+    pub setting: Setting,
+}
+
+/// How a function was called, to be compared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Setting {
+    /// With any arguments.
+    Alone,
+    /// By the function with this name, since it may have been fitted to its callers.
+    FromCaller(String),
+    /// With the arguments that it has been fitted to, since no input reached it from a caller.
+    AsFitted,
 }
 
 /// Whether the second function refines the first.
@@ -75,7 +87,12 @@ pub struct Outcome {
 
 impl Report {
     pub(super) fn unchecked(reason: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Unchecked(reason.into()), inputs: 0, coverage: Coverage::default(), caller: None }
+        Self {
+            verdict: Verdict::Unchecked(reason.into()),
+            inputs: 0,
+            coverage: Coverage::default(),
+            setting: Setting::Alone,
+        }
     }
 
     /// The difference, if there is one.
@@ -100,7 +117,11 @@ impl Outcome {
 
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let through = self.caller.as_ref().map_or(String::new(), |caller| format!(" when called from {caller}"));
+        let through = match &self.setting {
+            Setting::Alone => String::new(),
+            Setting::FromCaller(caller) => format!(" when called from {caller}"),
+            Setting::AsFitted => " of the kind that it now expects".into(),
+        };
         let Coverage { changed, reached } = self.coverage;
         match &self.verdict {
             Verdict::Agrees => {

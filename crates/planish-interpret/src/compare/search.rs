@@ -12,7 +12,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Sides;
 use super::changes::changed_instructions;
-use super::report::{Coverage, Report, Verdict};
+use super::fitting::Fitting;
+use super::report::{Coverage, Report, Setting, Verdict};
 use super::trial::{End, Trial};
 use super::world::{Choice, Draw, Input, Purpose};
 use crate::code::Code;
@@ -71,11 +72,28 @@ struct Search<'p> {
     seen: [Vec<Seen>; 2],
     kept: Vec<Kept>,
     run_steps: u64,
+    simplifications: usize,
 }
 
-/// Compares the functions `roots`. Only inputs that reach `subjects` count, and coverage is of those: they are the
-/// roots themselves, or functions that the roots call.
-pub(super) fn search(sides: Sides, roots: [Global; 2], subjects: [Global; 2]) -> Report {
+/// What to compare.
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    /// The functions that are called.
+    pub(super) roots: [Global; 2],
+    /// Only inputs that reach these count, and coverage is of these: the roots, or functions that they call.
+    pub(super) subjects: [Global; 2],
+    pub(super) fitting: Option<&'a Fitting>,
+    /// Whether a difference will be shown, and so is worth simplifying.
+    pub(super) is_shown: bool,
+}
+
+impl Task<'_> {
+    pub(super) fn new(functions: [Global; 2]) -> Self {
+        Self { roots: functions, subjects: functions, fitting: None, is_shown: true }
+    }
+}
+
+pub(super) fn search(sides: Sides, Task { roots, subjects, fitting, is_shown }: Task) -> Report {
     let codes = match [0, 1].map(|side| sides.programs[side].code(roots[side])) {
         [Ok(source), Ok(target)] => [source, target],
         [Err(fault), _] | [_, Err(fault)] => return Report::unchecked(fault.to_string()),
@@ -86,7 +104,7 @@ pub(super) fn search(sides: Sides, roots: [Global; 2], subjects: [Global; 2]) ->
         return Report::unchecked("it has no body");
     };
     let shapes = codes.map(|code| code.parameters.iter().map(|it| &it.shape).chain([&code.result]).map(|it| &it.parts));
-    if !shapes[0].clone().eq(shapes[1].clone()) {
+    if fitting.is_none() && !shapes[0].clone().eq(shapes[1].clone()) {
         return Report::unchecked("its type has changed");
     }
     if sides.programs[0].symbols().data_layout().is_big_endian()
@@ -103,7 +121,8 @@ pub(super) fn search(sides: Sides, roots: [Global; 2], subjects: [Global; 2]) ->
         .min(effort.saturating_mul(MAX_EFFORT_FACTOR));
     let is_unchanged = changed.iter().all(Vec::is_empty) && roots == subjects;
     let mut search = Search {
-        trial: Trial::new(sides, codes, root_bodies),
+        trial: Trial::new(sides, codes, root_bodies, fitting),
+        simplifications: if is_shown { MAX_SIMPLIFICATIONS } else { 0 },
         rng: Rng::with_seed(sides.options.seed),
         seen: Default::default(),
         kept: Vec::new(),
@@ -116,7 +135,7 @@ pub(super) fn search(sides: Sides, roots: [Global; 2], subjects: [Global; 2]) ->
         verdict,
         inputs,
         coverage: Coverage { changed: changed[0].len() + changed[1].len(), reached },
-        caller: None,
+        setting: Setting::Alone,
     }
 }
 
@@ -235,7 +254,7 @@ impl Search<'_> {
         input = Input { inherited: snapshot.values, changes: Default::default(), ..input };
         let is_number =
             |draw: &&Draw| !draw.scalar.ty.is_ptr() && draw.value.as_ref().is_none_or(|value| !value.is_zero());
-        for draw in snapshot.draws.iter().filter(is_number).take(MAX_SIMPLIFICATIONS) {
+        for draw in snapshot.draws.iter().filter(is_number).take(self.simplifications) {
             input.changes.push((draw.purpose, Choice::Value(Int::zero(draw.scalar.width))));
             if !matches!(self.trial.run(&input, self.run_steps), End::Differs(_)) {
                 input.changes.pop();

@@ -6,19 +6,20 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use planish_ir::{Body, Global, MemoryKind, ModRef, print};
+use planish_ir::{Body, MemoryKind, ModRef};
 
 use super::callees::{Behaviour, Callees};
-use super::effects::{Ending, WRITTEN_PLACES};
+use super::effects::Ending;
+use super::fitting::Fitting;
 use super::generate::Constants;
 use super::refinement::{Matcher, Mismatch, Refinement};
-use super::report::{Difference, Outcome, show_pointer, show_scalar, show_value};
+
 use super::world::{Input, Purpose, World};
 use super::{Scope, Sides};
 use crate::code::Code;
 use crate::fault::{Fault, Result};
 use crate::machine::{Budget, Callee, ExternalCall, Machine, Stop, Trace};
-use crate::value::{Lane, Mode, Word};
+use crate::value::{Mode, Shapes, Word};
 
 const BUDGET: Budget = Budget { steps: 0, memory: 64 << 20, depth: 48 };
 
@@ -42,6 +43,7 @@ pub(super) enum End {
 pub(super) struct Trial<'p> {
     pub(super) sides: Sides<'p>,
     pub(super) codes: [&'p Code; 2],
+    fitting: Option<&'p Fitting>,
     pub(super) machines: [Machine<'p>; 2],
     pub(super) world: Rc<RefCell<World<'p>>>,
     pub(super) refinement: Refinement,
@@ -56,11 +58,16 @@ pub(super) struct Trial<'p> {
     /// The steps that all trials have taken.
     pub(super) work: u64,
     /// The callee that each key stands for, while a difference is being described.
-    labels: Option<Vec<(u64, String)>>,
+    pub(super) labels: Option<Vec<(u64, String)>>,
 }
 
 impl<'p> Trial<'p> {
-    pub(super) fn new(sides: Sides<'p>, codes: [&'p Code; 2], bodies: [&Body; 2]) -> Self {
+    pub(super) fn new(
+        sides: Sides<'p>,
+        codes: [&'p Code; 2],
+        bodies: [&Body; 2],
+        fitting: Option<&'p Fitting>,
+    ) -> Self {
         let world = Rc::new(RefCell::new(World::new(sides, Constants::of(bodies))));
         let machines = [Mode::Source, Mode::Target].map(|mode| {
             let mut machine = Machine::with_mode(sides.programs[mode.side()], BUDGET, mode, Some(world.clone()));
@@ -70,6 +77,7 @@ impl<'p> Trial<'p> {
         Self {
             sides,
             codes,
+            fitting,
             machines,
             world,
             refinement: Refinement::default(),
@@ -98,26 +106,51 @@ impl<'p> Trial<'p> {
         end
     }
 
-    fn arguments(&mut self) -> Vec<Word> {
-        let mut words = Vec::new();
-        for parameter in &self.codes[0].parameters {
-            let first = words.len() as u32;
-            words.extend(
-                self.world
-                    .borrow_mut()
-                    .value(&parameter.shape, &parameter.promises, |at| Purpose::Argument(first + at)),
-            );
+    /// The source's arguments.
+    pub(super) fn arguments(&mut self) -> Result<Vec<Vec<Word>>> {
+        let (mut args, mut first) = (Vec::new(), 0);
+        for (index, parameter) in self.codes[0].parameters.iter().enumerate() {
+            let position = self.fitting.and_then(|fitting| fitting.kept.iter().position(|&kept| kept == index));
+            let expected =
+                position.map(|position| self.codes[1].parameters[position].promises.and(&parameter.promises));
+            let promises = expected.as_ref().unwrap_or(&parameter.promises);
+            let mut words = Vec::new();
+            match self.fitting.and_then(|fitting| fitting.constants[index]) {
+                Some(constant) => {
+                    let shapes = Shapes::new(self.sides.programs[0].symbols(), self.codes[0].vscale);
+                    self.machines[0].memory.evaluate(&shapes, constant, &mut words)?;
+                }
+                None => {
+                    words =
+                        self.world.borrow_mut().value(&parameter.shape, promises, |at| Purpose::Argument(first + at))
+                }
+            }
+            if expected.is_some() {
+                self.machines[0].apply_promises(&mut words, &parameter.shape, promises)?;
+            }
+            first += parameter.shape.words;
+            args.push(words);
         }
-        words
+        Ok(args)
+    }
+
+    /// Starts the source, and returns the target's arguments.
+    fn start_source(&mut self) -> Result<Vec<Word>> {
+        let args = self.arguments()?;
+        self.machines[0].call(self.codes[0].function, &args.concat())?;
+        let Some(fitting) = self.fitting else { return Ok(args.concat()) };
+        // An address means the same on both sides, but the rest of a pointer does not.
+        let plain =
+            |word: &Word| if word.is_poison() { *word } else { Word { input: word.input, ..Word::new(word.bits) } };
+        Ok(fitting.kept.iter().flat_map(|&kept| &args[kept]).map(plain).collect())
     }
 
     fn run_in_step(&mut self) -> End {
-        let args = self.arguments();
-        if let Err(fault) = self.machines[0].call(self.codes[0].function, &args) {
-            return End::Stopped(fault);
-        }
         // What stops the target counts only once the source has got as far.
-        let mut target_status = self.machines[1].call(self.codes[1].function, &args);
+        let mut target_status = match self.start_source() {
+            Ok(args) => self.machines[1].call(self.codes[1].function, &args),
+            Err(fault) => return End::Stopped(fault),
+        };
         loop {
             let fuel = self.machines[0].fuel;
             let source = match self.advance(0) {
@@ -287,10 +320,10 @@ impl<'p> Trial<'p> {
     }
 
     fn compare_exits(&mut self, stops: [&Stop; 2]) -> std::result::Result<(), Mismatch> {
-        let shape = &self.codes[0].result;
+        let (shape, start) = (&self.codes[1].result, self.fitting.map_or(Some(0), |fitting| fitting.result));
         let matches = match stops {
             [Stop::Returned(source), Stop::Returned(target)] => {
-                self.matcher().values_match([source, target], shape, ModRef::ModRef)
+                start.is_none_or(|start| self.matcher().values_match([&source[start..], target], shape, ModRef::ModRef))
             }
             [Stop::Unwound(source), Stop::Unwound(target)] => {
                 !source.pointer.is_known() || source.pointer.bits == target.pointer.bits
@@ -358,90 +391,5 @@ impl<'p> Trial<'p> {
         }
         let (scope, symbols) = (self.sides.scope, self.sides.programs[0].symbols());
         self.matcher().compare_visible(|object| Self::is_hidden(scope, symbols, behaviour, object))
-    }
-}
-
-/// Describing a difference.
-impl<'p> Trial<'p> {
-    /// Runs `input` again, which must be one on which the sides differ, and tells how.
-    pub(super) fn explain(&mut self, input: &Input, steps: u64) -> Option<Difference> {
-        self.labels = Some(Vec::new());
-        let end = self.run(input, steps);
-        let labels = self.labels.take()?;
-        let End::Differs([before, after]) = end else { return None };
-        let (args, code) = (self.arguments(), self.codes[0]);
-        let body = self.sides.programs[0].body(code.function)?;
-        let (mut rest, mut arguments) = (&args[..], Vec::new());
-        for (arg, parameter) in body.args().zip(&code.parameters) {
-            let value = show_value(&mut self.machines[0], rest, &parameter.shape);
-            arguments.push(format!("{} = {value}", print::typed_value(body, arg)));
-            rest = &rest[parameter.shape.words as usize..];
-        }
-        let draws = self.world.borrow().draws.clone();
-        let surroundings = draws.iter().filter_map(|draw| self.describe_draw(draw, &labels)).collect();
-        let (before, after) = (Outcome::new(&self.machines[0], before), Outcome::new(&self.machines[1], after));
-        Some(Difference { arguments, surroundings, before, after })
-    }
-
-    pub(super) fn label(&mut self, key: u64, side: usize, call: &ExternalCall) {
-        if self.labels.is_some() {
-            let name = self.callee_name(side, call.callee);
-            self.labels.iter_mut().for_each(|labels| labels.push((key, name.clone())));
-        }
-    }
-
-    fn callee_name(&self, side: usize, callee: Callee) -> String {
-        let name = |function: Global| print::global_name(self.sides.programs[side].symbols(), function).to_string();
-        match callee {
-            Callee::Function(function) => name(function),
-            Callee::Asm => "inline assembly".into(),
-            Callee::Address(address) => format!("{address:#x}"),
-        }
-    }
-
-    fn describe_draw(&mut self, draw: &super::world::Draw, labels: &[(u64, String)]) -> Option<String> {
-        let machine = &mut self.machines[0];
-        let mut words = vec![Word::POISON; draw.scalar.words() as usize];
-        draw.value.iter().for_each(|value| Lane::known(value.clone()).write(&mut words));
-        let value = format!(
-            "{} {}",
-            print::ty(machine.program().symbols(), draw.scalar.ty),
-            show_scalar(machine, &words, draw.scalar)
-        );
-        let callee = |key: u64| labels.iter().find(|(known, _)| *known == key).map(|(_, name)| name);
-        Some(match draw.purpose {
-            Purpose::Memory(place) if place >= WRITTEN_PLACES => format!("a callee has written {value}"),
-            Purpose::Memory(place) => format!("{} holds {value}", show_pointer(machine, Word::new(place))),
-            Purpose::Result(key, 0) => format!("{} returns {value}", callee(key)?),
-            Purpose::Result(key, _) => format!("{} also returns {value}", callee(key)?),
-            Purpose::Decision(key, super::effects::UNWINDS) if words[0].bits == 1 => {
-                format!("{} unwinds", callee(key)?)
-            }
-            Purpose::Argument(_) | Purpose::Decision(..) => return None,
-        })
-    }
-
-    /// What a side does at `stop`. The text is needed only when explaining.
-    fn describe(&mut self, side: usize, stop: &Stop) -> String {
-        match stop {
-            _ if self.labels.is_none() => String::new(),
-            Stop::Returned(words) if words.is_empty() => "returns".into(),
-            Stop::Returned(words) => {
-                format!("returns {}", show_value(&mut self.machines[side], words, &self.codes[side].result))
-            }
-            Stop::Unwound(exception) => {
-                format!("unwinds with {}", show_pointer(&mut self.machines[side], exception.pointer))
-            }
-            Stop::Call(call) => {
-                let args = call.args.iter().zip(&call.site.args);
-                let args: Vec<String> =
-                    args.map(|(arg, (_, _, shape))| show_value(&mut self.machines[side], &arg.words, shape)).collect();
-                format!("calls {}({})", self.callee_name(side, call.callee), args.join(", "))
-            }
-        }
-    }
-
-    fn in_memory(&mut self, stops: [&Stop; 2], Mismatch(contents): Mismatch) -> Mismatch {
-        Mismatch([0, 1].map(|side| format!("{}, with {}", self.describe(side, stops[side]), contents[side])))
     }
 }
