@@ -1,11 +1,12 @@
 //! The code that machines run.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use planish_ir::{Body, Global, Module, Symbols};
 use rustc_hash::FxHashMap;
 
 use crate::code::{Code, decode};
+use crate::compare::Uses;
 use crate::fault::{Fault, Result};
 
 /// Where a [`Program`] finds the bodies of its functions. They must be valid IR.
@@ -34,6 +35,8 @@ pub struct Program<'m> {
     bodies: &'m dyn Bodies,
     decoded: boxcar::Vec<Result<Code>>,
     places: Mutex<FxHashMap<Global, usize>>,
+    /// Found when a comparison first needs it.
+    pub(crate) uses: OnceLock<Uses>,
 }
 
 impl<'m> Program<'m> {
@@ -44,7 +47,7 @@ impl<'m> Program<'m> {
 
     /// The globals of `symbols`, with `bodies` in place of the module's own: copies from before a pass, say.
     pub fn with_bodies(symbols: &'m Symbols, bodies: &'m dyn Bodies) -> Self {
-        Self { symbols, bodies, decoded: boxcar::Vec::new(), places: Mutex::default() }
+        Self { symbols, bodies, decoded: boxcar::Vec::new(), places: Mutex::default(), uses: OnceLock::new() }
     }
 
     /// Its globals.

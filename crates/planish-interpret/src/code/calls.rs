@@ -1,6 +1,6 @@
 //! Decoding `call` and `invoke`.
 
-use planish_ir::{AttrKind, Block, Call, Const, Context, Global, Inst, Op};
+use planish_ir::{AllocSize, AttrKind, AttrList, Block, Call, Const, Context, Global, Inst, Op};
 
 use super::decode::{Decoder, FUNCLETS, INVALID};
 use super::{CallSite, Clause, Handler, Promises, Reg, Step};
@@ -33,6 +33,9 @@ impl Decoder<'_> {
         }
         let mut result_promises = Promises::of_attrs(symbols, &lists.map(|list| list.ret(symbols)));
         result_promises.add_metadata(symbols, body.attachments(inst));
+        if body.ty(inst).is_ptr() {
+            result_promises = result_promises.and(&self.allocation_promises(&call, lists));
+        }
         let targets: Vec<Block> = body.targets(inst).collect();
         let normal = targets.first().map(|&block| self.edge(block)).transpose()?;
 
@@ -59,6 +62,23 @@ impl Decoder<'_> {
         };
         self.emit(Step::Call(Box::new(site)));
         if normal.is_none() { self.fast_math(inst) } else { Ok(()) }
+    }
+
+    /// What `allocsize` and `allocalign` say of the result, given constant arguments.
+    fn allocation_promises(&self, call: &Call, lists: [AttrList; 2]) -> Promises {
+        let cx = self.symbols.cx();
+        let number = |index: usize| self.body.as_int(call.args().get(index)?)?.to_u64();
+        let size = lists.iter().find_map(|list| {
+            let AllocSize { size, count } = list.function(cx).alloc_size(cx)?;
+            number(size as usize)?.checked_mul(count.map_or(Some(1), |count| number(count as usize))?)
+        });
+        let align = lists.iter().find_map(|list| number(list.find_param(cx, AttrKind::AllocAlign)?));
+        Promises {
+            is_defined: size.is_some(),
+            dereferenceable_or_null: size.unwrap_or(0),
+            align: align.filter(|align| align.is_power_of_two()).unwrap_or(0),
+            ..Promises::NONE
+        }
     }
 
     fn arguments(&mut self, call: &Call, regs: &[Reg]) -> Result<Vec<super::Passed>> {

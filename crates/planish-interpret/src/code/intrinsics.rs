@@ -1,7 +1,7 @@
 //! Decoding calls of the target-independent intrinsics.
 
 use planish_eval::intrinsic::{Reduction, is_lanewise, reduction};
-use planish_ir::{BinOp, Call, CastOp, ConstKind, Flags, FloatPredicate, Inst, Intrinsic as I, Type, Value};
+use planish_ir::{BinOp, Call, CastOp, Const, ConstKind, Flags, FloatPredicate, Inst, Intrinsic as I, Type, Value};
 
 use super::calls::{type_id, type_info};
 use super::decode::{Decoder, INVALID, as_operand};
@@ -87,10 +87,12 @@ impl Decoder<'_> {
             | I::MEMCPY_ELEMENT_UNORDERED_ATOMIC
             | I::MEMMOVE
             | I::MEMMOVE_ELEMENT_UNORDERED_ATOMIC => {
+                self.note_odd_transfer(call);
                 let (length, may_overlap) = (self.size(args[2])?, name.starts_with("memmove"));
                 self.emit(Step::Transfer { destination: regs[0], source: regs[1], length, may_overlap });
             }
             I::MEMSET | I::MEMSET_INLINE | I::MEMSET_ELEMENT_UNORDERED_ATOMIC => {
+                self.note_odd_transfer(call);
                 let length = self.size(args[2])?;
                 self.emit(Step::Fill { destination: regs[0], byte: regs[1], length });
             }
@@ -117,6 +119,15 @@ impl Decoder<'_> {
             _ => return self.rearrangement(inst, called, &args),
         }
         Ok(true)
+    }
+
+    /// A volatile `memcpy` or `memset` may become any volatile accesses, and one whose attributes deny that it writes
+    /// may be dropped.
+    fn note_odd_transfer(&mut self, call: &Call) {
+        let is_volatile = call.args().get(3).is_some_and(|flag| flag == Const::TRUE);
+        if is_volatile || !self.symbols.call_memory(call).writes() {
+            self.emit(Step::Approximate);
+        }
     }
 
     fn constant(&mut self, result: Reg, word: Word) -> Result<()> {

@@ -5,6 +5,7 @@ use planish_ir::{Block, Body, DomTree, Inst, Md, MdKind, Op};
 use rustc_hash::FxHashMap;
 
 use super::Promises;
+use crate::memory::Types;
 
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Notes {
@@ -99,9 +100,9 @@ impl Annotations {
         for (kind, md) in body.attachments(inst).iter(cx) {
             match kind {
                 MdKind::TBAA => {
-                    let items: Vec<Md> = md.items(cx).collect();
+                    let is_constant = md.items(cx).nth(if Types::has_sizes(cx, md) { 4 } else { 3 }).and_then(number);
                     notes.tbaa = Some(md);
-                    notes.is_invariant |= items.len() == 4 && number(items[3]) == Some(1) && is_old_tag(body, &items);
+                    notes.is_invariant |= is_constant.is_some_and(|flag| flag & 1 == 1);
                 }
                 MdKind::TBAA_STRUCT => {
                     let items: Vec<Md> = md.items(cx).collect();
@@ -145,9 +146,4 @@ impl Annotations {
         let hinted = around.filter_map(|each| self.parallel.get(&each));
         hinted.filter(|(_, hints)| hints.is_parallel(body, inst)).map(|&(number, _)| number).collect()
     }
-}
-
-/// Whether the tag is in the format whose fourth operand says that the memory is constant, rather than its size.
-fn is_old_tag(body: &Body, items: &[Md]) -> bool {
-    items[0].items(body.cx()).next().is_some_and(|name| name.as_str().is_some())
 }

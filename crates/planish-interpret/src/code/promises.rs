@@ -52,6 +52,9 @@ impl Promises {
                 }
                 Attr::Type(AttrKind::StructRet | AttrKind::ByRef | AttrKind::InAlloca, ty) if cx.is_sized(ty) => {
                     self.dereferenceable = self.dereferenceable.max(cx.store_size(ty).min);
+                    if set.has(cx, AttrKind::StructRet) && set.align(cx).is_none() {
+                        self.align = self.align.max(cx.abi_align(ty).bytes());
+                    }
                 }
                 Attr::Range(ref range) => {
                     let list = vec![(range.lower.clone(), range.upper.clone())];

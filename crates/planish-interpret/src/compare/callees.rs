@@ -19,7 +19,13 @@ use crate::value::mix;
 const REWRITTEN: &str = "acosh asinh atanh atof bcopy bzero cabs cospi erf fdim fiprintf fls fmaximum_num fminimum_num \
     frexp ilogb iprintf isascii isdigit logb memccpy memset_pattern16 modf nan nextafter nexttoward perror remainder \
     remquo sincos sinpi siprintf strlcat strlcpy strndup strtod strtol strtoul tgamma toascii vfprintf vprintf \
-    vsnprintf vsprintf wcslen __cospi __cxa_atexit __sincospi_stret __sincospif_stret __sinpi __sqrt_finite atexit";
+    vsnprintf vsprintf wcslen __cospi __cxa_atexit __sincospi_stret __sincospif_stret __sinpi __sqrt_finite __strdup __strndup \
+    __kmpc_alloc_shared __kmpc_free_shared atexit posix_memalign pvalloc realloc reallocarray valloc vec_calloc \
+    vec_free vec_malloc vec_realloc";
+
+/// How the names of C++'s `new` and `delete` start, in the Itanium ABI and in Microsoft's.
+const ALLOCATOR_PREFIXES: [&str; 9] =
+    ["_Znw", "_Zna", "_Zdl", "_Zda", "??2@", "??3@", "??_U@", "??_V@", "__size_returning_new"];
 
 #[derive(Clone, Debug)]
 pub(super) struct Behaviour {
@@ -267,6 +273,7 @@ fn has_hidden_meaning(symbols: &Symbols, function: Global) -> bool {
         LibraryFunction::named(symbols, name).is_some()
             || name.starts_with(b"__") && name.ends_with(b"_chk")
             || name.ends_with(b"_unlocked")
+            || ALLOCATOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
             || REWRITTEN.split_whitespace().any(is_listed)
     };
     is_runtime || !symbols.global(function).linkage.is_local() && is_library()

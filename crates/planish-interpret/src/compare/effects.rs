@@ -3,7 +3,7 @@
 
 use planish_ir::{AllocSize, Intrinsic, MemoryKind};
 
-use super::Scope;
+use super::Sides;
 use super::callees::{Behaviour, ParameterUse};
 use super::refinement::peek;
 use super::trial::Trial;
@@ -56,7 +56,22 @@ fn room_at(machine: &mut Machine, pointer: Word) -> Option<(Place, u64)> {
     Some((Place { object: id, offset }, object.size - offset))
 }
 
-impl<'p> Trial<'p> {
+/// Whether the call that is waiting has metadata which may keep its callee from any memory.
+pub(super) fn has_alias_metadata(machine: &Machine) -> bool {
+    machine.current_notes().is_some_and(|notes| notes.independence.is_some() || notes.tbaa.is_some())
+}
+
+/// Whether a callee cannot reach `object` of the source, unless it is given a pointer.
+pub(super) fn is_hidden(sides: Sides, behaviour: &Behaviour, object: &Object) -> bool {
+    match object.kind {
+        _ if !object.exclusive.is_empty() => true,
+        ObjectKind::Stack => behaviour.is_tail,
+        ObjectKind::Variable(global) => sides.hides(global),
+        _ => false,
+    }
+}
+
+impl Trial<'_> {
     /// Does what `llvm.va_start` or `llvm.va_copy` asks, if that is what `call` calls. The list is arbitrary.
     pub(super) fn start_variadic(&mut self, side: usize, call: &ExternalCall) -> Result<bool> {
         let Some(called @ (Intrinsic::VA_START | Intrinsic::VA_COPY)) = call.body.intrinsic(call.inst) else {
@@ -101,7 +116,8 @@ impl<'p> Trial<'p> {
     fn functional_key(&mut self, side: usize, call: &ExternalCall, behaviour: &Behaviour) -> Result<Option<u64>> {
         let effects = behaviour.control.effects;
         let mut key = if let Callee::Address(address) = call.callee { address } else { behaviour.key };
-        if effects.get(MemoryKind::Other).reads() && self.machines[side].current_notes().is_none() {
+        if effects.get(MemoryKind::Other).reads() && self.writing_events > 0 {
+            self.machines[side].evaluator.is_approximate |= has_alias_metadata(&self.machines[side]);
             key = mix(key, self.writing_events);
         }
         let (bytes_read, mut is_sure) = (self.world.borrow().style.bytes_read, true);
@@ -179,14 +195,16 @@ impl<'p> Trial<'p> {
         behaviour: &Behaviour,
     ) -> std::result::Result<Ending, (usize, Fault)> {
         self.events += 1;
+        if !behaviour.control.effects.reads() {
+            self.write_only_callees.push(behaviour.key);
+        }
         let (key, control, style) = (mix(behaviour.key, self.events), behaviour.control, self.world.borrow().style);
         self.label(key, 0, calls[0]);
         self.write_arguments(calls, behaviour, key).map_err(|fault| (0, fault))?;
         if control.effects.get(MemoryKind::Other).writes() {
             self.writing_events += 1;
-            let is_unqualified =
-                self.machines[0].current_notes().is_none_or(|it| it.independence.is_none() && it.tbaa.is_none());
-            if is_unqualified && self.world.borrow_mut().decide(key, CLOBBERS, style.clobbering) {
+            if !has_alias_metadata(&self.machines[0]) && self.world.borrow_mut().decide(key, CLOBBERS, style.clobbering)
+            {
                 self.clobber(calls, behaviour, key).map_err(|fault| (0, fault))?;
             }
         }
@@ -231,21 +249,6 @@ impl<'p> Trial<'p> {
         Ok(())
     }
 
-    /// Whether a callee cannot reach `object` of the source, unless it is given a pointer.
-    pub(super) fn is_hidden(
-        scope: Scope,
-        symbols: &planish_ir::Symbols,
-        behaviour: &Behaviour,
-        object: &Object,
-    ) -> bool {
-        !object.exclusive.is_empty()
-            || match object.kind {
-                ObjectKind::Stack => behaviour.is_tail,
-                ObjectKind::Variable(global) => scope == Scope::Module && symbols.global(global).linkage.is_local(),
-                _ => false,
-            }
-    }
-
     /// Overwrites some of what either side has accessed, and of the locals that have escaped.
     fn clobber(&mut self, calls: &[&ExternalCall], behaviour: &Behaviour, key: u64) -> Result<()> {
         // The attributes of the parameters decide about these.
@@ -275,11 +278,11 @@ impl<'p> Trial<'p> {
         rng.shuffle(&mut places);
         for (index, (pointers, size)) in places.into_iter().take(MAX_CLOBBERED).enumerate() {
             let Some((place, room)) = room_at(&mut self.machines[0], pointers[0]) else { continue };
-            let (object, symbols) = (&self.machines[0].memory[place.object], self.sides.programs[0].symbols());
+            let object = &self.machines[0].memory[place.object];
             if object.is_constant
                 || given.contains(&object.id)
                 || !object.invariant.is_empty()
-                || Self::is_hidden(self.sides.scope, symbols, behaviour, object)
+                || is_hidden(self.sides, behaviour, object)
             {
                 continue;
             }

@@ -7,7 +7,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `module` | comparing many functions, after passes that look across them |
-//! | `fitting` | matching an internal function with what such passes have made of it |
+//! | `uses`, `fitting` | matching an internal function with what such passes have made of it |
 //! | `search` | choosing inputs, by what earlier ones reached |
 //! | `generate` | plausible and awkward values |
 //! | `world` | one input: the values and memory that both sides find |
@@ -27,11 +27,14 @@ mod refinement;
 mod report;
 mod search;
 mod trial;
+mod uses;
 mod world;
 
 pub use module::{common_functions, compare_functions};
 use planish_ir::Global;
 pub use report::{Coverage, Difference, Outcome, Report, Setting, Verdict};
+
+pub(crate) use uses::Uses;
 
 use crate::Program;
 
@@ -81,6 +84,11 @@ struct Sides<'p> {
 }
 
 impl Sides<'_> {
+    /// Whether only the module's own code is taken to touch the source's `variable`.
+    fn hides(&self, variable: Global) -> bool {
+        self.scope == Scope::Module && self.programs[0].symbols().global(variable).linkage.is_local()
+    }
+
     /// `global`, which is of the program at `side`, and its namesake in the other.
     fn pair(&self, side: usize, global: Global) -> [Option<Global>; 2] {
         let other = module::namesake(self.programs[side].symbols(), self.programs[1 - side].symbols(), global);

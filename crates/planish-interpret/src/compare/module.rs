@@ -4,14 +4,12 @@
 //! a difference, inlining or facts about the module may explain it, so the comparison is repeated with callees run.
 //! An internal function may also have been fitted to its callers, so a difference in one must show in a caller too.
 
-use std::sync::OnceLock;
-
 use planish_ir::{Global, Symbols, print};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::report::{Report, Setting, Verdict};
 use super::search::{Task, search};
+use super::uses::Uses;
 use super::{CompareOptions, Scope, Sides, fitting};
 use crate::Program;
 
@@ -54,58 +52,17 @@ pub fn compare_functions(
     functions: &[[Global; 2]],
     options: &CompareOptions,
 ) -> Vec<Report> {
-    let comparison = ModuleComparison {
-        sides: Sides { programs: [before, after], scope: Scope::Module, options },
-        uses: Default::default(),
-    };
+    let comparison = ModuleComparison { sides: Sides { programs: [before, after], scope: Scope::Module, options } };
     functions.par_iter().with_max_len(1).map(|&pair| comparison.compare(pair)).collect()
 }
 
 struct ModuleComparison<'p> {
     sides: Sides<'p>,
-    /// For each side. Only an internal function that differs needs them.
-    uses: [OnceLock<Uses>; 2],
-}
-
-/// How a program uses its internal functions.
-#[derive(Default)]
-struct Uses {
-    callers: FxHashMap<Global, Vec<Global>>,
-    address_taken: FxHashSet<Global>,
-}
-
-impl Uses {
-    fn of(program: &Program) -> Self {
-        let (symbols, mut uses) = (program.symbols(), Self::default());
-        let mut pending: Vec<_> =
-            symbols.globals().iter().flat_map(|&global| symbols.global(global).constants()).collect();
-        for body in symbols.functions().filter_map(|function| program.body(function)) {
-            for inst in body.all_insts() {
-                let callee = body.call(inst).and_then(|call| call.direct_callee());
-                let operands = body.operands(inst).take(body.operands(inst).len() - usize::from(callee.is_some()));
-                pending.extend(
-                    operands.filter_map(|operand| operand.as_const()).filter(|&it| symbols.mentions_global(it)),
-                );
-                if let Some(callee) = callee.filter(|&callee| callee != body.function()) {
-                    let callers = uses.callers.entry(callee).or_default();
-                    callers.extend(Some(body.function()).filter(|caller| callers.last() != Some(caller)));
-                }
-            }
-        }
-        let mut seen = FxHashSet::default();
-        while let Some(constant) = pending.pop() {
-            if symbols.mentions_global(constant) && seen.insert(constant) {
-                uses.address_taken.extend(constant.as_global());
-                pending.extend(symbols.const_operands(constant));
-            }
-        }
-        uses
-    }
 }
 
 impl ModuleComparison<'_> {
     fn uses(&self, side: usize) -> &Uses {
-        self.uses[side].get_or_init(|| Uses::of(self.sides.programs[side]))
+        Uses::of(self.sides.programs[side])
     }
 
     /// Whether a pass can have known all the calls of the target's `function`.

@@ -3,7 +3,7 @@
 //! Memory from outside has the same addresses on both sides. A local does not, so it is *paired* with whatever the
 //! target has in its place, when other code first sees it.
 
-use planish_ir::ModRef;
+use planish_ir::{MdKind, ModRef};
 use rustc_hash::FxHashMap;
 
 use super::report::show_pointer;
@@ -237,6 +237,9 @@ impl Matcher<'_, '_> {
     /// Compares the pages that either side has written since the last time.
     fn compare_pair(&mut self, pair: &Pair) -> Checked {
         let [source, target] = [0, 1].map(|side| &self.machines[side].memory[pair.objects[side]]);
+        if source.is_constant && source.base == target.base && self.may_be_pruned(target) {
+            return Ok(());
+        }
         let since = pair.compared_at.unwrap_or_default();
         if pair.compared_at.is_some() && source.written_at <= since[0] && target.written_at <= since[1] {
             return Ok(());
@@ -256,6 +259,15 @@ impl Matcher<'_, '_> {
         pages.into_iter().try_for_each(|index| {
             self.compare_range(pair, index * PAGE_SIZE..(index * PAGE_SIZE).saturating_add(PAGE_SIZE))
         })
+    }
+
+    /// Whether the target's constant may rightly lack contents: it is defined elsewhere, or is a vtable whose unused
+    /// entries may be removed.
+    fn may_be_pruned(&self, constant: &Object) -> bool {
+        let ObjectKind::Variable(global) = constant.kind else { return true };
+        let symbols = self.machines[1].program().symbols();
+        symbols.is_declaration(global)
+            || symbols.global(global).attachments.get(symbols, MdKind::VCALL_VISIBILITY).is_some()
     }
 
     /// Compares those offsets in the source's object that both sides have.

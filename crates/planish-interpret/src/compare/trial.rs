@@ -9,16 +9,17 @@ use std::rc::Rc;
 use planish_ir::{Body, MemoryKind, ModRef};
 
 use super::callees::{Behaviour, Callees};
-use super::effects::Ending;
+use super::effects::{Ending, has_alias_metadata, is_hidden};
 use super::fitting::Fitting;
 use super::generate::Constants;
 use super::refinement::{Matcher, Mismatch, Refinement};
 
 use super::world::{Input, Purpose, World};
-use super::{Scope, Sides};
+use super::{Scope, Sides, Uses};
 use crate::code::Code;
 use crate::fault::{Fault, Result};
 use crate::machine::{Budget, Callee, ExternalCall, Machine, Stop, Trace};
+use crate::memory::{Object, ObjectKind};
 use crate::value::{Mode, Shapes, Word};
 
 const BUDGET: Budget = Budget { steps: 0, memory: 64 << 20, depth: 48 };
@@ -51,6 +52,8 @@ pub(super) struct Trial<'p> {
     pub(super) events: u64,
     /// The events that may have changed what a callee reads.
     pub(super) writing_events: u64,
+    /// The keys of those that read nothing. A pass may drop a repetition of such a call.
+    pub(super) write_only_callees: Vec<u64>,
     /// Whether the sides have agreed up to a point where the run could have ended.
     pub(super) has_agreed: bool,
     /// How many sites each side had visited at the latest such point at which a difference would have been certain.
@@ -84,6 +87,7 @@ impl<'p> Trial<'p> {
             callees: Callees::new(sides, bodies),
             events: 0,
             writing_events: 0,
+            write_only_callees: Vec::new(),
             has_agreed: false,
             checked_sites: [0; 2],
             work: 0,
@@ -95,6 +99,7 @@ impl<'p> Trial<'p> {
     pub(super) fn run(&mut self, input: &Input, steps: u64) -> End {
         self.world.borrow_mut().begin(input);
         self.refinement.reset();
+        self.write_only_callees.clear();
         (self.events, self.writing_events, self.has_agreed, self.checked_sites) = (0, 0, false, [0; 2]);
         for (machine, steps) in self.machines.iter_mut().zip([steps, TARGET_STEPS.0]) {
             machine.reset(steps);
@@ -269,9 +274,7 @@ impl<'p> Trial<'p> {
                 self.note_agreement();
                 End::Finished
             }
-            Err(Mismatch(parting)) if self.is_certain() && !self.world.borrow().has_stray_pointer() => {
-                End::Differs(parting)
-            }
+            Err(Mismatch(parting)) if self.is_certain() && self.world.borrow().is_fair() => End::Differs(parting),
             Err(_) => End::Unsure,
         }
     }
@@ -281,17 +284,7 @@ impl<'p> Trial<'p> {
         let calls =
             [Some(source), target].map(|stop| if let Some(Stop::Call(call)) = stop { Some(call) } else { None });
         let behaviours = [0, 1].map(|side| calls[side].map(|call| self.callees.behaviour(side, call)));
-        let is_same_callee = matches!(&behaviours, [Some(a), Some(b)] if a.key == b.key);
-        let may_be_rewritten = behaviours.iter().flatten().any(|behaviour| behaviour.has_hidden_meaning);
-        // A pass may drop a body that is defined elsewhere too, which the source has run.
-        let has_lost_body = self.sides.scope == Scope::Module
-            && matches!(calls[1].map(|call| call.callee), Some(Callee::Function(callee))
-                if self.sides.pair(1, callee)[0].is_some_and(|it| self.machines[0].first_site(it).is_some()) && self.sides.programs[1].body(callee).is_none());
-        if !self.is_certain()
-            || may_be_rewritten && !is_same_callee
-            || has_lost_body
-            || self.world.borrow().has_stray_pointer()
-        {
+        if !self.is_certain() || !self.world.borrow().is_fair() || self.may_be_rewritten(&behaviours, calls[1]) {
             return End::Unsure;
         }
         let (Some(call), Some(behaviour)) = (calls[0], &behaviours[0]) else { return End::Differs(parting) };
@@ -303,6 +296,21 @@ impl<'p> Trial<'p> {
             Ok(()) => End::Unsure,
             Err(fault) => End::Stopped(fault),
         }
+    }
+
+    /// Whether a pass may rightly have replaced one side's next event with the other's.
+    fn may_be_rewritten(&self, behaviours: &[Option<Rc<Behaviour>>; 2], target: Option<&ExternalCall>) -> bool {
+        let is_same_callee = matches!(behaviours, [Some(a), Some(b)] if a.key == b.key);
+        if !is_same_callee && behaviours.iter().flatten().any(|behaviour| behaviour.has_hidden_meaning) {
+            return true;
+        }
+        if behaviours[0].as_ref().is_some_and(|behaviour| self.write_only_callees.contains(&behaviour.key)) {
+            return true;
+        }
+        // It may drop a body that is defined elsewhere too, which the source has run.
+        let Some(Callee::Function(callee)) = target.map(|call| call.callee) else { return false };
+        let was_run = self.sides.pair(1, callee)[0].is_some_and(|it| self.machines[0].first_site(it).is_some());
+        self.sides.scope == Scope::Module && was_run && self.sides.programs[1].body(callee).is_none()
     }
 
     /// Undefined behaviour later in the source excuses anything, back to the last call that might not have returned.
@@ -334,8 +342,20 @@ impl<'p> Trial<'p> {
             return Err(Mismatch([0, 1].map(|side| self.describe(side, stops[side]))));
         }
         let has_returned = matches!(stops[0], Stop::Returned(_));
-        let compared =
-            self.matcher().compare_visible(|it| if has_returned { it.is_dead_on_return } else { it.is_dead_on_unwind });
+        let sides = self.sides;
+        let is_unread = |object: &Object| match object.kind {
+            ObjectKind::Variable(global) if sides.hides(global) => {
+                !sides.pair(0, global)[1].is_some_and(|global| Uses::of(sides.programs[1]).loaded.contains(&global))
+            }
+            _ => {
+                if has_returned {
+                    object.is_dead_on_return
+                } else {
+                    object.is_dead_on_unwind
+                }
+            }
+        };
+        let compared = self.matcher().compare_visible(is_unread);
         compared.map_err(|mismatch| self.in_memory(stops, mismatch))
     }
 
@@ -372,8 +392,7 @@ impl<'p> Trial<'p> {
         calls: [&ExternalCall; 2],
         behaviour: &Behaviour,
     ) -> std::result::Result<(), Mismatch> {
-        // Metadata on the call may rule out any of it.
-        if self.machines[0].current_notes().is_some_and(|notes| notes.independence.is_some() || notes.tbaa.is_some()) {
+        if has_alias_metadata(&self.machines[0]) {
             return Ok(());
         }
         let effects = behaviour.control.effects;
@@ -389,7 +408,7 @@ impl<'p> Trial<'p> {
         if !effects.get(MemoryKind::Other).reads() {
             return Ok(());
         }
-        let (scope, symbols) = (self.sides.scope, self.sides.programs[0].symbols());
-        self.matcher().compare_visible(|object| Self::is_hidden(scope, symbols, behaviour, object))
+        let sides = self.sides;
+        self.matcher().compare_visible(|object| is_hidden(sides, behaviour, object))
     }
 }

@@ -224,16 +224,18 @@ impl<'p> World<'p> {
         }
     }
 
-    /// Whether the input has a pointer to a global that the target may rightly think nothing points to.
-    pub(super) fn has_stray_pointer(&self) -> bool {
-        let symbols = self.sides.programs[0].symbols();
-        let is_internal = |global| self.sides.scope == Scope::Module && symbols.global(global).linkage.is_local();
+    /// Whether the target has had what it may count on: no pointer from outside to a global that it has lost or may
+    /// know all the uses of, and no made-up contents for a constant that the source knows.
+    pub(super) fn is_fair(&self) -> bool {
         let is_out_of_reach = |placement: &Placement| match placement.globals {
-            [Some(global), Some(_)] => placement.sharing == Sharing::Nothing || is_internal(global),
+            [Some(global), Some(_)] => placement.sharing == Sharing::Nothing || self.sides.hides(global),
             _ => true,
         };
-        let mut addresses = self.draws.iter().filter_map(|draw| draw.value.as_ref()?.to_u64());
-        addresses.any(|address| self.placement_at(address).is_some_and(is_out_of_reach))
+        self.draws.iter().all(|draw| {
+            let pointee = draw.value.as_ref().and_then(|value| self.placement_at(value.to_u64()?));
+            let home = if let Purpose::Memory(place) = draw.purpose { self.placement_at(place) } else { None };
+            !pointee.is_some_and(is_out_of_reach) && home.is_none_or(|home| home.sharing == Sharing::Contents)
+        })
     }
 
     fn placement_at(&self, address: u64) -> Option<&Placement> {
@@ -256,7 +258,10 @@ impl Outside for World<'_> {
             self.placed.extend((0..2).filter_map(|side| Some(((side, globals[side]?), index))));
         }
         let placement = &self.placements[self.placed[&(side.side(), global)]?];
-        Some((placement.base, placement.sharing))
+        let symbols = self.sides.programs[side.side()].symbols();
+        let has_lost_initializer =
+            symbols.global(global).as_variable().is_some_and(|it| it.constant && it.initializer.is_none());
+        Some((placement.base, if has_lost_initializer { Sharing::Contents } else { placement.sharing }))
     }
 
     fn global_at(&self, side: Mode, address: u64) -> Option<Global> {

@@ -69,6 +69,9 @@ impl Machine<'_> {
         if gep.flags.contains(Flags::NUSW) && wraps_signed || gep.flags.contains(Flags::NUW) && wraps_unsigned {
             return Ok(Word::POISON);
         }
+        if pointer.bits == 0 && gep.flags.contains(Flags::INBOUNDS) && self.evaluator.is_source() {
+            return Ok(Word::POISON);
+        }
         // Whether an address outside its object wraps depends on where the object is.
         if gep.flags.contains(Flags::INBOUNDS) || base.state == State::ADDRESS {
             let first = base.bits.wrapping_add(lowest as u64);
@@ -114,7 +117,7 @@ impl Machine<'_> {
         };
         let is_constant =
             |word: Word| self.memory.exists(word.provenance.object) && self.memory[word.provenance.object].is_constant;
-        let is_apart = !may_share(a) && !may_share(b) && !(is_constant(a) && is_constant(b));
+        let is_apart = !(may_share(a) || may_share(b) || is_constant(a) && is_constant(b));
         (predicate.is_equality() && is_apart && (other.is_known() || is_inside(other))).then_some(holds)
     }
 

@@ -5,7 +5,7 @@ use planish_ir::{Global, Type};
 use super::{Machine, Stop};
 use crate::code::{Clause, Handler, Step, type_id};
 use crate::fault::{Result, Rule, require};
-use crate::value::Word;
+use crate::value::{Mode, Word};
 
 /// An exception on its way up the stack.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,7 +72,8 @@ impl Machine<'_> {
             Clause::Catch(caught) => catches(caught).then(|| Word::new(type_id(self.program.symbols(), *caught))),
             Clause::Filter(allowed) => (!allowed.iter().any(catches)).then(|| Word::int(32, -1)),
         });
-        selected.or(handler.is_cleanup.then(|| Word::new(0)))
+        // Inlining may make a pad receive any exception, so a comparison lets each do so from the start.
+        selected.or((handler.is_cleanup || self.mode() != Mode::Program).then(|| Word::new(0)))
     }
 
     fn land(&mut self, handler: &Handler, pointer: Word, selector: Word) {

@@ -23,6 +23,11 @@ impl Types {
         Self { sets: vec![Vec::new()], numbers: FxHashMap::default(), transitions: FxHashMap::default() }
     }
 
+    /// Whether `tag` is in the newer format, where a type starts with its parent rather than its name.
+    pub(crate) fn has_sizes(cx: &Context, tag: Md) -> bool {
+        tag.items(cx).next().and_then(|base| base.items(cx).next()).is_some_and(|first| first.as_str().is_none())
+    }
+
     /// Whether no byte has had a type.
     #[inline]
     pub(crate) fn is_unused(&self) -> bool {
@@ -55,7 +60,7 @@ impl Types {
         let tags = &self.sets[usize::from(set)];
         let next = match mode {
             Mode::Program | Mode::Target if is_write => Some(self.number(vec![tag])),
-            _ if !tags.iter().all(|&earlier| earlier == tag || types_may_alias(cx, earlier, tag)) => None,
+            _ if !tags.iter().all(|&earlier| earlier == tag || may_alias(cx, mode, earlier, tag)) => None,
             Mode::Source if !tags.contains(&tag) => Some(self.number([tags, &[tag][..]].concat())),
             _ => Some(set),
         };
@@ -71,4 +76,10 @@ impl Types {
             number
         })
     }
+}
+
+fn may_alias(cx: &Context, mode: Mode, one: Md, other: Md) -> bool {
+    // Planish takes nothing from the format with sizes, but LLVM does.
+    let is_excused = mode != Mode::Source || !Types::has_sizes(cx, one) && !Types::has_sizes(cx, other);
+    is_excused && types_may_alias(cx, one, other)
 }
