@@ -1,4 +1,4 @@
-//! Alias scopes in copied code. A scope speaks of one execution, so each copy needs its own.
+//! Alias scopes in cloned code. A scope describes one execution, so each copy needs its own.
 
 use planish_ir::{
     Attachments, Block, Body, Context, Inst, Intrinsic, Loc, Md, MdKind, Position, Symbols, Value, declared_scopes,

@@ -1,8 +1,8 @@
-//! Letting one instruction do the work of another that computes the same.
+//! Replacing an instruction with an equivalent one that dominates it.
 
 use planish_ir::{Body, Inst, MdKind};
 
-/// The metadata that turns a broken promise into poison.
+/// The poison-generating metadata.
 const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH];
 
 /// Drops from `kept`, which stays where it is, whatever could make it poison when `other` is not.
@@ -19,7 +19,7 @@ pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
     }
 }
 
-/// If the two are calls, leaves `kept` only the promises among its attributes that `other` makes too.
+/// If the two are calls, intersects the attributes of `kept` with those of `other`.
 #[track_caller]
 pub(super) fn intersect_call_attrs(body: &mut Body, kept: Inst, other: Inst) {
     let (mut op, theirs) = (body.op(kept), body.op(other).call_info());

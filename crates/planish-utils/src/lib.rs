@@ -1,15 +1,15 @@
 //! Edits that passes share: SSA repair, cloning, inlining one call, the forms of loops, and budgets.
 
 mod alias_scopes;
-mod bits;
 mod branch_weights;
 pub mod budget;
 pub mod bypass;
 mod clone;
+mod coercion;
 mod dead;
 mod debug_variables;
 mod duplicate;
-mod handlers;
+mod exception_coverage;
 pub mod inline;
 pub mod loops;
 mod many_uses;
@@ -22,10 +22,10 @@ mod salvage_debug_info;
 mod ssa_updater;
 mod terminators;
 
-pub use bits::{ValueCoercer, has_plain_bits, int_of_bytes, moves_exactly};
+pub use coercion::{ValueCoercer, has_plain_bits, int_of_bytes, moves_exactly};
 pub use dead::{erase_if_dead, erase_salvaging, erase_unreachable_blocks, is_dead, is_removable};
 pub use duplicate::{replace_duplicate, weaken_to_cover};
-pub use handlers::ExceptionCoverage;
+pub use exception_coverage::ExceptionCoverage;
 pub use many_uses::{MANY_USES, has_many_uses};
 pub use memory::{inbounds_ptr_add, preceding};
 pub use motion::{can_duplicate, drop_loc, drop_promises, merge_annotations, merged_loc, speculate};

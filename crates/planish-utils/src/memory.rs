@@ -5,7 +5,7 @@ use planish_ir::{Body, Builder, Flags, Inst, Type, Value};
 /// How many instructions [`preceding`] gives.
 const MAX_DISTANCE: usize = 200;
 
-/// `base`, `offset` bytes on, within the same object.
+/// An `inbounds` address `offset` bytes past `base`.
 pub fn inbounds_ptr_add(builder: &mut Builder<'_>, base: Value, offset: u64) -> Value {
     if offset == 0 {
         return base;
@@ -15,7 +15,7 @@ pub fn inbounds_ptr_add(builder: &mut Builder<'_>, base: Value, offset: u64) -> 
     builder.gep(Flags::INBOUNDS, Type::I8, base, &[index.into()]).into()
 }
 
-/// The instructions before `inst`, latest first, for as long as there is only one way to have come.
+/// The instructions before `inst`, latest first, continuing into single predecessors.
 pub fn preceding(body: &Body, inst: Inst) -> impl Iterator<Item = Inst> {
     let previous =
         |&inst: &Inst| body.prev_inst(inst).or_else(|| body.last_inst(body.single_predecessor(body.block_of(inst))?));

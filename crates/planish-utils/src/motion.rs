@@ -1,4 +1,4 @@
-//! What an instruction may still claim once it moves, or stands for another too.
+//! Updating flags, attributes, metadata and debug locations when an instruction is moved or merged with another.
 
 use std::iter::successors;
 

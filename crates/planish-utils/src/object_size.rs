@@ -1,4 +1,4 @@
-//! Answers to `llvm.objectsize`. `_FORTIFY_SOURCE` checks a buffer only if its size is known, so each "unknown" is a
+//! Lowering `llvm.objectsize`. `_FORTIFY_SOURCE` checks a buffer only if its size is known, so each "unknown" is a
 //! check that the program loses.
 
 use planish_analysis::{Facts, Object, Patterns};
@@ -15,18 +15,18 @@ pub struct ObjectSizeQuery {
     call: Inst,
     pointer: Value,
     ty: Type,
-    wants_least: bool,
+    wants_min: bool,
     null_is_empty: bool,
-    may_compute: bool,
+    is_dynamic: bool,
 }
 
 impl ObjectSizeQuery {
     /// Reads the operands of `call`.
     pub fn of(symbols: &Symbols, body: &Body, call: Inst) -> Self {
         let pointer = body.operand(call, 0);
-        let [wants_least, null_is_unknown, may_compute] = [1, 2, 3].map(|at| body.is_all_ones(body.operand(call, at)));
+        let [wants_min, null_is_unknown, is_dynamic] = [1, 2, 3].map(|at| body.is_all_ones(body.operand(call, at)));
         let null_is_empty = !null_is_unknown && !Facts::new(symbols, body).null_is_valid(body.ty(pointer));
-        Self { call, pointer, ty: body.ty(call), wants_least, null_is_empty, may_compute }
+        Self { call, pointer, ty: body.ty(call), wants_min, null_is_empty, is_dynamic }
     }
 
     /// The answer, if it is the same on every path, so that no later pass could give a better one.
@@ -37,18 +37,22 @@ impl ObjectSizeQuery {
 
     /// The best constant answer, which may be "unknown".
     pub fn bound(&self, symbols: &Symbols, body: &Body) -> Const {
-        let bound = self.bounds(symbols, body).map(|[least, most]| if self.wants_least { least } else { most });
-        let unknown = || symbols.int(self.ty, if self.wants_least { 0 } else { -1 });
+        let bound = self.bounds(symbols, body).map(|[least, most]| if self.wants_min { least } else { most });
+        let unknown = || symbols.int(self.ty, if self.wants_min { 0 } else { -1 });
         bound.and_then(|bytes| self.constant(symbols, bytes)).unwrap_or_else(unknown)
     }
 
     /// Adds code that computes the answer, if that is allowed and needed. Every block must be reachable.
     pub fn compute(&self, symbols: &Symbols, body: &mut Body) -> Option<Value> {
-        let is_wanted = self.may_compute && self.exact(symbols, body).is_none();
-        (is_wanted && self.ty == symbols.index_type(body.ty(self.pointer))).then_some(())?;
-        let mut tracker = Tracker { symbols, body, question: self, extents: FxHashMap::default() };
-        tracker.can_track().then_some(())?;
-        let Extent { size, offset } = tracker.extent(self.pointer);
+        let is_wanted = self.is_dynamic && self.exact(symbols, body).is_none();
+        if !is_wanted || self.ty != symbols.index_type(body.ty(self.pointer)) {
+            return None;
+        }
+        let mut evaluator = SizeOffsetEvaluator { symbols, body, query: self, extents: FxHashMap::default() };
+        if !evaluator.can_track() {
+            return None;
+        }
+        let SizeOffset { size, offset } = evaluator.extent(self.pointer);
         let mut build = body.before(self.call);
         let is_outside = build.icmp(IntPredicate::Ult, size, offset);
         let left = build.binary(BinOp::Sub, size, offset);
@@ -73,7 +77,9 @@ impl ObjectSizeQuery {
                     if !places.contains(&(choice, offset)) {
                         places.push((choice, offset));
                     }
-                    (places.len() <= MAX_VISITED).then_some(())?;
+                    if places.len() > MAX_VISITED {
+                        return None;
+                    }
                 }
                 continue;
             }
@@ -114,23 +120,23 @@ fn choices(body: &Body, pointer: Value) -> Option<Vec<Value>> {
 
 /// The size of a pointer's object, and how far into it the pointer is.
 #[derive(Clone, Copy)]
-struct Extent {
+struct SizeOffset {
     size: Value,
     offset: Value,
 }
 
 /// Computes the extent of each pointer beside the instruction that makes the pointer.
-struct Tracker<'a> {
+struct SizeOffsetEvaluator<'a> {
     symbols: &'a Symbols,
     body: &'a mut Body,
-    question: &'a ObjectSizeQuery,
-    extents: FxHashMap<Value, Extent>,
+    query: &'a ObjectSizeQuery,
+    extents: FxHashMap<Value, SizeOffset>,
 }
 
-impl Tracker<'_> {
+impl SizeOffsetEvaluator<'_> {
     /// Whether every way to the pointer starts at an object of known size.
     fn can_track(&self) -> bool {
-        let (mut seen, mut next) = (vec![self.question.pointer], 0);
+        let (mut seen, mut next) = (vec![self.query.pointer], 0);
         while let Some(&pointer) = seen.get(next) {
             next += 1;
             let sources = match self.body.definition(pointer) {
@@ -155,8 +161,8 @@ impl Tracker<'_> {
         let parts = Facts::new(self.symbols, self.body).base_and_offset(pointer)?;
         // An allocation that may have been skipped is still worth checking where it was not.
         let is_null = parts.base.as_const().is_some_and(|constant| self.symbols.is_zero(constant));
-        let unknown = || is_null.then(|| (if self.question.wants_least { 0 } else { u64::MAX }, smallvec![]));
-        let (unit, counts) = self.question.allocation(self.symbols, self.body, parts.base).or_else(unknown)?;
+        let unknown = || is_null.then(|| (if self.query.wants_min { 0 } else { u64::MAX }, smallvec![]));
+        let (unit, counts) = self.query.allocation(self.symbols, self.body, parts.base).or_else(unknown)?;
         Some((unit, counts, self.symbols.const_int(parts.offset)))
     }
 
@@ -171,40 +177,40 @@ impl Tracker<'_> {
         self.body.operands(gep).skip(1).map(term).collect()
     }
 
-    fn extent(&mut self, pointer: Value) -> Extent {
+    fn extent(&mut self, pointer: Value) -> SizeOffset {
         const CHECKED: &str = "`can_track` has looked at every pointer";
         if let Some(&known) = self.extents.get(&pointer) {
             return known;
         }
         let extent = match self.body.definition(pointer) {
             Some((gep, Op::Gep(_))) => {
-                let Extent { size, mut offset } = self.extent(self.body.operand(gep, 0));
+                let SizeOffset { size, mut offset } = self.extent(self.body.operand(gep, 0));
                 for (bytes, index) in self.terms(gep).expect(CHECKED) {
                     let term = self.product(gep, bytes, index, CastOp::SExt);
                     offset = self.body.before(gep).binary(BinOp::Add, offset, term).into();
                 }
-                Extent { size, offset }
+                SizeOffset { size, offset }
             }
             Some((select, Op::Select)) => {
                 let [condition, a, b] = self.body.first_operands(select);
                 let [a, b] = [a, b].map(|arm| self.extent(arm));
                 let mut choose = |a, b| self.body.before(select).select(condition, a, b).into();
-                Extent { size: choose(a.size, b.size), offset: choose(a.offset, b.offset) }
+                SizeOffset { size: choose(a.size, b.size), offset: choose(a.offset, b.offset) }
             }
             Some((phi, Op::Phi)) => self.merge(phi),
             definition => {
                 let (unit, counts, offset) = self.origin(pointer).expect(CHECKED);
-                let place = definition.map_or(self.question.call, |(inst, _)| inst);
-                Extent { size: self.product(place, unit, counts, CastOp::ZExt), offset: offset.into() }
+                let place = definition.map_or(self.query.call, |(inst, _)| inst);
+                SizeOffset { size: self.product(place, unit, counts, CastOp::ZExt), offset: offset.into() }
             }
         };
         self.extents.insert(pointer, extent);
         extent
     }
 
-    fn merge(&mut self, phi: Inst) -> Extent {
-        let [size, offset] = [(); 2].map(|()| self.body.before(phi).phi(self.question.ty, &[]));
-        let merged = Extent { size: size.into(), offset: offset.into() };
+    fn merge(&mut self, phi: Inst) -> SizeOffset {
+        let [size, offset] = [(); 2].map(|()| self.body.before(phi).phi(self.query.ty, &[]));
+        let merged = SizeOffset { size: size.into(), offset: offset.into() };
         // Before the inputs, which a loop leads back here.
         self.extents.insert(phi.into(), merged);
         for (input, predecessor) in self.body.incoming(phi).collect::<Vec<_>>() {
@@ -217,7 +223,7 @@ impl Tracker<'_> {
 
     /// `bytes` times the `factors`, computed before `place`.
     fn product(&mut self, place: Inst, bytes: u64, factors: impl IntoIterator<Item = Value>, widen: CastOp) -> Value {
-        let ty = self.question.ty;
+        let ty = self.query.ty;
         let mut product = Value::from(self.symbols.int(ty, bytes as i64));
         for mut factor in factors {
             let from = self.body.ty(factor);

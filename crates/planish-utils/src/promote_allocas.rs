@@ -31,7 +31,9 @@ pub fn drop_hint(body: &mut Body, operand: Use) {
         end += shape.len as usize;
         operand.index < end
     });
-    holder.into_iter().for_each(|shape| shape.tag = cx.intern("ignore"));
+    if let Some(shape) = holder {
+        shape.tag = cx.intern("ignore");
+    }
     info.bundles = cx.bundles(&shapes).expect("the module has too many shapes of operand bundle");
     body.set_op(operand.user, op);
     body.set_operand(operand.user, operand.index, cx.poison(body.ty(body.operand(operand.user, operand.index))));
@@ -111,7 +113,9 @@ impl Promoter {
             }
             for (variable, _) in &variables {
                 let position = body.insertion_point(body.block_of(phi));
-                position.into_iter().for_each(|position| variable.set_value(body, position, phi.into()));
+                if let Some(position) = position {
+                    variable.set_value(body, position, phi.into());
+                }
             }
         }
         body.erase(slot);
@@ -168,7 +172,9 @@ impl Promoter {
                     _ => leading += usize::from(content.is_none()),
                 }
             }
-            content.into_iter().for_each(|value| self.ssa.define(body, body.block_of(in_block[0].1), value));
+            if let Some(value) = content {
+                self.ssa.define(body, body.block_of(in_block[0].1), value);
+            }
             exposed.extend((leading > 0).then(|| &in_block[..leading]));
         }
         for &(_, access) in exposed.into_iter().flatten() {

@@ -1,5 +1,5 @@
-//! Objective-C's return value handoff, by which a returned object stays out of the autorelease pool. The runtime allows it only if
-//! the caller accepts the object with no code in between.
+//! Objective-C's return value handoff, by which a returned object stays out of the autorelease pool. The runtime allows
+//! it only if the caller accepts the object with no code in between.
 
 use planish_ir::{Block, Body, Inst, Intrinsic};
 

@@ -174,7 +174,9 @@ impl Recipe {
             }
         }
         elements.extend(lacks_stack_value.then_some(DW_OP_stack_value));
-        operands.iter_mut().filter(|operand| **operand == inst).for_each(|operand| *operand = self.base);
+        for operand in operands.iter_mut().filter(|operand| **operand == inst) {
+            *operand = self.base;
+        }
         operands.extend_from_slice(&self.others);
         data.arg_list = needs_list;
         (elements.len() <= MAX_ELEMENTS && operands.len() <= MAX_OPERANDS).then_some(elements)

@@ -129,7 +129,9 @@ pub fn make_unreachable(body: &mut Body, first: Inst) {
     }
     let end = body.replace_terminator(block, Op::Unreachable, &[]);
     body.set_loc(end, loc);
-    doomed.into_iter().filter(|&inst| inst != terminator).for_each(|inst| body.erase(inst));
+    for inst in doomed.into_iter().filter(|&inst| inst != terminator) {
+        body.erase(inst);
+    }
 }
 
 /// Makes the users of `inst`, which can never run, use `poison`.

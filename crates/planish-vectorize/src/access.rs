@@ -1,16 +1,16 @@
-//! How each load and store moves through memory, and which vector transfer does its work.
+//! Classifying loads and stores by stride, and forming interleave groups.
 
 use planish_analysis::{Aliasing, Atom, Expr, Facts, Recurrence};
 use planish_ir::{Align, Attachments, BinOp, CastOp, Inst, Md, MdKind, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::carried::steady;
-use super::program::lane_bits;
-use super::refusal::{Reason, Refusal};
-use super::runtime_checks::Guard;
-use super::shape::Scalar;
+use super::header_phis::with_frozen_step;
+use super::legality::ScalarLoop;
+use super::remarks::{Failure, Reason};
+use super::runtime_checks::RuntimeCheck;
+use super::vplan::lane_bits;
 
-/// The most fields of a record that is loaded or stored whole, and of one of which only some are wanted.
+/// The largest factor of an interleave group, and of one with gaps.
 pub(super) const MAX_FIELDS: i64 = 8;
 const MAX_FIELDS_WITH_GAPS: i64 = 4;
 
@@ -43,8 +43,8 @@ impl Access {
     }
 }
 
-/// What the vector loop does in place of one access, or of a few that are interleaved or store to one address.
-pub(super) struct Transfer {
+/// A widened load or store. It replaces one access, an interleave group, or several stores to one address.
+pub(super) struct WideAccess {
     pub(super) form: Form,
     pub(super) members: Members,
     pub(super) is_store: bool,
@@ -53,56 +53,56 @@ pub(super) struct Transfer {
     pub(super) tags: Attachments,
 }
 
-/// Places among the accesses, each with its field of the record, in the original order.
+/// The index of each access, with its field in the interleave group, in program order.
 type Members = SmallVec<[(usize, u32); 1]>;
 
 pub(super) enum Form {
-    /// Adjacent elements, upwards or downwards.
-    Adjacent { address: Recurrence, is_masked: bool },
-    /// Adjacent records of `fields` elements. It may be that only some are wanted, from the first on.
+    /// Consecutive elements, at ascending or descending addresses.
+    Consecutive { address: Recurrence, is_masked: bool },
+    /// An interleave group: consecutive records of `fields` elements. It may have gaps, but not at the first field.
     Interleaved { address: Recurrence, fields: u32, reads_past_last: bool },
     /// Adjacent elements, which repeat if the lanes outnumber them. The recurrence counts the iterations.
     Cyclic(Cycle, Recurrence),
-    /// One lane at a time, at any fixed step.
+    /// Scalarized, with a loop-invariant stride.
     Strided(Recurrence),
-    /// One lane at a time: this `getelementptr`, whose operand at `place` is `index` after `extension`.
-    Indexed { gep: Inst, place: usize, index: Value, extension: Option<CastOp> },
-    /// At one address. A load is done before the vector loop, and a store is left to the last iteration.
-    Fixed(Expr),
+    /// A scalarized gather through `gep`, whose operand at `place` is `index` after `extension`.
+    Gather { gep: Inst, place: usize, index: Value, extension: Option<CastOp> },
+    /// A loop-invariant address. A load is hoisted above the vector loop, and a store is left to the scalar epilogue.
+    Uniform(Expr),
 }
 
 impl Form {
-    /// What its first element is found from, if that moves by a fixed step: mostly, the address.
+    /// The recurrence that locates its first element, if it has one: the address, or the iteration count of a cycle.
     pub(super) fn address(&self) -> Option<&Recurrence> {
         match self {
-            Self::Adjacent { address, .. } | Self::Interleaved { address, .. } | Self::Strided(address) => {
+            Self::Consecutive { address, .. } | Self::Interleaved { address, .. } | Self::Strided(address) => {
                 Some(address)
             }
             Self::Cyclic(_, iteration) => Some(iteration),
-            Self::Indexed { .. } | Self::Fixed(_) => None,
+            Self::Gather { .. } | Self::Uniform(_) => None,
         }
     }
 }
 
-impl Transfer {
+impl WideAccess {
     /// Whether each lane's element is just below the one before.
     pub(super) fn is_reversed(&self) -> bool {
-        matches!(&self.form, Form::Adjacent { address, .. } if address.step.offset() < 0)
+        matches!(&self.form, Form::Consecutive { address, .. } if address.step.offset() < 0)
     }
 
-    /// Whether it is right only if the original loop goes on to do the same in a later iteration.
-    pub(super) fn needs_scalar_tail(&self) -> bool {
+    /// Whether the scalar loop must run afterwards: to make a read past the last member safe, or to do a uniform store.
+    pub(super) fn requires_scalar_epilogue(&self) -> bool {
         match self.form {
             Form::Interleaved { reads_past_last, .. } => reads_past_last,
-            Form::Fixed(_) => self.is_store,
+            Form::Uniform(_) => self.is_store,
             _ => false,
         }
     }
 }
 
-/// The loop's accesses in order, and the tests of those strides that are taken to be one element.
-pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Access>, Vec<Guard>), Refusal> {
-    let (body, mut accesses, mut guards) = (scalar.body, Vec::new(), Vec::new());
+/// The loop's accesses in order, and a run-time check for each symbolic stride that is assumed to be one element.
+pub(super) fn classify(scalar: &ScalarLoop<'_>, backedges: &Expr) -> Result<(Vec<Access>, Vec<RuntimeCheck>), Failure> {
+    let (body, mut accesses, mut checks) = (scalar.body, Vec::new(), Vec::new());
     for (inst, pointer) in scalar.insts().filter_map(|inst| Some((inst, body.address(inst)?))) {
         let is_store = matches!(body.op(inst), Op::Store(_));
         let ty = body.ty(if is_store { body.operand(inst, 0) } else { inst.into() });
@@ -112,11 +112,11 @@ pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Acc
         let size = access.size();
         match &mut access.address {
             Some(address) if is_likely_one_element(&address.step, size, backedges) => {
-                guards.push(Guard::unless_zero(address.step.plus(-size)));
+                checks.push(RuntimeCheck::unless_zero(address.step.plus(-size)));
                 address.step = Expr::constant(64, size);
             }
-            None if is_store || indexing(scalar, pointer).is_none() => return Err(Reason::Address.at(inst)),
-            None => access.cycle = cycling(scalar, pointer, size),
+            None if is_store || as_gather(scalar, pointer).is_none() => return Err(Reason::Address.at(inst)),
+            None => access.cycle = as_cycle(scalar, pointer, size),
             Some(_) => {}
         }
         accesses.push(access);
@@ -131,7 +131,7 @@ pub(super) fn classify(scalar: &Scalar<'_>, backedges: &Expr) -> Result<(Vec<Acc
             return Err(Reason::Conditional.at(access.inst));
         }
     }
-    Ok((accesses, guards))
+    Ok((accesses, checks))
 }
 
 /// Whether `step` is an unknown number of elements that callers mostly give as 1, as in BLAS. One that also counts the
@@ -153,7 +153,7 @@ fn sole_value(expr: &Expr) -> Option<Value> {
 }
 
 /// Whether the conditional `access` is a load that cannot fault in any iteration.
-fn can_always_load(scalar: &Scalar<'_>, accesses: &[Access], access: &Access) -> bool {
+fn can_always_load(scalar: &ScalarLoop<'_>, accesses: &[Access], access: &Access) -> bool {
     let facts = Facts::new(scalar.symbols, scalar.body);
     let Some(address) = access.address.as_ref().filter(|_| !access.is_store && !facts.are_loads_checked()) else {
         return false;
@@ -169,23 +169,23 @@ fn can_always_load(scalar: &Scalar<'_>, accesses: &[Access], access: &Access) ->
 }
 
 /// `pointer` as a `getelementptr` with one integer operand that changes.
-fn indexing(scalar: &Scalar<'_>, pointer: Value) -> Option<Form> {
+fn as_gather(scalar: &ScalarLoop<'_>, pointer: Value) -> Option<Form> {
     let body = scalar.body;
     let (gep, Op::Gep(_)) = body.definition(pointer)? else { return None };
     let mut changing = body.operands(gep).enumerate().filter(|&(_, operand)| !scalar.is_invariant(operand));
     let (place, index) = changing.next().filter(|&(place, _)| place > 0 && changing.next().is_none())?;
     Some(match body.definition(index) {
         Some((cast, Op::Cast(op @ (CastOp::ZExt | CastOp::SExt)))) => {
-            Form::Indexed { gep, place, index: body.operand(cast, 0), extension: Some(op) }
+            Form::Gather { gep, place, index: body.operand(cast, 0), extension: Some(op) }
         }
-        _ => Form::Indexed { gep, place, index, extension: None },
+        _ => Form::Gather { gep, place, index, extension: None },
     })
 }
 
 /// How `pointer` goes round a table of elements of `size` bytes, from its start.
-fn cycling(scalar: &Scalar<'_>, pointer: Value, size: i64) -> Option<Cycle> {
+fn as_cycle(scalar: &ScalarLoop<'_>, pointer: Value, size: i64) -> Option<Cycle> {
     let (body, cx) = (scalar.body, scalar.symbols.cx());
-    let Form::Indexed { gep, place, index, .. } = indexing(scalar, pointer)? else { return None };
+    let Form::Gather { gep, place, index, .. } = as_gather(scalar, pointer)? else { return None };
     let Op::Gep(source) = body.op(gep) else { return None };
     let element = match (place, body.operands(gep).len()) {
         (1, 2) => source,
@@ -205,75 +205,89 @@ fn cycling(scalar: &Scalar<'_>, pointer: Value, size: i64) -> Option<Cycle> {
         .then_some(Cycle { table: body.operand(gep, 0), period })
 }
 
-/// A transfer for each of `accesses`, with those that interleave sharing one.
-pub(super) fn group(scalar: &Scalar<'_>, accesses: &[Access], aliasing: &mut Aliasing<'_>) -> Vec<Transfer> {
+/// Widens `accesses`. The members of an interleave group share one wide access.
+pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut Aliasing<'_>) -> Vec<WideAccess> {
     let (body, cx) = (scalar.body, scalar.symbols.cx());
-    let (mut transfers, mut is_taken) = (Vec::new(), vec![false; accesses.len()]);
+    let (mut wide_accesses, mut is_taken) = (Vec::new(), vec![false; accesses.len()]);
     for (place, access) in accesses.iter().enumerate() {
         if is_taken[place] {
             continue;
         }
-        let shared = interleaving(scalar, accesses, place, &is_taken).or_else(|| merging(scalar, accesses, place));
+        let shared =
+            interleave_group(scalar, accesses, place, &is_taken).or_else(|| merged_stores(scalar, accesses, place));
         let (form, members) = shared.unwrap_or_else(|| {
             let form = match (access.address.clone(), access.stride().map(i64::unsigned_abs)) {
-                (Some(address), Some(0)) => Form::Fixed(address.start),
+                (Some(address), Some(0)) => Form::Uniform(address.start),
                 (Some(address), Some(distance)) if distance == access.size() as u64 => {
-                    Form::Adjacent { address, is_masked: access.needs_mask }
+                    Form::Consecutive { address, is_masked: access.needs_mask }
                 }
-                (Some(address), _) => Form::Strided(steady(address)),
+                (Some(address), _) => Form::Strided(with_frozen_step(address)),
                 (None, _) if let Some(cycle) = access.cycle => {
                     Form::Cyclic(cycle, Recurrence { start: Expr::constant(64, 0), step: Expr::constant(64, 1) })
                 }
-                (None, _) => indexing(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
+                (None, _) => as_gather(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
             };
             (form, SmallVec::from_elem((place, 0), 1))
         });
-        members.iter().for_each(|&(member, _)| is_taken[member] = true);
+        for &(member, _) in &members {
+            is_taken[member] = true;
+        }
 
         let insts = || members.iter().map(|&(member, _)| accesses[member].inst);
-        // An access that does not always run promises nothing where it does not.
+        // The alignment and metadata of a conditional access do not hold in the lanes that skip it.
         let is_speculated = !access.needs_mask && !scalar.always_runs(body.block_of(access.inst));
         let promised = insts().filter_map(|inst| body.op(inst).access()).map(|access| access.align).min();
         let align =
             promised.filter(|_| !is_speculated).map_or(Align::ONE, |align| align.at_offset(access.size() as u64));
         let has_gaps = matches!(form, Form::Interleaved { fields, .. } if fields as usize > members.len());
-        let tags =
-            aliasing.lasting_tags(body, body.attachments(access.inst), scalar.shape.header).retain(cx, |kind, md| {
+        let tags = aliasing.lasting_tags(body, body.attachments(access.inst), scalar.candidate.header).retain(
+            cx,
+            |kind, md| {
                 [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].contains(&kind)
                     && !(has_gaps || is_speculated)
                     && insts().all(|inst| body.attachment(inst, kind) == body.attachment(access.inst, kind))
                     && (kind != MdKind::TBAA || is_scalar_tag(scalar, md))
-            });
-        transfers.push(Transfer { form, members, is_store: access.is_store, ty: access.ty, align, tags });
+            },
+        );
+        wide_accesses.push(WideAccess { form, members, is_store: access.is_store, ty: access.ty, align, tags });
     }
-    transfers
+    wide_accesses
 }
 
 /// Whether a `!tbaa` tag names no field of a struct, and so is still true of several elements.
-fn is_scalar_tag(scalar: &Scalar<'_>, tag: Md) -> bool {
+fn is_scalar_tag(scalar: &ScalarLoop<'_>, tag: Md) -> bool {
     tag.as_tuple(scalar.symbols).is_some_and(|tag| tag.len() == 3 && tag.operand(0) == tag.operand(1))
 }
 
 /// The store at `first` and the later ones to its address, if some are conditional. Together they may need no mask.
-fn merging(scalar: &Scalar<'_>, accesses: &[Access], first: usize) -> Option<(Form, Members)> {
+fn merged_stores(scalar: &ScalarLoop<'_>, accesses: &[Access], first: usize) -> Option<(Form, Members)> {
     let leader = &accesses[first];
     let is_alike = |&place: &usize| {
         let other = &accesses[place];
         leader.is_store && other.is_store && other.ty == leader.ty && other.address == leader.address
     };
     let alike = (first..accesses.len()).filter(is_alike);
-    alike.clone().any(|place| accesses[place].needs_mask).then_some(())?;
+    if !alike.clone().any(|place| accesses[place].needs_mask) {
+        return None;
+    }
     let is_masked = !scalar.always_runs_one(alike.clone().map(|place| accesses[place].inst));
-    Some((Form::Adjacent { address: leader.address.clone()?, is_masked }, alike.map(|place| (place, 0)).collect()))
+    Some((Form::Consecutive { address: leader.address.clone()?, is_masked }, alike.map(|place| (place, 0)).collect()))
 }
 
-/// The group of the access at `first` and later ones, if its stride is a few elements.
-fn interleaving(scalar: &Scalar<'_>, accesses: &[Access], first: usize, is_taken: &[bool]) -> Option<(Form, Members)> {
+/// The interleave group that starts with the access at `first`, if its stride is a few elements.
+fn interleave_group(
+    scalar: &ScalarLoop<'_>,
+    accesses: &[Access],
+    first: usize,
+    is_taken: &[bool],
+) -> Option<(Form, Members)> {
     let (body, leader) = (scalar.body, &accesses[first]);
     let (address, size) = (leader.address.as_ref()?, leader.size());
     let fields = address.stride().filter(|stride| stride % size == 0)? / size;
     let runs = |access: &Access| scalar.always_runs(body.block_of(access.inst));
-    ((2..=MAX_FIELDS).contains(&fields) && runs(leader)).then_some(())?;
+    if !(2..=MAX_FIELDS).contains(&fields) || !runs(leader) {
+        return None;
+    }
 
     let (mut found, mut lowest, mut highest) = (SmallVec::<[(usize, i64); 4]>::new(), 0, 0);
     for (place, other) in accesses.iter().enumerate().skip(first) {
@@ -290,7 +304,9 @@ fn interleaving(scalar: &Scalar<'_>, accesses: &[Access], first: usize, is_taken
     }
     let may_have_gaps =
         !leader.is_store && fields <= MAX_FIELDS_WITH_GAPS && !Facts::new(scalar.symbols, body).are_loads_checked();
-    (found.len() as i64 == fields || may_have_gaps).then_some(())?;
+    if found.len() as i64 != fields && !may_have_gaps {
+        return None;
+    }
     let address = Recurrence { start: address.start.plus(lowest * size), step: address.step.clone() };
     let form = Form::Interleaved { address, fields: fields as u32, reads_past_last: highest - lowest + 1 < fields };
     Some((form, found.into_iter().map(|(place, field)| (place, (field - lowest) as u32)).collect()))

@@ -1,26 +1,26 @@
 //! `loop-vectorize`: runs several iterations of an innermost counted loop at once.
 //!
-//! A loop's [`shape`] must be simple. Its [`carried`] values and [`access`]es are classified, and it is [`lower`]ed to
-//! a [`program`] with no branches. That is made to read whole [`words`], [`narrow`]ed to the fewest bits, and made to
-//! work on whole [`records`]. The [`dependence`]s limit the number of lanes or call for [`runtime_checks`]s, and the [`cost`]
-//! picks that number. Only then does [`emit`] change anything: it puts vector loops before the original, which stays
-//! as it is and finishes the job.
+//! A loop must pass the [`legality`] checks. Its [`header_phis`] and memory [`access`]es are classified, and
+//! [`if_conversion`] turns it into a branch-free [`vplan`], which [`load_combine`], [`minimal_bit_widths`] and
+//! [`loop_aware_slp`] improve. [`dependence`] analysis limits the vectorization factor or calls for [`runtime_checks`],
+//! and the [`cost_model`] picks the factor. Only then does [`emit`] change anything: it puts vector loops before the
+//! original, which stays as the scalar epilogue.
 
 mod access;
-mod carried;
-mod cost;
+mod cost_model;
 mod dependence;
 mod emit;
+mod header_phis;
+mod if_conversion;
+mod legality;
 mod library;
-mod lower;
-mod narrow;
-mod program;
-mod records;
-mod refusal;
+mod load_combine;
+mod loop_aware_slp;
+mod minimal_bit_widths;
+mod remarks;
 mod runtime_checks;
-mod shape;
 mod variants;
-mod words;
+mod vplan;
 
 use std::fmt::{self, Write};
 
@@ -29,67 +29,70 @@ use planish_ir::{Body, DomTree, Inst, Value, print};
 use planish_pass::{FunctionCx, FunctionPass, Params, Remark};
 use planish_target::VectorUnit;
 
-use access::{Form, Transfer};
-use carried::{Carried, Role};
-use cost::Stage;
-use dependence::{Dependences, Relay};
+use access::{Form, WideAccess};
+use cost_model::Stage;
+use dependence::{Dependences, ForwardedLoad};
+use header_phis::{HeaderPhi, PhiKind};
+use legality::{Candidate, Request, ScalarLoop};
 use library::VectorLibrary;
 use planish_pass::Registry;
 use planish_utils::erase_unreachable_blocks;
 use planish_utils::loops::{LcssaUpdater, optimizes_for_size, simplified_loops};
-use program::Program;
-use refusal::{Reason, Refusal};
-use runtime_checks::Guard;
-use shape::{Request, Scalar, Shape};
+use remarks::{Failure, Reason};
+use runtime_checks::RuntimeCheck;
+use vplan::VPlan;
 
-/// More tests than this at the start of a loop are unlikely to pay.
-const MAX_GUARDS: usize = 24;
-/// Nor is a vector loop that needs any test, if the loop never has this many iterations.
-const MIN_GUARDED_ITERATIONS: u64 = 16;
+/// More run-time checks than this are unlikely to pay.
+const MAX_RUNTIME_CHECKS: usize = 24;
+/// A loop with a lower maximum trip count is not worth any run-time check.
+const MIN_TRIP_COUNT_FOR_CHECKS: u64 = 16;
 
 planish_source::bundle!();
 
 /// Adds `loop-vectorize` to `registry`.
 pub fn register(registry: &mut Registry) {
-    let unasked = registry.switch("vectorize-loops", "Whether `loop-vectorize` takes loops that do not ask for it");
+    let vectorize_loops =
+        registry.switch("vectorize-loops", "Whether `loop-vectorize` takes loops that do not ask for it");
     let library = registry.option("vector-library", "NAME", "The vector math library to call: `LIBMVEC` or `none`");
     registry.function_pass_with(
         "loop-vectorize",
         "Run several iterations of a loop at once, in vector registers",
-        move |params| Vectorize::parse(params, unasked.get().copied(), library.get().copied().unwrap_or_default()),
+        move |params| {
+            Vectorize::parse(params, vectorize_loops.get().copied(), library.get().copied().unwrap_or_default())
+        },
     );
 }
 
 struct Vectorize {
     /// Whether only what the source asks for is done.
-    is_on_request: bool,
-    interleaves_on_request: bool,
+    is_forced_only: bool,
+    interleaves_forced_only: bool,
     library: VectorLibrary,
 }
 
 /// All that is needed to vectorize one loop.
 struct Plan {
-    shape: Shape,
-    carried: Vec<Carried>,
-    transfers: Vec<Transfer>,
-    program: Program,
+    candidate: Candidate,
+    header_phis: Vec<HeaderPhi>,
+    wide_accesses: Vec<WideAccess>,
+    vplan: VPlan,
     /// How many iterations the vector loops may do.
     available: Expr,
     /// Whether that is all of them, so that the original loop may be left out.
     may_finish: bool,
-    guards: Vec<Guard>,
-    relays: Vec<Relay>,
+    checks: Vec<RuntimeCheck>,
+    forwarded_loads: Vec<ForwardedLoad>,
     /// The vector loops, widest first.
     stages: Vec<Stage>,
 }
 
 impl Vectorize {
-    /// `unasked` is the value of `-vectorize-loops`, which overrides the pipeline.
-    fn parse(params: &mut Params<'_>, unasked: Option<bool>, library: VectorLibrary) -> Result<Self, String> {
+    /// `vectorize_loops` is the value of `-vectorize-loops`, which overrides the pipeline.
+    fn parse(params: &mut Params<'_>, vectorize_loops: Option<bool>, library: VectorLibrary) -> Result<Self, String> {
         let is_forced_only = params.switch("vectorize-forced-only").unwrap_or(false);
         Ok(Self {
-            is_on_request: unasked.map_or(is_forced_only, |unasked| !unasked),
-            interleaves_on_request: params.switch("interleave-forced-only").unwrap_or(false),
+            is_forced_only: vectorize_loops.map_or(is_forced_only, |vectorize_loops| !vectorize_loops),
+            interleaves_forced_only: params.switch("interleave-forced-only").unwrap_or(false),
             library,
         })
     }
@@ -100,58 +103,62 @@ impl FunctionPass for Vectorize {
         let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
         let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
         let unit = VectorUnit::of(symbols, body.function());
-        let mut shapes = Vec::new();
+        let mut candidates = Vec::new();
         for of in loops.all().filter(|&of| loops.is_innermost(body, of)) {
             let request = Request::of(body, &loops, of);
-            if request.is_done || self.is_on_request && !request.is_forced {
+            if request.is_done || self.is_forced_only && !request.is_forced {
                 continue;
             }
-            match Shape::of(symbols, body, &dom, &loops, of, request, (unit, self.library)) {
-                Ok(shape) => shapes.push(shape),
-                Err(refusal) => report(body, cx, &request, refusal),
+            match Candidate::of(symbols, body, &dom, &loops, of, request, (unit, self.library)) {
+                Ok(candidate) => candidates.push(candidate),
+                Err(failure) => report(body, cx, &request, failure),
             }
         }
-        if shapes.is_empty() {
+        if candidates.is_empty() {
             return;
         }
 
-        // A plan may name a value from an earlier loop, which must by then be the phi at that loop's exit.
-        let mut closer = LcssaUpdater::new(dom.clone());
-        shapes.iter().for_each(|shape| closer.close(body, &loops, shape.of));
+        // Form LCSSA first: a plan may use a value from an earlier loop, and must then use that loop's exit phi.
+        let mut lcssa = LcssaUpdater::new(dom.clone());
+        for candidate in &candidates {
+            lcssa.close(body, &loops, candidate.of);
+        }
         let (mut aliasing, mut plans) = (Aliasing::new(body, &cx.analyses), Vec::new());
-        for shape in &shapes {
-            match self.plan(body, cx, &dom, &loops, shape, &mut aliasing) {
+        for candidate in &candidates {
+            match self.plan(body, cx, &dom, &loops, candidate, &mut aliasing) {
                 Ok(plan) => {
                     let Stage { lanes, parts } = plan.stages[0];
                     let message =
                         format_args!("vectorized loop (vectorization width: {lanes}, interleaved count: {parts})");
-                    cx.remark(Remark::Passed, body, shape.request.loc, message);
+                    cx.remark(Remark::Passed, body, candidate.request.loc, message);
                     plans.push(plan);
                 }
-                Err(refusal) => report(body, cx, &shape.request, refusal),
+                Err(failure) => report(body, cx, &candidate.request, failure),
             }
         }
         // A loop may now be skipped, and with it the declarations of its alias scopes.
         for plan in &plans {
-            body.confine_scopes(loops.blocks(body, plan.shape.of));
+            body.confine_scopes(loops.blocks(body, plan.candidate.of));
         }
-        plans.iter().for_each(|plan| emit::vector_loops(body, symbols, plan));
+        for plan in &plans {
+            emit::vector_loops(body, symbols, plan);
+        }
         if !plans.is_empty() {
             erase_unreachable_blocks(body);
         }
-        closer.reopen(body);
+        lcssa.reopen(body);
         cx.count("loops vectorized", plans.len());
-        cx.count("run-time tests", plans.iter().map(|plan| plan.guards.len()).sum());
+        cx.count("run-time tests", plans.iter().map(|plan| plan.checks.len()).sum());
     }
 }
 
-/// Whether the loop `of` would be vectorized as it stands, with no test and nothing left over.
-pub fn takes_whole(body: &Body, cx: &FunctionCx<'_>, dom: &DomTree, loops: &Loops, of: Loop) -> bool {
+/// Whether the loop `of` would be vectorized as it stands, with no run-time check and no scalar epilogue.
+pub fn vectorizes_without_epilogue(body: &Body, cx: &FunctionCx<'_>, dom: &DomTree, loops: &Loops, of: Loop) -> bool {
     let (request, unit) = (Request::of(body, loops, of), VectorUnit::of(cx.symbols, body.function()));
-    let pass = Vectorize { is_on_request: false, interleaves_on_request: false, library: VectorLibrary::None };
-    let plan = Shape::of(cx.symbols, body, dom, loops, of, request, (unit, pass.library))
-        .and_then(|shape| pass.plan(body, cx, dom, loops, &shape, &mut Aliasing::new(body, &cx.analyses)));
-    !request.is_done && plan.is_ok_and(|plan| plan.is_whole())
+    let pass = Vectorize { is_forced_only: false, interleaves_forced_only: false, library: VectorLibrary::None };
+    let plan = Candidate::of(cx.symbols, body, dom, loops, of, request, (unit, pass.library))
+        .and_then(|candidate| pass.plan(body, cx, dom, loops, &candidate, &mut Aliasing::new(body, &cx.analyses)));
+    !request.is_done && plan.is_ok_and(|plan| plan.needs_no_scalar_loop())
 }
 
 impl Vectorize {
@@ -161,91 +168,114 @@ impl Vectorize {
         cx: &FunctionCx<'_>,
         dom: &DomTree,
         loops: &Loops,
-        shape: &Shape,
+        candidate: &Candidate,
         aliasing: &mut Aliasing<'_>,
-    ) -> Result<Plan, Refusal> {
-        let induction = Induction::new(cx.symbols, body, dom, loops, shape.of).ok_or(Reason::Irregular)?;
-        let mut scalar = Scalar { symbols: cx.symbols, body, dom, loops, shape, induction };
-        self.plan_as_seen(&scalar, aliasing).or_else(|refusal| {
-            if !refusal.reason.may_be_from_wrapping() {
-                return Err(refusal);
+    ) -> Result<Plan, Failure> {
+        let induction = Induction::new(cx.symbols, body, dom, loops, candidate.of).ok_or(Reason::Irregular)?;
+        let mut scalar = ScalarLoop { symbols: cx.symbols, body, dom, loops, candidate, induction };
+        self.try_plan(&scalar, aliasing).or_else(|failure| {
+            if !failure.reason.may_be_from_wrapping() {
+                return Err(failure);
             }
             scalar.induction = scalar.induction.assuming_no_wrap();
-            self.plan_as_seen(&scalar, aliasing)
+            self.try_plan(&scalar, aliasing)
         })
     }
 
-    fn plan_as_seen(&self, scalar: &Scalar<'_>, aliasing: &mut Aliasing<'_>) -> Result<Plan, Refusal> {
-        let (shape, induction) = (scalar.shape, &scalar.induction);
+    fn try_plan(&self, scalar: &ScalarLoop<'_>, aliasing: &mut Aliasing<'_>) -> Result<Plan, Failure> {
+        let (candidate, induction) = (scalar.candidate, &scalar.induction);
         let backedges = induction.backedge_count().ok_or(Reason::Uncounted)?;
         // A count that is `undef` must be the same wherever it is used.
         let backedges = induction.extend_invariant(&backedges, false, 64).frozen();
-        let carried = carried::classify(scalar)?;
-        let (accesses, mut guards) = access::classify(scalar, &backedges)?;
-        let transfers = access::group(scalar, &accesses, aliasing);
-        let program = words::read_whole(scalar, lower::lower(scalar, &carried, &accesses, &transfers)?);
-        let program = narrow::narrowed(scalar, &carried, &program);
-        let program = records::joined(&carried, &transfers, program)?;
-        let dependences = Dependences::of(scalar, &accesses, &transfers, &program, aliasing)?;
+        let header_phis = header_phis::classify(scalar)?;
+        let (accesses, mut checks) = access::classify(scalar, &backedges)?;
+        let wide_accesses = access::group(scalar, &accesses, aliasing);
+        let vplan = load_combine::combine_byte_loads(
+            scalar,
+            if_conversion::lower(scalar, &header_phis, &accesses, &wide_accesses)?,
+        );
+        let vplan = minimal_bit_widths::narrowed(scalar, &header_phis, &vplan);
+        let vplan = loop_aware_slp::packed(&header_phis, &wide_accesses, vplan)?;
+        let dependences = Dependences::of(scalar, &accesses, &wide_accesses, &vplan, aliasing)?;
 
-        // What only the original loop does needs an iteration that gets to the end, and the last one may not.
-        let leaves_at_latch = matches!(induction.exits(), [only] if only.source == shape.latch);
-        let may_finish = leaves_at_latch && !transfers.iter().any(Transfer::needs_scalar_tail) && hands_on_all(scalar);
-        let available = match may_finish {
-            true => backedges.plus(1),
-            false if leaves_at_latch || !transfers.iter().any(Transfer::needs_scalar_tail) => backedges.clone(),
-            false => backedges.sub(&backedges.extremum(Extremum::UMIN, &Expr::constant(64, 1))),
+        // Force a scalar epilogue unless the latch is the only exit and the vector loop leaves nothing undone.
+        let leaves_at_latch = matches!(induction.exits(), [only] if only.source == candidate.latch);
+        let needs_epilogue = wide_accesses.iter().any(WideAccess::requires_scalar_epilogue);
+        let may_finish = leaves_at_latch && !needs_epilogue && live_outs_feed_header_phis(scalar);
+        let available = if may_finish {
+            backedges.plus(1)
+        } else if leaves_at_latch || !needs_epilogue {
+            backedges.clone()
+        } else {
+            // The epilogue must run one iteration in full, and the last one may exit early.
+            backedges.sub(&backedges.extremum(Extremum::UMIN, &Expr::constant(64, 1)))
         };
-        let interleaves = !self.interleaves_on_request && !optimizes_for_size(scalar.body, scalar.symbols);
-        let stages = cost::choose(scalar, &program, &transfers, &available, dependences.max_lanes, interleaves)?;
+        let interleaves = !self.interleaves_forced_only && !optimizes_for_size(scalar.body, scalar.symbols);
+        let stages =
+            cost_model::choose(scalar, &vplan, &wide_accesses, &available, dependences.max_lanes, interleaves)?;
 
-        guards.extend(dependences.guards(&backedges, stages[0].lanes));
-        guards.extend(induction.assumptions().iter().map(|claim| {
+        checks.extend(dependences.runtime_checks(&backedges, stages[0].lanes));
+        checks.extend(induction.assumptions().iter().map(|claim| {
             let [room, needed] = claim.room_and_need(&backedges);
-            Guard::below(room, needed)
+            RuntimeCheck::below(room, needed)
         }));
-        let guards = runtime_checks::undecided(induction, guards)?;
-        let (shape, relays) = (shape.clone(), dependences.relays);
-        let plan = Plan { shape, carried, transfers, program, available, may_finish, guards, relays, stages };
-        let is_short = scalar.max_iterations() < MIN_GUARDED_ITERATIONS;
-        match () {
-            () if plan.shape.request.is_forced => Ok(plan),
-            () if plan.guards.len() > MAX_GUARDS => Err(Reason::TooManyTests.into()),
-            () if is_short && !plan.guards.is_empty() => Err(Reason::Short.into()),
-            () if optimizes_for_size(scalar.body, scalar.symbols) && !plan.is_whole() => Err(Reason::ForSize.into()),
-            () => Ok(plan),
+        let checks = runtime_checks::undecided(induction, checks)?;
+        let (candidate, forwarded_loads) = (candidate.clone(), dependences.forwarded_loads);
+        let plan = Plan {
+            candidate,
+            header_phis,
+            wide_accesses,
+            vplan,
+            available,
+            may_finish,
+            checks,
+            forwarded_loads,
+            stages,
+        };
+        let is_short = scalar.max_iterations() < MIN_TRIP_COUNT_FOR_CHECKS;
+        if plan.candidate.request.is_forced {
+            return Ok(plan);
         }
+        if plan.checks.len() > MAX_RUNTIME_CHECKS {
+            return Err(Reason::TooManyChecks.into());
+        }
+        if is_short && !plan.checks.is_empty() {
+            return Err(Reason::Short.into());
+        }
+        if optimizes_for_size(scalar.body, scalar.symbols) && !plan.needs_no_scalar_loop() {
+            return Err(Reason::ForSize.into());
+        }
+        Ok(plan)
     }
 }
 
 impl Plan {
-    /// Whether the first lane is to be the latest iteration, since most accesses go downwards and none minds.
+    /// Whether to reverse the lanes, which saves shuffles if most accesses descend and nothing depends on lane order.
     fn is_backward(&self) -> bool {
-        let minds = |transfer: &Transfer| {
-            matches!(transfer.form, Form::Interleaved { .. } | Form::Cyclic(..) | Form::Strided(_))
-        };
-        let vote = |transfer: &Transfer| transfer.form.address().map_or(0, |address| address.step.offset().signum());
-        self.transfers.iter().map(vote).sum::<i64>() < 0
-            && !self.transfers.iter().any(minds)
-            && !self.carried.iter().any(|carried| matches!(carried.role, Role::Previous))
+        let needs_lane_order =
+            |wide: &WideAccess| matches!(wide.form, Form::Interleaved { .. } | Form::Cyclic(..) | Form::Strided(_));
+        let vote = |wide: &WideAccess| wide.form.address().map_or(0, |address| address.step.offset().signum());
+        self.wide_accesses.iter().map(vote).sum::<i64>() < 0
+            && !self.wide_accesses.iter().any(needs_lane_order)
+            && !self.header_phis.iter().any(|header_phi| matches!(header_phi.kind, PhiKind::FirstOrderRecurrence))
     }
 
     /// Whether the vector loops always do every iteration.
-    fn is_whole(&self) -> bool {
+    fn needs_no_scalar_loop(&self) -> bool {
         let divides = |count: u64| self.stages.iter().any(|stage| count.is_multiple_of(stage.iterations()));
-        self.may_finish && self.guards.is_empty() && self.available.as_u64().is_some_and(divides)
+        self.may_finish && self.checks.is_empty() && self.available.as_u64().is_some_and(divides)
     }
 }
 
-/// Whether all that the loop computes for later code is what it would hand to another iteration.
-fn hands_on_all(scalar: &Scalar<'_>) -> bool {
+/// Whether every value that is used after the loop is the backedge input of a header phi.
+fn live_outs_feed_header_phis(scalar: &ScalarLoop<'_>) -> bool {
     let body = scalar.body;
-    let is_handed_on = |value: Value| body.phis(scalar.shape.header).any(|phi| scalar.next_value(phi) == value);
+    let feeds_header_phi = |value: Value| body.phis(scalar.candidate.header).any(|phi| scalar.next_value(phi) == value);
     let leaves = |&inst: &Inst| body.users(inst).any(|user| scalar.is_invariant(user.into()));
-    scalar.insts().filter(leaves).all(|inst| is_handed_on(inst.into()))
+    scalar.insts().filter(leaves).all(|inst| feeds_header_phi(inst.into()))
 }
 
-fn report(body: &Body, cx: &mut FunctionCx<'_>, request: &Request, Refusal { reason, culprit }: Refusal) {
+fn report(body: &Body, cx: &mut FunctionCx<'_>, request: &Request, Failure { reason, culprit }: Failure) {
     let loc = culprit.and_then(|inst| body.loc(inst)).or(request.loc);
     // Without debug information, the function is the only clue.
     let place = fmt::from_fn(|out| match loc {

@@ -5,10 +5,10 @@ use std::str::FromStr;
 use planish_ir::{CallConv, Type};
 use planish_target::VectorUnit;
 
-use super::program::lane_bits;
 use super::variants::{Callee, Param, Variant};
+use super::vplan::lane_bits;
 
-/// The functions of glibc's libmvec on x86-64 that clang calls too, so that whatever links with its code links with ours.
+/// The functions of glibc's libmvec on x86-64 that clang calls too, so that we need no newer glibc than it does.
 const LIBMVEC_X86: &str = "cos exp log pow sin tan";
 
 /// Those on AArch64, where glibc 2.40 has them all.

@@ -1,17 +1,18 @@
-//! Tests at run time of what a vector loop takes for granted.
+//! Run-time checks of what a vector loop assumes: that accesses do not overlap, that strides are one element, and that
+//! inductions do not wrap.
 
 use planish_analysis::{Expr, Induction};
 use planish_ir::IntPredicate;
 
-use super::refusal::{Reason, Refusal};
+use super::remarks::{Failure, Reason};
 
 /// The original loop does all the work if `left < right`, as unsigned 64-bit numbers.
-pub(super) struct Guard {
+pub(super) struct RuntimeCheck {
     pub(super) left: Expr,
     pub(super) right: Expr,
 }
 
-impl Guard {
+impl RuntimeCheck {
     pub(super) fn below(left: Expr, right: Expr) -> Self {
         Self { left, right }
     }
@@ -21,11 +22,14 @@ impl Guard {
     }
 }
 
-/// The `guards` whose outcome is not known when the loop is entered.
-pub(super) fn undecided(induction: &Induction<'_>, mut guards: Vec<Guard>) -> Result<Vec<Guard>, Refusal> {
-    if guards.iter().any(|guard| induction.holds(IntPredicate::Ult, &guard.left, &guard.right)) {
+/// The `checks` whose outcome is not known when the loop is entered.
+pub(super) fn undecided(
+    induction: &Induction<'_>,
+    mut checks: Vec<RuntimeCheck>,
+) -> Result<Vec<RuntimeCheck>, Failure> {
+    if checks.iter().any(|check| induction.holds(IntPredicate::Ult, &check.left, &check.right)) {
         return Err(Reason::AlwaysWrapsOrOverlaps.into());
     }
-    guards.retain(|guard| !induction.holds(IntPredicate::Uge, &guard.left, &guard.right));
-    Ok(guards)
+    checks.retain(|check| !induction.holds(IntPredicate::Uge, &check.left, &check.right));
+    Ok(checks)
 }

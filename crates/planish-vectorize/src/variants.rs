@@ -7,7 +7,7 @@ use planish_ir::{AttrKind, Body, CallConv, Global, Inst, ModRef, Symbols, Type, 
 use planish_target::{LibraryFunction, VectorUnit};
 
 use super::library::VectorLibrary;
-use super::program::{is_lane_type, lane_bits};
+use super::vplan::{is_lane_type, lane_bits};
 
 /// A function that does the work of `lanes` calls.
 #[derive(Clone)]
@@ -85,7 +85,7 @@ pub(super) fn best(variants: &[Variant], lanes: u32) -> &Variant {
 }
 
 impl Variant {
-    /// `None` for what cannot be used, as with a linear parameter, scalable vectors or an instruction set not in `unit`.
+    /// `None` if it has a linear parameter, scalable vectors, or an instruction set that `unit` lacks.
     fn demangle(symbols: &Symbols, mangled: &str, unit: VectorUnit) -> Option<Self> {
         let name = VectorAbiName::parse(mangled)?;
         // A mapping for any instruction set may lead to a function that needs one.

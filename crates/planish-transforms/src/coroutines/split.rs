@@ -63,7 +63,8 @@ impl Splitter {
             slots::promote(body);
         }
         let Some(shape) = Shape::of(body, symbols)? else { return Ok(None) };
-        // A resumption may enter a loop below a declaration, and so run parts of two of its scopes with nothing between.
+        // A resumption may enter a loop below a scope declaration, and so run parts of two instances of the scope with
+        // no declaration between them.
         let declarations: Vec<Inst> = body.all_insts().filter(|&inst| declared_scopes(body, inst).is_some()).collect();
         body.erase_all(&declarations);
         let copies = slots::copy_arguments(body, symbols);

@@ -1,4 +1,4 @@
-//! How much code inlining a call would add, given what is known of its arguments.
+//! Inline cost: how much code inlining a call would add, given what is known of its arguments.
 //!
 //! The units are those of LLVM's inliner, so that its thresholds mean the same here.
 
@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use planish_target::cost;
 use planish_utils::target_for;
 
-pub(super) const INSTRUCTION: i64 = 5;
+pub(super) const INSTRUCTION_COST: i64 = 5;
 
 /// What is known of a value of the callee at one call.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -21,33 +21,39 @@ enum Known {
     InSlot(u32),
 }
 
-/// The result of [`estimate`].
-pub(super) struct Estimate {
+/// The result of [`inline_cost`].
+pub(super) struct InlineCost {
     pub(super) cost: i64,
     pub(super) has_branches: bool,
     pub(super) frame_bytes: u64,
 }
 
 /// The cost of inlining `callee` at `call`; `None` once that passes `limit`, or if the callee's frame grows as it runs.
-pub(super) fn estimate(symbols: &Symbols, caller: &Body, call: Inst, callee: &Body, limit: i64) -> Option<Estimate> {
+pub(super) fn inline_cost(
+    symbols: &Symbols,
+    caller: &Body,
+    call: Inst,
+    callee: &Body,
+    limit: i64,
+) -> Option<InlineCost> {
     let mut known = vec![Known::Nothing; callee.value_capacity()];
     for (index, value) in caller.operands(call).take(callee.args().len()).enumerate() {
         let is_slot = || caller.ty(value).is_ptr() && Object::of(symbols, caller, value).kind == ObjectKind::Slot;
-        known[index] = value
-            .as_const()
-            .map(Known::Constant)
-            .or_else(|| is_slot().then_some(Known::InSlot(index as u32)))
-            .unwrap_or_default();
+        known[index] = match value.as_const() {
+            Some(constant) => Known::Constant(constant),
+            None if is_slot() => Known::InSlot(index as u32),
+            None => Known::Nothing,
+        };
     }
     // The call itself goes, with the moves that set up its arguments.
-    let cost = -INSTRUCTION * cost::call(callee.args().len());
-    let mut walk = Walk {
+    let cost = -INSTRUCTION_COST * cost::call(callee.args().len());
+    let mut analyzer = CallAnalyzer {
         symbols,
         callee,
         known,
-        slot_savings: smallvec::smallvec![Some(0); callee.args().len()],
+        sroa_savings: smallvec::smallvec![Some(0); callee.args().len()],
         taken: BlockMap::new(callee),
-        estimate: Estimate { cost, has_branches: false, frame_bytes: 0 },
+        estimate: InlineCost { cost, has_branches: false, frame_bytes: 0 },
     };
     let mut is_reached = BlockMap::<bool>::new(callee);
     let mut reached = vec![callee.entry()];
@@ -55,28 +61,30 @@ pub(super) fn estimate(symbols: &Symbols, caller: &Body, call: Inst, callee: &Bo
     while let Some(&block) = reached.get(next) {
         next += 1;
         for inst in callee.insts(block) {
-            walk.visit(inst)?;
-            (walk.estimate.cost <= limit).then_some(())?;
+            analyzer.visit(inst)?;
+            if analyzer.estimate.cost > limit {
+                return None;
+            }
         }
-        let live = callee.successors(block).filter(|&target| walk.taken[block].is_none_or(|taken| taken == target));
+        let live = callee.successors(block).filter(|&target| analyzer.taken[block].is_none_or(|taken| taken == target));
         reached.extend(live.filter(|&target| !std::mem::replace(&mut is_reached[target], true)));
     }
-    Some(walk.estimate)
+    Some(analyzer.estimate)
 }
 
-struct Walk<'a> {
+struct CallAnalyzer<'a> {
     symbols: &'a Symbols,
     callee: &'a Body,
     /// By local index.
     known: Vec<Known>,
-    /// For each argument, the accesses that will go when its slot becomes values; `None` once that is ruled out.
-    slot_savings: SmallVec<[Option<i64>; 8]>,
+    /// For each argument, the cost of the accesses that SROA will remove; `None` once its slot cannot be split.
+    sroa_savings: SmallVec<[Option<i64>; 8]>,
     /// Where each decided branch goes.
     taken: BlockMap<Option<Block>>,
-    estimate: Estimate,
+    estimate: InlineCost,
 }
 
-impl Walk<'_> {
+impl CallAnalyzer<'_> {
     fn known(&self, value: Value) -> Known {
         value.local_index().map(|index| self.known[index]).or(value.as_const().map(Known::Constant)).unwrap_or_default()
     }
@@ -97,22 +105,23 @@ impl Walk<'_> {
         let mut is_free = false;
         for operand in callee.operands(inst).filter(|_| !is_marker) {
             let Known::InSlot(arg) = self.known(operand) else { continue };
-            match &mut self.slot_savings[arg as usize] {
-                Some(savings) if address == Some(operand) => (*savings, is_free) = (*savings + INSTRUCTION, true),
+            match &mut self.sroa_savings[arg as usize] {
+                Some(savings) if address == Some(operand) => (*savings, is_free) = (*savings + INSTRUCTION_COST, true),
                 savings => self.estimate.cost += savings.take().unwrap_or(0),
             }
         }
         if let Op::Alloca(_) = op {
-            callee.is_static_slot(inst).then_some(())?;
+            if !callee.is_static_slot(inst) {
+                return None;
+            }
             let bytes = callee.slot_size(inst).unwrap_or(u64::MAX);
             self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes);
         }
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);
-        self.estimate.cost += if is_free {
-            0
-        } else {
-            INSTRUCTION * cost::inlining(callee, inst, |value| self.constant(value).is_some())
-        };
+        if !is_free {
+            self.estimate.cost +=
+                INSTRUCTION_COST * cost::inlining(callee, inst, |value| self.constant(value).is_some());
+        }
         Some(())
     }
 

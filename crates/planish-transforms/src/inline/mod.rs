@@ -10,7 +10,7 @@ use planish_ir::{AttrKind, Body, DomTree, Global, Inst};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
 use planish_utils::inline::{forced_decision, may_accept_more};
 use planish_utils::{can_inline, inline_call};
-use policy::{Policy, Site};
+use policy::{CallSite, Policy};
 
 use planish_utils::budget::Budget;
 use planish_utils::has_many_uses;
@@ -70,16 +70,16 @@ impl CallGraphPass for Inliner {
 
 /// The calls inlined into one caller so far: each callee, with the entry whose copy held the call.
 #[derive(Default)]
-struct History(Vec<(Global, Option<usize>)>);
+struct InlineHistory(Vec<(Global, Option<usize>)>);
 
-impl History {
-    fn add(&mut self, site: Site, callee: Global) -> usize {
+impl InlineHistory {
+    fn add(&mut self, site: CallSite, callee: Global) -> usize {
         self.0.push((callee, site.origin));
         self.0.len() - 1
     }
 
     /// Whether `site` comes from a copy of `function`, so that inlining that there could go on for ever.
-    fn leads_through(&self, site: Site, function: Global) -> bool {
+    fn leads_through(&self, site: CallSite, function: Global) -> bool {
         std::iter::successors(site.origin, |&entry| self.0[entry].1).any(|entry| self.0[entry].0 == function)
     }
 }
@@ -120,8 +120,8 @@ impl Inliner {
         let is_cold = policy::cold_blocks(caller, &dom);
         let live_calls = calls.into_iter().filter(|&call| dom.is_reachable(caller, caller.block_of(call)));
         // Last first: inlining moves the rest of the call's block, which is then short.
-        let mut pending: Vec<Site> = live_calls
-            .map(|call| Site { call, is_cold: is_cold[caller.block_of(call)], depth: 0, origin: None })
+        let mut pending: Vec<CallSite> = live_calls
+            .map(|call| CallSite { call, is_cold: is_cold[caller.block_of(call)], depth: 0, origin: None })
             .collect();
 
         let is_caller_recursive = component.len() > 1
@@ -135,7 +135,7 @@ impl Inliner {
         });
         let max_size = MAX_CALLER_SIZE.max(4 * caller.inst_count());
         let mut budget = Budget::new(caller);
-        let (mut postponed, mut history) = (Vec::new(), History::default());
+        let (mut postponed, mut history) = (Vec::new(), InlineHistory::default());
         while let Some(site) = next_site(caller, &mut pending, &mut postponed) {
             let Some(function) = defined_callee(caller, site.call) else { continue };
             let forced = forced_decision(symbols, caller, site.call);
@@ -171,7 +171,7 @@ impl Inliner {
             for call in inline_call(caller, symbols, site.call, callee) {
                 if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {
                     let is_cold = site.is_cold || policy::is_exceptional(caller, caller.block_of(call));
-                    pending.push(Site { call, is_cold, depth: site.depth + 1, origin });
+                    pending.push(CallSite { call, is_cold, depth: site.depth + 1, origin });
                 }
             }
         }
@@ -179,8 +179,8 @@ impl Inliner {
     }
 }
 
-/// The last of `pending`, except that a call with a pile of uses waits for all the others.
-fn next_site(caller: &Body, pending: &mut Vec<Site>, postponed: &mut Vec<Site>) -> Option<Site> {
+/// The last of `pending`, except that a call with many uses waits for all the others.
+fn next_site(caller: &Body, pending: &mut Vec<CallSite>, postponed: &mut Vec<CallSite>) -> Option<CallSite> {
     while let Some(site) = pending.pop_if(|site| has_many_uses(caller, site.call)) {
         postponed.push(site);
     }

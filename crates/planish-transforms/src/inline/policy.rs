@@ -3,7 +3,7 @@
 use planish_analysis::{CallGraph, entry_count};
 use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, Op, Symbols};
 
-use super::cost::{INSTRUCTION, estimate};
+use super::cost::{INSTRUCTION_COST, inline_cost};
 use planish_utils::branch_weights;
 
 const HINTED_THRESHOLD: i64 = 325;
@@ -23,7 +23,7 @@ const HOT_ENTRY_COUNT: u64 = 10_000;
 
 /// A call that may be inlined.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(super) struct CallSite {
     pub(super) call: Inst,
     pub(super) is_cold: bool,
     /// How many inlined calls it was copied out of.
@@ -66,7 +66,7 @@ pub(super) struct Policy<'a> {
 }
 
 impl Policy<'_> {
-    pub(super) fn is_worthwhile(&self, caller: &Body, site: Site, callee: &Body) -> bool {
+    pub(super) fn is_worthwhile(&self, caller: &Body, site: CallSite, callee: &Body) -> bool {
         let symbols = self.symbols;
         let is_last_call = site.depth == 0
             && symbols.global(callee.function()).linkage.is_local()
@@ -75,36 +75,38 @@ impl Policy<'_> {
             });
         let threshold = self.threshold(caller, site, callee);
         let bonus = if is_last_call { LAST_CALL_BONUS } else { 0 };
-        // Code with no branches will blend into the caller's, and may cost half as much again.
+        // A callee without branches merges into the caller's block, and gets a bonus of half the threshold.
         let limit = threshold + threshold / 2 + bonus;
-        // Few instructions are free, unless a constant decides a branch around them.
+        // Reject a large callee unseen. Few instructions are free, unless a constant argument makes them dead.
         let has_constant = caller.operands(site.call).take(callee.args().len()).any(|arg| arg.as_const().is_some());
-        callee.inst_count() as i64 <= if has_constant { 20 } else { 4 } * (limit + 100) / INSTRUCTION
-            && estimate(symbols, caller, site.call, callee, limit).is_some_and(|estimate| {
-                (!estimate.has_branches || estimate.cost < threshold.max(1) + bonus)
-                    && (!self.is_caller_recursive || estimate.frame_bytes <= MAX_RECURSIVE_FRAME)
-            })
+        let slack = if has_constant { 20 } else { 4 };
+        if callee.inst_count() as i64 > slack * (limit + 100) / INSTRUCTION_COST {
+            return false;
+        }
+        let Some(estimate) = inline_cost(symbols, caller, site.call, callee, limit) else { return false };
+        (!estimate.has_branches || estimate.cost < threshold.max(1) + bonus)
+            && (!self.is_caller_recursive || estimate.frame_bytes <= MAX_RECURSIVE_FRAME)
     }
 
-    fn threshold(&self, caller: &Body, site: Site, callee: &Body) -> i64 {
+    fn threshold(&self, caller: &Body, site: CallSite, callee: &Body) -> i64 {
         let symbols = self.symbols;
         let (ours, theirs) = (symbols.own_function(caller).attrs, symbols.own_function(callee).attrs);
         let is_marked_cold = caller.call(site.call).is_some_and(|call| symbols.call_has(&call, AttrKind::Cold));
         let is_hinted = theirs.has(symbols, AttrKind::InlineHint)
             || entry_count(symbols, callee.function()) >= Some(HOT_ENTRY_COUNT);
-        let ceiling = match () {
-            () if caller.op(caller.terminator(caller.block_of(site.call))) == Op::Unreachable
-                && caller.block_of(site.call) != caller.entry() =>
-            {
-                0
-            }
-            () if ours.has(symbols, AttrKind::MinSize) => MIN_SIZE_THRESHOLD,
-            () if site.is_cold || is_marked_cold || entry_count(symbols, caller.function()) == Some(0) => {
-                COLD_THRESHOLD
-            }
-            () if is_hinted => return self.threshold.max(HINTED_THRESHOLD),
-            () if ours.has(symbols, AttrKind::OptSize) => SIZE_THRESHOLD,
-            () => i64::MAX,
+        let block = caller.block_of(site.call);
+        let ceiling = if caller.op(caller.terminator(block)) == Op::Unreachable && block != caller.entry() {
+            0
+        } else if ours.has(symbols, AttrKind::MinSize) {
+            MIN_SIZE_THRESHOLD
+        } else if site.is_cold || is_marked_cold || entry_count(symbols, caller.function()) == Some(0) {
+            COLD_THRESHOLD
+        } else if is_hinted {
+            return self.threshold.max(HINTED_THRESHOLD);
+        } else if ours.has(symbols, AttrKind::OptSize) {
+            SIZE_THRESHOLD
+        } else {
+            i64::MAX
         };
         self.threshold.min(ceiling)
     }

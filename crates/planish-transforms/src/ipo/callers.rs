@@ -4,7 +4,7 @@ use planish_ir::{AttrKind, Global, GlobalUser, GlobalUses, Inst, Module};
 
 /// The calls of `function`, each with the function that it is in, if they are plain and are all that can reach it.
 /// Its signature and convention are then ours to change.
-pub(super) fn all_calls(module: &Module, uses: &GlobalUses, function: Global) -> Option<Vec<(Global, Inst)>> {
+pub(super) fn known_call_sites(module: &Module, uses: &GlobalUses, function: Global) -> Option<Vec<(Global, Inst)>> {
     let body = module.body(function).filter(|_| module.global(function).linkage.is_local())?;
     let own = module.function(function);
     let is_special = [AttrKind::Naked, AttrKind::OptNone, AttrKind::PresplitCoroutine]

@@ -4,10 +4,10 @@ use planish_ir::{Global, MdKind, Module, UnnamedAddr};
 use planish_pass::{ModuleCx, PassError};
 use rustc_hash::FxHashMap;
 
-use super::linkage::pinned_globals;
+use super::linkage::used_globals;
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
-    let pinned = pinned_globals(module);
+    let pinned = used_globals(module);
     let content = |global: Global| {
         let data = module.global(global);
         let variable = data
@@ -19,7 +19,9 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
             && data.thread_local.is_none();
         let is_private =
             data.linkage.is_local() && data.unnamed_addr == Some(UnnamedAddr::Global) && !pinned.contains(&global);
-        (is_plain && is_private && data.attachments.iter(module).all(|(kind, _)| kind == MdKind::DBG)).then_some(())?;
+        if !is_plain || !is_private || !data.attachments.iter(module).all(|(kind, _)| kind == MdKind::DBG) {
+            return None;
+        }
         Some((module.definitive_initializer(global)?, module.global_ptr_type(global), variable.code_model))
     };
     let mut first_with = FxHashMap::default();

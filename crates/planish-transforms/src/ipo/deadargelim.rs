@@ -6,11 +6,11 @@ use planish_ir::{
 };
 use planish_pass::{ModuleCx, PassError};
 
-use super::callers::all_calls;
+use super::callers::known_call_sites;
 use planish_utils::erase_if_dead;
 
-/// What is left of a function's signature.
-struct Reduction {
+/// A function's signature without its dead arguments and result.
+struct NewSignature {
     function: Global,
     is_kept: Vec<bool>,
     signature: Type,
@@ -19,36 +19,44 @@ struct Reduction {
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
     let uses = module.global_uses();
-    let reductions: Vec<Reduction> = module.bodies().filter_map(|body| Reduction::of(module, &uses, body)).collect();
+    let changes: Vec<NewSignature> = module.bodies().filter_map(|body| NewSignature::of(module, &uses, body)).collect();
     let mut calls_in = vec![Vec::new(); module.global_capacity()];
-    for reduction in &reductions {
-        reduction.calls.iter().for_each(|&(caller, call)| calls_in[caller.index()].push((call, reduction)));
-        cx.count("arguments removed", reduction.is_kept.iter().filter(|&&kept| !kept).count());
+    for change in &changes {
+        for &(caller, call) in &change.calls {
+            calls_in[caller.index()].push((call, change));
+        }
+        cx.count("arguments removed", change.is_kept.iter().filter(|&&kept| !kept).count());
     }
     module.edit_all(|body, symbols| {
         let dropped: Vec<Value> = calls_in[body.function().index()]
             .iter()
-            .flat_map(|&(call, reduction)| reduction.rewrite_call(body, symbols, call))
+            .flat_map(|&(call, change)| change.rewrite_call(body, symbols, call))
             .collect();
-        dropped.into_iter().for_each(|value| _ = erase_if_dead(body, symbols, value));
+        for value in dropped {
+            erase_if_dead(body, symbols, value);
+        }
     });
-    reductions.iter().for_each(|reduction| reduction.rewrite_function(module));
+    for change in &changes {
+        change.rewrite_function(module);
+    }
     Ok(())
 }
 
-impl Reduction {
+impl NewSignature {
     fn of(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Self> {
         let (function, old) = (body.function(), module.signature(body.signature()));
         // These name parameters by number, or promise things of the result.
-        let is_described =
+        let has_alloc_attrs =
             |attrs: AttrList| attrs.function(module).has_any(module, &[AttrKind::AllocSize, AttrKind::AllocKind]);
         let has_metadata = module.global(function).attachments.get(module, MdKind::CALLBACK).is_some();
-        (!old.variadic && !is_described(module.function_attrs(function)) && !has_metadata).then_some(())?;
-        let calls = all_calls(module, uses, function)?;
+        if old.variadic || has_alloc_attrs(module.function_attrs(function)) || has_metadata {
+            return None;
+        }
+        let calls = known_call_sites(module, uses, function)?;
         let sites = || calls.iter().filter_map(|&(caller, call)| Some((module.body(caller)?, call)));
-        sites()
-            .all(|(caller, call)| caller.call(call).is_some_and(|call| !is_described(call.info.attrs)))
-            .then_some(())?;
+        if sites().any(|(caller, call)| caller.call(call).is_none_or(|call| has_alloc_attrs(call.info.attrs))) {
+            return None;
+        }
 
         let is_kept: Vec<bool> = body.args().map(|arg| body.has_uses(arg)).collect();
         // `llvm.experimental.deoptimize` must have its caller's result type.
@@ -83,9 +91,9 @@ impl Reduction {
     /// Returns the arguments that are no longer passed.
     fn rewrite_call(&self, body: &mut Body, symbols: &Symbols, call: Inst) -> Vec<Value> {
         let (mut op, old): (Op, Vec<Value>) = (body.op(call), body.operands(call).collect());
-        op.call_info_mut().into_iter().for_each(|info| {
-            *info = CallInfo { signature: self.signature, attrs: self.attrs(symbols, info.attrs), ..*info }
-        });
+        if let Some(info) = op.call_info_mut() {
+            *info = CallInfo { signature: self.signature, attrs: self.attrs(symbols, info.attrs), ..*info };
+        }
         let (args, rest) = old.split_at(self.is_kept.len());
         let operands: Vec<Value> = kept(&self.is_kept, args.iter().copied()).chain(rest.iter().copied()).collect();
         let new = body.before(call).inst(op, &operands);
@@ -106,7 +114,9 @@ impl Reduction {
         module.function_mut(self.function).attrs = attrs;
         let returned = module.narrow_signature(self.function, &self.is_kept, self.signature);
         module.edit(self.function, |body, symbols| {
-            returned.into_iter().for_each(|value| _ = erase_if_dead(body, symbols, value))
+            for value in returned {
+                erase_if_dead(body, symbols, value);
+            }
         });
         forbid_calls_from_debugger(module, self.function);
     }

@@ -1,6 +1,6 @@
 //! `function-attrs`: infers what a function may do, so that its callers can keep what they know across a call.
 //!
-//! The functions of a recursive group are first assumed to keep each promise, which holds if none of them breaks it.
+//! The functions of a call-graph SCC are assumed to have each attribute, which is sound if none of them contradicts it.
 
 use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
 use planish_ir::{
@@ -12,27 +12,30 @@ use smallvec::SmallVec;
 
 use planish_analysis::BlockOrder;
 use planish_utils::ExceptionCoverage;
+use planish_utils::loops::is_annotation;
 
 pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     let symbols = cx.symbols;
-    let is_open = |body: &&mut Body| {
-        let closed = [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine];
+    let can_infer = |body: &&mut Body| {
+        let opaque = [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine];
         symbols.has_exact_definition(body.function())
-            && !symbols.own_function(body).attrs.function(symbols).has_any(symbols, &closed)
+            && !symbols.own_function(body).attrs.function(symbols).has_any(symbols, &opaque)
     };
-    if !bodies.iter().all(is_open) {
+    if !bodies.iter().all(can_infer) {
         return;
     }
-    let group = Group { symbols, members: bodies.iter().map(|body| body.function()).collect() };
-    let mut seen = Behaviour::default();
-    bodies.iter().for_each(|body| group.scan(body, &mut seen));
+    let scc = Scc { symbols, members: bodies.iter().map(|body| body.function()).collect() };
+    let mut seen = Effects::default();
+    for body in bodies.iter() {
+        scc.scan(body, &mut seen);
+    }
     let memory =
         if seen.memory.get(MemoryKind::Arg) == ModRef::None { seen.memory } else { seen.memory | seen.passed_within };
 
     for body in bodies {
         let old = symbols.own_function(body).attrs;
         let mut own =
-            seen.promises(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
+            seen.inferred_attrs(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
         let memory = memory & own.memory(symbols) | fixed_argument_effects(symbols, body);
         if memory != own.memory(symbols) && memory & own.memory(symbols) == memory {
             own = own.with(symbols, memory);
@@ -45,7 +48,7 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         };
         let params: SmallVec<[AttrSet; 8]> = body.args().map(param).collect();
         let mut new = AttrList::new(symbols, own, old.ret(symbols), &params);
-        if returns_fresh_memory(symbols, body) {
+        if is_malloc_like(symbols, body) {
             new = new.with_ret_attr(symbols, AttrKind::NoAlias);
         }
         if new != old {
@@ -55,10 +58,10 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
     }
 }
 
-/// What the functions of a group were seen to do.
-struct Behaviour {
+/// What the functions of an SCC may do.
+struct Effects {
     memory: MemoryEffects,
-    /// What the pointers that they pass to each other point to, which counts if they access their arguments.
+    /// The effects on the pointers that they pass to each other. These count only if they access argument memory.
     passed_within: MemoryEffects,
     may_unwind: bool,
     may_free: bool,
@@ -67,7 +70,7 @@ struct Behaviour {
     may_hang: bool,
 }
 
-impl Default for Behaviour {
+impl Default for Effects {
     fn default() -> Self {
         let none = MemoryEffects::all(ModRef::None);
         Self {
@@ -82,16 +85,16 @@ impl Default for Behaviour {
     }
 }
 
-impl Behaviour {
-    fn promises(
+impl Effects {
+    fn inferred_attrs(
         &self,
         symbols: &Symbols,
         body: &Body,
         memory: MemoryEffects,
     ) -> impl Iterator<Item = AttrKind> + use<> {
-        // A function that must make progress, and has no effect to make it with, can only finish.
+        // A `mustprogress` function that writes no memory must return.
         let must_finish = symbols.own_function(body).attrs.has(symbols, AttrKind::MustProgress) && !memory.writes();
-        let promises = [
+        let inferred_attrs = [
             (AttrKind::NoUnwind, !self.may_unwind),
             (AttrKind::NoFree, !self.may_free),
             (AttrKind::NoSync, !self.may_sync),
@@ -99,7 +102,7 @@ impl Behaviour {
             (AttrKind::WillReturn, must_finish || !self.may_hang && !BlockOrder::new(body).has_cycle()),
             (AttrKind::NoReturn, body.returns().next().is_none()),
         ];
-        promises.into_iter().filter_map(|(kind, holds)| holds.then_some(kind))
+        inferred_attrs.into_iter().filter_map(|(kind, holds)| holds.then_some(kind))
     }
 }
 
@@ -111,13 +114,13 @@ fn fixed_argument_effects(symbols: &Symbols, body: &Body) -> MemoryEffects {
     MemoryEffects::only(MemoryKind::Arg, if has_one { ModRef::ModRef } else { ModRef::None })
 }
 
-struct Group<'a> {
+struct Scc<'a> {
     symbols: &'a Symbols,
     members: Vec<Global>,
 }
 
-impl Group<'_> {
-    fn scan(&self, body: &Body, seen: &mut Behaviour) {
+impl Scc<'_> {
+    fn scan(&self, body: &Body, seen: &mut Effects) {
         let symbols = self.symbols;
         for inst in body.all_insts() {
             let op = body.op(inst);
@@ -140,7 +143,7 @@ impl Group<'_> {
         }
     }
 
-    fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, seen: &mut Behaviour) {
+    fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, seen: &mut Effects) {
         let symbols = self.symbols;
         // An attached call may run a `dealloc`, of which we know only that it does not unwind.
         let has = |kind| symbols.call_has(call, kind) && (kind == AttrKind::NoUnwind || !call.has_attached_call());
@@ -161,23 +164,23 @@ impl Group<'_> {
         let memory = symbols.call_memory(call);
         let is_leaf =
             has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
-        let is_plain_transfer =
-            body.intrinsic(inst).is_some_and(is_transfer) && call.args().get(3) == Some(Const::FALSE.into());
+        let is_non_volatile_mem_intrinsic =
+            body.intrinsic(inst).is_some_and(is_mem_intrinsic) && call.args().get(3) == Some(Const::FALSE.into());
         // The search for a handler passes a cleanup, and must find our callers' handlers even if it never resumes.
         seen.may_unwind |=
             !has(AttrKind::NoUnwind) && ExceptionCoverage::of(body, inst) != ExceptionCoverage::Everything;
         seen.may_free |= !has(AttrKind::NoFree) && memory.writes();
-        seen.may_sync |= !has(AttrKind::NoSync) && !is_plain_transfer;
+        seen.may_sync |= !has(AttrKind::NoSync) && !is_non_volatile_mem_intrinsic;
         seen.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;
 
-        let is_volatile = body.intrinsic(inst).is_some_and(is_transfer) && !is_plain_transfer;
+        let is_volatile = body.intrinsic(inst).is_some_and(is_mem_intrinsic) && !is_non_volatile_mem_intrinsic;
         let hidden =
             MemoryEffects::only(MemoryKind::Inaccessible, if is_volatile { ModRef::ModRef } else { ModRef::None });
         // Memory that the callee reaches by itself may be what our arguments point to.
         let beyond_args = memory.with(MemoryKind::Arg, memory.get(MemoryKind::Other));
-        let is_marker = body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL)
-            || body.intrinsic(inst) == Some(Intrinsic::ASSUME);
-        seen.memory = if is_marker { seen.memory } else { seen.memory | beyond_args | hidden };
+        if !is_annotation(body, inst) {
+            seen.memory = seen.memory | beyond_args | hidden;
+        }
         for (index, arg) in pointers() {
             let access = access_through(symbols, body, Use { user: inst, index });
             seen.memory = seen.memory | self.effect_at(body, arg, access);
@@ -196,7 +199,7 @@ impl Group<'_> {
     }
 }
 
-fn is_transfer(intrinsic: Intrinsic) -> bool {
+fn is_mem_intrinsic(intrinsic: Intrinsic) -> bool {
     use Intrinsic as I;
     matches!(intrinsic, I::MEMCPY | I::MEMMOVE | I::MEMSET | I::MEMCPY_INLINE | I::MEMSET_INLINE)
 }
@@ -205,7 +208,7 @@ fn is_transfer(intrinsic: Intrinsic) -> bool {
 fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) -> AttrSet {
     let (mut captured, mut access) = (CaptureParts::empty(), ModRef::None);
     let saw_all = for_each_pointer_use(symbols, body, arg.into(), |operand, parts| {
-        // Handing it on to the same parameter of the same function adds nothing.
+        // Passing it to the same parameter in a recursive call adds nothing.
         let is_own_call = |call: Call<'_>| call.callee == body.function() && call.info.signature == body.signature();
         if operand.index != arg.index()
             || !body.call(operand.user).is_some_and(is_own_call)
@@ -233,7 +236,7 @@ fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) ->
 }
 
 /// Whether the function wraps an allocator: it returns null, or a new object that it keeps no pointer to.
-fn returns_fresh_memory(symbols: &Symbols, body: &Body) -> bool {
+fn is_malloc_like(symbols: &Symbols, body: &Body) -> bool {
     let is_fresh = |value: Value| {
         let object = Object::of(symbols, body, value);
         let mut is_kept = false;

@@ -7,8 +7,8 @@ use planish_ir::{
 };
 use planish_pass::{ModuleCx, ModulePass, PassError};
 
-use super::callers::all_calls;
-use super::globaldce::erase_unneeded;
+use super::callers::known_call_sites;
+use super::globaldce::erase_dead_globals;
 
 /// A change to make in one function.
 enum Edit {
@@ -41,7 +41,7 @@ fn uses_is_constant(module: &Module) -> bool {
 }
 
 fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
-    let erased = erase_unneeded(module);
+    let erased = erase_dead_globals(module);
     cx.count("globals erased", erased);
     let is_observed = uses_is_constant(module);
     let uses = module.global_uses();
@@ -49,14 +49,14 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
     for global in module.globals().to_vec() {
         let mut edit = |function: Global, edit| edits[function.index()].push(edit);
         let changed = match module.global(global).kind {
-            GlobalKind::Variable(_) => simplify_variable(module, &uses, global, is_observed, &mut edit),
+            GlobalKind::Variable(_) => simplify_variable(module, &uses, global, is_observed, &mut edit) == Some(true),
             GlobalKind::Function(_) => use_fast_convention(module, &uses, global, &mut edit),
             GlobalKind::Alias(target) => {
-                target.as_global().and_then(|target| bypass_alias(module, &uses, global, target, &mut edit))
+                target.as_global().is_some_and(|target| bypass_alias(module, &uses, global, target, &mut edit))
             }
-            GlobalKind::IFunc(_) => None,
+            GlobalKind::IFunc(_) => false,
         };
-        cx.count("globals simplified", changed.into_iter().count());
+        cx.count("globals simplified", usize::from(changed));
     }
     module.edit_all(|body, symbols| {
         for edit in &edits[body.function().index()] {
@@ -71,7 +71,9 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
                 Edit::CallDirectly(call, target) => body.set_operand(call, body.operands(call).len() - 1, target),
                 Edit::UseFastConvention(call) => {
                     let mut op = body.op(call);
-                    op.call_info_mut().into_iter().for_each(|info| info.conv = CallConv::FAST);
+                    if let Some(info) = op.call_info_mut() {
+                        info.conv = CallConv::FAST;
+                    }
                     body.set_op(call, op);
                 }
             }
@@ -81,7 +83,7 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
 
 /// What the module does with a variable whose address stays within what we can follow.
 #[derive(Default)]
-struct Usage {
+struct GlobalStatus {
     is_read: bool,
     is_compared: bool,
     /// Whether anything but `stores` writes it.
@@ -93,36 +95,41 @@ struct Usage {
     is_passed: bool,
 }
 
-fn usage(module: &Module, uses: &GlobalUses, variable: Global) -> Option<Usage> {
-    let mut usage = Usage::default();
+fn global_status(module: &Module, uses: &GlobalUses, variable: Global) -> Option<GlobalStatus> {
+    let mut status = GlobalStatus::default();
     for user in uses.of(variable) {
         let GlobalUser::Operand(function, operand) = *user else { return None };
         let body = module.body(function)?;
         let is_into_variable =
             |pointer| body.ty(pointer).is_ptr() && Object::of(module, body, pointer).root == variable;
-        is_into_variable(body.operand(operand.user, operand.index)).then_some(())?;
+        if !is_into_variable(body.operand(operand.user, operand.index)) {
+            return None;
+        }
         let mut escapes = false;
         let saw_all = follow_pointer_uses(module, body, operand, |operand, captured| {
             let (inst, access) = (operand.user, access_through(module, body, operand));
             escapes |= captured.intersects(CaptureParts::PROVENANCE);
-            usage.is_compared |= !captured.is_empty();
-            usage.is_read |= access.reads();
+            status.is_compared |= !captured.is_empty();
+            status.is_read |= access.reads();
             let is_block_operation =
                 matches!(body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET));
-            usage.is_passed |= body.call(inst).is_some() && !is_block_operation;
+            status.is_passed |= body.call(inst).is_some() && !is_block_operation;
             match body.op(inst) {
-                Op::Load(plain) if plain.is_simple() => usage.loads.push((function, inst)),
+                Op::Load(plain) if plain.is_simple() => status.loads.push((function, inst)),
                 Op::Store(plain) if plain.is_simple() && is_into_variable(body.operand(inst, 1)) => {
-                    usage.stores.push((function, inst))
+                    status.stores.push((function, inst))
                 }
-                _ => usage.has_other_writes |= access & ModRef::Mod != ModRef::None,
+                _ => status.has_other_writes |= access & ModRef::Mod != ModRef::None,
             }
         });
-        (saw_all && !escapes).then_some(())?;
+        if !saw_all || escapes {
+            return None;
+        }
     }
-    Some(usage)
+    Some(status)
 }
 
+/// Returns whether `global` became constant, or `None` if not all its uses are known.
 /// `is_observed` says whether the program can tell, by `llvm.is.constant`, which variables became constant.
 fn simplify_variable(
     module: &mut Module,
@@ -130,32 +137,36 @@ fn simplify_variable(
     global: Global,
     is_observed: bool,
     edit: &mut impl FnMut(Global, Edit),
-) -> Option<()> {
+) -> Option<bool> {
     // In a section of its own, it can be found by the section's bounds.
     let data = Some(module.global(global)).filter(|data| data.linkage.is_local() && data.section.is_empty())?;
-    let (initial, usage) = (module.definitive_initializer(global)?, usage(module, uses, global)?);
+    let (initial, status) = (module.definitive_initializer(global)?, global_status(module, uses, global)?);
     let stored =
         |&(function, store): &(Global, Inst)| module.body(function).map(|body| body.first_operands::<2>(store));
     let keeps_initial =
-        usage.stores.iter().filter_map(stored).all(|[value, address]| value == initial && address == global);
+        status.stores.iter().filter_map(stored).all(|[value, address]| value == initial && address == global);
     // A pointer that is only stored still tells a leak checker that its object is in use.
-    let holds_no_pointer = usage
+    let holds_no_pointer = status
         .stores
         .iter()
         .all(|site| module.body(site.0).is_some_and(|body| !body.ty(body.operand(site.1, 0)).is_ptr()));
     // Linux counts on `__builtin_constant_p` to be false, as with clang and GCC, for a buffer that a call takes.
-    let is_constant = !usage.has_other_writes && keeps_initial && !(is_observed && usage.is_passed);
+    let is_constant = !status.has_other_writes && keeps_initial && !(is_observed && status.is_passed);
     let was_constant = data.as_variable()?.constant;
-    if is_constant || !usage.is_read && holds_no_pointer {
-        usage.stores.iter().for_each(|&(function, store)| edit(function, Edit::Erase(store)));
+    if is_constant || !status.is_read && holds_no_pointer {
+        for &(function, store) in &status.stores {
+            edit(function, Edit::Erase(store));
+        }
     }
     if is_constant && !was_constant {
-        usage.loads.iter().for_each(|&(function, load)| edit(function, Edit::FoldLoad(load)));
+        for &(function, load) in &status.loads {
+            edit(function, Edit::FoldLoad(load));
+        }
     }
     let data = module.global_mut(global);
-    data.unnamed_addr = if usage.is_compared { data.unnamed_addr } else { Some(UnnamedAddr::Global) };
+    data.unnamed_addr = if status.is_compared { data.unnamed_addr } else { Some(UnnamedAddr::Global) };
     data.as_variable_mut()?.constant |= is_constant;
-    (is_constant && !was_constant).then_some(())
+    Some(is_constant && !was_constant)
 }
 
 fn use_fast_convention(
@@ -163,16 +174,19 @@ fn use_fast_convention(
     uses: &GlobalUses,
     function: Global,
     edit: &mut impl FnMut(Global, Edit),
-) -> Option<()> {
+) -> bool {
     let own = module.function(function);
     let is_ordinary = own.conv == CallConv::C && !module.signature(module.global(function).value_type).variadic;
-    (is_ordinary && own.attrs.find_param(module, AttrKind::Nest).is_none()).then_some(())?;
-    all_calls(module, uses, function)?
-        .into_iter()
-        .for_each(|(caller, call)| edit(caller, Edit::UseFastConvention(call)));
+    if !is_ordinary || own.attrs.find_param(module, AttrKind::Nest).is_some() {
+        return false;
+    }
+    let Some(calls) = known_call_sites(module, uses, function) else { return false };
+    for (caller, call) in calls {
+        edit(caller, Edit::UseFastConvention(call));
+    }
     module.function_mut(function).conv = CallConv::FAST;
     module.global_mut(function).unnamed_addr = Some(UnnamedAddr::Global);
-    Some(())
+    true
 }
 
 /// C++ constructors and destructors are often aliases of one another, which would hide them from the inliner.
@@ -182,16 +196,19 @@ fn bypass_alias(
     alias: Global,
     target: Global,
     edit: &mut impl FnMut(Global, Edit),
-) -> Option<()> {
+) -> bool {
     let is_final = |global| module.global(global).is_dso_local() && !module.is_interposable(global);
     let is_droppable = module.global(target).comdat.is_some() && module.global(target).linkage.is_local();
-    (is_final(alias) && is_final(target) && !is_droppable && module.body(target).is_some()).then_some(())?;
+    if !is_final(alias) || !is_final(target) || is_droppable || module.body(target).is_none() {
+        return false;
+    }
     for user in uses.of(alias) {
         if let GlobalUser::Operand(caller, operand) = *user
-            && module.body(caller)?.call(operand.user).is_some_and(|call| call.callee == alias)
+            && let Some(body) = module.body(caller)
+            && body.call(operand.user).is_some_and(|call| call.callee == alias)
         {
             edit(caller, Edit::CallDirectly(operand.user, target));
         }
     }
-    Some(())
+    true
 }

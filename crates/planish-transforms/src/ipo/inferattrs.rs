@@ -19,6 +19,8 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
     };
     let updates: Vec<_> = module.functions().filter_map(known).collect();
     cx.count("declarations annotated", updates.len());
-    updates.into_iter().for_each(|(function, attrs)| module.function_mut(function).attrs = attrs);
+    for (function, attrs) in updates {
+        module.function_mut(function).attrs = attrs;
+    }
     Ok(())
 }

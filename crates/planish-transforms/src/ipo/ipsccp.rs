@@ -7,38 +7,40 @@ use planish_ir::{
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
 
-use super::callers::all_calls;
+use super::callers::known_call_sites;
 use crate::scalar::propagate_constants;
 
 /// Each round carries a constant through one more call. Inlining finds most of the rest.
 const MAX_ROUNDS: usize = 3;
 
 /// In this function, this value is this constant.
-type Finding = (Global, Value, Const);
+type Replacement = (Global, Value, Const);
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
     for _ in 0..MAX_ROUNDS {
         let uses = module.global_uses();
         let bodies: Vec<&Body> = module.bodies().collect();
-        let about = |body: &&Body| {
+        let find_constants = |body: &&Body| {
             [constant_args(module, &uses, body), constant_results(module, &uses, body)].into_iter().flatten().flatten()
         };
-        let findings: Vec<Finding> = bodies.par_iter().flat_map_iter(about).collect();
-        if findings.is_empty() {
+        let replacements: Vec<Replacement> = bodies.par_iter().flat_map_iter(find_constants).collect();
+        if replacements.is_empty() {
             break;
         }
-        cx.count("arguments and results made constant", findings.len());
+        cx.count("arguments and results made constant", replacements.len());
         let mut by_function = vec![Vec::new(); module.global_capacity()];
-        findings
-            .into_iter()
-            .for_each(|(function, value, constant)| by_function[function.index()].push((value, constant)));
+        for (function, value, constant) in replacements {
+            by_function[function.index()].push((value, constant));
+        }
         module.edit_all(|body, symbols| {
-            let findings = &by_function[body.function().index()];
-            findings.iter().for_each(|&(value, constant)| body.replace_uses(value, constant));
-            if findings.iter().any(|&(value, constant)| value.as_arg().is_some() && is_address(symbols, constant)) {
-                admit_other_memory(body, symbols);
+            let replacements = &by_function[body.function().index()];
+            for &(value, constant) in replacements {
+                body.replace_uses(value, constant);
             }
-            if !findings.is_empty() {
+            if replacements.iter().any(|&(value, constant)| value.as_arg().is_some() && is_address(symbols, constant)) {
+                widen_memory_effects(body, symbols);
+            }
+            if !replacements.is_empty() {
                 propagate_constants(body, symbols);
             }
         });
@@ -50,8 +52,8 @@ fn is_address(symbols: &Symbols, constant: Const) -> bool {
     symbols.scalar_type(symbols.const_type(constant)).is_ptr()
 }
 
-/// What the function did through an argument, it now does to memory that it names itself.
-fn admit_other_memory(body: &mut Body, symbols: &Symbols) {
+/// Once a pointer argument is a constant, its accesses are no longer to argument memory.
+fn widen_memory_effects(body: &mut Body, symbols: &Symbols) {
     let attrs = symbols.own_function(body).attrs;
     let old = attrs.function(symbols).memory(symbols);
     let access = old.get(MemoryKind::Arg);
@@ -75,16 +77,18 @@ fn sole_constant(module: &Module, values: impl Iterator<Item = Value>) -> Option
     (is_portable && defined.all(|constant| constant == Some(first))).then_some(first)
 }
 
-fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Finding>> {
+fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Replacement>> {
     let (function, attrs) = (body.function(), module.own_function(body).attrs);
-    let calls = all_calls(module, uses, function)?;
-    // A call's own limit on the memory that is touched cannot be lifted from within the callee.
+    let calls = known_call_sites(module, uses, function)?;
+    // A call site's own `memory` attribute cannot be widened from within the callee.
     let is_limited = calls
         .iter()
         .filter_map(|&(caller, call)| module.body(caller)?.call(call))
         .any(|call| call.info.attrs.has(module, AttrKind::Memory));
     let constant = |arg: planish_ir::Arg| {
-        (body.has_uses(arg) && !attrs.param(module, arg.index()).has(module, AttrKind::ByVal)).then_some(())?;
+        if !body.has_uses(arg) || attrs.param(module, arg.index()).has(module, AttrKind::ByVal) {
+            return None;
+        }
         let passed = calls.iter().filter_map(|&(caller, call)| Some(module.body(caller)?.operand(call, arg.index())));
         let constant = sole_constant(module, passed.filter(|&value| value != arg))?;
         (!is_limited || !is_address(module, constant)).then_some((function, arg.into(), constant))
@@ -92,12 +96,14 @@ fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<
     Some(body.args().filter_map(constant).collect())
 }
 
-fn constant_results(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Finding>> {
+fn constant_results(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Replacement>> {
     let function = body.function();
     let is_opaque = |function| {
         [AttrKind::Naked, AttrKind::OptNone].iter().any(|&kind| module.function_attrs(function).has(module, kind))
     };
-    (!body.result_type().is_void() && module.has_exact_definition(function) && !is_opaque(function)).then_some(())?;
+    if body.result_type().is_void() || !module.has_exact_definition(function) || is_opaque(function) {
+        return None;
+    }
     let constant = sole_constant(module, body.returns().map(|exit| body.operand(exit, 0)))?;
     // A guard that fails returns whatever the runtime makes of the rest of the function.
     if body.all_insts().any(|inst| body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_GUARD)) {

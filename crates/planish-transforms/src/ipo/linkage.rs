@@ -5,7 +5,7 @@ use planish_pass::{ModuleCx, ModulePass, PassError, Setting};
 use rustc_hash::FxHashSet;
 
 /// The globals in `llvm.used` and `llvm.compiler.used`, which have users that no pass can see.
-pub(super) fn pinned_globals(module: &Module) -> FxHashSet<Global> {
+pub(super) fn used_globals(module: &Module) -> FxHashSet<Global> {
     let lists = ["llvm.used", "llvm.compiler.used"].into_iter().filter_map(|name| module.global_named(name));
     let mut pinned = FxHashSet::default();
     for list in lists.flat_map(|list| module.global(list).constants()) {
@@ -15,7 +15,7 @@ pub(super) fn pinned_globals(module: &Module) -> FxHashSet<Global> {
 }
 
 /// An `available_externally` definition is there only to be inlined or folded; the real one is elsewhere.
-pub(super) fn drop_borrowed(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
+pub(super) fn eliminate_available_externally(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
     // An alias cannot point at a declaration.
     let mut aliased = FxHashSet::default();
     for &global in module.globals() {
@@ -45,7 +45,7 @@ pub(super) struct Internalize {
 
 impl ModulePass for Internalize {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
-        let pinned = pinned_globals(module);
+        let pinned = used_globals(module);
         let stays = |global: Global| {
             let (data, name) = (module.global(global), module.str(module.global_name(global)));
             // The code generator adds uses of the stack protector's symbols.

@@ -20,7 +20,7 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.module_pass(
         "elim-avail-extern",
         "Turn available_externally definitions into declarations",
-        linkage::drop_borrowed,
+        linkage::eliminate_available_externally,
     );
     registry.call_graph_pass("function-attrs", "Infer what functions and their arguments may do", function_attrs::run);
     registry.module_pass("globaldce", "Erase globals that nothing needs", globaldce::run);

@@ -27,7 +27,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let mut inputs: Vec<Inst> = Vec::new();
     for Plan { preheader, exit, blocks } in &plans {
         inputs.extend(insts_of(body, blocks).flat_map(|inst| body.operands(inst)).filter_map(Value::as_inst));
-        end_variables(body, blocks, *exit);
+        kill_debug_values(body, blocks, *exit);
         body.redirect_edge(*preheader, 0, *exit, |body, phi| body.operand(phi, 0));
         body.erase_blocks(blocks);
     }
@@ -56,11 +56,11 @@ fn plan(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> Option<Pla
             .all(|&block| !body.is_address_taken(block) && body.op(body.terminator(block)) != Op::IndirectBr)
         && body.first_non_phi(exit).is_some_and(|first| !body.op(first).is_exception_pad())
         && body.phis(exit).all(is_same_on_all_edges);
-    (can_skip && ends(body, cx, loops, of)).then(|| Plan { preheader, exit, blocks: blocks.to_vec() })
+    (can_skip && is_finite_nest(body, cx, loops, of)).then(|| Plan { preheader, exit, blocks: blocks.to_vec() })
 }
 
 /// Whether `of`, which has no effect, cannot run for ever.
-fn ends(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> bool {
+fn is_finite_nest(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> bool {
     if [AttrKind::MustProgress, AttrKind::WillReturn].iter().any(|&kind| function_has(body, cx.symbols, kind)) {
         return true;
     }
@@ -81,8 +81,9 @@ fn ends(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> bool {
     })
 }
 
-/// Tells the debugger that the variables that `blocks` assigned no longer have the values from before.
-fn end_variables(body: &mut Body, blocks: &[Block], exit: Block) {
+/// Ends the debug values of the variables that `blocks` assign, which would otherwise show their values from before the
+/// loop.
+fn kill_debug_values(body: &mut Body, blocks: &[Block], exit: Block) {
     let Some(position) = body.insertion_point(exit).filter(|_| body.may_have_records()) else { return };
     let mut seen = FxHashSet::default();
     let assigned: Vec<(DebugRecord, usize)> = insts_of(body, blocks)

@@ -15,7 +15,7 @@ const MAX_ACCESSES: usize = 32;
 struct Write {
     inst: Inst,
     size: u64,
-    to: Side,
+    to: Access,
     source: Source,
 }
 
@@ -23,11 +23,11 @@ struct Write {
 enum Source {
     /// This `i8`, repeated.
     Byte(Value),
-    Memory(Side),
+    Memory(Access),
 }
 
 #[derive(Clone, Copy)]
-struct Side {
+struct Access {
     /// The instruction that makes the access.
     access: Inst,
     pointer: Value,
@@ -50,13 +50,19 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let plans = plan_loop(body, cx, &dom, &loops, of, &mut aliasing).unwrap_or_default();
         let Some(preheader) = loops.preheader(body, of).filter(|_| !plans.is_empty()) else { continue };
         let mut expander = Expander::new(symbols, body.terminator(preheader));
-        plans.iter().for_each(|plan| plan.emit(body, symbols, &mut expander));
+        for plan in &plans {
+            plan.emit(body, symbols, &mut expander);
+        }
         for plan in &plans {
             let operands: Vec<Value> = body.operands(plan.write.inst).collect();
             body.erase(plan.write.inst);
-            operands.into_iter().for_each(|operand| _ = erase_if_dead(body, symbols, operand));
+            for operand in operands {
+                erase_if_dead(body, symbols, operand);
+            }
         }
-        aliasing.iter_mut().for_each(Aliasing::forget);
+        if let Some(aliasing) = &mut aliasing {
+            aliasing.forget();
+        }
         cx.count("stores replaced", plans.len());
     }
 }
@@ -76,7 +82,9 @@ fn plan_loop<'module>(
     };
     let writes: Vec<Write> =
         insts_of(body, blocks).filter_map(|inst| Write::of(body, inst)).filter(is_usable).collect();
-    writes.first()?;
+    if writes.is_empty() {
+        return None;
+    }
     let accesses: Vec<Inst> = insts_of(body, blocks)
         .filter(|&inst| body.op(inst).can_access_memory() && !is_annotation(body, inst))
         .collect();
@@ -85,13 +93,16 @@ fn plan_loop<'module>(
 
     let plan = |write: Write| {
         let home = body.block_of(write.inst);
-        induction.exits().iter().all(|exit| dom.dominates(body, home, exit.source)).then_some(())?;
+        if !induction.exits().iter().all(|exit| dom.dominates(body, home, exit.source)) {
+            return None;
+        }
         let stride =
             induction.recurrence(write.to.pointer)?.stride().filter(|step| step.unsigned_abs() == write.size)?;
-        let lowest = |side: Side| {
-            let moving = induction.recurrence(side.pointer).filter(|moving| moving.stride() == Some(stride))?;
-            let last = induction.extend_invariant(&backedges, false, moving.start.width());
-            Some(if stride > 0 { moving.start } else { moving.at(&last) })
+        let lowest = |side: Access| {
+            let recurrence =
+                induction.recurrence(side.pointer).filter(|recurrence| recurrence.stride() == Some(stride))?;
+            let last = induction.extend_invariant(&backedges, false, recurrence.start.width());
+            Some(if stride > 0 { recurrence.start } else { recurrence.at(&last) })
         };
         let (to, read) = (lowest(write.to)?, if let Source::Memory(from) = write.source { Some(from) } else { None });
         let from = if let Some(read) = read { Some(lowest(read)?) } else { None };
@@ -99,7 +110,7 @@ fn plan_loop<'module>(
         LibraryFunction::named(symbols, name).filter(|function| function.is_builtin_in(symbols, body))?;
 
         let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, &cx.analyses));
-        let mut whole = |side: Side| -> Region {
+        let mut whole = |side: Access| -> Region {
             let mut region = aliasing.region(body, side.pointer, Extent::Anywhere);
             region.tags = body.attachments(side.access);
             aliasing.across_iterations(body, region, blocks[0])
@@ -107,12 +118,12 @@ fn plan_loop<'module>(
         // The stores move above the accesses of earlier iterations, whatever type the memory had then.
         let (written, source) = (whole(write.to).untyped(symbols), read.map(&mut whole));
         let is_apart = source.is_none_or(|source| !aliasing.may_overlap(body, written, source));
-        let is_undisturbed = accesses.iter().filter(|&&other| other != write.inst).all(|&other| {
+        let has_no_conflict = accesses.iter().filter(|&&other| other != write.inst).all(|&other| {
             aliasing.effect(body, other, written) == ModRef::None
                 && source.is_none_or(|source| !aliasing.effect(body, other, source).writes())
         });
         let length = induction.extend_invariant(&backedges, false, to.width()).plus(1).times(write.size as i64);
-        (is_apart && is_undisturbed).then_some(Plan { write, to, from, length })
+        (is_apart && has_no_conflict).then_some(Plan { write, to, from, length })
     };
     Some(writes.into_iter().filter_map(plan).collect())
 }
@@ -125,22 +136,27 @@ impl Write {
                 let [value, pointer] = body.first_operands(inst);
                 let (ty, scalar) = (body.ty(value), cx.scalar_type(body.ty(value)));
                 let is_plain = scalar.is_int() || scalar.is_float() || scalar == Type::ptr(0);
-                let size = is_plain.then(|| cx.store_size(ty).fixed())??;
-                (cx.size_in_bits(ty).fixed() == Some(8 * size)).then_some(())?;
+                if !is_plain {
+                    return None;
+                }
+                let size = cx.store_size(ty).fixed()?;
+                if cx.size_in_bits(ty).fixed() != Some(8 * size) {
+                    return None;
+                }
                 let source = match body.definition(value) {
                     Some((load, Op::Load(read))) if read.is_simple() && body.single_use(load).is_some() => {
-                        Source::Memory(Side { access: load, pointer: body.operand(load, 0), align: read.align })
+                        Source::Memory(Access { access: load, pointer: body.operand(load, 0), align: read.align })
                     }
                     _ => Source::Byte(repeated_byte(body, value)?),
                 };
-                Some(Self { inst, size, to: Side { access: inst, pointer, align: access.align }, source })
+                Some(Self { inst, size, to: Access { access: inst, pointer, align: access.align }, source })
             }
             Op::Call(info, _) => {
                 let intrinsic =
                     body.intrinsic(inst).filter(|&called| matches!(called, Intrinsic::MEMSET | Intrinsic::MEMCPY))?;
                 let [_, byte, length, volatile] = body.first_operands(inst);
                 let size = body.as_int(length)?.to_u64().filter(|&size| size > 0 && volatile == Const::FALSE)?;
-                let side = |index| Side {
+                let side = |index| Access {
                     access: inst,
                     pointer: body.operand(inst, index),
                     align: info.attrs.param(cx, index).align(cx).unwrap_or(Align::ONE),

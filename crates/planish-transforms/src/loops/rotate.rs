@@ -36,7 +36,8 @@ impl FunctionPass for Rotate {
             return;
         }
         let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
-        // A bound such as `size()` must not be loaded both before the loop and in it: nothing would tell that the two agree.
+        // Hoist a bound such as `size()` first. Rotation would load it both in the guard and in the loop, and later
+        // passes could not tell that the two agree.
         if loops.all().any(|of| loads_its_bound(body, &loops, of)) {
             hoist_from_headers(body, cx, &loops);
         }
@@ -45,11 +46,19 @@ impl FunctionPass for Rotate {
         if plans.is_empty() {
             return;
         }
-        plans.iter_mut().for_each(|plan| plan.copy_header(body, symbols));
-        plans.iter().for_each(|plan| plan.enter_past_header(body));
+        for plan in &mut plans {
+            plan.copy_header(body, symbols);
+        }
+        for plan in &plans {
+            plan.insert_guard(body);
+        }
         let mut ssa = SsaBuilder::new(cx.analysis(body));
-        plans.iter().for_each(|plan| plan.repair(body, &mut ssa));
-        plans.iter().for_each(|plan| plan.tidy(body, symbols));
+        for plan in &plans {
+            plan.repair_ssa(body, &mut ssa);
+        }
+        for plan in &plans {
+            plan.clean_up(body, symbols);
+        }
         // An iterator on the stack has just been set up, and its loop may turn out to have a constant count.
         let loads: Vec<Inst> = plans.iter().flat_map(|plan| plan.loads_from_slots(body, symbols)).collect();
         if !loads.is_empty() {
@@ -77,7 +86,7 @@ struct Plan {
     latch: Block,
     exit: Block,
     hints: LoopHints,
-    /// What the header's values are on the way in.
+    /// The value of each of the header's instructions in the first iteration.
     first: FxHashMap<Value, Value>,
     copies: SmallVec<[Inst; 8]>,
 }
@@ -122,8 +131,8 @@ impl Plan {
             }
             let op = body.op(inst);
             if op.is_phi() {
-                self.first
-                    .insert(inst.into(), body.incoming_from(inst, self.preheader).expect("the preheader leads here"));
+                let initial = body.incoming_from(inst, self.preheader).expect("the preheader leads here");
+                self.first.insert(inst.into(), initial);
             } else if op.is_terminator() {
                 break;
             } else if declared_scopes(body, inst).is_some() {
@@ -132,7 +141,7 @@ impl Plan {
             } else if !op.can_access_memory() && body.operands(inst).all(|operand| !self.first.contains_key(&operand)) {
                 body.move_inst(inst, end);
             } else {
-                // It now runs with the iteration before its own, on which the rest of its own may depend.
+                // It now runs at the end of the previous iteration, so it is no longer independent of other iterations.
                 body.set_attachment(inst, MdKind::ACCESS_GROUP, None);
                 body.set_attachment(inst, MdKind::MEM_PARALLEL_LOOP_ACCESS, None);
                 let copy = body.insert_copy(end, inst, |operand| self.on_entry(operand));
@@ -143,7 +152,7 @@ impl Plan {
         }
     }
 
-    fn enter_past_header(&self, body: &mut Body) {
+    fn insert_guard(&self, body: &mut Body) {
         let test = body.terminator(self.header);
         let [condition, if_true, if_false] = body.first_operands(test);
         let condition = self.on_entry(condition);
@@ -164,14 +173,14 @@ impl Plan {
         body.set_attachment(body.terminator(self.latch), MdKind::LOOP, None);
     }
 
-    fn repair(&self, body: &mut Body, ssa: &mut SsaBuilder) {
+    fn repair_ssa(&self, body: &mut Body, ssa: &mut SsaBuilder) {
         for inst in body.insts(self.header).collect::<SmallVec<[Inst; 16]>>() {
             let twin = (self.preheader, self.on_entry(inst.into()));
             repair_value(body, ssa, inst, &[twin], |block| block == self.header);
         }
     }
 
-    /// What the test before the loop reads from the stack.
+    /// The guard's loads from stack slots.
     fn loads_from_slots(&self, body: &Body, symbols: &Symbols) -> SmallVec<[Inst; 2]> {
         let reads_slot = |&inst: &Inst| {
             matches!(body.op(inst), Op::Load(access) if access.is_simple())
@@ -181,7 +190,7 @@ impl Plan {
         guard.into_iter().flatten().take(MAX_HEADER_SIZE as usize).filter(reads_slot).collect()
     }
 
-    fn tidy(&self, body: &mut Body, symbols: &Symbols) {
+    fn clean_up(&self, body: &mut Body, symbols: &Symbols) {
         for phi in body.phis(self.header).collect::<SmallVec<[Inst; 8]>>() {
             let input = body.operand(phi, 0);
             body.replace_and_erase(phi, input);

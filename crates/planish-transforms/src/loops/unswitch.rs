@@ -33,8 +33,8 @@ impl Unswitch {
 
 impl FunctionPass for Unswitch {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
-        for _ in (0..MAX_ROUNDS).filter(|_| self.trivial) {
-            if !hoist_exits(body, cx) {
+        for _ in 0..MAX_ROUNDS {
+            if !self.trivial || !unswitch_trivial(body, cx) {
                 break;
             }
         }
@@ -47,7 +47,7 @@ impl FunctionPass for Unswitch {
         {
             let mut budget = 2 * MAX_SIZE + body.inst_count() as u64 / 8;
             for _ in 0..MAX_ROUNDS {
-                if !copy_loops(body, cx, &mut budget) {
+                if !unswitch_nontrivial(body, cx, &mut budget) {
                     break;
                 }
             }
@@ -64,15 +64,17 @@ struct Exit {
 }
 
 /// Returns whether another round may find more.
-fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
+fn unswitch_trivial(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
     let Some(loops) = simplified_loops(body, &cx.analyses) else { return false };
-    let find = |of| Some((of, loops.preheader(body, of)?, leading_exits(body, cx.symbols, &loops, of)));
+    let find = |of| Some((of, loops.preheader(body, of)?, trivial_exits(body, cx.symbols, &loops, of)));
     let mut plans: Vec<_> = loops.all().rev().filter_map(find).filter(|(.., exits)| !exits.is_empty()).collect();
     if plans.is_empty() {
         return false;
     }
-    let mut closer = LcssaUpdater::new(cx.analysis(body));
-    plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
+    let mut lcssa = LcssaUpdater::new(cx.analysis(body));
+    for &(of, ..) in &plans {
+        lcssa.close(body, &loops, of);
+    }
     for (of, _, exits) in &mut plans {
         let is_known_on_entry = |value: Value| {
             loops.is_invariant(body, *of, value) || body.phis(loops.header(body, *of)).any(|phi| value == phi)
@@ -87,16 +89,18 @@ fn hoist_exits(body: &mut Body, cx: &mut FunctionCx<'_>) -> bool {
     for (of, ..) in plans.iter().filter(|(.., exits)| !exits.is_empty()) {
         body.confine_scopes(loops.blocks(body, *of));
     }
-    for (_, preheader, exits) in plans {
+    for (_, mut preheader, exits) in plans {
         cx.count("exits hoisted", exits.len());
-        exits.into_iter().fold(preheader, |preheader, exit| hoist_exit(body, cx.symbols, preheader, exit));
+        for exit in exits {
+            preheader = unswitch_exit(body, cx.symbols, preheader, exit);
+        }
     }
-    closer.reopen(body);
+    lcssa.reopen(body);
     is_nested
 }
 
 /// The invariant exits that the first iteration is certain to test before it has any effect.
-fn leading_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> SmallVec<[Exit; 2]> {
+fn trivial_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> SmallVec<[Exit; 2]> {
     let (header, mut exits) = (loops.header(body, of), SmallVec::new());
     let mut source = header;
     loop {
@@ -129,7 +133,7 @@ fn leading_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Sma
 }
 
 /// Returns the new preheader.
-fn hoist_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) -> Block {
+fn unswitch_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) -> Block {
     let (branch, entry) = (body.terminator(exit.source), body.terminator(preheader));
     let header = body.targets(entry).next().expect("a preheader leads to its header");
     let on_entry = |value: Value| match body.definition(value) {
@@ -145,13 +149,15 @@ fn hoist_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) 
     let test = body.replace_terminator(preheader, Op::CondBr, &operands);
     body.set_loc(test, body.loc(branch));
     body.set_attachment(test, MdKind::PROF, body.attachment(branch, MdKind::PROF));
-    inputs.into_iter().for_each(|(phi, value)| body.add_incoming(phi, value, preheader));
+    for (phi, value) in inputs {
+        body.add_incoming(phi, value, preheader);
+    }
     jump_to(body, symbols, exit.source, exit.inside);
     onward
 }
 
 /// Returns whether any loop was copied.
-fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> bool {
+fn unswitch_nontrivial(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> bool {
     let Some(loops) = simplified_loops(body, &cx.analyses) else { return false };
     let symbols = cx.symbols;
     let plan = |of: Loop| {
@@ -162,8 +168,10 @@ fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> boo
             condition.is_some_and(|value| value.as_const().is_none() && loops.is_invariant(body, of, value))
         };
         let (test, preheader) = (blocks.iter().copied().find(is_invariant_test)?, loops.preheader(body, of)?);
-        let size = Some(code_size(body, blocks))
-            .filter(|&size| size <= MAX_SIZE && can_clone_blocks(body, symbols, blocks))?;
+        let size = code_size(body, blocks);
+        if size > MAX_SIZE || !can_clone_blocks(body, symbols, blocks) {
+            return None;
+        }
         *budget = budget.checked_sub(size)?;
         Some((of, preheader, test, blocks.to_vec()))
     };
@@ -171,8 +179,10 @@ fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> boo
     if plans.is_empty() {
         return false;
     }
-    let (mut closer, mut map) = (LcssaUpdater::new(cx.analysis(body)), CloneMap::new());
-    plans.iter().for_each(|&(of, ..)| closer.close(body, &loops, of));
+    let (mut lcssa, mut map) = (LcssaUpdater::new(cx.analysis(body)), CloneMap::new());
+    for &(of, ..) in &plans {
+        lcssa.close(body, &loops, of);
+    }
     for (_, preheader, test, blocks) in &plans {
         let condition = body.operand(body.terminator(*test), 0);
         // The loop may never have reached the branch, so its condition may be poison.
@@ -187,13 +197,14 @@ fn copy_loops(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u64) -> boo
         for (block, side) in blocks.iter().flat_map(|&block| [(block, 0), (map.block(block), 1)]) {
             let branch = body.terminator(block);
             let is_decided = body.op(branch) == Op::CondBr && body.operand(branch, 0) == condition;
-            if let Some(target) = is_decided.then(|| body.targets(branch).nth(side)).flatten() {
+            if is_decided {
+                let target = body.targets(branch).nth(side).expect("the branch has two targets");
                 jump_to(body, symbols, block, target);
             }
         }
     }
     erase_unreachable_blocks(body);
-    closer.reopen(body);
+    lcssa.reopen(body);
     cx.count("loops copied", plans.len());
     true
 }

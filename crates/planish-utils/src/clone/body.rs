@@ -73,7 +73,9 @@ pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, tr
     }
     let mut copier = Copier { source, target, map, translate, awaited: FxHashMap::default() };
     for inst in source.all_insts() {
-        source.records_before(inst).for_each(|record| copier.copy_record(record, inst));
+        for record in source.records_before(inst) {
+            copier.copy_record(record, inst);
+        }
         copier.copy_inst(inst);
     }
     Unchecked::new(target).finish();

@@ -110,7 +110,9 @@ pub fn clone_with_signature(
     for global in globals.iter().map(|&(_, copy)| copy).chain([clone]) {
         let data = module.global_mut(global);
         data.attachments = translate.attachments(data.attachments);
-        data.constants_mut().for_each(|constant| *constant = translate.constant(*constant));
+        for constant in data.constants_mut() {
+            *constant = translate.constant(*constant);
+        }
     }
 
     let (source, mut target) = (cloneable_body(module, function)?, module.new_body(clone));
@@ -137,7 +139,9 @@ pub fn scratch_copy(body: &Body) -> (Body, CloneMap) {
     }
     let (copy, mut map) = (body.duplicate(), CloneMap::new());
     map.reserve(body);
-    values(body).zip(values(&copy)).for_each(|(original, twin)| map.insert(original, twin));
+    for (original, twin) in values(body).zip(values(&copy)) {
+        map.insert(original, twin);
+    }
     (copy, map)
 }
 

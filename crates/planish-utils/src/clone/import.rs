@@ -161,10 +161,14 @@ impl Importer<'_> {
     fn add(&mut self, original: Global, data: GlobalData) -> Global {
         let name = self.source.str(self.source.global_name(original));
         let displaced = self.target.global_named(name).filter(|_| !data.linkage.is_local());
-        displaced.into_iter().for_each(|local| self.target.rename_global(local, ""));
+        if let Some(local) = displaced {
+            self.target.rename_global(local, "");
+        }
         let addr_space = self.source.global_ptr_type(original).addr_space().unwrap_or_default();
         let added = self.target.add_global(name, addr_space, data);
-        displaced.into_iter().for_each(|local| self.target.rename_global(local, name));
+        if let Some(local) = displaced {
+            self.target.rename_global(local, name);
+        }
         added
     }
 
@@ -236,7 +240,9 @@ impl Importer<'_> {
         let mut map = CloneMap::new();
         if let Some(body) = source.body(original) {
             let mut new_body = self.target.new_body(copy);
-            body.args().zip(new_body.args()).for_each(|(arg, param)| map.insert(arg, param));
+            for (arg, param) in body.args().zip(new_body.args()) {
+                map.insert(arg, param);
+            }
             copy_body(body, &mut new_body, &mut map, self);
             self.target.set_body(new_body);
         }

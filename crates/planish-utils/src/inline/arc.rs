@@ -43,7 +43,7 @@ pub(super) fn take_results(
         };
         let last = last.filter(|_| last != before_call).map(|last| (last, caller.op(last), caller.intrinsic(last)));
         let remaining = match last {
-            // The callee hands its count over, so the object never goes in the pool.
+            // The callee passes on its reference, so the object never enters the autorelease pool.
             Some((last, Op::Call(..), Some(Intrinsic::OBJC_AUTORELEASE_RETURN_VALUE)))
                 if *result == last || *result == caller.operand(last, 0) =>
             {
@@ -51,7 +51,7 @@ pub(super) fn take_results(
                 caller.replace_and_erase(last, *result);
                 (intrinsic == CLAIM).then_some(Intrinsic::OBJC_RELEASE)
             }
-            // The callee only passes on the result of another call, which may do the handing over.
+            // The callee returns the result of another call, which can do the handoff itself.
             Some((last, mut op @ (Op::Call(info, _) | Op::Invoke(info)), None))
                 if *result == last
                     && info.bundles == Bundles::NONE
@@ -59,13 +59,17 @@ pub(super) fn take_results(
             {
                 let mut operands: Vec<Value> = caller.operands(last).collect();
                 operands.insert(operands.len() - 1 - caller.targets(last).len(), function);
-                op.call_info_mut().into_iter().for_each(|info| info.bundles = bundles);
+                if let Some(info) = op.call_info_mut() {
+                    info.bundles = bundles;
+                }
                 let new = caller.insert(Position::Before(last), op, caller.ty(last), &operands);
                 caller.set_loc(new, caller.loc(last));
                 caller.set_attachments(new, caller.attachments(last));
                 caller.name_after(new, last, "");
                 caller.replace_and_erase(last, new);
-                copied.calls.iter_mut().filter(|inner| **inner == last).for_each(|inner| *inner = new);
+                for inner in copied.calls.iter_mut().filter(|inner| **inner == last) {
+                    *inner = new;
+                }
                 (*result, is_bundle_gone) = (new.into(), false);
                 None
             }

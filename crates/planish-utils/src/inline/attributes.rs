@@ -1,4 +1,4 @@
-//! What the attributes of two functions say about one's code running in the other.
+//! Whether the attributes of a caller and a callee are compatible for inlining, and how they merge.
 
 use planish_ir::{Attr, AttrKind, AttrSet, Body, Context, Symbols};
 
@@ -35,7 +35,7 @@ const KEYS_MUST_AGREE: [&str; 7] = [
 const CONTAGIOUS: [AttrKind; 3] =
     [AttrKind::NoImplicitFloat, AttrKind::NullPointerIsValid, AttrKind::SpeculativeLoadHardening];
 
-/// Licences that the caller keeps only if the callee has them too.
+/// The caller keeps these only if the callee has them too.
 const SHARED_LICENCES: [&str; 6] = [
     "less-precise-fpmad",
     "no-infs-fp-math",

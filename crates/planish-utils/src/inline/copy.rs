@@ -37,7 +37,7 @@ pub(super) struct Surroundings {
     pub(super) constrains_fp: bool,
 }
 
-/// The loose ends of the copied code.
+/// What remains to be connected to the caller after cloning.
 #[derive(Default)]
 pub(super) struct Copied {
     /// The blocks that ended in a `ret`, and now lack a terminator, with what they returned and where.
@@ -91,7 +91,9 @@ impl<'a> Copier<'a> {
         position: Position,
     ) -> Self {
         let mut values = vec![None; callee.value_capacity()];
-        callee.args().zip(args).for_each(|(arg, &value)| values[arg.index()] = Some(value));
+        for (arg, &value) in callee.args().zip(args) {
+            values[arg.index()] = Some(value);
+        }
         Self {
             symbols,
             callee,
@@ -170,7 +172,9 @@ impl<'a> Copier<'a> {
             return;
         }
         let mut edges = FxHashMap::<Block, usize>::default();
-        caller.predecessors(start).for_each(|source| *edges.entry(source).or_default() += 1);
+        for source in caller.predecessors(start) {
+            *edges.entry(source).or_default() += 1;
+        }
         for phi in self.callee.phis(block) {
             let Some(copy) = self.values[phi.index()].and_then(Value::as_inst) else { continue };
             let mut unfilled = edges.clone();

@@ -1,4 +1,4 @@
-//! Keeping the promise of `noalias` parameters once there is no call to make it: each becomes an alias scope.
+//! Turning the callee's `noalias` parameters into alias scopes, so that inlining does not lose them.
 
 use planish_analysis::{Object, ObjectKind, for_each_pointer_use};
 use planish_ir::{Arg, Attachments, AttrKind, Body, CaptureParts, Inst, Intrinsic, Md, MdKind, Op, Symbols, Value};

@@ -158,12 +158,15 @@ fn connect_returns(caller: &mut Body, call: Inst, tail: Block, copied: &Copied) 
     caller.replace_uses(call, result);
 }
 
-/// Gives the phis of `handler` the new edges that stand for the one from `source`, and sends each `resume` past its pad.
+/// Gives the phis of `handler` inputs for the new edges that replace the one from `source`, and sends each `resume`
+/// past its pad.
 fn connect_exceptions(caller: &mut Body, source: Block, handler: Block, copied: &Copied) {
     let inputs: Vec<(Inst, Value)> =
         caller.phis(handler).filter_map(|phi| Some((phi, caller.incoming_from(phi, source)?))).collect();
     for &(phi, value) in &inputs {
-        copied.unwinding.iter().for_each(|&block| caller.add_incoming(phi, value, block));
+        for &block in &copied.unwinding {
+            caller.add_incoming(phi, value, block);
+        }
     }
     let pad = caller.first_non_phi(handler).filter(|_| !copied.resumes.is_empty());
     let Some((pad, past_pad)) = pad.and_then(|pad| Some((pad, caller.next_inst(pad)?))) else { return };
@@ -179,10 +182,9 @@ fn connect_exceptions(caller: &mut Body, source: Block, handler: Block, copied: 
     for (old, merged) in merges {
         caller.add_incoming(merged, old, handler);
         let input = (old != pad).then(|| caller.incoming_from(old, source)).flatten();
-        copied
-            .resumes
-            .iter()
-            .for_each(|&(block, exception, _)| caller.add_incoming(merged, input.unwrap_or(exception), block));
+        for &(block, exception, _) in &copied.resumes {
+            caller.add_incoming(merged, input.unwrap_or(exception), block);
+        }
     }
     for &(block, _, loc) in &copied.resumes {
         caller.at_end(block).with_loc(loc).br(rest);

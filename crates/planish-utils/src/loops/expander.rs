@@ -1,4 +1,4 @@
-//! Computing the expressions of the induction analysis.
+//! Expanding induction expressions into instructions, as LLVM's `SCEVExpander` does.
 
 use planish_analysis::{Atom, Expr, Facts};
 use planish_ir::{BinOp, Body, Builder, CastOp, Flags, Inst, Symbols, Type, Value};

@@ -19,16 +19,18 @@ pub fn form_lcssa(body: &mut Body, analyses: &Analyses<'_>) {
     let Some(loops) = find_loops(body, analyses) else { return };
     let mut own_blocks = vec![Vec::new(); loops.len()];
     for block in body.blocks() {
-        loops.loop_of(body, block).into_iter().for_each(|of| own_blocks[of.index()].push(block));
+        if let Some(of) = loops.loop_of(body, block) {
+            own_blocks[of.index()].push(block);
+        }
     }
-    let mut closer = LcssaUpdater::new(analyses.get(body));
+    let mut updater = LcssaUpdater::new(analyses.get(body));
     // Once the inner loops are closed, only a loop's own blocks have values that leave it.
     for of in loops.all().rev() {
-        closer.close_blocks(body, &loops, of, &own_blocks[of.index()]);
+        updater.close_blocks(body, &loops, of, &own_blocks[of.index()]);
     }
 }
 
-/// Puts chosen loops in closed form.
+/// Forms LCSSA for chosen loops, and later erases the phis that were not needed.
 pub struct LcssaUpdater {
     dom: Rc<DomTree>,
     ssa: SsaBuilder,
@@ -36,12 +38,12 @@ pub struct LcssaUpdater {
 }
 
 impl LcssaUpdater {
-    /// A closer for the CFG that `dom` describes.
+    /// An updater for the CFG that `dom` describes.
     pub fn new(dom: Rc<DomTree>) -> Self {
         Self { ssa: SsaBuilder::new(dom.clone()), dom, phis: Vec::new() }
     }
 
-    /// Closes `of`, but for any token that it makes. Close inner loops before those around them.
+    /// Puts `of` in LCSSA form, except for its tokens. Do inner loops before those around them.
     pub fn close(&mut self, body: &mut Body, loops: &Loops, of: Loop) {
         self.close_blocks(body, loops, of, loops.blocks(body, of));
     }

@@ -1,4 +1,4 @@
-//! The canonical forms of loops, and what the loop passes all ask.
+//! The canonical forms of loops, and queries that the loop passes share.
 
 mod expander;
 mod lcssa;
@@ -12,17 +12,16 @@ use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Symbols};
 use planish_target::cost;
 use smallvec::SmallVec;
 
+use crate::budget::unique_blocks;
+
 /// The instructions of `blocks`.
 pub fn insts_of<'a>(body: &'a Body, blocks: &'a [Block]) -> impl Iterator<Item = Inst> + Clone + 'a {
     blocks.iter().flat_map(|&block| body.insts(block))
 }
 
-/// The blocks that `of` leaves for, each once.
+/// The unique exit blocks of `of`.
 pub fn exit_blocks(body: &Body, loops: &Loops, of: Loop) -> SmallVec<[Block; 4]> {
-    let mut exits: SmallVec<[Block; 4]> = loops.exit_edges(body, of).map(|(_, exit)| exit).collect();
-    exits.sort_unstable();
-    exits.dedup();
-    exits
+    unique_blocks(loops.exit_edges(body, of).map(|(_, exit)| exit))
 }
 
 /// Whether `inst` only informs the optimizer. It claims an effect just to stay where it is.
@@ -30,7 +29,7 @@ pub fn is_annotation(body: &Body, inst: Inst) -> bool {
     matches!(body.intrinsic(inst), Some(Intrinsic::ASSUME | Intrinsic::EXPERIMENTAL_NOALIAS_SCOPE_DECL))
 }
 
-/// Whether it would show if `inst` did not run.
+/// Whether `inst` has a side effect that the program can observe.
 pub fn has_effect(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
     symbols.has_side_effects(body, inst) && !is_annotation(body, inst)
 }

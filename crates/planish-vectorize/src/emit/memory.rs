@@ -3,10 +3,10 @@
 use planish_ir::{Attr, AttrKind, BinOp, CallInfo, Flags, Inst, Intrinsic, Op, Type, Value};
 
 use super::writer::Writer;
-use crate::access::{Cycle, Form, Transfer};
-use crate::program::lane_bits;
+use crate::access::{Cycle, Form, WideAccess};
+use crate::vplan::lane_bits;
 
-/// Where one vector of a transfer is.
+/// Where one vector of a wide access is.
 pub(super) struct Place {
     /// The address in the first iteration of this pass of the loop, and the step from there.
     pub(super) address: Option<[Value; 2]>,
@@ -24,112 +24,108 @@ impl Place {
     }
 
     /// Where a vector of adjacent elements starts.
-    fn lowest(&self, out: &mut Writer<'_>, transfer: &Transfer) -> Value {
-        self.of_lane(out, if transfer.is_reversed() { self.lanes - 1 } else { 0 })
+    fn lowest(&self, out: &mut Writer<'_>, wide: &WideAccess) -> Value {
+        self.of_lane(out, if wide.is_reversed() { self.lanes - 1 } else { 0 })
     }
 
     /// `vector`, from the order of the lanes to that of memory, or back.
-    fn turned(&self, out: &mut Writer<'_>, transfer: &Transfer, vector: Value) -> Value {
-        if transfer.is_reversed() != self.is_backward {
-            out.shuffle(vector, None, (0..self.lanes).rev())
-        } else {
-            vector
-        }
+    fn reverse_if_needed(&self, out: &mut Writer<'_>, wide: &WideAccess, vector: Value) -> Value {
+        if wide.is_reversed() != self.is_backward { out.shuffle(vector, None, (0..self.lanes).rev()) } else { vector }
     }
 }
 
-pub(super) fn load(out: &mut Writer<'_>, transfer: &Transfer, ty: Type, address: Value) -> Value {
-    let load = out.builder().load(ty, address, transfer.align);
-    out.body.set_attachments(load, transfer.tags);
+pub(super) fn load(out: &mut Writer<'_>, wide: &WideAccess, ty: Type, address: Value) -> Value {
+    let load = out.builder().load(ty, address, wide.align);
+    out.body.set_attachments(load, wide.tags);
     load.into()
 }
 
-fn store(out: &mut Writer<'_>, transfer: &Transfer, value: Value, address: Value) {
-    let store = out.builder().store(value, address, transfer.align);
-    out.body.set_attachments(store, transfer.tags);
+fn store(out: &mut Writer<'_>, wide: &WideAccess, value: Value, address: Value) {
+    let store = out.builder().store(value, address, wide.align);
+    out.body.set_attachments(store, wide.tags);
 }
 
 /// Gives the masked load or store `call` the alignment of its `pointer` argument, and its metadata.
-fn describe(out: &mut Writer<'_>, transfer: &Transfer, call: Inst, pointer: usize) {
+fn describe(out: &mut Writer<'_>, wide: &WideAccess, call: Inst, pointer: usize) {
     let Op::Call(info, tail) = out.body.op(call) else { unreachable!("it is a call") };
-    let attrs = info.attrs.with_param_attr(out.symbols, pointer, Attr::Int(AttrKind::Align, transfer.align.bytes()));
+    let attrs = info.attrs.with_param_attr(out.symbols, pointer, Attr::Int(AttrKind::Align, wide.align.bytes()));
     out.body.set_op(call, Op::Call(CallInfo { attrs, ..info }, tail));
-    out.body.set_attachments(call, transfer.tags);
+    out.body.set_attachments(call, wide.tags);
 }
 
 /// `input` is the mask, or the indices.
-pub(super) fn load_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Place, input: Option<Value>) -> Value {
-    let ty = out.vector_type(transfer.ty, place.lanes);
+pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, input: Option<Value>) -> Value {
+    let ty = out.vector_type(wide.ty, place.lanes);
     let by_lane = |out: &mut Writer<'_>, address: &dyn Fn(&mut Writer<'_>, u32) -> Value| {
         (0..place.lanes).fold(out.poison(ty), |vector, lane| {
             let address = address(out, lane);
-            let element = load(out, transfer, transfer.ty, address);
+            let element = load(out, wide, wide.ty, address);
             out.insert(vector, lane, element)
         })
     };
-    match transfer.form {
-        Form::Adjacent { .. } => {
-            let address = place.lowest(out, transfer);
-            let loaded = match input.map(|mask| place.turned(out, transfer, mask)) {
+    match wide.form {
+        Form::Consecutive { .. } => {
+            let address = place.lowest(out, wide);
+            let loaded = match input.map(|mask| place.reverse_if_needed(out, wide, mask)) {
                 Some(mask) => {
                     let args = [address, mask, out.poison(ty)];
                     let call = out.call(Intrinsic::MASKED_LOAD, Flags::empty(), &[ty, Type::PTR], &args);
-                    describe(out, transfer, call, 0);
+                    describe(out, wide, call, 0);
                     call.into()
                 }
-                None => load(out, transfer, ty, address),
+                None => load(out, wide, ty, address),
             };
-            place.turned(out, transfer, loaded)
+            place.reverse_if_needed(out, wide, loaded)
         }
         Form::Interleaved { fields, .. } => {
             let address = place.of_lane(out, 0);
-            load(out, transfer, out.vector_type(transfer.ty, fields * place.lanes), address)
+            load(out, wide, out.vector_type(wide.ty, fields * place.lanes), address)
         }
         Form::Cyclic(Cycle { table, period }, _) => {
             // A vector starts at a multiple of its lanes, so it holds whole periods or lies within one.
-            let (run, size) = (period.min(place.lanes), lane_bits(transfer.ty) / 8);
+            let (run, size) = (period.min(place.lanes), lane_bits(wide.ty) / 8);
             let first = place.of_lane(out, 0);
             let first = out.binary(BinOp::And, first, out.int(Type::I64, (period - run).into()));
             let address = out.advance(table, out.int(Type::I64, size.into()), first);
-            let elements = load(out, transfer, out.vector_type(transfer.ty, run), address);
+            let elements = load(out, wide, out.vector_type(wide.ty, run), address);
             out.shuffle(elements, None, (0..place.lanes).map(|lane| lane % run))
         }
         Form::Strided(_) => by_lane(out, &|out, lane| place.of_lane(out, lane)),
-        Form::Indexed { gep, place: operand, extension, .. } => by_lane(out, &|out, lane| {
+        Form::Gather { gep, place: operand, extension, .. } => by_lane(out, &|out, lane| {
             let (original, index) = (out.body.operand(gep, operand), out.extract(input.expect("it has indices"), lane));
             let index = extension.map_or(index, |op| out.cast(op, index, out.ty(original)));
             let here = out.builder().position();
             out.body.insert_copy(here, gep, |value| if value == original { index } else { value }).into()
         }),
-        Form::Fixed(_) => unreachable!("it is loaded before the loop"),
+        Form::Uniform(_) => unreachable!("it is loaded before the loop"),
     }
 }
 
 /// `inputs` are the value and perhaps a mask, or the records, or their fields.
-pub(super) fn store_vector(out: &mut Writer<'_>, transfer: &Transfer, place: &Place, inputs: &[Value]) {
+pub(super) fn store_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, inputs: &[Value]) {
     let lanes = place.lanes;
-    match transfer.form {
-        Form::Adjacent { .. } => {
-            let (address, value) = (place.lowest(out, transfer), place.turned(out, transfer, inputs[0]));
-            let Some(mask) = inputs.get(1).map(|&mask| place.turned(out, transfer, mask)) else {
-                return store(out, transfer, value, address);
+    match wide.form {
+        Form::Consecutive { .. } => {
+            let (address, value) = (place.lowest(out, wide), place.reverse_if_needed(out, wide, inputs[0]));
+            let Some(mask) = inputs.get(1).map(|&mask| place.reverse_if_needed(out, wide, mask)) else {
+                return store(out, wide, value, address);
             };
             let call =
                 out.call(Intrinsic::MASKED_STORE, Flags::empty(), &[out.ty(value), Type::PTR], &[value, address, mask]);
-            describe(out, transfer, call, 1);
+            describe(out, wide, call, 1);
         }
         Form::Interleaved { .. } => {
             let records = if let [records] = *inputs { records } else { interleave(out, inputs, lanes) };
             let address = place.of_lane(out, 0);
-            store(out, transfer, records, address);
+            store(out, wide, records, address);
         }
         Form::Strided(_) => {
             for lane in 0..lanes {
                 let (element, address) = (out.extract(inputs[0], lane), place.of_lane(out, lane));
-                store(out, transfer, element, address);
+                store(out, wide, element, address);
             }
         }
-        Form::Cyclic(..) | Form::Indexed { .. } | Form::Fixed(_) => unreachable!("no vector loop does such a store"),
+        Form::Cyclic(..) | Form::Gather { .. } | Form::Uniform(_) => unreachable!("no vector loop does such a store"),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! preheader: too few iterations? ------+
-//! guards:    does one fail? -----------+
+//! checks:    does one fail? -----------+
 //! setup:     what never changes        |
 //! each stage, if it has a pass to do   |
 //! all done? --> the loop's exit        |
@@ -21,18 +21,18 @@ use planish_ir::{BinOp, Block, Body, Const, FloatPredicate, Inst, IntPredicate, 
 
 use super::Plan;
 use super::access::Form;
-use super::carried::{Carried, Combine, Role};
-use super::cost::Stage;
-use super::program::Kind;
+use super::cost_model::Stage;
+use super::header_phis::{HeaderPhi, PhiKind, ReductionKind};
+use super::vplan::Kind;
 use planish_utils::fold_terminator;
 use writer::{Junction, Writer};
 
-/// How far the work has come: the number of iterations done, and then the value of each carried phi. Those of the
+/// How far the work has come: the number of iterations done, and then the value of each header phi. Those of the
 /// counters are brought up to date only at the end.
 #[derive(Clone)]
 struct Progress {
     done: Value,
-    carried: Vec<Value>,
+    header_phis: Vec<Value>,
 }
 
 /// What all the stages share.
@@ -42,55 +42,62 @@ struct Setup<'a> {
     scalars: Vec<Option<Value>>,
     /// The step of each counter.
     strides: Vec<Option<Value>>,
-    /// For each transfer that moves by a fixed step, its first address and that step.
+    /// For each wide access that moves by a fixed step, its first address and that step.
     addresses: Vec<Option<[Value; 2]>>,
-    /// What each carried counter, or the counter whose last value a reduction finds, starts from and moves by.
+    /// What each induction, or the counter whose last value a reduction finds, starts from and moves by.
     counters: Vec<Option<[Value; 2]>>,
     hints: LoopHints,
 }
 
 pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
-    let (shape, backedge) = (&plan.shape, body.terminator(plan.shape.latch));
-    let first = |carried: &Carried| body.incoming_from(carried.phi, shape.preheader).expect("the preheader leads here");
-    let start = Progress { done: symbols.int(Type::I64, 0).into(), carried: plan.carried.iter().map(first).collect() };
-    let hints = vectorized(symbols, shape.request.hints);
+    let (candidate, backedge) = (&plan.candidate, body.terminator(plan.candidate.latch));
+    let first = |header_phi: &HeaderPhi| {
+        body.incoming_from(header_phi.phi, candidate.preheader).expect("the preheader leads here")
+    };
+    let start =
+        Progress { done: symbols.int(Type::I64, 0).into(), header_phis: plan.header_phis.iter().map(first).collect() };
+    let hints = vectorized(symbols, candidate.request.hints);
     body.set_attachment(backedge, MdKind::LOOP, hints.0);
 
-    let (out, mut resume) = (&mut Writer::new(body, symbols, shape.preheader), Junction::default());
+    let (out, mut resume) = (&mut Writer::new(body, symbols, candidate.preheader), Junction::default());
     let available = out.expand(&plan.available);
     let fewest = out.int(Type::I64, plan.stages.last().expect("a plan has a stage").iterations() as i64);
     let is_short = out.inst(Op::ICmp(IntPredicate::Ult), &[available, fewest]);
-    out.skip_if(is_short, &mut resume, &start.carried, "vector.guards");
-    let fails = any_guard_fails(out, plan);
-    out.skip_if(fails, &mut resume, &start.carried, "vector.setup");
+    out.skip_if(is_short, &mut resume, &start.header_phis, "vector.guards");
+    let fails = emit_runtime_checks(out, plan);
+    out.skip_if(fails, &mut resume, &start.header_phis, "vector.setup");
 
     let setup = Setup::write(out, plan, hints);
-    let mut progress =
-        plan.stages.iter().fold(start.clone(), |before, &stage| run_stage(out, &setup, stage, available, before));
-    for (place, carried) in plan.carried.iter().enumerate() {
-        match &carried.role {
-            Role::Counter(_) => progress.carried[place] = setup.counter_at(out, place, progress.done),
-            Role::Reduction(reduction) if reduction.is_unsure_of_zero => {
-                let result = progress.carried[place];
+    let mut progress = start.clone();
+    for &stage in &plan.stages {
+        progress = run_stage(out, &setup, stage, available, progress);
+    }
+    for (place, header_phi) in plan.header_phis.iter().enumerate() {
+        match &header_phi.kind {
+            PhiKind::Induction(_) => progress.header_phis[place] = setup.counter_at(out, place, progress.done),
+            PhiKind::Reduction(reduction) if reduction.may_lose_sign_of_zero => {
+                let result = progress.header_phis[place];
                 let is_zero = out.inst(Op::FCmp(FloatPredicate::Oeq), &[result, symbols.zero(out.ty(result)).into()]);
                 // The result may be poison, which the original loop would only have passed on.
                 let is_zero = out.inst(Op::Freeze, &[is_zero]);
-                out.skip_if(is_zero, &mut resume, &start.carried, "vector.sure");
+                out.skip_if(is_zero, &mut resume, &start.header_phis, "vector.sure");
             }
             _ => {}
         }
     }
     let last_test = plan.may_finish.then(|| {
         let is_finished = out.inst(Op::ICmp(IntPredicate::Eq), &[progress.done, available]);
-        leave_if(out, plan, is_finished, &progress.carried)
+        leave_if(out, plan, is_finished, &progress.header_phis)
     });
 
-    let (values, last) = (out.join(resume, progress.carried, "scalar.resume"), out.block());
-    for (carried, value) in plan.carried.iter().zip(values) {
-        body.retain_incoming(carried.phi, |_, source| source != last);
-        body.add_incoming(carried.phi, value, last);
+    let (values, last) = (out.join(resume, progress.header_phis, "scalar.resume"), out.block());
+    for (header_phi, value) in plan.header_phis.iter().zip(values) {
+        body.retain_incoming(header_phi.phi, |_, source| source != last);
+        body.add_incoming(header_phi.phi, value, last);
     }
-    last_test.into_iter().for_each(|block| _ = fold_terminator(body, symbols, block));
+    if let Some(block) = last_test {
+        fold_terminator(body, symbols, block);
+    }
 }
 
 /// Does as many of the `available` iterations as `stage` can.
@@ -100,10 +107,10 @@ fn run_stage(out: &mut Writer<'_>, setup: &Setup<'_>, stage: Stage, available: V
     let mut next = Junction::default();
     if setup.plan.stages.len() > 1 {
         let is_idle = out.inst(Op::ICmp(IntPredicate::Eq), &[end, before.done]);
-        out.skip_if(is_idle, &mut next, &before.carried, "vector.start");
+        out.skip_if(is_idle, &mut next, &before.header_phis, "vector.start");
     }
     let after = stage::write(out, setup, stage, &before, end);
-    Progress { done: end, carried: out.join(next, after, "vector.next") }
+    Progress { done: end, header_phis: out.join(next, after, "vector.next") }
 }
 
 /// The hints for the loops that one with `hints` becomes.
@@ -113,26 +120,31 @@ fn vectorized(symbols: &Symbols, hints: LoopHints) -> LoopHints {
     hints.followup(cx, "llvm.loop.vectorize.followup_all").unwrap_or(hints).replacing(cx, "llvm.loop.vectorize.", done)
 }
 
-fn any_guard_fails(out: &mut Writer<'_>, plan: &Plan) -> Value {
-    plan.guards.iter().fold(Const::FALSE.into(), |earlier, guard| {
-        let sides = [&guard.left, &guard.right].map(|side| out.expand(side));
+fn emit_runtime_checks(out: &mut Writer<'_>, plan: &Plan) -> Value {
+    let mut any_fails = Const::FALSE.into();
+    for check in &plan.checks {
+        let sides = [&check.left, &check.right].map(|side| out.expand(side));
         let fails = out.inst(Op::ICmp(IntPredicate::Ult), &sides);
         // The address of an access that never runs may be poison.
         let fails = out.inst(Op::Freeze, &[fails]);
-        out.inst(Op::Binary(BinOp::Or), &[earlier, fails])
-    })
+        any_fails = out.inst(Op::Binary(BinOp::Or), &[any_fails, fails]);
+    }
+    any_fails
 }
 
-/// Goes to the loop's exit if `is_finished`, with what it would have handed to another iteration.
-/// Returns the block that tests that.
-fn leave_if(out: &mut Writer<'_>, plan: &Plan, is_finished: Value, handed_on: &[Value]) -> Block {
-    let (source, header, latch) = (out.block(), plan.shape.header, plan.shape.latch);
+/// Branches to the loop's exit if `is_finished`, passing the header phis' final values as the live-outs. Returns the
+/// block of that branch.
+fn leave_if(out: &mut Writer<'_>, plan: &Plan, is_finished: Value, final_values: &[Value]) -> Block {
+    let (source, header, latch) = (out.block(), plan.candidate.header, plan.candidate.latch);
     let exit = out.body.successors(latch).find(|&target| target != header).expect("the latch can leave");
     out.branch_if(is_finished, exit, "vector.unfinished");
     for phi in out.body.phis(exit).collect::<Vec<Inst>>() {
         let leaving = out.body.incoming_from(phi, latch).expect("the latch leads here");
-        let place = plan.carried.iter().position(|carried| out.body.incoming_from(carried.phi, latch) == Some(leaving));
-        out.body.add_incoming(phi, place.map_or(leaving, |place| handed_on[place]), source);
+        let place = plan
+            .header_phis
+            .iter()
+            .position(|header_phi| out.body.incoming_from(header_phi.phi, latch) == Some(leaving));
+        out.body.add_incoming(phi, place.map_or(leaving, |place| final_values[place]), source);
     }
     source
 }
@@ -140,29 +152,31 @@ fn leave_if(out: &mut Writer<'_>, plan: &Plan, is_finished: Value, handed_on: &[
 impl<'a> Setup<'a> {
     fn write(out: &mut Writer<'_>, plan: &'a Plan, hints: LoopHints) -> Self {
         let mut expand = |moving: &Recurrence| [&moving.start, &moving.step].map(|part| out.expand(part));
-        let addresses = plan.transfers.iter().map(|transfer| transfer.form.address().map(&mut expand)).collect();
-        let counter = |carried: &'a Carried| match &carried.role {
-            Role::Counter(counter) => Some(counter),
-            Role::Reduction(reduction) if let Combine::Last(counter, _) = &reduction.combine => Some(counter),
+        let addresses = plan.wide_accesses.iter().map(|wide| wide.form.address().map(&mut expand)).collect();
+        let counter = |header_phi: &'a HeaderPhi| match &header_phi.kind {
+            PhiKind::Induction(counter) => Some(counter),
+            PhiKind::Reduction(reduction) if let ReductionKind::FindLastIv(counter, _) = &reduction.kind => {
+                Some(counter)
+            }
             _ => None,
         };
-        let counters = plan.carried.iter().map(|carried| counter(carried).map(&mut expand)).collect();
-        let none = vec![None; plan.program.steps.len()];
+        let counters = plan.header_phis.iter().map(|header_phi| counter(header_phi).map(&mut expand)).collect();
+        let none = vec![None; plan.vplan.steps.len()];
         let mut setup = Self { plan, scalars: none.clone(), strides: none, addresses, counters, hints };
 
-        for id in plan.program.needed() {
-            let step = &plan.program[id];
+        for id in plan.vplan.needed() {
+            let step = &plan.vplan[id];
             out.locate(step.origin);
             setup.scalars[id] = match step.kind {
-                Kind::Counter(ref counter) => {
+                Kind::Induction(ref counter) => {
                     setup.strides[id] = Some(out.expand(&counter.step));
                     Some(out.expand(&counter.start))
                 }
                 _ if !step.is_uniform => None,
                 Kind::Invariant(value) => Some(value),
-                Kind::FixedLoad(place) if let Form::Fixed(address) = &plan.transfers[place].form => {
+                Kind::UniformLoad(place) if let Form::Uniform(address) = &plan.wide_accesses[place].form => {
                     let address = out.expand(address);
-                    Some(memory::load(out, &plan.transfers[place], step.ty, address))
+                    Some(memory::load(out, &plan.wide_accesses[place], step.ty, address))
                 }
                 _ => {
                     let inputs: Vec<Value> = step.inputs.iter().map(|&input| setup.scalar(input)).collect();
@@ -177,7 +191,7 @@ impl<'a> Setup<'a> {
         self.scalars[step].expect("it is uniform, or a counter")
     }
 
-    /// The value, after `iterations`, of the counter that goes with the carried value at `place`.
+    /// The value, after `iterations`, of the counter that goes with the header phi at `place`.
     fn counter_at(&self, out: &mut Writer<'_>, place: usize, iterations: Value) -> Value {
         let [start, step] = self.counters[place].expect("it has a counter");
         out.advance(start, step, iterations)

@@ -4,22 +4,22 @@ use planish_ir::{BinOp, Flags, Float, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::Setup;
 use super::writer::Writer;
-use crate::carried::{Combine, Leader, Reduction, Role, reducer};
+use crate::header_phis::{Leader, PhiKind, Reduction, ReductionKind, reduction_intrinsic};
 
-/// The first partial result in each lane, if the running value is `before`.
-pub(super) fn neutral(out: &Writer<'_>, combine: &Combine, before: Value) -> Value {
-    let ty = combine.lane_type(out.ty(before));
+/// The identity that each lane starts from, if the running value is `before`.
+pub(super) fn identity(out: &Writer<'_>, kind: &ReductionKind, before: Value) -> Value {
+    let ty = kind.lane_type(out.ty(before));
     let float = |value: f32| {
         let value = if ty == Type::FLOAT { Float::from_f32(value) } else { Float::from_f64(value.into()) };
         out.symbols.const_float(value).into()
     };
-    match combine {
-        Combine::Extremum(_) => before,
-        Combine::Binary(BinOp::FAdd) => float(-0.0),
-        Combine::Binary(BinOp::FMul) => float(1.0),
-        Combine::Binary(BinOp::Mul) => out.int(ty, 1),
-        Combine::Binary(BinOp::And) => out.int(ty, -1),
-        Combine::Binary(_) | Combine::Any(_) | Combine::Last(..) => out.int(ty, 0),
+    match kind {
+        ReductionKind::MinMax(_) => before,
+        ReductionKind::Binary(BinOp::FAdd) => float(-0.0),
+        ReductionKind::Binary(BinOp::FMul) => float(1.0),
+        ReductionKind::Binary(BinOp::Mul) => out.int(ty, 1),
+        ReductionKind::Binary(BinOp::And) => out.int(ty, -1),
+        ReductionKind::Binary(_) | ReductionKind::AnyOf(_) | ReductionKind::FindLastIv(..) => out.int(ty, 0),
     }
 }
 
@@ -33,14 +33,14 @@ pub(super) fn finish(
     results: &[Vec<Value>],
 ) -> Value {
     let parts = &results[place];
-    match reduction.combine {
-        Combine::Binary(op) => binary(out, op, Some(before), parts),
-        Combine::Extremum(which) => extremum(out, which, parts),
-        Combine::Any(assigned) => {
+    match reduction.kind {
+        ReductionKind::Binary(op) => binary(out, op, Some(before), parts),
+        ReductionKind::MinMax(which) => extremum(out, which, parts),
+        ReductionKind::AnyOf(assigned) => {
             let was_assigned = binary(out, BinOp::Or, None, parts);
             out.inst(Op::Select, &[was_assigned, assigned, before])
         }
-        Combine::Last(_, stamp) => {
+        ReductionKind::FindLastIv(_, stamp) => {
             let when = match reduction.leader {
                 Some(leader) => when_best(out, setup, leader, &results[leader.place], parts),
                 None => extremum(out, Intrinsic::UMAX, parts),
@@ -55,7 +55,8 @@ pub(super) fn finish(
 
 /// The first or last of the `stamps` in those lanes whose own best, in `bests`, is the best of all.
 fn when_best(out: &mut Writer<'_>, setup: &Setup<'_>, leader: Leader, bests: &[Value], stamps: &[Value]) -> Value {
-    let Role::Reduction(Reduction { combine: Combine::Extremum(which), .. }) = setup.plan.carried[leader.place].role
+    let PhiKind::Reduction(Reduction { kind: ReductionKind::MinMax(which), .. }) =
+        setup.plan.header_phis[leader.place].kind
     else {
         unreachable!("a leader is an extremum")
     };
@@ -97,5 +98,5 @@ fn extremum(out: &mut Writer<'_>, which: Intrinsic, parts: &[Value]) -> Value {
     let ty = out.ty(parts[0]);
     let lanes =
         parts[1..].iter().fold(parts[0], |best, &part| out.call(which, Flags::empty(), &[ty], &[best, part]).into());
-    out.call(reducer(which).expect("it is an extremum"), Flags::empty(), &[ty], &[lanes]).into()
+    out.call(reduction_intrinsic(which).expect("it is an extremum"), Flags::empty(), &[ty], &[lanes]).into()
 }

@@ -6,7 +6,7 @@ use planish_ir::{
 };
 use smallvec::SmallVec;
 
-use crate::program::{Kind, Step, lane_bits};
+use crate::vplan::{Kind, Step, lane_bits};
 use planish_utils::loops::Expander;
 
 pub(super) struct Writer<'a> {
@@ -112,7 +112,7 @@ impl Writer<'_> {
         self.builder().with_loc(None).phi(ty, inputs)
     }
 
-    /// It asks nothing about its operands, since a phi may still lack its backedge.
+    /// Folds without analysing the operands, since a phi may still lack its backedge input.
     pub(super) fn typed(&mut self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Value {
         let constants: Option<SmallVec<[Const; 3]>> = operands.iter().map(|operand| operand.as_const()).collect();
         let folder = Folder::new(self.symbols, self.body.function());
@@ -160,7 +160,7 @@ impl Writer<'_> {
             Kind::Call(called, flags) => (called, flags),
             _ => unreachable!("it is arithmetic"),
         };
-        // Each takes a promise that some input does not occur, which may be false in fewer bits.
+        // Clear the flag that makes zero or the minimum poison: narrowing may have made that input possible.
         let switch = matches!(called, I::ABS | I::CTLZ | I::CTTZ).then_some(Const::FALSE.into());
         let args: SmallVec<[Value; 3]> = inputs.iter().copied().chain(switch).collect();
         let overloads = [ty, self.ty(inputs[0])];

@@ -1,4 +1,4 @@
-//! Using the exits' counts: for the values that leave the loop, and to tell beforehand which exit will be taken.
+//! Using exit counts to rewrite exit values, and to predicate exits on loop-invariant conditions.
 
 use std::cmp::Ordering;
 
@@ -6,54 +6,57 @@ use planish_analysis::{ExitCount, Expr};
 use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use};
 use planish_pass::FunctionCx;
 
-use super::Survey;
+use super::IvUsers;
 use planish_utils::loops::{Expander, has_effect, insts_of};
 
-/// What a final value may cost, when computing it may leave the loop with nothing to do.
+/// The most that an exit value may cost to compute, if that may make the loop dead.
 const MAX_COST: u32 = 12;
-/// The most iterations of a loop whose exits are not predicted.
+/// The exits of a loop with fewer iterations than this are not predicated.
 const SHORT_LOOP: u64 = 8;
 
 #[derive(Default)]
 pub(super) struct ExitPlan {
-    finals: Vec<FinalValue>,
+    exit_values: Vec<ExitValue>,
     /// The comparisons that become equalities.
     equalities: Vec<(Inst, IntPredicate)>,
     /// The exits that are taken at once or never, each with its count; and the count of the whole loop.
-    predicted: Option<(Vec<ExitCount>, Expr)>,
+    predicated: Option<(Vec<ExitCount>, Expr)>,
 }
 
 /// What one value is when the loop is left by one exit.
-struct FinalValue {
+struct ExitValue {
     value: Expr,
     uses: Vec<Use>,
     /// The block to compute it in, unless a phi needs it on the edge itself.
     place: Option<Block>,
 }
 
-impl Survey<'_> {
+impl IvUsers<'_> {
     pub(super) fn plan_exits(&self) -> ExitPlan {
         let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
-        let is_idle = !insts_of(body, blocks).any(|inst| has_effect(body, self.symbols, inst));
+        let has_no_effects = !insts_of(body, blocks).any(|inst| has_effect(body, self.symbols, inst));
         let mut plan = ExitPlan::default();
-        for inst in self.dependents.iter().map(|dependent| dependent.inst) {
+        for inst in self.users.iter().map(|iv_user| iv_user.inst) {
             if self.outside_uses(inst).next().is_none() {
                 continue;
             }
-            let Some(mut moving) = self.induction.recurrence(inst) else { continue };
-            // A step that is never taken may be poison.
-            moving.step = moving.step.frozen();
+            let Some(mut recurrence) = self.induction.recurrence(inst) else { continue };
+            // The step may be poison if the backedge is never taken.
+            recurrence.step = recurrence.step.frozen();
             for exit in self.induction.exits().iter().filter(|exit| exit.is_exact) {
                 let uses: Vec<Use> = self.outside_uses(inst).filter(|&operand| self.is_beyond(exit, operand)).collect();
-                let value = moving.at(&self.induction.extend_invariant(&exit.count, false, moving.start.width()));
-                if !uses.is_empty() && value.cost() <= if is_idle { MAX_COST } else { 0 } {
+                let value =
+                    recurrence.at(&self.induction.extend_invariant(&exit.count, false, recurrence.start.width()));
+                if !uses.is_empty() && value.cost() <= if has_no_effects { MAX_COST } else { 0 } {
                     let is_on_edge = uses.iter().any(|&operand| body.block_of_use(operand) == exit.source);
-                    plan.finals.push(FinalValue { value, uses, place: (!is_on_edge).then_some(exit.target) });
+                    plan.exit_values.push(ExitValue { value, uses, place: (!is_on_edge).then_some(exit.target) });
                 }
             }
         }
         plan.equalities = self.induction.exits().iter().filter_map(|exit| self.plan_equality(exit)).collect();
-        plan.predicted = is_idle.then(|| self.plan_prediction(&plan.finals)).flatten();
+        if has_no_effects {
+            plan.predicated = self.plan_predication(&plan.exit_values);
+        }
         plan
     }
 
@@ -86,9 +89,9 @@ impl Survey<'_> {
             || body.single_use(exit.target).is_some() && self.dom.dominates(body, exit.target, place)
     }
 
-    /// Iterations with no effect can be skipped on the way to an exit that needs nothing from them: a bounds check,
-    /// typically. Its condition is then invariant.
-    fn plan_prediction(&self, finals: &[FinalValue]) -> Option<(Vec<ExitCount>, Expr)> {
+    /// Exit predication. In a loop without effects, an exit with no live-outs (typically a bounds check) may as well be
+    /// taken in the first iteration if it is ever taken, which makes its condition invariant.
+    fn plan_predication(&self, exit_values: &[ExitValue]) -> Option<(Vec<ExitCount>, Expr)> {
         let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
         self.loops.exit_edges(body, self.of).nth(1).filter(|_| self.induction.only_goes_forward())?;
         let (last, early) = self.induction.exits().split_last()?;
@@ -96,13 +99,17 @@ impl Survey<'_> {
         if last.count.as_u64().is_some_and(|count| count < SHORT_LOOP) {
             return None;
         }
-        let is_open = |exit: &ExitCount| {
+        let is_variant = |exit: &ExitCount| {
             let condition = body.operand(body.terminator(exit.source), 0);
             !self.loops.is_invariant(body, self.of, condition)
         };
-        let total = early.iter().any(is_open).then(|| self.induction.backedge_count())??;
-        let is_provided =
-            |operand: Use| self.is_beyond(last, operand) || finals.iter().any(|value| value.uses.contains(&operand));
+        if !early.iter().any(is_variant) {
+            return None;
+        }
+        let total = self.induction.backedge_count()?;
+        let is_provided = |operand: Use| {
+            self.is_beyond(last, operand) || exit_values.iter().any(|value| value.uses.contains(&operand))
+        };
         let needs_nothing = insts_of(body, blocks).flat_map(|inst| self.outside_uses(inst)).all(is_provided);
         let resized = |exit: &ExitCount| {
             let count = self.induction.extend_invariant(&exit.count, false, total.width());
@@ -114,27 +121,31 @@ impl Survey<'_> {
 
 impl ExitPlan {
     pub(super) fn is_empty(&self) -> bool {
-        self.finals.is_empty() && self.equalities.is_empty() && self.predicted.is_none()
+        self.exit_values.is_empty() && self.equalities.is_empty() && self.predicated.is_none()
     }
 
-    /// `in_preheader` emits before the loop. Adds to `stale` what may now be dead.
+    /// `in_preheader` emits before the loop. Adds to `maybe_dead` what may now be dead.
     pub(super) fn apply(
         self,
         body: &mut Body,
         cx: &mut FunctionCx<'_>,
         in_preheader: &mut Expander<'_>,
-        stale: &mut Vec<Inst>,
+        maybe_dead: &mut Vec<Inst>,
     ) {
-        self.equalities.into_iter().for_each(|(compare, predicate)| body.set_op(compare, Op::ICmp(predicate)));
-        cx.count("final values computed", self.finals.len());
-        for FinalValue { value, uses, place } in self.finals {
+        for (compare, predicate) in self.equalities {
+            body.set_op(compare, Op::ICmp(predicate));
+        }
+        cx.count("final values computed", self.exit_values.len());
+        for ExitValue { value, uses, place } in self.exit_values {
             let value = match place.and_then(|block| body.first_non_phi(block)) {
                 Some(first) => Expander::new(cx.symbols, first).expand(body, &value),
                 None => in_preheader.expand(body, &value),
             };
-            uses.into_iter().for_each(|operand| body.set_operand(operand.user, operand.index, value));
+            for operand in uses {
+                body.set_operand(operand.user, operand.index, value);
+            }
         }
-        let Some((exits, total)) = self.predicted else { return };
+        let Some((exits, total)) = self.predicated else { return };
         cx.count("exits predicted", exits.len());
         let total = in_preheader.expand(body, &total);
         for exit in exits {
@@ -142,7 +153,7 @@ impl ExitPlan {
             let count = in_preheader.expand(body, &exit.count);
             let predicate = if body.operand(branch, 1) == exit.target { IntPredicate::Eq } else { IntPredicate::Ne };
             let condition = in_preheader.builder(body).icmp(predicate, count, total);
-            stale.extend(body.operand(branch, 0).as_inst());
+            maybe_dead.extend(body.operand(branch, 0).as_inst());
             body.set_operand(branch, 0, condition);
         }
     }

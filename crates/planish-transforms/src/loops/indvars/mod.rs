@@ -1,4 +1,4 @@
-//! `indvars`: simplifies what depends on a loop's counters. It changes no edge of a simplified loop.
+//! `indvars`: simplifies the users of induction variables. It changes no edge of a simplified loop.
 //!
 //! It decides the comparisons that the loop's bounds imply, [widens](widen) counters that are extended in every
 //! iteration, and works out [what happens at the exits](exits) without running the loop.
@@ -15,7 +15,7 @@ use planish_utils::erase_if_dead;
 use planish_utils::loops::{Expander, simplified_loops};
 
 /// How many instructions that depend on one loop's counters are looked at.
-const MAX_DEPENDENTS: usize = 512;
+const MAX_IV_USERS: usize = 512;
 
 pub(super) struct IndVars {
     widens: bool,
@@ -34,29 +34,33 @@ impl FunctionPass for IndVars {
         // Inner loops first: widening one leaves extensions of the outer counter in its preheader.
         for of in loops.all().rev() {
             let Some(induction) = Induction::new(symbols, body, &dom, &loops, of) else { continue };
-            let survey = Survey::new(symbols, body, &dom, &loops, of, induction);
-            let (decided, exits) = (survey.decided_comparisons(), survey.plan_exits());
-            let widenings = if self.widens { survey.plan_widenings(&decided) } else { Vec::new() };
-            let mut stale: Vec<Inst> = survey.dependents.iter().map(|dependent| dependent.inst).collect();
-            let mut expander = Expander::new(symbols, body.terminator(survey.induction.preheader()));
+            let iv_users = IvUsers::new(symbols, body, &dom, &loops, of, induction);
+            let (decided, exits) = (iv_users.decided_comparisons(), iv_users.plan_exits());
+            let widenings = if self.widens { iv_users.plan_widenings(&decided) } else { Vec::new() };
+            let mut maybe_dead: Vec<Inst> = iv_users.users.iter().map(|iv_user| iv_user.inst).collect();
+            let mut expander = Expander::new(symbols, body.terminator(iv_users.induction.preheader()));
             if decided.is_empty() && widenings.is_empty() && exits.is_empty() {
                 continue;
             }
 
             cx.count("comparisons decided", decided.len());
             cx.count("counters widened", widenings.len());
-            exits.apply(body, cx, &mut expander, &mut stale);
-            decided.into_iter().for_each(|(compare, outcome)| body.replace_uses(compare, Const::bool(outcome)));
-            widenings.iter().for_each(|widening| widening.apply(body, &mut expander, &mut stale));
-            for inst in stale.into_iter().rev() {
+            exits.apply(body, cx, &mut expander, &mut maybe_dead);
+            for (compare, outcome) in decided {
+                body.replace_uses(compare, Const::bool(outcome));
+            }
+            for widening in &widenings {
+                widening.apply(body, &mut expander, &mut maybe_dead);
+            }
+            for inst in maybe_dead.into_iter().rev() {
                 erase_if_dead(body, symbols, inst);
             }
         }
     }
 }
 
-/// One loop, and what in it depends on its counters.
-struct Survey<'a> {
+/// One loop, and the users of its induction variables.
+struct IvUsers<'a> {
     symbols: &'a Symbols,
     body: &'a Body,
     dom: &'a DomTree,
@@ -64,18 +68,18 @@ struct Survey<'a> {
     of: Loop,
     induction: Induction<'a>,
     /// Those of one counter are together, the counter first.
-    dependents: Vec<Dependent>,
+    users: Vec<IvUser>,
 }
 
 /// A value with a recurrence, or a comparison of one.
 #[derive(Clone, Copy)]
-struct Dependent {
+struct IvUser {
     inst: Inst,
     /// A phi of the header that it is computed from, and so is poison whenever that is.
     counter: Inst,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> IvUsers<'a> {
     fn new(
         symbols: &'a Symbols,
         body: &'a Body,
@@ -84,11 +88,11 @@ impl<'a> Survey<'a> {
         of: Loop,
         induction: Induction<'a>,
     ) -> Self {
-        let (mut dependents, mut seen) = (Vec::new(), FxHashSet::default());
+        let (mut users, mut seen) = (Vec::new(), FxHashSet::default());
         for counter in body.phis(loops.header(body, of)).filter(|&phi| induction.recurrence(phi).is_some()) {
-            let mut next = dependents.len();
-            dependents.push(Dependent { inst: counter, counter });
-            while let Some(&Dependent { inst, .. }) = dependents.get(next).filter(|_| next < MAX_DEPENDENTS) {
+            let mut next = users.len();
+            users.push(IvUser { inst: counter, counter });
+            while let Some(&IvUser { inst, .. }) = users.get(next).filter(|_| next < MAX_IV_USERS) {
                 next += 1;
                 for user in body.users(inst).filter(|_| !matches!(body.op(inst), Op::ICmp(_))) {
                     let op = body.op(user);
@@ -96,27 +100,27 @@ impl<'a> Survey<'a> {
                         && loops.contains(body, of, body.block_of(user))
                         && seen.insert(user)
                         && (matches!(op, Op::ICmp(_))
-                            || needs_a_look(body, user) && induction.recurrence(user).is_some())
+                            || is_interesting(body, user) && induction.recurrence(user).is_some())
                     {
-                        dependents.push(Dependent { inst: user, counter });
+                        users.push(IvUser { inst: user, counter });
                     }
                 }
             }
         }
-        Self { symbols, body, dom, loops, of, induction, dependents }
+        Self { symbols, body, dom, loops, of, induction, users }
     }
 
     fn decided_comparisons(&self) -> Vec<(Inst, bool)> {
-        let decide = |&Dependent { inst, .. }: &Dependent| {
+        let decide = |&IvUser { inst, .. }: &IvUser| {
             let Op::ICmp(predicate) = self.body.op(inst) else { return None };
             let [left, right] = self.body.first_operands(inst);
             Some((inst, self.induction.compare(predicate, left, right)?))
         };
-        self.dependents.iter().filter_map(decide).collect()
+        self.users.iter().filter_map(decide).collect()
     }
 }
 
-/// Most addresses are just loaded from or stored to, and nothing here gains from knowing those.
-fn needs_a_look(body: &Body, inst: Inst) -> bool {
+/// Skips addresses that are only loaded from or stored to: nothing here gains from their recurrences.
+fn is_interesting(body: &Body, inst: Inst) -> bool {
     !matches!(body.op(inst), Op::Gep(_)) || body.users(inst).any(|user| body.address(user) != Some(inst.into()))
 }

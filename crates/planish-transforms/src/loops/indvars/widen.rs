@@ -1,9 +1,9 @@
-//! Counting in the width that addresses need, in place of extending a narrow counter in each iteration.
+//! Widening induction variables, so that a narrow one need not be extended in each iteration.
 
 use planish_analysis::{Expr, Recurrence};
 use planish_ir::{BinOp, Block, Body, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
 
-use super::{Dependent, Survey};
+use super::{IvUser, IvUsers};
 use planish_utils::loops::Expander;
 
 /// How many values are searched for a second counter.
@@ -30,16 +30,16 @@ struct Rewrite {
     comparison: Option<(IntPredicate, Expr)>,
 }
 
-impl Survey<'_> {
+impl IvUsers<'_> {
     pub(super) fn plan_widenings(&self, decided: &[(Inst, bool)]) -> Vec<Widening> {
-        let families = self.dependents.chunk_by(|a, b| a.counter == b.counter);
+        let families = self.users.chunk_by(|a, b| a.counter == b.counter);
         families.filter_map(|family| self.plan_widening(family, decided)).collect()
     }
 
-    fn plan_widening(&self, family: &[Dependent], decided: &[(Inst, bool)]) -> Option<Widening> {
+    fn plan_widening(&self, family: &[IvUser], decided: &[(Inst, bool)]) -> Option<Widening> {
         let (body, narrow) = (self.body, family[0].counter);
         let narrow_width = body.ty(narrow).int_width()?;
-        let extension = |&Dependent { inst, .. }: &Dependent| {
+        let extension = |&IvUser { inst, .. }: &IvUser| {
             let Op::Cast(op @ (CastOp::SExt | CastOp::ZExt)) = body.op(inst) else { return None };
             let width = body.ty(inst).int_width().filter(|&width| self.symbols.data_layout().is_legal_int(width))?;
             // With two bits to spare, no sum of two narrow values overflows.
@@ -50,18 +50,19 @@ impl Survey<'_> {
         let extend = |signed| Some((signed, self.induction.extended(narrow, signed, width)?));
         let (signed, wide) = extend(signed).or_else(|| extend(!signed))?;
 
-        let rewrite = |dependent: &Dependent| match body.op(dependent.inst) {
-            Op::ICmp(predicate) if decided.iter().all(|&(other, _)| other != dependent.inst) => {
-                self.plan_comparison(dependent.inst, predicate, narrow, &wide, signed)
+        let rewrite = |iv_user: &IvUser| match body.op(iv_user.inst) {
+            Op::ICmp(predicate) if decided.iter().all(|&(other, _)| other != iv_user.inst) => {
+                self.plan_comparison(iv_user.inst, predicate, narrow, &wide, signed)
             }
-            _ if extension(dependent)?.0 == width => {
-                let (factor, offset) = in_terms_of(&self.induction.recurrence(dependent.inst)?, &wide)?;
-                let (inst, source) = (dependent.inst, body.operand(dependent.inst, 0));
+            _ if extension(iv_user)?.0 == width => {
+                let (factor, offset) = in_terms_of(&self.induction.recurrence(iv_user.inst)?, &wide)?;
+                let (inst, source) = (iv_user.inst, body.operand(iv_user.inst, 0));
                 Some(Rewrite { inst, source, factor, offset, comparison: None })
             }
             _ => None,
         };
-        // Another counter's step may be poison without harm until it is taken, but a factor is used from the start.
+        // Another induction variable's step may be poison harmlessly until the backedge is taken, but a factor is used
+        // from the first iteration.
         let adds_no_poison =
             |rewrite: &Rewrite| rewrite.factor.as_u64().is_some() || self.varies_only_with(rewrite.source, narrow);
         let rewrites: Vec<Rewrite> = family.iter().filter_map(rewrite).filter(adds_no_poison).collect();
@@ -105,8 +106,10 @@ impl Survey<'_> {
         if self.loops.is_invariant(self.body, self.of, source) {
             (source, bound, predicate) = (bound, source, predicate.swapped());
         }
-        (self.body.ty(source) == self.body.ty(narrow)).then_some(())?;
-        // Extending the sign keeps both orders.
+        if self.body.ty(source) != self.body.ty(narrow) {
+            return None;
+        }
+        // Sign extension preserves both the signed and the unsigned order.
         let extend = |value| self.induction.extended(value, signed || predicate.is_signed(), wide.start.width());
         let (factor, offset) = in_terms_of(&extend(source)?, wide)?;
         let comparison = Some((predicate, extend(bound)?.as_invariant()?.clone()));
@@ -128,8 +131,8 @@ fn in_terms_of(value: &Recurrence, counter: &Recurrence) -> Option<(Expr, Expr)>
 }
 
 impl Widening {
-    /// Adds to `stale` what may now be dead.
-    pub(super) fn apply(&self, body: &mut Body, expander: &mut Expander<'_>, stale: &mut Vec<Inst>) {
+    /// Adds to `maybe_dead` what may now be dead.
+    pub(super) fn apply(&self, body: &mut Body, expander: &mut Expander<'_>, maybe_dead: &mut Vec<Inst>) {
         let (header, ty) = (body.block_of(self.narrow), Type::int(self.wide.start.width()));
         let [start, step] = [&self.wide.start, &self.wide.step].map(|part| expander.expand(body, part));
         let counter = body.before(self.narrow).phi(ty, &[(start, self.preheader)]);
@@ -159,7 +162,7 @@ impl Widening {
                 value = body.before(*inst).icmp(*predicate, value, bound);
             }
             body.replace_uses(*inst, value);
-            stale.push(value);
+            maybe_dead.push(value);
         }
 
         let (top, narrow_type) =
@@ -168,6 +171,6 @@ impl Widening {
         body.set_flags(truncated, if self.signed { Flags::NSW } else { Flags::NUW });
         body.set_name(truncated, body.name(self.narrow));
         body.replace_and_erase(self.narrow, truncated);
-        stale.push(truncated);
+        maybe_dead.push(truncated);
     }
 }

@@ -3,13 +3,13 @@
 use planish_analysis::{Extent, Facts, Region};
 use planish_ir::{AttrKind, Block, Body, Inst, MdKind, MemoryKind, Op, Position, TailKind, Type};
 
-use super::{Motion, Site};
+use super::{CodeMotion, CurrentLoop};
 use planish_utils::loops::function_has;
 use planish_utils::{drop_loc, speculate};
 
-impl Motion<'_> {
+impl CodeMotion<'_> {
     /// Returns how many instructions moved.
-    pub(super) fn hoist(&mut self, body: &mut Body, site: &Site, preheader: Block) -> usize {
+    pub(super) fn hoist(&mut self, body: &mut Body, site: &CurrentLoop, preheader: Block) -> usize {
         let (end, mut hoisted) = (Position::Before(body.terminator(preheader)), 0);
         for &block in &site.own_blocks {
             let mut walk = body.walk(block);
@@ -18,12 +18,12 @@ impl Motion<'_> {
                 if !self.can_move(body, inst) || !body.operands(inst).all(is_invariant) {
                     continue;
                 }
-                let is_certain = self.certain_in[inst] == Some(site.of);
-                let is_safe = is_certain || self.speculates && Facts::new(self.symbols, body).is_speculatable(inst);
-                if !is_safe || !self.reads_the_same(body, site, inst) {
+                let must_execute = self.must_execute_in[inst] == Some(site.of);
+                let is_safe = must_execute || self.speculates && Facts::new(self.symbols, body).is_speculatable(inst);
+                if !is_safe || !self.reads_invariant_memory(body, site, inst) {
                     continue;
                 }
-                if is_certain {
+                if must_execute {
                     self.keep_lasting_scopes(body, site, inst);
                     drop_loc(body, inst);
                     body.move_keeping_metadata(inst, end);
@@ -58,7 +58,7 @@ impl Motion<'_> {
     }
 
     /// Whether nothing in the loop changes the memory that `inst` reads.
-    fn reads_the_same(&mut self, body: &Body, site: &Site, inst: Inst) -> bool {
+    fn reads_invariant_memory(&mut self, body: &Body, site: &CurrentLoop, inst: Inst) -> bool {
         if !self.symbols.memory_access(body, inst).reads() || site.summary.first_writer == self.writers.len() {
             return true;
         }
@@ -73,22 +73,24 @@ impl Motion<'_> {
             })
     }
 
-    fn is_unwritten(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+    fn is_unwritten(&mut self, body: &Body, site: &CurrentLoop, region: Region) -> bool {
         if self.aliasing.object(region).is_constant {
             return true;
         }
         let region = self.aliasing.across_iterations(body, region, site.header);
         let writers = &mut self.writers[site.summary.first_writer..];
-        let culprit = writers.iter().position(|&writer| {
-            self.questions = self.questions.saturating_sub(1);
-            self.questions == 0 || body.contains(writer) && self.aliasing.effect(body, writer, region).writes()
+        let clobber = writers.iter().position(|&writer| {
+            self.alias_budget = self.alias_budget.saturating_sub(1);
+            self.alias_budget == 0 || body.contains(writer) && self.aliasing.effect(body, writer, region).writes()
         });
-        // What stopped this load is the likeliest to stop the next.
-        culprit.map(|culprit| writers.swap(0, culprit)).is_none()
+        let Some(clobber) = clobber else { return true };
+        // What clobbers this load is the likeliest to clobber the next.
+        writers.swap(0, clobber);
+        false
     }
 
     /// A hoisted load leaves the scopes that the loop declares.
-    fn keep_lasting_scopes(&mut self, body: &mut Body, site: &Site, inst: Inst) {
+    fn keep_lasting_scopes(&mut self, body: &mut Body, site: &CurrentLoop, inst: Inst) {
         let tags = body.attachments(inst);
         if !tags.is_empty() && body.op(inst).can_access_memory() {
             let lasting = self.aliasing.lasting_tags(body, tags, site.header);

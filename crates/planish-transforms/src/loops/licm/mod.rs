@@ -17,8 +17,8 @@ use smallvec::SmallVec;
 use planish_utils::loops::{exit_blocks, insts_of, is_annotation, simplified_loops};
 use planish_utils::{ExceptionCoverage, SsaBuilder};
 
-/// How many alias questions a function may ask for each of its instructions.
-const QUESTIONS_PER_INST: usize = 24;
+/// The budget of alias queries, for each instruction of the function.
+const ALIAS_QUERIES_PER_INST: usize = 24;
 
 pub(super) struct Licm {
     speculates: bool,
@@ -33,10 +33,10 @@ impl Licm {
 impl FunctionPass for Licm {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
-        let mut motion = Motion::new(body, cx, &loops, self.speculates);
+        let mut motion = CodeMotion::new(body, cx, &loops, self.speculates);
         let mut summaries = vec![Summary::default(); loops.len()];
         for of in loops.all().rev() {
-            let site = motion.survey(body, of, &summaries);
+            let site = motion.analyze_loop(body, of, &summaries);
             summaries[of.index()] = site.summary;
             if let Some(preheader) = loops.preheader(body, of) {
                 cx.count("instructions hoisted", motion.hoist(body, &site, preheader));
@@ -49,10 +49,10 @@ impl FunctionPass for Licm {
 
 /// Hoists what is invariant in the headers of `loops`, and no more.
 pub(super) fn hoist_from_headers(body: &mut Body, cx: &FunctionCx<'_>, loops: &Loops) {
-    let mut motion = Motion::new(body, cx, loops, false);
+    let mut motion = CodeMotion::new(body, cx, loops, false);
     let mut summaries = vec![Summary::default(); loops.len()];
     for of in loops.all().rev() {
-        let mut site = motion.survey(body, of, &summaries);
+        let mut site = motion.analyze_loop(body, of, &summaries);
         summaries[of.index()] = site.summary;
         site.own_blocks.truncate(1);
         if let Some(preheader) = loops.preheader(body, of) {
@@ -61,24 +61,24 @@ pub(super) fn hoist_from_headers(body: &mut Body, cx: &FunctionCx<'_>, loops: &L
     }
 }
 
-struct Motion<'a> {
+struct CodeMotion<'a> {
     symbols: &'a Symbols,
     loops: &'a Loops,
     dom: Rc<DomTree>,
     aliasing: Aliasing<'a>,
     ssa: SsaBuilder,
     speculates: bool,
-    /// How many more alias questions may be asked.
-    questions: usize,
+    /// How many alias queries are left.
+    alias_budget: usize,
     /// The instructions that only read memory, and those that may write it. A loop's are at the end while it is
     /// worked on, since the loops inside it came just before. Some may have been erased.
     readers: Vec<Inst>,
     writers: Vec<Inst>,
-    /// The loop whose entry is certain to lead to each instruction.
-    certain_in: InstMap<Option<Loop>>,
+    /// For each instruction, the loop in whose first iteration it is guaranteed to execute.
+    must_execute_in: InstMap<Option<Loop>>,
 }
 
-/// What a loop tells the loop around it.
+/// The memory accesses and side exits of a loop, with those of its inner loops.
 #[derive(Clone, Copy, Default)]
 struct Summary {
     first_reader: usize,
@@ -88,7 +88,7 @@ struct Summary {
 }
 
 /// The loop that is being worked on.
-struct Site {
+struct CurrentLoop {
     of: Loop,
     header: Block,
     /// Its blocks that are in no inner loop, in reverse postorder.
@@ -97,7 +97,7 @@ struct Site {
     summary: Summary,
 }
 
-impl<'a> Motion<'a> {
+impl<'a> CodeMotion<'a> {
     fn new<'module: 'a>(body: &Body, cx: &FunctionCx<'module>, loops: &'a Loops, speculates: bool) -> Self {
         let dom = cx.analysis::<DomTree>(body);
         Self {
@@ -107,14 +107,14 @@ impl<'a> Motion<'a> {
             ssa: SsaBuilder::new(dom.clone()),
             dom,
             speculates,
-            questions: 1000 + QUESTIONS_PER_INST * body.inst_count(),
+            alias_budget: 1000 + ALIAS_QUERIES_PER_INST * body.inst_count(),
             readers: Vec::new(),
             writers: Vec::new(),
-            certain_in: InstMap::new(body),
+            must_execute_in: InstMap::new(body),
         }
     }
 
-    fn survey(&mut self, body: &Body, of: Loop, summaries: &[Summary]) -> Site {
+    fn analyze_loop(&mut self, body: &Body, of: Loop, summaries: &[Summary]) -> CurrentLoop {
         let (loops, symbols) = (self.loops, self.symbols);
         let mut summary =
             Summary { first_reader: self.readers.len(), first_writer: self.writers.len(), may_throw: false };
@@ -138,12 +138,12 @@ impl<'a> Motion<'a> {
                 symbols.may_unwind(body, inst) && ExceptionCoverage::of(body, inst) == ExceptionCoverage::NotAll;
             summary.may_throw |= !symbols.will_finish(body, inst);
         }
-        self.mark_certain(body, of);
-        Site { of, header: loops.header(body, of), own_blocks, exits: exit_blocks(body, loops, of), summary }
+        self.mark_must_execute(body, of);
+        CurrentLoop { of, header: loops.header(body, of), own_blocks, exits: exit_blocks(body, loops, of), summary }
     }
 
-    /// Finds the instructions that the first iteration cannot avoid.
-    fn mark_certain(&mut self, body: &Body, of: Loop) {
+    /// Finds the instructions that are guaranteed to execute in the first iteration.
+    fn mark_must_execute(&mut self, body: &Body, of: Loop) {
         const MAX_PATHS: usize = 8;
         // Where control may have gone instead. An exit, or a block already passed, stays here for good.
         let mut elsewhere = SmallVec::<[Block; MAX_PATHS]>::new();
@@ -151,7 +151,7 @@ impl<'a> Motion<'a> {
             elsewhere.retain(|target| *target != block);
             for inst in body.insts(block) {
                 if elsewhere.is_empty() {
-                    self.certain_in[inst] = Some(of);
+                    self.must_execute_in[inst] = Some(of);
                 }
                 if !self.symbols.always_continues(body, inst) {
                     return;
@@ -169,7 +169,7 @@ impl<'a> Motion<'a> {
     }
 
     /// Whether code can go at the start of `exit`, and would run only on leaving the loop.
-    fn is_own_exit(&self, body: &Body, site: &Site, exit: Block) -> bool {
+    fn is_dedicated_exit(&self, body: &Body, site: &CurrentLoop, exit: Block) -> bool {
         body.insertion_point(exit).is_some()
             && body.predecessors(exit).all(|source| self.loops.contains(body, site.of, source))
     }

@@ -1,4 +1,4 @@
-//! Keeping the memory at an invariant address in a register: one load before the loop, and a store at each exit.
+//! Scalar promotion of the memory at an invariant address: one load before the loop, and a store at each exit.
 
 use std::cmp::Ordering;
 
@@ -7,7 +7,7 @@ use planish_ir::{Align, Attachments, AttrKind, Block, Body, Inst, MdKind, ModRef
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Motion, Site};
+use super::{CodeMotion, CurrentLoop};
 use planish_utils::loops::function_has;
 use planish_utils::moves_exactly;
 use planish_utils::preceding;
@@ -18,7 +18,7 @@ const MAX_ACCESSES: usize = 256;
 const MAX_EXITS: usize = 24;
 
 /// The loads and stores of one address, and how they are replaced.
-struct Cell {
+struct Promotion {
     /// Sorted by block, and in order within each.
     members: SmallVec<[Inst; 4]>,
     address: Value,
@@ -29,9 +29,9 @@ struct Cell {
     store_tags: Option<Attachments>,
 }
 
-impl Motion<'_> {
+impl CodeMotion<'_> {
     /// Returns how many addresses were promoted.
-    pub(super) fn promote(&mut self, body: &mut Body, site: &Site, preheader: Block) -> usize {
+    pub(super) fn promote(&mut self, body: &mut Body, site: &CurrentLoop, preheader: Block) -> usize {
         let (readers, writers) =
             (&self.readers[site.summary.first_reader..], &self.writers[site.summary.first_writer..]);
         let is_fixed = |inst: Inst| {
@@ -52,27 +52,27 @@ impl Motion<'_> {
                 None => {}
             }
         }
-        let cells: Vec<Cell> = groups
+        let promotions: Vec<Promotion> = groups
             .into_iter()
             .filter_map(|(region, members)| self.plan(body, site, region, members, &accesses))
             .collect();
-        for cell in &cells {
-            self.replace(body, site, preheader, cell);
+        for promotion in &promotions {
+            self.replace(body, site, preheader, promotion);
         }
-        if !cells.is_empty() {
+        if !promotions.is_empty() {
             self.aliasing.forget();
         }
-        cells.len()
+        promotions.len()
     }
 
     fn plan(
         &mut self,
         body: &Body,
-        site: &Site,
+        site: &CurrentLoop,
         mut region: Region,
         mut members: SmallVec<[Inst; 4]>,
         accesses: &[Inst],
-    ) -> Option<Cell> {
+    ) -> Option<Promotion> {
         let cx = self.symbols.cx();
         let type_of = |inst| if is_store(body, inst) { body.ty(body.operand(inst, 0)) } else { body.ty(inst) };
         let (ty, address, size) = (type_of(members[0]), body.address(members[0])?, region.size()?);
@@ -80,7 +80,7 @@ impl Motion<'_> {
             return None;
         }
         let align = members.iter().filter_map(|&inst| body.op(inst).access()).map(|access| access.align).min()?;
-        let is_reached = members.iter().any(|&inst| self.certain_in[inst] == Some(site.of));
+        let is_reached = members.iter().any(|&inst| self.must_execute_in[inst] == Some(site.of));
         let facts = Facts::new(self.symbols, body);
         let is_readable = facts.is_dereferenceable(address, size, align);
         if !(is_reached || self.speculates && is_readable && !facts.are_loads_checked()) {
@@ -95,7 +95,7 @@ impl Motion<'_> {
         region.tags = tags;
         let mut others = ModRef::None;
         for &inst in accesses.iter().filter(|inst| !members.contains(inst)) {
-            self.questions = self.questions.checked_sub(1)?;
+            self.alias_budget = self.alias_budget.checked_sub(1)?;
             others = others | self.aliasing.effect(body, inst, region);
             if others.writes() {
                 return None;
@@ -103,15 +103,15 @@ impl Motion<'_> {
         }
 
         let always_stores = members.iter().filter(|&&inst| is_store(body, inst)).any(|&store| {
-            self.certain_in[store] == Some(site.of)
+            self.must_execute_in[store] == Some(site.of)
                 || site.exits.iter().all(|&exit| self.dom.dominates(body, body.block_of(store), exit))
         });
         let sinks_stores = others == ModRef::None
             && (1..=MAX_EXITS).contains(&site.exits.len())
-            && site.exits.iter().all(|&exit| self.is_own_exit(body, site, exit))
+            && site.exits.iter().all(|&exit| self.is_dedicated_exit(body, site, exit))
             && (always_stores
                 || self.may_add_store(body, site, region, is_readable) && moves_exactly(self.symbols, body, ty))
-            && (!site.summary.may_throw || self.dies_on_unwind(body, site, region))
+            && (!site.summary.may_throw || self.is_invisible_on_unwind(body, site, region))
             && self.may_delay_stores(body, site, region, &members, accesses);
         if !sinks_stores && members.iter().all(|&inst| is_store(body, inst)) {
             return None;
@@ -125,18 +125,18 @@ impl Motion<'_> {
         });
         // A load hoisted from an inner loop was listed there too.
         members.dedup();
-        // Metadata speaks only of accesses that happen.
+        // Metadata holds only for accesses that the original loop was sure to execute.
         let tags_if = |happens| if happens { tags } else { Attachments::EMPTY };
         let store_tags = sinks_stores.then(|| tags_if(always_stores));
-        Some(Cell { members, address, ty, align, load_tags: tags_if(is_reached), store_tags })
+        Some(Promotion { members, address, ty, align, load_tags: tags_if(is_reached), store_tags })
     }
 
-    fn is_private(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+    fn is_private(&mut self, body: &Body, site: &CurrentLoop, region: Region) -> bool {
         !self.aliasing.is_reachable_by_others(body, region, body.terminator(site.header))
     }
 
     /// Whether `region` may be written on a path that did not write it: that must not fault, or race.
-    fn may_add_store(&mut self, body: &Body, site: &Site, region: Region, is_readable: bool) -> bool {
+    fn may_add_store(&mut self, body: &Body, site: &CurrentLoop, region: Region, is_readable: bool) -> bool {
         let (cx, object) = (self.symbols.cx(), self.aliasing.object(region));
         let is_writable = match (object.kind, object.root.as_arg()) {
             (ObjectKind::ExclusiveArg, Some(arg)) => {
@@ -150,7 +150,7 @@ impl Motion<'_> {
     }
 
     /// Whether `region` may have been released to another thread since it was last written, before the loop starts.
-    fn may_be_released_before(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+    fn may_be_released_before(&mut self, body: &Body, site: &CurrentLoop, region: Region) -> bool {
         let (object, aliasing) = (self.aliasing.object(region), &mut self.aliasing);
         if !aliasing.may_be_published(body, object) {
             return false;
@@ -175,7 +175,7 @@ impl Motion<'_> {
     }
 
     /// Whether nothing can read `region` once an exception or a `longjmp` has left the loop.
-    fn dies_on_unwind(&mut self, body: &Body, site: &Site, region: Region) -> bool {
+    fn is_invisible_on_unwind(&mut self, body: &Body, site: &CurrentLoop, region: Region) -> bool {
         let kind = self.aliasing.object(region).kind;
         // A coroutine that leaves the loop by suspending keeps its objects, which another thread may be freeing.
         (kind == ObjectKind::Slot || kind == ObjectKind::Fresh && self.is_private(body, site, region))
@@ -187,7 +187,7 @@ impl Motion<'_> {
     fn may_delay_stores(
         &mut self,
         body: &Body,
-        site: &Site,
+        site: &CurrentLoop,
         region: Region,
         members: &[Inst],
         accesses: &[Inst],
@@ -210,21 +210,25 @@ impl Motion<'_> {
         true
     }
 
-    fn replace(&mut self, body: &mut Body, site: &Site, preheader: Block, cell: &Cell) {
-        let initial = body.before(body.terminator(preheader)).with_loc(None).load(cell.ty, cell.address, cell.align);
-        body.set_attachments(initial, cell.load_tags);
-        body.name_after(initial, cell.address, ".promoted");
-        self.ssa.start(body.cx().poison(cell.ty));
+    fn replace(&mut self, body: &mut Body, site: &CurrentLoop, preheader: Block, promotion: &Promotion) {
+        let initial = body.before(body.terminator(preheader)).with_loc(None).load(
+            promotion.ty,
+            promotion.address,
+            promotion.align,
+        );
+        body.set_attachments(initial, promotion.load_tags);
+        body.name_after(initial, promotion.address, ".promoted");
+        self.ssa.start(body.cx().poison(promotion.ty));
         self.ssa.define(body, preheader, initial);
         let (stores, loads): (SmallVec<[Inst; 4]>, SmallVec<[Inst; 4]>) =
-            cell.members.iter().copied().partition(|&inst| is_store(body, inst));
+            promotion.members.iter().copied().partition(|&inst| is_store(body, inst));
         for &store in &stores {
             self.ssa.define(body, body.block_of(store), body.operand(store, 0));
         }
 
         let mut values = FxHashMap::<Value, Value>::default();
         let mut current: Option<(Block, Value)> = None;
-        for &inst in &cell.members {
+        for &inst in &promotion.members {
             let block = body.block_of(inst);
             let value = match current {
                 _ if is_store(body, inst) => body.operand(inst, 0),
@@ -234,11 +238,11 @@ impl Motion<'_> {
             values.insert(inst.into(), value);
             current = Some((block, value));
         }
-        if let Some(tags) = cell.store_tags {
+        if let Some(tags) = promotion.store_tags {
             for &exit in &site.exits {
                 let value = self.ssa.value_at_start(body, exit);
                 let position = body.insertion_point(exit).expect("the plan checked each exit");
-                let store = body.at(position).with_loc(None).store(value, cell.address, cell.align);
+                let store = body.at(position).with_loc(None).store(value, promotion.address, promotion.align);
                 body.set_attachments(store, tags);
             }
             body.erase_all(&stores);

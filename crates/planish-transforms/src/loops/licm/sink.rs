@@ -1,23 +1,23 @@
-//! Moving to an exit what only the code after it needs.
+//! Sinking instructions that are used only after the loop into its exits.
 
 use planish_ir::{Block, Body, Inst};
 use smallvec::SmallVec;
 
 use super::hoist::is_pure;
-use super::{Motion, Site};
+use super::{CodeMotion, CurrentLoop};
 use planish_utils::{drop_loc, erase_salvaging, starts_with_return_value_handoff};
 
 /// With more exits than this, few values are needed beyond just one.
 const MAX_EXITS: usize = 16;
 
-impl Motion<'_> {
+impl CodeMotion<'_> {
     /// Returns how many instructions moved.
-    pub(super) fn sink(&mut self, body: &mut Body, site: &Site) -> usize {
+    pub(super) fn sink(&mut self, body: &mut Body, site: &CurrentLoop) -> usize {
         if site.exits.len() > MAX_EXITS {
             return 0;
         }
         let has_room =
-            |&exit: &Block| self.is_own_exit(body, site, exit) && !starts_with_return_value_handoff(body, exit);
+            |&exit: &Block| self.is_dedicated_exit(body, site, exit) && !starts_with_return_value_handoff(body, exit);
         let exits: SmallVec<[Block; 4]> = site.exits.iter().copied().filter(has_room).collect();
         let mut sunk = 0;
         for &block in site.own_blocks.iter().rev() {
@@ -41,8 +41,11 @@ impl Motion<'_> {
 
     /// The exit that every use of `inst` lies beyond.
     fn only_exit_for(&self, body: &Body, inst: Inst, exits: &[Block]) -> Option<Block> {
+        if !is_pure(body.op(inst)) {
+            return None;
+        }
         let mut places = body.uses(inst).map(|operand| body.block_of_use(operand));
-        let first = is_pure(body.op(inst)).then(|| places.next())??;
+        let first = places.next()?;
         let home = body.block_of(inst);
         let exit = exits.iter().copied().find(|&exit| first != home && self.dom.dominates(body, exit, first))?;
         (self.dom.dominates(body, home, exit) && places.all(|place| self.dom.dominates(body, exit, place)))

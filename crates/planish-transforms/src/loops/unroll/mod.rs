@@ -12,15 +12,17 @@ use copy::Unroller;
 use planish_utils::can_clone_inst;
 use planish_utils::loops::{LcssaUpdater, code_size, insts_of, optimizes_for_size, simplified_loops};
 
-/// Each round may make the loops around the last one's innermost.
+/// Unrolling a loop fully may make its parent innermost, for the next round.
 const MAX_ROUNDS: usize = 3;
 /// The largest result when the source asks for unrolling.
 const MAX_REQUESTED_SIZE: u64 = 16 * 1024;
-/// A loop is repeated only while it stays this small, as then its test and branch are much of its time.
-const MAX_REPEATED_SIZE: u64 = 28;
-const MAX_REPEATS: u64 = 4;
-/// What the count of a repeated loop may cost to compute.
+/// The largest result of partial unrolling, which pays only where the test and branch are much of a loop's time.
+const MAX_PARTIAL_SIZE: u64 = 28;
+const MAX_UNROLL_FACTOR: u64 = 4;
+/// The most that the trip count may cost to compute for runtime unrolling.
 const MAX_COUNT_COST: u32 = 8;
+/// The largest trip count for full unrolling, if it is only an upper bound.
+const MAX_UPPER_BOUND: u64 = 8;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -28,11 +30,11 @@ pub(super) struct Unroll {
     max_iterations: u64,
     /// Whether to unroll fully a short loop whose count is only bounded.
     bounded: bool,
-    /// Whether to repeat the body of a loop with a constant count, and of one with any other.
+    /// Whether to unroll partially a loop with a constant trip count, and one whose count is known only at run time.
     partial: bool,
     runtime: bool,
     peels: bool,
-    /// Whether no loop is repeated, whatever the source asks.
+    /// Whether partial and runtime unrolling are off, whatever the source asks.
     is_full_only: bool,
 }
 
@@ -48,12 +50,12 @@ impl Unroll {
     };
 
     pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
-        let [.., is_eager] = ["O0", "O1", "O2", "O3"].map(|level| params.switch(level) == Some(true));
+        let [.., is_o3] = ["O0", "O1", "O2", "O3"].map(|level| params.switch(level) == Some(true));
         if params.switch("profile-peeling") == Some(true) {
             return Err("loops are never peeled by their profiles: leave this parameter out".to_owned());
         }
         Ok(Self {
-            max_size: if is_eager { 2 * Self::FULL.max_size } else { Self::FULL.max_size },
+            max_size: if is_o3 { 2 * Self::FULL.max_size } else { Self::FULL.max_size },
             max_iterations: params.value("full-unroll-max")?.unwrap_or(u64::MAX),
             bounded: params.switch("upperbound").unwrap_or(false),
             partial: params.switch("partial").unwrap_or(true),
@@ -65,7 +67,7 @@ impl Unroll {
 }
 
 /// A loop, as it was before any edit.
-struct Shape {
+struct LoopParts {
     of: Loop,
     preheader: Block,
     latch: Block,
@@ -75,13 +77,27 @@ struct Shape {
     hints: LoopHints,
 }
 
-enum Choice {
+/// What decides how far a loop is unrolled.
+struct Estimate<'a> {
+    blocks: &'a [Block],
+    hints: LoopHints,
+    /// The value of `llvm.loop.unroll.count`.
+    requested_count: Option<u64>,
+    is_requested: bool,
+    /// The maximum trip count, and whether an exit has exactly that count.
+    iterations: u64,
+    is_constant: bool,
+    size: u64,
+    for_size: bool,
+}
+
+enum Strategy {
     /// One copy for each iteration that there can be.
     Full(u64),
     /// One copy before the loop, which then has these results for these comparisons.
     Peel(Vec<(Inst, bool)>),
     /// A loop of this many copies with no tests between them, which leaves the last few iterations to the original.
-    Repeat { copies: u64, backedges: Expr },
+    Partial { copies: u64, backedges: Expr },
 }
 
 impl FunctionPass for Unroll {
@@ -91,36 +107,46 @@ impl FunctionPass for Unroll {
             let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
             let dom = cx.analysis::<DomTree>(body);
             let innermost = loops.all().filter(|&of| loops.is_innermost(body, of));
-            let mut plans: Vec<(Shape, Choice)> =
+            let mut plans: Vec<(LoopParts, Strategy)> =
                 innermost.filter_map(|of| self.plan(body, symbols, &dom, &loops, of)).collect();
             if self.is_full_only {
-                plans.retain(|(shape, choice)| !defer::is_better_vectorized(body, cx, &dom, &loops, shape, choice));
+                plans.retain(|(parts, strategy)| !defer::is_better_vectorized(body, cx, &dom, &loops, parts, strategy));
             }
             if plans.is_empty() {
                 return;
             }
-            // The counts come first, so that closing the loops reaches the values in them too.
-            let (mut full, mut peeled, mut repeated) = (Vec::new(), Vec::new(), Vec::new());
-            for (shape, choice) in &plans {
-                match choice {
-                    Choice::Full(iterations) => full.push((shape, *iterations)),
-                    Choice::Peel(decided) => peeled.push((shape, decided)),
-                    Choice::Repeat { copies, backedges } => {
-                        repeated.push((shape, *copies, copy::count_rounds(body, symbols, shape, *copies, backedges)));
+            // Expand the trip counts before forming LCSSA, so that it covers their operands too.
+            let (mut full, mut peeled, mut partial) = (Vec::new(), Vec::new(), Vec::new());
+            for (parts, strategy) in &plans {
+                match strategy {
+                    Strategy::Full(iterations) => full.push((parts, *iterations)),
+                    Strategy::Peel(decided) => peeled.push((parts, decided)),
+                    Strategy::Partial { copies, backedges } => {
+                        partial.push((parts, *copies, copy::count_rounds(body, symbols, parts, *copies, backedges)));
                     }
                 }
             }
-            let is_nested = full.iter().any(|(shape, _)| loops.depth(body, shape.of) > 1);
-            let (mut closer, mut unroller) = (LcssaUpdater::new(dom), Unroller::new(symbols));
-            full.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
-            peeled.iter().for_each(|(shape, _)| closer.close(body, &loops, shape.of));
-            peeled.iter().for_each(|&(shape, decided)| unroller.peel(body, shape, decided));
-            repeated.iter().for_each(|&(shape, copies, rounds)| unroller.repeat(body, shape, copies, rounds));
-            full.iter().for_each(|&(shape, iterations)| unroller.flatten(body, shape, iterations));
-            unroller.tidy(body, closer);
+            let is_nested = full.iter().any(|(parts, _)| loops.depth(body, parts.of) > 1);
+            let (mut lcssa, mut unroller) = (LcssaUpdater::new(dom), Unroller::new(symbols));
+            for (parts, _) in &full {
+                lcssa.close(body, &loops, parts.of);
+            }
+            for (parts, _) in &peeled {
+                lcssa.close(body, &loops, parts.of);
+            }
+            for &(parts, decided) in &peeled {
+                unroller.peel(body, parts, decided);
+            }
+            for &(parts, copies, rounds) in &partial {
+                unroller.unroll_partially(body, parts, copies, rounds);
+            }
+            for &(parts, iterations) in &full {
+                unroller.unroll_fully(body, parts, iterations);
+            }
+            unroller.clean_up(body, lcssa);
             cx.count("loops unrolled fully", full.len());
             cx.count("loops peeled", peeled.len());
-            cx.count("loops unrolled in part", repeated.len());
+            cx.count("loops unrolled in part", partial.len());
             if !is_nested {
                 return;
             }
@@ -129,12 +155,19 @@ impl FunctionPass for Unroll {
 }
 
 impl Unroll {
-    fn plan(&self, body: &Body, symbols: &Symbols, dom: &DomTree, loops: &Loops, of: Loop) -> Option<(Shape, Choice)> {
+    fn plan(
+        &self,
+        body: &Body,
+        symbols: &Symbols,
+        dom: &DomTree,
+        loops: &Loops,
+        of: Loop,
+    ) -> Option<(LoopParts, Strategy)> {
         let (hints, blocks) = (LoopHints::of(body, loops, of), loops.blocks(body, of));
-        let asked = hints.number(symbols, "llvm.loop.unroll.count").filter(|&count| count > 0);
-        let is_requested = asked.is_some()
+        let requested_count = hints.number(symbols, "llvm.loop.unroll.count").filter(|&count| count > 0);
+        let is_requested = requested_count.is_some()
             || ["llvm.loop.unroll.full", "llvm.loop.unroll.enable"].iter().any(|name| hints.has(symbols, name));
-        let is_refused = asked == Some(1)
+        let is_refused = requested_count == Some(1)
             || hints.has(symbols, "llvm.loop.unroll.disable")
             || !is_requested && hints.has(symbols, "llvm.loop.disable_nonforced");
         let induction = Induction::new(symbols, body, dom, loops, of).filter(|_| !is_refused)?;
@@ -142,59 +175,71 @@ impl Unroll {
         let is_constant = induction.exits().iter().any(|exit| exit.count.as_u64() == Some(iterations - 1));
         let (size, for_size) = (code_size(body, blocks).max(1), optimizes_for_size(body, symbols));
 
-        let fits_fully = || {
-            let limit = match (is_requested, for_size) {
-                (true, _) => MAX_REQUESTED_SIZE,
-                (false, true) => size,
-                (false, false) => self.max_size,
-            };
-            let is_known = is_constant || (self.bounded || is_requested) && iterations <= 8;
-            is_known
-                && iterations <= limit.min(self.max_iterations).min(asked.unwrap_or(u64::MAX))
-                && size.saturating_sub(folded_size(body, &induction, blocks)).max(1) * iterations <= limit
-                && blocks.len() as u64 * iterations <= MAX_REQUESTED_SIZE
-        };
-        let choice = if iterations == 1 || fits_fully() {
-            Choice::Full(iterations)
+        let estimate =
+            Estimate { blocks, hints, requested_count, is_requested, iterations, is_constant, size, for_size };
+        let strategy = if iterations == 1 || self.can_unroll_fully(body, &induction, &estimate) {
+            Strategy::Full(iterations)
         } else if self.peels
             && !for_size
-            && let Some(decided) = peel::decided_later(body, &induction, blocks, size)
+            && let Some(decided) = peel::comparisons_decided_by_peeling(body, &induction, blocks, size)
         {
-            Choice::Peel(decided)
+            Strategy::Peel(decided)
         } else {
-            let is_allowed = match is_constant {
-                true => self.partial,
-                false => self.runtime && !hints.has(symbols, "llvm.loop.unroll.runtime.disable"),
-            };
-            let is_worthwhile = || {
-                !for_size
-                    && iterations > 4 * MAX_REPEATS
-                    && !hints.has(symbols, "llvm.loop.isvectorized")
-                    && !has_call(body, blocks)
-            };
-            // The copies share one test and branch.
-            let fitting = (MAX_REPEATED_SIZE / size.saturating_sub(2).max(1)).min(MAX_REPEATS);
-            let copies = match asked {
-                _ if self.is_full_only => return None,
-                Some(count) if size.saturating_mul(count) <= MAX_REQUESTED_SIZE => count,
-                None if is_allowed && fitting >= 2 && is_worthwhile() => 1 << fitting.ilog2(),
-                None if hints.has(symbols, "llvm.loop.unroll.enable") && 2 * size <= MAX_REQUESTED_SIZE => 2,
-                _ => return None,
-            };
+            if self.is_full_only {
+                return None;
+            }
+            let copies = self.unroll_factor(body, symbols, &estimate)?;
             let backedges =
                 induction.backedge_count().filter(|count| is_requested || count.cost() <= MAX_COUNT_COST)?;
-            Choice::Repeat { copies, backedges }
+            Strategy::Partial { copies, backedges }
         };
-        // `llvm.is.constant` is convergent so that no copy's answer meets another's operand, but C code counts on a full
+        // `llvm.is.constant` is convergent so that its result stays with its own operand, but C code relies on full
         // unrolling to make it true.
         let can_copy = |inst| {
             can_clone_inst(body, symbols, inst)
-                || matches!(choice, Choice::Full(_)) && body.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT)
+                || matches!(strategy, Strategy::Full(_)) && body.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT)
         };
         (iterations == 1 || insts_of(body, blocks).all(can_copy)).then(|| {
             let (preheader, latch, exits) = (induction.preheader(), induction.latch(), induction.exits().to_vec());
-            (Shape { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, choice)
+            (LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, strategy)
         })
+    }
+
+    fn can_unroll_fully(&self, body: &Body, induction: &Induction<'_>, estimate: &Estimate<'_>) -> bool {
+        let Estimate { blocks, requested_count, is_requested, iterations, is_constant, size, for_size, .. } = *estimate;
+        let limit = match (is_requested, for_size) {
+            (true, _) => MAX_REQUESTED_SIZE,
+            (false, true) => size,
+            (false, false) => self.max_size,
+        };
+        let is_known = is_constant || (self.bounded || is_requested) && iterations <= MAX_UPPER_BOUND;
+        is_known
+            && iterations <= limit.min(self.max_iterations).min(requested_count.unwrap_or(u64::MAX))
+            && size.saturating_sub(folded_size(body, induction, blocks)).max(1) * iterations <= limit
+            && blocks.len() as u64 * iterations <= MAX_REQUESTED_SIZE
+    }
+
+    /// How many copies of the body partial or runtime unrolling should make, if any.
+    fn unroll_factor(&self, body: &Body, symbols: &Symbols, estimate: &Estimate<'_>) -> Option<u64> {
+        let Estimate { blocks, hints, requested_count, iterations, is_constant, size, for_size, .. } = *estimate;
+        let is_allowed = match is_constant {
+            true => self.partial,
+            false => self.runtime && !hints.has(symbols, "llvm.loop.unroll.runtime.disable"),
+        };
+        let is_worthwhile = || {
+            !for_size
+                && iterations > 4 * MAX_UNROLL_FACTOR
+                && !hints.has(symbols, "llvm.loop.isvectorized")
+                && !has_call(body, blocks)
+        };
+        // The copies share one test and branch.
+        let fitting = (MAX_PARTIAL_SIZE / size.saturating_sub(2).max(1)).min(MAX_UNROLL_FACTOR);
+        match requested_count {
+            Some(count) if size.saturating_mul(count) <= MAX_REQUESTED_SIZE => Some(count),
+            None if is_allowed && fitting >= 2 && is_worthwhile() => Some(1 << fitting.ilog2()),
+            None if hints.has(symbols, "llvm.loop.unroll.enable") && 2 * size <= MAX_REQUESTED_SIZE => Some(2),
+            _ => None,
+        }
     }
 }
 
@@ -209,7 +254,7 @@ fn folded_size(body: &Body, induction: &Induction<'_>, blocks: &[Block]) -> u64 
         matches!(body.op(inst), Op::Binary(_) | Op::Cast(CastOp::ZExt | CastOp::SExt))
             && induction
                 .recurrence(inst)
-                .is_some_and(|moving| moving.start.as_u64().and(moving.step.as_u64()).is_some())
+                .is_some_and(|recurrence| recurrence.start.as_u64().and(recurrence.step.as_u64()).is_some())
     };
     let tests = induction.exits().iter().filter(|exit| exit.is_exact && exit.count.as_u64().is_some()).count();
     (insts_of(body, blocks).filter(|&inst| is_constant(inst)).count() + 2 * tests) as u64

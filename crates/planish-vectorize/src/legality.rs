@@ -1,4 +1,4 @@
-//! What the source asks of a loop, and whether it has only blocks and instructions that can be vectorized.
+//! Legality: a loop's vectorization hints, and whether its blocks and instructions can be vectorized.
 
 use planish_analysis::{Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Loc, Op, Symbols, Type, Value};
@@ -6,9 +6,9 @@ use planish_target::VectorUnit;
 use smallvec::SmallVec;
 
 use super::library::VectorLibrary;
-use super::program::{is_lane_type, lanewise_arity};
-use super::refusal::{Reason, Refusal};
+use super::remarks::{Failure, Reason};
 use super::variants;
+use super::vplan::{is_lane_type, lanewise_arity};
 use planish_utils::loops::{insts_of, is_annotation};
 
 /// Planning recurses through the instructions, of which each case of a switch is one, and each access is compared with
@@ -18,6 +18,7 @@ const MAX_ACCESSES: usize = 128;
 
 /// What `#pragma clang loop` and the like have left on a loop.
 #[derive(Clone, Copy)]
+#[doc(alias = "LoopVectorizeHints")]
 pub(super) struct Request {
     pub(super) hints: LoopHints,
     pub(super) loc: Option<Loc>,
@@ -52,9 +53,10 @@ impl Request {
     }
 }
 
-/// A loop that has passed the tests that need no analysis.
+/// A loop that has passed the legality checks that need no dependence analysis.
 #[derive(Clone)]
-pub(super) struct Shape {
+#[doc(alias = "LoopVectorizationLegality")]
+pub(super) struct Candidate {
     pub(super) of: Loop,
     pub(super) preheader: Block,
     pub(super) header: Block,
@@ -64,7 +66,7 @@ pub(super) struct Shape {
     pub(super) library: VectorLibrary,
 }
 
-impl Shape {
+impl Candidate {
     pub(super) fn of(
         symbols: &Symbols,
         body: &Body,
@@ -73,7 +75,7 @@ impl Shape {
         of: Loop,
         request: Request,
         (unit, library): (Option<VectorUnit>, VectorLibrary),
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, Failure> {
         if request.is_disabled {
             return Err(Reason::Disabled.into());
         }
@@ -126,38 +128,38 @@ fn check(body: &Body, inst: Inst) -> Result<(), Reason> {
 }
 
 /// The original loop, with what is known about it.
-pub(super) struct Scalar<'a> {
+pub(super) struct ScalarLoop<'a> {
     pub(super) symbols: &'a Symbols,
     pub(super) body: &'a Body,
     pub(super) dom: &'a DomTree,
     pub(super) loops: &'a Loops,
-    pub(super) shape: &'a Shape,
+    pub(super) candidate: &'a Candidate,
     pub(super) induction: Induction<'a>,
 }
 
-impl<'a> Scalar<'a> {
+impl<'a> ScalarLoop<'a> {
     /// In an order in which they can run.
     pub(super) fn insts(&self) -> impl Iterator<Item = Inst> + Clone + use<'a> {
-        insts_of(self.body, self.loops.blocks(self.body, self.shape.of))
+        insts_of(self.body, self.loops.blocks(self.body, self.candidate.of))
     }
 
     pub(super) fn is_invariant(&self, value: Value) -> bool {
-        self.loops.is_invariant(self.body, self.shape.of, value)
+        self.loops.is_invariant(self.body, self.candidate.of, value)
     }
 
     pub(super) fn contains(&self, block: Block) -> bool {
-        self.loops.contains(self.body, self.shape.of, block)
+        self.loops.contains(self.body, self.candidate.of, block)
     }
 
     /// Whether `block` runs in every iteration that does not leave the loop.
     pub(super) fn always_runs(&self, block: Block) -> bool {
-        self.dom.dominates(self.body, block, self.shape.latch)
+        self.dom.dominates(self.body, block, self.candidate.latch)
     }
 
     /// Whether an iteration can get from `from` to `to` without running a block for which `is_avoided` holds.
     fn has_path(&self, from: Block, to: Block, is_avoided: impl Fn(Block) -> bool) -> bool {
         let mut reached = SmallVec::<[Block; 8]>::from_elem(from, 1);
-        for &block in self.loops.blocks(self.body, self.shape.of) {
+        for &block in self.loops.blocks(self.body, self.candidate.of) {
             if reached.contains(&block) && !is_avoided(block) {
                 if block == to {
                     return true;
@@ -175,14 +177,14 @@ impl<'a> Scalar<'a> {
 
     /// Whether every iteration that does not leave the loop runs one of `insts`.
     pub(super) fn always_runs_one(&self, insts: impl Iterator<Item = Inst> + Clone) -> bool {
-        !self.has_path(self.shape.header, self.shape.latch, |block| {
+        !self.has_path(self.candidate.header, self.candidate.latch, |block| {
             insts.clone().any(|inst| self.body.block_of(inst) == block)
         })
     }
 
     /// What the header's `phi` is in the next iteration.
     pub(super) fn next_value(&self, phi: Inst) -> Value {
-        self.body.incoming_from(phi, self.shape.latch).expect("the latch leads to the header")
+        self.body.incoming_from(phi, self.candidate.latch).expect("the latch leads to the header")
     }
 
     pub(super) fn max_iterations(&self) -> u64 {

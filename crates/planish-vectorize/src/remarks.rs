@@ -1,11 +1,11 @@
-//! Why a loop stays scalar, in words for the author of the program.
+//! The reasons for not vectorizing a loop, and their text in remarks.
 
 use std::fmt;
 
 use planish_ir::Inst;
 
 #[derive(Clone, Copy)]
-pub(super) struct Refusal {
+pub(super) struct Failure {
     pub(super) reason: Reason,
     /// The instruction in the way, if there is just one.
     pub(super) culprit: Option<Inst>,
@@ -21,13 +21,13 @@ pub(super) enum Reason {
     Ordered,
     Instruction,
     Uncounted,
-    Carried,
+    UnsupportedPhi,
     FloatOrder,
     Address,
     Conditional,
     Dependence,
     UnknownOverlap,
-    TooManyTests,
+    TooManyChecks,
     AlwaysWrapsOrOverlaps,
     Short,
     Unprofitable,
@@ -35,18 +35,18 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    pub(super) fn at(self, culprit: Inst) -> Refusal {
-        Refusal { reason: self, culprit: Some(culprit) }
+    pub(super) fn at(self, culprit: Inst) -> Failure {
+        Failure { reason: self, culprit: Some(culprit) }
     }
 
     /// Whether it might go away if the narrow counters were known not to wrap.
     pub(super) fn may_be_from_wrapping(self) -> bool {
         use Reason::*;
-        matches!(self, Uncounted | Carried | Address | Conditional | UnknownOverlap | Unprofitable)
+        matches!(self, Uncounted | UnsupportedPhi | Address | Conditional | UnknownOverlap | Unprofitable)
     }
 }
 
-impl From<Reason> for Refusal {
+impl From<Reason> for Failure {
     fn from(reason: Reason) -> Self {
         Self { reason, culprit: None }
     }
@@ -65,7 +65,9 @@ impl fmt::Display for Reason {
             Self::Ordered => "it has a volatile or atomic access",
             Self::Instruction => "it has an operation or a type that has no vector form",
             Self::Uncounted => "the number of iterations is not known when it starts",
-            Self::Carried => "a value depends on the previous iteration, and is neither a counter nor a reduction",
+            Self::UnsupportedPhi => {
+                "a value depends on the previous iteration, and is neither a counter nor a reduction"
+            }
             Self::FloatOrder => {
                 "reordering this floating-point reduction could change its result; -ffast-math allows that"
             }
@@ -75,7 +77,7 @@ impl fmt::Display for Reason {
             Self::UnknownOverlap => {
                 "a store may overlap an access whose bounds are not known; `restrict` can rule that out"
             }
-            Self::TooManyTests => "too many arrays may overlap; `restrict` can rule that out",
+            Self::TooManyChecks => "too many arrays may overlap; `restrict` can rule that out",
             Self::AlwaysWrapsOrOverlaps => "its accesses overlap, or a counter wraps around",
             Self::Short => "it has too few iterations",
             Self::Unprofitable => "vector code would be no faster on this target",

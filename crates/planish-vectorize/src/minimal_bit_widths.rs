@@ -1,4 +1,4 @@
-//! Doing integer arithmetic in the fewest bits, so that more lanes fit a register. C widens every byte to `int`.
+//! Minimal bit widths: narrowing integer arithmetic so that more lanes fit a register. C widens every byte to `int`.
 //!
 //! A step may keep just its low bits if no more are wanted, or if its range shows that extending them gives the rest.
 
@@ -6,39 +6,38 @@ use planish_analysis::{Facts, Folder, IntRange, Recurrence};
 use planish_ir::{BinOp, CastOp, Flags, Int, Intrinsic, Op, Type, Value};
 use smallvec::SmallVec;
 
-use super::carried::{Carried, Role};
-use super::program::{Kind, Output, Program, Step, StepId, lane_bits};
-use super::shape::Scalar;
+use super::header_phis::{HeaderPhi, PhiKind};
+use super::legality::ScalarLoop;
+use super::vplan::{Kind, Output, Step, StepId, VPlan, lane_bits};
 
-pub(super) fn narrowed(scalar: &Scalar<'_>, carried: &[Carried], program: &Program) -> Program {
-    let mut narrowing =
-        Narrowing { scalar, old: program, ranges: Vec::new(), new: Program::default(), made: Vec::new() };
-    for step in &program.steps {
+pub(super) fn narrowed(scalar: &ScalarLoop<'_>, header_phis: &[HeaderPhi], vplan: &VPlan) -> VPlan {
+    let mut narrowing = Narrowing { scalar, old: vplan, ranges: Vec::new(), new: VPlan::default(), made: Vec::new() };
+    for step in &vplan.steps {
         let range = step.ty.int_width().map(|width| narrowing.range_of(step).unwrap_or(IntRange::full(width)));
         narrowing.ranges.push(range);
     }
     for (id, width) in narrowing.choose_widths().into_iter().enumerate() {
         narrowing.rebuild(id, width);
     }
-    let result = |(result, carried): (&Option<Output>, &Carried)| {
+    let result = |(result, header_phi): (&Option<Output>, &HeaderPhi)| {
         let (old, made) = result.map(|result| (result.step, narrowing.made[result.step]))?;
-        Some(match carried.role {
-            Role::Previous if narrowing.new[made.step].ty != program[old].ty => {
+        Some(match header_phi.kind {
+            PhiKind::FirstOrderRecurrence if narrowing.new[made.step].ty != vplan[old].ty => {
                 Output { step: made.step, extension: Some(made.extension) }
             }
             _ => Output { step: narrowing.input(old, None), extension: None },
         })
     };
-    let results = program.results.iter().zip(carried).map(result).collect();
-    Program { results, ..narrowing.new }
+    let results = vplan.results.iter().zip(header_phis).map(result).collect();
+    VPlan { results, ..narrowing.new }
 }
 
 struct Narrowing<'a> {
-    scalar: &'a Scalar<'a>,
-    old: &'a Program,
+    scalar: &'a ScalarLoop<'a>,
+    old: &'a VPlan,
     /// `None` for a step that gives no integer.
     ranges: Vec<Option<IntRange>>,
-    new: Program,
+    new: VPlan,
     /// For each old step so far.
     made: Vec<Made>,
 }
@@ -68,7 +67,7 @@ impl Narrowing<'_> {
         let width = lane_bits(step.ty);
         match step.kind {
             Kind::Invariant(value) => self.range_of_invariant(value),
-            Kind::Counter(ref counter) => {
+            Kind::Induction(ref counter) => {
                 let (stride, last) = (counter.stride()?, self.scalar.max_iterations() - 1);
                 let travel = stride.unsigned_abs().checked_mul(last).filter(|travel| travel >> (width - 1) == 0)?;
                 let (op, start) = (if stride < 0 { BinOp::Sub } else { BinOp::Add }, &counter.start);
@@ -78,8 +77,8 @@ impl Narrowing<'_> {
                     IntRange::new(width, 0, travel.into()),
                 ))
             }
-            Kind::Previous(_) => {
-                let first = self.scalar.body.incoming_from(step.origin, self.scalar.shape.preheader)?;
+            Kind::FirstOrderRecurrence(_) => {
+                let first = self.scalar.body.incoming_from(step.origin, self.scalar.candidate.preheader)?;
                 Some(input(0)?.union(self.range_of_invariant(first)?))
             }
             Kind::Op(Op::Binary(op), flags) => Some(input(0)?.binary(op, flags, input(1)?)),
@@ -101,7 +100,7 @@ impl Narrowing<'_> {
     }
 
     fn range_of_invariant(&self, value: Value) -> Option<IntRange> {
-        let Scalar { symbols, body, .. } = *self.scalar;
+        let ScalarLoop { symbols, body, .. } = *self.scalar;
         let facts = Facts::new(symbols, body);
         let of_bits = facts.known_bits(value)?.range(false);
         Some(facts.range(value).and_then(|range| range.intersect(of_bits)).unwrap_or(of_bits))
@@ -118,10 +117,12 @@ impl Narrowing<'_> {
             let widest = step.inputs.iter().map(|&input| widths[input]).max().unwrap_or(0);
             widths.push(match step.kind {
                 _ if step.is_uniform => 0,
-                Kind::Counter(_) => 0,
+                Kind::Induction(_) => 0,
                 _ if step.ty == Type::I1 => widest,
                 Kind::Op(Op::Cast(CastOp::BitCast), _) => lane_bits(step.ty),
-                Kind::Op(..) | Kind::Call(..) | Kind::Previous(_) if step.ty.is_int() => widest.min(lane_bits(step.ty)),
+                Kind::Op(..) | Kind::Call(..) | Kind::FirstOrderRecurrence(_) if step.ty.is_int() => {
+                    widest.min(lane_bits(step.ty))
+                }
                 _ => lane_bits(step.ty),
             });
         }
@@ -132,13 +133,15 @@ impl Narrowing<'_> {
     fn choose_widths(&self) -> Vec<Option<u32>> {
         let steps = &self.old.steps;
         let (mut wanted, mut widths) = (vec![0; steps.len()], vec![None; steps.len()]);
-        self.old.results.iter().flatten().for_each(|result| wanted[result.step] = u32::MAX);
+        for result in self.old.results.iter().flatten() {
+            wanted[result.step] = u32::MAX;
+        }
         let sources = self.source_widths();
         let fused: Vec<StepId> = (0..steps.len()).filter_map(|id| Some(self.old.fused_sum(id)?.0)).flatten().collect();
         for (id, step) in steps.iter().enumerate().rev() {
             // To go below the width of what was loaded would only add conversions.
             let floor = match step.kind {
-                Kind::Counter(_) => wanted[id].min(32).min(lane_bits(step.ty)),
+                Kind::Induction(_) => wanted[id].min(32).min(lane_bits(step.ty)),
                 Kind::Op(Op::ICmp(_), _) => sources[id].min(lane_bits(steps[step.inputs[0]].ty)),
                 _ if step.ty.is_float() => 0,
                 _ => sources[id],
@@ -162,7 +165,7 @@ impl Narrowing<'_> {
         // The amount of a shift must stay less than the width.
         let amount = || right().filter(|&amount| amount < lane_bits(step.ty).into()).map(|amount| amount as u32);
         match step.kind {
-            Kind::Counter(_) | Kind::Previous(_) | Kind::Op(Op::Select, _) => low(),
+            Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Op(Op::Select, _) => low(),
             Kind::Op(Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt), _) => low(),
             _ if !step.inputs.iter().all(is_wide) => None,
             Kind::Op(Op::Binary(op), _) => match op {
@@ -188,9 +191,7 @@ impl Narrowing<'_> {
                 exact(true).filter(|&bits| is_signed && is_from_wide && bits <= 32).map(|_| 32)
             }
             Kind::Call(Intrinsic::UMIN | Intrinsic::UMAX | Intrinsic::USUB_SAT, _) => exact(false),
-            Kind::Call(Intrinsic::SMIN | Intrinsic::SMAX, _) => exact(true),
-
-            Kind::Call(Intrinsic::ABS, _) => exact(true),
+            Kind::Call(Intrinsic::SMIN | Intrinsic::SMAX | Intrinsic::ABS, _) => exact(true),
             _ => None,
         }
     }
@@ -258,8 +259,8 @@ fn at_width(step: &Step, width: u32) -> (Kind, Type) {
         Kind::Op(Op::Cast(_), _) => (Kind::Op(Op::Cast(CastOp::SiToFp), Flags::empty()), step.ty),
         Kind::Op(op @ Op::ICmp(_), _) => (Kind::Op(op, Flags::empty()), step.ty),
         Kind::Op(op, _) if narrow != step.ty => (Kind::Op(op, Flags::empty()), narrow),
-        Kind::Counter(Recurrence { ref start, ref step }) => {
-            (Kind::Counter(Recurrence { start: start.resize(width, false), step: step.resize(width, false) }), narrow)
+        Kind::Induction(Recurrence { ref start, ref step }) => {
+            (Kind::Induction(Recurrence { start: start.resize(width, false), step: step.resize(width, false) }), narrow)
         }
         ref other => (other.clone(), narrow),
     }

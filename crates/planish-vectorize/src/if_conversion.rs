@@ -1,4 +1,4 @@
-//! Turning one iteration into a [`Program`]: branches become masks, and phis become selects.
+//! If-conversion of one iteration into a [`VPlan`]: branches become masks, and phis become selects.
 //!
 //! No exit is taken in an iteration that a vector loop does, so a branch that could leave counts as a plain jump.
 
@@ -7,22 +7,22 @@ use planish_ir::{BinOp, Block, Const, Flags, Inst, IntPredicate, Op, Type, Value
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::access::{Access, Form, Transfer};
-use super::carried::{Carried, Combine, Reduction, Role};
-use super::program::{Kind, Output, Program, StepId, lane_bits, lanewise_arity};
-use super::refusal::{Reason, Refusal};
-use super::shape::Scalar;
+use super::access::{Access, Form, WideAccess};
+use super::header_phis::{HeaderPhi, PhiKind, Reduction, ReductionKind};
+use super::legality::ScalarLoop;
+use super::remarks::{Failure, Reason};
 use super::variants::{self, Param, Variant};
+use super::vplan::{Kind, Output, StepId, VPlan, lane_bits, lanewise_arity};
 
 /// The lanes in which something runs; `None` for all. It is never poison.
 type Mask = Option<StepId>;
 
 struct Lowering<'a> {
-    scalar: &'a Scalar<'a>,
-    carried: &'a [Carried],
+    scalar: &'a ScalarLoop<'a>,
+    header_phis: &'a [HeaderPhi],
     accesses: &'a [Access],
-    transfers: &'a [Transfer],
-    program: Program,
+    wide_accesses: &'a [WideAccess],
+    vplan: VPlan,
     /// `None` while its inputs are being lowered.
     values: FxHashMap<Value, Option<StepId>>,
     edges: FxHashMap<(Block, Block), Mask>,
@@ -30,55 +30,55 @@ struct Lowering<'a> {
 }
 
 pub(super) fn lower(
-    scalar: &Scalar<'_>,
-    carried: &[Carried],
+    scalar: &ScalarLoop<'_>,
+    header_phis: &[HeaderPhi],
     accesses: &[Access],
-    transfers: &[Transfer],
-) -> Result<Program, Refusal> {
-    let (program, values, edges, blocks) = Default::default();
-    let mut lowering = Lowering { scalar, carried, accesses, transfers, program, values, edges, blocks };
-    // Arithmetic is done when it is first needed. So is a load, if that is before its turn.
+    wide_accesses: &[WideAccess],
+) -> Result<VPlan, Failure> {
+    let (vplan, values, edges, blocks) = Default::default();
+    let mut lowering = Lowering { scalar, header_phis, accesses, wide_accesses, vplan, values, edges, blocks };
+    // Arithmetic is lowered on demand. So is a load, if it is needed before its turn.
     for (place, access) in accesses.iter().enumerate() {
-        let transfer = lowering.transfer_of(access.inst);
+        let wide = lowering.wide_access_of(access.inst);
         if !access.is_store {
             lowering.value(access.inst.into(), access.inst)?;
-        } else if transfers[transfer].members.last().is_some_and(|&(last, _)| last == place) {
-            lowering.store(transfer, access.inst)?;
+        } else if wide_accesses[wide].members.last().is_some_and(|&(last, _)| last == place) {
+            lowering.store(wide, access.inst)?;
         }
     }
-    for Carried { phi, role } in carried {
-        let is_counter = matches!(role, Role::Counter(_));
+    for HeaderPhi { phi, kind } in header_phis {
+        let is_counter = matches!(kind, PhiKind::Induction(_));
         let result = (!is_counter).then(|| lowering.value(scalar.next_value(*phi), *phi)).transpose()?;
-        lowering.program.results.push(result.map(|step| Output { step, extension: None }));
+        lowering.vplan.results.push(result.map(|step| Output { step, extension: None }));
     }
-    Ok(lowering.program)
+    Ok(lowering.vplan)
 }
 
 impl<'a> Lowering<'a> {
-    fn transfer_of(&self, access: Inst) -> usize {
-        let has = |transfer: &Transfer| transfer.members.iter().any(|&(place, _)| self.accesses[place].inst == access);
-        self.transfers.iter().position(has).expect("each access has a transfer")
+    fn wide_access_of(&self, access: Inst) -> usize {
+        let has = |wide: &WideAccess| wide.members.iter().any(|&(place, _)| self.accesses[place].inst == access);
+        self.wide_accesses.iter().position(has).expect("each access has a transfer")
     }
 
     fn reduction_of(&self, inst: Inst) -> Option<&'a Reduction> {
-        self.carried.iter().find_map(|carried| match &carried.role {
-            Role::Reduction(reduction) if reduction.members.contains(&inst) => Some(reduction),
+        self.header_phis.iter().find_map(|header_phi| match &header_phi.kind {
+            PhiKind::Reduction(reduction) if reduction.members.contains(&inst) => Some(reduction),
             _ => None,
         })
     }
 
     fn op(&mut self, op: Op, ty: Type, inputs: &[StepId], origin: Inst) -> StepId {
-        self.program.push(Kind::Op(op, Flags::empty()), ty, inputs, origin)
+        self.vplan.push(Kind::Op(op, Flags::empty()), ty, inputs, origin)
     }
 
     fn invariant(&mut self, value: impl Into<Value>, user: Inst) -> StepId {
         let (value, body) = (value.into(), self.scalar.body);
-        self.program.push(Kind::Invariant(value), body.ty(value), &[], user)
+        self.vplan.push(Kind::Invariant(value), body.ty(value), &[], user)
     }
 
-    fn value(&mut self, value: Value, user: Inst) -> Result<StepId, Refusal> {
+    fn value(&mut self, value: Value, user: Inst) -> Result<StepId, Failure> {
         if let Some(&known) = self.values.get(&value) {
-            return known.ok_or(Reason::Carried.at(user));
+            return known.ok_or(Reason::UnsupportedPhi.at(user));
         }
         self.values.insert(value, None);
         let step = match value.as_inst().filter(|_| !self.scalar.is_invariant(value)) {
@@ -89,27 +89,27 @@ impl<'a> Lowering<'a> {
         Ok(step)
     }
 
-    fn operands(&mut self, inst: Inst, count: usize) -> Result<SmallVec<[StepId; 3]>, Refusal> {
+    fn operands(&mut self, inst: Inst, count: usize) -> Result<SmallVec<[StepId; 3]>, Failure> {
         self.scalar.body.operands(inst).take(count).map(|operand| self.value(operand, inst)).collect()
     }
 
-    fn inst(&mut self, inst: Inst) -> Result<StepId, Refusal> {
+    fn inst(&mut self, inst: Inst) -> Result<StepId, Failure> {
         let body = self.scalar.body;
         let (op, ty, mut flags) = (body.op(inst), body.ty(inst), body.flags(inst));
         let reduction = self.reduction_of(inst);
-        if reduction.is_some_and(|reduction| !matches!(reduction.combine, Combine::Extremum(_))) {
+        if reduction.is_some_and(|reduction| !matches!(reduction.kind, ReductionKind::MinMax(_))) {
             // A partial result may overflow where the running one does not.
             flags.remove(Flags::POISONING);
         }
         match op {
-            Op::Phi if body.block_of(inst) == self.scalar.shape.header => self.carried(inst),
+            Op::Phi if body.block_of(inst) == self.scalar.candidate.header => self.header_phi(inst),
             Op::Phi => self.blend(inst, reduction),
             Op::Select if let Some(reduction) = reduction => self.reducing_select(inst, reduction, flags),
             Op::Load(_) => self.load(inst),
             Op::Call(..) => match body.intrinsic(inst).and_then(|called| Some((called, lanewise_arity(called)?))) {
                 Some((called, arity)) => {
                     let inputs = self.operands(inst, arity)?;
-                    Ok(self.program.push(Kind::Call(called, flags), ty, &inputs, inst))
+                    Ok(self.vplan.push(Kind::Call(called, flags), ty, &inputs, inst))
                 }
                 None => self.variant_call(inst),
             },
@@ -125,14 +125,14 @@ impl<'a> Lowering<'a> {
                     let one = self.invariant(self.scalar.symbols.int(ty, 1), inst);
                     inputs[1] = self.op(Op::Select, ty, &[mask, inputs[1], one], inst);
                 }
-                Ok(self.program.push(Kind::Op(op, flags), ty, &inputs, inst))
+                Ok(self.vplan.push(Kind::Op(op, flags), ty, &inputs, inst))
             }
         }
     }
 
-    fn variant_call(&mut self, call: Inst) -> Result<StepId, Refusal> {
-        let Scalar { symbols, body, shape, .. } = *self.scalar;
-        let mut variants = variants::of(symbols, body, call, shape.unit, shape.library);
+    fn variant_call(&mut self, call: Inst) -> Result<StepId, Failure> {
+        let ScalarLoop { symbols, body, candidate, .. } = *self.scalar;
+        let mut variants = variants::of(symbols, body, call, candidate.unit, candidate.library);
         let mask = self.mask_of(call)?;
         let is_usable = |variant: &Variant| {
             let is_right = |(&param, arg)| param == Param::Vector || self.scalar.is_invariant(arg);
@@ -145,59 +145,60 @@ impl<'a> Lowering<'a> {
         if let Some(mask) = mask {
             // An argument may be poison in the lanes that skip the call, and the callee may branch on it.
             for input in &mut inputs {
-                *input = self.op(Op::Freeze, self.program[*input].ty, &[*input], call);
+                *input = self.op(Op::Freeze, self.vplan[*input].ty, &[*input], call);
             }
             inputs.push(mask);
         }
-        Ok(self.program.push(Kind::Variant(variants), body.ty(call), &inputs, call))
+        Ok(self.vplan.push(Kind::Variant(variants), body.ty(call), &inputs, call))
     }
 
-    fn carried(&mut self, phi: Inst) -> Result<StepId, Refusal> {
-        let place = self.carried.iter().position(|carried| carried.phi == phi).expect("each phi was classified");
+    fn header_phi(&mut self, phi: Inst) -> Result<StepId, Failure> {
+        let place =
+            self.header_phis.iter().position(|header_phi| header_phi.phi == phi).expect("each phi was classified");
         let ty = self.scalar.body.ty(phi);
-        Ok(match &self.carried[place].role {
-            Role::Counter(Recurrence { start, step }) if let Some(base) = start.base() => {
-                let offsets = Kind::Counter(Recurrence { start: start.without_base(), step: step.clone() });
-                let inputs = [self.invariant(base, phi), self.program.push(offsets, Type::I64, &[], phi)];
+        Ok(match &self.header_phis[place].kind {
+            PhiKind::Induction(Recurrence { start, step }) if let Some(base) = start.base() => {
+                let offsets = Kind::Induction(Recurrence { start: start.without_base(), step: step.clone() });
+                let inputs = [self.invariant(base, phi), self.vplan.push(offsets, Type::I64, &[], phi)];
                 self.op(Op::Gep(Type::I8), ty, &inputs, phi)
             }
-            Role::Counter(counter) => self.program.push(Kind::Counter(counter.clone()), ty, &[], phi),
-            Role::Reduction(found) => {
-                self.program.push(Kind::Accumulator(place), found.combine.lane_type(ty), &[], phi)
-            }
-            Role::Channel(_) => self.program.push(Kind::Accumulator(place), ty, &[], phi),
-            Role::Previous => {
+            PhiKind::Induction(counter) => self.vplan.push(Kind::Induction(counter.clone()), ty, &[], phi),
+            PhiKind::Reduction(found) => self.vplan.push(Kind::Accumulator(place), found.kind.lane_type(ty), &[], phi),
+            PhiKind::Channel(_) => self.vplan.push(Kind::Accumulator(place), ty, &[], phi),
+            PhiKind::FirstOrderRecurrence => {
                 let now = self.value(self.scalar.next_value(phi), phi)?;
-                self.program.push(Kind::Previous(place), ty, &[now], phi)
+                self.vplan.push(Kind::FirstOrderRecurrence(place), ty, &[now], phi)
             }
         })
     }
 
-    /// One arm of `choice`. Where a reduction is assigned to, a lane records only that, or when.
-    fn arm(&mut self, value: Value, choice: Inst, reduction: Option<&Reduction>) -> Result<StepId, Refusal> {
+    /// One arm of the select or phi `choice`. An any-of reduction records only that it was assigned, and a find-last
+    /// reduction in which iteration.
+    fn arm(&mut self, value: Value, choice: Inst, reduction: Option<&Reduction>) -> Result<StepId, Failure> {
         let assigned = reduction.filter(|reduction| !reduction.members.iter().any(|&member| value == member));
-        Ok(match assigned.map(|reduction| &reduction.combine) {
-            Some(Combine::Any(_)) => self.invariant(Const::TRUE, choice),
-            Some(&Combine::Last(_, stamp)) => {
+        Ok(match assigned.map(|reduction| &reduction.kind) {
+            Some(ReductionKind::AnyOf(_)) => self.invariant(Const::TRUE, choice),
+            Some(&ReductionKind::FindLastIv(_, stamp)) => {
                 let one = Expr::constant(lane_bits(stamp), 1);
-                self.program.push(Kind::Counter(Recurrence { start: one.clone(), step: one }), stamp, &[], choice)
+                self.vplan.push(Kind::Induction(Recurrence { start: one.clone(), step: one }), stamp, &[], choice)
             }
             _ => self.value(value, choice)?,
         })
     }
 
-    fn reducing_select(&mut self, select: Inst, reduction: &Reduction, flags: Flags) -> Result<StepId, Refusal> {
+    fn reducing_select(&mut self, select: Inst, reduction: &Reduction, flags: Flags) -> Result<StepId, Failure> {
         let [condition, if_true, if_false] = self.scalar.body.first_operands(select);
         let mut inputs = [
             self.value(condition, select)?,
             self.arm(if_true, select, Some(reduction))?,
             self.arm(if_false, select, Some(reduction))?,
         ];
-        // Poison that a later assignment, or an earlier decisive value, would have hidden stays in its own lane.
-        let exposed = match reduction.combine {
-            Combine::Any(_) | Combine::Last(..) => Some(0),
-            Combine::Binary(BinOp::And) if reduction.members.iter().any(|&member| condition == member) => Some(1),
-            Combine::Binary(BinOp::Or) if reduction.members.iter().any(|&member| condition == member) => Some(2),
+        // Freeze poison that the scalar loop would have hidden by a later assignment or by short-circuiting, since it
+        // would survive in its own lane.
+        let exposed = match reduction.kind {
+            ReductionKind::AnyOf(_) | ReductionKind::FindLastIv(..) => Some(0),
+            ReductionKind::Binary(BinOp::And) if reduction.members.iter().any(|&member| condition == member) => Some(1),
+            ReductionKind::Binary(BinOp::Or) if reduction.members.iter().any(|&member| condition == member) => Some(2),
             _ => None,
         };
         if let Some(place) = exposed {
@@ -206,12 +207,12 @@ impl<'a> Lowering<'a> {
         Ok(self.choice(inputs, Some(reduction), flags, select))
     }
 
-    /// `select inputs`. Where that either adds to a running sum or leaves it, it chooses what to add instead: then only
-    /// the addition waits for the last iteration.
+    /// `select inputs`. `c ? sum + x : sum` becomes `sum + (c ? x : 0)`, which takes the select off the loop-carried
+    /// chain.
     fn choice(&mut self, inputs: [StepId; 3], reduction: Option<&Reduction>, flags: Flags, origin: Inst) -> StepId {
-        let ty = self.program[inputs[1]].ty;
+        let ty = self.vplan[inputs[1]].ty;
         for (changed, kept) in [(1, 2), (2, 1)].into_iter().filter(|_| reduction.is_some()) {
-            let step = &self.program[inputs[changed]];
+            let step = &self.vplan[inputs[changed]];
             if let Kind::Op(op @ Op::Binary(binary @ (BinOp::Add | BinOp::Sub | BinOp::Or | BinOp::Xor)), _) = step.kind
                 && let Some(running) = step.inputs.iter().position(|&input| input == inputs[kept])
                 && (running == 0 || binary != BinOp::Sub)
@@ -223,10 +224,10 @@ impl<'a> Lowering<'a> {
                 return self.op(op, ty, &[inputs[kept], added], origin);
             }
         }
-        self.program.push(Kind::Op(Op::Select, if ty.is_float() { flags } else { Flags::empty() }), ty, &inputs, origin)
+        self.vplan.push(Kind::Op(Op::Select, if ty.is_float() { flags } else { Flags::empty() }), ty, &inputs, origin)
     }
 
-    fn blend(&mut self, phi: Inst, reduction: Option<&Reduction>) -> Result<StepId, Refusal> {
+    fn blend(&mut self, phi: Inst, reduction: Option<&Reduction>) -> Result<StepId, Failure> {
         let body = self.scalar.body;
         let mut blended = None;
         for (value, source) in body.incoming(phi).filter(|&(_, source)| self.scalar.contains(source)) {
@@ -244,7 +245,7 @@ impl<'a> Lowering<'a> {
         Ok(blended.expect("a block of the loop is reached from another"))
     }
 
-    fn block_mask(&mut self, block: Block) -> Result<Mask, Refusal> {
+    fn block_mask(&mut self, block: Block) -> Result<Mask, Failure> {
         if self.scalar.always_runs(block) {
             return Ok(None);
         }
@@ -252,8 +253,8 @@ impl<'a> Lowering<'a> {
             return Ok(known);
         }
         let (body, mut masks) = (self.scalar.body, SmallVec::<[Mask; 2]>::new());
-        // The order of the predecessors is an accident of the edits so far.
-        for &source in self.scalar.loops.blocks(body, self.scalar.shape.of) {
+        // Go by the loop's block order, since that of the predecessors depends on earlier edits.
+        for &source in self.scalar.loops.blocks(body, self.scalar.candidate.of) {
             if body.successors(source).any(|target| target == block) {
                 masks.push(self.edge_mask(source, block)?);
             }
@@ -268,7 +269,7 @@ impl<'a> Lowering<'a> {
         conditions.into_iter().reduce(|a, b| self.op(Op::Binary(BinOp::Or), Type::I1, &[a, b], origin))
     }
 
-    fn edge_mask(&mut self, source: Block, target: Block) -> Result<Mask, Refusal> {
+    fn edge_mask(&mut self, source: Block, target: Block) -> Result<Mask, Failure> {
         if let Some(&known) = self.edges.get(&(source, target)) {
             return Ok(known);
         }
@@ -286,7 +287,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// When `branch` goes to `target`; `None` for always.
-    fn condition(&mut self, branch: Inst, target: Block) -> Result<Option<StepId>, Refusal> {
+    fn condition(&mut self, branch: Inst, target: Block) -> Result<Option<StepId>, Failure> {
         let body = self.scalar.body;
         if body.targets(branch).all(|other| other == target || !self.scalar.contains(other)) {
             return Ok(None);
@@ -304,51 +305,51 @@ impl<'a> Lowering<'a> {
             }
             (self.any_of(matches, branch).expect("the switch has two targets"), is_first)
         };
-        let negate = |this: &mut Self| {
-            let all = this.invariant(Const::TRUE, branch);
-            this.op(Op::Binary(BinOp::Xor), Type::I1, &[holds, all], branch)
-        };
-        Ok(Some(if is_negated { negate(self) } else { holds }))
+        if !is_negated {
+            return Ok(Some(holds));
+        }
+        let all = self.invariant(Const::TRUE, branch);
+        Ok(Some(self.op(Op::Binary(BinOp::Xor), Type::I1, &[holds, all], branch)))
     }
 
-    fn mask_of(&mut self, access: Inst) -> Result<Mask, Refusal> {
+    fn mask_of(&mut self, access: Inst) -> Result<Mask, Failure> {
         self.block_mask(self.scalar.body.block_of(access))
     }
 
-    fn load(&mut self, inst: Inst) -> Result<StepId, Refusal> {
-        let place = self.transfer_of(inst);
-        let Transfer { form, members, ty, .. } = &self.transfers[place];
+    fn load(&mut self, inst: Inst) -> Result<StepId, Failure> {
+        let place = self.wide_access_of(inst);
+        let WideAccess { form, members, ty, .. } = &self.wide_accesses[place];
         let (input, fields) = match *form {
-            Form::Fixed(_) => return Ok(self.program.push(Kind::FixedLoad(place), *ty, &[], inst)),
-            Form::Indexed { index, .. } => (Some(self.value(index, inst)?), 1),
-            Form::Adjacent { is_masked: true, .. } => (self.mask_of(inst)?, 1),
-            Form::Adjacent { .. } | Form::Cyclic(..) | Form::Strided(_) => (None, 1),
+            Form::Uniform(_) => return Ok(self.vplan.push(Kind::UniformLoad(place), *ty, &[], inst)),
+            Form::Gather { index, .. } => (Some(self.value(index, inst)?), 1),
+            Form::Consecutive { is_masked: true, .. } => (self.mask_of(inst)?, 1),
+            Form::Consecutive { .. } | Form::Cyclic(..) | Form::Strided(_) => (None, 1),
             Form::Interleaved { fields, .. } => (None, fields),
         };
-        let known = self.program.steps.iter().position(|step| matches!(step.kind, Kind::Load(other) if other == place));
+        let known = self.vplan.steps.iter().position(|step| matches!(step.kind, Kind::Load(other) if other == place));
         let memory =
-            known.unwrap_or_else(|| self.program.push_records(Kind::Load(place), *ty, fields, input.as_slice(), inst));
+            known.unwrap_or_else(|| self.vplan.push_records(Kind::Load(place), *ty, fields, input.as_slice(), inst));
         if fields == 1 {
             return Ok(memory);
         }
         let &(_, field) = members.iter().find(|member| self.accesses[member.0].inst == inst).expect("it is a member");
-        Ok(self.program.push(Kind::Pick(SmallVec::from_elem(field, 1)), *ty, &[memory], inst))
+        Ok(self.vplan.push(Kind::Pick(SmallVec::from_elem(field, 1)), *ty, &[memory], inst))
     }
 
-    fn store(&mut self, place: usize, last: Inst) -> Result<(), Refusal> {
-        let (transfer, body) = (&self.transfers[place], self.scalar.body);
-        let mut members = transfer.members.clone();
+    fn store(&mut self, place: usize, last: Inst) -> Result<(), Failure> {
+        let (wide, body) = (&self.wide_accesses[place], self.scalar.body);
+        let mut members = wide.members.clone();
         members.sort_by_key(|&(_, field)| field);
         let stores: SmallVec<[Inst; 4]> = members.iter().map(|&(member, _)| self.accesses[member].inst).collect();
         let mut inputs = SmallVec::<[StepId; 4]>::new();
-        match transfer.form {
-            Form::Fixed(_) => return Ok(()),
-            Form::Adjacent { is_masked, .. } => {
+        match wide.form {
+            Form::Uniform(_) => return Ok(()),
+            Form::Consecutive { is_masked, .. } => {
                 inputs.push(self.value(body.operand(stores[0], 0), last)?);
                 for &store in &stores[1..] {
                     let (later, mask) = (self.value(body.operand(store, 0), last)?, self.mask_of(store)?);
                     inputs[0] =
-                        mask.map_or(later, |mask| self.op(Op::Select, transfer.ty, &[mask, later, inputs[0]], store));
+                        mask.map_or(later, |mask| self.op(Op::Select, wide.ty, &[mask, later, inputs[0]], store));
                 }
                 if is_masked {
                     let masks =
@@ -361,7 +362,7 @@ impl<'a> Lowering<'a> {
                     stores.iter().map(|&store| self.value(body.operand(store, 0), last)).collect::<Result<_, _>>()?
             }
         }
-        self.program.push(Kind::Store(place), Type::VOID, &inputs, last);
+        self.vplan.push(Kind::Store(place), Type::VOID, &inputs, last);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! How many lanes make an iteration cheapest, and how many vectors of them each pass of the loop should do.
+//! The cost model, which picks the vectorization factor (`lanes`) and the interleave count (`parts`).
 //!
 //! A cost is roughly a number of simple instructions.
 
@@ -8,31 +8,31 @@ use planish_analysis::Expr;
 use planish_ir::{BinOp, CastOp, Intrinsic, Op, Type};
 use planish_target::{LaneOp, VectorUnit};
 
-use super::access::{Form, Transfer};
-use super::program::{Kind, Program, Step, StepId, lane_bits};
-use super::refusal::{Reason, Refusal};
-use super::shape::Scalar;
+use super::access::{Form, WideAccess};
+use super::legality::ScalarLoop;
+use super::remarks::{Failure, Reason};
 use super::variants;
+use super::vplan::{Kind, Step, StepId, VPlan, lane_bits};
 
 /// The most registers that one value may fill.
 const MAX_REGISTERS: u32 = 4;
-/// A pass of the loop that costs this much gains nothing from more work.
-const BUSY_COST: u32 = 64;
-/// With this many iterations in a pass, what is left over is worth a narrower vector loop.
-const MIN_FOR_TAIL: u64 = 16;
+/// A vector loop body that costs this much gains nothing from interleaving.
+const MAX_INTERLEAVED_COST: u32 = 64;
+/// If a vector iteration covers this many scalar ones, the epilogue is vectorized too.
+const MIN_FOR_VECTOR_EPILOGUE: u64 = 16;
 /// A call of a function that has vector variants, or of one of those.
 const CALL_COST: u32 = 24;
 
-/// One vector loop.
+/// One vector loop: the main one, or the vectorized epilogue.
 #[derive(Clone, Copy)]
 pub(super) struct Stage {
     pub(super) lanes: u32,
-    /// How many vectors it does in each pass, one after another.
+    /// The interleave count.
     pub(super) parts: u32,
 }
 
 impl Stage {
-    /// How many of the original iterations each pass does: a power of two.
+    /// How many scalar iterations each vector iteration covers: a power of two.
     pub(super) fn iterations(self) -> u64 {
         (self.lanes * self.parts).into()
     }
@@ -40,48 +40,49 @@ impl Stage {
 
 /// The vector loops for `available` iterations, widest first.
 pub(super) fn choose(
-    scalar: &Scalar<'_>,
-    program: &Program,
-    transfers: &[Transfer],
+    scalar: &ScalarLoop<'_>,
+    vplan: &VPlan,
+    wide_accesses: &[WideAccess],
     available: &Expr,
     max_lanes: u32,
     interleaves: bool,
-) -> Result<Vec<Stage>, Refusal> {
-    let (request, unit) = (scalar.shape.request, scalar.shape.unit);
+) -> Result<Vec<Stage>, Failure> {
+    let (request, unit) = (scalar.candidate.request, scalar.candidate.unit);
     let most = available.as_u64().unwrap_or(scalar.max_iterations());
-    let prices = Prices::new(scalar, program, transfers);
+    let model = CostModel::new(scalar, vplan, wide_accesses);
     let limit = 1 << u64::from(max_lanes).min(most).max(1).ilog2();
     let lanes = match request.lanes {
-        _ if !program.channels.is_empty() => Some(1).filter(|_| most > 1),
+        _ if !vplan.channels.is_empty() => Some(1).filter(|_| most > 1),
         Some(lanes) => Some(lanes.min(limit)).filter(|&lanes| lanes > 1),
-        None => (limit > 1).then(|| prices.best_lanes(limit)),
+        None => (limit > 1).then(|| model.best_lanes(limit)),
     };
     let lanes = lanes.ok_or(Reason::Short)?;
-    let original = prices.scalar();
-    let pays = |lanes: u32| prices.vector(lanes) + 1 < (original + 1) * lanes;
-    if !request.is_forced && !pays(lanes) {
+    let original = model.scalar();
+    let is_profitable = |lanes: u32| model.vector(lanes) + 1 < (original + 1) * lanes;
+    if !request.is_forced && !is_profitable(lanes) {
         return Err(Reason::Unprofitable.into());
     }
 
     // A value that fills several registers is already that many independent chains of work.
     let chains =
-        prices.steps.iter().filter(|&&step| ends_chain(&program[step])).map(|&step| prices.registers_of(step, lanes));
-    let wanted = (unit.interleave() / chains.max().unwrap_or(1)).min(BUSY_COST / prices.vector(lanes).max(1));
+        model.steps.iter().filter(|&&step| ends_chain(&vplan[step])).map(|&step| model.registers_of(step, lanes));
+    let wanted = (unit.interleave() / chains.max().unwrap_or(1)).min(MAX_INTERLEAVED_COST / model.vector(lanes).max(1));
     let parts = request.parts.unwrap_or(if interleaves { wanted } else { 1 });
     let parts = 1 << u64::from(parts).min(most / u64::from(lanes)).max(1).ilog2();
     let main = Stage { lanes, parts };
-    let tail = match available.as_u64() {
+    let epilogue = match available.as_u64() {
         Some(count) => (count % main.iterations()).checked_ilog2(),
-        None => (main.iterations() >= MIN_FOR_TAIL).then(|| main.iterations().ilog2() / 2),
+        None => (main.iterations() >= MIN_FOR_VECTOR_EPILOGUE).then(|| main.iterations().ilog2() / 2),
     };
-    let tail = tail.map(|log| lanes.min(1 << log)).filter(|&lanes| interleaves && lanes > 1 && pays(lanes));
-    Ok([main].into_iter().chain(tail.map(|lanes| Stage { lanes, parts: 1 })).collect())
+    let epilogue =
+        epilogue.map(|log| lanes.min(1 << log)).filter(|&lanes| interleaves && lanes > 1 && is_profitable(lanes));
+    Ok([main].into_iter().chain(epilogue.map(|lanes| Stage { lanes, parts: 1 })).collect())
 }
 
-struct Prices<'a> {
-    scalar: &'a Scalar<'a>,
-    program: &'a Program,
-    transfers: &'a [Transfer],
+struct CostModel<'a> {
+    scalar: &'a ScalarLoop<'a>,
+    vplan: &'a VPlan,
+    wide_accesses: &'a [WideAccess],
     unit: VectorUnit,
     /// The steps that are done in the loop.
     steps: Vec<StepId>,
@@ -89,34 +90,35 @@ struct Prices<'a> {
     bits: Vec<u32>,
 }
 
-impl<'a> Prices<'a> {
-    fn new(scalar: &'a Scalar<'a>, program: &'a Program, transfers: &'a [Transfer]) -> Self {
+impl<'a> CostModel<'a> {
+    fn new(scalar: &'a ScalarLoop<'a>, vplan: &'a VPlan, wide_accesses: &'a [WideAccess]) -> Self {
         let mut bits = Vec::<u32>::new();
-        for step in &program.steps {
-            let inputs = step.inputs.iter().filter(|&&input| program[input].varies()).map(|&input| bits[input]);
+        for step in &vplan.steps {
+            let inputs = step.inputs.iter().filter(|&&input| vplan[input].varies()).map(|&input| bits[input]);
             bits.push(match step.kind {
-                Kind::Store(transfer) => lane_bits(transfers[transfer].ty),
+                Kind::Store(wide) => lane_bits(wide_accesses[wide].ty),
                 _ if step.ty == Type::I1 => inputs.max().unwrap_or(8),
                 _ => lane_bits(step.ty),
             });
         }
-        let steps = program.needed().into_iter().filter(|&step| program[step].varies()).collect();
-        Self { scalar, program, transfers, unit: scalar.shape.unit, steps, bits }
+        let steps = vplan.needed().into_iter().filter(|&step| vplan[step].varies()).collect();
+        Self { scalar, vplan, wide_accesses, unit: scalar.candidate.unit, steps, bits }
     }
 
-    /// As many lanes as let each value that is loaded, stored or carried fit one register, unless more are clearly cheaper. `limit` is at least 2.
+    /// The vectorization factor at which each loaded, stored or accumulated value fits one register, unless a larger
+    /// one is clearly cheaper. `limit` is at least 2.
     fn best_lanes(&self, limit: u32) -> u32 {
-        let width = |&id: &StepId| match self.program[id].kind {
+        let width = |&id: &StepId| match self.vplan[id].kind {
             Kind::Load(_) => self.bits[id],
-            Kind::Store(_) => self.bits[id] * self.program[self.program[id].inputs[0]].fields,
-            _ => self.bits[id] * self.program[id].fields,
+            Kind::Store(_) => self.bits[id] * self.vplan[self.vplan[id].inputs[0]].fields,
+            _ => self.bits[id] * self.vplan[id].fields,
         };
-        let values = self.steps.iter().filter(|&&id| self.program[id].ty != Type::I1);
-        let is_kept = |&&id: &&StepId| ends_chain(&self.program[id]) || matches!(self.program[id].kind, Kind::Load(_));
+        let values = self.steps.iter().filter(|&&id| self.vplan[id].ty != Type::I1);
+        let is_kept = |&&id: &&StepId| ends_chain(&self.vplan[id]) || matches!(self.vplan[id].kind, Kind::Load(_));
         let widest = values.clone().map(width).max().unwrap_or(32).next_power_of_two();
         let widest_kept = values.clone().filter(is_kept).map(width).max().unwrap_or(widest).next_power_of_two();
         let (narrowest, register) = (values.map(width).min().unwrap_or(32), self.unit.register_bits());
-        let fused = self.steps.iter().filter_map(|&step| Some(self.program.fused_sum(step)?.1)).min();
+        let fused = self.steps.iter().filter_map(|&step| Some(self.vplan.fused_sum(step)?.1)).min();
         let most = (register / narrowest).min(MAX_REGISTERS * register / widest).min(limit);
         let mut best = 1 << (register / fused.unwrap_or(widest_kept)).min(most).max(2).ilog2();
         for lanes in successors(Some(2 * best), |lanes| Some(2 * lanes)).take_while(|&lanes| lanes <= most) {
@@ -128,33 +130,33 @@ impl<'a> Prices<'a> {
     }
 
     fn registers_of(&self, step: StepId, lanes: u32) -> u32 {
-        self.registers(self.bits[step], lanes * self.program[step].fields)
+        self.registers(self.bits[step], lanes * self.vplan[step].fields)
     }
 
     fn registers(&self, bits: u32, lanes: u32) -> u32 {
         (bits * lanes).div_ceil(self.unit.register_bits())
     }
 
-    /// One iteration of the original loop, without its counting.
+    /// The cost of a scalar iteration, without its inductions.
     fn scalar(&self) -> u32 {
         let of_step = |&step: &StepId| {
-            let step = &self.program[step];
-            // The branches are paid for by the comparisons and choices that stand for them.
+            let step = &self.vplan[step];
+            // A conditional step is assumed to run half the time. Comparisons and selects account for the branches.
             let is_conditional = !self.scalar.always_runs(self.scalar.body.block_of(step.origin));
             let count = if let Kind::Load(_) = step.kind { 1 } else { step.fields };
-            self.one_lane(step) * count * if is_conditional { 1 } else { 2 }
+            self.scalar_cost(step) * count * if is_conditional { 1 } else { 2 }
         };
         self.steps.iter().map(of_step).sum::<u32>().div_ceil(2)
     }
 
     /// `step` as scalar code.
-    fn one_lane(&self, step: &Step) -> u32 {
+    fn scalar_cost(&self, step: &Step) -> u32 {
         match step.kind {
-            Kind::Load(transfer) | Kind::Store(transfer) => self.transfers[transfer].members.len() as u32,
-            // Each iteration waits for the last one's result.
+            Kind::Load(wide) | Kind::Store(wide) => self.wide_accesses[wide].members.len() as u32,
+            // The latency of a loop-carried floating-point operation.
             Kind::Accumulator(_) => 3 * u32::from(step.ty.is_float()),
-            Kind::Invariant(_) | Kind::FixedLoad(_) | Kind::Pattern | Kind::Channels => 0,
-            Kind::Counter(_) | Kind::Previous(_) | Kind::Pick(_) => 0,
+            Kind::Invariant(_) | Kind::UniformLoad(_) | Kind::Pattern | Kind::Channels => 0,
+            Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Pick(_) => 0,
             Kind::Variant(_) => CALL_COST,
             _ if is_free(step) || is_resize(step) => 0,
             _ => match self.operation(step) {
@@ -170,29 +172,29 @@ impl<'a> Prices<'a> {
 
     /// One vector of `lanes` iterations.
     fn vector(&self, lanes: u32) -> u32 {
-        self.steps.iter().map(|&step| self.all_lanes(step, lanes)).sum()
+        self.steps.iter().map(|&step| self.vector_cost(step, lanes)).sum()
     }
 
-    fn all_lanes(&self, id: StepId, lanes: u32) -> u32 {
-        let (step, bits) = (&self.program[id], self.bits[id]);
-        if let Kind::Load(transfer) | Kind::Store(transfer) = step.kind {
-            return self.transfer(&self.transfers[transfer], step.inputs.len(), lanes);
+    fn vector_cost(&self, id: StepId, lanes: u32) -> u32 {
+        let (step, bits) = (&self.vplan[id], self.bits[id]);
+        if let Kind::Load(wide) | Kind::Store(wide) = step.kind {
+            return self.memory_cost(&self.wide_accesses[wide], step.inputs.len(), lanes);
         }
         let lanes = lanes * step.fields;
-        let varying = || step.inputs.iter().filter(|&&input| self.program[input].varies());
+        let varying = || step.inputs.iter().filter(|&&input| self.vplan[input].varies());
         let widest = varying().map(|&input| self.bits[input]).fold(bits, u32::max);
         let price = |op, bits| Some(self.unit.cost(op, bits)? * self.registers(bits, lanes));
         let resizing = varying().filter(|&&input| self.bits[input] != bits && !is_free(step)).map(|&input| {
             // Code generators take a mask through every width on the way.
-            self.resize(self.bits[input], bits, lanes) * if self.program[input].ty == Type::I1 { 2 } else { 1 }
+            self.resize(self.bits[input], bits, lanes) * if self.vplan[input].ty == Type::I1 { 2 } else { 1 }
         });
         let in_registers = match step.kind {
             Kind::Accumulator(_) | Kind::Channels => return 0,
             Kind::Variant(ref variants) => return CALL_COST * lanes.div_ceil(variants::best(variants, lanes).lanes),
-            Kind::Counter(_) => price(LaneOp::Simple, bits),
-            Kind::Previous(_) => price(LaneOp::Permute, bits),
+            Kind::Induction(_) => price(LaneOp::Simple, bits),
+            Kind::FirstOrderRecurrence(_) => price(LaneOp::Permute, bits),
             Kind::Pick(_) if step.fields > 1 => price(LaneOp::Reverse, bits),
-            Kind::Pick(_) => return self.interleaving(self.program[step.inputs[0]].fields, bits, lanes),
+            Kind::Pick(_) => return self.interleaving(self.vplan[step.inputs[0]].fields, bits, lanes),
             _ if is_free(step) || is_resize(step) => Some(0),
             _ => self.operation(step).and_then(|(op, count)| {
                 // Doubles convert to and from 32-bit integers at the price of those.
@@ -204,8 +206,8 @@ impl<'a> Prices<'a> {
                 Some(count * self.unit.cost(op, own)? * self.registers(widest, lanes))
             }),
         };
-        let one_at_a_time = || lanes * (self.one_lane(step) + varying().count() as u32 + 1);
-        in_registers.map_or_else(one_at_a_time, |cost| cost + resizing.sum::<u32>())
+        let scalarized = || lanes * (self.scalar_cost(step) + varying().count() as u32 + 1);
+        in_registers.map_or_else(scalarized, |cost| cost + resizing.sum::<u32>())
     }
 
     /// Changing the width of the lanes.
@@ -219,18 +221,18 @@ impl<'a> Prices<'a> {
         (narrow.ilog2()..wide.ilog2()).map(|log| self.registers(2 << log, lanes)).sum()
     }
 
-    /// Parting one of `fields` interleaved arrays from the others, or joining it to them.
+    /// The cost of deinterleaving one of `fields` members of a group, or of interleaving it.
     fn interleaving(&self, fields: u32, bits: u32, lanes: u32) -> u32 {
         let op = if fields == 2 { LaneOp::InterleaveTwo } else { LaneOp::InterleaveMore };
         self.unit.cost(op, bits).unwrap_or(lanes) * self.registers(bits, lanes) * if fields > 4 { 3 } else { 1 }
     }
 
-    fn transfer(&self, transfer: &Transfer, inputs: usize, lanes: u32) -> u32 {
-        let bits = lane_bits(transfer.ty);
+    fn memory_cost(&self, wide: &WideAccess, inputs: usize, lanes: u32) -> u32 {
+        let bits = lane_bits(wide.ty);
         let price = |op| self.unit.cost(op, bits).map_or(6 * lanes, |cost| cost * self.registers(bits, lanes));
-        match transfer.form {
-            Form::Adjacent { is_masked, .. } => {
-                let reversal = if transfer.is_reversed() { price(LaneOp::Reverse) } else { 0 };
+        match wide.form {
+            Form::Consecutive { is_masked, .. } => {
+                let reversal = if wide.is_reversed() { price(LaneOp::Reverse) } else { 0 };
                 reversal + price(if is_masked { LaneOp::Masked } else { LaneOp::Simple })
             }
             Form::Interleaved { fields, .. } => {
@@ -239,8 +241,8 @@ impl<'a> Prices<'a> {
             }
             Form::Cyclic(..) => 1 + price(LaneOp::Simple),
             Form::Strided(_) => 2 * lanes,
-            Form::Indexed { .. } => 4 * lanes,
-            Form::Fixed(_) => 0,
+            Form::Gather { .. } => 4 * lanes,
+            Form::Uniform(_) => 0,
         }
     }
 
@@ -248,15 +250,14 @@ impl<'a> Prices<'a> {
     fn operation(&self, step: &Step) -> Option<(LaneOp, u32)> {
         use Intrinsic as I;
         // The fields of a pattern are mostly alike.
-        let input = |place: usize| match &self.program[step.inputs[place]] {
+        let input = |place: usize| match &self.vplan[step.inputs[place]] {
             Step { kind: Kind::Pattern, inputs, .. } => inputs[0],
             _ => step.inputs[place],
         };
-        let right = || &self.program[input(1)];
-        let constant = || self.program.invariant(input(1)).and_then(|value| self.scalar.body.as_int(value));
-        let is_zero = |place| {
-            self.program.invariant(input(place)).is_some_and(|value| value == self.scalar.symbols.zero(step.ty))
-        };
+        let right = || &self.vplan[input(1)];
+        let constant = || self.vplan.invariant(input(1)).and_then(|value| self.scalar.body.as_int(value));
+        let is_zero =
+            |place| self.vplan.invariant(input(place)).is_some_and(|value| value == self.scalar.symbols.zero(step.ty));
         let is_power_of_two = || constant().and_then(|value| value.to_u64()).is_some_and(u64::is_power_of_two);
         let shift = |amount: &Step| if amount.is_uniform { LaneOp::Shift } else { LaneOp::VariableShift };
         Some(match step.kind {
@@ -282,7 +283,7 @@ impl<'a> Prices<'a> {
                 I::SQRT => (LaneOp::FloatDivide, 1),
                 I::CEIL | I::FLOOR | I::FMA | I::NEARBYINT | I::RINT | I::ROUNDEVEN | I::TRUNC => (LaneOp::Round, 1),
                 I::ROUND => (LaneOp::Round, 3),
-                I::FSHL | I::FSHR => (shift(&self.program[input(2)]), 3),
+                I::FSHL | I::FSHR => (shift(&self.vplan[input(2)]), 3),
                 I::SCMP | I::UCMP => (LaneOp::Compare, 3),
                 // Only NEON has these, and x86's code generator does them a lane at a time.
                 I::FPTOSI_SAT | I::FPTOUI_SAT if self.unit != VectorUnit::Neon => return None,

@@ -1,5 +1,5 @@
-//! One iteration as a list of steps with no branches. Each step is one vector instruction, or a few, for any number
-//! of lanes.
+//! The plan of a vector loop's body: one iteration as a branch-free list of steps, which LLVM calls recipes. Each step
+//! is one vector instruction, or a few, for any vectorization factor.
 
 use std::ops::Index;
 
@@ -13,19 +13,19 @@ use super::variants::Variant;
 pub(super) type StepId = usize;
 
 #[derive(Default)]
-pub(super) struct Program {
+pub(super) struct VPlan {
     /// Each comes after its inputs.
     pub(super) steps: Vec<Step>,
-    /// For each carried value that is no counter, what the next iteration receives.
+    /// For each header phi that is not an induction, what the next iteration receives.
     pub(super) results: Vec<Option<Output>>,
-    /// The places of the carried values that are the fields of [`Kind::Channels`].
+    /// The places of the header phis that are the fields of [`Kind::Channels`].
     pub(super) channels: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Output {
     pub(super) step: StepId,
-    /// How its last lane is made as wide as the carried value. A reduction's step is that wide already.
+    /// How its last lane is made as wide as the header phi. A reduction's step is that wide already.
     pub(super) extension: Option<CastOp>,
 }
 
@@ -47,21 +47,21 @@ pub(super) struct Step {
 pub(super) enum Kind {
     /// A value from before the loop.
     Invariant(Value),
-    /// The transfer that has this place, which always loads from one address.
-    FixedLoad(usize),
+    /// The wide access that has this place, which always loads from one address.
+    UniformLoad(usize),
     /// An integer that moves by a fixed step.
-    Counter(Recurrence),
-    /// The partial results of the reduction that has this place among the carried values.
+    Induction(Recurrence),
+    /// The partial results of the reduction that has this place among the header phis.
     Accumulator(usize),
-    /// `[now]`, one iteration late: the carried value that has this place.
-    Previous(usize),
+    /// `[now]`, one iteration late: the header phi that has this place.
+    FirstOrderRecurrence(usize),
     /// The instruction, on each lane.
     Op(Op, Flags),
     /// The intrinsic, on each lane.
     Call(Intrinsic, Flags),
     /// `[argument...]` or `[argument..., mask]`: a call of whichever of these suits the number of lanes.
     Variant(Vec<Variant>),
-    /// `[]`, `[mask]` or `[index]`: the transfer that has this place. A group of loads gives all its memory.
+    /// `[]`, `[mask]` or `[index]`: the wide access that has this place. A group of loads gives all its memory.
     Load(usize),
     /// `[records]`: these fields of each.
     Pick(SmallVec<[u32; 8]>),
@@ -69,7 +69,7 @@ pub(super) enum Kind {
     Pattern,
     /// The running values of all the channels, as one record.
     Channels,
-    /// `[value]`, `[value, mask]`, `[records]` or `[field...]`: the transfer that has this place.
+    /// `[value]`, `[value, mask]`, `[records]` or `[field...]`: the wide access that has this place.
     Store(usize),
 }
 
@@ -80,7 +80,7 @@ impl Step {
     }
 }
 
-impl Program {
+impl VPlan {
     pub(super) fn push(&mut self, kind: Kind, ty: Type, inputs: &[StepId], origin: Inst) -> StepId {
         self.push_records(kind, ty, 1, inputs, origin)
     }
@@ -94,7 +94,7 @@ impl Program {
         origin: Inst,
     ) -> StepId {
         let is_uniform = match kind {
-            Kind::Invariant(_) | Kind::FixedLoad(_) => true,
+            Kind::Invariant(_) | Kind::UniformLoad(_) => true,
             Kind::Op(..) | Kind::Call(..) => inputs.iter().all(|&input| self[input].is_uniform),
             _ => false,
         };
@@ -125,18 +125,21 @@ impl Program {
     /// The steps that `goals` need, with themselves, in order.
     pub(super) fn needed_by(&self, goals: impl IntoIterator<Item = StepId>) -> Vec<StepId> {
         let mut is_needed = vec![false; self.steps.len()];
-        goals.into_iter().for_each(|goal| is_needed[goal] = true);
+        for goal in goals {
+            is_needed[goal] = true;
+        }
         for (id, step) in self.steps.iter().enumerate().rev() {
             if is_needed[id] {
-                step.inputs.iter().for_each(|&input| is_needed[input] = true);
+                for &input in &step.inputs {
+                    is_needed[input] = true;
+                }
             }
         }
         (0..self.steps.len()).filter(|&id| is_needed[id]).collect()
     }
 
-    /// If `sum` adds up products or absolute differences of narrow integers, the steps that make those, and the width of
-    /// the lanes that a target's one instruction for all that takes. The code generator knows the pattern only as C
-    /// spells it, in 32 bits.
+    /// If `sum` adds up products or absolute differences of narrow integers, the steps that make those, and the lane
+    /// width of the target's fused instruction. The code generator matches the pattern only as C spells it, in 32 bits.
     pub(super) fn fused_sum(&self, sum: StepId) -> Option<([StepId; 2], u32)> {
         let is = |step: StepId, op| matches!(self[step].kind, Kind::Op(Op::Binary(own), _) if own == op);
         let is_from = |step: StepId, most| {
@@ -145,7 +148,9 @@ impl Program {
                     && lane_bits(self[self[input].inputs[0]].ty) <= most
             })
         };
-        (self[sum].ty == Type::I32 && is(sum, BinOp::Add)).then_some(())?;
+        if self[sum].ty != Type::I32 || !is(sum, BinOp::Add) {
+            return None;
+        }
         let running = self[sum].inputs.iter().position(|&input| matches!(self[input].kind, Kind::Accumulator(_)))?;
         let term = self[sum].inputs[1 - running];
         match self[term].kind {
@@ -162,7 +167,7 @@ impl Program {
     }
 }
 
-impl Index<StepId> for Program {
+impl Index<StepId> for VPlan {
     type Output = Step;
 
     fn index(&self, step: StepId) -> &Step {
