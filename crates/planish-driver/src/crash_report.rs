@@ -1,41 +1,52 @@
 //! Reporting a pass's bug: which pass it is, in readable names, and how to see it again.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use planish_pass::{Bug, Pipeline, RunError, RunOptions, Symptom};
 use regex_lite::Regex;
 
 use super::input_file::InputFile;
 use super::options::Options;
+use super::progress_line::ProgressLine;
+use super::reproducer;
 use planish_api::Error;
 
 /// How many mangled names a report spells out.
 const NAMES_EXPLAINED: usize = 8;
 
 /// Turns `error` into a full report if it shows a bug in a pass.
-pub(super) fn investigate(error: Error, pipeline: &Pipeline, source: &InputFile, options: &Options) -> Error {
-    let (in_plugin, symptom) = match error {
-        Error::Run(RunError::Bug(bug)) => (bug.in_plugin, bug.to_string()),
-        Error::InvalidOutput(problems) => (false, format!("the passes left invalid IR:\n{problems}")),
+pub(super) fn investigate(
+    error: Error,
+    pipeline: &Pipeline,
+    source: &InputFile,
+    options: &Options,
+    status: &ProgressLine,
+) -> Error {
+    let symptom = error.to_string();
+    let bug = match error {
+        Error::Run(RunError::Bug(bug)) => Some(bug),
+        Error::InvalidOutput(_) => None,
         _ => return error,
     };
+    status.begin("a pass has failed; reducing the input");
     // Only plugins were verified as they ran, so the trouble may have begun in an earlier pass.
+    let in_plugin = bug.as_ref().is_some_and(|bug| bug.in_plugin);
     let may_be_earlier = !in_plugin && !options.verify_each && !options.disable_verify;
-    let culprit = may_be_earlier.then(|| first_to_break_ir(pipeline, source, options)).flatten();
-    let mut report = culprit.map_or(symptom, |bug| bug.to_string());
+    let culprit = may_be_earlier.then(|| first_to_break_ir(pipeline, source, options)).flatten().or(bug);
+    let mut report = culprit.as_ref().map_or(symptom, ToString::to_string);
     report += &glossary(&report);
-    let _ = match save_reproducer(source) {
-        Ok(copy) => write!(report, "\nNo output was written. To see this again:\n  {}", replay_command(copy, options)),
+    let saved = reproducer::save(culprit.as_deref(), source, options);
+    let _ = match saved.map(|copy| shell_line(reproducer::replay_command(&copy, options))) {
+        Ok(command) => write!(report, "\nNo output was written. To see this again:\n  {command}"),
         Err(error) => write!(report, "\nNo output was written, and the input could not be saved: {error}"),
     };
     Error::Bug(report)
 }
 
 fn first_to_break_ir(pipeline: &Pipeline, source: &InputFile, options: &Options) -> Option<Box<Bug>> {
-    let bisect_limit = options.run_options().bisect_limit;
-    let checks = RunOptions { verify_each: true, silent: true, bisect_limit, ..RunOptions::default() };
+    let RunOptions { bisect_limit, alias_evidence, .. } = options.run_options();
+    let checks = RunOptions { verify_each: true, silent: true, bisect_limit, alias_evidence, ..RunOptions::default() };
     let mut module = super::parse(source.read().ok()?, source, options, &|_| {}).ok()?;
     match pipeline.run(&mut module, &checks) {
         Err(RunError::Bug(bug)) if matches!(bug.symptom, Symptom::InvalidIr(_)) => Some(bug),
@@ -44,7 +55,7 @@ fn first_to_break_ir(pipeline: &Pipeline, source: &InputFile, options: &Options)
 }
 
 /// A line for each C++ or Rust symbol in `report`.
-fn glossary(report: &str) -> String {
+pub(super) fn glossary(report: &str) -> String {
     let symbols = Regex::new(r#"@"?(_{1,2}[ZR][\w$.]+)"#).expect("the pattern is valid");
     let mut lines = Vec::new();
     for (_, [symbol]) in symbols.captures_iter(report).map(|found| found.extract()) {
@@ -62,21 +73,6 @@ fn demangle(symbol: &str) -> Option<String> {
     }
 }
 
-/// Saves the whole input, since a pass may fail only after it has seen other functions.
-fn save_reproducer(source: &InputFile) -> std::io::Result<PathBuf> {
-    let bytes = source.read()?;
-    let suffix = if planish_bitcode::is_bitcode(&bytes) { ".bc" } else { ".ll" };
-    planish_files::uninterrupted(|| {
-        let copy = tempfile::Builder::new().prefix("planish-reproducer-").suffix(suffix).tempfile()?;
-        std::fs::write(&copy, bytes)?;
-        Ok(copy.keep()?.1)
-    })
-}
-
-fn replay_command(input: PathBuf, options: &Options) -> String {
-    shell_line(options.invocation.iter().cloned().chain([OsString::from("-disable-output"), input.into()]))
-}
-
 /// `args` as a shell would have them typed.
 pub(super) fn shell_line(args: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
     let args: Vec<String> = args.into_iter().map(|arg| arg.as_ref().to_string_lossy().into_owned()).collect();
@@ -85,6 +81,8 @@ pub(super) fn shell_line(args: impl IntoIterator<Item: AsRef<OsStr>>) -> String 
 
 #[cfg(test)]
 mod tests {
+    use std::ffi::OsString;
+
     use planish_ir::{BinOp, Body};
     use planish_pass::FunctionCx;
 

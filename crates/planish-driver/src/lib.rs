@@ -10,8 +10,10 @@ mod plugins;
 mod processor;
 mod progress_line;
 mod raw_args;
+mod reproducer;
 mod resource_limits;
 mod suggestions;
+mod triage;
 mod unsupported;
 
 use std::collections::BTreeMap;
@@ -103,7 +105,11 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     if options.print_pipeline_passes {
         return to_stdout(|out| writeln!(out, "{pipeline}"));
     }
+    if let Some(outcome) = triage::run(&pipeline, options) {
+        return outcome;
+    }
     let format = output_format(options)?;
+    reproducer::enter_trial_folder();
 
     let source = InputFile::open(&options.input)?;
     let status = ProgressLine::start();
@@ -117,7 +123,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     let all_optnone =
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
     let report = optimize(&mut module, &pipeline, options, &status)
-        .map_err(|error| crash_report::investigate(error, &pipeline, &source, options))?;
+        .map_err(|error| crash_report::investigate(error, &pipeline, &source, options, &status))?;
     if may_reach_terminal(&options.output) {
         status.make_way();
     } else {

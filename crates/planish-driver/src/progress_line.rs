@@ -34,9 +34,9 @@ impl ProgressLine {
     }
 
     /// Says what is being done, other than running passes.
-    pub(super) fn begin(&self, activity: &'static str) {
+    pub(super) fn begin(&self, activity: impl Into<String>) {
         if let Some(line) = &self.0 {
-            line.enter(Phase::Other(activity));
+            line.enter(Phase::Other(activity.into()));
         }
     }
 
@@ -58,12 +58,12 @@ impl Drop for ProgressLine {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 enum Phase {
     #[default]
     Hidden,
     Passes(StageStart),
-    Other(&'static str),
+    Other(String),
 }
 
 #[derive(Debug, Default)]
@@ -98,7 +98,7 @@ impl Line {
         let mut state = self.state();
         state.phase = phase;
         self.functions_done.store(0, Relaxed);
-        if matches!(phase, Phase::Hidden | Phase::Passes(StageStart { has_plugin: true, .. }))
+        if matches!(state.phase, Phase::Hidden | Phase::Passes(StageStart { has_plugin: true, .. }))
             && std::mem::take(&mut state.is_drawn)
         {
             show(&format!("\r{ERASE_REST}"));
@@ -110,7 +110,7 @@ impl Line {
         let Some(columns) = foreground_columns() else { return };
         let activity = match state.phase {
             Phase::Hidden => return,
-            Phase::Other(activity) => activity.into(),
+            Phase::Other(ref activity) => activity.clone(),
             Phase::Passes(StageStart { number, total, module_pass, functions, .. }) => {
                 let counted = || format!("{} of {functions} functions", self.functions_done.load(Relaxed));
                 format!("running passes, stage {number} of {total}: {}", module_pass.map_or_else(counted, Into::into))

@@ -4,6 +4,7 @@ mod arc;
 mod growth;
 mod kernels;
 pub mod measure;
+mod reduce;
 mod scale;
 mod shapes;
 mod table;
@@ -48,6 +49,8 @@ enum Other {
     Arc(arc::Args),
     /// Check that -O2 takes near-linear time and memory on huge generated modules
     Scale(scale::Args),
+    /// Compare the reducer with llvm-reduce-22
+    Reduce(reduce::Args),
 }
 
 /// The command line of `bench`.
@@ -73,6 +76,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Other::Kernels(args)) => return kernels::run(args),
         Some(Other::Arc(args)) => return arc::run(args),
         Some(Other::Scale(args)) => return scale::run(args),
+        Some(Other::Reduce(args)) => return reduce::run(args),
         None => {}
     }
     let cache = Cache::open()?;

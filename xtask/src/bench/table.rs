@@ -21,6 +21,8 @@ pub enum Unit {
     Megabytes,
     /// Code.
     Kilobytes,
+    /// A number of these.
+    Count(&'static str),
 }
 
 impl Ratio {
@@ -46,6 +48,7 @@ impl fmt::Display for Ratio {
             Unit::Nanoseconds => (0, "ns"),
             Unit::Megabytes => (0, "MB"),
             Unit::Kilobytes => (0, "kB"),
+            Unit::Count(things) => (0, things),
         };
         write!(out, "{:.2} ({:.digits$} / {:.digits$} {unit})", self.value(), self.numerator, self.denominator)
     }

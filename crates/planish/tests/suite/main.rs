@@ -23,3 +23,5 @@ mod profiles;
 mod progress;
 mod scale;
 mod support;
+#[cfg(unix)]
+mod triage;

@@ -126,8 +126,20 @@ fn the_printed_command_replays_the_failure() {
     let (report, command) = failed.stderr.split_once("To see this again:\n").unwrap();
     let replayed =
         Command::new("sh").args(["-c", command]).env("TMPDIR", folder.path()).env_remove("RUST_BACKTRACE").output();
-    assert!(String::from_utf8_lossy(&replayed.unwrap().stderr).starts_with(report), "{command}");
+    let place = report.lines().next().unwrap().split_once("stopped at").unwrap().1;
+    Run::from(replayed.unwrap()).fails_with("the pass `erase-used`").fails_with(place);
     assert!(!output.exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_reproducer_is_reduced() {
+    for pass in ["erase-used", "break-dominance"] {
+        let failed = with_plugin("test-plugin", &["-S", "-p", pass], INPUT).fails_with("To see this again");
+        let reproducer = fs::read_to_string(failed.stderr.split_whitespace().last().unwrap()).unwrap();
+        assert!(reproducer.matches("define").count() == 1 && !reproducer.contains('!'), "{reproducer}");
+        with_plugin("test-plugin", &["-S", "-p", pass], &reproducer).fails_with(&format!("the pass `{pass}`"));
+    }
 }
 
 #[test]
