@@ -106,7 +106,7 @@ fn shrink(module: &Module, bug: &Bug, signature: &Signature, options: &Options) 
         max_attempts: Some(MAX_ATTEMPTS),
         focus: module.functions().find(|&function| is_named(function)),
         stop: Some(&is_over),
-        on_progress: None,
+        ..Default::default()
     };
     let reduced = reduce::reduce(module, &limits, |candidate| {
         is_over.store(Instant::now() > deadline || runner.stop_flag().load(Relaxed), Relaxed);

@@ -24,6 +24,9 @@ pub struct Options<'a> {
     pub max_attempts: Option<usize>,
     /// The function that the test is probably about. It is first tried alone, and then with what it calls.
     pub focus: Option<Global>,
+    /// One more way to shrink a module, such as running passes on it. It returns whether it worked. Its result is a
+    /// candidate if it has fewer instructions.
+    pub simplify: Option<&'a (dyn Fn(&mut Module) -> bool + Sync)>,
     /// Is shown each module that is kept, of which the last is the result.
     pub on_progress: Option<&'a (dyn Fn(&Module) + Sync)>,
     /// Once this is set, no more tests start, and the result is the best so far.

@@ -8,12 +8,12 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use planish_ir::{Global, Module};
+use planish_ir::{Body, Global, Module};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::selection::Selection;
-use crate::steps::{self, Split, Step};
+use crate::steps::{self, Edit, Step};
 use crate::{Error, Options, Reduced};
 
 /// With no more items than this, trying groups of them costs more tests than it saves.
@@ -86,8 +86,7 @@ impl<'a> Search<'a> {
             let Ok(mut module) = self.best.read() else { break };
             let focus = module.functions().nth(position).expect("bitcode keeps the functions in order");
             steps::isolate(&mut module, focus, keeps_callees);
-            if let Some(candidate) = self.test(module) {
-                self.keep(candidate);
+            if self.keep_if_interesting(module) {
                 return true;
             }
         }
@@ -98,7 +97,11 @@ impl<'a> Search<'a> {
     pub(crate) fn run(mut self) -> Reduced {
         let mut failures = 0;
         for step in steps::ALL.iter().cycle() {
-            let is_smaller = self.run_step(step);
+            let is_smaller = match *step {
+                Step::Halving(edit) => self.run_step(edit, usize::MAX),
+                Step::Singly(edit) => self.run_step(edit, 1),
+                Step::Simplify => self.simplify(),
+            };
             if self.attempts_left() == 0 {
                 break;
             }
@@ -110,10 +113,24 @@ impl<'a> Search<'a> {
         Reduced { module: self.best.copy(), attempts: self.attempts, is_minimal: failures == steps::ALL.len() }
     }
 
-    /// Returns whether the step removed anything.
-    fn run_step(&mut self, step: &Step) -> bool {
+    fn simplify(&mut self) -> bool {
+        let Some(simplify) = self.options.simplify.filter(|_| self.attempts_left() > 0) else { return false };
+        let size = |module: &Module| module.bodies().map(Body::inst_count).sum::<usize>();
+        let mut module = self.best.copy();
+        let old_size = size(&module);
+        self.attempts += 1;
+        let is_smaller = simplify(&mut module) && size(&module) < old_size;
+        is_smaller && self.keep_if_interesting(module)
+    }
+
+    fn keep_if_interesting(&mut self, module: Module) -> bool {
+        self.test(module).map(|candidate| self.keep(candidate)).is_some()
+    }
+
+    /// Tries at most `max_size` items at once, and returns whether any went.
+    fn run_step(&mut self, step: Edit, max_size: usize) -> bool {
         let mut count = self.count_items(step);
-        let mut next = Chunk { size: if step.split == Split::Singly { 1 } else { count }, end: count };
+        let mut next = Chunk { size: count.min(max_size), end: count };
         let mut is_smaller = false;
         loop {
             let mut plan = next.and_following(count);
@@ -129,14 +146,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn count_items(&self, step: &Step) -> usize {
+    fn count_items(&self, step: Edit) -> usize {
         let mut selection = Selection::none();
-        (step.edit)(&mut self.best.copy(), &mut selection);
+        step(&mut self.best.copy(), &mut selection);
         selection.offered()
     }
 
     /// Keeps the first candidate of `plan` that passes the test, and returns its entry.
-    fn keep_first(&mut self, step: &Step, plan: &[Chunk]) -> Option<Chunk> {
+    fn keep_first(&mut self, step: Edit, plan: &[Chunk]) -> Option<Chunk> {
         let plan = &plan[..plan.len().min(self.attempts_left())];
         let (next, first_found) = (AtomicUsize::new(0), AtomicUsize::new(plan.len()));
         let work = |_| {
@@ -146,7 +163,7 @@ impl<'a> Search<'a> {
                     return None;
                 }
                 let mut module = self.best.copy();
-                (step.edit)(&mut module, &mut Selection::new(plan[index].items()));
+                step(&mut module, &mut Selection::new(plan[index].items()));
                 if let Some(candidate) = self.test(module) {
                     first_found.fetch_min(index, Relaxed);
                     return Some((index, candidate));

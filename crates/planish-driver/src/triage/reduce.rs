@@ -5,12 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use planish_api::{Error, Format, input, reduce};
 use planish_ir::{Body, Module};
-use planish_pass::Pipeline;
+use planish_pass::{Pipeline, RunOptions};
 
 use super::test_command::TestCommand;
 use crate::input_file::InputFile;
 use crate::options::Options;
 use crate::progress_line::ProgressLine;
+
+/// Removes in one candidate the stack slots and copies that a front end leaves.
+const CLEANUP: &str = "sroa,instcombine";
 
 const FAILS_ON_ANYTHING: &str = "on an empty module too, so that is all that would be left. Make it tell the failure \
     from any other. It runs in a folder of its own: name other files by absolute paths, or from \"$START_DIR\".";
@@ -65,7 +68,15 @@ fn shrink(
         status.begin(format!("reducing: {} left", size(best)));
         save(best).unwrap_or_else(give_up);
     };
-    let options = reduce::Options { on_progress: Some(&on_progress), stop: Some(stop), ..Default::default() };
+    let cleanup = Pipeline::parse(CLEANUP, &planish_api::registry())?;
+    let simplify =
+        |module: &mut Module| cleanup.run(module, &RunOptions { silent: true, ..Default::default() }).is_ok();
+    let options = reduce::Options {
+        simplify: Some(&simplify),
+        on_progress: Some(&on_progress),
+        stop: Some(stop),
+        ..Default::default()
+    };
     let reduced = reduce::reduce(module, &options, still_fails).map_err(|error| Error::Usage(error.to_string()))?;
     first_error.into_inner().map_or(Ok(reduced), Err)
 }

@@ -212,3 +212,27 @@ pub(super) fn merge_blocks(module: &mut Module, selection: &mut Selection) {
         }
     });
 }
+
+/// Sends the edges into a block that leaves the function to the first such block or, for a pad, to the first pad.
+pub(super) fn share_exits(module: &mut Module, selection: &mut Selection) {
+    let find = |body: &Body| {
+        let is_exit = |block| body.successors(block).next().is_none();
+        let blocks = body.blocks().skip(1).filter(|&block| body.phis(block).next().is_none());
+        let mut pairs = Vec::new();
+        for pads in [false, true] {
+            let mut alike = blocks.clone().filter(|&block| is_pad(body, block) == pads && (pads || is_exit(block)));
+            let Some(first) = alike.next() else { continue };
+            pairs.extend(alike.filter(|&block| is_exit(block)).map(|block| (block, first)));
+        }
+        pairs
+    };
+    in_each_body(module, selection, find, |body, pairs, arguments| {
+        pruning(body, arguments, |body, _| {
+            for &(exit, shared) in pairs {
+                for edge in body.uses(exit).collect::<Vec<_>>() {
+                    body.set_operand(edge.user, edge.index, shared);
+                }
+            }
+        });
+    });
+}

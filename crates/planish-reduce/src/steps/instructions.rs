@@ -92,25 +92,27 @@ fn to_input(module: &mut Module, selection: &mut Selection, choose: fn(&[Value])
     });
 }
 
-/// The values that could stand for `inst`: its operands or, for a load, the last value stored at that address.
+/// The values that could stand for `inst`: its operands or, for a load, the last value seen at that address.
 fn inputs(body: &Body, dom: &DomTree, inst: Inst) -> Vec<Value> {
     let mut inputs: Vec<Value> = match body.op(inst) {
-        Op::Load(_) => stored_value(body, dom, inst).into_iter().collect(),
+        Op::Load(_) => last_value_at(body, dom, inst).into_iter().collect(),
         _ => body.call(inst).map_or(body.operands(inst), |call| call.args()).collect(),
     };
     inputs.retain(|&input| input != inst && body.ty(input) == body.ty(inst) && dom.dominates_inst(body, input, inst));
     inputs
 }
 
-fn stored_value(body: &Body, dom: &DomTree, load: Inst) -> Option<Value> {
+fn last_value_at(body: &Body, dom: &DomTree, load: Inst) -> Option<Value> {
     let address = body.operand(load, 0);
-    let stores = body.users(address).filter(|&user| {
-        matches!(body.op(user), Op::Store(_))
-            && body.operand(user, 1) == address
+    let is_earlier_access = |&user: &Inst| {
+        matches!(body.op(user), Op::Load(_) | Op::Store(_))
+            && body.address(user) == Some(address)
+            && user != load
             && dom.dominates_inst(body, user, load)
-    });
-    let last = stores.reduce(|a, b| if dom.dominates_inst(body, a, b) { b } else { a })?;
-    Some(body.operand(last, 0))
+    };
+    let later = |a, b| if dom.dominates_inst(body, a, b) { b } else { a };
+    let last = body.users(address).filter(is_earlier_access).reduce(later)?;
+    Some(if matches!(body.op(last), Op::Store(_)) { body.operand(last, 0) } else { last.into() })
 }
 
 /// Returns a value as soon as it is computed, which removes all that only carried it to where it could be seen.

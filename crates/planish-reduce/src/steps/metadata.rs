@@ -1,6 +1,6 @@
 //! Steps that remove metadata and debug information.
 
-use planish_ir::{Attachments, Context, Field, Md, MdKind, Module, NodeKind, strip_debug_info};
+use planish_ir::{Attachments, Context, Field, Md, MdKind, Module, NodeDraft, NodeKind, strip_debug_info};
 
 use super::defined_functions;
 use crate::selection::Selection;
@@ -18,15 +18,20 @@ pub(super) fn debug_info(module: &mut Module, selection: &mut Selection) {
     }
 }
 
-/// Thins the debug information of a test that needs some: the lists in its nodes, its records and its locations.
+/// Thins the debug information of a test that needs some: its signatures, lists, records and locations.
 pub(super) fn debug_details(module: &mut Module, selection: &mut Selection) {
     const LISTS: [Field; 5] = [Field::Enums, Field::RetainedTypes, Field::Globals, Field::Imports, Field::Macros];
     let cx = &*module.shared_cx();
     let units = module.named_nodes(COMPILE_UNITS).iter().filter_map(|unit| unit.as_kind(cx, NodeKind::CompileUnit));
     let subprograms = module.bodies().filter_map(|body| {
-        let attached = module.global(body.function()).attachments.get(cx, MdKind::DBG)?;
-        Some((attached.as_kind(cx, NodeKind::Subprogram)?, Field::RetainedNodes))
+        module.global(body.function()).attachments.get(cx, MdKind::DBG)?.as_kind(cx, NodeKind::Subprogram)
     });
+    let no_types = cx.md_tuple(std::iter::empty::<Md>());
+    let plain_type = cx.md_node(NodeDraft::new(NodeKind::SubroutineType).set(Field::Types, Some(no_types)));
+    for subprogram in selection.pick(subprograms.clone().filter(|node| node.get(Field::Type) != Some(plain_type))) {
+        subprogram.set(Field::Type, Some(plain_type));
+    }
+    let subprograms = subprograms.map(|subprogram| (subprogram, Field::RetainedNodes));
     let lists = units.flat_map(|unit| LISTS.map(|field| (unit, field))).chain(subprograms);
     for (node, field) in selection.pick(lists.filter(|(node, field)| node.is_distinct() && node.get(*field).is_some()))
     {

@@ -16,56 +16,49 @@ use planish_ir::{Body, Global, Module};
 use crate::selection::Selection;
 use crate::stand_ins::NewArguments;
 
-type Edit = fn(&mut Module, &mut Selection);
+pub(crate) type Edit = fn(&mut Module, &mut Selection);
 
-pub(crate) struct Step {
-    pub(crate) edit: Edit,
-    pub(crate) split: Split,
-}
-
-/// How many of a step's items to try at once.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Split {
-    /// All, then halves, then quarters, and so on.
-    Halving,
-    /// One: the items are alternatives.
-    Singly,
-}
-
-const fn halving(edit: Edit) -> Step {
-    Step { edit, split: Split::Halving }
+pub(crate) enum Step {
+    /// Its items are tried all at once, then in halves, then in quarters, and so on.
+    Halving(Edit),
+    /// Its items are alternatives.
+    Singly(Edit),
+    /// The caller's [`simplify`](crate::Options::simplify).
+    Simplify,
 }
 
 /// The steps that remove most for a test come first, so that the others have few items and a small module.
 pub(crate) const ALL: &[Step] = &[
-    halving(globals::functions_with_their_globals),
-    halving(globals::unused),
-    halving(kinds_of_detail),
-    halving(instructions::to_arguments),
-    halving(control_flow::bypass_empty_blocks),
-    halving(control_flow::bypass_blocks),
-    halving(control_flow::take_first_edge),
-    halving(control_flow::take_last_edge),
-    halving(control_flow::switch_cases),
-    halving(control_flow::return_early),
-    halving(control_flow::merge_blocks),
-    halving(instructions::unused_arguments),
-    halving(globals::definitions),
-    halving(globals::unused),
-    Step { edit: instructions::return_value, split: Split::Singly },
-    halving(instructions::to_first_input),
-    halving(instructions::to_last_input),
-    halving(instructions::to_zero),
-    halving(instructions::arguments_and_results),
-    halving(instructions::operands),
-    halving(globals::aliases),
-    halving(globals::initializers),
-    halving(details::attributes),
-    halving(details::flags),
-    halving(details::properties),
-    halving(metadata::attachments),
-    halving(metadata::named),
-    halving(metadata::debug_details),
+    Step::Halving(globals::functions_with_their_globals),
+    Step::Halving(globals::unused),
+    Step::Halving(kinds_of_detail),
+    Step::Simplify,
+    Step::Halving(instructions::to_arguments),
+    Step::Halving(control_flow::bypass_empty_blocks),
+    Step::Halving(control_flow::bypass_blocks),
+    Step::Halving(control_flow::take_first_edge),
+    Step::Halving(control_flow::take_last_edge),
+    Step::Halving(control_flow::switch_cases),
+    Step::Halving(control_flow::return_early),
+    Step::Halving(control_flow::merge_blocks),
+    Step::Halving(control_flow::share_exits),
+    Step::Halving(instructions::unused_arguments),
+    Step::Halving(globals::definitions),
+    Step::Halving(globals::unused),
+    Step::Singly(instructions::return_value),
+    Step::Halving(instructions::to_first_input),
+    Step::Halving(instructions::to_last_input),
+    Step::Halving(instructions::to_zero),
+    Step::Halving(instructions::arguments_and_results),
+    Step::Halving(instructions::operands),
+    Step::Halving(globals::aliases),
+    Step::Halving(globals::initializers),
+    Step::Halving(details::attributes),
+    Step::Halving(details::flags),
+    Step::Halving(details::properties),
+    Step::Halving(metadata::attachments),
+    Step::Halving(metadata::named),
+    Step::Halving(metadata::debug_details),
 ];
 
 /// Most tests need few kinds of detail, or none, and then one candidate removes them all.
