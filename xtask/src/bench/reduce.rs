@@ -18,8 +18,9 @@ struct Case {
     name: &'static str,
     program: Program,
     debug: bool,
-    /// The input has the functions that match this, and all that they call.
+    /// The input has the functions that match this.
     functions: &'static str,
+    with_callees: bool,
     /// A line of shell that succeeds if the module in `$1` is interesting.
     test: &'static str,
 }
@@ -30,6 +31,7 @@ const CASES: [Case; 5] = [
         program: Program::Zlib,
         debug: false,
         functions: "^deflate$",
+        with_callees: true,
         test: r#"grep -q ' udiv \| sdiv ' "$1""#,
     },
     Case {
@@ -37,6 +39,7 @@ const CASES: [Case; 5] = [
         program: Program::Zlib,
         debug: true,
         functions: "^adler32$",
+        with_callees: true,
         test: r#"grep -q '#dbg_declare' "$1" && grep -q ' urem ' "$1""#,
     },
     Case {
@@ -44,20 +47,23 @@ const CASES: [Case; 5] = [
         program: Program::Json,
         debug: false,
         functions: "^_ZNSt6vectorINSt7__cxx1112basic_string.*_M_realloc_insert",
+        with_callees: true,
         test: r#"grep -q 'landingpad' "$1" && grep -q 'invoke .*@__cxa_rethrow' "$1""#,
     },
     Case {
-        name: "opt forms a rotate",
+        name: "opt forms a byte swap",
         program: Program::Zstd,
         debug: false,
-        functions: "^ZSTD_XXH32$",
-        test: r#"opt-22 -S -passes='sroa,instcombine<no-verify-fixpoint>' "$1" | grep -q 'call .*@llvm.fshl'"#,
+        functions: "^ZSTD_XXH32(_canonicalFromHash)?$",
+        with_callees: true,
+        test: r#"opt-22 -S -passes='sroa,instcombine<no-verify-fixpoint>' "$1" | grep -q 'call .*@llvm.bswap'"#,
     },
     Case {
         name: "llc selects a division",
         program: Program::Lua,
         debug: false,
-        functions: "^luaV_(idiv|mod|modf|shiftl|flttointeger)$",
+        functions: "^luaV_(idiv|mod|modf|shiftl|equalobj|objlen)$",
+        with_callees: false,
         test: r#"llc-22 -O1 -mtriple=x86_64-linux-gnu -o - "$1" | grep -q idivq"#,
     },
 ];
@@ -93,7 +99,8 @@ pub fn run(args: &Args) -> Result<()> {
         let folder = scratch.path().canonicalize()?;
         let [input, output, script, tally] = ["in.ll", "out.ll", "test.sh", "tally"].map(|name| folder.join(name));
         let whole = Module::new(case.program, case.debug).file(&cache, Form::Bitcode)?;
-        command!("llvm-extract-22", "--recursive", "--rfunc", case.functions, &whole.path, "-S", "-o", &input).run()?;
+        let mut extract = command!("llvm-extract-22", "--rfunc", case.functions, &whole.path, "-S", "-o", &input);
+        extract.args(case.with_callees.then_some("--recursive")).run()?;
         fs::write(&script, format!("#!/bin/sh\necho >> '{}'\n{}\n", tally.display(), case.test))?;
         fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
 
@@ -126,11 +133,10 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// The instructions of a module, and the bytes of its text as `opt-22` prints it, without comments or the file's name.
+/// The instructions of a module, and the bytes of its text without comments.
 fn size(module: &Path) -> Result<(f64, f64)> {
-    let text = command!("opt-22", "-S", module).read()?;
-    let lines = text.lines().filter(|line| !line.starts_with("source_filename"));
-    let code: Vec<&str> = lines.map(|line| line.split(';').next().unwrap_or_default().trim_end()).collect();
+    let text = fs::read_to_string(module)?;
+    let code: Vec<&str> = text.lines().map(|line| line.split(';').next().unwrap_or_default().trim_end()).collect();
     let is_instruction = |line: &&&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
     Ok((code.iter().filter(is_instruction).count() as f64, code.concat().len() as f64))
 }
