@@ -4,8 +4,6 @@ use clap::{Args, ValueEnum};
 use planish_pass::{ChangeStyle, Names, Report, RunOptions};
 use regex_lite::Regex;
 
-use crate::triage::TriageOptions;
-
 #[derive(Args)]
 #[command(next_help_heading = "Seeing what happens")]
 pub(super) struct DebugOptions {
@@ -60,9 +58,6 @@ pub(super) struct DebugOptions {
     /// Number the runs of passes, and skip those after the Nth; -1 skips none
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..))]
     opt_bisect_limit: Option<i64>,
-
-    #[command(flatten)]
-    pub(super) triage: TriageOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -16,6 +16,7 @@ use super::processor::Processor;
 use super::raw_args::{self, RawArg};
 use super::suggestions;
 use crate::plugins::Loader;
+use crate::triage::TriageOptions;
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 #[derive(Parser)]
@@ -103,6 +104,8 @@ pub(super) struct Options {
 
     #[command(flatten)]
     pub(super) debug_options: DebugOptions,
+    #[command(flatten)]
+    pub(super) triage: TriageOptions,
 
     /// The passes given as flags and by `-passes` or `-O`, in the order they were written.
     #[arg(skip)]

@@ -51,7 +51,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
         optimize(u64::MAX).map_err(|error| crash_report::investigate(error, pipeline, &source, options, &status))?;
     let mut good = optimize(0)?;
     let (subject, control) = ((&bad.module, "the optimized module"), (&good.module, FAILS_WITHOUT_PASSES));
-    let test = TestCommand::calibrate(command, format, &options.debug_options.triage, subject, control)?;
+    let test = TestCommand::calibrate(command, format, &options.triage, subject, control)?;
     let total = bad.last_run.as_ref().map_or(0, |run| run.number);
     bad.limit = total;
     while bad.limit - good.limit > 1 {

@@ -41,7 +41,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// Reduces or bisects, if `options` ask for either.
 pub(crate) fn run(pipeline: &Pipeline, options: &Options) -> Option<Result<(), Error>> {
-    let TriageOptions { reduce, bisect, .. } = &options.debug_options.triage;
+    let TriageOptions { reduce, bisect, .. } = &options.triage;
     let reduced = reduce.as_deref().map(|command| reduce::run(command, pipeline, options));
     reduced.or_else(|| bisect.as_deref().map(|command| bisect::run(command, pipeline, options)))
 }

@@ -31,7 +31,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
     let status = ProgressLine::start();
     status.begin("testing the input");
     let (subject, control) = ((&module, source.name.as_str()), (&Module::new(), FAILS_ON_ANYTHING));
-    let test = TestCommand::calibrate(command, format, &options.debug_options.triage, subject, control)?;
+    let test = TestCommand::calibrate(command, format, &options.triage, subject, control)?;
     // A file has the best result so far at all times. A pipe can take only one.
     let is_stream = crate::may_reach_terminal(&options.output);
     let save = |best: &Module| if is_stream { Ok(()) } else { write(best, output_format, options) };
