@@ -23,7 +23,7 @@ mod module;
 
 use std::sync::Arc;
 
-use planish_interpret::{CompareOptions, Report, Verdict};
+use planish_interpret::{CompareOptions, Report, Setting, Verdict};
 use planish_ir::{Global, Symbols};
 use planish_pass::{Baseline, Check, CheckedCode, Checker, Finding, Names};
 
@@ -76,12 +76,12 @@ impl Checker for Comparison {
 }
 
 fn finding(report: Report) -> Finding {
-    match (report.verdict, report.caller) {
+    match (report.verdict, report.setting) {
         (Verdict::Agrees, _) => Finding::Agrees,
         (Verdict::Unchecked(reason), _) => Finding::Unchecked(reason),
-        (Verdict::Differs(difference), None) => Finding::Differs(difference.to_string()),
-        (Verdict::Differs(difference), Some(caller)) => {
+        (Verdict::Differs(difference), Setting::FromCaller(caller)) => {
             Finding::Differs(format!("  {:11}{caller}, whose input this is\n{difference}", "caller:"))
         }
+        (Verdict::Differs(difference), _) => Finding::Differs(difference.to_string()),
     }
 }
