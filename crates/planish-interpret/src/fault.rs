@@ -1,5 +1,6 @@
 //! Why a run cannot go on.
 
+use planish_ir::Global;
 use thiserror::Error;
 
 /// What stops a [`Machine`](crate::Machine). Its frames stay as they were, for a backtrace.
@@ -11,6 +12,9 @@ pub enum Fault {
     /// The code uses something that the interpreter does not implement.
     #[error("the interpreter does not support {0}")]
     Unsupported(&'static str),
+    /// A program accesses a variable that it declares, and that nothing defines.
+    #[error("it accesses a variable that nothing defines")]
+    MissingVariable(Global),
     /// The [budget](crate::Budget) of steps is spent.
     #[error("it ran out of steps")]
     OutOfSteps,
@@ -83,6 +87,12 @@ pub enum Rule {
     NoReturn,
     #[error("an exception leaves a `nounwind` function or call")]
     NoUnwind,
+    #[error("a `longjmp` goes to a call that has ended")]
+    LongJump,
+    #[error("a library function is given too few arguments, or one that it does not accept")]
+    LibraryArguments,
+    #[error("a format is invalid, or its arguments are missing or of other types")]
+    FormatArguments,
 }
 
 /// The result of an operation that may stop the run.

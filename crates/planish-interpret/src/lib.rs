@@ -26,6 +26,7 @@ mod library;
 mod machine;
 mod memory;
 mod program;
+mod run;
 mod value;
 
 pub use compare::{
@@ -35,6 +36,7 @@ pub use compare::{
 pub use fault::{Fault, Result, Rule};
 pub use machine::{Argument, Budget, Callee, Exception, ExternalCall, Machine, StackFrame, Stop};
 pub use program::{Bodies, Program};
+pub use run::{Cause, RunError, SourceFrame, Streams, run_program};
 pub use value::Word;
 
 planish_source::bundle!();

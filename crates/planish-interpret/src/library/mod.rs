@@ -52,8 +52,12 @@ impl Machine<'_> {
         if symbols.global(callee).linkage.is_local() || symbols.intrinsic_of(callee).is_some() {
             return Ok(false);
         }
-        let (name, args) =
-            (&**symbols.str(symbols.global_name(callee)), Args { call, result: call.body.ty(call.inst) });
+        self.call_library_as(symbols.str(symbols.global_name(callee)), call)
+    }
+
+    /// The same, as if the callee were called `name`.
+    pub(crate) fn call_library_as(&mut self, name: &[u8], call: &ExternalCall) -> Result<bool> {
+        let args = Args { call, result: call.body.ty(call.inst) };
         if let Some(lane) = self.call_math(name, &args)? {
             let mut words = [Word::POISON; 2];
             lane.write(&mut words);

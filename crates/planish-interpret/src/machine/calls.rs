@@ -112,7 +112,7 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    fn callee(&mut self, pointer: Word) -> Result<Callee> {
+    pub(crate) fn callee(&mut self, pointer: Word) -> Result<Callee> {
         require(pointer.is_defined() && pointer.bits != 0, Rule::InvalidCallee)?;
         self.evaluator.is_approximate |= !(pointer.state - State::ADDRESS).is_empty();
         let object = self.memory.object_of(pointer)?.map(|id| &self.memory[id]).ok_or(Rule::InvalidCallee)?;

@@ -6,6 +6,7 @@ mod execute;
 mod host;
 mod loads;
 mod pointers;
+mod runtime;
 mod trace;
 mod unwind;
 
@@ -14,6 +15,7 @@ use std::rc::Rc;
 
 pub use calls::{Argument, Callee, ExternalCall};
 use planish_ir::{Global, Inst, Loc};
+pub(crate) use runtime::JumpTarget;
 use rustc_hash::FxHashMap;
 pub(crate) use trace::{Comparison, Trace};
 pub use unwind::Exception;

@@ -1,7 +1,7 @@
 //! Globals as objects, and constants as values.
 
 use planish_ir::{
-    Align, Const, ConstExpr, ConstKind, ExprOp, Global, GlobalKind, Int, Symbols, Type, TypeKind, UnnamedAddr,
+    Align, Const, ConstExpr, ConstKind, ExprOp, Global, GlobalKind, Int, Linkage, Symbols, Type, TypeKind, UnnamedAddr,
 };
 use smallvec::SmallVec;
 
@@ -9,7 +9,7 @@ use super::addresses::SHARED_GLOBALS;
 use super::{Byte, Fill, Memory, Object, ObjectKind, Sharing};
 use crate::fault::{Fault, Result};
 use crate::lanes::{Evaluator, LaneOp, Operation};
-use crate::value::{Lane, ObjectId, Part, Provenance, Scalar, Shapes, State, Word};
+use crate::value::{Lane, Mode, ObjectId, Part, Provenance, Scalar, Shapes, State, Word};
 
 /// The size of a variable that another module defines, which may be larger than its declaration says.
 const DECLARED_SIZE: u64 = 1 << 16;
@@ -136,6 +136,12 @@ impl Memory<'_> {
                 match symbols.global(global).kind {
                     GlobalKind::Alias(target) if !symbols.is_interposable(global) => return self.lane_of(target, 0),
                     GlobalKind::Alias(target) if self.outside.is_none() => return self.lane_of(target, 0),
+                    // A whole program is linked with nothing else.
+                    _ if self.encoding.mode == Mode::Program
+                        && symbols.global(global).linkage == Linkage::ExternWeak =>
+                    {
+                        return Ok(Lane::known(Int::zero(width)));
+                    }
                     _ => self.global(global)?,
                 }
             }

@@ -325,6 +325,7 @@ impl<'p> Memory<'p> {
             Fill::Undef => bytes.resize(len as usize, Byte::undef()),
             Fill::Zero => bytes.resize(len as usize, Byte::new(0)),
             Fill::Lazy(first) => bytes.extend((start..start + len).map(|at| Byte::lazy(first.wrapping_add(at)))),
+            Fill::Missing(variable) => return Err(Fault::MissingVariable(variable)),
             Fill::Initializer(constant) => {
                 bytes.resize(len as usize, Byte::new(0));
                 self.write_constant(constant, start, &mut bytes)?;

@@ -34,6 +34,8 @@ pub(crate) enum Fill {
     /// [Lazy](Byte::lazy) bytes, from this place on.
     Lazy(u64),
     Initializer(Const),
+    /// None: the object is this variable, which nothing defines.
+    Missing(Global),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

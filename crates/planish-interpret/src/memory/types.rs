@@ -4,7 +4,7 @@
 //! the source of a comparison must keep to one type for each byte, while elsewhere a load must fit the latest store.
 
 use planish_analysis::types_may_alias;
-use planish_ir::{Context, Md};
+use planish_ir::{Context, Int, Md};
 use rustc_hash::FxHashMap;
 
 use super::Byte;
@@ -79,6 +79,13 @@ impl Types {
 }
 
 fn may_alias(cx: &Context, mode: Mode, one: Md, other: Md) -> bool {
+    // C lets a program access the common initial members of two structs through either, if a union has both. Clang's
+    // tags do not say so, so a whole program is held only to the types of its scalars.
+    let of_scalar = |tag: Md| match tag.items(cx).nth(1) {
+        Some(scalar) if mode == Mode::Program => cx.md_tuple([scalar, scalar, cx.const_int(Int::zero(64)).into()]),
+        _ => tag,
+    };
+    let (one, other) = (of_scalar(one), of_scalar(other));
     // Planish takes nothing from the format with sizes, but LLVM does.
     let is_excused = mode != Mode::Source || !Types::has_sizes(cx, one) && !Types::has_sizes(cx, other);
     is_excused && types_may_alias(cx, one, other)

@@ -2,6 +2,7 @@
 
 mod agreements;
 mod differences;
+mod programs;
 mod running;
 mod undefined;
 
