@@ -48,16 +48,30 @@ impl Case {
 
     /// Checks that the program is valid once optimized with `flags`, and prints the same.
     pub fn check(&self, cache: &Cache, tool: &Tool, flags: &[String], llc_level: u8) -> Verdict {
-        let optimized = tool.on(&self.folder.join(MODULE)).args(flags).arg("-S").run()?.stdout;
+        let optimized = tool.on(&self.module()).args(flags).arg("-S").run()?.stdout;
         cache.unless_passed(("csmith", &optimized, &self.expected, llc_level), || {
             let scratch = cache.scratch()?;
             let module = scratch.path().join(MODULE);
             fs::write(&module, &optimized)?;
             let printed = execute(cache, &module, llc_level, OPTIMIZED_SECONDS)?.context("it no longer ends")?;
-            let show = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
-            ensure!(printed == self.expected, "it prints `{}`, not `{}`", show(&printed), show(&self.expected));
-            Ok(())
+            self.compare(&printed)
         })
+    }
+
+    /// Checks that the program prints the same when Planish interprets it, after optimizing with `flags`.
+    pub fn interpret(&self, tool: &Tool, flags: &[String]) -> Verdict {
+        self.compare(&tool.on(&self.module()).args(flags).arg("--run").run()?.stdout)
+    }
+
+    fn compare(&self, printed: &[u8]) -> Verdict {
+        let show = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
+        ensure!(printed == self.expected, "it prints `{}`, not `{}`", show(printed), show(&self.expected));
+        Ok(())
+    }
+
+    /// The unoptimized module.
+    pub fn module(&self) -> PathBuf {
+        self.folder.join(MODULE)
     }
 
     /// Copies the source, the unoptimized module and the expected output into `folder`.

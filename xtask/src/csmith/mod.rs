@@ -1,8 +1,9 @@
 //! Hunting miscompiles with Csmith's random C programs.
 
 mod case;
+mod speed;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use crate::cache::Cache;
@@ -21,11 +22,16 @@ pub struct Args {
     /// The level at which llc compiles the optimized programs
     #[arg(long, default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=3), value_name = "LEVEL")]
     llc_level: u8,
+    /// Interpret each program with `planish --run`, unoptimized and optimized, instead of compiling it
+    #[arg(long, conflicts_with = "llc_level")]
+    run: bool,
+    /// Also compare the CPU time of `--run` with that of `lli-22 -force-interpreter`
+    #[arg(long, requires = "run")]
+    time: bool,
 }
 
-#[derive(PartialEq)]
 enum Outcome {
-    Same,
+    Same(Option<speed::Times>),
     Changed,
     TimedOut,
 }
@@ -35,14 +41,20 @@ pub fn run(args: &Args) -> Result<()> {
     let (cache, tool) = (Cache::open()?, args.tool.prepare()?);
     let (mut next_seed, mut missing) = (args.seeds.seed, args.seeds.count);
     let (mut changed, mut timed_out) = (0, 0);
+    let mut times = Vec::new();
     while missing > 0 {
         let seeds = next_seed..next_seed + missing;
         next_seed = seeds.end;
         let outcomes: Vec<_> =
             seeds.par_bridge().map(|seed| try_seed(args, &cache, &tool, seed)).collect::<Result<_>>()?;
-        let count = |wanted| outcomes.iter().filter(|outcome| **outcome == wanted).count() as u64;
-        changed += count(Outcome::Changed);
-        missing = count(Outcome::TimedOut);
+        missing = 0;
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Same(measured) => times.extend(measured),
+                Outcome::Changed => changed += 1,
+                Outcome::TimedOut => missing += 1,
+            }
+        }
         timed_out += missing;
     }
     println!(
@@ -53,14 +65,20 @@ pub fn run(args: &Args) -> Result<()> {
         next_seed - 1
     );
     ensure!(changed == 0, "csmith: {changed} of {} failed", args.seeds.count);
-    Ok(())
+    if args.time { speed::report(&times) } else { Ok(()) }
 }
 
 fn try_seed(args: &Args, cache: &Cache, tool: &Tool, seed: u64) -> Result<Outcome> {
     let Some(case) = Case::generate(cache, seed)? else { return Ok(Outcome::TimedOut) };
-    let check = |flags: &[String]| case.check(cache, tool, flags, args.llc_level);
+    let check = |flags: &[String]| match args.run {
+        true => case.interpret(tool, flags),
+        false => case.check(cache, tool, flags, args.llc_level),
+    };
     let flag = tool.pipeline_flag();
-    let Err(error) = check(std::slice::from_ref(&flag)) else { return Ok(Outcome::Same) };
+    let unoptimized = if args.run { check(&[]).context("unoptimized") } else { Ok(()) };
+    let Err(error) = unoptimized.and_then(|()| check(std::slice::from_ref(&flag))) else {
+        return Ok(Outcome::Same(if args.time { speed::measure(&case, tool)? } else { None }));
+    };
 
     let folder = args.seeds.failure_folder("csmith", seed)?;
     case.save(&folder)?;
