@@ -1,95 +1,107 @@
 //! Proving `instcombine`'s table of rules with Z3.
 
-use std::fmt::Write;
 use std::fs;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use planish_rules::Rule;
 use rayon::prelude::*;
 
 use crate::process::{Run, command, excerpt};
 
+/// Each rule that Z3 cannot decide at every width, after the widths at which it is proved.
+const UNDECIDED: &str = "crates/planish-rules/undecided.txt";
+
 /// The command line of `prove`.
 #[derive(clap::Args)]
 pub struct Args {
     /// The widths that each type of a rule may have
-    #[arg(long, value_delimiter = ',', default_value = "8,16,32,64", value_parser = clap::value_parser!(u32).range(1..=64))]
+    #[arg(long, value_delimiter = ',', default_value = "4,8,16,32,64", value_parser = clap::value_parser!(u32).range(1..=64))]
     widths: Vec<u32>,
-    /// How long Z3 may think about one rule at one choice of widths
-    #[arg(long, default_value_t = 10_000, value_name = "MILLISECONDS")]
-    timeout: u32,
+    /// Z3's limit for one rule at one choice of widths. It counts work, so the verdicts do not depend on the machine
+    #[arg(long, default_value_t = 5_000_000)]
+    rlimit: u32,
     /// Only the rules that contain this text
     #[arg(long, default_value = "", allow_hyphen_values = true, value_name = "TEXT")]
     only: String,
-    /// Succeed even if some rules stay undecided. They are still listed
-    #[arg(long)]
-    allow_undecided: bool,
+    /// Rewrite the list of undecided rules, rather than fail for one that it lacks
+    #[arg(long, conflicts_with = "only")]
+    record: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq)]
 enum Verdict {
     Proved,
-    Undecided,
-    Wrong,
+    /// It is proved where no type is wider than one of these.
+    Undecided(Vec<u32>),
+    /// The widths of its terms in a counterexample.
+    Wrong(Vec<u32>),
 }
 
 /// Asks Z3 for a counterexample to each rule, at every choice of widths.
 pub fn run(args: &Args) -> Result<()> {
     let known_wrong = "select(c, x, 0) => x & (0 - select(c, 1, 0))";
-    ensure!(ask(known_wrong, args)?.0 == Verdict::Wrong, "Z3 did not refute `{known_wrong}`, so it cannot be trusted");
+    let is_refuted = matches!(prove(known_wrong, args)?, Verdict::Wrong(_));
+    ensure!(is_refuted, "Z3 did not refute `{known_wrong}`, so it cannot be trusted");
 
     let rules = planish_rules::sections().flat_map(|section| section.rules());
     let rules: Vec<String> = rules.filter(|rule| rule.contains(&args.only)).collect();
     ensure!(!rules.is_empty(), "no rule contains `{}`", args.only);
-    let check = |rule: &String| {
-        let (verdict, widths) = ask(rule, args)?;
+    let verdicts: Vec<Verdict> = rules.par_iter().map(|rule| prove(rule, args)).collect::<Result<_>>()?;
+
+    let path = crate::workspace().join(UNDECIDED);
+    let listed = if args.record { String::new() } else { fs::read_to_string(&path)? };
+    let (mut undecided, mut wrong, mut unlisted) = (Vec::new(), 0, 0);
+    for (rule, verdict) in rules.iter().zip(verdicts) {
         match verdict {
             Verdict::Proved => {}
-            Verdict::Undecided => println!("UNDECIDED  {rule}  at{widths}"),
-            Verdict::Wrong => println!("WRONG      {rule}  at{widths}"),
+            Verdict::Undecided(widths) => {
+                println!("UNDECIDED  {rule}  is proved at {widths:?}");
+                unlisted += usize::from(!listed.lines().any(|line| line.ends_with(&format!("] {rule}"))));
+                undecided.push(format!("{widths:?} {rule}\n"));
+            }
+            Verdict::Wrong(widths) => {
+                println!("WRONG      {rule}  with terms of {widths:?} bits");
+                wrong += 1;
+            }
         }
-        Ok(verdict)
-    };
-    let verdicts: Vec<Verdict> = rules.par_iter().map(check).collect::<Result<_>>()?;
-    let [proved, undecided, wrong] = [Verdict::Proved, Verdict::Undecided, Verdict::Wrong]
-        .map(|wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count());
-    println!("prove: of {} rules, {proved} are proved, {undecided} undecided and {wrong} wrong", rules.len());
-    ensure!(wrong == 0 && (undecided == 0 || args.allow_undecided), "not every rule is proved");
+    }
+    let proved = rules.len() - undecided.len() - wrong;
+    println!("prove: of {} rules, {proved} are proved, {} undecided and {wrong} wrong", rules.len(), undecided.len());
+    ensure!(wrong == 0, "a rule is wrong");
+    if args.record {
+        let heading = "# The rules that Z3 cannot decide at every width, each after the widths at which it is proved.\n\
+            # `cargo xtask prove --record` writes this file.\n";
+        return Ok(fs::write(path, heading.to_owned() + &undecided.concat())?);
+    }
+    ensure!(unlisted == 0, "{unlisted} undecided rules are not in {UNDECIDED}: raise --rlimit, or give --record");
     Ok(())
 }
 
-/// The worst verdict on the rule, and the widths that it was given for.
-fn ask(text: &str, args: &Args) -> Result<(Verdict, String)> {
+/// Goes from narrow types to wide ones, and stops at the first that Z3 cannot decide, since wider ones are harder.
+fn prove(text: &str, args: &Args) -> Result<Verdict> {
     let rule = Rule::parse(text).map_err(|problem| anyhow!(problem))?;
-    let typings = rule.typings(&args.widths);
+    let widest = |typing: &Vec<u32>| typing.iter().copied().max().unwrap_or(1);
+    let mut typings = rule.typings(&args.widths);
     if typings.is_empty() {
-        return Ok((Verdict::Undecided, " these widths, which are too few for its conversions".into()));
+        return Ok(Verdict::Undecided(Vec::new()));
     }
-    let mut script = String::from("(set-logic QF_BV)\n");
-    for widths in &typings {
-        let query = rule.counterexample_query(widths);
-        writeln!(script, "(push)\n{query}(check-sat-using (try-for qfbv {}))\n(pop)", args.timeout)?;
-    }
-    let file = tempfile::NamedTempFile::new()?;
-    fs::write(&file, script)?;
-    let output = command!("z3", "-smt2", file.path()).attempt()?;
-    let replies = String::from_utf8_lossy(&output.stdout);
-    let verdicts = replies.lines().map(|reply| match reply {
-        "unsat" => Some(Verdict::Proved),
-        "sat" => Some(Verdict::Wrong),
-        "unknown" => Some(Verdict::Undecided),
-        _ => None,
-    });
-    let verdicts = verdicts.collect::<Option<Vec<_>>>().filter(|verdicts| verdicts.len() == typings.len());
-    let verdicts = verdicts.ok_or_else(|| anyhow!("Z3 did not understand `{text}`\n{}", excerpt(&output.stdout)))?;
+    typings.sort_by_key(widest);
 
-    let worst = verdicts.iter().copied().max().unwrap_or(Verdict::Undecided);
-    let mut shown = String::new();
-    for (mut widths, _) in typings.into_iter().zip(verdicts).filter(|&(_, verdict)| verdict == worst) {
-        widths.truncate(rule.pattern + 1);
-        widths.retain(|&width| width > 1);
-        widths.dedup();
-        write!(shown, " {widths:?}")?;
+    let mut proved = Vec::new();
+    for group in typings.chunk_by(|a, b| widest(a) == widest(b)) {
+        for typing in group {
+            let query = rule.counterexample_query(typing);
+            let file = tempfile::NamedTempFile::new()?;
+            fs::write(&file, format!("(set-option :rlimit {})\n(set-logic QF_BV)\n{query}(check-sat)", args.rlimit))?;
+            let reply = command!("z3", "-smt2", file.path()).attempt()?.stdout;
+            match reply.trim_ascii() {
+                b"unsat" => {}
+                b"sat" => return Ok(Verdict::Wrong(typing.clone())),
+                b"unknown" => return Ok(Verdict::Undecided(proved)),
+                _ => bail!("Z3 did not understand `{text}`\n{}", excerpt(&reply)),
+            }
+        }
+        proved.push(widest(&group[0]));
     }
-    Ok((worst, shown))
+    Ok(Verdict::Proved)
 }

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 
 use super::measure;
 use super::shapes::Shape;
-use crate::process::Run;
+use crate::process::{Run, command};
 use crate::tool::{NORMALIZING_PASSES, Tool, ToolArgs};
 
 const ANALYSES: &[&str] = &[
@@ -63,7 +63,7 @@ pub struct Args {
     rounds: u32,
 }
 
-/// Prints a table for each shape, and fails if any time grew too fast.
+/// Prints a table for each shape, and fails if any work grew too fast.
 pub fn run(args: &Args) -> Result<()> {
     let (mut tool, scratch) = (args.tool.prepare()?, tempfile::tempdir()?);
     if tool.path.exists() {
@@ -79,21 +79,33 @@ pub fn run(args: &Args) -> Result<()> {
     for &shape in if args.shapes.is_empty() { Shape::value_variants() } else { &args.shapes } {
         let name = shape.to_possible_value().context("a shape has a name")?.get_name().to_owned();
         let [small, large] = sizes.map(|blocks| generate(&tool, shape, blocks, scratch.path()));
-        let (small, large) = (small?, large?);
-        println!("\n### {name}\n\n| Pass | {} blocks, ms | {} blocks, ms | Ratio |", sizes[0], sizes[1]);
-        println!("|---|--:|--:|--:|");
+        let inputs = [small?, large?];
+        println!(
+            "\n### {name}\n\n| Pass | {} blocks, ms | {} blocks, ms | Ratio | Of instructions |",
+            sizes[0], sizes[1]
+        );
+        println!("|---|--:|--:|--:|--:|");
         for subject in &subjects {
             let repeats = if subject.starts_with("require<") { ANALYSIS_REPEATS } else { 1 };
             let pipeline = vec![subject.as_str(); repeats].join(",invalidate<all>,");
             let time = |input| best_seconds(&tool, input, &pipeline, args.rounds);
-            let (small, large) = (time(&small)?, time(&large)?);
+            let (small, large) = (time(&inputs[0])?, time(&inputs[1])?);
             let ratio = large / small.max(MIN_SECONDS);
             let [small, large] = [small, large].map(|seconds| seconds * 1e3 / repeats as f64);
-            println!("| `{subject}` | {small:.2} | {large:.2} | {ratio:.1} |");
-            too_slow.extend((ratio > MAX_RATIO).then(|| format!("{subject} on {name}")));
+            if ratio <= MAX_RATIO {
+                println!("| `{subject}` | {small:.2} | {large:.2} | {ratio:.1} | |");
+                continue;
+            }
+            // Linear work slows down once it outgrows the processor's cache. Counting instructions tells the two apart.
+            let work = |input| instructions(&tool, input, &pipeline);
+            let work_ratio = work(&inputs[1])? / work(&inputs[0])?;
+            println!("| `{subject}` | {small:.2} | {large:.2} | {ratio:.1} | {work_ratio:.1} |");
+            if work_ratio > MAX_RATIO {
+                too_slow.push(format!("{subject} on {name}"));
+            }
         }
     }
-    ensure!(too_slow.is_empty(), "the time grew more than {MAX_RATIO} times for {}", too_slow.join(", "));
+    ensure!(too_slow.is_empty(), "time and instructions grew more than {MAX_RATIO} times for {}", too_slow.join(", "));
     Ok(())
 }
 
@@ -116,13 +128,35 @@ fn invent_profile(tool: &Tool, input: &Path) -> Result<String> {
     Ok(format!("-profile-info-file={}", path.display()))
 }
 
+/// The flags that run `pipeline` on `input`, and do nothing else.
+fn flags(tool: &Tool, input: &Path, pipeline: &str) -> Result<Vec<String>> {
+    let mut flags = vec!["-disable-output".into(), "-disable-verify".into(), format!("-passes={pipeline}")];
+    if pipeline == "profile-loader" {
+        flags.push(invent_profile(tool, input)?);
+    }
+    Ok(flags)
+}
+
 fn best_seconds(tool: &Tool, input: &Path, pipeline: &str, rounds: u32) -> Result<f64> {
-    let flags = ["-disable-output", "-disable-verify", "-time-passes", &format!("-passes={pipeline}")];
-    let profile = (pipeline == "profile-loader").then(|| invent_profile(tool, input)).transpose()?;
+    let flags = flags(tool, input, pipeline)?;
     let folder = input.parent().context("the input is in a folder")?;
     (0..rounds).try_fold(f64::INFINITY, |best, _| {
-        let report = tool.on(input).args(flags).args(&profile).current_dir(folder).run()?.stderr;
+        let report = tool.on(input).args(&flags).arg("-time-passes").current_dir(folder).run()?.stderr;
         let total = measure::total_seconds(&String::from_utf8_lossy(&report));
         Ok(best.min(total.context("-time-passes printed no `<seconds> s  total` line")?))
     })
+}
+
+/// How many instructions `pipeline` executes beyond those that read `input`, by Cachegrind.
+fn instructions(tool: &Tool, input: &Path, pipeline: &str) -> Result<f64> {
+    let folder = input.parent().context("the input is in a folder")?;
+    let count = |pipeline: &str| -> Result<f64> {
+        let mut valgrind = command!("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts");
+        valgrind.arg(&tool.path).arg(input).arg("--threads=1").args(flags(tool, input, pipeline)?);
+        valgrind.current_dir(folder).run()?;
+        let counts = fs::read_to_string(folder.join("counts"))?;
+        let summary = counts.lines().find_map(|line| line.strip_prefix("summary:"));
+        Ok(summary.context("Cachegrind wrote no summary")?.trim().parse()?)
+    };
+    Ok(count(pipeline)? - count("")?)
 }
