@@ -86,8 +86,8 @@ pub struct GatedSsa {
     gates: Vec<GateKind>,
     /// By [`Block::index`]: each reachable predecessor once, with the gate of its edges.
     arrivals: Lists<(Block, Gate)>,
-    /// For a reachable block, its gates from its immediate dominator and from the entry.
-    conditions: BlockMap<Option<(Gate, Gate)>>,
+    /// For a reachable block, its gate from the entry.
+    conditions: BlockMap<Option<Gate>>,
     /// By [`Loop::index`].
     exits: Vec<Gate>,
     dom: Rc<DomTree>,
@@ -132,10 +132,10 @@ impl GatedSsa {
                 exits[own.index()] = builder.not(body, repeats);
             }
         }
-        let mut conditions = BlockMap::<Option<(Gate, Gate)>>::new(body);
+        let mut conditions = BlockMap::<Option<Gate>>::new(body);
         for &block in dom.preorder(body) {
-            let above = dom.idom(body, block).and_then(|idom| conditions[idom]).map_or(Gate::ALWAYS, |gates| gates.1);
-            conditions[block] = Some((local[block], builder.and(above, local[block])));
+            let above = dom.idom(body, block).and_then(|idom| conditions[idom]).unwrap_or(Gate::ALWAYS);
+            conditions[block] = Some(builder.and(above, local[block]));
         }
         let arrivals = Lists::group(body.block_capacity(), builder.arrivals.iter().copied());
         let snapshot = body.snapshot(Aspect::Cfg);
@@ -159,18 +159,11 @@ impl GatedSsa {
         self.gates[gate.index()]
     }
 
-    /// The condition under which control goes on to `block` from its immediate dominator; `None` if it is unreachable.
-    #[track_caller]
-    pub fn local_condition(&self, body: &Body, block: Block) -> Option<Gate> {
-        self.check(body);
-        Some(self.conditions[block]?.0)
-    }
-
     /// The condition under which control comes to `block` from the entry; `None` if it is unreachable.
     #[track_caller]
     pub fn path_condition(&self, body: &Body, block: Block) -> Option<Gate> {
         self.check(body);
-        Some(self.conditions[block]?.1)
+        self.conditions[block]
     }
 
     /// Whether `block` is in an irreducible cycle that does not hold its immediate dominator.

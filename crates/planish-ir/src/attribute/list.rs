@@ -96,13 +96,6 @@ impl AttrList {
         self.with_function(cx, self.function(cx).without(cx, kind))
     }
 
-    /// This list, with `kind` taken from the result.
-    #[doc(alias = "removeRetAttribute")]
-    #[must_use]
-    pub fn without_ret_attr(self, cx: &Context, kind: AttrKind) -> Self {
-        self.with_ret(cx, self.ret(cx).without(cx, kind))
-    }
-
     /// This list, with `kind` taken from parameter `index`.
     #[doc(alias = "removeParamAttribute")]
     #[must_use]

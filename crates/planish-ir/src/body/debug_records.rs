@@ -169,20 +169,6 @@ impl Body {
         new
     }
 
-    /// Creates a record right after `sibling`.
-    #[doc(alias = "insertDbgRecordAfter")]
-    #[track_caller]
-    pub fn insert_record_after(&mut self, sibling: Record, record: DebugRecord, operands: &[Value]) -> Record {
-        let next = self.records[self.check_record(sibling)].next;
-        let new = self.new_record(record, operands);
-        let following = self.following_record(next);
-        self.records[following as usize].prev = new.index;
-        self.records[sibling.index()].next = Next::Record(new.index);
-        let data = &mut self.records[new.index()];
-        (data.prev, data.next) = (sibling.index, next);
-        new
-    }
-
     /// Changes what `record` says, and its operands.
     #[track_caller]
     pub fn set_record(&mut self, record: Record, data: DebugRecord, operands: &[Value]) {

@@ -115,13 +115,6 @@ impl Int {
         Int::all_ones(width).lshr(width.saturating_sub(count))
     }
 
-    /// The highest `count` bits set.
-    #[doc(alias = "getHighBitsSet")]
-    #[inline]
-    pub fn high_bits(width: u32, count: u32) -> Int {
-        Int::all_ones(width).shl(width.saturating_sub(count))
-    }
-
     /// From words, least significant first. Missing bits are zero and surplus bits are dropped.
     pub fn from_words(width: u32, words: &[u64]) -> Int {
         if width <= 64 {
@@ -325,13 +318,6 @@ impl Int {
     #[inline]
     pub fn is_power_of_two(&self) -> bool {
         self.count_ones() == 1
-    }
-
-    /// Whether every bit set here is also set in `other`.
-    #[doc(alias = "isSubsetOf")]
-    #[inline]
-    pub fn is_subset_of(&self, other: &Int) -> bool {
-        self.and(other) == *self
     }
 
     /// The number of set bits.
