@@ -44,7 +44,7 @@ define i16 @packed_with_other_types(<4 x i32> %lanes) {
   ret i16 %read
 }
 
-; A value that is only returned is no copy, and needs no `freeze`.
+; A load that promises to read no poison needs no `freeze`.
 ; CHECK-LABEL: @returned_whole(
 ; CHECK-NOT: freeze
 ; CHECK: ret i64
@@ -53,6 +53,6 @@ define i64 @returned_whole(i32 %low, i32 %high) {
   store i32 %low, ptr %slot
   %second = getelementptr i8, ptr %slot, i64 4
   store i32 %high, ptr %second
-  %both = load i64, ptr %slot
+  %both = load i64, ptr %slot, !noundef !{}
   ret i64 %both
 }

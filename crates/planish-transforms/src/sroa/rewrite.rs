@@ -122,16 +122,6 @@ impl Piece {
     }
 }
 
-/// Whether `load` may be doing the work of a `memcpy`, so that a poison byte must not spoil the others. That is
-/// certainly not so if its value is only passed or returned, as an ABI does with a small struct.
-fn may_be_copy(body: &Body, load: Inst) -> bool {
-    let takes_whole = |user| match body.op(user) {
-        Op::Ret | Op::InsertValue(_) => true,
-        op => op.call_info().is_some() && body.intrinsic(user).is_none(),
-    };
-    body.attachment(load, MdKind::NOUNDEF).is_none() && !body.users(load).all(takes_whole)
-}
-
 /// Rewrites one access. The new instructions go just before it.
 #[doc(alias = "AllocaSliceRewriter")]
 struct SliceRewriter<'a, 'body> {
@@ -173,13 +163,15 @@ impl SliceRewriter<'_, '_> {
 
     fn load(&mut self, ty: Type, pieces: impl Iterator<Item = Piece>) {
         let mut loaded = None;
-        let may_be_copy = may_be_copy(self.bits.builder.body(), self.slice.inst);
+        // One poison piece must not spoil the others: the load may be doing the work of a `memcpy`, or a write of
+        // `undef` over that piece may have been dropped.
+        let may_read_poison = self.bits.builder.body().attachment(self.slice.inst, MdKind::NOUNDEF).is_none();
         for piece in pieces {
             let value = if piece.size == self.size() {
                 self.read(&piece, ty)
             } else {
                 let value = self.read(&piece, int_of_bytes(piece.size));
-                let value = if may_be_copy { self.bits.frozen(value) } else { value };
+                let value = if may_read_poison { self.bits.frozen(value) } else { value };
                 self.bits.widen(value, piece.offset_in_access, self.size())
             };
             loaded = Some(loaded.map_or(value, |earlier| self.bits.join(earlier, value)));
