@@ -70,7 +70,7 @@ impl Decoder<'_> {
                     Op::Switch => self.switch(inst, target(0)?)?,
                     Op::IndirectBr => self.indirect_branch(inst)?,
                     Op::Ret => self.ret(inst)?,
-                    Op::Resume => Step::Resume(self.reg(operand(0))?),
+                    Op::Resume => self.resume(operand(0))?,
                     Op::Unreachable => Step::Fail(Rule::Unreachable.into()),
                     Op::CallBr(..) => Step::Fail(Fault::Unsupported("`callbr`")),
                     Op::VaArg => Step::Fail(Fault::Unsupported("`va_arg`")),
@@ -93,6 +93,14 @@ impl Decoder<'_> {
         let Some(value) = self.body.operands(inst).next() else { return Ok(Step::Return(Reg(0))) };
         let promises = Promises::of_attrs(self.symbols, &[self.attrs.ret(self.symbols)]);
         self.promised(value, promises).map(Step::Return)
+    }
+
+    fn resume(&mut self, exception: Value) -> Result<Step> {
+        if !self.shape(exception)?.parts.first().is_some_and(|part| part.scalar.ty.is_ptr()) {
+            // A value of this type cannot say which exception it is.
+            return self.word(Word::POISON).map(Step::Resume);
+        }
+        self.reg(exception).map(Step::Resume)
     }
 
     fn switch(&mut self, inst: Inst, default: Block) -> Result<Step> {

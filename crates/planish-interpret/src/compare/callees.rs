@@ -183,7 +183,12 @@ impl<'p> Callees<'p> {
         let symbols = self.sides.programs[side].symbols();
         let site = call.body.call(call.inst).expect("an external call is made by a call");
         let asm = site.inline_asm();
-        let has_hidden_meaning = function.is_some_and(|function| has_hidden_meaning(symbols, function));
+        let is_allocator = symbols.call_has(&site, AttrKind::AllocKind);
+        let has_hidden_meaning =
+            is_allocator || function.is_some_and(|it| has_hidden_meaning(symbols, it, call.args.len()));
+        // It is undefined for a call to leave out `byval`, and passes believe the callee.
+        let lacks_byval = (0..call.args.len())
+            .any(|index| symbols.call_arg_has(&site, index, AttrKind::ByVal) && call.args[index].byval.is_none());
         let mut behaviour = Behaviour {
             key: match (function, asm) {
                 (Some(function), _) => name_key(symbols, function),
@@ -193,9 +198,10 @@ impl<'p> Callees<'p> {
             control: Control { has_side_effects: asm.is_some_and(|asm| asm.side_effects), ..Control::ANY },
             is_tail: matches!(call.body.op(call.inst), Op::Call(_, Some(TailKind::Tail | TailKind::MustTail))),
             has_hidden_meaning,
-            has_known_extent: has_hidden_meaning
-                && call.args.iter().any(|arg| arg.ty.is_ptr())
-                && !function.is_some_and(|it| is_stream_function(symbols, it)),
+            has_known_extent: lacks_byval
+                || has_hidden_meaning
+                    && call.args.iter().any(|arg| arg.ty.is_ptr())
+                    && !function.is_some_and(|it| is_stream_function(symbols, it)),
             is_ignored: function.is_some_and(|it| self.sides.options.ignores(symbols.str(symbols.global_name(it)))),
             parameters: vec![ParameterUse::ANY; call.args.len()],
             result: call.site.result_promises.clone(),
@@ -262,13 +268,25 @@ fn text_key(text: &[u8]) -> u64 {
     text.iter().fold(1, |hash, &byte| mix(hash, byte.into()))
 }
 
-fn has_hidden_meaning(symbols: &Symbols, function: Global) -> bool {
+fn has_hidden_meaning(symbols: &Symbols, function: Global, arg_count: usize) -> bool {
     let name = &**symbols.str(symbols.global_name(function));
     let is_listed = |listed: &str| {
         name.strip_prefix(listed.as_bytes()).is_some_and(|rest| matches!(rest, b"" | b"f" | b"l" | b"ll"))
     };
-    let is_stop = matches!(name, b"llvm.trap" | b"llvm.debugtrap" | b"llvm.ubsantrap");
-    let is_runtime = name.starts_with(b"llvm.") && !is_stop || name.starts_with(b"objc_");
+    // No pass replaces these, nor a `printf` with several values to format.
+    let is_left_alone = match name {
+        b"llvm.trap" | b"llvm.debugtrap" | b"llvm.ubsantrap" => true,
+        b"getc" | b"fgetc" | b"getc_unlocked" | b"feof" | b"ferror" | b"fflush" | b"fread" | b"strcoll" => true,
+        b"printf" => arg_count > 2,
+        b"fprintf" | b"sprintf" => arg_count > 3,
+        b"snprintf" => arg_count > 4,
+        _ => false,
+    };
+    let has_small_printf = symbols.has_arch(&["xcore", "tce", "wasm"]);
+    if is_left_alone && !has_small_printf {
+        return false;
+    }
+    let is_runtime = name.starts_with(b"llvm.") || name.starts_with(b"objc_");
     let is_library = || {
         LibraryFunction::named(symbols, name).is_some()
             || name.starts_with(b"__") && name.ends_with(b"_chk")

@@ -93,6 +93,7 @@ impl Trial<'_> {
     pub(super) fn answer_functional(&mut self, side: usize, call: &ExternalCall, behaviour: &Behaviour) -> Result<()> {
         self.machines[side].evaluator.is_approximate |= behaviour.has_hidden_meaning;
         let effects = behaviour.control.effects;
+        self.note_guess(side, call);
         let key = self.functional_key(side, call, behaviour)?;
         for (index, (arg, usage)) in call.args.iter().zip(&behaviour.parameters).enumerate() {
             if !arg.ty.is_ptr() || !(usage.access & effects.get(MemoryKind::Arg)).writes() || usage.copied.is_some() {
@@ -110,6 +111,17 @@ impl Trial<'_> {
             None => Vec::new(),
         };
         self.machines[side].finish_call(&result)
+    }
+
+    /// Notes that the run depends on what the callee does, if a pass could have looked that up.
+    pub(super) fn note_guess(&mut self, side: usize, call: &ExternalCall) {
+        let is_defined = |function| !self.sides.programs[side].symbols().is_declaration(function);
+        // A pass may have worked out what an indirect call calls.
+        let may_have_body = match call.callee {
+            Callee::Function(function) => is_defined(function),
+            callee => callee != Callee::Asm,
+        };
+        self.world.borrow_mut().has_guessed_at_callee |= may_have_body;
     }
 
     /// A hash of all that a functional call depends on; `None` if the source is not sure of that.
@@ -169,6 +181,9 @@ impl Trial<'_> {
     }
 
     fn result(&mut self, side: usize, call: &ExternalCall, behaviour: &Behaviour, key: u64) -> Result<Vec<Word>> {
+        if call.site.result_shape.words > 0 {
+            self.note_guess(side, call);
+        }
         if let Some(index) = behaviour.returned {
             return Ok(returned_argument(&self.machines[side], call, index));
         }

@@ -80,6 +80,9 @@ impl Trial<'_> {
                 format!("unwinds with {}", show_pointer(&mut self.machines[side], exception.pointer))
             }
             Stop::Call(call) => {
+                if call.args.iter().flat_map(|arg| &arg.words).any(|word| !word.is_defined()) {
+                    self.note_guess(side, call);
+                }
                 let args = call.args.iter().zip(&call.site.args);
                 let args: Vec<String> =
                     args.map(|(arg, (_, _, shape))| show_value(&mut self.machines[side], &arg.words, shape)).collect();

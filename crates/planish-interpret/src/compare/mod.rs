@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `module` | comparing many functions, after passes that look across them |
 //! | `uses`, `fitting` | matching an internal function with what such passes have made of it |
-//! | `search` | choosing inputs, by what earlier ones reached |
+//! | `search`, `corpus` | choosing inputs, by what earlier ones reached |
 //! | `generate` | plausible and awkward values |
 //! | `world` | one input: the values and memory that both sides find |
 //! | `trial` | running both sides on it, from one unknown call to the next |
@@ -18,6 +18,7 @@
 
 mod callees;
 mod changes;
+mod corpus;
 mod effects;
 mod explain;
 mod fitting;

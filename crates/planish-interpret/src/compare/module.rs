@@ -1,14 +1,14 @@
 //! Comparing functions after passes that may have looked across them.
 //!
 //! Each function is first compared alone, which blames a wrong callee on itself and not on its callers. If that shows
-//! a difference, inlining or facts about the module may explain it, so the comparison is repeated with callees run.
+//! a difference that inlining or facts about the module could explain, the comparison is repeated with callees run.
 //! An internal function may also have been fitted to its callers, so a difference in one must show in a caller too.
 
 use planish_ir::{Global, Symbols, print};
 use rayon::prelude::*;
 
 use super::report::{Report, Setting, Verdict};
-use super::search::{Task, search};
+use super::search::{Task, search, search_for_witness};
 use super::uses::Uses;
 use super::{CompareOptions, Scope, Sides, fitting};
 use crate::Program;
@@ -72,12 +72,32 @@ impl ModuleComparison<'_> {
             && self.uses(1).callers.contains_key(&function)
     }
 
+    /// The callee's name and type, for each call in `function` of one that has a body, sorted. Inlining, and most
+    /// else that rests on a callee's body, changes this.
+    fn defined_callees(&self, side: usize, function: Global) -> Vec<String> {
+        let (program, mut callees) = (self.sides.programs[side], Vec::new());
+        let (symbols, Some(body)) = (program.symbols(), program.body(function)) else { return callees };
+        for callee in body.all_insts().filter_map(|inst| body.call(inst)?.direct_callee()) {
+            if !symbols.is_declaration(callee) {
+                let ty = print::ty(symbols, symbols.global(callee).value_type);
+                callees.push(format!("{} {ty}", print::global_name(symbols, callee)));
+            }
+        }
+        callees.sort_unstable();
+        callees
+    }
+
     fn compare(&self, pair: [Global; 2]) -> Report {
-        let alone = search(Sides { scope: Scope::Function, ..self.sides }, Task { is_shown: false, ..Task::new(pair) });
-        if matches!(alone.verdict, Verdict::Agrees) {
+        let (has_same_calls, mut witness) =
+            (self.defined_callees(0, pair[0]) == self.defined_callees(1, pair[1]), None);
+        let task = Task { is_shown: has_same_calls, ..Task::new(pair) };
+        let alone = search_for_witness(Sides { scope: Scope::Function, ..self.sides }, task, &mut witness);
+        let is_beyond_doubt = has_same_calls && witness.as_ref().is_some_and(|witness| witness.is_self_contained);
+        if matches!(alone.verdict, Verdict::Agrees) || is_beyond_doubt && !self.has_known_callers(pair[1]) {
             return alone;
         }
-        let with_callees = search(self.sides, Task::new(pair));
+        let with_callees =
+            if is_beyond_doubt { alone } else { search_for_witness(self.sides, Task::new(pair), &mut witness) };
         if matches!(with_callees.verdict, Verdict::Agrees) || !self.has_known_callers(pair[1]) {
             return with_callees;
         }

@@ -48,6 +48,14 @@ pub(super) struct Input {
     pub(super) changes: SmallVec<[(Purpose, Choice); 2]>,
 }
 
+impl Input {
+    /// The input that has drawn `draws`, with all of those fixed.
+    pub(super) fn replaying(seed: u64, draws: &[Draw]) -> Self {
+        let inherited = Rc::new(draws.iter().rev().map(|draw| (draw.purpose, draw.value.clone())).collect());
+        Self { seed, inherited, changes: SmallVec::new() }
+    }
+}
+
 #[derive(Clone)]
 pub(super) enum Choice {
     Value(Int),
@@ -73,6 +81,9 @@ pub(super) struct World<'p> {
 
     input: Input,
     pub(super) style: Style,
+    /// Whether the run has depended on something that the module's code tells: what a callee with a body gives, or
+    /// which of its arguments it ignores.
+    pub(super) has_guessed_at_callee: bool,
     /// A word's [`input`](Word::input) is its place here, plus one.
     pub(super) draws: Vec<Draw>,
     by_purpose: FxHashMap<Purpose, usize>,
@@ -90,6 +101,7 @@ impl<'p> World<'p> {
             placed: FxHashMap::default(),
             input: Input::default(),
             style: Style::default(),
+            has_guessed_at_callee: false,
             draws: Vec::new(),
             by_purpose: FxHashMap::default(),
             bytes: FxHashMap::default(),
@@ -108,6 +120,7 @@ impl<'p> World<'p> {
 
     pub(super) fn begin(&mut self, input: &Input) {
         (self.input, self.style) = (input.clone(), Style::new(input.seed));
+        self.has_guessed_at_callee = false;
         self.draws.clear();
         self.by_purpose.clear();
         self.bytes.clear();
@@ -225,17 +238,29 @@ impl<'p> World<'p> {
     }
 
     /// Whether the target has had what it may count on: no pointer from outside to a global that it has lost or may
-    /// know all the uses of, and no made-up contents for a constant that the source knows.
+    /// know all the uses of, no made-up contents for a constant that the source knows, and no internal variable as it
+    /// was before a constructor that the target has folded away.
     pub(super) fn is_fair(&self) -> bool {
         let is_out_of_reach = |placement: &Placement| match placement.globals {
             [Some(global), Some(_)] => placement.sharing == Sharing::Nothing || self.sides.hides(global),
             _ => true,
         };
+        let [before, after] = self.sides.programs.map(|program| constructor_count(program.symbols()));
+        if after < before && self.sides.scope == Scope::Module && self.has_internal_variable() {
+            return false;
+        }
         self.draws.iter().all(|draw| {
             let pointee = draw.value.as_ref().and_then(|value| self.placement_at(value.to_u64()?));
             let home = if let Purpose::Memory(place) = draw.purpose { self.placement_at(place) } else { None };
             !pointee.is_some_and(is_out_of_reach) && home.is_none_or(|home| home.sharing == Sharing::Contents)
         })
+    }
+
+    /// Whether the source's code names a variable that a pass may know all the uses of.
+    pub(super) fn has_internal_variable(&self) -> bool {
+        let symbols = self.sides.programs[0].symbols();
+        let mut named = self.placements.iter().filter_map(|placement| Some(symbols.global(placement.globals[0]?)));
+        named.any(|data| data.linkage.is_local() && data.as_variable().is_some_and(|variable| !variable.constant))
     }
 
     fn placement_at(&self, address: u64) -> Option<&Placement> {
@@ -282,4 +307,9 @@ impl Outside for World<'_> {
             *byte = self.decided(place).unwrap_or_default();
         }
     }
+}
+
+fn constructor_count(symbols: &Symbols) -> u64 {
+    let list = symbols.global_named("llvm.global_ctors");
+    list.and_then(|list| symbols.element_count(symbols.global(list).value_type)).unwrap_or(0)
 }

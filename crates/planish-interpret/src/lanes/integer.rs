@@ -21,7 +21,7 @@ impl Evaluator {
         require(!integer::division_is_undefined(op, dividend.as_ref(), divisor.as_ref()), Rule::Division)
     }
 
-    pub(super) fn binary(&self, op: BinOp, flags: Flags, a: &Lane, b: &Lane) -> Lane {
+    pub(super) fn binary(&mut self, op: BinOp, flags: Flags, a: &Lane, b: &Lane) -> Lane {
         let width = a.width();
         let Ok(bits) = integer::binary(op, flags, &a.bits, &b.bits) else { return Lane::poison(width) };
         if a.is_known() && b.is_known() {
@@ -30,7 +30,7 @@ impl Evaluator {
         if let Some(result) = address_arithmetic(op, a, b, &bits) {
             return result;
         }
-        if self.is_source() && may_give_poison(op, flags, a, b) {
+        if self.is_source() && may_give_poison(op, flags, a, b) && self.assumes_poison(a.state | b.state) {
             return Lane::poison(width);
         }
         let either = a.unknown.or(&b.unknown);
@@ -51,7 +51,15 @@ impl Evaluator {
         self.partly_known(bits, unknown, a.state | b.state, is_exact)
     }
 
-    pub(super) fn mask_pointer(&self, pointer: &Lane, mask: &Lane) -> Lane {
+    /// Whether to give poison where some choice would. A defined value with unknown bits is most often the hash of
+    /// an address, about to index a table, so then the run goes on with the choice that it has made.
+    fn assumes_poison(&mut self, cause: State) -> bool {
+        let is_undef = cause.contains(State::UNDEF);
+        self.is_approximate |= !is_undef;
+        is_undef
+    }
+
+    pub(super) fn mask_pointer(&mut self, pointer: &Lane, mask: &Lane) -> Lane {
         let width = pointer.width();
         let mask = Lane { bits: mask.bits.not().zext(width).not(), unknown: mask.unknown.zext(width), ..mask.clone() };
         if mask.is_known() && pointer.unknown.and(&mask.bits.not()).is_zero() {
@@ -66,14 +74,17 @@ impl Evaluator {
     }
 
     /// `trunc`, `zext` or `sext`.
-    pub(super) fn resize(&self, op: CastOp, flags: Flags, value: &Lane, width: u32) -> Lane {
+    pub(super) fn resize(&mut self, op: CastOp, flags: Flags, value: &Lane, width: u32) -> Lane {
         let cast = |bits: &Int, flags| integer::cast(op, flags, bits, width);
         let Ok(bits) = cast(&value.bits, flags) else { return Lane::poison(width) };
         if value.is_known() {
             return Lane::known(bits);
         }
         let may_change_sign = flags.contains(Flags::NSW) && value.unknown.active_bits() >= width;
-        if self.is_source() && (may_change_sign || cast(&value.max(), flags).is_err()) {
+        if self.is_source()
+            && (may_change_sign || cast(&value.max(), flags).is_err())
+            && self.assumes_poison(value.state)
+        {
             return Lane::poison(width);
         }
         let unknown = cast(&value.unknown, Flags::empty()).unwrap_or(Int::all_ones(width));

@@ -122,6 +122,9 @@ impl Machine<'_> {
 
     fn find_byte(&mut self, args: &Args, from_end: bool) -> Result<Option<usize>> {
         let (wanted, length) = (self.number(args, 1)? as u8, self.number(args, 2)?);
+        if from_end {
+            self.access_range(args.word(0), length, false)?;
+        }
         for step in 0..length {
             let offset = if from_end { length - 1 - step } else { step };
             if self.read_byte(args.word(0).offset(offset as i64))? == wanted {

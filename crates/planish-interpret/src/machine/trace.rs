@@ -1,5 +1,7 @@
 //! What a run did, for coverage and to steer the search for inputs.
 
+use super::Machine;
+use crate::code::Code;
 use crate::value::Word;
 
 /// The most comparisons that a run records.
@@ -62,5 +64,14 @@ impl Trace {
             let (operands, inputs) = ([a.bits, b.bits], [a.input, b.input]);
             self.comparisons.push(Comparison { site: self.site, width: width.min(64), operands, inputs });
         }
+    }
+}
+
+impl<'p> Machine<'p> {
+    /// The function that `site` is in, and the place of its step there.
+    pub(crate) fn step_at(&self, site: u32) -> Option<(&'p Code, usize)> {
+        let within =
+            |first: usize, code: &'p Code| (site as usize).checked_sub(first).filter(|&pc| pc < code.steps.len());
+        self.linked.values().find_map(|linked| Some((linked.code, within(linked.first_site, linked.code)?)))
     }
 }

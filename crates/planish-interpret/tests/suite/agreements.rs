@@ -1,6 +1,6 @@
 //! Right transformations that a naive comparison would take for wrong ones, and functions that cannot be checked.
 
-use planish_interpret::{Coverage, Verdict};
+use planish_interpret::{Coverage, Setting, Verdict};
 
 use crate::compare;
 
@@ -151,4 +151,41 @@ fn a_function_that_no_input_runs_is_unchecked() {
         let report = compare(&format!("define void @f() {{\n{body}\n}}"));
         assert!(matches!(&report.verdict, Verdict::Unchecked(why) if why.contains(reason)), "{report}");
     }
+}
+
+#[test]
+fn a_callees_body_may_tell_its_result_and_its_dead_arguments() {
+    let callee = "declare void @h()\ndefine i32 @g(i32 %unused) {\ncall void @h()\nret i32 7\n}\n";
+    agrees(&format!("{callee}define i32 @f() {{\n%x = call i32 @g(i32 1)\n-ret i32 %x\n+ret i32 7\n}}"));
+    agrees(&format!("{callee}define void @f() {{\n-call i32 @g(i32 1)\n+call i32 @g(i32 poison)\nret void\n}}"));
+}
+
+#[test]
+fn an_internal_function_may_lose_parameters_and_its_result() {
+    let report = compare(
+        "declare void @h(i32)
+        -define internal i32 @f(i32 %k, i32 %x) {
+        +define internal void @f(i32 range(i32 0, 9) %x) {
+        - %y = add i32 %x, %k
+        + %y = add nuw i32 %x, 3
+          call void @h(i32 %y)
+        - ret i32 0
+        + ret void
+        }
+        define void @caller(i32 %x) {
+          br i1 false, label %call, label %done
+        call:
+        - call i32 @f(i32 3, i32 %x)
+        + call void @f(i32 %x)
+          ret void
+        done:
+          ret void
+        }",
+    );
+    assert!(matches!(report.verdict, Verdict::Agrees) && report.setting == Setting::AsFitted, "{report}");
+}
+
+#[test]
+fn a_repeated_call_that_reads_nothing_may_go() {
+    agrees("declare void @set() memory(write)\ndefine void @f() {\ncall void @set()\n-call void @set()\nret void\n}");
 }

@@ -166,6 +166,23 @@ fn wrong_inlining() {
 }
 
 #[test]
+fn a_callee_that_was_not_inlined_need_not_be_run() {
+    differs(
+        "calls @g",
+        "define void @g(ptr %p) {\n br label %loop\nloop:\n br label %loop\n}
+        define void @f(ptr %p) {\n-store i8 1, ptr %p\ncall void @g(ptr %p)\nret void\n}",
+    );
+}
+
+#[test]
+fn a_moved_instruction_counts_as_changed() {
+    let report = compare(
+        "define i8 @f(i8 %x) {\n-%a = add i8 %x, 1\n%b = mul i8 %x, 3\n+%a = add i8 %x, 1\n%c = xor i8 %a, %b\nret i8 %c\n}",
+    );
+    assert!(matches!(report.verdict, Verdict::Agrees) && report.coverage.changed > 0, "{report}");
+}
+
+#[test]
 fn an_internal_function_is_judged_by_its_callers() {
     let fitted = |constant: i32| {
         compare(&format!(
