@@ -44,6 +44,7 @@ impl Default for Comparison {
     fn default() -> Self {
         let mut options = CompareOptions::default();
         options.effort = EFFORT;
+        options.keeps_poison_in_bytes = true;
         Self { options, functions: Vec::new() }
     }
 }

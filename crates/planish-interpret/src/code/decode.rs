@@ -58,6 +58,9 @@ pub(crate) fn decode(symbols: &Symbols, body: &Body) -> Result<Code> {
     }
     code.parallel_loops = annotations.parallel.len();
     code.is_scope_declared = annotations.is_scope_declared;
+    if !code.is_scope_declared.is_empty() {
+        code.dominated_declarations = super::scopes::dominated_declarations(body, &code);
+    }
     Ok(code)
 }
 
@@ -97,6 +100,7 @@ impl<'a> Decoder<'a> {
             never_unwinds: own.has(symbols, AttrKind::NoUnwind),
             will_return: own.has(symbols, AttrKind::WillReturn),
             is_scope_declared: Vec::new(),
+            dominated_declarations: Vec::new(),
             parallel_loops: 0,
         };
         if own.has_any(symbols, &[AttrKind::PresplitCoroutine, AttrKind::Naked]) {

@@ -8,6 +8,7 @@ mod instructions;
 mod intrinsics;
 mod notes;
 mod promises;
+mod scopes;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -85,6 +86,8 @@ pub(crate) struct Code {
     pub(crate) will_return: bool,
     /// For each alias scope, whether the function declares it.
     pub(crate) is_scope_declared: Vec<bool>,
+    /// The steps that declare a scope below another declaration of it, in order.
+    pub(crate) dominated_declarations: Vec<usize>,
     pub(crate) parallel_loops: usize,
 }
 

@@ -59,11 +59,14 @@ pub struct CompareOptions {
     /// The functions and variables that instrumentation adds, by name; one that ends in `*` is a prefix. Calls of
     /// these functions do nothing and give zero, and these variables are not compared.
     pub ignored: Vec<String>,
+    /// Whether a load and a store copy bytes as `memcpy` does, each with its own poison. Planish's passes rely on that,
+    /// and must preserve it. By LangRef, one poison byte poisons the whole value.
+    pub keeps_poison_in_bytes: bool,
 }
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { effort: 200_000, seed: 0, ignored: Vec::new() }
+        Self { effort: 200_000, seed: 0, ignored: Vec::new(), keeps_poison_in_bytes: false }
     }
 }
 

@@ -75,6 +75,7 @@ impl<'p> Trial<'p> {
         let machines = [Mode::Source, Mode::Target].map(|mode| {
             let mut machine = Machine::with_mode(sides.programs[mode.side()], BUDGET, mode, Some(world.clone()));
             (machine.trace, machine.runs_callees) = (Some(Trace::default()), sides.scope == Scope::Module);
+            machine.keeps_poison_in_bytes = sides.options.keeps_poison_in_bytes;
             machine
         });
         Self {

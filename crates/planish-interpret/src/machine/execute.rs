@@ -177,8 +177,8 @@ impl<'p> Machine<'p> {
             Step::StackSave(result) => self.set(result, self.save_stack()),
             Step::StackRestore(saved) => self.restore_stack(self.get(saved)),
             Step::BeginScope(scope) => {
-                let now = self.memory.tick();
-                self.scope_logs.last_mut().into_iter().for_each(|(_, log)| log.begin_scope(scope, now));
+                let (now, pc) = (self.memory.tick(), self.pc);
+                self.scope_logs.last_mut().into_iter().for_each(|(_, log)| log.begin_scope(scope, code, pc, now));
             }
 
             Step::Switch(ref switch) => return self.switch(switch).map(Flow::Edge),

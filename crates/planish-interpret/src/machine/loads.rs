@@ -22,7 +22,7 @@ impl<'p> Machine<'p> {
         let encoding = self.memory.encoding;
         if let Some(bytes) = self.memory.bytes_mut(place, false)?.get(..size) {
             let word = encoding.decode_word(bytes, scalar.width);
-            if !word.state.contains(State::LAZY) {
+            if !word.state.intersects(State::LAZY | State::POISON) {
                 return Ok(word);
             }
         }
@@ -32,7 +32,10 @@ impl<'p> Machine<'p> {
         self.memory.for_each_run(place, size as u64, false, |done, run| {
             run.iter_mut().zip(&bytes[done..]).for_each(|(old, &new)| old.set(new));
         })?;
-        Ok(encoding.decode_word(bytes, scalar.width))
+        match encoding.decode_word(bytes, scalar.width) {
+            word if word.is_poison() && self.keeps_poison_in_bytes => self.load_with_poison(place, scalar),
+            word => Ok(word),
+        }
     }
 
     #[inline]

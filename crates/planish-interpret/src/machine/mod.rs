@@ -1,6 +1,7 @@
 //! The machine that runs decoded functions. Its calls are frames on a stack of its own, not the host's.
 
 mod access;
+mod byte_poison;
 mod calls;
 mod execute;
 mod host;
@@ -103,6 +104,8 @@ pub struct Machine<'p> {
     pub(crate) trace: Option<Trace>,
     /// Whether a call of a function that has a body runs it, rather than stopping.
     pub(crate) runs_callees: bool,
+    /// See [`CompareOptions`](crate::CompareOptions).
+    pub(crate) keeps_poison_in_bytes: bool,
     /// The steps that are left.
     pub(crate) fuel: u64,
     max_depth: usize,
@@ -150,6 +153,7 @@ impl<'p> Machine<'p> {
             scope_logs: Vec::new(),
             trace: None,
             runs_callees: true,
+            keeps_poison_in_bytes: false,
             fuel: budget.steps,
             max_depth: budget.depth,
             linked: FxHashMap::default(),

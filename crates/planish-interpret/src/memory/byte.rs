@@ -49,7 +49,11 @@ impl Byte {
         Self {
             bits: (word.bits >> (8 * index)) as u8,
             unknown,
-            state: if unknown == 0 { word.state - State::UNDEF - State::CHOICE } else { word.state },
+            state: match unknown {
+                0 => word.state - State::UNDEF - State::CHOICE - State::STORES_POISON,
+                _ if word.state.contains(State::STORES_POISON) => State::POISON,
+                _ => word.state,
+            },
             fragment: (count << 4 | index) as u8,
             input: word.input,
             types: 0,

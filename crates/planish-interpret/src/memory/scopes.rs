@@ -17,6 +17,8 @@ pub(crate) struct ScopeLog<'p> {
     pages: FxHashMap<(u64, u64), Vec<Record<'p>>>,
     /// When each scope last began. One with a declaration promises nothing until that has run.
     scope_starts: Vec<u64>,
+    /// The step that last declared each scope.
+    declared_at: Vec<usize>,
     /// When each parallel loop was entered, and when its present iteration began.
     loop_starts: Vec<(u64, u64)>,
 }
@@ -33,12 +35,16 @@ impl<'p> ScopeLog<'p> {
         Self {
             pages: FxHashMap::default(),
             scope_starts: code.is_scope_declared.iter().map(|&declared| if declared { u64::MAX } else { 0 }).collect(),
+            declared_at: vec![usize::MAX; code.is_scope_declared.len()],
             loop_starts: vec![(u64::MAX, u64::MAX); code.parallel_loops],
         }
     }
 
-    pub(crate) fn begin_scope(&mut self, scope: u32, now: u64) {
-        self.scope_starts[scope as usize] = now;
+    pub(crate) fn begin_scope(&mut self, scope: u32, code: &Code, pc: usize, now: u64) {
+        let previous = std::mem::replace(&mut self.declared_at[scope as usize], pc);
+        if previous == pc || code.dominated_declarations.binary_search(&pc).is_err() {
+            self.scope_starts[scope as usize] = now;
+        }
     }
 
     pub(crate) fn begin_iteration(&mut self, of_loop: u32, is_first: bool, now: u64) {

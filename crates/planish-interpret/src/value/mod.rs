@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const NONZERO = 1 << 5;
         /// A byte of memory that is made on demand, and that has not been read yet.
         const LAZY = 1 << 6;
+        /// Its unknown bytes are poison in memory. Only a load that is stored again, and used for nothing else, has it.
+        const STORES_POISON = 1 << 7;
         /// What is true only of a whole value, and not of its parts.
         const WHOLE = Self::ADDRESS.bits() | Self::NAN.bits() | Self::NONZERO.bits();
     }

@@ -223,3 +223,70 @@ fn a_copy_of_a_body_is_compared_with_the_edited_one() {
     assert_eq!(difference.arguments, ["i32 %x = 0"]);
     assert_eq!((&*difference.before.event, &*difference.after.event), ("returns 1", "returns 0"));
 }
+
+#[test]
+fn a_scope_declared_again_below_itself_goes_on() {
+    let with = |second: &str| {
+        compare(&format!(
+            "define i8 @f(ptr %p, ptr %q, i1 noundef %c) {{
+              br i1 %c, label %first, label %other
+            first:
+              call void @llvm.experimental.noalias.scope.decl(metadata !2)
+              store i8 1, ptr %p, !alias.scope !2
+              br label %{second}
+            other:
+              br label %second
+            second:
+              call void @llvm.experimental.noalias.scope.decl(metadata !2)
+            - %x = load i8, ptr %q
+            + %x = load i8, ptr %q, !noalias !2
+              ret i8 %x
+            below:
+              call void @llvm.experimental.noalias.scope.decl(metadata !2)
+            - %y = load i8, ptr %q
+            + %y = load i8, ptr %q, !noalias !2
+              ret i8 %y
+            }}
+            !0 = distinct !{{!0}}
+            !1 = distinct !{{!1, !0}}
+            !2 = !{{!1}}"
+        ))
+    };
+    assert!(with("below").difference().is_some());
+    assert!(matches!(with("second").verdict, Verdict::Agrees));
+}
+
+#[test]
+fn poison_may_be_asked_to_stay_in_its_byte() {
+    let copy = "define void @f(ptr %to, ptr %from) {
+          store i8 poison, ptr %from
+        - call void @llvm.memcpy(ptr %to, ptr %from, i64 2, i1 false)
+        + %both = load i16, ptr %from, align 1
+        + store i16 %both, ptr %to, align 1
+          ret void
+        }";
+    let merge = |second: &str| {
+        format!(
+            "define void @f(ptr %to, i8 noundef %x, i8 %y) {{
+            - %slot = alloca i16
+            - %high = getelementptr i8, ptr %slot, i64 1
+            - store i8 %x, ptr %slot
+            - store i8 %y, ptr %high
+            - %both = load i16, ptr %slot
+            + %frozen = freeze i8 %y
+            + %low = zext i8 %x to i16
+            + %wide = zext i8 {second} to i16
+            + %high = shl i16 %wide, 8
+            + %both = or i16 %low, %high
+              store i16 %both, ptr %to
+              ret void
+            }}"
+        )
+    };
+    let mut options = CompareOptions::default();
+    for (is_kept, differing) in [(false, [true, false, false]), (true, [false, true, false])] {
+        (options.effort, options.keeps_poison_in_bytes) = (30_000, is_kept);
+        let reports = [copy, &merge("%y"), &merge("%frozen")].map(|diff| compare_with(diff, &options));
+        assert_eq!(reports.map(|report| report.difference().is_some()), differing);
+    }
+}
