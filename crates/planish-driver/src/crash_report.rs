@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt::Write;
 
+use planish_ir::Module;
 use planish_pass::{Bug, Pipeline, RunError, RunOptions, Symptom};
 use regex_lite::Regex;
 
@@ -15,9 +16,10 @@ use planish_api::Error;
 /// How many mangled names a report spells out.
 const NAMES_EXPLAINED: usize = 8;
 
-/// Turns `error` into a full report if it shows a bug in a pass.
+/// Turns `error` into a full report if it shows a bug in a pass. `module` is what the run has left, if it was kept.
 pub(super) fn investigate(
     error: Error,
+    module: Option<&mut Module>,
     pipeline: &Pipeline,
     source: &InputFile,
     options: &Options,
@@ -32,12 +34,12 @@ pub(super) fn investigate(
     status.begin("a pass has failed; reducing the input");
     // Only plugins were verified as they ran, so the trouble may have begun in an earlier pass.
     let in_plugin = bug.as_ref().is_some_and(|bug| bug.in_plugin);
-    let may_be_earlier = !in_plugin && !options.verify_each && !options.disable_verify;
+    let was_verified = options.verify_each || options.run_options().check.is_some();
+    let may_be_earlier = !in_plugin && !was_verified && !options.disable_verify;
     let culprit = may_be_earlier.then(|| first_to_break_ir(pipeline, source, options)).flatten().or(bug);
     let mut report = culprit.as_ref().map_or(symptom, ToString::to_string);
     report += &glossary(&report);
-    let saved = reproducer::save(culprit.as_deref(), source, options);
-    let _ = match saved.map(|copy| shell_line(reproducer::replay_command(&copy, options))) {
+    let _ = match reproducer::save(culprit.map(|bug| *bug), module, source, options).map(shell_line) {
         Ok(command) => write!(report, "\nNo output was written. To see this again:\n  {command}"),
         Err(error) => write!(report, "\nNo output was written, and the input could not be saved: {error}"),
     };

@@ -123,7 +123,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     let all_optnone =
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
     let report = optimize(&mut module, &pipeline, options, &status)
-        .map_err(|error| crash_report::investigate(error, &pipeline, &source, options, &status))?;
+        .map_err(|error| crash_report::investigate(error, Some(&mut module), &pipeline, &source, options, &status))?;
     if may_reach_terminal(&options.output) {
         status.make_way();
     } else {

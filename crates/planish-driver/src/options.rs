@@ -113,6 +113,9 @@ pub(super) struct Options {
     /// The program and its options, without the input and the output.
     #[arg(skip)]
     pub(super) invocation: Vec<OsString>,
+    /// The program, with only the options that bear on what one pass does to a module.
+    #[arg(skip)]
+    pub(super) bare_invocation: Vec<OsString>,
 }
 
 // These are read first, since plugins add options.
@@ -164,6 +167,12 @@ impl Options {
         options.pipeline = options.pipeline_text(&raw_args, passes);
         let kept = raw_args.iter().filter(|raw| raw.name.is_some() && !raw.is("o") && !raw.is("disable-output"));
         options.invocation = program.iter().chain(kept.flat_map(|raw| &raw.typed)).cloned().collect();
+        let is_setting = |raw: &&RawArg| {
+            let names = registry.options().map(|option| option.name);
+            names.chain(["load", "load-pass-plugin", "aa-pipeline"]).any(|name| raw.is(name))
+        };
+        let settings = raw_args.iter().filter(is_setting).flat_map(|raw| &raw.typed);
+        options.bare_invocation = program.iter().chain(settings).cloned().collect();
         Ok(options)
     }
 

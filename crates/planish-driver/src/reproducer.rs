@@ -4,7 +4,7 @@
 //! keeps state, hangs or aborts cannot spoil the report.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use std::{env, fs, io};
 
 use planish_api::{Format, reduce};
 use planish_ir::{Module, print};
-use planish_pass::{Bug, Symptom};
+use planish_pass::{Bug, Miscompile, Symptom};
 use regex_lite::Regex;
 
 use crate::input_file::InputFile;
@@ -36,6 +36,7 @@ impl Signature {
         let symptom = match &bug.symptom {
             Symptom::Panic(panic) => panic.line.clone().unwrap_or_else(|| without_names(&panic.message)),
             Symptom::InvalidIr(problems) => without_names(problems),
+            Symptom::Miscompile(_) => "miscompile".into(),
             _ => return None,
         };
         Some(Self(format!("{}: {symptom}", bug.pass)))
@@ -55,38 +56,67 @@ pub(super) fn enter_trial_folder() {
     }
 }
 
-/// Saves a reproducer of `bug`: a reduced one if possible, and otherwise the whole input.
-pub(super) fn save(bug: Option<&Bug>, source: &InputFile, options: &Options) -> io::Result<PathBuf> {
-    let signature = bug.and_then(Signature::new);
+/// Saves a reproducer of `bug`: a reduced one if possible, and otherwise the whole input. `module` is what the run has
+/// left. Returns the command that replays it.
+pub(super) fn save(
+    bug: Option<Bug>,
+    module: Option<&mut Module>,
+    source: &InputFile,
+    options: &Options,
+) -> io::Result<Vec<OsString>> {
+    let signature = bug.as_ref().and_then(Signature::new);
     if env::var_os(TRIAL_FOLDER).is_some() {
         fs::write(SIGNATURE_FILE, signature.map(|signature| signature.0).unwrap_or_default())?;
-        return Ok(options.input.clone());
+        return Ok(replay_command(&options.invocation, &options.input));
     }
     let whole = source.read()?;
-    let reduced = bug.zip(signature).and_then(|(bug, signature)| {
-        shrink(&crate::parse(&whole, source, options, &|_| {}).ok()?, bug, &signature, options)
-    });
-    let bytes = reduced.as_deref().unwrap_or(&whole);
+    let Some((bug, signature)) = bug.zip(signature) else { return keep(&whole, &options.invocation) };
+    let function = bug.functions.first().map_or("", String::as_str);
+    if let (Symptom::Miscompile(miscompile), Some(module)) = (bug.symptom, module) {
+        let invocation = invocation_of_pass(&miscompile, options);
+        miscompile.restore(module);
+        if let Some(reduced) = shrink(module, function, &signature, &invocation) {
+            return keep(&reduced, &invocation);
+        }
+    }
+    let input = crate::parse(&whole, source, options, &|_| {}).ok();
+    let reduced = input.and_then(|input| shrink(&input, function, &signature, &options.invocation));
+    keep(reduced.as_deref().unwrap_or(&whole), &options.invocation)
+}
+
+/// Writes `bytes` to a file that outlives the process, and returns the command that runs `invocation` on it.
+fn keep(bytes: &[u8], invocation: &[OsString]) -> io::Result<Vec<OsString>> {
     let suffix = if planish_bitcode::is_bitcode(bytes) { ".bc" } else { ".ll" };
     planish_files::uninterrupted(|| {
         let copy = tempfile::Builder::new().prefix("planish-reproducer-").suffix(suffix).tempfile()?;
         fs::write(&copy, bytes)?;
-        Ok(copy.keep()?.1)
+        Ok(replay_command(invocation, &copy.keep()?.1))
     })
 }
 
-/// The program and arguments that run the same passes on `input`.
-pub(super) fn replay_command(input: &Path, options: &Options) -> Vec<OsString> {
-    options.invocation.iter().cloned().chain(["-disable-output".into(), input.into()]).collect()
+/// The program and options that run only the guilty pass, and check only the function that it miscompiled.
+fn invocation_of_pass(miscompile: &Miscompile, options: &Options) -> Vec<OsString> {
+    let Miscompile { pipeline, function, .. } = miscompile;
+    let mut invocation = options.bare_invocation.clone();
+    invocation.extend([format!("-passes={pipeline}").into(), "-check-each".into()]);
+    let can_be_listed = !function.is_empty() && !function.contains([',', '\0', char::REPLACEMENT_CHARACTER]);
+    if can_be_listed {
+        invocation.push(format!("-check-functions={function}").into());
+    }
+    invocation
 }
 
-/// The text of a smaller module with the same bug.
-fn shrink(module: &Module, bug: &Bug, signature: &Signature, options: &Options) -> Option<Vec<u8>> {
+fn replay_command(invocation: &[OsString], input: &Path) -> Vec<OsString> {
+    invocation.iter().cloned().chain(["-disable-output".into(), input.into()]).collect()
+}
+
+/// The text of a smaller module on which `invocation` shows the same bug. `function` is from [`Bug::functions`].
+fn shrink(module: &Module, function: &str, signature: &Signature, invocation: &[OsString]) -> Option<Vec<u8>> {
     let (runner, program, deadline) = (Runner::new().ok()?, env::current_exe().ok()?, Instant::now() + PATIENCE);
     let replay = |candidate: &Module| -> io::Result<String> {
         let scratch = Scratch::new(candidate, Format::Text)?;
         let mut command = Command::new(&program);
-        command.args(&replay_command(scratch.module(), options)[1..]).stderr(Stdio::null());
+        command.args(&replay_command(invocation, scratch.module())[1..]).stderr(Stdio::null());
         command.env(TRIAL_FOLDER, scratch.folder()).env_remove("RUST_BACKTRACE");
         runner.run(&mut command, PATIENCE / 4)?;
         fs::read_to_string(scratch.folder().join(SIGNATURE_FILE))
@@ -94,12 +124,9 @@ fn shrink(module: &Module, bug: &Bug, signature: &Signature, options: &Options) 
     let reproduces = |candidate: &Module| replay(candidate).is_ok_and(|found| found == signature.0);
 
     // A function's name may be followed by its place in the source.
-    let is_named = |function| {
-        let name = print::global_name(module, function).to_string();
-        bug.functions
-            .first()
-            .and_then(|first| first.strip_prefix(&name))
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
+    let is_named = |global| {
+        let rest = function.strip_prefix(&print::global_name(module, global).to_string());
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ("))
     };
     let is_over = AtomicBool::new(false);
     let limits = reduce::Options {

@@ -47,8 +47,8 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
     };
 
     status.begin("testing with all passes and with none");
-    let mut bad =
-        optimize(u64::MAX).map_err(|error| crash_report::investigate(error, pipeline, &source, options, &status))?;
+    let mut bad = optimize(u64::MAX)
+        .map_err(|error| crash_report::investigate(error, None, pipeline, &source, options, &status))?;
     let mut good = optimize(0)?;
     let (subject, control) = ((&bad.module, "the optimized module"), (&good.module, FAILS_WITHOUT_PASSES));
     let test = TestCommand::calibrate(command, format, &options.triage, subject, control)?;
