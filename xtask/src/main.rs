@@ -17,6 +17,7 @@ mod jobs;
 mod limits;
 mod loops;
 mod native;
+mod planted;
 mod process;
 mod processors;
 mod prove;
@@ -36,6 +37,8 @@ enum Task {
     Corpus(corpus::Selection),
     /// Check Planish against LLVM 22 on the corpus
     Check(check::Args),
+    /// Check that -check-each blames each wrong pass of the test plugin, planted in -O2
+    Planted(planted::Args),
     /// Check that random C programs print the same before and after optimization
     Csmith(csmith::Args),
     /// Check that random IR, of kinds that C does not produce, prints the same after optimization
@@ -68,6 +71,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Corpus(selection) => corpus::run(&selection),
         Task::Check(args) => check::run(&args),
+        Task::Planted(args) => planted::run(&args),
         Task::Csmith(args) => csmith::run(&args),
         Task::Hunt(args) => hunt::run(&args),
         Task::Loops(args) => loops::run(&args),

@@ -1,6 +1,8 @@
 //! A plugin that makes every mistake, for `crates/planish/tests/suite/plugins.rs`. A test finds the line that it
 //! expects in a report by the `// mark:` on it.
 
+mod miscompiles;
+
 use std::sync::Mutex;
 
 use planish::pass::{Pipeline, RunOptions};
@@ -9,6 +11,7 @@ use planish::prelude::*;
 planish::export_plugin!(register);
 
 fn register(registry: &mut Registry) {
+    miscompiles::register(registry);
     registry.function_pass("use-erased", "", use_erased);
     registry.function_pass("erase-used", "", erase_used);
     registry.function_pass("erase-asserted", "", erase_asserted);

@@ -7,6 +7,10 @@ mod optimize;
 mod oracle;
 mod producers;
 mod profile;
+mod wrong_code;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
@@ -38,6 +42,8 @@ enum Part {
     Profile,
     /// A profile of threads, exceptions, longjmp, exit and several modules has the known counts
     ProfileCounts,
+    /// -check-each finds no miscompile, and leaves few functions unchecked
+    Each,
 }
 
 /// The command line of `check`.
@@ -52,6 +58,12 @@ pub struct Args {
     /// The level at which llc compiles the optimized programs
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3), value_name = "LEVEL")]
     llc_level: u8,
+    /// Have `each` also check the .ll files under this folder
+    #[arg(long, value_name = "DIR")]
+    ir_folder: Option<PathBuf>,
+    /// Take only every Nth of those files
+    #[arg(long, value_name = "N", default_value = "1", requires = "ir_folder")]
+    every: NonZeroUsize,
 }
 
 /// What every check works with.
@@ -84,6 +96,13 @@ pub fn run(args: &Args) -> Result<()> {
         }
         Part::Profile => check_each("profile", &selection.unoptimized(), |&module| checker.profiles(module)),
         Part::ProfileCounts => check_each("profile-counts", &["-O0", "-O2"], |level| checker.counts_exactly(level)),
+        Part::Each => {
+            let corpus = check_each("each", &selection.unoptimized(), |&module| checker.finds_no_miscompile(module));
+            let in_folder = |folder: &PathBuf| {
+                check_each("each", &[folder.display()], |_| checker.finds_no_miscompile_in(folder, args.every.get()))
+            };
+            corpus.and(args.ir_folder.as_ref().map_or(Ok(()), in_folder))
+        }
     };
     let parts = if args.parts.is_empty() { Part::value_variants() } else { &args.parts };
     let failures: Vec<_> = parts.iter().filter_map(|part| check(part).err()).map(|error| error.to_string()).collect();

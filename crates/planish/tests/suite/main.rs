@@ -6,6 +6,7 @@ mod architecture;
 mod bitcode;
 #[cfg(unix)]
 mod cc;
+mod check_each;
 mod command_line;
 mod compare;
 mod coroutines;
