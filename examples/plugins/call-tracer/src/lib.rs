@@ -4,6 +4,8 @@
 //! ```text
 //! planish -load libcall_tracer.so -passes=trace-calls in.ll -o traced.bc
 //! ```
+//!
+//! `-check-each` reports the new calls as a change, unless the pass says `cx.declare_instrumentation(hook)`.
 
 use planish::prelude::*;
 
