@@ -9,6 +9,8 @@ use crate::value::{Lane, Scalar, State, low_bits};
 pub(crate) struct Promises {
     pub(crate) is_defined: bool,
     pub(crate) is_non_null: bool,
+    /// It is an `sret` pointer.
+    pub(crate) is_result_slot: bool,
     /// 0 if there is no promise.
     pub(crate) align: u64,
     pub(crate) dereferenceable: u64,
@@ -22,6 +24,7 @@ impl Promises {
     pub(crate) const NONE: Self = Self {
         is_defined: false,
         is_non_null: false,
+        is_result_slot: false,
         align: 0,
         dereferenceable: 0,
         dereferenceable_or_null: 0,
@@ -50,7 +53,10 @@ impl Promises {
                     self.excluded_classes =
                         Some(set.no_fp_class(cx) | self.excluded_classes.unwrap_or(FpClass::empty()));
                 }
-                Attr::Type(AttrKind::StructRet | AttrKind::ByRef | AttrKind::InAlloca, ty) if cx.is_sized(ty) => {
+                Attr::Type(kind @ (AttrKind::StructRet | AttrKind::ByRef | AttrKind::InAlloca), ty)
+                    if cx.is_sized(ty) =>
+                {
+                    self.is_result_slot |= kind == AttrKind::StructRet;
                     self.dereferenceable = self.dereferenceable.max(cx.store_size(ty).min);
                     if set.has(cx, AttrKind::StructRet) && set.align(cx).is_none() {
                         self.align = self.align.max(cx.abi_align(ty).bytes());
@@ -93,6 +99,7 @@ impl Promises {
         Self {
             is_defined: self.is_defined || other.is_defined,
             is_non_null: self.is_non_null || other.is_non_null,
+            is_result_slot: self.is_result_slot || other.is_result_slot,
             align: self.align.max(other.align),
             dereferenceable: self.dereferenceable.max(other.dereferenceable),
             dereferenceable_or_null: self.dereferenceable_or_null.max(other.dereferenceable_or_null),

@@ -8,7 +8,7 @@ use super::execute::check_defined;
 use crate::code::{Alloca, Gep, Promises, Reg};
 use crate::fault::{Fault, Result, Rule};
 use crate::memory::{Fill, Liveness, ObjectKind, Place};
-use crate::value::{Lane, ObjectId, Shape, State, Word, low_bits, sign_extend};
+use crate::value::{Lane, Mode, ObjectId, Shape, State, Word, low_bits, sign_extend};
 
 impl Machine<'_> {
     #[inline]
@@ -136,6 +136,10 @@ impl Machine<'_> {
 
     /// Makes poison of the lanes in `words` that break `promises`, and stops if that is undefined.
     pub(crate) fn apply_promises(&mut self, words: &mut [Word], shape: &Shape, promises: &Promises) -> Result<()> {
+        // LLVM passes poison for any parameter that is not used, even an `sret` one.
+        if promises.is_result_slot && self.mode() == Mode::Program && words[0].is_poison() {
+            return Ok(());
+        }
         if promises.constrain_value() {
             for (first, scalar) in shape.scalars() {
                 let lane = Lane::read(&words[first..], scalar.width);

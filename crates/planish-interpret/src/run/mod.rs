@@ -28,7 +28,7 @@ use crate::{Budget, Program};
 pub struct Streams<'a> {
     /// Standard input.
     pub input: &'a mut dyn BufRead,
-    /// Standard output. It is flushed before each use of another stream, and at the end.
+    /// Standard output. It is flushed before waiting for input, before each write to `error`, and at the end.
     pub output: &'a mut dyn Write,
     /// Standard error.
     pub error: &'a mut dyn Write,

@@ -39,6 +39,11 @@ impl<'a> Input<'a> {
         Ok(&self.buffer[self.position..])
     }
 
+    /// Whether the next read of a word may have to wait for another line.
+    pub(super) fn may_wait(&self) -> bool {
+        self.buffer[self.position..].iter().all(|&byte| is_space(byte))
+    }
+
     /// Passes over `count` of the bytes that [`Self::peek`] gave.
     pub(in crate::run) fn advance(&mut self, count: usize) {
         self.position += count;

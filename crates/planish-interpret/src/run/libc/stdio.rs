@@ -180,7 +180,10 @@ impl<'p> Process<'p> {
         if stream != Stream::Input {
             return read(self, &mut Input::default(), most);
         }
-        self.stdio.flush()?;
+        // A prompt must show first.
+        if self.stdio.input.may_wait() {
+            self.stdio.flush()?;
+        }
         let mut input = std::mem::take(&mut self.stdio.input);
         let (start, result) = (input.consumed, read(self, &mut input, most));
         let (count, flags) = (input.consumed - start, if input.is_at_end { EOF_SEEN } else { 0 });

@@ -251,3 +251,9 @@ fn the_tree_stays_ordered_and_balanced() {
     }
     run(&(main_of(&calls) + TREE)).prints(&expected);
 }
+
+#[test]
+fn an_unused_result_slot_may_be_poison() {
+    let callee = "define void @fails(ptr sret(i64) %unused) {\nret void\n}";
+    run(&(main_of("call void @fails(ptr nonnull sret(i64) poison)") + callee)).prints("");
+}
