@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use planish_ir::{Body, Global, Module, Symbols};
 use rustc_hash::FxHashMap;
 
-use crate::code::{Code, decode};
+use crate::code::{Code, decode, promote_slots};
 use crate::compare::Uses;
 use crate::fault::{Fault, Result};
 
@@ -33,6 +33,8 @@ impl Bodies for Body {
 pub struct Program<'m> {
     symbols: &'m Symbols,
     bodies: &'m dyn Bodies,
+    /// A comparison needs its locals in memory.
+    promotes_slots: bool,
     decoded: boxcar::Vec<Result<Code>>,
     places: Mutex<FxHashMap<Global, usize>>,
     /// Found when a comparison first needs it.
@@ -45,9 +47,21 @@ impl<'m> Program<'m> {
         Self::with_bodies(module, module)
     }
 
+    /// All of `module`, only to be run.
+    pub(crate) fn for_running(module: &'m Module) -> Self {
+        Self { promotes_slots: true, ..Self::new(module) }
+    }
+
     /// The globals of `symbols`, with `bodies` in place of the module's own: copies from before a pass, say.
     pub fn with_bodies(symbols: &'m Symbols, bodies: &'m dyn Bodies) -> Self {
-        Self { symbols, bodies, decoded: boxcar::Vec::new(), places: Mutex::default(), uses: OnceLock::new() }
+        Self {
+            symbols,
+            bodies,
+            promotes_slots: false,
+            decoded: boxcar::Vec::new(),
+            places: Mutex::default(),
+            uses: OnceLock::new(),
+        }
     }
 
     /// Its globals.
@@ -65,7 +79,13 @@ impl<'m> Program<'m> {
         let known = places().get(&function).copied();
         let place = known.unwrap_or_else(|| {
             let body = self.body(function).ok_or(Fault::Unsupported("running a function that has no body"));
-            let code = body.and_then(|body| decode(self.symbols, body));
+            let code = body.and_then(|body| {
+                let mut code = decode(self.symbols, body)?;
+                if self.promotes_slots {
+                    promote_slots(&mut code, body);
+                }
+                Ok(code)
+            });
             *places().entry(function).or_insert_with(|| self.decoded.push(code))
         });
         self.decoded[place].as_ref().map_err(|&fault| fault)

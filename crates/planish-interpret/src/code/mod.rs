@@ -9,6 +9,7 @@ mod intrinsics;
 mod notes;
 mod promises;
 mod scopes;
+mod slots;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub(crate) use decode::decode;
 pub(crate) use notes::{Independence, Notes};
 use planish_ir::{BinOp, CallConv, CastOp, Const, Flags, Global, Inst, Int, IntPredicate, MemoryEffects, ModRef, Type};
 pub(crate) use promises::Promises;
+pub(crate) use slots::promote_slots;
 
 use crate::fault::Fault;
 use crate::lanes::Operation;
@@ -215,6 +217,16 @@ pub(crate) enum Step {
         pointer: Reg,
         width: u32,
         align: u64,
+    },
+    /// An `alloca` or a lifetime marker of a [slot in registers](promote_slots).
+    ResetSlot {
+        slot: Reg,
+        width: u32,
+        is_live: bool,
+    },
+    StoreSlot {
+        slot: Reg,
+        value: Reg,
     },
     LoadWords {
         result: Reg,

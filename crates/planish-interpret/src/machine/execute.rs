@@ -8,8 +8,8 @@ use super::{Machine, Stop};
 use crate::code::{Code, EdgeId, Index, Lanewise, Reg, Step, Switch};
 use crate::fault::{Fault, Result, Rule, require};
 use crate::lanes::{Bits, LaneOp, Operation};
-use crate::memory::ObjectKind;
-use crate::value::{Lane, Scalar, State, Word, mix};
+use crate::memory::{Byte, ObjectKind};
+use crate::value::{Lane, Scalar, State, Word, low_bits, mix};
 
 /// What follows a step.
 pub(super) enum Flow {
@@ -114,6 +114,14 @@ impl<'p> Machine<'p> {
             }
             Step::Store { value, pointer, width, align } => {
                 self.store_word(self.get(value), self.get(pointer), width, align, code.notes(self.pc))?;
+            }
+            Step::ResetSlot { slot, width, is_live } => {
+                self.set(slot, if is_live { uninitialized(width) } else { Word::POISON });
+                self.set(slot.after(1), Word::new(is_live.into()));
+            }
+            Step::StoreSlot { slot, value } => {
+                require(self.get(slot.after(1)).bits != 0, Rule::OutsideLifetime)?;
+                self.set(slot, self.get(value));
             }
             Step::Jump(edge) => return Ok(Flow::Edge(edge)),
             Step::Branch { condition, if_true, if_false } => {
@@ -265,6 +273,13 @@ impl<'p> Machine<'p> {
         let found = switch.cases.binary_search_by(|(case, _)| case.unsigned_cmp(&value.bits));
         Ok(found.map_or(switch.default, |index| switch.cases[index].1))
     }
+}
+
+/// What a load of `width` bits gives from memory that was never written.
+#[inline]
+fn uninitialized(width: u32) -> Word {
+    let bits = u64::from_le_bytes([Byte::undef().bits; 8]) & low_bits(width);
+    Word { unknown: low_bits(width), state: State::UNDEF, ..Word::new(bits) }
 }
 
 /// The `min` lets the compiler see that the integer is never a wide one.

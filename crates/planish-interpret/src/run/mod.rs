@@ -53,7 +53,7 @@ pub struct Streams<'a> {
 /// assert_eq!(printed, b"hello\n");
 /// ```
 pub fn run_program(module: &Module, args: &[&[u8]], streams: Streams, budget: Budget) -> Result<u8, RunError> {
-    let program = Program::new(module);
+    let program = Program::for_running(module);
     let Streams { input, output, error } = streams;
     let mut process = Process::new(&program, Streams { input, output, error }, budget);
     process.run(args).map_err(|cause| RunError::new(cause, &process.machine))

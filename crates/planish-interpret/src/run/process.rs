@@ -39,8 +39,11 @@ pub(super) struct Process<'p> {
 
 impl<'p> Process<'p> {
     pub(super) fn new(program: &'p Program<'p>, streams: Streams<'p>, budget: Budget) -> Self {
+        let mut machine = Machine::new(program, budget);
+        // Optimized code copies a struct with a poison field as an integer.
+        machine.keeps_poison_in_bytes = true;
         Self {
-            machine: Machine::new(program, budget),
+            machine,
             symbols: program.symbols(),
             triple: program.symbols().target(),
             links: Links::default(),

@@ -236,3 +236,20 @@ fn a_backtrace_has_the_source_lines_of_inlined_calls() {
         !5 = !DILocation(line: 2, column: 12, scope: !4, inlinedAt: !DILocation(line: 7, column: 3, scope: !3))"#;
     run(&text).stops_with("overflows\n  at `%q = udiv i32 1, 0`\n  in ratio, a.c:2:12\n  in main, a.c:7:3");
 }
+
+#[test]
+fn a_local_in_registers_keeps_the_rules_of_memory() {
+    let with_local = |instructions: &str| {
+        let marked = instructions.replace("START", "call void @llvm.lifetime.start.p0(ptr %local)");
+        let marked = marked.replace("END", "call void @llvm.lifetime.end.p0(ptr %local)");
+        let print = "%value = load i32, ptr %local\ncall i32 @putchar(i32 %value)";
+        run(&main_of(&format!("%local = alloca i32\n{marked}\n{print}")))
+    };
+    with_local("START\nstore i32 65, ptr %local").prints("A");
+    with_local("").stops_with("uninitialized");
+    with_local("START\nstore i32 65, ptr %local\nEND\nSTART").stops_with("uninitialized");
+    with_local("START\nstore i32 65, ptr %local\nEND").stops_with("poison");
+    with_local("store i32 65, ptr %local\nSTART").stops_with("outside its lifetime");
+    with_local("store i32 65, ptr %local, align 8").stops_with("less aligned");
+    with_local("store i64 65, ptr %local, align 4").stops_with("outside the object");
+}
