@@ -12,6 +12,7 @@ mod progress_line;
 mod raw_args;
 mod reproducer;
 mod resource_limits;
+mod run;
 mod suggestions;
 mod triage;
 mod unsupported;
@@ -143,10 +144,11 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         input::to_stderr(OPTNONE_NOTE);
     }
     let _ = io::stderr().write_all(options.debug_options.summary(&report).as_bytes());
+    let outcome = if options.program.run { run::run(&module, &source.name, &options.program) } else { Ok(()) };
     if !CLEANS_UP {
         std::mem::forget(module);
     }
-    Ok(())
+    outcome
 }
 
 fn parse(contents: impl AsRef<[u8]>, source: &InputFile, options: &Options, warn: Warn) -> Result<Module, Error> {
@@ -186,6 +188,9 @@ fn to_stdout(write: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Result<()
 }
 
 fn output_format(options: &Options) -> Result<Option<Format>, Error> {
+    if options.program.run {
+        return Ok(None);
+    }
     if options.disable_output || options.text {
         return Ok((!options.disable_output).then_some(Format::Text));
     }

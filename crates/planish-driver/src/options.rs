@@ -14,6 +14,7 @@ use planish_pass::{Names, OptionForm, PassOption, Registry, RunOptions};
 use super::debug_options::DebugOptions;
 use super::processor::Processor;
 use super::raw_args::{self, RawArg};
+use super::run::ProgramOptions;
 use super::suggestions;
 use crate::plugins::Loader;
 use crate::triage::TriageOptions;
@@ -103,6 +104,9 @@ pub(super) struct Options {
     pub(super) man_page: bool,
 
     #[command(flatten)]
+    pub(super) program: ProgramOptions,
+
+    #[command(flatten)]
     pub(super) debug_options: DebugOptions,
     #[command(flatten)]
     pub(super) triage: TriageOptions,
@@ -149,7 +153,10 @@ impl Options {
         }
         let mut command = Self::command_with(registry);
         command.build();
-        let raw_args = raw_args::split(args, &command);
+        let mut raw_args = raw_args::split(args, &command);
+        // What follows `--` is otherwise the input.
+        let runs = raw_args.iter().any(|raw| raw.is("run"));
+        let program_args = raw_args.pop_if(|raw| runs && raw.typed[0] == "--");
         let passes: Vec<Option<String>> =
             raw_args.iter().map(|raw| as_pass(raw, &command, registry)).collect::<Result<_, _>>()?;
         let others = raw_args.iter().zip(&passes).filter(|(_, pass)| pass.is_none()).map(|(raw, _)| raw).collect();
@@ -160,6 +167,7 @@ impl Options {
         }
 
         let mut options = Self::from_arg_matches(&matches)?;
+        options.program.args = program_args.map_or(Vec::new(), |raw| raw.typed[1..].to_vec());
         let is_pass = |name: &String| registry.names().chain(["require", "invalidate"]).any(|known| known == name);
         if let Some(name) = options.debug_options.passes_named().chain(&options.check).find(|name| !is_pass(name)) {
             return Err(usage(suggestions::unknown_pass(name, registry)));

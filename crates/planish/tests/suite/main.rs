@@ -22,6 +22,7 @@ mod plugins;
 mod profiles;
 #[cfg(unix)]
 mod progress;
+mod run;
 mod scale;
 mod support;
 #[cfg(unix)]
