@@ -62,10 +62,13 @@ impl Decoder<'_> {
             | I::DBG_ASSIGN
             | I::DBG_LABEL => {}
             I::ASSUME => self.assume(call, regs[0])?,
-            I::VSCALE => self.constant(
-                result,
-                Word::int(self.shapes.part(body.ty(inst))?.scalar.width, self.shapes.vscale.into()),
-            )?,
+            I::VSCALE => {
+                let (width, vscale) = (self.shapes.part(body.ty(inst))?.scalar.width, self.shapes.vscale);
+                self.constant(
+                    result,
+                    if u32::BITS - vscale.leading_zeros() <= width { Word::new(vscale.into()) } else { Word::POISON },
+                )?;
+            }
             I::EH_TYPEID_FOR => {
                 let type_info = type_info(cx, args[0].as_const().ok_or(INVALID)?)?;
                 self.constant(result, Word::new(type_id(cx, type_info)))?;

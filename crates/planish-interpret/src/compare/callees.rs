@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use planish_ir::{
-    AllocSize, Attr, AttrKind, AttrList, AttrSet, Body, CaptureParts, Context, Global, MemoryEffects, MemoryKind,
-    ModRef, Op, Symbols, TailKind,
+    AllocSize, Attr, AttrKind, AttrList, AttrSet, Body, CaptureParts, Context, Global, GlobalKind, MemoryEffects,
+    MemoryKind, ModRef, Op, Symbols, TailKind, Value, print,
 };
 use planish_target::LibraryFunction;
 use rustc_hash::FxHashMap;
 
-use super::Sides;
+use super::{Scope, Sides};
 use crate::code::Promises;
 use crate::machine::{Callee, ExternalCall};
 use crate::value::mix;
@@ -36,7 +36,7 @@ pub(super) struct Behaviour {
     pub(super) is_tail: bool,
     /// Whether passes may know what it means, which we do not.
     pub(super) has_hidden_meaning: bool,
-    /// Whether that includes just which bytes it reads and writes.
+    /// Whether passes may know more of what this call does than its attributes say, such as which bytes it accesses.
     pub(super) has_known_extent: bool,
     pub(super) is_ignored: bool,
     pub(super) parameters: Vec<ParameterUse>,
@@ -179,6 +179,20 @@ impl<'p> Callees<'p> {
         behaviour
     }
 
+    /// Whether a pass may have rewritten `call` by what the body of its callee says. That body is one that is not run
+    /// even in [`Scope::Module`], as a variadic function's is not.
+    fn may_have_been_read(&self, side: usize, call: &ExternalCall, callee: Global) -> bool {
+        if self.sides.scope == Scope::Function || !self.sides.programs[side].symbols().has_exact_definition(callee) {
+            return false;
+        }
+        let [before, after] = [0, 1].map(|of| {
+            let symbols = self.sides.programs[of].symbols();
+            self.sides.pair(side, callee)[of].map(|it| print::ty(symbols, symbols.global(it).value_type).to_string())
+        });
+        let is_dead = |arg: Value| arg.as_const().is_some_and(|it| call.body.cx().is_undef_or_poison(it));
+        before != after || call.body.has_uses(call.inst) || call.body.operands(call.inst).any(is_dead)
+    }
+
     fn work_out(&self, side: usize, call: &ExternalCall, function: Option<Global>) -> Behaviour {
         let symbols = self.sides.programs[side].symbols();
         let site = call.body.call(call.inst).expect("an external call is made by a call");
@@ -199,8 +213,9 @@ impl<'p> Callees<'p> {
             is_tail: matches!(call.body.op(call.inst), Op::Call(_, Some(TailKind::Tail | TailKind::MustTail))),
             has_hidden_meaning,
             has_known_extent: lacks_byval
+                || function.is_some_and(|it| self.may_have_been_read(side, call, it))
                 || has_hidden_meaning
-                    && call.args.iter().any(|arg| arg.ty.is_ptr())
+                    && (call.args.iter().any(|arg| arg.ty.is_ptr()) || call.body.ty(call.inst).is_ptr())
                     && !function.is_some_and(|it| is_stream_function(symbols, it)),
             is_ignored: function.is_some_and(|it| self.sides.options.ignores(symbols.str(symbols.global_name(it)))),
             parameters: vec![ParameterUse::ANY; call.args.len()],
@@ -294,7 +309,8 @@ fn has_hidden_meaning(symbols: &Symbols, function: Global, arg_count: usize) -> 
             || ALLOCATOR_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
             || REWRITTEN.split_whitespace().any(is_listed)
     };
-    is_runtime || !symbols.global(function).linkage.is_local() && is_library()
+    let is_resolved_later = matches!(symbols.global(function).kind, GlobalKind::IFunc(_));
+    is_runtime || is_resolved_later || !symbols.global(function).linkage.is_local() && is_library()
 }
 
 /// Whether it is of `<stdio.h>`. Passes replace calls of those, but leave the memory around them alone.

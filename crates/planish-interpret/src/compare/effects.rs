@@ -188,7 +188,11 @@ impl Trial<'_> {
             return Ok(returned_argument(&self.machines[side], call, index));
         }
         let shape = &call.site.result_shape;
-        let words = self.world.borrow_mut().value(shape, &behaviour.result, |index| Purpose::Result(key, index));
+        let mut words = self.world.borrow_mut().value(shape, &behaviour.result, |index| Purpose::Result(key, index));
+        if side == 0 && !behaviour.allocates {
+            // The search may have changed the value to one that only the target's declaration rules out.
+            self.machines[0].apply_promises(&mut words, shape, &behaviour.result)?;
+        }
         if !behaviour.allocates || words.len() != 1 || words[0].bits == 0 {
             return Ok(words);
         }

@@ -4,7 +4,7 @@
 //! a difference that inlining or facts about the module could explain, the comparison is repeated with callees run.
 //! An internal function may also have been fitted to its callers, so a difference in one must show in a caller too.
 
-use planish_ir::{Global, Symbols, print};
+use planish_ir::{Body, Global, Symbols, print};
 use rayon::prelude::*;
 
 use super::report::{Report, Setting, Verdict};
@@ -14,7 +14,7 @@ use super::{CompareOptions, Scope, Sides, fitting};
 use crate::Program;
 
 /// The most callers that a function is run from, and that are looked at to find those.
-const MAX_CALLERS: (usize, usize) = (4, 16);
+const MAX_CALLERS: (usize, usize) = (2, 6);
 
 /// The global of `to` that stands for `global` of `from`.
 pub(super) fn namesake(from: &Symbols, to: &Symbols, global: Global) -> Option<Global> {
@@ -122,11 +122,14 @@ impl ModuleComparison<'_> {
 
     fn compare_from_callers(&self, subject: [Global; 2]) -> Option<Report> {
         let mut callers = self.uses(1).callers[&subject[1]].clone();
-        let (mut agreement, mut searches) = (None, 0);
+        // A small caller is quicker to run, and likelier to get as far as the call.
+        callers.sort_by_key(|&caller| self.sides.programs[1].body(caller).map(Body::inst_count));
+        let options = CompareOptions { effort: self.sides.options.effort / 2, ..self.sides.options.clone() };
+        let (sides, mut agreement, mut searches) = (Sides { options: &options, ..self.sides }, None, 0);
         for index in 0..MAX_CALLERS.1 {
             let Some(&caller) = callers.get(index).filter(|_| searches < MAX_CALLERS.0) else { break };
             let report = self.sides.pair(1, caller)[0]
-                .map(|before| search(self.sides, Task { roots: [before, caller], ..Task::new(subject) }));
+                .map(|before| search(sides, Task { roots: [before, caller], ..Task::new(subject) }));
             let name = print::global_name(self.sides.programs[1].symbols(), caller).to_string();
             let report = report.map(|report| Report { setting: Setting::FromCaller(name), ..report });
             match report.as_ref().map(|report| &report.verdict) {

@@ -238,7 +238,7 @@ impl<'p> World<'p> {
     }
 
     /// Whether the target has had what it may count on: no pointer from outside to a global that it has lost or may
-    /// know all the uses of, no made-up contents for a constant that the source knows, and no internal variable as it
+    /// know all the uses of, no made-up contents for a constant that the source knows, and no variable as it
     /// was before a constructor that the target has folded away.
     pub(super) fn is_fair(&self) -> bool {
         let is_out_of_reach = |placement: &Placement| match placement.globals {
@@ -246,7 +246,12 @@ impl<'p> World<'p> {
             _ => true,
         };
         let [before, after] = self.sides.programs.map(|program| constructor_count(program.symbols()));
-        if after < before && self.sides.scope == Scope::Module && self.has_internal_variable() {
+        let is_constant = |side: usize, placement: &Placement| {
+            let data = placement.globals[side].map(|global| self.sides.programs[side].symbols().global(global));
+            data.and_then(|data| data.as_variable()).is_some_and(|variable| variable.constant)
+        };
+        let has_new_constant = || self.placements.iter().any(|it| !is_constant(0, it) && is_constant(1, it));
+        if after < before && (self.sides.scope == Scope::Module && self.has_internal_variable() || has_new_constant()) {
             return false;
         }
         self.draws.iter().all(|draw| {

@@ -31,8 +31,8 @@ pub(crate) fn global_layout(symbols: &Symbols, global: Global) -> (u64, u64) {
         false => (0, Align::ONE),
     };
     let is_final = symbols.definitive_initializer(global).is_some();
-    // LLVM gives a large variable 16 bytes of alignment, unless it asks for another.
-    let align = data.align.map_or(natural.bytes().max(if size > 16 { 16 } else { 1 }), Align::bytes);
+    // The target chooses the alignment of a variable that states none, and may choose more than its type needs.
+    let align = data.align.map_or(natural.bytes().max(16), Align::bytes);
     (if is_final { size } else { size.max(DECLARED_SIZE) }, align)
 }
 

@@ -189,3 +189,21 @@ fn an_internal_function_may_lose_parameters_and_its_result() {
 fn a_repeated_call_that_reads_nothing_may_go() {
     agrees("declare void @set() memory(write)\ndefine void @f() {\ncall void @set()\n-call void @set()\nret void\n}");
 }
+
+#[test]
+fn a_variadic_callee_is_not_run_but_may_have_been_looked_into() {
+    agrees(
+        "declare void @h()
+        define i32 @g(...) {\ncall void @h()\nret i32 7\n}
+        define i32 @f() {\n%x = call i32 (...) @g(i32 1)\n-ret i32 %x\n+ret i32 7\n}",
+    );
+}
+
+#[test]
+fn a_result_keeps_what_either_declaration_promises() {
+    agrees(
+        "-declare i32 @g()
+        +declare noundef range(i32 0, 2) i32 @g()
+        define i1 @f() {\n%x = call i32 @g()\n%c = icmp eq i32 %x, 1000\nret i1 %c\n}",
+    );
+}
