@@ -135,8 +135,8 @@ fn attributes_of_memory() {
 fn metadata_of_memory() {
     check(Rule::TypeBasedAliasing, ["!9", "!8"], "store i32 0, ptr %p, !tbaa !7\n%x = load float, ptr %p, !tbaa $", "");
     let declare = "call void @llvm.experimental.noalias.scope.decl(metadata !2)";
-    let scopes = format!("{declare}\nstore i32 0, ptr %p, !alias.scope !2\n$\n%x = load i32, ptr %p, !noalias !2");
-    check(Rule::AliasScope, [declare, ""], &scopes, "");
+    let scopes = format!("{declare}\nstore i32 0, ptr %p, !alias.scope !2\n%x = load i32, ptr $, !noalias !2");
+    check(Rule::AliasScope, ["@variable", "%p"], &scopes, "");
     let parallel = "br label %loop\nloop:\n%i = phi i64 [0, %entry], [%next, %loop]\n%next = add i64 %i, 1\n\
         %from = getelementptr i32, ptr %p, i64 %i\n%to = getelementptr i32, ptr %p, i64 $\n\
         %x = load i32, ptr %from, !llvm.access.group !10\nstore i32 %x, ptr %to, !llvm.access.group !10\n\
