@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use planish_ir::{Body, MemoryKind, ModRef};
+use planish_ir::{AttrKind, Body, MemoryKind, ModRef};
 
 use super::callees::{Behaviour, Callees};
 use super::effects::{Ending, has_alias_metadata, is_hidden};
@@ -76,6 +76,7 @@ impl<'p> Trial<'p> {
             let mut machine = Machine::with_mode(sides.programs[mode.side()], BUDGET, mode, Some(world.clone()));
             (machine.trace, machine.runs_callees) = (Some(Trace::default()), sides.scope == Scope::Module);
             machine.keeps_poison_in_bytes = sides.options.keeps_poison_in_bytes;
+            machine.restrictions.allows_speculation = mode == Mode::Target && !adds_noalias(sides, bodies);
             machine
         });
         Self {
@@ -412,4 +413,13 @@ impl<'p> Trial<'p> {
         let sides = self.sides;
         self.matcher().compare_visible(|object| is_hidden(sides, behaviour, object))
     }
+}
+
+/// Whether the target has a `noalias` parameter that the source lacks. Even a read can then show that it is false.
+fn adds_noalias(sides: Sides, bodies: [&Body; 2]) -> bool {
+    let is_noalias = |side: usize, index: usize| {
+        let symbols = sides.programs[side].symbols();
+        symbols.own_function(bodies[side]).attrs.param(symbols, index).has(symbols, AttrKind::NoAlias)
+    };
+    (0..bodies[1].args().len()).any(|index| is_noalias(1, index) && !is_noalias(0, index))
 }

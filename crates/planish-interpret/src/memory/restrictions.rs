@@ -27,6 +27,8 @@ pub(crate) struct Restrictions {
     active: Vec<u32>,
     exclusive: Vec<Exclusive>,
     limits: Vec<Limit>,
+    /// Whether a read that breaks `noalias` is only forbidden, and so gives poison. Passes speculate such reads.
+    pub(crate) allows_speculation: bool,
 }
 
 /// How much of each stack in [`Restrictions`] belongs to a call's callers.
@@ -179,6 +181,11 @@ impl Restrictions {
             let is_based = bases.contains(&exclusive.serial);
             for (page, mask) in page_masks(place.offset, size) {
                 let usage = exclusive.pages.entry(page).or_default();
+                if self.allows_speculation && !is_write {
+                    let written_otherwise = if is_based { usage.through_others } else { usage.through_parameter };
+                    require(written_otherwise & mask == 0, Rule::ForbiddenRead)?;
+                    continue;
+                }
                 *if is_based { &mut usage.through_parameter } else { &mut usage.through_others } |= mask;
                 usage.written |= if is_write { mask } else { 0 };
                 require(usage.through_parameter & usage.through_others & usage.written == 0, Rule::NoAlias)?;

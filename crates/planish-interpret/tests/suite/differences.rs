@@ -290,3 +290,29 @@ fn poison_may_be_asked_to_stay_in_its_byte() {
         assert_eq!(reports.map(|report| report.difference().is_some()), differing);
     }
 }
+
+#[test]
+fn a_read_may_be_speculated_against_noalias_but_shows_a_false_one() {
+    let speculated = "define i8 @f(ptr noalias dereferenceable(1) %p, ptr %q, i1 noundef %reads) {
+        entry:
+        + %x = load i8, ptr %p
+          br i1 %reads, label %read, label %done
+        read:
+        - %x = load i8, ptr %p
+          br label %done
+        done:
+          %result = phi i8 [0, %entry], [%x, %read]
+          store i8 1, ptr %q
+          ret i8 %result
+        }";
+    assert!(matches!(compare(speculated).verdict, Verdict::Agrees));
+    differs(
+        "`noalias`",
+        "- define i8 @f(ptr %p, ptr %q) {
+         + define i8 @f(ptr noalias %p, ptr %q) {
+           %x = load i8, ptr %p
+           store i8 1, ptr %q
+           ret i8 %x
+         }",
+    );
+}
