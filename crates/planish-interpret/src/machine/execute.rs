@@ -9,7 +9,7 @@ use crate::code::{Code, EdgeId, Index, Lanewise, Reg, Step, Switch};
 use crate::fault::{Fault, Result, Rule, require};
 use crate::lanes::{Bits, LaneOp, Operation};
 use crate::memory::{Byte, ObjectKind};
-use crate::value::{Lane, Scalar, State, Word, low_bits, mix};
+use crate::value::{Lane, Mode, Scalar, State, Word, low_bits, mix};
 
 /// What follows a step.
 pub(super) enum Flow {
@@ -186,7 +186,13 @@ impl<'p> Machine<'p> {
             Step::StackRestore(saved) => self.restore_stack(self.get(saved)),
             Step::BeginScope(scope) => {
                 let (now, pc) = (self.memory.tick(), self.pc);
-                self.scope_logs.last_mut().into_iter().for_each(|(_, log)| log.begin_scope(scope, code, pc, now));
+                // A copied declaration is a pass's fault, so only a comparison holds the code to it.
+                let may_continue =
+                    self.mode() != Mode::Program && code.dominated_declarations.binary_search(&pc).is_ok();
+                self.scope_logs
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|(_, log)| log.begin_scope(scope, pc, may_continue, now));
             }
 
             Step::Switch(ref switch) => return self.switch(switch).map(Flow::Edge),

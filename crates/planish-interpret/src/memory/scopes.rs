@@ -40,9 +40,10 @@ impl<'p> ScopeLog<'p> {
         }
     }
 
-    pub(crate) fn begin_scope(&mut self, scope: u32, code: &Code, pc: usize, now: u64) {
+    /// With `may_continue`, the declaration at `pc` does not end what another declaration has begun.
+    pub(crate) fn begin_scope(&mut self, scope: u32, pc: usize, may_continue: bool, now: u64) {
         let previous = std::mem::replace(&mut self.declared_at[scope as usize], pc);
-        if previous == pc || code.dominated_declarations.binary_search(&pc).is_err() {
+        if previous == pc || !may_continue {
             self.scope_starts[scope as usize] = now;
         }
     }
