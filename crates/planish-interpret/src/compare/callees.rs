@@ -37,7 +37,7 @@ pub(super) struct Behaviour {
     /// Whether passes may know what it means, which we do not.
     pub(super) has_hidden_meaning: bool,
     /// Whether passes may know more of what this call does than its attributes say, such as which bytes it accesses.
-    pub(super) has_known_extent: bool,
+    pub(super) is_better_known: bool,
     pub(super) is_ignored: bool,
     pub(super) parameters: Vec<ParameterUse>,
     pub(super) result: Promises,
@@ -212,7 +212,7 @@ impl<'p> Callees<'p> {
             control: Control { has_side_effects: asm.is_some_and(|asm| asm.side_effects), ..Control::ANY },
             is_tail: matches!(call.body.op(call.inst), Op::Call(_, Some(TailKind::Tail | TailKind::MustTail))),
             has_hidden_meaning,
-            has_known_extent: lacks_byval
+            is_better_known: lacks_byval
                 || function.is_some_and(|it| self.may_have_been_read(side, call, it))
                 || has_hidden_meaning
                     && (call.args.iter().any(|arg| arg.ty.is_ptr()) || call.body.ty(call.inst).is_ptr())

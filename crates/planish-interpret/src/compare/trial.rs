@@ -230,7 +230,7 @@ impl<'p> Trial<'p> {
             if self.machines[side].call_library(&call)? || self.start_variadic(side, &call)? {
                 continue;
             }
-            self.machines[side].evaluator.is_approximate |= behaviour.has_known_extent;
+            self.machines[side].evaluator.is_approximate |= behaviour.is_better_known;
             if !behaviour.control.is_functional() {
                 return Ok(Stop::Call(call));
             }
