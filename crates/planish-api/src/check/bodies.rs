@@ -50,9 +50,12 @@ impl OldBodies {
         changed.iter().map(compare).collect()
     }
 
-    /// Whether the bodies of callees may explain why a function did not agree when they were not run.
+    /// Whether the bodies of callees may explain why a function did not agree when they were not run. A recursive
+    /// function is a callee that even a function pass can read, as `tailcallelim` does.
     fn may_have_inlined(&self, alone: &Report) -> bool {
-        !matches!(alone.verdict, Verdict::Agrees) && self.bodies.len() + self.callees.len() > 1
+        let is_recursive = |body: &Body| body.mentioned_globals().any(|(global, _)| global == body.function());
+        !matches!(alone.verdict, Verdict::Agrees)
+            && (self.bodies.len() + self.callees.len() > 1 || self.bodies.iter().any(is_recursive))
     }
 }
 

@@ -135,6 +135,27 @@ fn a_small_memcpy_may_become_a_load_and_a_store() {
 }
 
 #[test]
+fn recursion_may_become_a_loop() {
+    let input = "define void @mark(ptr %node) {
+          %is_end = icmp eq ptr %node, null
+          br i1 %is_end, label %done, label %more
+        more:
+          %next = load ptr, ptr %node
+          store ptr null, ptr %node
+          call void @mark(ptr %next)
+          ret void
+        done:
+          ret void
+        }";
+    let run = planish(&["-tailcallelim", "-check-each", "-stats", "-S"], input).succeeds();
+    assert!(
+        run.stdout.contains("phi ptr") && run.stderr.contains("1 check        - functions checked"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
 fn lowerings_raise_no_alarm() {
     let input = "define i64 @size(ptr %p, i32 %x) {
           %size = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 true, i1 false)
