@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::generate::{Constants, Generator, Style};
 use super::{Scope, Sides};
 use crate::code::Promises;
-use crate::memory::addresses::{Region, SHARED_GLOBALS};
+use crate::memory::addresses::{Region, SHARED_GLOBALS, is_local_address};
 use crate::memory::{Byte, Encoding, Outside, Sharing, global_layout, is_mergeable};
 use crate::value::{Lane, Mode, Part, Scalar, Shape, Word, mix};
 
@@ -255,6 +255,12 @@ impl<'p> World<'p> {
             return false;
         }
         self.draws.iter().all(|draw| {
+            // The search may have matched the address of a local, which is somewhere else on the other side.
+            let Scalar { ty, width, .. } = draw.scalar;
+            let address = draw.value.as_ref().and_then(Int::to_u64).filter(|_| ty.is_ptr() || width == 64);
+            if address.is_some_and(|address| is_local_address(address, width)) {
+                return false;
+            }
             let pointee = draw.value.as_ref().and_then(|value| self.placement_at(value.to_u64()?));
             let home = if let Purpose::Memory(place) = draw.purpose { self.placement_at(place) } else { None };
             !pointee.is_some_and(is_out_of_reach) && home.is_none_or(|home| home.sharing == Sharing::Contents)

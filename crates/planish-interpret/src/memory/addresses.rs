@@ -41,6 +41,11 @@ pub(crate) fn outside_window(address: u64) -> Option<(u64, u64)> {
     (!is_reserved).then_some(if base == 0 && address >> 32 != 0 { (1 << 32, size - (1 << 32)) } else { (base, size) })
 }
 
+/// Whether `address`, of `width` bits, is among the stacks and heaps.
+pub(crate) fn is_local_address(address: u64, width: u32) -> bool {
+    if width < 64 { NARROW_LOCALS } else { WIDE_LOCALS }.contains(&address)
+}
+
 /// The middle of the outside window that `hash` picks, for a pointer of `width` bits.
 pub(crate) fn outside_address(hash: u64, width: u32) -> u64 {
     if width < 64 {

@@ -207,3 +207,22 @@ fn a_result_keeps_what_either_declaration_promises() {
         define i1 @f() {\n%x = call i32 @g()\n%c = icmp eq i32 %x, 1000\nret i1 %c\n}",
     );
 }
+
+#[test]
+fn no_input_guesses_the_address_of_a_local() {
+    agrees(
+        "declare ptr @find(ptr)
+        define void @f() {
+        + %other = alloca [16 x i8], align 8
+          %slot = alloca [48 x i8], align 8
+        - %other = alloca [16 x i8], align 8
+          %found = call ptr @find(ptr %slot)
+          %is_first = icmp eq ptr %slot, %found
+          br i1 %is_first, label %never, label %done
+        never:
+          unreachable
+        done:
+          ret void
+        }",
+    );
+}
