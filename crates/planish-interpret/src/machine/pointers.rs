@@ -75,7 +75,8 @@ impl Machine<'_> {
         // Whether an address outside its object wraps depends on where the object is.
         if gep.flags.contains(Flags::INBOUNDS) || base.state == State::ADDRESS {
             let first = base.bits.wrapping_add(lowest as u64);
-            let probe = Word { bits: base.bits, ..pointer };
+            // Without provenance, the lowest address picks the object, since the base may be just past its end.
+            let probe = Word { bits: if first == 0 { base.bits } else { first }, ..pointer };
             let Some(object) = self.memory.object_of(probe)? else {
                 // The bounds of an object that is long gone are forgotten.
                 let was_object = !matches!(probe.provenance.object, ObjectId::ANY | ObjectId::NOTHING);

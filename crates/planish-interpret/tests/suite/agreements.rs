@@ -226,3 +226,15 @@ fn no_input_guesses_the_address_of_a_local() {
         }",
     );
 }
+
+#[test]
+fn a_step_back_from_the_end_of_an_object_is_in_bounds() {
+    agrees(
+        "define ptr @f(ptr %start) {
+        - %end = getelementptr inbounds i8, ptr %start, i64 549755813888
+        + %end = getelementptr i8, ptr %start, i64 549755813888
+          %last = getelementptr inbounds i8, ptr %end, i64 -8
+          ret ptr %last
+        }",
+    );
+}
