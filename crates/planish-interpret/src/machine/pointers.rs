@@ -50,6 +50,10 @@ impl Machine<'_> {
         if base.bits == 0 && base.provenance.object == ObjectId::ANY && !may_use_null && moves {
             pointer.provenance.object = ObjectId::NOTHING;
         }
+        // An address that only passes through zero keeps its object, and is not null's.
+        if pointer.bits == 0 && base.bits != 0 && base.provenance.object == ObjectId::ANY {
+            pointer.provenance.object = self.memory.object_of(base)?.unwrap_or(ObjectId::ANY);
+        }
         let is_vague = !vague.is_empty() || !(base.state - State::ADDRESS).is_empty();
         if is_vague && self.evaluator.is_source() {
             if (vague | base.state).contains(State::UNDEF) {

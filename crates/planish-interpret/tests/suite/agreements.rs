@@ -238,3 +238,21 @@ fn a_step_back_from_the_end_of_an_object_is_in_bounds() {
         }",
     );
 }
+
+#[test]
+fn an_address_may_pass_through_zero() {
+    agrees(
+        "define i8 @f(ptr %p) {
+          %is_last = icmp eq ptr %p, inttoptr (i64 -1 to ptr)
+          br i1 %is_last, label %read, label %done
+        read:
+        - %x = load i8, ptr %p
+        + %next = getelementptr i8, ptr %p, i64 1
+        + %back = getelementptr i8, ptr %next, i64 -1
+        + %x = load i8, ptr %back
+          ret i8 %x
+        done:
+          ret i8 0
+        }",
+    );
+}
