@@ -155,9 +155,14 @@ pub(super) struct Callees<'p> {
 impl<'p> Callees<'p> {
     pub(super) fn new(sides: Sides<'p>, bodies: [&Body; 2]) -> Self {
         let mut at_sites = FxHashMap::default();
-        for body in bodies {
+        for (body, symbols) in bodies.into_iter().zip(sides.programs.map(|program| program.symbols())) {
             for call in body.all_insts().filter_map(|inst| body.call(inst)) {
                 let at_site = Control::of(body.cx(), call.info.attrs.function(body.cx()));
+                // In a `cgscc` group, only a direct call shows what its callee has just been found to do.
+                let seen = symbols.callee_attrs(&call);
+                let is_learnt = call.direct_callee().is_some_and(|callee| seen != symbols.function_attrs(callee));
+                let at_site =
+                    if is_learnt { at_site.and(Control::of(symbols, seen.function(symbols))) } else { at_site };
                 let at_site = Control { never_returns: false, ..at_site };
                 if let Some(callee) = call.direct_callee().filter(|_| at_site.effects != MemoryEffects::ANY) {
                     let known = at_sites.entry(name_key(body.cx(), callee)).or_insert(Control::ANY);

@@ -156,6 +156,23 @@ fn recursion_may_become_a_loop() {
 }
 
 #[test]
+fn a_call_may_become_direct_and_show_inferred_attributes() {
+    let input = "define i32 @zero() alwaysinline {\n ret i32 0\n}
+        define i32 @call(ptr %slot) alwaysinline {
+          %callee = load ptr, ptr %slot
+          %result = call i32 %callee()
+          ret i32 %result
+        }
+        define i32 @main() {
+          %slot = alloca ptr
+          store ptr @zero, ptr %slot
+          %result = call i32 @call(ptr %slot)
+          ret i32 %result
+        }";
+    assert!(!planish(&["-O2", "-check-each", "-S"], input).succeeds().stdout.contains("alloca"));
+}
+
+#[test]
 fn lowerings_raise_no_alarm() {
     let input = "define i64 @size(ptr %p, i32 %x) {
           %size = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 false, i1 true, i1 false)
