@@ -63,6 +63,13 @@ impl Case {
         self.compare(&tool.on(&self.module()).args(flags).arg("--run").run()?.stdout)
     }
 
+    /// Whether interpreting it ended with `error` because it uses a pointer to a member of a packed struct. Csmith
+    /// writes such programs, though they have undefined behaviour.
+    pub fn is_misaligned(&self, error: &anyhow::Error) -> Result<bool> {
+        let has_packed_structs = fs::read_to_string(self.folder.join(SOURCE))?.contains("#pragma pack(1)");
+        Ok(has_packed_structs && error.to_string().contains("an access is less aligned than it says"))
+    }
+
     fn compare(&self, printed: &[u8]) -> Verdict {
         let show = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
         ensure!(printed == self.expected, "it prints `{}`, not `{}`", show(printed), show(&self.expected));

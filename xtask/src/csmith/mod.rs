@@ -34,28 +34,30 @@ enum Outcome {
     Same(Option<speed::Times>),
     Changed,
     TimedOut,
+    Misaligned,
 }
 
 /// Checks the first `count` usable programs from `seed` on.
 pub fn run(args: &Args) -> Result<()> {
     let (cache, tool) = (Cache::open()?, args.tool.prepare()?);
     let (mut next_seed, mut missing) = (args.seeds.seed, args.seeds.count);
-    let (mut changed, mut timed_out) = (0, 0);
+    let (mut changed, mut timed_out, mut misaligned) = (0, 0, 0);
     let mut times = Vec::new();
     while missing > 0 {
         let seeds = next_seed..next_seed + missing;
         next_seed = seeds.end;
         let outcomes: Vec<_> =
             seeds.par_bridge().map(|seed| try_seed(args, &cache, &tool, seed)).collect::<Result<_>>()?;
-        missing = 0;
+        let replaced = timed_out + misaligned;
         for outcome in outcomes {
             match outcome {
                 Outcome::Same(measured) => times.extend(measured),
                 Outcome::Changed => changed += 1,
-                Outcome::TimedOut => missing += 1,
+                Outcome::TimedOut => timed_out += 1,
+                Outcome::Misaligned => misaligned += 1,
             }
         }
-        timed_out += missing;
+        missing = timed_out + misaligned - replaced;
     }
     println!(
         "csmith: {} of {} programs print the same (seeds {} to {}; {timed_out} more timed out unoptimized)",
@@ -64,6 +66,9 @@ pub fn run(args: &Args) -> Result<()> {
         args.seeds.seed,
         next_seed - 1
     );
+    if misaligned > 0 {
+        println!("csmith: {misaligned} more stopped unoptimized, at a misaligned member of a packed struct");
+    }
     ensure!(changed == 0, "csmith: {changed} of {} failed", args.seeds.count);
     if args.time { speed::report(&times) } else { Ok(()) }
 }
@@ -75,8 +80,13 @@ fn try_seed(args: &Args, cache: &Cache, tool: &Tool, seed: u64) -> Result<Outcom
         false => case.check(cache, tool, flags, args.llc_level),
     };
     let flag = tool.pipeline_flag();
-    let unoptimized = if args.run { check(&[]).context("unoptimized") } else { Ok(()) };
-    let Err(error) = unoptimized.and_then(|()| check(std::slice::from_ref(&flag))) else {
+    let unoptimized = if args.run { check(&[]) } else { Ok(()) };
+    if let Err(error) = &unoptimized
+        && case.is_misaligned(error)?
+    {
+        return Ok(Outcome::Misaligned);
+    }
+    let Err(error) = unoptimized.context("unoptimized").and_then(|()| check(std::slice::from_ref(&flag))) else {
         return Ok(Outcome::Same(if args.time { speed::measure(&case, tool)? } else { None }));
     };
 
