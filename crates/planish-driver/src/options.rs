@@ -172,6 +172,9 @@ impl Options {
         if let Some(name) = options.debug_options.passes_named().chain(&options.check).find(|name| !is_pass(name)) {
             return Err(usage(suggestions::unknown_pass(name, registry)));
         }
+        if !options.check_functions.is_empty() && !options.check_each && options.check.is_empty() {
+            return Err(usage("`-check-functions` only narrows a check; add `-check-each` or `-check=PASSES`"));
+        }
         options.pipeline = options.pipeline_text(&raw_args, passes);
         let kept = raw_args.iter().filter(|raw| raw.name.is_some() && !raw.is("o") && !raw.is("disable-output"));
         options.invocation = program.iter().chain(kept.flat_map(|raw| &raw.typed)).cloned().collect();

@@ -1,6 +1,6 @@
 //! Decoding `call` and `invoke`.
 
-use planish_ir::{AllocSize, AttrKind, AttrList, Block, Call, Const, Context, Global, Inst, Op};
+use planish_ir::{AllocSize, AttrKind, AttrList, Block, Call, Const, Context, Global, Inst, MdKind, Op};
 
 use super::decode::{Decoder, FUNCLETS, INVALID};
 use super::{CallSite, Clause, Handler, Promises, Reg, Step};
@@ -49,6 +49,7 @@ impl Decoder<'_> {
         }
         let site = CallSite {
             callee: self.reg(call.callee)?,
+            possible_callees: self.possible_callees(inst),
             is_asm: call.inline_asm().is_some(),
             conv: call.info.conv,
             args: self.arguments(&call, &args)?,
@@ -62,6 +63,11 @@ impl Decoder<'_> {
         };
         self.emit(Step::Call(Box::new(site)));
         if normal.is_none() { self.fast_math(inst) } else { Ok(()) }
+    }
+
+    fn possible_callees(&self, call: Inst) -> Option<Vec<Global>> {
+        let listed = self.body.attachment(call, MdKind::CALLEES)?.as_tuple(self.symbols)?;
+        listed.operands().map(|callee| callee?.as_const()?.as_global()).collect()
     }
 
     /// What `allocsize` and `allocalign` say of the result, given constant arguments.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planish_ir::{
-    AttrKind, AttrList, Block, Body, CastOp, Const, Flags, FloatKind, Inst, ModRef, Symbols, Type, Value,
+    AttrKind, AttrList, Block, Body, CastOp, Const, Flags, FloatKind, Inst, MdKind, ModRef, Symbols, Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -288,6 +288,12 @@ impl<'a> Decoder<'a> {
         }
         self.promise(reg, &shape, promises);
         Ok(reg)
+    }
+
+    /// The flags of `inst`. `!fpmath` allows an inexact result, as `afn` does.
+    pub(super) fn flags(&self, inst: Inst) -> Flags {
+        let is_inexact = self.body.attachment(inst, MdKind::FPMATH).is_some();
+        self.body.flags(inst) | if is_inexact { Flags::AFN } else { Flags::empty() }
     }
 
     /// Emits `op` on each lane, by the quickest step that can do it.

@@ -82,7 +82,7 @@ impl Decoder<'_> {
         };
         let args: Vec<_> = body.operands(inst).map(|operand| self.typed(operand)).collect::<Result<_>>()?;
         let result = self.typed(inst)?;
-        self.lanewise(lane_op, body.flags(inst), result, &args);
+        self.lanewise(lane_op, self.flags(inst), result, &args);
         Ok(())
     }
 

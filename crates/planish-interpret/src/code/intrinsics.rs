@@ -145,7 +145,7 @@ impl Decoder<'_> {
 
     fn lanewise_call(&mut self, inst: Inst, op: LaneOp, args: &[Value], regs: &[Reg]) -> Result<()> {
         let (result, args) = (self.typed(inst)?, self.typed_args(args, regs)?);
-        self.lanewise(op, self.body.flags(inst), result, &args);
+        self.lanewise(op, self.flags(inst), result, &args);
         Ok(())
     }
 

@@ -349,6 +349,8 @@ pub(crate) type Passed = (Reg, Type, Arc<Shape>);
 
 pub(crate) struct CallSite {
     pub(crate) callee: Reg,
+    /// The only functions that `!callees` allows.
+    pub(crate) possible_callees: Option<Vec<Global>>,
     pub(crate) is_asm: bool,
     pub(crate) conv: CallConv,
     pub(crate) args: Vec<Passed>,

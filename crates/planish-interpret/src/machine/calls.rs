@@ -93,6 +93,9 @@ impl<'p> Machine<'p> {
 
     pub(super) fn call_from(&mut self, code: &'p Code, site: &'p CallSite) -> Result<()> {
         let callee = if site.is_asm { Callee::Asm } else { self.callee(self.get(site.callee))? };
+        if let Some(listed) = &site.possible_callees {
+            require(listed.iter().any(|&function| callee == Callee::Function(function)), Rule::InvalidCallee)?;
+        }
         let (symbols, inst) = (self.program.symbols(), code.insts[self.pc]);
         let body_of = |function| self.program.body(function);
         if let Callee::Function(function) = callee

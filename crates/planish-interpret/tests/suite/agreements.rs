@@ -256,3 +256,19 @@ fn an_address_may_pass_through_zero() {
         }",
     );
 }
+
+#[test]
+fn metadata_may_narrow_the_callees_and_loosen_a_result() {
+    let report = compare(
+        "declare i8 @g()
+        define i8 @f(ptr %p) {\n-%a = call i8 %p(), !callees !{ptr @g}\n+%a = call i8 @g()\nret i8 %a\n}",
+    );
+    assert!(report.difference().is_none(), "{report}");
+    agrees(
+        "define float @f(float %x) {
+        - %a = fdiv float %x, 3.0, !fpmath !{float 2.5}
+        + %a = fmul float %x, 0x3FD5555560000000
+          ret float %a
+        }",
+    );
+}
