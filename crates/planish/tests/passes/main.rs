@@ -78,6 +78,9 @@ fn check_precise_output(file: &Path, source: &str, regenerated: &str) -> Result<
     if std::env::var_os("PLANISH_BLESS").is_some_and(|value| value == "1") {
         return Ok(fs::write(file, regenerated)?);
     }
-    let diff = similar::TextDiff::from_lines(source, regenerated).unified_diff().to_string();
+    let [old, new] = [source, regenerated].map(|text| text.lines().collect::<Vec<_>>());
+    let runs = similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new);
+    let changes = runs.iter().flat_map(|run| run.iter_changes(&old, &new));
+    let diff: String = changes.map(|change| format!("{}{}\n", change.tag(), change.value())).collect();
     Err(format!("the output has changed. If it is right, run again with PLANISH_BLESS=1.\n{diff}").into())
 }

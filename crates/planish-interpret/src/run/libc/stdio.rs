@@ -76,7 +76,11 @@ pub(super) fn function(name: &str) -> Option<Function> {
             if call.signed(0)? == EOF.into() || stream != Stream::Input {
                 return reply(EOF);
             }
-            process.read(stream, |_, input, _| Ok(input.put_back(byte))).and(reply(byte))
+            process.read(stream, |_, input, _| {
+                input.put_back(byte);
+                Ok(())
+            })?;
+            reply(byte)
         },
         "puts" => |process, call| {
             let mut line = process.c_string(call.pointer(0)?)?;
