@@ -1,5 +1,7 @@
 //! Writing a file, so that a failure destroys nothing and leaves nothing behind.
 
+#[cfg(unix)]
+mod descriptor;
 #[cfg(target_os = "linux")]
 mod nameless;
 mod signals;
@@ -89,8 +91,8 @@ fn as_descriptor(path: &Path) -> Option<Target> {
 /// them.
 #[cfg(unix)]
 fn write_to_descriptor(number: i32, fill: Fill) -> io::Result<()> {
-    let duplicate = filedescriptor::FileDescriptor::dup(&number);
-    fill(&mut duplicate.map_err(|_| io::Error::other(format!("file descriptor {number} is not open")))?)
+    let duplicate = descriptor::duplicate(number);
+    fill(&mut duplicate.ok_or_else(|| io::Error::other(format!("file descriptor {number} is not open")))?)
 }
 
 #[cfg(not(unix))]
