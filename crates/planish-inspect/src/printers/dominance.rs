@@ -15,7 +15,9 @@ pub(super) fn tree(body: &Body, cx: &FunctionCx<'_>, labels: &Labels<'_>, out: &
     let mut pending = vec![body.entry()];
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut is_found[block], true) {
-            dom.idom(body, block).into_iter().for_each(|idom| children[idom].push(block));
+            if let Some(idom) = dom.idom(body, block) {
+                children[idom].push(block);
+            }
             pending.extend(body.successors(block).rev());
         }
     }

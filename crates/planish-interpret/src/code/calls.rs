@@ -44,7 +44,9 @@ impl Decoder<'_> {
         {
             let (result, shape) = (self.reg(inst)?, self.shape(inst)?);
             self.promise(result, &shape, result_promises);
-            normal.into_iter().for_each(|edge| self.emit(Step::Jump(edge)));
+            if let Some(edge) = normal {
+                self.emit(Step::Jump(edge));
+            }
             return Ok(());
         }
         let site = CallSite {

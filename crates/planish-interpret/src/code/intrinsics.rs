@@ -110,8 +110,9 @@ impl Decoder<'_> {
             I::STACKSAVE => self.emit(Step::StackSave(result)),
             I::STACKRESTORE => self.emit(Step::StackRestore(regs[0])),
             I::EXPERIMENTAL_NOALIAS_SCOPE_DECL => {
-                let scopes = self.annotations.declare_scopes(body, inst);
-                scopes.into_iter().for_each(|scope| self.emit(Step::BeginScope(scope)));
+                for scope in self.annotations.declare_scopes(body, inst) {
+                    self.emit(Step::BeginScope(scope));
+                }
             }
             I::LOAD_RELATIVE => self.load_relative(inst, &args)?,
             I::MASKED_LOAD | I::MASKED_GATHER => {

@@ -116,16 +116,19 @@ fn fingerprint(body: &Body, inst: Inst) -> u64 {
         earlier.map(|it| body.op(it)).find(|op| op.can_access_memory()).map(Op::keyword).hash(&mut hasher);
     }
     for operand in body.operands(inst) {
-        match operand.kind() {
-            ValueKind::Inst(source) => {
-                hash_operation(body, source, &mut hasher);
-                body.operands(source).take(3).for_each(|next| hash_leaf(cx, next, &mut hasher));
+        // A block stands for its first instruction.
+        let source = match operand.kind() {
+            ValueKind::Inst(source) => Some(source),
+            ValueKind::Block(block) => body.first_non_phi(block),
+            _ => {
+                hash_leaf(cx, operand, &mut hasher);
+                None
             }
-            ValueKind::Block(block) => body.first_non_phi(block).into_iter().for_each(|first| {
-                hash_operation(body, first, &mut hasher);
-                body.operands(first).take(3).for_each(|next| hash_leaf(cx, next, &mut hasher));
-            }),
-            _ => hash_leaf(cx, operand, &mut hasher),
+        };
+        let Some(source) = source else { continue };
+        hash_operation(body, source, &mut hasher);
+        for next in body.operands(source).take(3) {
+            hash_leaf(cx, next, &mut hasher);
         }
     }
     hasher.finish()

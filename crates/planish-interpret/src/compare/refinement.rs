@@ -342,7 +342,9 @@ fn bytes_match(source: Byte, target: Byte) -> bool {
 /// The integer of `size` bytes at `place`, read without any check or trace.
 pub(super) fn peek(memory: &mut Memory, place: Place, size: usize) -> Option<Word> {
     let (bytes, width) = (&mut [Byte::default(); 8][..size], 8 * size as u32);
-    (place.offset.checked_add(size as u64)? <= memory[place.object].size).then_some(())?;
+    if place.offset.checked_add(size as u64)? > memory[place.object].size {
+        return None;
+    }
     memory.read(place, bytes).ok()?;
     memory.resolve(bytes, Scalar::int(width), None);
     Some(memory.encoding.decode_word(bytes, width))
