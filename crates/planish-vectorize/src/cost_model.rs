@@ -5,10 +5,11 @@
 use std::iter::successors;
 
 use planish_analysis::Expr;
-use planish_ir::{BinOp, CastOp, Intrinsic, Op, Type};
+use planish_ir::Type;
 use planish_target::{LaneOp, VectorUnit};
 
 use super::access::{Form, WideAccess};
+use super::lane_cost::{self, OperandInfo, Operation};
 use super::legality::ScalarLoop;
 use super::remarks::{Failure, Reason};
 use super::variants;
@@ -134,7 +135,7 @@ impl<'a> CostModel<'a> {
     }
 
     fn registers(&self, bits: u32, lanes: u32) -> u32 {
-        (bits * lanes).div_ceil(self.unit.register_bits())
+        lane_cost::registers(self.unit, bits, lanes)
     }
 
     /// The cost of a scalar iteration, without its inductions.
@@ -159,14 +160,7 @@ impl<'a> CostModel<'a> {
             Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Pick(_) => 0,
             Kind::Variant(_) => CALL_COST,
             _ if is_free(step) || is_resize(step) => 0,
-            _ => match self.operation(step) {
-                Some((LaneOp::DivideByConstant | LaneOp::FloatDivide, count)) => 4 * count,
-                Some((LaneOp::Round | LaneOp::CountBits, count)) if self.unit == VectorUnit::Sse2 => 12 * count,
-                Some((LaneOp::Saturate, count)) => 3 * count,
-                Some((LaneOp::Extremum, count)) => 2 * count,
-                Some((_, count)) => count,
-                None => 12,
-            },
+            _ => lane_cost::scalar(self.unit, self.operation(step)),
         }
     }
 
@@ -186,7 +180,8 @@ impl<'a> CostModel<'a> {
         let price = |op, bits| Some(self.unit.cost(op, bits)? * self.registers(bits, lanes));
         let resizing = varying().filter(|&&input| self.bits[input] != bits && !is_free(step)).map(|&input| {
             // Code generators take a mask through every width on the way.
-            self.resize(self.bits[input], bits, lanes) * if self.vplan[input].ty == Type::I1 { 2 } else { 1 }
+            lane_cost::resize(self.unit, self.bits[input], bits, lanes)
+                * if self.vplan[input].ty == Type::I1 { 2 } else { 1 }
         });
         let in_registers = match step.kind {
             Kind::Accumulator(_) | Kind::Channels => return 0,
@@ -197,28 +192,16 @@ impl<'a> CostModel<'a> {
             Kind::Pick(_) => return self.interleaving(self.vplan[step.inputs[0]].fields, bits, lanes),
             _ if is_free(step) || is_resize(step) => Some(0),
             _ => self.operation(step).and_then(|(op, count)| {
-                // Doubles convert to and from 32-bit integers at the price of those.
-                let is_integer_source = matches!(step.kind, Kind::Op(Op::Cast(CastOp::SiToFp | CastOp::UiToFp), _));
-                let own = match op {
-                    LaneOp::ConvertSigned | LaneOp::ConvertUnsigned if is_integer_source => self.bits[step.inputs[0]],
-                    _ => bits,
+                let own = if operation_of(step).is_some_and(Operation::is_priced_by_source) {
+                    self.bits[step.inputs[0]]
+                } else {
+                    bits
                 };
                 Some(count * self.unit.cost(op, own)? * self.registers(widest, lanes))
             }),
         };
         let scalarized = || lanes * (self.scalar_cost(step) + varying().count() as u32 + 1);
         in_registers.map_or_else(scalarized, |cost| cost + resizing.sum::<u32>())
-    }
-
-    /// Changing the width of the lanes.
-    fn resize(&self, from: u32, to: u32, lanes: u32) -> u32 {
-        let (narrow, wide) = (from.min(to), from.max(to));
-        if self.unit == VectorUnit::Avx2 && to > from {
-            // Each register but the first needs its part moved down.
-            return 2 * self.registers(wide, lanes) - 1;
-        }
-        // Each round halves or doubles it.
-        (narrow.ilog2()..wide.ilog2()).map(|log| self.registers(2 << log, lanes)).sum()
     }
 
     /// The cost of deinterleaving one of `fields` members of a group, or of interleaving it.
@@ -248,51 +231,17 @@ impl<'a> CostModel<'a> {
 
     /// What `step` does to a lane, and how many times; `None` if no target has that for vectors.
     fn operation(&self, step: &Step) -> Option<(LaneOp, u32)> {
-        use Intrinsic as I;
         // The fields of a pattern are mostly alike.
         let input = |place: usize| match &self.vplan[step.inputs[place]] {
             Step { kind: Kind::Pattern, inputs, .. } => inputs[0],
             _ => step.inputs[place],
         };
-        let right = || &self.vplan[input(1)];
-        let constant = || self.vplan.invariant(input(1)).and_then(|value| self.scalar.body.as_int(value));
-        let is_zero =
-            |place| self.vplan.invariant(input(place)).is_some_and(|value| value == self.scalar.symbols.zero(step.ty));
-        let is_power_of_two = || constant().and_then(|value| value.to_u64()).is_some_and(u64::is_power_of_two);
-        let shift = |amount: &Step| if amount.is_uniform { LaneOp::Shift } else { LaneOp::VariableShift };
-        Some(match step.kind {
-            Kind::Op(Op::Binary(op), _) => match op {
-                BinOp::Mul => (LaneOp::Multiply, 1),
-                BinOp::AShr if step.ty == Type::I64 && self.unit != VectorUnit::Neon => (shift(right()), 3),
-                BinOp::Shl | BinOp::LShr | BinOp::AShr => (shift(right()), 1),
-                BinOp::SDiv | BinOp::SRem if is_power_of_two() => (LaneOp::Shift, 4),
-                _ if op.is_division() => constant().map(|_| (LaneOp::DivideByConstant, 1))?,
-                BinOp::FDiv => (LaneOp::FloatDivide, 1),
-                BinOp::FRem => return None,
-                _ => (LaneOp::Simple, 1),
-            },
-            Kind::Op(Op::Cast(CastOp::SiToFp | CastOp::FpToSi), _) => (LaneOp::ConvertSigned, 1),
-            Kind::Op(Op::Cast(CastOp::UiToFp | CastOp::FpToUi), _) => (LaneOp::ConvertUnsigned, 1),
-            Kind::Op(Op::ICmp(_), _) => (LaneOp::Compare, 1),
-            Kind::Op(Op::Select, _) if step.ty != Type::I1 && !is_zero(1) && !is_zero(2) => (LaneOp::Select, 1),
-            Kind::Call(called, _) => match called {
-                I::ABS | I::SMAX | I::SMIN | I::UMAX | I::UMIN => (LaneOp::Extremum, 1),
-                I::SADD_SAT | I::SSUB_SAT | I::UADD_SAT | I::USUB_SAT => (LaneOp::Saturate, 1),
-                I::BITREVERSE | I::CTLZ | I::CTPOP | I::CTTZ => (LaneOp::CountBits, 1),
-                I::BSWAP => (LaneOp::Permute, 1),
-                I::SQRT => (LaneOp::FloatDivide, 1),
-                I::CEIL | I::FLOOR | I::FMA | I::NEARBYINT | I::RINT | I::ROUNDEVEN | I::TRUNC => (LaneOp::Round, 1),
-                I::ROUND => (LaneOp::Round, 3),
-                I::FSHL | I::FSHR => (shift(&self.vplan[input(2)]), 3),
-                I::SCMP | I::UCMP => (LaneOp::Compare, 3),
-                // Only NEON has these, and x86's code generator does them a lane at a time.
-                I::FPTOSI_SAT | I::FPTOUI_SAT if self.unit != VectorUnit::Neon => return None,
-                I::FABS | I::FPTOSI_SAT | I::FPTOUI_SAT => (LaneOp::Simple, 1),
-                I::FMULADD => (LaneOp::Simple, 2),
-                _ => (LaneOp::Simple, 3),
-            },
-            _ => (LaneOp::Simple, 1),
-        })
+        let operand = |place| OperandInfo {
+            is_uniform: self.vplan[input(place)].is_uniform,
+            invariant: self.vplan.invariant(input(place)),
+        };
+        let Some(operation) = operation_of(step) else { return Some((LaneOp::Simple, 1)) };
+        operation.lane_op(self.scalar.symbols, self.unit, step.ty, operand)
     }
 }
 
@@ -301,10 +250,18 @@ fn ends_chain(step: &Step) -> bool {
     matches!(step.kind, Kind::Store(_) | Kind::Accumulator(_) | Kind::Channels)
 }
 
+fn operation_of(step: &Step) -> Option<Operation> {
+    match step.kind {
+        Kind::Op(op, _) => Some(Operation::Op(op)),
+        Kind::Call(called, _) => Some(Operation::Call(called)),
+        _ => None,
+    }
+}
+
 fn is_free(step: &Step) -> bool {
-    matches!(step.kind, Kind::Op(Op::Freeze | Op::Cast(CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr), _))
+    operation_of(step).is_some_and(Operation::is_free)
 }
 
 fn is_resize(step: &Step) -> bool {
-    matches!(step.kind, Kind::Op(Op::Cast(CastOp::Trunc | CastOp::ZExt | CastOp::SExt), _))
+    operation_of(step).is_some_and(Operation::is_resize)
 }

@@ -12,6 +12,7 @@ mod dependence;
 mod emit;
 mod header_phis;
 mod if_conversion;
+mod lane_cost;
 mod legality;
 mod library;
 mod load_combine;
