@@ -1,6 +1,6 @@
 //! The optimization levels. One table defines them all: each pass, and the levels that run it.
 
-use planish_pass::Registry;
+use planish_pass::{ExtensionPoint, Registry};
 
 /// A set of levels.
 type Levels = u8;
@@ -19,13 +19,16 @@ const FULL: Levels = O2 | O3 | OS | OZ;
 
 enum Step {
     Pass(Levels, &'static str),
+    /// Where users add passes, at every level.
+    Extend(ExtensionPoint),
     /// Run on each function once its callees are done.
     BottomUp(&'static [Step]),
 }
 
-use Step::{BottomUp, Pass};
+use Step::{BottomUp, Extend, Pass};
 
 const PIPELINE: &[Step] = &[
+    Extend(ExtensionPoint::PipelineStart),
     // First, so that no other pass need know that a thread can change, or a frame be freed, in the middle of a function.
     Pass(O0 | ALL, "coro-early"),
     Pass(O0 | ALL, "coro-split"),
@@ -38,6 +41,7 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "sroa"),
     Pass(ALL, "early-cse"),
     Pass(ALL, "simplifycfg"),
+    Extend(ExtensionPoint::PipelineEarlySimplification),
     // An `alwaysinline` function can be inlined once its recursion is a loop.
     Pass(FULL, "tailcallelim<for-always-inline>"),
     Pass(FULL, "ipsccp"),
@@ -48,6 +52,7 @@ const PIPELINE: &[Step] = &[
         Pass(O3, "inline<threshold=250>"),
         Pass(OS, "inline<threshold=50>"),
         Pass(OZ, "inline<threshold=5>"),
+        Extend(ExtensionPoint::CgsccOptimizerLate),
         // Inlining exposes slots whose addresses were passed, and branches on arguments.
         Pass(ALL, "sroa"),
         Pass(ALL, "early-cse"),
@@ -64,8 +69,10 @@ const PIPELINE: &[Step] = &[
         // After `indvars`, which turns a bounds check into a test that the loop does not change.
         Pass(ALL & !O3, "simple-loop-unswitch"),
         Pass(O3, "simple-loop-unswitch<nontrivial>"),
+        Extend(ExtensionPoint::LateLoopOptimizations),
         Pass(ALL, "loop-deletion"),
         Pass(FULL, "loop-unroll-full"),
+        Extend(ExtensionPoint::LoopOptimizerEnd),
         // Unrolling makes the indices of small arrays constant.
         Pass(FULL, "sroa"),
         Pass(FULL, "gvn"),
@@ -73,6 +80,7 @@ const PIPELINE: &[Step] = &[
         Pass(FULL, "dse"),
         Pass(ALL, "objc-arc"),
         Pass(ALL, "adce"),
+        Extend(ExtensionPoint::ScalarOptimizerLate),
         Pass(ALL, "simplifycfg"),
         Pass(ALL, "instcombine"),
         // Last, so that callers learn what the simplified function does.
@@ -83,11 +91,13 @@ const PIPELINE: &[Step] = &[
     // Drop what inlining has made unnecessary before any more is spent on it.
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
+    Extend(ExtensionPoint::OptimizerEarly),
     // Inlining may have shown that a variable is never written, and then `__builtin_constant_p` must say so.
     Pass(ALL, "globalopt<for-is-constant>"),
     Pass(ALL, "lower-constant-intrinsics"),
     // Stores in both arms of a branch become one, which needs no mask.
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
+    Extend(ExtensionPoint::VectorizerStart),
     // Only now, so that the inliner has weighed each loop at its own size.
     Pass(O2 | O3 | OS, "loop-vectorize"),
     Pass(O1 | OZ, "loop-vectorize<vectorize-forced-only>"),
@@ -96,21 +106,25 @@ const PIPELINE: &[Step] = &[
     // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.
     Pass(O2 | O3, "early-cse"),
     Pass(O2 | O3, "licm"),
+    Extend(ExtensionPoint::VectorizerEnd),
     Pass(ALL, "simplifycfg"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
     Pass(ALL, "objc-arc"),
     // After that, since it makes some counts stand in for others.
     Pass(FULL, "objc-arc-ownership"),
+    Extend(ExtensionPoint::OptimizerLast),
     Pass(ALL, "constmerge"),
 ];
 
 fn text(steps: &[Step], level: Levels) -> String {
+    let extension_point = |point: ExtensionPoint| format!("extension-point<{}>", point.name());
     let spell = |step: &Step| match step {
-        Pass(levels, pass) => (levels & level != 0).then(|| (*pass).to_owned()),
-        BottomUp(nested) => {
-            Some(text(nested, level)).filter(|passes| !passes.is_empty()).map(|passes| format!("cgscc({passes})"))
-        }
+        Pass(levels, _) if levels & level == 0 => None,
+        Pass(_, "instcombine") => Some(format!("instcombine,{}", extension_point(ExtensionPoint::Peephole))),
+        Pass(_, pass) => Some((*pass).to_owned()),
+        Extend(point) => Some(extension_point(*point)),
+        BottomUp(nested) => Some(format!("cgscc({})", text(nested, level))),
     };
     steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
 }

@@ -8,8 +8,8 @@ pub use planish_ir::{
     TrackingHandle, Type, Use, Value, ValueKind, ValueMap, Variable, WeakHandle,
 };
 pub use planish_pass::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError, Registry, Remark,
-    Setting, debug,
+    CallGraphCx, CallGraphPass, ExtensionPoint, FunctionCx, FunctionPass, ModuleCx, ModulePass, Params, PassError,
+    Registry, Remark, Setting, debug,
 };
 pub use planish_utils::{
     ArgSource, CloneError, CloneMap, Cloned, SsaBuilder, can_clone_blocks, clone_blocks, clone_function,

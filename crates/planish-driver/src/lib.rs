@@ -3,6 +3,7 @@
 mod compare;
 mod crash_report;
 mod debug_options;
+mod extension_options;
 mod input_file;
 mod manual;
 mod options;
@@ -73,12 +74,18 @@ pub fn main(mut registry: Registry, bundled_source: fn() -> SourceFiles) -> Exit
     let _ = match &error {
         Error::Write(_, cause) | Error::Run(RunError::Io(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         Error::Text(_) => writeln!(io::stderr(), "{error}"),
-        Error::Pipeline(PipelineError::UnknownPass(name)) => {
-            writeln!(io::stderr(), "error: {}", suggestions::unknown_pass(name, &registry))
-        }
+        Error::Pipeline(problem) => writeln!(io::stderr(), "error: {}", with_suggestions(problem, &registry)),
         _ => writeln!(io::stderr(), "error: {error}"),
     };
     ExitCode::FAILURE
+}
+
+fn with_suggestions(problem: &PipelineError, registry: &Registry) -> String {
+    match problem {
+        PipelineError::UnknownPass(name) => suggestions::unknown_pass(name, registry),
+        PipelineError::InExtension(origin, problem) => format!("in {origin}: {}", with_suggestions(problem, registry)),
+        _ => problem.to_string(),
+    }
 }
 
 fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFiles) -> Result<(), Error> {
@@ -103,6 +110,9 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         return compare::run(before, after, options);
     }
     let pipeline = Pipeline::parse(&options.pipeline, registry)?;
+    for note in extension_options::notes(&pipeline, registry, &options.extended) {
+        input::to_stderr(&note);
+    }
     if options.print_pipeline_passes {
         return to_stdout(|out| writeln!(out, "{pipeline}"));
     }

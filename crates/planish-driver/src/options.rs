@@ -9,19 +9,20 @@ use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches, Parser};
 use planish_api::analysis::AliasEvidence;
 use planish_api::check::Comparison;
 use planish_ir::Triple;
-use planish_pass::{Names, OptionForm, PassOption, Registry, RunOptions};
+use planish_pass::{ExtensionPoint, Names, OptionForm, PassOption, Registry, RunOptions};
 
 use super::debug_options::DebugOptions;
 use super::processor::Processor;
 use super::raw_args::{self, RawArg};
 use super::run::ProgramOptions;
-use super::suggestions;
+use super::{extension_options, suggestions};
 use crate::plugins::Loader;
 use crate::triage::TriageOptions;
 
 /// Reads LLVM IR or bitcode, verifies it, runs passes on it and writes it out.
 #[derive(Parser)]
 #[command(name = "planish", version, args_override_self = true)]
+#[command(args = extension_options::args())]
 #[command(after_help = "Long options take one dash or two. A pass may be given as a flag, as in -mem2reg.")]
 pub(super) struct Options {
     /// Text or bitcode; `-` is standard input
@@ -114,6 +115,9 @@ pub(super) struct Options {
     /// The passes given as flags and by `-passes` or `-O`, in the order they were written.
     #[arg(skip)]
     pub(super) pipeline: String,
+    /// Where `-passes-ep-*` options have added passes.
+    #[arg(skip)]
+    pub(super) extended: Vec<ExtensionPoint>,
     /// The program and its options, without the input and the output.
     #[arg(skip)]
     pub(super) invocation: Vec<OsString>,
@@ -167,6 +171,7 @@ impl Options {
         }
 
         let mut options = Self::from_arg_matches(&matches)?;
+        options.extended = extension_options::apply(&matches, registry);
         options.program.args = program_args.map_or(Vec::new(), |raw| raw.typed[1..].to_vec());
         let is_pass = |name: &String| registry.names().chain(["require", "invalidate"]).any(|known| known == name);
         if let Some(name) = options.debug_options.passes_named().chain(&options.check).find(|name| !is_pass(name)) {

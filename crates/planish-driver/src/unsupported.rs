@@ -37,7 +37,10 @@ const OPTIONS: &Advice = &[
     ("disable-loop-unrolling", "compile with `-fno-unroll-loops`, whose metadata Planish obeys"),
     ("unroll-count unroll-threshold", "use `#pragma unroll`, or `loop-unroll<full-unroll-max=N>`"),
     ("force-vector-width force-vector-interleave", "use `#pragma clang loop`, which Planish obeys"),
-    ("passes-ep-pipeline-start passes-ep-optimizer-last", "name the pass before or after `default<O2>` in `-passes`"),
+    (
+        "passes-ep-full-link-time-optimization-early passes-ep-full-link-time-optimization-last",
+        "link the modules with `llvm-link`, and use `-passes-ep-pipeline-start` or `-passes-ep-optimizer-last`",
+    ),
     ("print-module-scope", "to see the whole module, end the pipeline at that pass"),
     ("time-trace time-trace-file", "use `-time-passes`"),
     ("pass-remarks-output pass-remarks-filter pass-remarks-format", "`-pass-remarks=REGEX` prints remarks as text"),

@@ -14,7 +14,7 @@ pub use log::{Log, Remark};
 pub use options::{OptionForm, PassOption, Setting};
 pub use panics::{Panic, PanicTrap};
 pub use pass::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, ModuleCx, ModulePass, PassError};
-pub use pipeline::{Params, Pipeline, PipelineError};
+pub use pipeline::{ExtensionPoint, Params, Pipeline, PipelineError};
 pub use registry::Registry;
 pub use report::{NumberedRun, Report};
 #[doc(hidden)]

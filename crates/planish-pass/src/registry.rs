@@ -2,13 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
+use std::panic::Location;
 use std::sync::Arc;
 
 use planish_analysis::Analysis;
 use planish_ir::Body;
 
 use crate::panics::Origin;
-use crate::{CallGraphPass, FunctionCx, FunctionPass, ModulePass, Panic, PanicTrap, Params, PassOption};
+use crate::pipeline::Extension;
+use crate::{
+    CallGraphPass, ExtensionPoint, FunctionCx, FunctionPass, ModulePass, Panic, PanicTrap, Params, PassOption,
+};
 
 /// Makes a pass from the parameters in its angle brackets, or says what is wrong with them.
 type Factory<P> = Box<dyn Fn(&mut Params<'_>) -> Result<Arc<P>, String> + Send + Sync>;
@@ -49,6 +53,8 @@ pub struct Registry {
     /// For each analysis, the pass that computes it.
     pub(crate) analyses: BTreeMap<&'static str, Arc<dyn FunctionPass>>,
     pub(crate) options: BTreeMap<&'static str, PassOption>,
+    /// In the order in which they were added.
+    pub(crate) extensions: Vec<Extension>,
     /// Where the passes that are being added come from.
     pub(crate) origin: Origin,
 }
@@ -133,6 +139,28 @@ impl Registry {
         self.add(name, summary, Definition::Alias(text.into()));
     }
 
+    /// Has every optimization level run the pipeline `text` at `point`, so that loading a plugin is enough to run its
+    /// passes. Those that are added at one point run in the order of these calls.
+    ///
+    /// `registry.extend(ExtensionPoint::OptimizerLast, "my-pass")` runs `my-pass` on optimized code.
+    #[doc(alias("registerPipelineStartEPCallback", "registerOptimizerLastEPCallback", "registerPeepholeEPCallback"))]
+    #[track_caller]
+    pub fn extend(&mut self, point: ExtensionPoint, text: impl Into<String>) {
+        self.extensions.push(Extension { point, text: text.into(), caller: Some(Location::caller()) });
+    }
+
+    /// [`extend`](Self::extend) for a `-passes-ep-*` option, which errors then name.
+    #[doc(hidden)]
+    pub fn extend_by_option(&mut self, point: ExtensionPoint, text: &str) {
+        self.extensions.push(Extension { point, text: text.into(), caller: None });
+    }
+
+    /// Whether passes have been added at any extension point.
+    #[doc(hidden)]
+    pub fn is_extended(&self) -> bool {
+        !self.extensions.is_empty()
+    }
+
     #[track_caller]
     fn add(&mut self, name: &'static str, summary: &'static str, definition: Definition) {
         let earlier = self.entries.insert(name, Entry { name, summary, definition, in_plugin: self.origin.is_plugin });
@@ -146,7 +174,6 @@ impl Registry {
     }
 
     /// Runs a plugin's `register` function. The plugin calls this itself, so that it acts on the plugin's copy of `std`.
-    #[doc(hidden)]
     #[doc(hidden)]
     pub fn add_plugin(&mut self, register: fn(&mut Self)) -> Result<(), Box<Panic>> {
         let trap = self.panic_trap();
@@ -184,6 +211,13 @@ impl Registry {
         }
         for name in self.analyses.keys() {
             let _ = writeln!(sections.entry("Analyses, for require<...> and invalidate<...>").or_default(), "  {name}");
+        }
+        for &point in ExtensionPoint::ALL {
+            let lines = sections.entry("Extension points, for -passes-ep-... and extension-point<...>").or_default();
+            let _ = writeln!(lines, "  {:width$}  {}", point.name(), point.summary());
+            for extension in self.extensions.iter().filter(|extension| extension.point == point) {
+                let _ = writeln!(lines, "    runs {}", extension.text);
+            }
         }
         sections.into_iter().map(|(heading, lines)| format!("{heading}:\n{lines}")).collect::<String>()
     }

@@ -52,6 +52,13 @@ fn register(registry: &mut Registry) {
         cx.stdout += if loud.or(false) { "!" } else { "." };
         Ok(())
     });
+
+    let words = registry.list_option::<String>("test-last-words", "WORD", "Words to echo at the end of a level");
+    registry.module_pass("echo-last", "", move |_: &mut Module, cx: &mut ModuleCx| {
+        cx.stdout += &words.all().join(" ");
+        Ok(())
+    });
+    registry.extend(ExtensionPoint::OptimizerLast, "echo-last");
 }
 
 fn first(body: &Body) -> Inst {

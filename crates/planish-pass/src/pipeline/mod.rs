@@ -1,10 +1,13 @@
 //! A pipeline: its text, resolved against a registry and arranged as the scheduler runs it.
 
+mod extension;
 mod syntax;
 
 use std::fmt;
 use std::sync::Arc;
 
+pub(crate) use extension::Extension;
+pub use extension::ExtensionPoint;
 use planish_ir::Body;
 pub use syntax::Params;
 use syntax::{Element, MAX_NESTING};
@@ -24,6 +27,8 @@ pub enum PipelineError {
     UnknownPass(String),
     /// Anything else, in words.
     Malformed(String),
+    /// A mistake in the passes that were added at an [`ExtensionPoint`], after the words that say who added them.
+    InExtension(String, Box<Self>),
 }
 
 impl fmt::Display for PipelineError {
@@ -31,6 +36,7 @@ impl fmt::Display for PipelineError {
         match self {
             Self::UnknownPass(spelling) => write!(out, "unknown pass `{spelling}`"),
             Self::Malformed(problem) => out.write_str(problem),
+            Self::InExtension(origin, problem) => write!(out, "in {origin}: {problem}"),
         }
     }
 }
@@ -75,6 +81,7 @@ pub(crate) enum ComponentStep {
 #[derive(Default)]
 pub struct Pipeline {
     pub(crate) stages: Vec<Stage>,
+    extension_points: Vec<ExtensionPoint>,
 }
 
 /// What the passes in one list may see.
@@ -89,7 +96,11 @@ impl Pipeline {
     /// Reads `text`, in the syntax of `opt -passes=`.
     #[doc(alias = "parsePassPipeline")]
     pub fn parse(text: &str, registry: &Registry) -> Result<Self, PipelineError> {
-        let mut builder = Builder { registry, pipeline: Self::default(), elements_seen: 0, open_group: None };
+        // A mistake is reported even if this pipeline does not reach it.
+        for extension in &registry.extensions {
+            Builder::new(registry).add_extension(extension, Scope::Module, 0)?;
+        }
+        let mut builder = Builder::new(registry);
         builder.add_all(&syntax::parse(text)?, Scope::Module, 0)?;
         Ok(builder.pipeline)
     }
@@ -97,6 +108,11 @@ impl Pipeline {
     /// Whether it has no passes.
     pub fn is_empty(&self) -> bool {
         self.stages.is_empty()
+    }
+
+    /// Whether it runs the passes that are added at `point`.
+    pub fn reaches(&self, point: ExtensionPoint) -> bool {
+        self.extension_points.contains(&point)
     }
 }
 
@@ -141,9 +157,14 @@ struct Builder<'a> {
     elements_seen: usize,
     /// The `cgscc(...)` group that is being read.
     open_group: Option<Vec<ComponentStep>>,
+    in_extension: bool,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(registry: &'a Registry) -> Self {
+        Self { registry, pipeline: Pipeline::default(), elements_seen: 0, open_group: None, in_extension: false }
+    }
+
     fn add_all(&mut self, elements: &[Element<'_>], scope: Scope, depth: usize) -> Result<(), PipelineError> {
         self.elements_seen += elements.len() + 1;
         if depth > MAX_NESTING || self.elements_seen > MAX_PASSES {
@@ -191,7 +212,7 @@ impl Builder<'_> {
         if inner == Scope::CallGraph && self.open_group.is_none() {
             self.open_group = Some(Vec::new());
             self.add_all(nested, inner, depth)?;
-            self.pipeline.stages.extend(self.open_group.take().map(Stage::BottomUp));
+            self.pipeline.stages.extend(self.open_group.take().filter(|steps| !steps.is_empty()).map(Stage::BottomUp));
             return Ok(());
         }
         (0..times).try_for_each(|_: usize| self.add_all(nested, inner, depth))
@@ -205,6 +226,10 @@ impl Builder<'_> {
         };
         if let "require" | "invalidate" = name {
             self.add_analysis_step(name == "require", spelling, params.positional().unwrap_or_default())?;
+            return require_all_read(name, params);
+        }
+        if name == "extension-point" {
+            self.add_extension_point(params.positional().unwrap_or_default(), scope, depth)?;
             return require_all_read(name, params);
         }
         let function_form = self.registry.get_function_form(name).filter(|_| scope < Scope::Module);
@@ -236,6 +261,28 @@ impl Builder<'_> {
             }
         }
         require_all_read(name, params)
+    }
+
+    fn add_extension_point(&mut self, name: &str, scope: Scope, depth: usize) -> Result<(), PipelineError> {
+        let Some(point) = ExtensionPoint::named(name) else {
+            return Err(Malformed(format!("there is no extension point `{name}`; `--print-passes` lists them")));
+        };
+        if self.in_extension {
+            return Err(Malformed("passes that are added to a level cannot hold a level or an extension point".into()));
+        }
+        self.pipeline.extension_points.push(point);
+        for extension in self.registry.extensions.iter().filter(|extension| extension.point == point) {
+            self.add_extension(extension, scope, depth)?;
+        }
+        Ok(())
+    }
+
+    fn add_extension(&mut self, extension: &Extension, scope: Scope, depth: usize) -> Result<(), PipelineError> {
+        let scope = scope.min(extension.point.scope());
+        self.in_extension = true;
+        let added = syntax::parse(&extension.text).and_then(|elements| self.add_all(&elements, scope, depth));
+        self.in_extension = false;
+        added.map_err(|problem| PipelineError::InExtension(extension.to_string(), Box::new(problem)))
     }
 
     fn add_analysis_step(&mut self, require: bool, spelling: &str, analysis: &str) -> Result<(), PipelineError> {

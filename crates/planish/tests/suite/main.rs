@@ -11,6 +11,7 @@ mod command_line;
 mod compare;
 mod coroutines;
 mod debug_options;
+mod extension_points;
 #[cfg(unix)]
 mod faults;
 mod from_opt;
