@@ -1,7 +1,7 @@
 //! Classifying loads and stores by stride, and forming interleave groups.
 
 use planish_analysis::{Aliasing, Atom, Expr, Facts, Recurrence};
-use planish_ir::{Align, Attachments, BinOp, CastOp, Inst, Md, MdKind, Op, Type, Value};
+use planish_ir::{Align, Attachments, BinOp, CastOp, Context, Inst, Md, MdKind, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::header_phis::with_frozen_step;
@@ -246,7 +246,7 @@ pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut
                 [MdKind::TBAA, MdKind::ALIAS_SCOPE, MdKind::NOALIAS].contains(&kind)
                     && !(has_gaps || is_speculated)
                     && insts().all(|inst| body.attachment(inst, kind) == body.attachment(access.inst, kind))
-                    && (kind != MdKind::TBAA || is_scalar_tag(scalar, md))
+                    && (kind != MdKind::TBAA || is_scalar_tag(cx, md))
             },
         );
         wide_accesses.push(WideAccess { form, members, is_store: access.is_store, ty: access.ty, align, tags });
@@ -255,8 +255,8 @@ pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut
 }
 
 /// Whether a `!tbaa` tag names no field of a struct, and so is still true of several elements.
-fn is_scalar_tag(scalar: &ScalarLoop<'_>, tag: Md) -> bool {
-    tag.as_tuple(scalar.symbols).is_some_and(|tag| tag.len() == 3 && tag.operand(0) == tag.operand(1))
+pub(crate) fn is_scalar_tag(cx: &Context, tag: Md) -> bool {
+    tag.as_tuple(cx).is_some_and(|tag| tag.len() == 3 && tag.operand(0) == tag.operand(1))
 }
 
 /// The store at `first` and the later ones to its address, if some are conditional. Together they may need no mask.

@@ -12,9 +12,9 @@
 
 mod call;
 mod memory;
-mod reduce;
+pub(crate) mod reduce;
 mod stage;
-mod writer;
+pub(crate) mod writer;
 
 use planish_analysis::{LoopHints, Recurrence};
 use planish_ir::{BinOp, Block, Body, Const, FloatPredicate, Inst, IntPredicate, Md, MdKind, Op, Symbols, Type, Value};

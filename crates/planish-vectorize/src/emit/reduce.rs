@@ -71,11 +71,9 @@ fn when_best(out: &mut Writer<'_>, setup: &Setup<'_>, leader: Leader, bests: &[V
     extremum(out, choice, &candidates)
 }
 
-fn binary(out: &mut Writer<'_>, op: BinOp, before: Option<Value>, parts: &[Value]) -> Value {
-    let (ty, is_float) = (out.ty(parts[0]), matches!(op, BinOp::FAdd | BinOp::FMul));
-    let flags = if is_float { Flags::REASSOC } else { Flags::empty() };
-    let lanes = parts[1..].iter().fold(parts[0], |sum, &part| out.typed(Op::Binary(op), flags, ty, &[sum, part]));
-    let across = match op {
+/// The intrinsic that joins the lanes of a vector by `op`.
+pub(crate) fn binary_reduction_intrinsic(op: BinOp) -> Option<Intrinsic> {
+    Some(match op {
         BinOp::Add => Intrinsic::VECTOR_REDUCE_ADD,
         BinOp::Mul => Intrinsic::VECTOR_REDUCE_MUL,
         BinOp::And => Intrinsic::VECTOR_REDUCE_AND,
@@ -83,8 +81,15 @@ fn binary(out: &mut Writer<'_>, op: BinOp, before: Option<Value>, parts: &[Value
         BinOp::Xor => Intrinsic::VECTOR_REDUCE_XOR,
         BinOp::FAdd => Intrinsic::VECTOR_REDUCE_FADD,
         BinOp::FMul => Intrinsic::VECTOR_REDUCE_FMUL,
-        _ => unreachable!("no reduction does that"),
-    };
+        _ => return None,
+    })
+}
+
+fn binary(out: &mut Writer<'_>, op: BinOp, before: Option<Value>, parts: &[Value]) -> Value {
+    let (ty, is_float) = (out.ty(parts[0]), matches!(op, BinOp::FAdd | BinOp::FMul));
+    let flags = if is_float { Flags::REASSOC } else { Flags::empty() };
+    let lanes = parts[1..].iter().fold(parts[0], |sum, &part| out.typed(Op::Binary(op), flags, ty, &[sum, part]));
+    let across = binary_reduction_intrinsic(op).expect("it is associative");
     match before {
         Some(before) if is_float => out.call(across, flags, &[ty], &[before, lanes]).into(),
         _ => {
