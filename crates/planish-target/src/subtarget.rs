@@ -16,15 +16,26 @@ pub struct Subtarget<'a> {
 }
 
 impl<'a> Subtarget<'a> {
-    /// That of `function`, by the module's triple and its own `target-cpu` and `target-features`.
+    /// That of `function`, by the module's triple and its own `target-cpu`, `tune-cpu` and `target-features`.
     pub fn of(symbols: &'a Symbols, function: Global) -> Self {
         let attrs = symbols.function_attrs(function).function(symbols);
         let text = |key| attrs.string(symbols, key).map_or(&[][..], |value| value);
-        Self::new(symbols.target().arch, text("target-cpu"), text("target-features"))
+        let (processor, tuning) = (text("target-cpu"), text("tune-cpu"));
+        Self::tuned(
+            symbols.target().arch,
+            processor,
+            if tuning.is_empty() { processor } else { tuning },
+            text("target-features"),
+        )
     }
 
     /// `processor` may be empty. In `features`, such as `+avx2,-fma`, each overrides those before it.
     pub fn new(arch: Arch, processor: &'a [u8], features: &'a [u8]) -> Self {
+        Self::tuned(arch, processor, processor, features)
+    }
+
+    /// The instructions of `processor`, chosen as suits the processor `tuning`.
+    fn tuned(arch: Arch, processor: &'a [u8], tuning: &[u8], features: &'a [u8]) -> Self {
         let features = features.split(|&byte| byte == b',').filter(|feature| !feature.is_empty());
         let Some(table) = Family::of(arch).map(|family| &*family.table) else {
             return Self { arch, enabled: Vec::new(), unknown: std::iter::once(processor).chain(features).collect() };
@@ -34,6 +45,9 @@ impl<'a> Subtarget<'a> {
         match table.processor(processor) {
             Some(row) => row.implied().for_each(|name| this.enable(table, name)),
             None => this.unknown.push(processor),
+        }
+        for name in table.tuning(tuning) {
+            this.enable(table, name);
         }
         if arch == Arch::X86_64 {
             this.enable(table, b"sse2");
@@ -141,6 +155,9 @@ mod tests {
             (Arch::X86_64, "haswell -sse4.1", "bmi2", true),
             (Arch::X86_64, "haswell -avx,+fma", "avx", true),
             (Arch::X86_64, "haswell -avx,+fma", "avx2", false),
+            (Arch::X86_64, "x86-64-v4", "prefer-256-bit", true),
+            (Arch::X86_64, "x86-64-v4 -prefer-256-bit", "prefer-256-bit", false),
+            (Arch::X86_64, "znver5", "prefer-256-bit", false),
             (Arch::AArch64, "apple-m1", "dotprod", true),
             (Arch::AArch64, "generic +v8.2a", "lse", true),
             (Arch::AArch64, "generic +sve2,-fp-armv8", "neon", false),

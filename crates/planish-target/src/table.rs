@@ -1,12 +1,13 @@
 //! Reading the tables that `cargo xtask processors` takes from LLVM.
 //!
-//! A line is `feature NAME: IMPLIED...`, `tuning NAME: IMPLIED...` or `processor NAME: FEATURE...`. The features,
-//! with the tuning among them, are sorted by name, and so are the processors.
+//! A line is `feature NAME: IMPLIED...`, `tuning NAME: IMPLIED...`, `processor NAME: FEATURE...` or
+//! `tuned PROCESSOR: TUNING...`. The features, with the tuning among them, are sorted by name, and so is each other kind.
 
 /// The features and processors of one family. Lists stay text until they are asked for, since few ever are.
 pub(super) struct Table {
     pub(super) features: Vec<Row>,
     pub(super) processors: Vec<Row>,
+    tunings: Vec<Row>,
 }
 
 pub(super) struct Row {
@@ -29,11 +30,15 @@ impl Row {
 
 impl Table {
     pub(super) fn parse(text: &'static str) -> Self {
-        let mut table = Self { features: Vec::new(), processors: Vec::new() };
+        let mut table = Self { features: Vec::new(), processors: Vec::new(), tunings: Vec::new() };
         for line in text.lines().filter(|line| !line.starts_with('#')) {
             let (kind, rest) = line.split_once(' ').expect("a row starts with its kind");
             let (name, implied) = rest.split_once(':').expect("a colon follows the name");
-            let rows = if kind == "processor" { &mut table.processors } else { &mut table.features };
+            let rows = match kind {
+                "processor" => &mut table.processors,
+                "tuned" => &mut table.tunings,
+                _ => &mut table.features,
+            };
             rows.push(Row { name, implied, is_tuning: kind == "tuning" });
         }
         table
@@ -46,5 +51,11 @@ impl Table {
 
     pub(super) fn processor(&self, name: &[u8]) -> Option<&Row> {
         self.processors.binary_search_by_key(&name, Row::name).ok().map(|index| &self.processors[index])
+    }
+
+    /// The features that `processor` is tuned with.
+    pub(super) fn tuning(&self, processor: &[u8]) -> impl Iterator<Item = &'static [u8]> {
+        let place = self.tunings.binary_search_by_key(&processor, Row::name).ok();
+        place.into_iter().flat_map(|place| self.tunings[place].implied())
     }
 }

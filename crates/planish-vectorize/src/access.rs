@@ -2,10 +2,12 @@
 
 use planish_analysis::{Aliasing, Atom, Expr, Facts, Recurrence};
 use planish_ir::{Align, Attachments, BinOp, CastOp, Context, Inst, Md, MdKind, Op, Type, Value};
+use planish_target::LaneOp;
 use smallvec::SmallVec;
 
 use super::header_phis::with_frozen_step;
 use super::legality::ScalarLoop;
+use super::lookup_table::Lookup;
 use super::remarks::{Failure, Reason};
 use super::runtime_checks::RuntimeCheck;
 use super::vplan::lane_bits;
@@ -41,6 +43,15 @@ impl Access {
     pub(super) fn stride(&self) -> Option<i64> {
         self.address.as_ref()?.stride()
     }
+
+    fn is_consecutive(&self) -> bool {
+        self.stride().is_some_and(|stride| stride.unsigned_abs() == self.size() as u64)
+    }
+
+    fn can_gather(&self, scalar: &ScalarLoop<'_>) -> bool {
+        let is_plain = scalar.body.address(self.inst).is_some_and(|pointer| scalar.body.ty(pointer) == Type::PTR);
+        !self.is_store && is_plain && scalar.candidate.unit.cost(LaneOp::Gather, lane_bits(self.ty)).is_some()
+    }
 }
 
 /// A widened load or store. It replaces one access, an interleave group, or several stores to one address.
@@ -48,6 +59,8 @@ pub(super) struct WideAccess {
     pub(super) form: Form,
     pub(super) members: Members,
     pub(super) is_store: bool,
+    /// Whether a load that would be scalarized is one `llvm.masked.gather`, as it must be if it needs a mask.
+    pub(super) is_gathered: bool,
     pub(super) ty: Type,
     pub(super) align: Align,
     pub(super) tags: Attachments,
@@ -105,6 +118,9 @@ pub(super) fn classify(scalar: &ScalarLoop<'_>, backedges: &Expr) -> Result<(Vec
     let (body, mut accesses, mut checks) = (scalar.body, Vec::new(), Vec::new());
     for (inst, pointer) in scalar.insts().filter_map(|inst| Some((inst, body.address(inst)?))) {
         let is_store = matches!(body.op(inst), Op::Store(_));
+        if !is_store && Lookup::of(scalar, inst).is_some() {
+            continue;
+        }
         let ty = body.ty(if is_store { body.operand(inst, 0) } else { inst.into() });
         let needs_mask = !scalar.always_runs(body.block_of(inst));
         let mut access =
@@ -116,7 +132,7 @@ pub(super) fn classify(scalar: &ScalarLoop<'_>, backedges: &Expr) -> Result<(Vec
                 address.step = Expr::constant(64, size);
             }
             None if is_store || as_gather(scalar, pointer).is_none() => return Err(Reason::Address.at(inst)),
-            None => access.cycle = as_cycle(scalar, pointer, size),
+            None => access.cycle = as_cycle(scalar, pointer, size).filter(|_| !needs_mask),
             Some(_) => {}
         }
         accesses.push(access);
@@ -125,9 +141,7 @@ pub(super) fn classify(scalar: &ScalarLoop<'_>, backedges: &Expr) -> Result<(Vec
         let access = &accesses[place];
         if access.needs_mask && can_always_load(scalar, &accesses, access) {
             accesses[place].needs_mask = false;
-        } else if access.needs_mask
-            && access.stride().is_none_or(|stride| stride.unsigned_abs() != access.size() as u64)
-        {
+        } else if access.needs_mask && !access.is_consecutive() && !access.can_gather(scalar) {
             return Err(Reason::Conditional.at(access.inst));
         }
     }
@@ -169,7 +183,7 @@ fn can_always_load(scalar: &ScalarLoop<'_>, accesses: &[Access], access: &Access
 }
 
 /// `pointer` as a `getelementptr` with one integer operand that changes.
-fn as_gather(scalar: &ScalarLoop<'_>, pointer: Value) -> Option<Form> {
+pub(super) fn as_gather(scalar: &ScalarLoop<'_>, pointer: Value) -> Option<Form> {
     let body = scalar.body;
     let (gep, Op::Gep(_)) = body.definition(pointer)? else { return None };
     let mut changing = body.operands(gep).enumerate().filter(|&(_, operand)| !scalar.is_invariant(operand));
@@ -182,16 +196,22 @@ fn as_gather(scalar: &ScalarLoop<'_>, pointer: Value) -> Option<Form> {
     })
 }
 
-/// How `pointer` goes round a table of elements of `size` bytes, from its start.
-fn as_cycle(scalar: &ScalarLoop<'_>, pointer: Value, size: i64) -> Option<Cycle> {
+/// The size of the elements that the operand of `gep` at `place` counts, if no other operand adds to the address.
+pub(super) fn indexed_size(scalar: &ScalarLoop<'_>, gep: Inst, place: usize) -> Option<u64> {
     let (body, cx) = (scalar.body, scalar.symbols.cx());
-    let Form::Gather { gep, place, index, .. } = as_gather(scalar, pointer)? else { return None };
     let Op::Gep(source) = body.op(gep) else { return None };
     let element = match (place, body.operands(gep).len()) {
         (1, 2) => source,
         (2, 3) if body.as_int(body.operand(gep, 1))?.is_zero() => cx.element_type(source, 0)?,
         _ => return None,
     };
+    cx.alloc_size(element).fixed()
+}
+
+/// How `pointer` goes round a table of elements of `size` bytes, from its start.
+pub(super) fn as_cycle(scalar: &ScalarLoop<'_>, pointer: Value, size: i64) -> Option<Cycle> {
+    let body = scalar.body;
+    let Form::Gather { gep, place, index, .. } = as_gather(scalar, pointer)? else { return None };
     let (masking, Op::Binary(BinOp::And)) = body.definition(index)? else { return None };
     let [counter, mask] = body.first_operands(masking);
     // A mask that is not negative gives the same index however it is extended.
@@ -201,7 +221,7 @@ fn as_cycle(scalar: &ScalarLoop<'_>, pointer: Value, size: i64) -> Option<Cycle>
         .filter(|period| *period > 1 && period.is_power_of_two())?;
     let counter = scalar.induction.recurrence(counter)?;
     let goes_round = counter.stride() == Some(1) && counter.start.as_u64()?.is_multiple_of(period.into());
-    (goes_round && cx.alloc_size(element).fixed() == Some(size as u64))
+    (goes_round && indexed_size(scalar, gep, place) == Some(size as u64))
         .then_some(Cycle { table: body.operand(gep, 0), period })
 }
 
@@ -216,16 +236,14 @@ pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut
         let shared =
             interleave_group(scalar, accesses, place, &is_taken).or_else(|| merged_stores(scalar, accesses, place));
         let (form, members) = shared.unwrap_or_else(|| {
-            let form = match (access.address.clone(), access.stride().map(i64::unsigned_abs)) {
-                (Some(address), Some(0)) => Form::Uniform(address.start),
-                (Some(address), Some(distance)) if distance == access.size() as u64 => {
-                    Form::Consecutive { address, is_masked: access.needs_mask }
-                }
-                (Some(address), _) => Form::Strided(with_frozen_step(address)),
-                (None, _) if let Some(cycle) = access.cycle => {
+            let form = match access.address.clone() {
+                Some(address) if address.step.is_zero() && !access.needs_mask => Form::Uniform(address.start),
+                Some(address) if access.is_consecutive() => Form::Consecutive { address, is_masked: access.needs_mask },
+                Some(address) => Form::Strided(with_frozen_step(address)),
+                None if let Some(cycle) = access.cycle => {
                     Form::Cyclic(cycle, Recurrence { start: Expr::constant(64, 0), step: Expr::constant(64, 1) })
                 }
-                (None, _) => as_gather(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
+                None => as_gather(scalar, body.operand(access.inst, 0)).expect("it was classified so"),
             };
             (form, SmallVec::from_elem((place, 0), 1))
         });
@@ -249,7 +267,16 @@ pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut
                     && (kind != MdKind::TBAA || is_scalar_tag(cx, md))
             },
         );
-        wide_accesses.push(WideAccess { form, members, is_store: access.is_store, ty: access.ty, align, tags });
+        let is_gathered = access.needs_mask && !access.is_consecutive();
+        wide_accesses.push(WideAccess {
+            form,
+            members,
+            is_store: access.is_store,
+            is_gathered,
+            ty: access.ty,
+            align,
+            tags,
+        });
     }
     wide_accesses
 }

@@ -5,15 +5,17 @@
 use std::iter::successors;
 
 use planish_analysis::Expr;
-use planish_ir::Type;
+use planish_ir::{Op, Type};
 use planish_target::{LaneOp, VectorUnit};
 
 use super::access::{Form, WideAccess};
+use super::dependence::Dependences;
+use super::header_phis::HeaderPhi;
 use super::lane_cost::{self, OperandInfo, Operation};
 use super::legality::ScalarLoop;
 use super::remarks::{Failure, Reason};
-use super::variants;
 use super::vplan::{Kind, Step, StepId, VPlan, lane_bits};
+use super::{tail_folding, variants};
 
 /// The most registers that one value may fill.
 const MAX_REGISTERS: u32 = 4;
@@ -21,6 +23,8 @@ const MAX_REGISTERS: u32 = 4;
 const MAX_INTERLEAVED_COST: u32 = 64;
 /// If a vector iteration covers this many scalar ones, the epilogue is vectorized too.
 const MIN_FOR_VECTOR_EPILOGUE: u64 = 16;
+/// Fewer iterations than this are done sooner by the scalar loop than under a mask.
+const MIN_MASKED_ITERATIONS: u64 = 4;
 /// A call of a function that has vector variants, or of one of those.
 const CALL_COST: u32 = 24;
 
@@ -30,6 +34,8 @@ pub(super) struct Stage {
     pub(super) lanes: u32,
     /// The interleave count.
     pub(super) parts: u32,
+    /// Whether it does all the iterations that are left, with a mask for the lanes beyond them.
+    pub(super) is_masked: bool,
 }
 
 impl Stage {
@@ -37,21 +43,27 @@ impl Stage {
     pub(super) fn iterations(self) -> u64 {
         (self.lanes * self.parts).into()
     }
+
+    /// The fewest iterations that are worth entering it for.
+    pub(super) fn min_iterations(self) -> u64 {
+        if self.is_masked { self.iterations().min(MIN_MASKED_ITERATIONS) } else { self.iterations() }
+    }
 }
 
 /// The vector loops for `available` iterations, widest first.
 pub(super) fn choose(
     scalar: &ScalarLoop<'_>,
+    header_phis: &[HeaderPhi],
     vplan: &VPlan,
     wide_accesses: &[WideAccess],
     available: &Expr,
-    max_lanes: u32,
+    dependences: &Dependences,
     interleaves: bool,
 ) -> Result<Vec<Stage>, Failure> {
     let (request, unit) = (scalar.candidate.request, scalar.candidate.unit);
     let most = available.as_u64().unwrap_or(scalar.max_iterations());
     let model = CostModel::new(scalar, vplan, wide_accesses);
-    let limit = 1 << u64::from(max_lanes).min(most).max(1).ilog2();
+    let limit = 1 << u64::from(dependences.max_lanes).min(most).max(1).ilog2();
     let lanes = match request.lanes {
         _ if !vplan.channels.is_empty() => Some(1).filter(|_| most > 1),
         Some(lanes) => Some(lanes.min(limit)).filter(|&lanes| lanes > 1),
@@ -70,14 +82,18 @@ pub(super) fn choose(
     let wanted = (unit.interleave() / chains.max().unwrap_or(1)).min(MAX_INTERLEAVED_COST / model.vector(lanes).max(1));
     let parts = request.parts.unwrap_or(if interleaves { wanted } else { 1 });
     let parts = 1 << u64::from(parts).min(most / u64::from(lanes)).max(1).ilog2();
-    let main = Stage { lanes, parts };
+    let main = Stage { lanes, parts, is_masked: false };
+    let is_ragged = available.as_u64().is_none_or(|count| (count % main.iterations()).count_ones() > 1);
+    if interleaves && is_ragged && tail_folding::is_suitable(scalar, header_phis, vplan, wide_accesses, dependences) {
+        return Ok(vec![main, Stage { lanes, parts: 1, is_masked: true }]);
+    }
     let epilogue = match available.as_u64() {
         Some(count) => (count % main.iterations()).checked_ilog2(),
         None => (main.iterations() >= MIN_FOR_VECTOR_EPILOGUE).then(|| main.iterations().ilog2() / 2),
     };
     let epilogue =
         epilogue.map(|log| lanes.min(1 << log)).filter(|&lanes| interleaves && lanes > 1 && is_profitable(lanes));
-    Ok([main].into_iter().chain(epilogue.map(|lanes| Stage { lanes, parts: 1 })).collect())
+    Ok([main].into_iter().chain(epilogue.map(|lanes| Stage { lanes, parts: 1, is_masked: false })).collect())
 }
 
 struct CostModel<'a> {
@@ -159,6 +175,8 @@ impl<'a> CostModel<'a> {
             Kind::Invariant(_) | Kind::UniformLoad(_) | Kind::Pattern | Kind::Channels => 0,
             Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Pick(_) => 0,
             Kind::Variant(_) => CALL_COST,
+            // The selects that stand for a load from a table.
+            Kind::Op(..) if matches!(self.scalar.body.op(step.origin), Op::Load(_)) => 0,
             _ if is_free(step) || is_resize(step) => 0,
             _ => lane_cost::scalar(self.unit, self.operation(step)),
         }
@@ -179,9 +197,14 @@ impl<'a> CostModel<'a> {
         let widest = varying().map(|&input| self.bits[input]).fold(bits, u32::max);
         let price = |op, bits| Some(self.unit.cost(op, bits)? * self.registers(bits, lanes));
         let resizing = varying().filter(|&&input| self.bits[input] != bits && !is_free(step)).map(|&input| {
-            // Code generators take a mask through every width on the way.
-            lane_cost::resize(self.unit, self.bits[input], bits, lanes)
-                * if self.vplan[input].ty == Type::I1 { 2 } else { 1 }
+            let cost = lane_cost::resize(self.unit, self.bits[input], bits, lanes);
+            match self.vplan[input].ty {
+                // A mask register needs only to be split or joined.
+                Type::I1 if self.unit.has_mask_registers() => self.registers(self.bits[input].max(bits), lanes) - 1,
+                // Code generators take a mask through every width on the way.
+                Type::I1 => 2 * cost,
+                _ => cost,
+            }
         });
         let in_registers = match step.kind {
             Kind::Accumulator(_) | Kind::Channels => return 0,
@@ -223,6 +246,9 @@ impl<'a> CostModel<'a> {
                 joining + self.registers(bits, fields * lanes)
             }
             Form::Cyclic(..) => 1 + price(LaneOp::Simple),
+            Form::Strided(_) | Form::Gather { .. } if wide.is_gathered => {
+                self.unit.cost(LaneOp::Gather, bits).expect("the unit gathers these") * lanes
+            }
             Form::Strided(_) => 2 * lanes,
             Form::Gather { .. } => 4 * lanes,
             Form::Uniform(_) => 0,

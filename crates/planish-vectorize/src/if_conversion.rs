@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::access::{Access, Form, WideAccess};
 use super::header_phis::{HeaderPhi, PhiKind, Reduction, ReductionKind};
 use super::legality::ScalarLoop;
+use super::lookup_table::Lookup;
 use super::remarks::{Failure, Reason};
 use super::variants::{self, Param, Variant};
 use super::vplan::{Kind, Output, StepId, VPlan, lane_bits, lanewise_arity};
@@ -317,23 +318,39 @@ impl<'a> Lowering<'a> {
     }
 
     fn load(&mut self, inst: Inst) -> Result<StepId, Failure> {
+        if let Some(lookup) = Lookup::of(self.scalar, inst) {
+            return self.lookup(&lookup, inst);
+        }
         let place = self.wide_access_of(inst);
-        let WideAccess { form, members, ty, .. } = &self.wide_accesses[place];
-        let (input, fields) = match *form {
+        let WideAccess { form, members, ty, is_gathered, .. } = &self.wide_accesses[place];
+        let (mut inputs, mut fields) = (SmallVec::<[StepId; 2]>::new(), 1);
+        match *form {
             Form::Uniform(_) => return Ok(self.vplan.push(Kind::UniformLoad(place), *ty, &[], inst)),
-            Form::Gather { index, .. } => (Some(self.value(index, inst)?), 1),
-            Form::Consecutive { is_masked: true, .. } => (self.mask_of(inst)?, 1),
-            Form::Consecutive { .. } | Form::Cyclic(..) | Form::Strided(_) => (None, 1),
-            Form::Interleaved { fields, .. } => (None, fields),
-        };
+            Form::Gather { index, .. } => inputs.push(self.value(index, inst)?),
+            Form::Interleaved { fields: count, .. } => fields = count,
+            Form::Consecutive { .. } | Form::Cyclic(..) | Form::Strided(_) => {}
+        }
+        if *is_gathered || matches!(form, Form::Consecutive { is_masked: true, .. }) {
+            inputs.extend(self.mask_of(inst)?);
+        }
         let known = self.vplan.steps.iter().position(|step| matches!(step.kind, Kind::Load(other) if other == place));
-        let memory =
-            known.unwrap_or_else(|| self.vplan.push_records(Kind::Load(place), *ty, fields, input.as_slice(), inst));
+        let memory = known.unwrap_or_else(|| self.vplan.push_records(Kind::Load(place), *ty, fields, &inputs, inst));
         if fields == 1 {
             return Ok(memory);
         }
         let &(_, field) = members.iter().find(|member| self.accesses[member.0].inst == inst).expect("it is a member");
         Ok(self.vplan.push(Kind::Pick(SmallVec::from_elem(field, 1)), *ty, &[memory], inst))
+    }
+
+    fn lookup(&mut self, lookup: &Lookup, load: Inst) -> Result<StepId, Failure> {
+        let (index, mut found) = (self.value(lookup.index, load)?, self.invariant(lookup.default, load));
+        for &(at, entry) in &lookup.exceptions {
+            let at = self.invariant(self.scalar.symbols.int(self.vplan[index].ty, at), load);
+            let inputs =
+                [self.op(Op::ICmp(IntPredicate::Eq), Type::I1, &[index, at], load), self.invariant(entry, load), found];
+            found = self.op(Op::Select, self.vplan[found].ty, &inputs, load);
+        }
+        Ok(found)
     }
 
     fn store(&mut self, place: usize, last: Inst) -> Result<(), Failure> {

@@ -51,7 +51,7 @@ impl Operation {
         Some(match self {
             Self::Op(Op::Binary(op)) => match op {
                 BinOp::Mul => (LaneOp::Multiply, 1),
-                BinOp::AShr if ty == Type::I64 && unit != VectorUnit::Neon => (shift(1), 3),
+                BinOp::AShr if ty == Type::I64 && matches!(unit, VectorUnit::Sse2 | VectorUnit::Avx2) => (shift(1), 3),
                 BinOp::Shl | BinOp::LShr | BinOp::AShr => (shift(1), 1),
                 BinOp::SDiv | BinOp::SRem if is_power_of_two() => (LaneOp::Shift, 4),
                 _ if op.is_division() => constant().map(|_| (LaneOp::DivideByConstant, 1))?,
@@ -104,8 +104,8 @@ pub(crate) fn registers(unit: VectorUnit, bits: u32, lanes: u32) -> u32 {
 /// The cost of changing the width of the lanes.
 pub(crate) fn resize(unit: VectorUnit, from: u32, to: u32, lanes: u32) -> u32 {
     let (narrow, wide) = (from.min(to), from.max(to));
-    if unit == VectorUnit::Avx2 && to > from {
-        // Each register but the first needs its part moved down.
+    if unit.has_mask_registers() || unit == VectorUnit::Avx2 && to > from {
+        // One instruction for each wide register, and each but the first needs its part moved.
         return 2 * registers(unit, wide, lanes) - 1;
     }
     // Each round halves or doubles it.

@@ -16,10 +16,12 @@ mod lane_cost;
 mod legality;
 mod library;
 mod load_combine;
+mod lookup_table;
 mod loop_aware_slp;
 mod minimal_bit_widths;
 mod remarks;
 mod runtime_checks;
+mod tail_folding;
 mod variants;
 mod vplan;
 
@@ -128,7 +130,7 @@ impl FunctionPass for Vectorize {
         for candidate in &candidates {
             match self.plan(body, cx, &dom, &loops, candidate, &mut aliasing) {
                 Ok(plan) => {
-                    let Stage { lanes, parts } = plan.stages[0];
+                    let Stage { lanes, parts, .. } = plan.stages[0];
                     let message =
                         format_args!("vectorized loop (vectorization width: {lanes}, interleaved count: {parts})");
                     cx.remark(Remark::Passed, body, candidate.request.loc, message);
@@ -213,7 +215,7 @@ impl Vectorize {
         };
         let interleaves = !self.interleaves_forced_only && !optimizes_for_size(scalar.body, scalar.symbols);
         let stages =
-            cost_model::choose(scalar, &vplan, &wide_accesses, &available, dependences.max_lanes, interleaves)?;
+            cost_model::choose(scalar, &header_phis, &vplan, &wide_accesses, &available, &dependences, interleaves)?;
 
         checks.extend(dependences.runtime_checks(&backedges, stages[0].lanes));
         checks.extend(induction.assumptions().iter().map(|claim| {

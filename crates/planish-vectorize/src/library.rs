@@ -40,9 +40,9 @@ impl VectorLibrary {
         // The vector function ABI has a letter for each instruction set, and a register's width fixes the lanes.
         let (names, forms, conv): (_, &[(char, u32)], _) = match (self, unit) {
             (Self::None, _) => return Vec::new(),
-            (Self::Libmvec, VectorUnit::Sse2) => (LIBMVEC_X86, &[('b', 128)], CallConv::C),
-            (Self::Libmvec, VectorUnit::Avx2) => (LIBMVEC_X86, &[('b', 128), ('d', 256)], CallConv::C),
+            (Self::Libmvec, VectorUnit::Sse2 | VectorUnit::Avx512(128)) => (LIBMVEC_X86, &[('b', 128)], CallConv::C),
             (Self::Libmvec, VectorUnit::Neon) => (LIBMVEC_AARCH64, &[('n', 128)], CallConv::AARCH64_VECTOR_PCS),
+            (Self::Libmvec, _) => (LIBMVEC_X86, &[('b', 128), ('d', 256)], CallConv::C),
         };
         if !ty.is_float() || !names.split(' ').any(|known| known == name) {
             return Vec::new();

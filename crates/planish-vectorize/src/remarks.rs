@@ -57,7 +57,7 @@ impl fmt::Display for Reason {
         out.write_str(match self {
             Self::Disabled => "the source or a compiler option turns vectorization off",
             Self::UnknownTarget => {
-                "the target has no vector unit that Planish knows (x86-64 SSE2 or AVX2, AArch64 NEON)"
+                "the target has no vector unit that Planish knows (x86-64 SSE2, AVX2 or AVX-512; AArch64 NEON)"
             }
             Self::Irregular => "it has a jump that is neither a branch nor a switch, or a cycle with two ways in",
             Self::Large => "it is too large",

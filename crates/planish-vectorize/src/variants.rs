@@ -92,8 +92,9 @@ impl Variant {
         let isa = VectorAbiName::parse(name.vector_name).and_then(|own| own.isa).or(name.isa);
         let known = match unit {
             VectorUnit::Sse2 => "b",
-            VectorUnit::Avx2 => "bcd",
             VectorUnit::Neon => "n",
+            // Not AVX-512's `e`, whose masks are integers.
+            _ => "bcd",
         };
         if isa.is_some_and(|isa| !known.contains(isa)) {
             return None;

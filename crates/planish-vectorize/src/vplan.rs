@@ -61,7 +61,7 @@ pub(super) enum Kind {
     Call(Intrinsic, Flags),
     /// `[argument...]` or `[argument..., mask]`: a call of whichever of these suits the number of lanes.
     Variant(Vec<Variant>),
-    /// `[]`, `[mask]` or `[index]`: the wide access that has this place. A group of loads gives all its memory.
+    /// `[]`, `[mask]`, `[index]` or `[index, mask]`: the wide access that has this place. A group of loads gives all its memory.
     Load(usize),
     /// `[records]`: these fields of each.
     Pick(SmallVec<[u32; 8]>),

@@ -26,6 +26,9 @@ pub enum Target {
     Baseline,
     #[value(name = "x86-64-v3")]
     V3,
+    /// With 512-bit vectors. It runs only on a processor that has AVX-512.
+    #[value(name = "x86-64-v4")]
+    V4,
     #[value(name = "aarch64")]
     AArch64,
 }
@@ -42,6 +45,7 @@ impl Target {
         let machine = match self {
             Self::Baseline => &["-march=x86-64"][..],
             Self::V3 => &["-march=x86-64-v3"],
+            Self::V4 => &["-march=x86-64-v4", "-mprefer-vector-width=512"],
             Self::AArch64 => &["--target=aarch64-linux-gnu", "-mno-outline-atomics"],
         };
         let mut clang = command!("clang-22", "-c", "-w", "-I", workloads().join("loops"));

@@ -25,6 +25,9 @@ const FAMILIES: [(&str, &str); 7] = [
 /// LLVM files these under tuning, but code that asks for one is wrong without it.
 const NOT_TUNING: [&str; 2] = ["strict-align", "zcz-fp-workaround"];
 
+/// The tuning that Planish consults. The tables leave out the rest of each processor's.
+const CONSULTED: [&str; 1] = ["prefer-256-bit"];
+
 /// The command line of `cargo xtask processors`.
 #[derive(clap::Args)]
 pub struct Args {
@@ -74,6 +77,12 @@ fn table(dump: &str) -> Result<String> {
     let features = features.iter().map(|row| (if is_tuning(*row.0) { "tuning" } else { "feature" }, row));
     for (kind, (name, list)) in features.chain(processors.iter().map(|row| ("processor", row))) {
         writeln!(table, "{}", format!("{kind} {name}: {}", list.join(" ")).trim_end())?;
+    }
+    for (name, list) in &mut tunings {
+        list.retain(|feature| CONSULTED.contains(feature));
+        if !list.is_empty() {
+            writeln!(table, "tuned {name}: {}", list.join(" "))?;
+        }
     }
     Ok(table)
 }

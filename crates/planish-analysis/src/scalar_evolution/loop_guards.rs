@@ -130,7 +130,8 @@ impl Induction<'_> {
         match atom {
             Atom::Value(value) if self.body.ty(*value).is_int() => {
                 let of_bits = self.facts().known_bits(*value).map_or(full, |bits| bits.range(false));
-                self.facts().range(*value).and_then(|range| range.intersect(of_bits)).unwrap_or(of_bits)
+                let known = [self.facts().range(*value), self.range_of_bounded(*value)];
+                known.into_iter().flatten().fold(of_bits, |range, other| range.intersect(other).unwrap_or(range))
             }
             // No object wraps around, nor does the address just past it.
             Atom::Value(pointer) => {
@@ -145,6 +146,17 @@ impl Induction<'_> {
                 self.range(&pair[0]).intrinsic(kind.intrinsic(), self.range(&pair[1])).unwrap_or(full)
             }
         }
+    }
+
+    /// The range of the minimum or maximum of a constant and a value that the guards may speak of.
+    fn range_of_bounded(&self, value: Value) -> Option<IntRange> {
+        let (call, called) = self.body.intrinsic_call(value)?;
+        if !matches!(called, Intrinsic::UMIN | Intrinsic::UMAX | Intrinsic::SMIN | Intrinsic::SMAX) {
+            return None;
+        }
+        let [source, bound] = self.body.first_operands(call);
+        let bound = IntRange::exactly(&self.body.as_int(bound)?)?;
+        self.guarded(&self.recurrence(source)?.start, IntRange::full(bound.width())).intrinsic(called, bound)
     }
 
     /// Whether `left predicate right` is certain when the loop is entered.

@@ -1,6 +1,6 @@
 //! The loads and stores of a vector loop.
 
-use planish_ir::{Attr, AttrKind, BinOp, CallInfo, Flags, Inst, Intrinsic, Op, Type, Value};
+use planish_ir::{Attr, AttrKind, BinOp, CallInfo, Const, Flags, Inst, Intrinsic, Op, Type, Value};
 
 use super::writer::Writer;
 use crate::access::{Cycle, Form, WideAccess};
@@ -15,6 +15,8 @@ pub(super) struct Place {
     pub(super) lanes: u32,
     /// Whether the lanes hold the iterations from last to first.
     pub(super) is_backward: bool,
+    /// The lanes that have an iteration to do, unless all have.
+    pub(super) active: Option<Value>,
 }
 
 impl Place {
@@ -26,6 +28,18 @@ impl Place {
     /// Where a vector of adjacent elements starts.
     fn lowest(&self, out: &mut Writer<'_>, wide: &WideAccess) -> Value {
         self.of_lane(out, if wide.is_reversed() { self.lanes - 1 } else { 0 })
+    }
+
+    /// The elements to access, in the order of memory, if the original does so in the lanes of `condition`.
+    fn mask(&self, out: &mut Writer<'_>, wide: &WideAccess, condition: Option<Value>) -> Option<Value> {
+        let mask = match self.active.zip(condition) {
+            // The condition is poison in the other lanes.
+            Some((active, condition)) => {
+                out.inst(Op::Select, &[active, condition, out.symbols.zero(out.ty(active)).into()])
+            }
+            None => self.active.or(condition)?,
+        };
+        Some(self.reverse_if_needed(out, wide, mask))
     }
 
     /// `vector`, from the order of the lanes to that of memory, or back.
@@ -53,8 +67,11 @@ fn describe(out: &mut Writer<'_>, wide: &WideAccess, call: Inst, pointer: usize)
     out.body.set_attachments(call, wide.tags);
 }
 
-/// `input` is the mask, or the indices.
-pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, input: Option<Value>) -> Value {
+/// `inputs` are the indices, if it has any, and then perhaps a mask.
+pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, inputs: &[Value]) -> Value {
+    if wide.is_gathered {
+        return gather(out, wide, place, inputs);
+    }
     let ty = out.vector_type(wide.ty, place.lanes);
     let by_lane = |out: &mut Writer<'_>, address: &dyn Fn(&mut Writer<'_>, u32) -> Value| {
         (0..place.lanes).fold(out.poison(ty), |vector, lane| {
@@ -66,7 +83,7 @@ pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place
     match wide.form {
         Form::Consecutive { .. } => {
             let address = place.lowest(out, wide);
-            let loaded = match input.map(|mask| place.reverse_if_needed(out, wide, mask)) {
+            let loaded = match place.mask(out, wide, inputs.first().copied()) {
                 Some(mask) => {
                     let args = [address, mask, out.poison(ty)];
                     let call = out.call(Intrinsic::MASKED_LOAD, Flags::empty(), &[ty, Type::PTR], &args);
@@ -92,7 +109,7 @@ pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place
         }
         Form::Strided(_) => by_lane(out, &|out, lane| place.of_lane(out, lane)),
         Form::Gather { gep, place: operand, extension, .. } => by_lane(out, &|out, lane| {
-            let (original, index) = (out.body.operand(gep, operand), out.extract(input.expect("it has indices"), lane));
+            let (original, index) = (out.body.operand(gep, operand), out.extract(inputs[0], lane));
             let index = extension.map_or(index, |op| out.cast(op, index, out.ty(original)));
             let here = out.builder().position();
             out.body.insert_copy(here, gep, |value| if value == original { index } else { value }).into()
@@ -101,13 +118,33 @@ pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place
     }
 }
 
+fn gather(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, inputs: &[Value]) -> Value {
+    let (lanes, ty) = (place.lanes, out.vector_type(wide.ty, place.lanes));
+    let (addresses, mask) = if let Form::Gather { gep, place: operand, extension, .. } = wide.form {
+        let mut operands: Vec<Value> = out.body.operands(gep).collect();
+        let extended = out.vector_type(out.ty(operands[operand]), lanes);
+        operands[operand] = extension.map_or(inputs[0], |op| out.cast(op, inputs[0], extended));
+        (out.inst(out.body.op(gep), &operands), inputs.get(1))
+    } else {
+        let [_, step] = place.address.expect("it moves by a fixed step");
+        let (first, steps) = (place.of_lane(out, 0), out.splat(step, lanes));
+        let offsets = out.binary(BinOp::Mul, steps, out.numbers(Type::I64, 0..lanes));
+        (out.inst(Op::Gep(Type::I8), &[first, offsets]), inputs.first())
+    };
+    let mask = mask.copied().unwrap_or_else(|| out.splat(Const::TRUE.into(), lanes));
+    let args = [addresses, mask, out.poison(ty)];
+    let call = out.call(Intrinsic::MASKED_GATHER, Flags::empty(), &[ty, out.ty(addresses)], &args);
+    describe(out, wide, call, 0);
+    call.into()
+}
+
 /// `inputs` are the value and perhaps a mask, or the records, or their fields.
 pub(super) fn store_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, inputs: &[Value]) {
     let lanes = place.lanes;
     match wide.form {
         Form::Consecutive { .. } => {
             let (address, value) = (place.lowest(out, wide), place.reverse_if_needed(out, wide, inputs[0]));
-            let Some(mask) = inputs.get(1).map(|&mask| place.reverse_if_needed(out, wide, mask)) else {
+            let Some(mask) = place.mask(out, wide, inputs.get(1).copied()) else {
                 return store(out, wide, value, address);
             };
             let call =

@@ -61,7 +61,7 @@ pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
 
     let (out, mut resume) = (&mut Writer::new(body, symbols, candidate.preheader), Junction::default());
     let available = out.expand(&plan.available);
-    let fewest = out.int(Type::I64, plan.stages.last().expect("a plan has a stage").iterations() as i64);
+    let fewest = out.int(Type::I64, plan.stages.last().expect("a plan has a stage").min_iterations() as i64);
     let is_short = out.inst(Op::ICmp(IntPredicate::Ult), &[available, fewest]);
     out.skip_if(is_short, &mut resume, &start.header_phis, "vector.guards");
     let fails = emit_runtime_checks(out, plan);
@@ -103,7 +103,10 @@ pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
 /// Does as many of the `available` iterations as `stage` can.
 fn run_stage(out: &mut Writer<'_>, setup: &Setup<'_>, stage: Stage, available: Value, before: Progress) -> Progress {
     // Each stage's pass divides the last one's, so `before.done` is a whole number of them.
-    let end = out.binary(BinOp::And, available, out.int(Type::I64, -(stage.iterations() as i64)));
+    let end = match stage.is_masked {
+        true => available,
+        false => out.binary(BinOp::And, available, out.int(Type::I64, -(stage.iterations() as i64))),
+    };
     let mut next = Junction::default();
     if setup.plan.stages.len() > 1 {
         let is_idle = out.inst(Op::ICmp(IntPredicate::Eq), &[end, before.done]);

@@ -1,6 +1,6 @@
 //! One vector loop.
 
-use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, MdKind, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value};
 
 use super::memory::{self, Place};
 use super::writer::Writer;
@@ -14,6 +14,8 @@ struct VectorLoop<'a, 'out> {
     setup: &'a Setup<'a>,
     stage: Stage,
     is_backward: bool,
+    /// In a masked stage, the lanes that have an iteration to do.
+    active: Option<Value>,
     needed: Vec<StepId>,
     /// For each step, its vector in the part being written.
     vectors: Vec<Option<Value>>,
@@ -24,8 +26,8 @@ struct VectorLoop<'a, 'out> {
     increments: Vec<Option<Value>>,
 }
 
-/// Does the iterations from `before.done` up to `end`, which must be a whole number of passes, and at least one.
-/// Returns the header phis.
+/// Does the iterations from `before.done` up to `end`, which must be at least one, and whole passes unless the stage
+/// is masked. Returns the header phis.
 pub(super) fn write(
     out: &mut Writer<'_>,
     setup: &Setup<'_>,
@@ -40,6 +42,7 @@ pub(super) fn write(
         setup,
         stage,
         is_backward: plan.is_backward(),
+        active: None,
         needed,
         vectors: none.clone(),
         carried_over: none.clone(),
@@ -58,6 +61,8 @@ pub(super) fn write(
     let mut in_pass = |[start, step]: [Value; 2]| [this.out.advance(start, step, index.into()), step];
     let addresses: Vec<_> = setup.addresses.iter().map(|address| address.map(&mut in_pass)).collect();
 
+    this.active = stage.is_masked.then(|| this.active_lanes(index.into(), end));
+
     // For each header phi, what each part makes of it.
     let mut results = vec![Vec::new(); plan.header_phis.len()];
     for part in 0..stage.parts {
@@ -75,11 +80,19 @@ pub(super) fn write(
         }
     }
 
+    if let Some(active) = this.active {
+        for &id in &this.needed {
+            if let Kind::Accumulator(place) = vplan[id].kind {
+                results[place][0] = this.out.inst(Op::Select, &[active, results[place][0], this.vector(id)]);
+            }
+        }
+    }
+
     let VectorLoop { out, needed, carried_over, .. } = this;
     out.locate(out.body.terminator(plan.candidate.latch));
     let pass = out.int(Type::I64, stage.iterations() as i64);
     let next = out.typed(Op::Binary(BinOp::Add), Flags::NUW, Type::I64, &[index.into(), pass]);
-    let goes_on = out.inst(Op::ICmp(IntPredicate::Ne), &[next, end]);
+    let goes_on = out.inst(Op::ICmp(if stage.is_masked { IntPredicate::Ult } else { IntPredicate::Ne }), &[next, end]);
     let backedge = out.branch_if(goes_on, top, "vector.end");
     out.body.set_attachment(backedge, MdKind::LOOP, setup.hints.0);
     out.body.add_incoming(index, next, top);
@@ -123,10 +136,15 @@ fn exit_values(
     results.iter().enumerate().map(after).collect()
 }
 
+/// Which of a vector's iterations each lane holds.
+fn iterations(lanes: u32, is_backward: bool) -> impl Iterator<Item = u32> {
+    (0..lanes).map(move |lane| if is_backward { lanes - 1 - lane } else { lane })
+}
+
 impl VectorLoop<'_, '_> {
     /// Writes what comes before the loop, and returns the first value of each phi with the step that it is for.
     fn prepare(&mut self, before: &Progress) -> Vec<(StepId, Value)> {
-        let (plan, Stage { lanes, parts }, out) = (self.setup.plan, self.stage, &mut *self.out);
+        let (plan, Stage { lanes, parts, .. }, out) = (self.setup.plan, self.stage, &mut *self.out);
         let (vplan, mut firsts) = (&plan.vplan, Vec::new());
         let varying = || self.needed.iter().copied().filter(|&id| vplan[id].varies());
         let inputs = varying().flat_map(|id| vplan[id].inputs.iter().copied());
@@ -143,8 +161,7 @@ impl VectorLoop<'_, '_> {
                     let first = out.advance(self.setup.scalar(id), step, before.done);
                     let increment = out.binary(BinOp::Mul, step, out.int(ty, lanes.into()));
                     let [first, step, increment] = [first, step, increment].map(|value| out.splat(value, lanes));
-                    let iterations = (0..lanes).map(|lane| if self.is_backward { lanes - 1 - lane } else { lane });
-                    let offsets = out.binary(BinOp::Mul, step, out.numbers(ty, iterations));
+                    let offsets = out.binary(BinOp::Mul, step, out.numbers(ty, iterations(lanes, self.is_backward)));
                     firsts.push((id, out.binary(BinOp::Add, first, offsets)));
                     self.increments[id] = Some(increment);
                 }
@@ -173,13 +190,23 @@ impl VectorLoop<'_, '_> {
                 {
                     let address =
                         self.setup.addresses[load].map(|[start, step]| [out.advance(start, step, before.done), step]);
-                    let place = Place { address, first: 0, lanes, is_backward: self.is_backward };
-                    firsts.push((id, memory::load_vector(out, &plan.wide_accesses[load], &place, None)));
+                    let place = Place { address, first: 0, lanes, is_backward: self.is_backward, active: None };
+                    firsts.push((id, memory::load_vector(out, &plan.wide_accesses[load], &place, &[])));
                 }
                 _ => {}
             }
         }
         firsts
+    }
+
+    /// The lanes of the pass that starts at `index` whose iterations come before `end`.
+    fn active_lanes(&mut self, index: Value, end: Value) -> Value {
+        let (out, lanes) = (&mut *self.out, self.stage.lanes);
+        let left = out.binary(BinOp::Sub, end, index);
+        let count = out.call(Intrinsic::UMIN, Flags::empty(), &[Type::I64], &[left, out.int(Type::I64, lanes.into())]);
+        let count = out.cast(CastOp::Trunc, count.into(), Type::I8);
+        let counts = out.splat(count, lanes);
+        out.inst(Op::ICmp(IntPredicate::Ult), &[out.numbers(Type::I8, iterations(lanes, self.is_backward)), counts])
     }
 
     fn vector(&self, step: StepId) -> Value {
@@ -195,8 +222,13 @@ impl VectorLoop<'_, '_> {
             _ => self.vector(input),
         };
         let inputs: Vec<Value> = step.inputs.iter().map(input).collect();
-        let place =
-            |wide: usize| Place { address: addresses[wide], first: part * lanes, lanes, is_backward: self.is_backward };
+        let place = |wide: usize| Place {
+            address: addresses[wide],
+            first: part * lanes,
+            lanes,
+            is_backward: self.is_backward,
+            active: self.active,
+        };
         let out = &mut *self.out;
         out.locate(step.origin);
         match step.kind {
@@ -210,9 +242,8 @@ impl VectorLoop<'_, '_> {
             }
             Kind::Channels => self.carried_over[id],
             Kind::Variant(ref variants) => Some(call::write(out, step.origin, variants, &inputs, lanes)),
-            Kind::Load(which) => self.carried_over[id].or_else(|| {
-                Some(memory::load_vector(out, &plan.wide_accesses[which], &place(which), inputs.first().copied()))
-            }),
+            Kind::Load(which) => self.carried_over[id]
+                .or_else(|| Some(memory::load_vector(out, &plan.wide_accesses[which], &place(which), &inputs))),
             Kind::Pick(ref fields) => {
                 let count = plan.vplan[step.inputs[0]].fields;
                 let picks = (0..lanes).flat_map(|lane| fields.iter().map(move |field| lane * count + field));

@@ -2,7 +2,8 @@
 
 use planish_analysis::{Expr, Folder};
 use planish_ir::{
-    BinOp, Block, Body, Builder, CastOp, Const, Flags, Inst, Intrinsic, Loc, Op, Position, Symbols, Type, Value,
+    BinOp, Block, Body, Builder, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic, Loc, Op, Position, Symbols, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -129,6 +130,7 @@ impl Writer<'_> {
         match (op, operands) {
             (Op::Binary(BinOp::Add | BinOp::Or), &[zero, other] | &[other, zero]) if is(zero, 0) => other,
             (Op::Binary(BinOp::Mul), &[one, other] | &[other, one]) if is(one, 1) => other,
+            (Op::ICmp(IntPredicate::Eq), &[left, right]) if left == right && ty == Type::I1 => Const::TRUE.into(),
             (Op::Gep(_), &[base, zero]) if is(zero, 0) && self.ty(base) == ty => base,
             _ => {
                 let inst = self.builder().typed(op, ty, operands);
