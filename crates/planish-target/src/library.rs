@@ -1,5 +1,8 @@
 //! What the C library's functions are known to do.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use planish_ir::{
     AllocKind, AllocSize, Arch, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures,
     Environment, Global, GlobalData, Inst, Linkage, Md, MemoryEffects, MemoryKind, ModRef, Os, Symbols, Triple, Type,
@@ -40,11 +43,12 @@ const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
     (Local, "p:Rr", &["strstr", "strpbrk"]),
     (Local, "p:Wr", &["strcpy", "stpcpy"]),
     (Local, "p:Ur", &["strcat"]),
-    (Local, "p:Wrz", &["memcpy", "memmove", "mempcpy", "strncpy"]),
+    (Local, "p:Wrz", &["memcpy", "memmove", "mempcpy", "strncpy", "stpncpy"]),
     (Local, "p:Urz", &["strncat"]),
     (Local, "p:Wiz", &["memset"]),
-    (Local, "i:i", &["abs"]),
+    (Local, "i:i", &["abs", "isdigit", "ffs"]),
     (Local, "l:l", &["labs", "llabs"]),
+    (Local, "i:l", &["ffsl", "ffsll"]),
     (Local, "d:d", &["fabs", "floor", "ceil", "trunc", "round"]),
     (Local, "f:f", &["fabsf", "floorf", "ceilf", "truncf", "roundf"]),
     (Local, "d:dd", &["copysign", "fmin", "fmax"]),
@@ -62,13 +66,22 @@ const FUNCTIONS: &[(Behaviour, &str, &[&str])] = &[
     (Locale, "i:rrz", &["strncasecmp"]),
     (Locale, "l:r", &["atoi", "atol", "atoll"]),
     // These may end the program.
-    (Stream, "p:Wrzz", &["__memcpy_chk", "__memmove_chk"]),
+    (Stream, "p:Wrzz", &["__memcpy_chk", "__memmove_chk", "__mempcpy_chk", "__strncpy_chk", "__stpncpy_chk"]),
+    (Stream, "p:Wrz", &["__strcpy_chk", "__stpcpy_chk"]),
+    (Stream, "p:Urz", &["__strcat_chk"]),
+    (Stream, "p:Urzz", &["__strncat_chk"]),
+    (Stream, "i:uizr.", &["__sprintf_chk"]),
+    (Stream, "i:uzizr.", &["__snprintf_chk"]),
+    (Stream, "i:uizrp", &["__vsprintf_chk"]),
+    (Stream, "i:uzizrp", &["__vsnprintf_chk"]),
     (Stream, "p:Wizz", &["__memset_chk"]),
     (Stream, "i:r", &["puts"]),
     (Stream, "i:i", &["putchar"]),
     (Stream, "i:r.", &["printf"]),
     (Stream, "i:ur.", &["fprintf", "sprintf"]),
     (Stream, "i:uzr.", &["snprintf"]),
+    (Stream, "i:urp", &["vsprintf"]),
+    (Stream, "i:uzrp", &["vsnprintf"]),
     (Stream, "i:ru", &["fputs"]),
     (Stream, "i:iu", &["fputc", "putc"]),
     (Stream, "i:u", &["fflush", "fgetc", "getc", "feof", "ferror"]),
@@ -93,10 +106,13 @@ pub struct LibraryFunction {
 impl LibraryFunction {
     /// The function called `name`, if the target has a C library with it.
     pub fn named(symbols: &Symbols, name: &[u8]) -> Option<Self> {
-        let mut all = FUNCTIONS.iter().flat_map(|&(behaviour, prototype, names)| {
-            names.iter().map(move |&name| Self { name, prototype, behaviour })
+        static BY_NAME: LazyLock<BTreeMap<&[u8], LibraryFunction>> = LazyLock::new(|| {
+            let all = FUNCTIONS.iter().flat_map(|&(behaviour, prototype, names)| {
+                names.iter().map(move |&name| (name.as_bytes(), LibraryFunction { name, prototype, behaviour }))
+            });
+            all.collect()
         });
-        let function = all.find(|function| function.name.as_bytes() == name)?;
+        let function = *BY_NAME.get(name)?;
         function.exists_on(&symbols.target()).then_some(function)
     }
 
@@ -111,10 +127,12 @@ impl LibraryFunction {
         let is_bsd = matches!(target.os, Os::FreeBsd | Os::NetBsd | Os::OpenBsd | Os::DragonFly);
         match self.name {
             "bcmp" => is_glibc_or_musl || matches!(target.os, Os::FreeBsd | Os::Solaris),
-            "exp10" | "exp10f" | "mempcpy" => is_glibc_or_musl,
+            "exp10" | "exp10f" | "mempcpy" | "ffsl" | "ffsll" => is_glibc_or_musl,
             "memrchr" => is_glibc_or_musl || is_bionic,
+            // Windows has the plain functions only inline, or with formats of its own.
+            "__sprintf_chk" | "__snprintf_chk" | "__vsprintf_chk" | "__vsnprintf_chk" => target.os != Os::Win32,
             // POSIX has these.
-            "stpcpy" | "strnlen" | "strcasecmp" | "strncasecmp" => {
+            "stpcpy" | "stpncpy" | "ffs" | "strnlen" | "strcasecmp" | "strncasecmp" => {
                 is_glibc_or_musl || is_bionic || is_bsd || target.os.is_darwin() || target.os == Os::Solaris
             }
             _ => true,

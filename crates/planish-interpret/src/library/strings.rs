@@ -56,6 +56,10 @@ impl Machine<'_> {
                 let value = Int::new(args.result.int_width().unwrap_or(64), self.number(args, 0)?);
                 if value.is_signed_min() { Word::POISON } else { Word::new(value.abs().low_u64()) }
             }
+            b"isdigit" if args.fit("i:i") => match self.number(args, 0)? {
+                0x30..=0x39 => args.int(1),
+                _ => args.int(0),
+            },
             b"ffs" | b"ffsl" | b"ffsll" if args.fit("i:i") => match self.number(args, 0)? {
                 0 => args.int(0),
                 value => args.int(i64::from(value.trailing_zeros()) + 1),

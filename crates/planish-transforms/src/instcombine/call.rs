@@ -30,6 +30,7 @@ impl Combiner<'_> {
             }
             Intrinsic::ASSUME => self.split_assumption(call),
             Intrinsic::POWI => self.expand_powi(call),
+            Intrinsic::POW => self.simplify_pow(call, false),
             Intrinsic::CTLZ | Intrinsic::CTTZ => {
                 let [value, zero_is_poison] = self.body.first_operands(call);
                 (self.body.is_zero(zero_is_poison) && self.facts().is_non_zero(value))

@@ -20,7 +20,7 @@ fn exact_reciprocal(value: Float) -> Option<Float> {
 }
 
 impl Combiner<'_> {
-    fn float_constant(&self, ty: Type, value: Float) -> Value {
+    pub(super) fn float_constant(&self, ty: Type, value: Float) -> Value {
         self.symbols.splat(ty, self.symbols.const_float(value)).into()
     }
 
@@ -87,7 +87,13 @@ impl Combiner<'_> {
     /// `powi` by a small constant, as the products that the code generator would make of it.
     pub(super) fn expand_powi(&mut self, call: Inst) -> Option<Value> {
         let ([base, exponent], flags) = (self.body.first_operands(call), self.body.flags(call));
-        let exponent = self.body.int(exponent)?.to_i64().filter(|exponent| (2..=MAX_POWER).contains(exponent))?;
+        self.multiply_out(base, self.body.int(exponent)?.to_i64()?, flags)
+    }
+
+    pub(super) fn multiply_out(&mut self, base: Value, exponent: i64, flags: Flags) -> Option<Value> {
+        if !(2..=MAX_POWER).contains(&exponent) {
+            return None;
+        }
         let (mut square, mut product) = (base, None);
         for bit in 0..=exponent.ilog2() {
             if bit > 0 {
