@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering::{Equal, Greater, Less};
 
-use planish_ir::{BinOp, Block, Flags, IntPredicate, Op, Value};
+use planish_ir::{BinOp, Block, Flags, FloatPredicate, IntPredicate, Op, Value};
 
 use super::Facts;
 use crate::IntRange;
@@ -42,6 +42,10 @@ impl Facts<'_> {
         if let Some((predicate, a, b)) = self.body.as_icmp(premise) {
             return self.comparison_implies(if holds { predicate } else { predicate.inverse() }, a, b, question);
         }
+        if let Some((compare, Op::FCmp(predicate))) = self.body.definition(premise) {
+            let known = if holds { predicate } else { predicate.inverse() };
+            return self.float_comparison_implies(known, self.body.first_operands(compare), question);
+        }
         let depth = depth.checked_sub(1)?;
         if let Some(inverse) = self.body.as_not(premise) {
             return self.implies_within(inverse, !holds, question, depth);
@@ -58,6 +62,18 @@ impl Facts<'_> {
         let (second, is_logical) =
             if holds { (if_true, self.body.is_zero(if_false)) } else { (if_false, self.body.is_all_ones(if_true)) };
         (is_logical && self.body.ty(first) == self.body.ty(second)).then_some([first, second])
+    }
+
+    fn float_comparison_implies(&self, known: FloatPredicate, [a, b]: [Value; 2], question: Value) -> Option<bool> {
+        let (compare, Op::FCmp(asked)) = self.body.definition(question)? else { return None };
+        let asked = match self.body.first_operands(compare) {
+            operands if operands == [a, b] => asked,
+            operands if operands == [b, a] => asked.swapped(),
+            _ => return None,
+        };
+        let orders = [Some(Less), Some(Equal), Some(Greater), None].into_iter();
+        let mut answers = orders.filter(|&order| known.holds_for(order)).map(|order| asked.holds_for(order));
+        answers.next().filter(|&first| answers.all(|answer| answer == first))
     }
 
     fn comparison_implies(&self, known: IntPredicate, a: Value, b: Value, question: Value) -> Option<bool> {

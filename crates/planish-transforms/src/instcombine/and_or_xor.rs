@@ -59,8 +59,16 @@ impl Combiner<'_> {
 
     /// Merges the `and`, or else the `or`, of two comparisons of one value. The result is poison only when the first
     /// is, so this also holds for the logical forms, which are selects.
+    pub(super) fn fold_and_or_of_compares(&mut self, is_and: bool, compares: [Value; 2]) -> Option<Value> {
+        match self.body.definition(compares[0])?.1 {
+            Op::ICmp(_) => self.fold_and_or_of_icmps(is_and, compares),
+            Op::FCmp(_) => self.fold_and_or_of_fcmps(is_and, compares),
+            _ => None,
+        }
+    }
+
     #[doc(alias = "foldAndOrOfICmps")]
-    pub(super) fn fold_and_or_of_icmps(&mut self, is_and: bool, [first, second]: [Value; 2]) -> Option<Value> {
+    fn fold_and_or_of_icmps(&mut self, is_and: bool, [first, second]: [Value; 2]) -> Option<Value> {
         let ((value, a), (other, b)) = (self.tested_range(first, is_and)?, self.tested_range(second, is_and)?);
         if value != other {
             return None;

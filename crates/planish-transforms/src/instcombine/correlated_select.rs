@@ -22,7 +22,6 @@ impl Combiner<'_> {
         let Some(condition) = self.condition_of(inst) else { return };
         let block = self.body.block_of(inst);
         let branch = self.body.terminator(block);
-        self.resolve_select_by_dereference(inst);
         if self.body.op(branch) != Op::CondBr {
             return;
         }
@@ -36,20 +35,11 @@ impl Combiner<'_> {
         }
     }
 
-    /// Once `c ? null : p` has been read or written, `c` is false, for the other selects of the block too.
-    fn resolve_select_by_dereference(&mut self, inst: Inst) -> Option<()> {
-        let (body, block) = (&*self.body, self.body.block_of(inst));
-        let [condition, if_true, if_false] = body.operands_of(inst.into(), Op::Select, Flags::empty())?;
+    /// Once `access` has used `c ? null : p`, `c` is false, for the other selects of the block too.
+    pub(super) fn resolve_selects_by_dereference(&mut self, inst: Inst, access: Inst) -> Option<()> {
+        let (body, block) = (&*self.body, self.body.block_of(access));
+        let [condition, _, if_false] = body.operands_of(inst.into(), Op::Select, Flags::empty())?;
         let holds = self.is_null(if_false);
-        if !body.ty(inst).is_ptr() || holds == self.is_null(if_true) || self.facts().null_is_valid(body.ty(inst)) {
-            return None;
-        }
-        let is_access = |&user: &Inst| {
-            body.block_of(user) == block
-                && matches!(body.op(user), Op::Load(access) | Op::Store(access) if !access.volatile)
-                && body.address(user) == Some(inst.into())
-        };
-        let access = body.users(inst).take(MAX_USES).find(is_access)?;
         let is_alike = |&user: &Inst| {
             body.op(user) == Op::Select && body.operand(user, 0) == condition && body.block_of(user) == block
         };
@@ -59,7 +49,7 @@ impl Combiner<'_> {
             let is_later = |operand: &Use| {
                 body.block_of(operand.user) != block
                     || body.op(operand.user).is_phi()
-                    || !body.comes_before(operand.user, access)
+                    || body.comes_before(access, operand.user)
             };
             self.replace_uses_with_arm(select, holds, body.uses(select).take(MAX_USES).filter(is_later).collect());
         }

@@ -5,7 +5,7 @@ use planish_ir::{Access, Align, CastOp, Flags, Inst, Int, Intrinsic, MdKind, Op,
 use smallvec::SmallVec;
 
 use super::Combiner;
-use planish_utils::{has_plain_bits, int_of_bytes, merge_annotations};
+use planish_utils::{has_plain_bits, int_of_bytes};
 
 /// The most fields of an aggregate that is accessed one field at a time.
 const MAX_FIELDS: u64 = 8;
@@ -53,6 +53,9 @@ impl Combiner<'_> {
         let (ty, address) = (self.body.ty(load), self.body.operand(load, 0));
         if !access.is_simple() {
             return None;
+        }
+        if let Some(changed) = self.skip_null_choice(load, 0) {
+            return Some(changed);
         }
         if ty.is_aggregate() {
             return self.unpack_aggregate_load(load, access);
@@ -212,35 +215,7 @@ impl Combiner<'_> {
             self.copy_metadata(store, retyped, &[MdKind::TBAA]);
             return self.erased(store);
         }
-        self.merge_store_into_successor(store)
-    }
-
-    /// Merges the stores to one address that end both predecessors of a block into one store of a phi.
-    #[doc(alias = "mergeStoreIntoSuccessor")]
-    fn merge_store_into_successor(&mut self, store: Inst) -> Option<Value> {
-        let body = &*self.body;
-        let jump = body.next_inst(store).filter(|&next| body.op(next) == Op::Br)?;
-        let (block, join) = (body.block_of(store), body.operand(jump, 0).as_block()?);
-        let others = || body.predecessors(join).filter(|&from| from != block);
-        let other = others().next().filter(|&other| others().nth(1).is_none() && self.is_reachable(other))?;
-        let other_jump = body.terminator(other);
-        let other_store = body.prev_inst(other_jump).filter(|_| body.op(other_jump) == Op::Br)?;
-        if body.op(other_store) != body.op(store) || join == block || join == other {
-            return None;
-        }
-        let ([ours, address], [theirs, also_address]) = (body.first_operands(store), body.first_operands(other_store));
-        let ty = body.ty(ours);
-        if ty != body.ty(theirs) || address != also_address {
-            return None;
-        }
-        let position = self.first_insertion_point(join)?;
-        self.body.move_inst(store, position);
-        let phi = self.body.at(planish_ir::Position::Start(join)).phi(ty, &[(ours, block), (theirs, other)]);
-        self.body.set_operand(store, 0, phi);
-        merge_annotations(self.body, store, other_store);
-        self.erase(other_store);
-        self.push_new(phi);
-        Some(store.into())
+        self.skip_null_choice(store, 1).or_else(|| self.merge_store_into_successor(store))
     }
 
     /// Erases a `memcpy`, `memmove` or `memset` that does nothing, and turns a small one into a store.

@@ -15,6 +15,7 @@ mod cast;
 mod compare;
 mod correlated_select;
 mod demanded_bits;
+mod fcmp_pairs;
 mod float;
 mod freeze;
 mod gep;
@@ -22,6 +23,8 @@ mod infer_flags;
 mod libcalls;
 mod load_store;
 mod matcher;
+mod merge_stores;
+mod null_choice;
 mod phi;
 mod select;
 mod sink;
@@ -100,10 +103,10 @@ impl Combiner<'_> {
             .or_else(|| match op {
                 BinOp::Sub => self.fold_pointer_difference(inst),
                 BinOp::Xor => self.fold_not(inst),
-                BinOp::And => self.fold_and_or_of_icmps(true, self.body.first_operands(inst)),
-                BinOp::Or => {
-                    self.fold_and_or_of_icmps(false, self.body.first_operands(inst)).or_else(|| self.match_bswap(inst))
-                }
+                BinOp::And => self.fold_and_or_of_compares(true, self.body.first_operands(inst)),
+                BinOp::Or => self
+                    .fold_and_or_of_compares(false, self.body.first_operands(inst))
+                    .or_else(|| self.match_bswap(inst)),
                 _ => None,
             })
             .or_else(|| self.fold_into_select_or_phi(inst))

@@ -52,7 +52,7 @@ impl Combiner<'_> {
 
     /// Turns the logical `and` or `or` of `first` and `second` into a bitwise one, if that adds no poison.
     fn fold_logical_and_or(&mut self, op: BinOp, first: Value, second: Value) -> Option<Value> {
-        if let Some(joined) = self.fold_and_or_of_icmps(op == BinOp::And, [first, second]) {
+        if let Some(joined) = self.fold_and_or_of_compares(op == BinOp::And, [first, second]) {
             return Some(joined);
         }
         let compared = |condition| self.body.as_icmp(condition).map(|(_, a, b)| [a, b]);

@@ -8,6 +8,7 @@ mod hoist_sink;
 mod loop_metadata;
 mod merge_blocks;
 mod speculate;
+mod speculate_store;
 mod switch_to_lookup;
 mod switches;
 mod unreachable;

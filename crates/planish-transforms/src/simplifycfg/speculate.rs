@@ -36,7 +36,9 @@ impl SimplifyCfg<'_, '_> {
         let arms: SmallVec<[Block; 2]> = targets.into_iter().filter(|&target| target != join).collect();
         let (max_cost, max_selects) =
             if body.uses(join).nth(2).is_none() { LIMITS_WHEN_MERGING } else { LIMITS_OTHERWISE };
-        let cost: u32 = arms.iter().map(|&arm| self.speculation_cost(arm)).sum::<Option<u32>>()?;
+        let store = if let [arm] = arms[..] { self.speculatable_store(block, arm) } else { None };
+        let except = store.map(|store| store.inst);
+        let cost: u32 = arms.iter().map(|&arm| self.speculation_cost(arm, except)).sum::<Option<u32>>()?;
         let is_allowed = self.options.fold_conditions && (self.options.speculate_blocks || cost == 0);
         if !is_allowed || cost > max_cost || is_predictable(body, branch) || arms.contains(&block) {
             return None;
@@ -51,9 +53,12 @@ impl SimplifyCfg<'_, '_> {
         for &arm in &arms {
             self.speculate_block(arm, branch);
         }
+        if let Some(store) = store {
+            self.store_unconditionally(store, branch, targets[0] != join);
+        }
         let phis: SmallVec<[Inst; 4]> = self.body.phis(join).collect();
         for (phi, (one, other)) in phis.into_iter().zip(if_true.into_iter().zip(if_false)) {
-            let chosen = self.select_for(branch, phi, one, other);
+            let chosen = self.select_for(branch, Some(phi), [one, other]);
             self.body.retain_incoming(phi, |_, source| source != block);
             self.body.add_incoming(phi, chosen, block);
         }
@@ -61,17 +66,20 @@ impl SimplifyCfg<'_, '_> {
         Some(())
     }
 
-    /// The value that `phi` gets by way of `branch`.
-    fn select_for(&mut self, branch: Inst, phi: Inst, if_true: Value, if_false: Value) -> Value {
+    /// The choice that `branch` makes between two values, which stands for `phi` if there is one.
+    pub(super) fn select_for(&mut self, branch: Inst, phi: Option<Inst>, [if_true, if_false]: [Value; 2]) -> Value {
         let body = &mut *self.body;
         let operands = [body.operand(branch, 0), if_true, if_false];
-        if let Some(value) = Simplifier::new(self.symbols, body).op(Op::Select, Flags::empty(), body.ty(phi), &operands)
+        if let Some(value) =
+            Simplifier::new(self.symbols, body).op(Op::Select, Flags::empty(), body.ty(if_true), &operands)
         {
             return value;
         }
         let select = body.before(branch).inst(Op::Select, &operands);
-        body.set_flags(select, body.flags(phi));
-        body.set_name(select, body.name(phi));
+        if let Some(phi) = phi {
+            body.set_flags(select, body.flags(phi));
+            body.set_name(select, body.name(phi));
+        }
         for kind in [MdKind::PROF, MdKind::UNPREDICTABLE] {
             body.set_attachment(select, kind, body.attachment(branch, kind));
         }
@@ -98,7 +106,7 @@ impl SimplifyCfg<'_, '_> {
         let closes_two_loops = self.is_loop_header[shared] && self.is_loop_header[onward];
         if usually_skips
             || closes_two_loops && (has_loop_hints(body, first) || has_loop_hints(body, second))
-            || self.speculation_cost(inner)? > self.options.bonus_instructions.saturating_add(1)
+            || self.speculation_cost(inner, None)? > self.options.bonus_instructions.saturating_add(1)
         {
             return None;
         }
@@ -136,8 +144,8 @@ impl SimplifyCfg<'_, '_> {
         Some(())
     }
 
-    /// The cost of speculating `block`, if that is safe and it is short.
-    fn speculation_cost(&self, block: Block) -> Option<u32> {
+    /// The cost of speculating `block`, if it is short, and that is safe for all but the instruction `except`.
+    fn speculation_cost(&self, block: Block, except: Option<Inst>) -> Option<u32> {
         let (body, end) = (&*self.body, self.body.terminator(block));
         // A pointer defined here may be dereferenceable only by attributes or metadata that speculation drops.
         let reads_through_local_pointer = |inst: Inst| {
@@ -147,6 +155,7 @@ impl SimplifyCfg<'_, '_> {
         let cost = |(index, inst): (usize, Inst)| match body.intrinsic(inst) {
             _ if index >= MAX_INSTRUCTIONS => None,
             Some(I::ASSUME) => Some(0),
+            _ if except == Some(inst) => Some(0),
             _ if reads_through_local_pointer(inst) => None,
             _ => cost::speculation(body, inst).filter(|_| self.facts().is_speculatable(inst)),
         };
