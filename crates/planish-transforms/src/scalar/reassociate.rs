@@ -1,7 +1,8 @@
 //! `reassociate`: regroups chains of one associative integer operator, so that what changes least is combined first.
 //!
-//! A value's rank is the depth of the innermost loop in which it varies. A chain is rebuilt only if that saves an
-//! operation or lowers the rank of one, so that `licm` can hoist it. Other chains keep their order and their flags.
+//! A value's rank is the depth of the innermost loop in which it varies. Terms of one rank go in the order in which
+//! they are ready. A chain is rebuilt only if that saves an operation, lowers the rank of one, so that `licm` can hoist
+//! it, or shortens the critical path. Other chains keep their order and their flags.
 
 use planish_analysis::{Loop, Loops, Patterns};
 use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value};
@@ -15,11 +16,16 @@ use planish_utils::erase_if_dead;
 const MAX_LINKS: usize = 32;
 /// How many loops outward the search for one that holds a use goes.
 const MAX_NESTING: usize = 16;
+/// When a value that a loop carries is ready. All else can be computed iterations ahead, by a processor that runs
+/// out of order.
+const CARRIED: u32 = 1 << 24;
+/// The steps that a chain must gain, if no loop waits for it.
+const MIN_GAIN: u32 = 2;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let order = BlockOrder::new(body);
     let loops = order.has_cycle().then(|| cx.analysis::<Loops>(body));
-    let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body) };
+    let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body), ready_at: InstMap::new(body) };
     let mut regrouped = 0;
     for &block in &order.reverse_postorder {
         let mut walk = body.walk(block);
@@ -39,6 +45,8 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 struct Ranks<'a> {
     loops: Option<&'a Loops>,
     varies_in: InstMap<Option<Loop>>,
+    /// The length of the longest chain of instructions that leads to each one.
+    ready_at: InstMap<u32>,
 }
 
 impl Ranks<'_> {
@@ -53,8 +61,26 @@ impl Ranks<'_> {
         self.loop_for(body, value, block).zip(self.loops).map_or(0, |(around, loops)| loops.depth(body, around))
     }
 
+    /// When `value` is ready for a use in `block`. What the innermost loop does not change is so from the start.
+    fn ready_at(&self, body: &Body, value: Value, block: Block) -> u32 {
+        let innermost = self.loops.and_then(|loops| loops.loop_of(body, block));
+        value.as_inst().filter(|&inst| self.varies_in[inst] == innermost).map_or(0, |inst| self.ready_at[inst])
+    }
+
+    fn record_time(&mut self, body: &Body, inst: Inst, own: Option<Loop>) {
+        let operands = body.operands(inst).filter_map(Value::as_inst);
+        let latest = operands.filter(|&operand| self.varies_in[operand] == own).map(|it| self.ready_at[it]).max();
+        let is_in_header =
+            || self.loops.zip(own).is_some_and(|(loops, own)| loops.header(body, own) == body.block_of(inst));
+        self.ready_at[inst] = match body.op(inst) {
+            Op::Phi if is_in_header() => CARRIED * u32::from(!is_counter(body, inst)),
+            _ => latest.unwrap_or(0).saturating_add(1),
+        };
+    }
+
     fn record(&mut self, body: &Body, inst: Inst) {
         let block = body.block_of(inst);
+        self.record_time(body, inst, self.loops.and_then(|loops| loops.loop_of(body, block)));
         let Some((loops, own)) = self.loops.and_then(|loops| Some((loops, loops.loop_of(body, block)?))) else {
             return;
         };
@@ -71,10 +97,21 @@ impl Ranks<'_> {
     }
 }
 
+/// Whether `phi` goes up or down by a constant.
+fn is_counter(body: &Body, phi: Inst) -> bool {
+    body.operands(phi).any(|input| match body.definition(input) {
+        Some((step, Op::Binary(BinOp::Add) | Op::Gep(_))) => {
+            body.operand(step, 0) == phi && body.operands(step).skip(1).all(|by| by.as_const().is_some())
+        }
+        _ => false,
+    })
+}
+
 #[derive(Clone, Copy)]
 struct Term {
     value: Value,
     rank: u32,
+    ready_at: u32,
     is_subtracted: bool,
 }
 
@@ -91,6 +128,10 @@ struct Chain {
     flags: Flags,
     /// The cost of the tree as it is: for each operation, one more than its rank.
     cost: u32,
+    /// When the tree as it is has its result.
+    ready_at: u32,
+    /// Whether it promises not to wrap as signed, which the loop passes need of an index.
+    has_nsw: bool,
 }
 
 /// The operator of the chains that `inst` can be part of.
@@ -118,7 +159,8 @@ impl Chain {
         let mut constant = op.identity(cx.scalar_type(ty).int_width()?)?;
         let identity = cx.splat(ty, cx.const_int(constant.clone())).into();
         let flags = if op == BinOp::Add { Flags::NUW } else { Flags::empty() };
-        let mut chain = Chain { root, op, terms: smallvec![], identity, flags, cost: 0 };
+        let ready_at = ranks.ready_at(body, root.into(), block);
+        let mut chain = Chain { root, op, terms: smallvec![], identity, flags, cost: 0, ready_at, has_nsw: false };
         let mut pending: SmallVec<[(Value, bool); 8]> = smallvec![(root.into(), false)];
         let mut links = 0;
         while let Some((value, is_subtracted)) = pending.pop() {
@@ -128,20 +170,21 @@ impl Chain {
                 pending.extend([(b, is_subtracted != is_sub), (a, is_subtracted)]);
                 chain.flags &= if is_sub { Flags::empty() } else { body.flags(link) };
                 chain.cost += rank + 1;
+                chain.has_nsw |= body.flags(link).contains(Flags::NSW);
                 links += 1;
             } else if let Some(number) = body.int(value) {
                 constant = if is_subtracted { BinOp::Sub } else { op }.apply(&constant, &number)?;
             } else {
-                chain.add(Term { value, rank, is_subtracted });
+                chain.add(Term { value, rank, ready_at: ranks.ready_at(body, value, block), is_subtracted });
             }
         }
-        chain.terms.sort_by_key(|term| term.rank);
+        chain.terms.sort_by_key(|term| (term.rank, term.ready_at));
         if !op.is_identity(&constant) {
             // Last among the terms that change least, where an addressing mode or another constant can absorb it.
             let rank = chain.terms.first().map_or(0, |term| term.rank);
             let place = chain.terms.partition_point(|term| term.rank == rank);
             let value = cx.splat(ty, cx.const_int(constant)).into();
-            chain.terms.insert(place, Term { value, rank, is_subtracted: false });
+            chain.terms.insert(place, Term { value, rank, ready_at: 0, is_subtracted: false });
         }
         Some(chain)
     }
@@ -160,7 +203,17 @@ impl Chain {
 
     fn is_worth_rebuilding(&self) -> bool {
         let negation = self.terms.last().filter(|_| self.terms.iter().all(|term| term.is_subtracted));
-        self.terms.iter().skip(1).chain(negation).map(|term| term.rank + 1).sum::<u32>() < self.cost
+        let cost: u32 = self.terms.iter().skip(1).chain(negation).map(|term| term.rank + 1).sum();
+        cost < self.cost || cost == self.cost && self.shortens_critical_path()
+    }
+
+    fn shortens_critical_path(&self) -> bool {
+        let times = self.terms.iter().map(|term| term.ready_at);
+        let ready_at = times.reduce(|total, term| total.max(term).saturating_add(1)).unwrap_or(0);
+        let gain = self.ready_at.saturating_sub(ready_at);
+        // Chains of `and` and `or` are conditions and packed fields, whose order other folds look for.
+        let is_arithmetic = matches!(self.op, BinOp::Add | BinOp::Mul | BinOp::Xor);
+        is_arithmetic && if self.ready_at >= CARRIED { gain > 0 } else { gain >= MIN_GAIN && !self.has_nsw }
     }
 
     fn rebuild(&self, body: &mut Body, ranks: &mut Ranks<'_>) -> Value {
