@@ -76,6 +76,8 @@ const PIPELINE: &[Step] = &[
         // Unrolling makes the indices of small arrays constant.
         Pass(FULL, "sroa"),
         Pass(FULL, "gvn"),
+        // Once each length is loaded only once.
+        Pass(FULL, "constraint-elimination"),
         Pass(ALL, "memcpyopt"),
         Pass(FULL, "dse"),
         Pass(ALL, "objc-arc"),

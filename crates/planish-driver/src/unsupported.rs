@@ -7,7 +7,6 @@ type Advice = [(&'static str, &'static str)];
 
 const PASSES: &Advice = &[
     ("aggressive-instcombine bdce", "the nearest is `instcombine`"),
-    ("constraint-elimination", "the nearest is `correlated-propagation`"),
     ("gvn-hoist gvn-sink mldst-motion", "the nearest is `simplifycfg<hoist-common-insts;sink-common-insts>`"),
     ("newgvn loop-load-elim", "the nearest is `gvn`"),
     ("loop-instsimplify", "use `instsimplify`"),

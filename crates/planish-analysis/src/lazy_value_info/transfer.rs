@@ -36,12 +36,23 @@ impl IntRange {
                 exact.filter_map(|signed| self.saturating(op, signed, other)).min_by_key(|range| range.span())
             }
             BinOp::UDiv => unsigned(min.checked_div(other_max)?, max / other_min.max(1)),
+            // With one quotient, the remainder grows with the dividend.
             BinOp::URem if max < other_min => Some(self),
+            BinOp::URem if other_min == other_max && min.checked_div(other_min)? == max / other_min => {
+                unsigned(min % other_min, max % other_min)
+            }
             BinOp::URem => unsigned(0, max.min(other_max.checked_sub(1)?)),
-            BinOp::SDiv if other.signed_min() > 0 => self.signed_hull(other, |x, y| x / y),
+            // A quotient is monotonic on either side of a zero divisor.
+            BinOp::SDiv => {
+                let sides =
+                    [(other.signed_min(), other.signed_max().min(-1)), (other.signed_min().max(1), other.signed_max())];
+                let sides = sides.into_iter().filter(|(least, greatest)| least <= greatest);
+                let divisors = sides.map(|(least, greatest)| Self::signed(width, least, greatest));
+                divisors.filter_map(|side| self.signed_hull(side, i128::saturating_div)).reduce(Self::union)
+            }
+            BinOp::SRem if self.magnitudes()[1] < other.magnitudes()[0] => Some(self),
             BinOp::SRem => {
-                let divisor = other.signed_min().unsigned_abs().max(other.signed_max().unsigned_abs());
-                let limit = divisor.checked_sub(1)? as i128;
+                let limit = other.magnitudes()[1].checked_sub(1)? as i128;
                 Some(Self::signed(width, self.signed_min().clamp(-limit, 0), self.signed_max().clamp(0, limit)))
             }
             BinOp::LShr => other.shift_amounts().and_then(|by| unsigned(min >> by.last(), max >> by.first())),
@@ -52,6 +63,12 @@ impl IntRange {
             BinOp::Xor => unsigned(0, any_bits_up_to(max | other_max)),
             _ => None,
         }
+    }
+
+    /// The least and the greatest absolute value.
+    pub fn magnitudes(self) -> [u128; 2] {
+        let (least, greatest) = (self.signed_min(), self.signed_max());
+        [0.clamp(least, greatest).unsigned_abs(), least.unsigned_abs().max(greatest.unsigned_abs())]
     }
 
     fn signed(width: u32, least: i128, greatest: i128) -> Self {

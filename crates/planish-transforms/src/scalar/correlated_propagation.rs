@@ -2,56 +2,27 @@
 //! their operands have where they stand.
 
 use planish_analysis::{IntRange, Patterns, Point, ValueRanges};
-use planish_ir::{
-    BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Symbols, Type, Value,
-};
+use planish_ir::{BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Use};
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
-use planish_utils::budget::Budget;
-use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, retain_cases};
+use super::changes::{Change, apply_changes, unchecked_operator};
 
-/// A change to one instruction. All are found before any is made, so none may refer to another instruction.
-enum Change {
-    Becomes(Const),
-    BecomesOperand(usize),
-    Condition(Const),
-    Weakens(Op, Flags),
-    /// A 64-bit division whose operands fit 32 bits.
-    Narrows(BinOp),
-    /// A checked or saturating operation that stays in range.
-    CannotOverflow(BinOp, Flags),
-    KeepsCases(Vec<bool>),
-}
+/// How many uses of one `select` are looked at.
+const MAX_USES: usize = 16;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dom = cx.analysis::<DomTree>(body);
-    let mut finder = Finder { body, ranges: ValueRanges::new(cx.symbols, body, &dom) };
+    let mut finder = Finder { body, dom: &dom, ranges: ValueRanges::new(cx.symbols, body, &dom) };
     let insts = dom.reverse_postorder(body).iter().flat_map(|&block| body.insts(block));
     let changes: Vec<(Inst, Change)> = insts.filter_map(|inst| Some((inst, finder.change(inst)?))).collect();
-    if changes.is_empty() {
-        return;
-    }
     cx.count("instructions improved", changes.len());
-    let mut budget = Budget::new(body);
-    for (inst, change) in changes {
-        if body.contains(inst) {
-            apply(body, cx.symbols, &mut budget, inst, change);
-        }
-    }
-    for block in body.blocks().collect::<Vec<_>>() {
-        let is_decided = body.operands(body.terminator(block)).next().is_some_and(|first| first.as_const().is_some());
-        if is_decided && budget.spend_on_successors(body, block).is_some() {
-            fold_terminator(body, cx.symbols, block);
-        }
-    }
-    if !dom.is_current(body) {
-        erase_unreachable_blocks(body);
-    }
+    apply_changes(body, cx.symbols, &dom, changes);
 }
 
 struct Finder<'a> {
     body: &'a Body,
+    dom: &'a DomTree,
     ranges: ValueRanges<'a>,
 }
 
@@ -69,9 +40,7 @@ impl Finder<'_> {
         let body = self.body;
         match body.op(inst) {
             Op::ICmp(predicate) => Some(Change::Becomes(Const::bool(self.compare(inst, predicate)?))),
-            Op::Select => {
-                Some(Change::BecomesOperand(if self.operand(inst, 0)?.as_constant()?.is_one() { 1 } else { 2 }))
-            }
+            Op::Select => self.select(inst),
             // As in `if (n != 0) n = 0`.
             Op::Phi if body.ty(inst).is_int() && body.incoming(inst).take(2).any(|(input, _)| body.is_zero(input)) => {
                 let only = self.ranges.range(inst.into(), Point::Before(inst))?.as_constant()?;
@@ -97,6 +66,26 @@ impl Finder<'_> {
         }
     }
 
+    /// The arm that `select` chooses, everywhere or else at some of its uses.
+    #[doc(alias = "processSelect")]
+    fn select(&mut self, select: Inst) -> Option<Change> {
+        let (body, condition) = (self.body, self.body.operand(select, 0));
+        let mut arm_at = |point| Some(if self.ranges.range(condition, point)?.as_constant()?.is_one() { 1 } else { 2 });
+        if let Some(arm) = arm_at(Point::Before(select)) {
+            return Some(Change::BecomesOperand(arm));
+        }
+        if body.ty(condition) != Type::I1 || body.single_use(condition).is_some() {
+            return None;
+        }
+        let decided = body.uses(select).take(MAX_USES).filter_map(|operand @ Use { user, .. }| {
+            let block = Some(body.block_of_use(operand)).filter(|&block| self.dom.is_reachable(body, block))?;
+            let point =
+                if body.op(user).is_phi() { Point::Edge(block, body.block_of(user)) } else { Point::Before(user) };
+            Some((operand, arm_at(point)?))
+        });
+        Some(decided.collect::<SmallVec<_>>()).filter(|uses| !uses.is_empty()).map(Change::UsesTakeOperands)
+    }
+
     fn arithmetic(&mut self, inst: Inst, op: BinOp) -> Option<Change> {
         let flags = self.body.flags(inst);
         if matches!(op, BinOp::Or | BinOp::Xor | BinOp::LShr) || flags.contains(Flags::NUW | Flags::NSW) {
@@ -105,6 +94,9 @@ impl Finder<'_> {
         let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
         let can_narrow =
             left.width() == 64 && right.span() > 0 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
+        let zero = self.body.cx().zero(self.body.ty(inst));
+        let vanishing_quotient =
+            || if matches!(op, BinOp::SDiv | BinOp::UDiv) { Change::Becomes(zero) } else { Change::BecomesOperand(0) };
         match op {
             BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl => {
                 let proven = self.no_wrap_flags(inst, op)?;
@@ -119,7 +111,11 @@ impl Finder<'_> {
                 let op = if op == BinOp::SDiv { BinOp::UDiv } else { BinOp::URem };
                 Some(if can_narrow { Change::Narrows(op) } else { Change::Weakens(Op::Binary(op), flags) })
             }
-            BinOp::URem if self.compare(inst, IntPredicate::Ult) == Some(true) => Some(Change::BecomesOperand(0)),
+            BinOp::SDiv | BinOp::SRem if left.magnitudes()[1] < right.magnitudes()[0] => Some(vanishing_quotient()),
+            BinOp::UDiv | BinOp::URem if self.compare(inst, IntPredicate::Ult) == Some(true) => {
+                Some(vanishing_quotient())
+            }
+            BinOp::URem if left.unsigned_max() / 2 < right.unsigned_min() => Some(Change::SubtractsOnce),
             BinOp::UDiv | BinOp::URem if can_narrow => Some(Change::Narrows(op)),
             _ => None,
         }
@@ -146,64 +142,9 @@ impl Finder<'_> {
             I::SMIN => return picks_first_if(IntPredicate::Sle),
             I::SMAX => return picks_first_if(IntPredicate::Sge),
             I::ABS => return self.operand(inst, 0)?.is_non_negative().then_some(Change::BecomesOperand(0)),
-            I::UADD_SAT => (BinOp::Add, false),
-            I::SADD_SAT => (BinOp::Add, true),
-            I::USUB_SAT => (BinOp::Sub, false),
-            I::SSUB_SAT => (BinOp::Sub, true),
-            _ => intrinsic.checked_operator()?,
+            _ => unchecked_operator(intrinsic)?,
         };
         let (proven, needed) = (self.no_wrap_flags(inst, op)?, if signed { Flags::NSW } else { Flags::NUW });
         proven.contains(needed).then_some(Change::CannotOverflow(op, proven))
     }
-}
-
-fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, change: Change) {
-    let replacement: Value = match change {
-        Change::Becomes(constant) => constant.into(),
-        Change::BecomesOperand(index) => body.operand(inst, index),
-        Change::Condition(constant) => {
-            let old = body.operand(inst, 0);
-            body.set_operand(inst, 0, constant);
-            erase_if_dead(body, symbols, old);
-            return;
-        }
-        Change::Weakens(op, flags) => {
-            body.set_op(inst, op);
-            return body.set_flags(inst, flags);
-        }
-        Change::KeepsCases(is_kept) => {
-            if budget.spend_on_successors(body, body.block_of(inst)).is_some() {
-                retain_cases(body, body.block_of(inst), &is_kept);
-            }
-            return;
-        }
-        Change::Narrows(op) => {
-            let operands = body.first_operands::<2>(inst);
-            let mut build = body.before(inst);
-            let [left, right] = operands.map(|operand| build.cast(CastOp::Trunc, operand, Type::I32));
-            let narrow = build.binary(op, left, right);
-            build.cast(CastOp::ZExt, narrow, Type::I64).into()
-        }
-        Change::CannotOverflow(op, flags) => {
-            let [left, right] = body.first_operands(inst);
-            let plain = body.before(inst).binary(op, left, right);
-            body.set_flags(plain, flags);
-            if body.ty(inst).is_struct() { replace_overflow_intrinsic(body, inst, plain) } else { plain.into() }
-        }
-    };
-    body.replace_uses(inst, replacement);
-    erase_if_dead(body, symbols, inst);
-    erase_if_dead(body, symbols, replacement);
-}
-
-/// Replaces the `*.with.overflow` call `checked` by `plain` and `false` in its `extractvalue`s, and returns that pair.
-fn replace_overflow_intrinsic(body: &mut Body, checked: Inst, plain: Inst) -> Value {
-    for user in body.users(checked).collect::<SmallVec<[Inst; 2]>>() {
-        if let Op::ExtractValue(path) = body.op(user) {
-            let part: Value = if body.cx().path_indices(path) == [0] { plain.into() } else { Const::FALSE.into() };
-            body.replace_and_erase(user, part);
-        }
-    }
-    let zeros = body.cx().zero(body.ty(checked));
-    body.before(checked).insert_value(zeros, plain, &[0]).into()
 }

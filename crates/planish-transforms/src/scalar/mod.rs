@@ -1,6 +1,8 @@
-//! The function passes that fit in one file each.
+//! The smaller function passes.
 
 mod adce;
+mod changes;
+mod constraint_elimination;
 mod correlated_propagation;
 mod dce;
 mod dse;
@@ -17,7 +19,7 @@ pub(crate) use sccp::propagate_constants;
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.function_pass("sccp", "Propagate constants, assuming that untaken branches never run", sccp::run);
-    registry.function_pass("reassociate", "Group constants and loop invariants in integer chains", reassociate::run);
+    registry.function_pass("reassociate", "Combine what is ready first in integer chains", reassociate::run);
     registry.function_pass("dce", "Erase unused instructions that have no effect", dce::run);
     registry.function_pass("instsimplify", "Fold constants and reuse existing values", instsimplify::run);
     registry.function_pass("adce", "Erase everything that no effect depends on, cycles included", adce::run);
@@ -25,6 +27,11 @@ pub(crate) fn register(registry: &mut Registry) {
         "correlated-propagation",
         "Simplify by the ranges that conditions give",
         correlated_propagation::run,
+    );
+    registry.function_pass(
+        "constraint-elimination",
+        "Remove checks that linear relations between values decide",
+        constraint_elimination::run,
     );
     registry.function_pass_with(
         "tailcallelim",

@@ -1,0 +1,177 @@
+//! `constraint-elimination`: decides comparisons and overflow checks by linear relations between values.
+//!
+//! `correlated-propagation` knows a range for each value; this pass knows that `i < n` and `n <= len` give `i < len`.
+//! Rather than keep a system of all that is known, it sets out to [prove](prover) one goal at a time. Most of its
+//! effort goes to checks: conditions whose failure leads to a panic, a throw or a trap.
+
+mod conditions;
+mod linear;
+mod prover;
+
+use planish_analysis::{Facts, Patterns};
+use planish_ir::{BinOp, Block, Body, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Value};
+use planish_pass::FunctionCx;
+
+use super::changes::{Change, apply_changes, unchecked_operator};
+use conditions::{Scope, inequality};
+use linear::Linear;
+use prover::Prover;
+
+/// The steps that may go to proving that a check passes, and to any other question.
+const STEPS_FOR_CHECK: usize = 192;
+const STEPS_OTHERWISE: usize = 8;
+/// The steps for a whole function.
+const STEPS_PER_INST: usize = 8;
+const EXTRA_STEPS: usize = 1024;
+/// How many `and`s, `or`s and `not`s may lie between a condition and its branch, if it is to count as a check.
+const MAX_CONNECTIVES: u32 = 3;
+
+pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    if body.block_count() == 1 && !body.all_insts().any(|inst| body.intrinsic(inst) == Some(I::ASSUME)) {
+        return;
+    }
+    let (dom, facts) = (cx.analysis::<DomTree>(body), Facts::new(cx.symbols, body));
+    let steps = EXTRA_STEPS + STEPS_PER_INST * body.inst_count();
+    let mut finder = Finder { body, facts, prover: Prover::new(facts, body, &dom), steps };
+    let insts = dom.preorder(body).iter().flat_map(|&block| body.insts(block));
+    let changes: Vec<(Inst, Change)> = insts.filter_map(|inst| Some((inst, finder.change(inst)?))).collect();
+    cx.count("steps taken", steps - finder.steps);
+    cx.count("instructions improved", changes.len());
+    drop(finder);
+    apply_changes(body, cx.symbols, &dom, changes);
+}
+
+struct Finder<'a> {
+    body: &'a Body,
+    facts: Facts<'a>,
+    prover: Prover<'a>,
+    steps: usize,
+}
+
+impl<'a> Finder<'a> {
+    fn change(&mut self, inst: Inst) -> Option<Change> {
+        let body = self.body;
+        match body.op(inst) {
+            Op::ICmp(predicate) if body.ty(inst) == Type::I1 => {
+                Some(Change::Becomes(Const::bool(self.decide(inst, predicate)?)))
+            }
+            Op::Binary(BinOp::URem) if body.ty(inst).is_int() => self.reduce_remainder(inst),
+            Op::Call(..) => self.simplify_intrinsic(inst, body.intrinsic(inst)?),
+            _ => None,
+        }
+    }
+
+    /// Runs one search, with the steps that it deserves.
+    fn ask(&mut self, is_thorough: bool, prove: impl FnOnce(&mut Prover<'a>) -> Option<()>) -> bool {
+        let allowance = self.steps.min(if is_thorough { STEPS_FOR_CHECK } else { STEPS_OTHERWISE });
+        (self.prover.steps, self.prover.is_thorough) = (allowance, is_thorough);
+        let is_proved = allowance > 0 && prove(&mut self.prover).is_some();
+        self.steps -= allowance - self.prover.steps;
+        is_proved
+    }
+
+    fn holds(&mut self, predicate: IntPredicate, operands: [Value; 2], scope: Scope, is_thorough: bool) -> bool {
+        use IntPredicate::{Eq, Ne, Uge, Ugt, Ule, Ult};
+        let body = self.body;
+        let mut holds =
+            |predicate| self.ask(is_thorough, |prover| prover.prove(inequality(body, predicate, operands)?, scope));
+        match predicate {
+            Eq => holds(Ule) && holds(Uge),
+            Ne => holds(Ult) || holds(Ugt),
+            _ => holds(predicate),
+        }
+    }
+
+    fn decide(&mut self, compare: Inst, predicate: IntPredicate) -> Option<bool> {
+        let body = self.body;
+        let operands @ [left, right] = body.first_operands(compare);
+        let user = body.single_use(compare).map(|only| only.user);
+        let is_null_check = body.ty(left).is_ptr() && right.as_const().is_some();
+        if is_null_check || user.is_some_and(|user| body.intrinsic(user) == Some(I::ASSUME)) {
+            return None;
+        }
+        let scope = self.scope_at_use(compare);
+        let with_result = |holds: bool| if holds { predicate } else { predicate.inverse() };
+        if let Some(expected) = self.passing_value(compare.into(), MAX_CONNECTIVES) {
+            return self.holds(with_result(expected), operands, scope, true).then_some(expected);
+        }
+        // An equality with a constant is mostly a test of a tag, which ranges decide if anything does.
+        if scope.is_none() || predicate.is_equality() && right.as_const().is_some() && !body.is_zero(right) {
+            return None;
+        }
+        let mut results = [true, false].into_iter().filter(|&holds| with_result(holds) != IntPredicate::Eq);
+        results.find(|&holds| self.holds(with_result(holds), operands, scope, false))
+    }
+
+    /// What holds whenever the result of `compare` matters. In `a && b`, that of `b` does so only if `a` is true.
+    fn scope_at_use(&mut self, compare: Inst) -> Scope {
+        let conditions = &mut self.prover.conditions;
+        let only = self.body.single_use(compare).filter(|only| !self.body.op(only.user).is_phi());
+        let Some(only) = only else { return conditions.before(compare) };
+        let scope = conditions.before(only.user);
+        for holds in [true, false] {
+            if let Some([first, second]) = self.facts.conjuncts(only.user.into(), holds)
+                && second == compare
+            {
+                return conditions.with(scope, first, holds);
+            }
+        }
+        scope
+    }
+
+    /// The value of `condition` that avoids a dead end, if it is a check.
+    fn passing_value(&self, condition: Value, depth: u32) -> Option<bool> {
+        let body = self.body;
+        body.users(condition).take(2).find_map(|user| {
+            if body.op(user) == Op::CondBr {
+                let mut fails = body.targets(user).map(|target| is_dead_end(body, target));
+                let (if_true, if_false) = (fails.next()?, fails.next()?);
+                return (if_true != if_false).then_some(if_false);
+            }
+            let is_negation = body.as_not(user.into()).is_some();
+            let is_connective = [true, false].into_iter().any(|it| self.facts.conjuncts(user.into(), it).is_some());
+            let depth = depth.checked_sub(1).filter(|_| is_negation || is_connective)?;
+            Some(self.passing_value(user.into(), depth)? != is_negation)
+        })
+    }
+
+    /// An index that wraps round, as in `(i + 1) % n`, needs no division.
+    fn reduce_remainder(&mut self, urem: Inst) -> Option<Change> {
+        let (body, scope) = (self.body, self.prover.conditions.before(urem));
+        let operands @ [dividend, divisor] = body.first_operands(urem);
+        let is_below_double = |prover: &mut Prover<'_>| {
+            let divisor = Linear::of(body, divisor, false)?;
+            prover.prove(Linear::of(body, dividend, false)?.plus_multiple(&divisor, -2)?.plus(1)?, scope)
+        };
+        if !self.ask(true, is_below_double) {
+            return None;
+        }
+        let is_below = self.holds(IntPredicate::Ult, operands, scope, true);
+        Some(if is_below { Change::BecomesOperand(0) } else { Change::SubtractsOnce })
+    }
+
+    fn simplify_intrinsic(&mut self, call: Inst, intrinsic: I) -> Option<Change> {
+        let (body, scope) = (self.body, self.prover.conditions.before(call));
+        let picks_first = match intrinsic {
+            I::UMIN => IntPredicate::Ule,
+            I::UMAX => IntPredicate::Uge,
+            I::SMIN => IntPredicate::Sle,
+            I::SMAX => IntPredicate::Sge,
+            _ => {
+                let (op, signed) = unchecked_operator(intrinsic)?;
+                let operands = body.first_operands(call);
+                let fits = self.ask(body.ty(call).is_struct(), |it| it.prove_no_overflow(op, operands, signed, scope));
+                return fits.then_some(Change::CannotOverflow(op, if signed { Flags::NSW } else { Flags::NUW }));
+            }
+        };
+        let mut picks = [picks_first, picks_first.swapped()].into_iter();
+        picks.position(|picks| self.holds(picks, body.first_operands(call), scope, false)).map(Change::BecomesOperand)
+    }
+}
+
+/// Whether `block` ends the function other than by returning, as one that reports a failed check does.
+fn is_dead_end(body: &Body, block: Block) -> bool {
+    let stops = |block| body.op(body.terminator(block)) == Op::Unreachable;
+    let goes_straight_on = matches!(body.op(body.terminator(block)), Op::Br | Op::Invoke(_));
+    stops(block) || goes_straight_on && body.successors(block).next().is_some_and(stops)
+}
