@@ -14,7 +14,7 @@ pub use planish_ir::{
     RmwOp, Rounding, Sanitize, SideTable, SignatureMismatch, Snapshot, Str, StructLayout, StructType, Symbols,
     SyncScope, TableKey, TailKind, TargetProperties, TargetType, TlsModel, TrackingHandle, Triple, Type, TypeKind,
     TypeSize, UnnamedAddr, Use, UwTable, VScaleRange, Value, ValueKind, ValueMap, Variable, VectorType, Vendor,
-    Visibility, Walk, WeakHandle, dwarf, strip_debug_info,
+    Visibility, Walk, WeakHandle, decline, dwarf, explain, strip_debug_info,
 };
 
 pub mod metadata {
@@ -39,6 +39,6 @@ pub mod print {
 
     pub use planish_ir::print::{
         Speller, abridged, attr, attrs, block, body, constant, global, global_name, inst, metadata, module,
-        numbered_metadata, record, source_location, ty, typed_constant, typed_value, value,
+        numbered_metadata, quoted, record, source_location, ty, typed_constant, typed_value, value,
     };
 }

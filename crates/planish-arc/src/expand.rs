@@ -1,6 +1,6 @@
 //! `objc-arc-expand`: shows other passes that an ARC call returns its argument. `objc-arc-contract` undoes it.
 
-use planish_ir::Body;
+use planish_ir::{Body, explain};
 use planish_pass::{FunctionCx, Registry, Setting};
 
 use crate::model::{ArcCall, arc_calls, module_has_arc};
@@ -20,6 +20,7 @@ fn expand(body: &mut Body) {
         if kind.returns_argument() && !matches!(kind, ArcCall::NoopCast | ArcCall::ClaimResult) {
             let object = body.operand(inst, 0);
             if object != inst {
+                explain!(body, inst, "its users now use its argument");
                 body.replace_uses(inst, object);
             }
         }

@@ -1,6 +1,6 @@
 //! Recognizing and erasing dead instructions.
 
-use planish_ir::{Body, Const, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{Body, Const, Inst, Intrinsic, Op, Symbols, Value, explain};
 use smallvec::{SmallVec, smallvec};
 
 use super::salvage_debug_users;
@@ -74,6 +74,9 @@ pub fn erase_if_dead(body: &mut Body, symbols: &Symbols, value: impl Into<Value>
 #[doc(alias("removeUnreachableBlocks", "EliminateUnreachableBlocks"))]
 pub fn erase_unreachable_blocks(body: &mut Body) -> usize {
     let unreachable = BlockOrder::new(body).unreachable(body);
+    for &block in &unreachable {
+        explain!(body, block, "erased, as nothing reaches it");
+    }
     body.erase_blocks(&unreachable);
     unreachable.len()
 }

@@ -1,7 +1,7 @@
 //! Replacing terminators with simpler ones. Blocks that become unreachable stay until
 //! [`erase_unreachable_blocks`](super::erase_unreachable_blocks).
 
-use planish_ir::{Block, Body, Inst, LoopId, MdKind, Op, Position, Symbols, Value};
+use planish_ir::{Block, Body, Inst, LoopId, MdKind, Op, Position, Symbols, Value, explain, print};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -84,8 +84,10 @@ pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool
     let (condition, first) = (body.operand(branch, 0), body.targets(branch).next());
     let only = first.filter(|&first| body.targets(branch).all(|target| target == first));
     if let Some(target) = only.or_else(|| target_for(body, branch, condition)) {
+        explain!(body, branch, "folded: it always goes to `{}`", print::value(body, target));
         jump_to(body, symbols, block, target);
     } else if first.is_none() || condition.as_const().is_some_and(|constant| symbols.is_undef_or_poison(constant)) {
+        explain!(body, branch, "replaced by `unreachable`: it is undefined");
         replace_branch(body, symbols, block, Op::Unreachable, &[]);
     } else {
         return false;

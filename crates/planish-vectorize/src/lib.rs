@@ -28,7 +28,7 @@ mod vplan;
 use std::fmt::{self, Write};
 
 use planish_analysis::{Aliasing, Expr, Extremum, Induction, Loop, Loops};
-use planish_ir::{Body, DomTree, Inst, Value, print};
+use planish_ir::{Block, Body, DomTree, Inst, Value, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params, Remark};
 use planish_target::VectorUnit;
 
@@ -110,11 +110,17 @@ impl FunctionPass for Vectorize {
         for of in loops.all().filter(|&of| loops.is_innermost(body, of)) {
             let request = Request::of(body, &loops, of);
             if request.is_done || self.is_forced_only && !request.is_forced {
+                explain!(
+                    body,
+                    loops.header(body, of),
+                    "loop not vectorized: {}",
+                    if request.is_done { "that has been done" } else { "no pragma asks for it" }
+                );
                 continue;
             }
             match Candidate::of(symbols, body, &dom, &loops, of, request, (unit, self.library)) {
                 Ok(candidate) => candidates.push(candidate),
-                Err(failure) => report(body, cx, &request, failure),
+                Err(failure) => report(body, cx, loops.header(body, of), &request, failure),
             }
         }
         if candidates.is_empty() {
@@ -134,9 +140,15 @@ impl FunctionPass for Vectorize {
                     let message =
                         format_args!("vectorized loop (vectorization width: {lanes}, interleaved count: {parts})");
                     cx.remark(Remark::Passed, body, candidate.request.loc, message);
+                    explain!(
+                        body,
+                        candidate.header,
+                        "loop vectorized: {lanes} lanes, interleaved by {parts}, behind {} run-time checks",
+                        plan.checks.len()
+                    );
                     plans.push(plan);
                 }
-                Err(failure) => report(body, cx, &candidate.request, failure),
+                Err(failure) => report(body, cx, candidate.header, &candidate.request, failure),
             }
         }
         // A loop may now be skipped, and with it the declarations of its alias scopes.
@@ -278,7 +290,17 @@ fn live_outs_feed_header_phis(scalar: &ScalarLoop<'_>) -> bool {
     scalar.insts().filter(leaves).all(|inst| feeds_header_phi(inst.into()))
 }
 
-fn report(body: &Body, cx: &mut FunctionCx<'_>, request: &Request, Failure { reason, culprit }: Failure) {
+fn report(
+    body: &Body,
+    cx: &mut FunctionCx<'_>,
+    header: Block,
+    request: &Request,
+    Failure { reason, culprit }: Failure,
+) {
+    match culprit {
+        Some(inst) => explain!(body, header, "loop not vectorized: {reason}: {}", print::quoted(body, inst)),
+        None => explain!(body, header, "loop not vectorized: {reason}"),
+    }
     let loc = culprit.and_then(|inst| body.loc(inst)).or(request.loc);
     // Without debug information, the function is the only clue.
     let place = fmt::from_fn(|out| match loc {

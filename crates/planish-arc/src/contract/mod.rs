@@ -4,7 +4,7 @@ mod fuse;
 mod return_value_handoff;
 mod reuse;
 
-use planish_ir::{Align, AttrKind, Body, Bundles, Inst, Op, Symbols, TailKind};
+use planish_ir::{Align, AttrKind, Body, Bundles, Inst, Op, Symbols, TailKind, explain};
 use planish_pass::{FunctionCx, Registry, Setting};
 
 use crate::model::{ArcCall, Emitter, is_null, module_has_arc, set_tail};
@@ -62,6 +62,7 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
             ArcCall::InitWeak if is_null(body, body.operand(call, 1)) => {
                 let (slot, null) = (body.operand(call, 0), symbols.zero(body.ty(call)));
                 let align: Align = symbols.abi_align(body.ty(call));
+                explain!(body, call, "becomes a store of null");
                 body.before(call).store(null, slot, align);
                 body.replace_and_erase(call, null);
                 peepholes += 1;
@@ -72,6 +73,7 @@ fn contract(body: &mut Body, cx: &mut FunctionCx<'_>, use_claim: Option<bool>) {
     // The markers are erased last, since they keep `storeStrong` from releasing an object too soon.
     for &(call, kind) in &calls {
         if matches!(kind, ArcCall::KeepAlive | ArcCall::KeepResult) && body.contains(call) {
+            explain!(body, call, "erased: only the optimizer needs it");
             body.erase(call);
         }
     }

@@ -1,7 +1,8 @@
 //! The caller's side of the return-value handoff, which keeps a returned object out of the autorelease pool.
 
 use planish_ir::{
-    AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Os, Position, Str, Symbols, TailKind, Triple, Type, Value,
+    AttrKind, Body, CallInfo, InlineAsm, Inst, Intrinsic, Md, Os, Position, Str, Symbols, TailKind, Triple, Type,
+    Value, explain,
 };
 
 use crate::model::{ArcCall, Emitter, attached_call, identity, instruction_before, set_attached_call, set_tail};
@@ -69,6 +70,7 @@ pub(super) fn accept_handoff(body: &mut Body, emitter: &Emitter, consumer: Inst,
             intel_dialect: false,
             may_unwind: false,
         });
+        explain!(body, consumer, "gets the marker by which the runtime hands the object over");
         emitter.call_any(body, Position::Before(consumer), CallInfo::new(signature), asm.into(), &[]);
     }
     kind == ArcCall::Retain

@@ -1,6 +1,6 @@
 //! Uses the result of an ARC call in place of its argument, which then need not be kept in a register across it.
 
-use planish_ir::{Block, BlockMap, Body, DomTree, Inst, InstMap, Use};
+use planish_ir::{Block, BlockMap, Body, DomTree, Inst, InstMap, Use, explain, print};
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
@@ -38,6 +38,7 @@ impl Copies<'_> {
             calls.pop();
         }
         if let Some(&call) = calls.last().filter(|&&call| old != call) {
+            explain!(body, operand.user, "now uses the result of {}", print::quoted(body, call));
             body.set_operand(operand.user, operand.index, call);
         }
     }

@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use planish_ir::{
-    AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind, Value,
+    AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind,
+    Value, explain, print,
 };
 use smallvec::SmallVec;
 
@@ -11,6 +12,7 @@ use super::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE};
 
 /// Erases an ARC call whose result, if used, is its first argument.
 pub fn erase_call(body: &mut Body, call: Inst) {
+    explain!(body, call, "erased");
     if body.ty(call).is_ptr() && ArcCall::of(body, call) != Some(ArcCall::PoolPush) {
         // In unreachable code a call may be its own argument.
         let object = Some(body.operand(call, 0)).filter(|&object| object != call);
@@ -56,6 +58,7 @@ pub fn set_attached_call(body: &mut Body, inst: Inst, function: Option<Value>) -
         let markers: Vec<Inst> = body.users(inst).filter(is_marker).collect();
         body.erase_all(&markers);
     }
+    explain!(body, inst, "its attached call is {}", if function.is_some() { "changed" } else { "dropped" });
     Some(rebuild_call(body, inst, op, &operands))
 }
 
@@ -65,6 +68,7 @@ pub fn set_tail(body: &mut Body, call: Inst, tail: Option<TailKind>) {
         && old != tail
     {
         body.set_op(call, Op::Call(info, tail));
+        explain!(body, call, "has a new tail marker");
     }
 }
 
@@ -106,6 +110,7 @@ impl<'module> Emitter<'module> {
         let info = CallInfo { attrs, ..CallInfo::new(self.symbols.global(callee).value_type) };
         let call = self.call_any(body, position, info, callee.into(), args);
         body.set_loc(call, loc);
+        explain!(body, call, "added");
         self.mark(body, call, kind);
         call
     }
@@ -121,6 +126,7 @@ impl<'module> Emitter<'module> {
     /// Turns an ARC call into one of `kind`, which has the same signature.
     pub fn convert(&self, body: &mut Body, call: Inst, kind: ArcCall) {
         let callee = self.symbols.declare_intrinsic(body, kind.intrinsic(), &[]);
+        explain!(body, call, "now calls {}", print::global_name(self.symbols, callee));
         body.set_operand(call, body.operands(call).len() - 1, callee);
     }
 
@@ -137,6 +143,7 @@ impl<'module> Emitter<'module> {
         };
         if !info.attrs.has(self.symbols, AttrKind::NoUnwind) {
             let attrs = info.attrs.with_function_attr(self.symbols, AttrKind::NoUnwind);
+            explain!(body, call, "marked `nounwind`");
             body.set_op(call, Op::Call(CallInfo { attrs, ..info }, tail));
         }
         if wanted != tail {

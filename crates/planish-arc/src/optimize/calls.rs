@@ -1,6 +1,6 @@
 //! Simplifies each ARC call, given its argument and its neighbours.
 
-use planish_ir::{Align, AttrKind, Body, Const, Inst, Op, Position, TailKind, Type, Value};
+use planish_ir::{Align, AttrKind, Body, Const, Inst, Op, Position, TailKind, Type, Value, explain, print};
 use smallvec::{SmallVec, smallvec};
 
 use super::report::{AUTORELEASES, NO_OPS, PEEPHOLES};
@@ -32,6 +32,7 @@ fn erase_no_op(body: &mut Body, state: &mut FunctionState, call: Inst, kind: Arc
         {
             return false;
         }
+        explain!(body, call, "is undefined: its slot is null");
         // A store to poison marks the code unreachable without changing the CFG.
         body.before(call).store(Const::TRUE, symbols.poison(Type::ptr(0)), Align::ONE);
         if body.has_uses(call) {
@@ -42,6 +43,7 @@ fn erase_no_op(body: &mut Body, state: &mut FunctionState, call: Inst, kind: Arc
     }
     let is_no_op = kind == ArcCall::NoopCast || kind.takes_object() && is_inert(symbols, body, body.operand(call, 0));
     if is_no_op {
+        explain!(body, call, "does nothing: it is a cast, or its object is not counted");
         erase_call(body, call);
         state.report.count(NO_OPS, 1);
     }
@@ -60,6 +62,7 @@ fn cancel_handoff(body: &mut Body, state: &mut FunctionState, autorelease: Inst)
     if given != taken && !equivalent_phis(body, taken).any(|phi| given == phi) {
         return false;
     }
+    explain!(body, autorelease, "cancels with {}", print::quoted(body, consumer));
     erase_call(body, autorelease);
     if kind == ArcCall::ClaimResult {
         let (object, loc) = (body.operand(consumer, 0), body.loc(consumer));

@@ -1,6 +1,6 @@
 //! Deletes the autorelease pools that nothing can put an object in.
 
-use planish_ir::{Block, Body, Global, Inst, Module, Symbols};
+use planish_ir::{Block, Body, Global, Inst, Module, Symbols, explain};
 use planish_pass::Remark;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -103,10 +103,15 @@ pub(super) fn erase_empty(
     for block in body.blocks() {
         scan(symbols, body, block, |push, pop, autoreleases| {
             match autoreleases.iter().find(|&&call| !never_autoreleases(call)) {
-                Some(&call) => report.remark(Remark::Missed, body.loc(push), || {
-                    format!("the pool stays: {} may autorelease", super::report::describe(body, call))
-                }),
-                None if body.single_use(push).is_some() => empty.extend([pop, push]),
+                Some(&call) => {
+                    let why = || format!("the pool stays: {} may autorelease", super::report::describe(body, call));
+                    explain!(body, push, "{}", why());
+                    report.remark(Remark::Missed, body.loc(push), why);
+                }
+                None if body.single_use(push).is_some() => {
+                    explain!(body, push, "erased with its pop: nothing can enter the pool");
+                    empty.extend([pop, push]);
+                }
                 None => {}
             }
         });

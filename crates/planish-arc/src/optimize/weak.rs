@@ -1,7 +1,7 @@
 //! Forwards weak loads within a block, and deletes weak slots that are never read.
 
 use planish_analysis::Object;
-use planish_ir::{Block, Body, Inst, Op, Position, Symbols, Use, Value};
+use planish_ir::{Block, Body, Inst, Op, Position, Symbols, Use, Value, explain, print};
 use planish_utils::is_lifetime_marker;
 use rustc_hash::FxHashSet;
 
@@ -54,6 +54,7 @@ fn forward_loads(body: &mut Body, state: &mut FunctionState, block: Block) {
             known.retain(|other| are_apart(symbols, body, slot, other.slot));
             body.operand(inst, 1)
         } else if source == LoadWeak && !body.has_uses(inst) {
+            explain!(body, inst, "erased, as it is unused");
             body.erase(inst);
             state.report.count(PEEPHOLES, 1);
             continue;
@@ -67,6 +68,7 @@ fn forward_loads(body: &mut Body, state: &mut FunctionState, block: Block) {
                 }
                 // Only in unreachable code can a value be used before it is defined.
                 known.retain(|other| other.object != inst && other.slot != inst);
+                explain!(body, inst, "replaced by {}", print::quoted(body, object));
                 body.replace_and_erase(inst, object);
                 state.report.count(PEEPHOLES, 1);
                 continue;
@@ -94,6 +96,7 @@ fn erase_unread_slot(body: &mut Body, state: &mut FunctionState, slot: Inst) {
     if !body.uses(slot).all(only_writes) {
         return;
     }
+    explain!(body, slot, "erased: it is a weak reference that is never read");
     for user in body.users(slot).collect::<Vec<_>>() {
         if body.ty(user).is_ptr() && body.operand(user, 1) != user {
             body.replace_uses(user, body.operand(user, 1));

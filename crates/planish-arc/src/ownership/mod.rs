@@ -13,7 +13,7 @@ mod summaries;
 
 use held_counts::{HeldCounts, Kind};
 use owners::Owners;
-use planish_ir::{AttrKind, Body, Inst, Module, Symbols};
+use planish_ir::{AttrKind, Body, Inst, Module, Symbols, explain, print};
 use planish_pass::{ModuleCx, PassError, Registry, Remark, Setting};
 use summaries::Summaries;
 
@@ -110,6 +110,9 @@ impl Plan {
         }
         for (number, count) in held_counts.counts.iter().enumerate() {
             if !is_needed[number] {
+                if let Some(&release) = count.releases.first() {
+                    explain!(body, release, "is removed with its retain: the object has another owner");
+                }
                 plan.dead_calls.extend(count.retains.iter().chain(&count.releases));
                 plan.pairs.extend(count.releases.first());
             } else if is_relied_on[number] {
@@ -122,6 +125,7 @@ impl Plan {
     fn apply(self, body: &mut Body, symbols: &Symbols) {
         // An imprecise release need only follow the uses that this function shows, so a later run would move it.
         for release in self.relied_on {
+            explain!(body, release, "must stay where it is: other code relies on its count");
             body.set_attachment(release, symbols.md_kind(IMPRECISE_RELEASE), None);
         }
         for call in self.dead_calls {
@@ -146,6 +150,12 @@ fn needed_counts(owners: &Owners, summaries: &Summaries) -> Vec<bool> {
     while let Some(site) = decrements.pop() {
         for (index, held) in site.held.iter().enumerate() {
             if !is_needed[held.count] && !owners.keep_alive(held.object, site, Some(index), &mut |_| {}) {
+                explain!(
+                    owners.body,
+                    site.inst,
+                    "may release `{}`, which has no other owner here",
+                    print::value(owners.body, held.object)
+                );
                 is_needed[held.count] = true;
                 decrements.append(&mut deferred[held.count]);
             }

@@ -1,7 +1,7 @@
 //! Forwards loads from strong slots, so that a move or a swap becomes retains and releases of the same values.
 
 use planish_analysis::{AliasEvidence, Aliasing, Analyses};
-use planish_ir::{AttrKind, Body, Inst, Op, Position, Symbols, Value};
+use planish_ir::{AttrKind, Body, Inst, Op, Position, Symbols, Value, explain, print};
 use rustc_hash::FxHashSet;
 
 use crate::model::{ArcCall, Emitter, arc_calls, identity, is_null};
@@ -27,6 +27,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols, evidence: AliasEviden
             && access.is_simple()
             && let Some(value) = available_value(body, &analyses, &mut aliasing, load).filter(|&value| value != load)
         {
+            explain!(body, load, "replaced by {}", print::quoted(body, value));
             body.replace_uses(load, value);
             replaced.push(load);
         }
@@ -44,6 +45,7 @@ pub(super) fn simplify(body: &mut Body, symbols: &Symbols, evidence: AliasEviden
 /// `storeStrong` of null has nothing to retain: it moves the object out of the slot, and releases it. Returns the
 /// release.
 fn expand_null_store(body: &mut Body, emitter: &Emitter, call: Inst) -> Inst {
+    explain!(body, call, "becomes a load, a store and a release");
     let [slot, null] = body.first_operands(call);
     let (ty, loc) = (body.ty(null), body.loc(call));
     let align = emitter.symbols.abi_align(ty);

@@ -134,6 +134,14 @@ impl Body {
             self.args().map(Value::from).filter(|&arg| is_dropped(arg)).for_each(|arg| watchers.erased(arg));
             watchers.renumbered(dense.stamp, |value| renumber(value).stamped(dense.stamp));
         }
+        let stamp = dense.stamp;
+        self.hand_over_narration(&mut dense, |value| {
+            let new = match value.raw.tag() {
+                BLOCK => &new_block,
+                _ => &new_slot,
+            }[value.raw.index() as usize];
+            (new != NONE).then(|| RawValue::new(value.raw.tag(), new).stamped(stamp))
+        });
         (dense.journal, dense.watchers) = (self.journal.take(), std::mem::take(&mut self.watchers));
         dense.addresses.lost = self.take_lost_addresses();
         dense.pending = std::mem::take(&mut self.pending);
@@ -161,6 +169,7 @@ impl Body {
     pub(crate) fn with_erased_revived(&self) -> Self {
         let revive = |state: &mut State| *state = if *state == State::Erased { State::Reserved } else { *state };
         let mut copy = self.copy_stamped(self.stamp);
+        copy.narration = self.narration.clone();
         copy.slots.iter_mut().for_each(|slot| revive(&mut slot.state));
         copy.blocks.iter_mut().for_each(|block| revive(&mut block.state));
         copy
@@ -188,6 +197,7 @@ impl Body {
             scope_users: None,
             tombstones: Vec::new(),
             journal: None,
+            narration: None,
             watchers: OnceLock::new(),
             ..*self
         }

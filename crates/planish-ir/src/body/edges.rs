@@ -74,8 +74,10 @@ impl Body {
     fn rename_some_incoming(&mut self, block: Block, old: Block, new: Block, count: usize) {
         let (old, new) = (self.check_value(old.into()), self.check_value(new.into()));
         for phi in self.phis(block).collect::<Insts>() {
+            let before = self.before_change(phi);
             let sources = self.operands[self.slots[phi.index()].operands.range()].iter_mut().skip(1).step_by(2);
             sources.filter(|source| source.value == old).take(count).for_each(|source| source.value = new);
+            self.trace_change(phi, before);
             self.count_edit(Aspect::Code);
         }
     }

@@ -97,6 +97,7 @@ impl Body {
         let op = self.op(inst);
         self.resolve(position);
         if position != Position::Before(inst) && position != Position::After(inst) {
+            self.trace_move(inst, || self.block_at(position));
             self.unplace_inst(inst.index);
             self.place_inst(inst.index, position);
             self.count_placement(op);
@@ -128,7 +129,9 @@ impl Body {
         if let Some((old, new)) = old.as_block().zip(new.as_block()).filter(|_| slot.op.is_terminator()) {
             return self.retarget_edge(inst, index, old, new);
         }
+        let before = self.before_change(inst);
         self.retarget_use(slot.operands.start + index as u32, new.raw);
+        self.trace_change(inst, before);
         if new.raw.tag() == BLOCK { self.count_placement(slot.op) } else { self.count_change(slot.op) }
     }
 
@@ -147,7 +150,9 @@ impl Body {
             let operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
             self.require_well_typed(op, slot.ty, &operands);
         }
+        let before = self.before_change(inst);
         self.slots[inst.index()] = Slot { op, flags: slot.flags & self.cx.allowed_flags(op, slot.ty), ..slot };
+        self.trace_change(inst, before);
         self.count_change(if op.can_access_memory() { op } else { slot.op });
     }
 
@@ -167,7 +172,9 @@ impl Body {
             let keywords: Vec<&str> = flags.keywords().collect();
             self.refuse(&format!("this instruction cannot be `{}`", keywords.join(" ")), inst);
         }
+        let before = self.before_change(inst);
         self.slots[inst.index()].flags = flags;
+        self.trace_change(inst, before);
         self.count_change(slot.op);
     }
 
@@ -215,7 +222,10 @@ impl Body {
     #[track_caller]
     pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
         let index = self.check_inst(inst);
-        if std::mem::replace(&mut self.notes[index].attachments, attachments) != attachments {
+        if self.notes[index].attachments != attachments {
+            let before = self.before_change(inst);
+            self.notes[index].attachments = attachments;
+            self.trace_change(inst, before);
             self.count_change(self.slots[index].op);
             if let Some(users) = &mut self.scope_users {
                 users.add(&self.cx, inst, attachments);
@@ -242,8 +252,10 @@ impl Body {
         self.expect_op(phi, Op::Phi);
         self.require_same_type(phi.into(), value);
         self.check_block(predecessor);
+        let before = self.before_change(phi);
         self.push_operand(phi.index, value.raw);
         self.push_operand(phi.index, Value::from(predecessor).raw);
+        self.trace_change(phi, before);
         self.count_edit(Aspect::Code);
     }
 
@@ -253,6 +265,7 @@ impl Body {
     pub fn retain_incoming(&mut self, phi: Inst, mut keep: impl FnMut(Value, Block) -> bool) {
         self.expect_op(phi, Op::Phi);
         let span = self.slots[phi.index()].operands;
+        let before = self.before_change(phi);
         let mut kept = span.start;
         for at in span.range().step_by(2) {
             let (value, block) = (self.operands[at].value, self.operands[at + 1].value);
@@ -266,6 +279,7 @@ impl Body {
         }
         if kept - span.start != span.len {
             self.truncate_operands(phi.index, kept - span.start);
+            self.trace_change(phi, before);
             self.count_edit(Aspect::Code);
         }
     }

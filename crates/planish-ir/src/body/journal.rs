@@ -65,8 +65,12 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn log(&mut self, change: Change, value: impl Into<Value>) {
+        let value = value.into();
         if let Some(journal) = &mut self.journal {
-            journal.push(change, value.into());
+            journal.push(change, value);
+        }
+        if self.narration.is_some() {
+            self.narrate_change(change, value);
         }
     }
 

@@ -67,8 +67,10 @@ impl Body {
         self.expect_op(branch, Op::CondBr);
         let [_, if_true, if_false] = self.first_operands(branch);
         let first = self.slots[branch.index()].operands.start;
+        let before = self.before_change(branch);
         self.retarget_use(first + 1, if_false.raw);
         self.retarget_use(first + 2, if_true.raw);
+        self.trace_change(branch, before);
         self.count_placement(Op::CondBr);
     }
 
@@ -82,7 +84,9 @@ impl Body {
             self.prepare_for_edge(self.block_of(jump), new);
         }
         let slot = self.slots[jump.index()];
+        let before = self.before_change(jump);
         self.retarget_use(slot.operands.start + index as u32, Value::from(new).raw);
+        self.trace_change(jump, before);
         self.count_placement(slot.op);
         // A new edge to the header may be what is left of an outer loop.
         if !id.is_some_and(|id| new != id.header && self.closes_loop(jump, id.header)) {

@@ -20,8 +20,10 @@ mod loop_ids;
 mod mentions;
 mod misuse;
 mod names;
+mod narration;
 mod read;
 mod side_table;
+mod trace;
 mod unchecked;
 mod uses;
 mod value_handles;
@@ -41,6 +43,7 @@ pub use journal::{Change, JournalEntry};
 pub use layout::Walk;
 pub use loop_ids::LoopId;
 pub use names::LocalNames;
+pub use narration::Narrative;
 pub use read::Operands;
 pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
@@ -98,6 +101,8 @@ pub struct Body {
     scope_users: Option<Box<alias_scopes::ScopeUsers>>,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
     journal: Option<Box<journal::Journal>>,
+    /// Shared with the copies that are made to show what was erased.
+    narration: Option<Arc<narration::Narration>>,
     watchers: OnceLock<Box<Mutex<value_handles::Watchers>>>,
 }
 
@@ -205,6 +210,7 @@ impl Body {
             scope_users: None,
             tombstones: Vec::new(),
             journal: None,
+            narration: None,
             watchers: OnceLock::new(),
         };
         for &param in params {

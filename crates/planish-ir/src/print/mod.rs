@@ -13,7 +13,9 @@ mod locals;
 mod metadata;
 mod numbering;
 mod printer;
+mod quote;
 mod slot_tracker;
+mod steady;
 mod stream;
 mod text;
 mod type_finder;
@@ -21,7 +23,11 @@ mod types;
 
 use std::fmt::{self, Display};
 
+pub use quote::quoted;
+pub(crate) use quote::{one_line, source_of};
 pub use slot_tracker::Speller;
+pub(crate) use steady::SteadyNames;
+pub use steady::{SteadyNumbers, steady_body};
 pub use stream::module;
 
 use self::numbering::Numbering;
@@ -41,7 +47,8 @@ fn in_context(cx: &Context, print: impl Fn(&mut Printer<'_>)) -> impl Display {
     })
 }
 
-/// `subject`, if it has been erased from `body`, is shown as it was.
+/// `subject`, if it has been erased from `body`, is shown as it was. While a pass is watched, it has the
+/// name that it had before the pass.
 fn in_body(body: &Body, subject: Option<Value>, print: impl Fn(&mut Printer<'_>, &Body)) -> impl Display {
     fmt::from_fn(move |out| {
         let revived = subject.filter(|&subject| !body.contains(subject)).map(|_| body.with_erased_revived());
@@ -50,7 +57,10 @@ fn in_body(body: &Body, subject: Option<Value>, print: impl Fn(&mut Printer<'_>,
             return out.pad("<a value of another function>");
         }
         let mut printer = Printer::new(body.cx(), None);
-        printer.enter(body);
+        match subject.and_then(|subject| Some((subject, body.steady_names()?))) {
+            Some((subject, mut names)) => printer.locals.fill_for(body, subject, &mut names),
+            None => printer.enter(body),
+        }
         print(&mut printer, body);
         finish(printer, out)
     })

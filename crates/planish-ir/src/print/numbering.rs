@@ -1,5 +1,7 @@
 //! The numbers that a module's text gives to `@7`, `%7`, `#7` and `!7`, from one walk in LLVM's order.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use super::locals::Locals;
@@ -45,6 +47,8 @@ impl Numbers {
 /// What all the threads that print a module share.
 #[derive(Default)]
 pub(super) struct Numbering {
+    /// Whether it follows an earlier numbering.
+    pub(super) is_steady: bool,
     /// The globals of each of the [`SECTIONS`].
     pub(super) sections: [Vec<Global>; 4],
     pub(super) unnamed_globals: FxHashMap<Global, u32>,
@@ -78,6 +82,26 @@ impl Numbering {
         let last_struct = structs.iter().filter_map(|ty| ty.struct_index()).max();
         numbering.struct_spellings = Spellings::with_len(last_struct.map_or(0, |last| last + 1));
         numbering.structs = structs;
+        numbering
+    }
+
+    /// Whatever has a number in `earlier` keeps it, and the rest get those after its last.
+    pub(super) fn following(module: &Module, earlier: &Self) -> Self {
+        let mut numbering = Self { is_steady: true, ..Self::new(module) };
+        (numbering.nodes, numbering.locations, numbering.attr_groups) = Default::default();
+        let known = |md| earlier.metadata_number(md);
+        for (number, md) in keep_numbers(&mut numbering.metadata_order, earlier.metadata_order.len(), known) {
+            numbering.assign_metadata(md, number);
+        }
+        let known = |attrs: AttrSet| earlier.attr_groups.number(attrs.index());
+        for (number, attrs) in keep_numbers(&mut numbering.attr_group_order, earlier.attr_group_order.len(), known) {
+            numbering.attr_groups.assign(attrs.index(), number);
+        }
+        keep_numbers_in(&mut numbering.unnamed_globals, &earlier.unnamed_globals);
+        keep_numbers_in(&mut numbering.unnamed_structs, &earlier.unnamed_structs);
+        for body in module.bodies() {
+            numbering.add_block_addresses(body);
+        }
         numbering
     }
 
@@ -153,9 +177,13 @@ impl Numbering {
             }
             self.add_attachments(cx, body.attachments(inst));
         }
+        self.add_block_addresses(body);
+    }
+
+    fn add_block_addresses(&mut self, body: &Body) {
         if body.all_addresses().next().is_some() {
             let mut locals = Locals::default();
-            locals.fill(body);
+            locals.fill(body, self.is_steady);
             self.block_addresses.extend(locals.addresses().map(|(address, block)| (address, block.to_vec())));
         }
     }
@@ -192,16 +220,20 @@ impl Numbering {
         }
     }
 
+    /// Returns false, and does nothing, if `md` has a number already or needs none.
+    #[inline]
+    fn assign_metadata(&mut self, md: Md, number: usize) -> bool {
+        match md.data() {
+            MdData::Node(index) => self.nodes.assign(index, number),
+            MdData::Loc(loc) => self.locations.assign(loc.index(), number),
+            _ => false,
+        }
+    }
+
     fn add_new_metadata(&mut self, cx: &Context, root: Md) {
         let mut next = Some(root);
         while let Some(md) = next {
-            let number = self.metadata_order.len();
-            let is_new = match md.data() {
-                MdData::Node(index) => self.nodes.assign(index, number),
-                MdData::Loc(loc) => self.locations.assign(loc.index(), number),
-                _ => false,
-            };
-            if is_new {
+            if self.assign_metadata(md, self.metadata_order.len()) {
                 self.metadata_order.push(md);
                 let start = self.pending.len();
                 md.for_each_reference(cx, |reference| {
@@ -214,4 +246,21 @@ impl Numbering {
             next = self.pending.pop();
         }
     }
+}
+
+/// Gives each of `items` its `known` number, or else the next from `first_free`, and sorts them by those.
+fn keep_numbers<T: Copy>(items: &mut Vec<T>, first_free: usize, known: impl Fn(T) -> Option<u32>) -> Vec<(usize, T)> {
+    let mut free = first_free..;
+    let number = |&item: &T| Some((known(item).map(|number| number as usize).or_else(|| free.next())?, item));
+    let mut numbered: Vec<(usize, T)> = items.iter().filter_map(number).collect();
+    numbered.sort_unstable_by_key(|&(number, _)| number);
+    *items = numbered.iter().map(|&(_, item)| item).collect();
+    numbered
+}
+
+fn keep_numbers_in<T: Copy + Eq + Hash>(numbers: &mut FxHashMap<T, u32>, earlier: &FxHashMap<T, u32>) {
+    let mut items: Vec<T> = numbers.keys().copied().collect();
+    items.sort_unstable_by_key(|item| numbers[item]);
+    let numbered = keep_numbers(&mut items, earlier.len(), |item| earlier.get(&item).copied());
+    numbers.extend(numbered.into_iter().map(|(number, item)| (item, number as u32)));
 }

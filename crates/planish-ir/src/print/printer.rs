@@ -23,17 +23,20 @@ pub(super) struct Printer<'a> {
     /// `None` when only a piece of the module is at hand.
     pub(super) numbering: Option<&'a Numbering>,
     pub(super) locals: Locals,
+    /// Whether local values keep the names that they had before the running pass.
+    pub(super) is_steady: bool,
     pub(super) out: Vec<u8>,
 }
 
 impl<'a> Printer<'a> {
     pub(super) fn new(cx: &'a Context, numbering: Option<&'a Numbering>) -> Self {
-        Self { cx, numbering, locals: Locals::default(), out: Vec::new() }
+        let is_steady = numbering.is_some_and(|numbering| numbering.is_steady);
+        Self { cx, numbering, is_steady, locals: Locals::default(), out: Vec::new() }
     }
 
     /// Prepares to print the values of `body`.
     pub(super) fn enter(&mut self, body: &Body) {
-        self.locals.fill(body);
+        self.locals.fill(body, self.is_steady);
     }
 
     /// Appends entry `index` of a table of spellings, which `spell` prints the first time.

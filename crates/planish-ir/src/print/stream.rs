@@ -17,17 +17,16 @@ const TASKS_PER_THREAD: usize = 8;
 
 /// Writes `module` as the text that `opt -S` gives. The writes are large, so `out` needs no buffer.
 pub fn module(module: &Module, out: &mut impl Write) -> io::Result<()> {
-    write_module(module, out)
+    write_module(module, &Numbering::new(module), out)
 }
 
-fn write_module(module: &Module, out: &mut dyn Write) -> io::Result<()> {
-    let numbering = Numbering::new(module);
+pub(super) fn write_module(module: &Module, numbering: &Numbering, out: &mut dyn Write) -> io::Result<()> {
     let [variables, aliases, ifuncs, functions] = &numbering.sections;
     let tasks = match rayon::current_num_threads() {
         1 => 1,
         threads => threads * TASKS_PER_THREAD,
     };
-    let mut stream = Stream { printers: (0..tasks).map(|_| Printer::new(module, Some(&numbering))).collect(), out };
+    let mut stream = Stream { printers: (0..tasks).map(|_| Printer::new(module, Some(numbering))).collect(), out };
 
     stream.items(&[module], |_| 1, |printer, module| printer.header(module))?;
     stream.section(&numbering.structs, |printer, &ty| printer.struct_definition(ty))?;

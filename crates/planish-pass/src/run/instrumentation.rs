@@ -1,9 +1,9 @@
-//! Pass instrumentation: prints the name of a pass, the IR around it, and each value that it touches.
+//! Pass instrumentation: prints the name of a pass, the IR around it, what it explains, and each edit.
 
 use std::fmt::Write;
 use std::panic::Location;
 
-use planish_ir::{Body, Change, Global, JournalEntry, print};
+use planish_ir::{Body, Global, JournalEntry, print};
 use rustc_hash::FxHashSet;
 use similar::{Algorithm, ChangeTag};
 
@@ -33,12 +33,14 @@ pub(super) struct Instrumentation<'a> {
     /// The pass and what it runs on.
     title: String,
     text: Option<String>,
+    /// The numbers in that text, when a module pass's changes are shown as a diff.
+    numbers: Option<print::SteadyNumbers>,
     /// The globals with their names, when a module pass is traced.
     globals: Option<Vec<(Global, String)>>,
 }
 
 impl<'a> Instrumentation<'a> {
-    pub(super) fn before(unit: &Unit<'_, '_>, log: &mut Log, options: &'a RunOptions) -> Self {
+    pub(super) fn before(unit: &mut Unit<'_, '_>, log: &mut Log, options: &'a RunOptions) -> Self {
         let title = format!("{} on {}", log.pass, unit.name());
         if options.announce_passes {
             let size: usize = unit.bodies().iter().map(|body| body.inst_count()).sum();
@@ -52,7 +54,16 @@ impl<'a> Instrumentation<'a> {
         }
         let globals = (options.trace_values.is_some() && matches!(unit, Unit::Module(_)))
             .then(|| globals(unit, &options.shown_functions));
-        Self { options, title, text, globals }
+        let diffs = options.print_changed.is_some_and(|style| style.diff) && text.is_some();
+        let numbers = match unit {
+            Unit::Module(module) if diffs => Some(print::SteadyNumbers::new(module)),
+            _ => None,
+        };
+        let (explains, traces) = (log.wants_debug(), options.trace_values.is_some());
+        if explains || traces || diffs {
+            unit.map_bodies(|body| body.start_narration(explains, traces));
+        }
+        Self { options, title, text, numbers, globals }
     }
 
     pub(super) fn after(&self, unit: &Unit<'_, '_>, log: &mut Log) {
@@ -66,29 +77,29 @@ impl<'a> Instrumentation<'a> {
         let _ = match (self.text.as_deref().unwrap_or_default(), text.as_deref().unwrap_or_default()) {
             (old, new) if old == new && (quiet || new.is_empty()) => Ok(()),
             (old, new) if old == new => writeln!(log.stderr, "*** IR Dump After {title} omitted because no change ***"),
-            (old, new) if diff => write!(log.stderr, "*** IR Dump After {title} ***\n{}", line_diff(old, new)),
+            (old, _) if diff => {
+                let new = unit.steady_text(&options.shown_functions, self.numbers.as_ref());
+                write!(log.stderr, "*** IR Dump After {title} ***\n{}", line_diff(old, &new))
+            }
             (_, new) => write!(log.stderr, "*** IR Dump After {title} ***\n{new}"),
         };
     }
 
-    pub(super) fn trace(&self, unit: &Unit<'_, '_>, journals: &Journals, log: &mut Log) {
-        let Some(pattern) = &self.options.trace_values else { return };
+    /// Prints what the pass explained, and the trace of its edits.
+    pub(super) fn narrate(&self, unit: &Unit<'_, '_>, log: &mut Log) {
         let (symbols, shown, pass) = (unit.symbols(), &self.options.shown_functions, log.pass);
-        let mut say = |line: String| {
-            if pattern.is_match(&line) {
+        let trace = |log: &mut Log, line: String| {
+            if self.options.trace_values.as_ref().is_some_and(|pattern| pattern.is_match(&line)) {
                 let _ = writeln!(log.stderr, "{line}");
             }
         };
-        for Journal { function, entries, .. } in journals.iter().filter(|it| is_shown(symbols, it.function, shown)) {
-            let function = print::global_name(symbols, *function);
-            for JournalEntry { change, line, text, replacement_text, .. } in entries {
-                let what = match change {
-                    Change::Created => format!("created `{text}`"),
-                    Change::Replaced(_) => format!("replaced `{text}` with `{replacement_text}`"),
-                    Change::PartlyReplaced(_) => format!("replaced some uses of `{text}` with `{replacement_text}`"),
-                    Change::Erased => format!("erased `{text}`"),
-                };
-                say(format!("{pass} in {function}: {what} at {line}"));
+        for body in unit.bodies().into_iter().filter(|body| is_shown(symbols, body.function(), shown)) {
+            let (function, narrative) = (print::global_name(symbols, body.function()), body.take_narrative());
+            for explanation in narrative.explanations {
+                log.debug(format_args!("{function}: {explanation}"));
+            }
+            for edit in narrative.trace {
+                trace(log, format!("{pass} in {function}: {edit}"));
             }
         }
         if let Some(old) = &self.globals {
@@ -96,7 +107,7 @@ impl<'a> Instrumentation<'a> {
             for (verb, these, others) in [("created", &new, old), ("erased", old, &new)] {
                 let others: FxHashSet<Global> = others.iter().map(|&(global, _)| global).collect();
                 for (_, name) in these.iter().filter(|(global, _)| !others.contains(global)) {
-                    say(format!("{pass}: {verb} `{name}`"));
+                    trace(log, format!("{pass}: {verb} `{name}`"));
                 }
             }
         }

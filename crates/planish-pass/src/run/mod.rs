@@ -264,12 +264,12 @@ impl Runner<'_> {
         if options.bisect_limit.is_some_and(|limit| !is_required && !self.passes_bisect_limit(limit, &unit, cx)) {
             return Ok(());
         }
-        let instrumentation = self.is_instrumented.then(|| Instrumentation::before(&unit, cx, options));
+        let instrumentation = self.is_instrumented.then(|| Instrumentation::before(&mut unit, cx, options));
         let baseline = self.check.as_ref().and_then(|check| check.before_pass(pass, &unit, rank));
         cx.wanted.check = baseline.is_some();
-        let (verifies, traces) = (self.verifies_each || step.in_plugin, options.trace_values.is_some());
-        if verifies || traces {
-            unit.map_bodies(|body| body.start_journal(traces));
+        let verifies = self.verifies_each || step.in_plugin;
+        if verifies {
+            unit.map_bodies(|body| body.start_journal(false));
         }
 
         let start = options.time_passes.then(Instant::now);
@@ -279,11 +279,11 @@ impl Runner<'_> {
         }
 
         let mut journals = Journals::new();
-        if verifies || traces {
+        if verifies {
             journals = unit.map_bodies(Journal::take);
         }
         if let Some(instrumentation) = &instrumentation {
-            instrumentation.trace(&unit, &journals, cx);
+            instrumentation.narrate(&unit, cx);
         }
         let mut outcome = match cx.stop.take() {
             Some(Stop::Error(error)) => Err(RunError::Failed { pass, error }),
@@ -295,6 +295,9 @@ impl Runner<'_> {
                 if verifies && edited { verify(pass, step.in_plugin, &unit, &journals) } else { Ok(()) }
             }
         };
+        if instrumentation.is_some() {
+            unit.map_bodies(Body::end_narration);
+        }
         let Some(check) = &self.check else { return outcome };
         if let Some(baseline) = baseline.filter(|_| outcome.is_ok()) {
             outcome = check.after_pass(baseline, step, &unit, &journals, cx);

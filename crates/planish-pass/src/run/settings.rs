@@ -93,5 +93,6 @@ impl RunOptions {
             || !self.print_after.is_none()
             || self.print_changed.is_some()
             || self.trace_values.is_some()
+            || !self.debug.is_none()
     }
 }

@@ -76,6 +76,16 @@ impl Unit<'_, '_> {
         Some(bodies.map(spell).collect::<String>()).filter(|text| !text.is_empty())
     }
 
+    /// [`Self::text`], with the names and numbers from before the pass. `numbers` has those of a module.
+    pub(super) fn steady_text(&self, shown: &[String], numbers: Option<&print::SteadyNumbers>) -> String {
+        let bodies = self.bodies().into_iter().filter(|body| is_shown(self.symbols(), body.function(), shown));
+        match (self, numbers) {
+            (Self::Module(module), Some(numbers)) if shown.is_empty() => numbers.module(module),
+            (Self::Module(module), Some(numbers)) => numbers.globals(module, bodies.map(Body::function)),
+            _ => bodies.map(|body| format!("{}\n", print::steady_body(body))).collect(),
+        }
+    }
+
     pub(super) fn verify(&self) -> Result<(), Report> {
         match self {
             Self::Module(module) => planish_verify::verify_module(module),

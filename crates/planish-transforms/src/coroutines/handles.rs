@@ -5,7 +5,7 @@
 
 use planish_ir::{
     Align, AttrKind, AttrList, Body, Builder, CallConv, CallInfo, Const, Context, Flags, GlobalData, Inst,
-    IntPredicate, Intrinsic, Linkage, Module, Op, Position, Symbols, Type, Value,
+    IntPredicate, Intrinsic, Linkage, Module, Op, Position, Symbols, Type, Value, explain, print,
 };
 use planish_pass::{ModuleCx, PassError};
 
@@ -84,7 +84,10 @@ pub(super) fn lower_all(module: &mut Module, _: &mut ModuleCx) -> Result<(), Pas
     module.edit_all(|body, symbols| {
         for (call, called) in calls_in(body) {
             match noop {
-                Some(frame) if called == Intrinsic::CORO_NOOP => body.replace_and_erase(call, frame),
+                Some(frame) if called == Intrinsic::CORO_NOOP => {
+                    explain!(body, call, "replaced by a constant frame");
+                    body.replace_and_erase(call, frame);
+                }
                 _ => lower(body, symbols, call, called),
             }
         }
@@ -115,6 +118,7 @@ pub(super) fn lower(body: &mut Body, symbols: &Symbols, call: Inst, called: Intr
     let result = match called {
         Intrinsic::CORO_RESUME | Intrinsic::CORO_DESTROY => {
             let entry = if called == Intrinsic::CORO_RESUME { Entry::Resume } else { Entry::Destroy };
+            explain!(body, call, "lowered to a call through the frame");
             let function = entry.load(&mut body.before(call), first);
             redirect(body, call, Entry::call_info(cx), function, &[first]);
             return;
@@ -132,6 +136,7 @@ pub(super) fn lower(body: &mut Body, symbols: &Symbols, call: Inst, called: Intr
         }
         _ => return,
     };
+    explain!(body, call, "lowered to {}", print::quoted(body, result));
     body.replace_and_erase(call, result);
 }
 
@@ -163,12 +168,14 @@ fn lower_leftover(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrin
             symbols.zero(Type::TOKEN).into()
         }
         I::CORO_END | I::CORO_SUSPEND | I::CORO_FRAME | I::CORO_SIZE | I::CORO_ALIGN => {
+            explain!(body, call, "erased: it is in no coroutine");
             poison_uses(body, call);
             body.erase(call);
             return Ok(());
         }
         _ => return Err(shape::unsupported(called)),
     };
+    explain!(body, call, "replaced by {}", print::quoted(body, result));
     body.replace_and_erase(call, result);
     Ok(())
 }

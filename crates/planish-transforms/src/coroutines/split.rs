@@ -9,7 +9,7 @@ use planish_analysis::simplify;
 use planish_ir::dwarf::{DW_OP_deref, DW_OP_plus_uconst};
 use planish_ir::{
     Attr, AttrKind, AttrList, AttrSet, Block, Body, CallInfo, Const, DebugRecord, Global, Inst, Intrinsic, Module, Op,
-    Position, RecordKind, Symbols, TailKind, Type, Value, declared_scopes,
+    Position, RecordKind, Symbols, TailKind, Type, Value, declared_scopes, explain,
 };
 
 use super::frame::{Frame, INDEX, MovedSlot};
@@ -62,16 +62,27 @@ impl Splitter {
         if !is_unoptimized(body, symbols) {
             slots::promote(body);
         }
-        let Some(shape) = Shape::of(body, symbols)? else { return Ok(None) };
+        let Some(shape) = Shape::of(body, symbols)? else {
+            explain!(body, "not split: it never begins");
+            return Ok(None);
+        };
         // A resumption may enter a loop below a scope declaration, and so run parts of two instances of the scope with
         // no declaration between them.
         let declarations: Vec<Inst> = body.all_insts().filter(|&inst| declared_scopes(body, inst).is_some()).collect();
         body.erase_all(&declarations);
         let copies = slots::copy_arguments(body, symbols);
         let frame = Frame::of(body, symbols, &shape)?;
+        explain!(body, "split at {} suspensions, with a frame of {} bytes", shape.suspensions.len(), frame.size);
         let transfers =
             shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
         let moved = frame.insert_spills(body, symbols, shape.begin)?;
+        for slot in &moved {
+            explain!(
+                body,
+                slot.address[slot.address.len() - 1],
+                "is the address of a slot that lives across a suspension"
+            );
+        }
         record_states(body, &shape, &frame);
         let start = body.entry();
         let (dispatch, landings) = add_dispatch(body, symbols, &shape, &frame);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use planish_ir::{BinOp, Block, Body, CastOp, Const, Inst, IntPredicate, Intrinsic, Op, Value};
+use planish_ir::{BinOp, Block, Body, CastOp, Const, Inst, IntPredicate, Intrinsic, Op, Value, explain, print};
 
 const MAX_DEPTH: u32 = 4;
 
@@ -94,6 +94,13 @@ impl Equalities {
         for index in 0..body.operands(inst).len() {
             let operand = body.operand(inst, index);
             if let Some(constant) = self.get(operand).filter(|_| ignores_provenance || !has_provenance(body, operand)) {
+                explain!(
+                    body,
+                    inst,
+                    "a branch or an assumption shows that `{}` is {} here",
+                    print::value(body, operand),
+                    print::quoted(body, constant)
+                );
                 body.set_operand(inst, index, constant);
             }
         }

@@ -1,7 +1,7 @@
 //! Redundant load elimination: replacing a load by the values that reach it, with phis where they differ.
 
 use planish_analysis::Analyses;
-use planish_ir::{Block, Body, Inst, MdKind, Op, Position, Type, Value};
+use planish_ir::{Block, Body, Inst, MdKind, Op, Position, Type, Value, decline, explain, print};
 use rustc_hash::FxHashMap;
 
 use super::memory_dependence::{AvailableValue, Dependency, MemoryDependence, SearchScope};
@@ -62,6 +62,7 @@ impl<'module> LoadElimination<'module> {
             self.memdep.start(body, store, stored, body.ty(load), SearchScope::SinglePredecessors)
             && source == AvailableValue::Load(load)
         {
+            explain!(body, store, "erased: the memory holds that value already");
             body.erase(store);
             self.removed += 1 + erase_if_dead(body, self.memdep.symbols, load);
         }
@@ -69,12 +70,14 @@ impl<'module> LoadElimination<'module> {
     }
 
     pub(super) fn visit_load(&mut self, body: &mut Body, load: Inst) {
-        if let Some(value) = self.value_of(body, load) {
-            let address = body.operand(load, 0);
-            body.replace_and_erase(load, value);
-            erase_if_dead(body, self.memdep.symbols, address);
-            self.removed += 1;
-        }
+        let Some(value) = self.value_of(body, load) else {
+            return decline!(body, load, "stays: {}", self.memdep.why_unknown(body));
+        };
+        explain!(body, load, "replaced by {}", print::quoted(body, value));
+        let address = body.operand(load, 0);
+        body.replace_and_erase(load, value);
+        erase_if_dead(body, self.memdep.symbols, address);
+        self.removed += 1;
     }
 
     #[doc(alias("processLoad", "processNonLocalLoad"))]

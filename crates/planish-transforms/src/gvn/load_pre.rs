@@ -1,7 +1,7 @@
 //! Load PRE: making a partially redundant load fully redundant, by a copy on the one edge where it is not available.
 
 use planish_analysis::{Facts, Region};
-use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Value};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Value, explain, print};
 use smallvec::SmallVec;
 
 use super::load_elimination::LoadElimination;
@@ -38,11 +38,23 @@ impl LoadElimination<'_> {
             Op::Br => {}
             // Splitting the edge that closes a loop would cost a jump on every iteration.
             Op::CondBr if !self.memdep.dom.dominates(body, block, predecessor) => {
+                explain!(
+                    body,
+                    load,
+                    "is tried again once the edge from `{}` is split",
+                    print::value(body, predecessor)
+                );
                 self.blocked_by_critical_edge.push((load, predecessor, block));
                 return None;
             }
             _ => return None,
         }
+        explain!(
+            body,
+            load,
+            "copied to `{}`, the one way in on which its value is not known",
+            print::value(body, predecessor)
+        );
         let address = self.phi_translate(body, body.operand(load, 0), predecessor, block);
         let moved = body.insert_copy(Position::Before(body.terminator(predecessor)), load, |_| address);
         let kept = |kind, _| ![MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP].contains(&kind);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region};
-use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value};
+use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value, print};
 use smallvec::SmallVec;
 
 use planish_utils::{has_plain_bits, moves_exactly};
@@ -61,6 +61,8 @@ pub(super) struct MemoryDependence<'module> {
     pub(super) found: rustc_hash::FxHashMap<(Block, Region, Type), Value>,
     ty: Type,
     budget: u32,
+    /// The last write that a search could not see past.
+    clobber: Option<Inst>,
 }
 
 /// The result of scanning backwards through single predecessors.
@@ -83,6 +85,7 @@ impl<'module> MemoryDependence<'module> {
             found: Default::default(),
             ty: Type::VOID,
             budget: 0,
+            clobber: None,
         }
     }
 
@@ -96,8 +99,17 @@ impl<'module> MemoryDependence<'module> {
         scope: SearchScope,
     ) -> Dependency {
         self.joins.clear();
-        (self.ty, self.budget) = (ty, scope.budget());
+        (self.ty, self.budget, self.clobber) = (ty, scope.budget(), None);
         self.scan(body, body.block_of(inst), body.prev_inst(inst), region)
+    }
+
+    /// Why the last search found no value.
+    pub(super) fn why_unknown(&self, body: &Body) -> String {
+        match self.clobber {
+            Some(clobber) => format!("{} may write what it reads", print::quoted(body, clobber)),
+            None if self.budget == 0 => "the search ran out of its budget".into(),
+            None => "no earlier access gives its value on every path that this pass follows".into(),
+        }
     }
 
     /// Charges the budget, and returns whether it could pay.
@@ -148,7 +160,13 @@ impl<'module> MemoryDependence<'module> {
                     .then_some(Dependency::Def(AvailableValue::Load(inst)))
             }
             _ if !self.aliasing.effect(body, inst, region).writes() => None,
-            _ => Some(self.written_by(body, inst, region).map_or(Dependency::Clobber, Dependency::Def)),
+            _ => {
+                let written = self.written_by(body, inst, region);
+                if written.is_none() {
+                    self.clobber = Some(inst);
+                }
+                Some(written.map_or(Dependency::Clobber, Dependency::Def))
+            }
         }
     }
 

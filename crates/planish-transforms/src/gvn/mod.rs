@@ -14,11 +14,11 @@ use equalities::Equalities;
 use load_elimination::LoadElimination;
 use memory_dependence::SearchScope;
 use planish_analysis::simplify;
-use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols};
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 use value_numbering::ValueTable;
 
-use planish_utils::{erase_if_dead, replace_duplicate};
+use planish_utils::{erase_if_dead, is_removable, replace_duplicate};
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.function_pass_with(
@@ -105,11 +105,14 @@ impl Walk<'_> {
         self.equalities.apply(body, inst);
         let has_uses = body.has_uses(inst);
         if has_uses && let Some(value) = simplify(self.symbols, body, inst) {
+            explain!(body, inst, "simplifies to {}", print::quoted(body, value));
             body.replace_uses(inst, value);
             self.simplified += erase_if_dead(body, self.symbols, inst);
             return;
         }
-        if !has_uses && erase_if_dead(body, self.symbols, inst) > 0 {
+        if !has_uses && is_removable(body, self.symbols, inst) {
+            explain!(body, inst, "erased, as it is unused");
+            erase_if_dead(body, self.symbols, inst);
             return;
         }
 
@@ -127,6 +130,7 @@ impl Walk<'_> {
             _ if has_uses => {
                 let generation = if access.reads() { self.generation } else { 0 };
                 if let Some(earlier) = self.values.find_or_add(body, self.symbols, self.dom, inst, generation) {
+                    explain!(body, inst, "replaced by the equal {}", print::quoted(body, earlier));
                     let flags = body.flags(earlier);
                     replace_duplicate(body, inst, earlier);
                     if body.flags(earlier) != flags {

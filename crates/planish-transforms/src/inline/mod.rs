@@ -6,8 +6,8 @@
 mod cost;
 mod policy;
 
-use planish_ir::{AttrKind, Body, DomTree, Global, Inst};
-use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark, debug};
+use planish_ir::{AttrKind, Body, DomTree, Global, Inst, explain};
+use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark};
 use planish_utils::inline::{forced_decision, may_accept_more};
 use planish_utils::{can_inline, inline_call};
 use policy::{CallSite, Policy};
@@ -141,7 +141,10 @@ impl Inliner {
             let forced = forced_decision(symbols, caller, site.call);
             let finished = cx.callees.body(function);
             let unfinished = || sibling(function).filter(|_| site.depth == 0 || forced == Some(true));
-            let Some(callee) = finished.as_deref().or_else(unfinished) else { continue };
+            let Some(callee) = finished.as_deref().or_else(unfinished) else {
+                explain!(caller, site.call, "not inlined: the callee is part of the same recursion");
+                continue;
+            };
             // Splitting the call's block rewrites the phis that follow it, which thousands of invokes may share.
             let splits = callee.block_count() > 1 || caller.op(site.call).is_terminator();
             let is_wanted = forced.unwrap_or_else(|| {
@@ -149,6 +152,11 @@ impl Inliner {
                     && policy.as_ref().is_some_and(|policy| policy.is_worthwhile(caller, site, callee))
                     && (!splits || budget.spend_on_successors(caller, caller.block_of(site.call)).is_some())
             });
+            if forced.is_none() && caller.inst_count() >= max_size {
+                explain!(caller, site.call, "the caller has reached its limit of {max_size} instructions");
+            } else if forced == Some(false) {
+                explain!(caller, site.call, "the call or the callee is `noinline`");
+            }
             let verdict = if !is_wanted {
                 Err("it is declined, or too costly")
             } else if forced.is_some() && history.leads_through(site, function) {
@@ -196,5 +204,8 @@ fn report(log: &mut Log, caller: &Body, call: Inst, callee: Global, verdict: Res
             log.remark(Remark::Missed, caller, loc, format_args!("'{callee}' not inlined into '{into}': {reason}"))
         }
     }
-    debug!(log, "{callee} in {into}: {}", verdict.err().unwrap_or("inlined"));
+    match verdict {
+        Ok(()) => explain!(caller, call, "inlined"),
+        Err(reason) => explain!(caller, call, "not inlined: {reason}"),
+    }
 }

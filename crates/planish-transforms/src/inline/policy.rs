@@ -1,7 +1,7 @@
 //! Which calls are worth inlining.
 
 use planish_analysis::{CallGraph, entry_count};
-use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, Op, Symbols};
+use planish_ir::{AttrKind, Block, BlockMap, Body, DomTree, Inst, Op, Symbols, decline, explain};
 
 use super::cost::{INSTRUCTION_COST, inline_cost};
 use planish_utils::branch_weights;
@@ -77,15 +77,35 @@ impl Policy<'_> {
         let bonus = if is_last_call { LAST_CALL_BONUS } else { 0 };
         // A callee without branches merges into the caller's block, and gets a bonus of half the threshold.
         let limit = threshold + threshold / 2 + bonus;
+        let allowed = std::fmt::from_fn(|out| {
+            let cold = if site.is_cold { " for a cold call" } else { "" };
+            let last = if is_last_call { " and the bonus of a local function's only call" } else { "" };
+            write!(out, "a threshold of {threshold}{cold}{last}")
+        });
         // Reject a large callee unseen. Few instructions are free, unless a constant argument makes them dead.
         let has_constant = caller.operands(site.call).take(callee.args().len()).any(|arg| arg.as_const().is_some());
         let slack = if has_constant { 20 } else { 4 };
-        if callee.inst_count() as i64 > slack * (limit + 100) / INSTRUCTION_COST {
-            return false;
+        let size = callee.inst_count();
+        if size as i64 > slack * (limit + 100) / INSTRUCTION_COST {
+            return decline!(caller, site.call, "the callee's {size} instructions are far beyond {allowed}");
         }
-        let Some(estimate) = inline_cost(symbols, caller, site.call, callee, limit) else { return false };
-        (!estimate.has_branches || estimate.cost < threshold.max(1) + bonus)
-            && (!self.is_caller_recursive || estimate.frame_bytes <= MAX_RECURSIVE_FRAME)
+        let Some(estimate) = inline_cost(symbols, caller, site.call, callee, limit) else {
+            return decline!(
+                caller,
+                site.call,
+                "it costs more than {limit}, which is the most for {allowed}, or the callee has a dynamic `alloca`"
+            );
+        };
+        explain!(caller, site.call, "it costs {}, against {allowed}", estimate.cost);
+        if self.is_caller_recursive && estimate.frame_bytes > MAX_RECURSIVE_FRAME {
+            return decline!(
+                caller,
+                site.call,
+                "a recursive caller's frame would grow by {} bytes",
+                estimate.frame_bytes
+            );
+        }
+        !estimate.has_branches || estimate.cost < threshold.max(1) + bonus
     }
 
     fn threshold(&self, caller: &Body, site: CallSite, callee: &Body) -> i64 {

@@ -1,7 +1,7 @@
 //! The canonical conditions of branches and switches. Every edge stays.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, Op, Value};
+use planish_ir::{BinOp, Block, CastOp, Flags, Inst, Int, Op, Value, explain, print};
 
 use super::Combiner;
 use planish_utils::swap_branch_weights;
@@ -28,6 +28,7 @@ impl Combiner<'_> {
     fn invert_branch(&mut self, branch: Inst) -> Option<()> {
         let condition = self.body.operand(branch, 0);
         let inverse = self.canonical_inverse(condition)?;
+        explain!(self.body, branch, "inverted, to test {}", print::quoted(self.body, inverse));
         self.body.swap_targets(branch);
         swap_branch_weights(self.body, branch);
         self.set_operand(branch, 0, inverse);
@@ -57,6 +58,7 @@ impl Combiner<'_> {
         if operands.len() <= 2 {
             return None;
         }
+        explain!(self.body, switch, "now switches on {}", print::quoted(self.body, source));
         let attachments = self.body.attachments(switch);
         let new = self.body.replace_terminator(self.body.block_of(switch), Op::Switch, &operands);
         self.body.set_attachments(new, attachments);

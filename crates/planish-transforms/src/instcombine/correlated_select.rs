@@ -4,7 +4,7 @@
 //! inlined into branches on the same condition, and has a plain induction variable only once the selects are gone.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, Block, CastOp, DomTree, Flags, Inst, Op, Type, Use, Value};
+use planish_ir::{BinOp, Block, CastOp, DomTree, Flags, Inst, Op, Type, Use, Value, explain, print};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -61,6 +61,12 @@ impl Combiner<'_> {
             return;
         }
         let arm = self.arm_of(inst, holds);
+        explain!(
+            self.body,
+            inst,
+            "where its condition is known to be {holds}, it is replaced by {}",
+            print::quoted(self.body, arm)
+        );
         for operand in uses {
             self.body.set_operand(operand.user, operand.index, arm);
             self.revisit(operand.user);

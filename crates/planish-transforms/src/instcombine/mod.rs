@@ -31,7 +31,7 @@ mod sink;
 mod worklist;
 
 use planish_analysis::Simplifier;
-use planish_ir::{BinOp, Body, DomTree, Inst, Op, Value};
+use planish_ir::{BinOp, Body, DomTree, Inst, Op, Value, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 
 use matcher::Rules;
@@ -52,6 +52,9 @@ struct InstCombine(std::sync::Arc<Rules>);
 impl FunctionPass for InstCombine {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
         let (combined, is_finished) = Combiner::run(body, cx, &self.0);
+        if !is_finished {
+            explain!(body, "stopped early: the budget of folds is spent");
+        }
         cx.count("instructions combined", combined);
         cx.count("functions left unfinished", usize::from(!is_finished));
     }

@@ -1,6 +1,6 @@
 //! Moving an instruction into the one block that needs it, so that other paths skip it.
 
-use planish_ir::{Block, Inst, Op, Position, RecordKind, Value};
+use planish_ir::{Block, Inst, Op, Position, RecordKind, Value, explain, print};
 use smallvec::SmallVec;
 
 use super::Combiner;
@@ -22,6 +22,12 @@ impl Combiner<'_> {
             return;
         }
         self.times_sunk[inst] += 1;
+        explain!(
+            self.body,
+            inst,
+            "sunk to `{}`, which has all its uses",
+            print::value(self.body, self.body.block_at(position))
+        );
         self.body.move_inst(inst, position);
         self.sink_debug_records(inst);
         // The branch into its new block may decide it.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use planish_ir::{Block, BlockMap, Body, Inst, InstMap, Op, Symbols, Value};
+use planish_ir::{Block, BlockMap, Body, Inst, InstMap, Op, Symbols, Value, explain, print};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
 
@@ -83,6 +83,11 @@ impl<'a> Combiner<'a> {
         let declarations = std::mem::take(&mut combiner.scope_declarations);
         if !declarations.is_empty() {
             combiner.body.erase_idle_scope_declarations(&declarations);
+            for declaration in
+                declarations.into_iter().filter(|&inst| combiner.body.is_explaining() && !combiner.body.contains(inst))
+            {
+                explain!(combiner.body, declaration, "erased, as its scope separates no accesses");
+            }
         }
         (budget - combiner.folds_left, combiner.folds_left > 0)
     }
@@ -109,13 +114,14 @@ impl<'a> Combiner<'a> {
 
     fn visit(&mut self, inst: Inst) {
         if is_dead(self.body, self.symbols, inst) {
+            explain!(self.body, inst, "erased, as it is unused");
             return self.erase(inst);
         }
         if self.folds_left == 0 {
             return;
         }
         self.insert_point = inst;
-        let first_new = self.body.value_capacity();
+        let (first_new, before) = (self.body.value_capacity(), self.body.quote_if_explaining(inst));
         let Some(value) = self.fold(inst) else {
             self.is_settled[inst] = true;
             if self.condition_of(inst).is_some() {
@@ -124,10 +130,18 @@ impl<'a> Combiner<'a> {
             return self.sink(inst);
         };
         self.folds_left -= 1;
-        if value != inst {
-            if value.local_index().is_some_and(|index| index >= first_new) && !self.body.ty(inst).is_void() {
-                self.body.set_name(value, self.body.name(inst));
+        if value != inst && value.local_index().is_some_and(|index| index >= first_new) && !self.body.ty(inst).is_void()
+        {
+            self.body.set_name(value, self.body.name(inst));
+        }
+        match before {
+            Some(before) if self.body.contains(value) => {
+                explain!(self.body, "{before}: becomes {}", print::quoted(self.body, value))
             }
+            Some(before) => explain!(self.body, "{before}: erased"),
+            None => {}
+        }
+        if value != inst {
             self.replace(inst, value);
         } else if self.body.contains(inst) {
             self.revisit_users(inst);

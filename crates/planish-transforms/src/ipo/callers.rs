@@ -1,6 +1,6 @@
 //! Functions whose every caller is known.
 
-use planish_ir::{AttrKind, Global, GlobalUser, GlobalUses, Inst, Module};
+use planish_ir::{AttrKind, Global, GlobalUser, GlobalUses, Inst, Module, decline};
 
 /// The calls of `function`, each with the function that it is in, if they are plain and are all that can reach it.
 /// Its signature and convention are then ours to change.
@@ -23,7 +23,12 @@ pub(super) fn known_call_sites(module: &Module, uses: &GlobalUses, function: Glo
             call.info.signature == body.signature() && call.info.conv == own.conv && !call.has_attached_call();
         (is_plain && !caller_body.op(inst).is_must_tail()).then_some((caller, inst))
     };
-    let calls = uses.of(function).iter().map(as_call).collect::<Option<_>>()?;
+    let Some(calls) = uses.of(function).iter().map(as_call).collect() else {
+        return decline!(body, "not all its callers are known: its address is taken, or a call of it is not plain");
+    };
     let ends_in_must_tail = |block| body.insts_reversed(block).take(3).any(|inst| body.op(inst).is_must_tail());
-    (!is_special && !body.blocks().any(ends_in_must_tail)).then_some(calls)
+    if is_special || body.blocks().any(ends_in_must_tail) {
+        return decline!(body, "an attribute such as `optnone`, or a `musttail` call, fixes its signature");
+    }
+    Some(calls)
 }

@@ -1,7 +1,7 @@
 //! `clone-functions`: puts a clone in the place of each function. The program must behave as before.
 
-use planish_ir::{Global, GlobalData, Module};
-use planish_pass::{ModuleCx, PassError};
+use planish_ir::{Global, GlobalData, Module, print};
+use planish_pass::{ModuleCx, PassError, debug};
 
 use planish_utils::clone_function;
 
@@ -11,10 +11,14 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
     for original in originals {
         match clone_function(module, original, "") {
             Ok(cloned) => {
+                debug!(cx, "{}: cloned", print::global_name(module, original));
                 cx.count("functions cloned", 1);
                 pairs.extend(cloned.globals.into_iter().chain([(original, cloned.function)]));
             }
-            Err(_) => cx.count("functions that cannot be cloned", 1),
+            Err(why) => {
+                debug!(cx, "{}: not cloned: {why}", print::global_name(module, original));
+                cx.count("functions that cannot be cloned", 1);
+            }
         }
     }
     for &(original, clone) in &pairs {

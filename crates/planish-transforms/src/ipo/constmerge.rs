@@ -1,7 +1,7 @@
 //! `constmerge`: keeps one of several local constants that hold the same and whose addresses do not matter.
 
-use planish_ir::{Global, MdKind, Module, UnnamedAddr};
-use planish_pass::{ModuleCx, PassError};
+use planish_ir::{Global, MdKind, Module, UnnamedAddr, print};
+use planish_pass::{ModuleCx, PassError, debug};
 use rustc_hash::FxHashMap;
 
 use super::linkage::used_globals;
@@ -33,6 +33,12 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
 
     let shared = module.shared_cx();
     for &(copy, original) in &copies {
+        debug!(
+            cx,
+            "{}: merged into {}, which holds the same",
+            print::global_name(module, copy),
+            print::global_name(module, original)
+        );
         let copy = module.global(copy).clone();
         let data = module.global_mut(original);
         if data.align != copy.align {

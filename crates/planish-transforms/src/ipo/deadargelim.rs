@@ -2,7 +2,7 @@
 
 use planish_ir::{
     AttrKind, AttrList, AttrSet, Body, CallInfo, Field, Global, GlobalUses, Inst, Intrinsic, MdKind, Module, Op,
-    Symbols, Type, Value,
+    Symbols, Type, Value, decline, explain,
 };
 use planish_pass::{ModuleCx, PassError};
 
@@ -50,7 +50,10 @@ impl NewSignature {
             |attrs: AttrList| attrs.function(module).has_any(module, &[AttrKind::AllocSize, AttrKind::AllocKind]);
         let has_metadata = module.global(function).attachments.get(module, MdKind::CALLBACK).is_some();
         if old.variadic || has_alloc_attrs(module.function_attrs(function)) || has_metadata {
-            return None;
+            return decline!(
+                body,
+                "its signature stays: it is variadic, or its attributes or metadata number its parameters"
+            );
         }
         let calls = known_call_sites(module, uses, function)?;
         let sites = || calls.iter().filter_map(|&(caller, call)| Some((module.body(caller)?, call)));
@@ -65,6 +68,12 @@ impl NewSignature {
         };
         let needs_result = sites().any(|(caller, call)| caller.has_uses(call)) || body.returns().any(deoptimizes);
         let result = if needs_result { old.result } else { Type::VOID };
+        for arg in body.args().filter(|arg| !is_kept[arg.index()]) {
+            explain!(body, arg, "removed, as it is never used");
+        }
+        if result != old.result {
+            explain!(body, "its result is removed, as no caller uses it");
+        }
         let params: Vec<Type> = kept(&is_kept, old.params.iter().copied()).collect();
         let signature = module.function_type(result, &params, false);
         (signature != body.signature()).then_some(Self { function, is_kept, signature, calls })

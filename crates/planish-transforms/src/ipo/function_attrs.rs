@@ -5,7 +5,7 @@
 use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
 use planish_ir::{
     Arg, AttrKind, AttrList, AttrSet, Body, Call, CaptureParts, Captures, Const, Global, Inst, Intrinsic,
-    MemoryEffects, MemoryKind, ModRef, Op, Symbols, Use, Value,
+    MemoryEffects, MemoryKind, ModRef, Op, Symbols, Use, Value, decline, explain, print,
 };
 use planish_pass::CallGraphCx;
 use smallvec::SmallVec;
@@ -21,8 +21,11 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         symbols.has_exact_definition(body.function())
             && !symbols.own_function(body).attrs.function(symbols).has_any(symbols, &opaque)
     };
-    if !bodies.iter().all(can_infer) {
-        return;
+    if let Some(body) = bodies.iter().find(|body| !can_infer(body)) {
+        return decline!(
+            body,
+            "nothing is inferred: the linker may pick another definition, or it must not be optimized"
+        );
     }
     let scc = Scc { symbols, members: bodies.iter().map(|body| body.function()).collect() };
     let mut seen = Effects::default();
@@ -52,9 +55,26 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
             new = new.with_ret_attr(symbols, AttrKind::NoAlias);
         }
         if new != old {
+            explain_gains(body, old, new);
             symbols.own_function_mut(body).attrs = new;
             cx.count("functions annotated", 1);
         }
+    }
+}
+
+fn explain_gains(body: &Body, old: AttrList, new: AttrList) {
+    if !body.is_explaining() {
+        return;
+    }
+    let cx = body.cx();
+    if new.function(cx) != old.function(cx) {
+        explain!(body, "it is now `{}`", print::attrs(cx, new.function(cx)));
+    }
+    if new.ret(cx) != old.ret(cx) {
+        explain!(body, "its result is now `{}`", print::attrs(cx, new.ret(cx)));
+    }
+    for arg in body.args().filter(|arg| new.param(cx, arg.index()) != old.param(cx, arg.index())) {
+        explain!(body, arg, "is now `{}`", print::attrs(cx, new.param(cx, arg.index())));
     }
 }
 
@@ -86,6 +106,18 @@ impl Default for Effects {
 }
 
 impl Effects {
+    /// Each attribute, and whether these effects contradict it.
+    fn lost(&self) -> [(&'static str, bool); 6] {
+        [
+            ("nounwind", self.may_unwind),
+            ("nofree", self.may_free),
+            ("nosync", self.may_sync),
+            ("norecurse", self.may_recurse),
+            ("memory(none)", self.memory != MemoryEffects::all(ModRef::None)),
+            ("memory(read)", self.memory.writes()),
+        ]
+    }
+
     fn inferred_attrs(
         &self,
         symbols: &Symbols,
@@ -121,26 +153,34 @@ struct Scc<'a> {
 
 impl Scc<'_> {
     fn scan(&self, body: &Body, seen: &mut Effects) {
-        let symbols = self.symbols;
         for inst in body.all_insts() {
-            let op = body.op(inst);
-            if let Some(call) = body.call(inst) {
-                self.scan_call(body, inst, &call, seen);
-                continue;
+            let before = body.is_explaining().then(|| seen.lost());
+            self.scan_inst(body, inst, seen);
+            if let Some(before) = before {
+                for ((name, _), _) in seen.lost().into_iter().zip(before).filter(|(now, before)| now != before) {
+                    explain!(body, inst, "is the first to rule out `{name}`");
+                }
             }
-            seen.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
-            if !op.can_access_memory() {
-                continue;
-            }
-            let is_plain = op.access().is_some_and(|access| access.is_unordered());
-            seen.may_sync |= !is_plain;
-            seen.may_hang |= !symbols.will_finish(body, inst);
-            seen.memory = seen.memory
-                | match body.address(inst).filter(|_| is_plain) {
-                    Some(address) => self.effect_at(body, address, symbols.memory_access(body, inst)),
-                    None => MemoryEffects::all(ModRef::ModRef),
-                };
         }
+    }
+
+    fn scan_inst(&self, body: &Body, inst: Inst, seen: &mut Effects) {
+        let (symbols, op) = (self.symbols, body.op(inst));
+        if let Some(call) = body.call(inst) {
+            return self.scan_call(body, inst, &call, seen);
+        }
+        seen.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
+        if !op.can_access_memory() {
+            return;
+        }
+        let is_plain = op.access().is_some_and(|access| access.is_unordered());
+        seen.may_sync |= !is_plain;
+        seen.may_hang |= !symbols.will_finish(body, inst);
+        seen.memory = seen.memory
+            | match body.address(inst).filter(|_| is_plain) {
+                Some(address) => self.effect_at(body, address, symbols.memory_access(body, inst)),
+                None => MemoryEffects::all(ModRef::ModRef),
+            };
     }
 
     fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, seen: &mut Effects) {

@@ -1,18 +1,16 @@
 //! `globaldce`: erases the globals that no other module can need and that nothing needed refers to.
 
-use planish_ir::{Body, Global, Module, Str};
-use planish_pass::{ModuleCx, PassError};
+use planish_ir::{Body, Global, Module, Str, print};
+use planish_pass::{ModuleCx, PassError, debug};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
-    let erased = erase_dead_globals(module);
-    cx.count("globals erased", erased);
+    erase_dead_globals(module, cx);
     Ok(())
 }
 
-/// Returns how many were erased.
-pub(super) fn erase_dead_globals(module: &mut Module) -> usize {
+pub(super) fn erase_dead_globals(module: &mut Module, cx: &mut ModuleCx) {
     let mut comdats = FxHashMap::<Str, Vec<Global>>::default();
     for &global in module.globals() {
         if let Some(comdat) = module.global(global).comdat {
@@ -35,8 +33,11 @@ pub(super) fn erase_dead_globals(module: &mut Module) -> usize {
             .collect();
     }
     let dead: Vec<Global> = module.globals().iter().copied().filter(|global| !is_live[global.index()]).collect();
+    for &global in &dead {
+        debug!(cx, "{}: erased, as nothing needs it", print::global_name(module, global));
+    }
     module.erase_globals(&dead);
-    dead.len()
+    cx.count("globals erased", dead.len());
 }
 
 fn referenced_by(module: &Module, global: Global, is_live: &[bool]) -> Vec<Global> {

@@ -3,9 +3,9 @@
 use planish_analysis::{Object, access_through, follow_pointer_uses, simplify};
 use planish_ir::{
     AttrKind, CallConv, CaptureParts, Global, GlobalKind, GlobalUser, GlobalUses, Inst, Intrinsic, ModRef, Module, Op,
-    UnnamedAddr,
+    UnnamedAddr, explain, print,
 };
-use planish_pass::{ModuleCx, ModulePass, PassError};
+use planish_pass::{ModuleCx, ModulePass, PassError, debug};
 
 use super::callers::known_call_sites;
 use super::globaldce::erase_dead_globals;
@@ -41,16 +41,17 @@ fn uses_is_constant(module: &Module) -> bool {
 }
 
 fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
-    let erased = erase_dead_globals(module);
-    cx.count("globals erased", erased);
+    erase_dead_globals(module, cx);
     let is_observed = uses_is_constant(module);
     let uses = module.global_uses();
     let mut edits: Vec<Vec<Edit>> = std::iter::repeat_with(Vec::new).take(module.global_capacity()).collect();
     for global in module.globals().to_vec() {
         let mut edit = |function: Global, edit| edits[function.index()].push(edit);
         let changed = match module.global(global).kind {
-            GlobalKind::Variable(_) => simplify_variable(module, &uses, global, is_observed, &mut edit) == Some(true),
-            GlobalKind::Function(_) => use_fast_convention(module, &uses, global, &mut edit),
+            GlobalKind::Variable(_) => {
+                simplify_variable(module, cx, &uses, global, is_observed, &mut edit) == Some(true)
+            }
+            GlobalKind::Function(_) => use_fast_convention(module, cx, &uses, global, &mut edit),
             GlobalKind::Alias(target) => {
                 target.as_global().is_some_and(|target| bypass_alias(module, &uses, global, target, &mut edit))
             }
@@ -61,14 +62,21 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
     module.edit_all(|body, symbols| {
         for edit in &edits[body.function().index()] {
             match *edit {
-                Edit::Erase(store) if body.contains(store) => body.erase(store),
+                Edit::Erase(store) if body.contains(store) => {
+                    explain!(body, store, "erased: it changes nothing, or the variable is never read");
+                    body.erase(store);
+                }
                 Edit::FoldLoad(load) if body.contains(load) => {
                     if let Some(value) = simplify(symbols, body, load) {
+                        explain!(body, load, "replaced by {}", print::quoted(body, value));
                         body.replace_and_erase(load, value);
                     }
                 }
                 Edit::Erase(_) | Edit::FoldLoad(_) => {}
-                Edit::CallDirectly(call, target) => body.set_operand(call, body.operands(call).len() - 1, target),
+                Edit::CallDirectly(call, target) => {
+                    explain!(body, call, "now calls {}, not its alias", print::global_name(symbols, target));
+                    body.set_operand(call, body.operands(call).len() - 1, target);
+                }
                 Edit::UseFastConvention(call) => {
                     let mut op = body.op(call);
                     if let Some(info) = op.call_info_mut() {
@@ -133,6 +141,7 @@ fn global_status(module: &Module, uses: &GlobalUses, variable: Global) -> Option
 /// `is_observed` says whether the program can tell, by `llvm.is.constant`, which variables became constant.
 fn simplify_variable(
     module: &mut Module,
+    cx: &mut ModuleCx,
     uses: &GlobalUses,
     global: Global,
     is_observed: bool,
@@ -140,7 +149,17 @@ fn simplify_variable(
 ) -> Option<bool> {
     // In a section of its own, it can be found by the section's bounds.
     let data = Some(module.global(global)).filter(|data| data.linkage.is_local() && data.section.is_empty())?;
-    let (initial, status) = (module.definitive_initializer(global)?, global_status(module, uses, global)?);
+    let initial = module.definitive_initializer(global)?;
+    let Some(status) = global_status(module, uses, global) else {
+        if !data.as_variable()?.constant {
+            debug!(
+                cx,
+                "{}: left alone: its address escapes, or is part of a constant",
+                print::global_name(module, global)
+            );
+        }
+        return None;
+    };
     let stored =
         |&(function, store): &(Global, Inst)| module.body(function).map(|body| body.first_operands::<2>(store));
     let keeps_initial =
@@ -153,6 +172,17 @@ fn simplify_variable(
     // Linux counts on `__builtin_constant_p` to be false, as with clang and GCC, for a buffer that a call takes.
     let is_constant = !status.has_other_writes && keeps_initial && !(is_observed && status.is_passed);
     let was_constant = data.as_variable()?.constant;
+    debug!(
+        cx,
+        "{}: {}{}",
+        print::global_name(module, global),
+        match (was_constant, is_constant) {
+            (true, _) => "constant already",
+            (false, true) => "made constant, as it always keeps its initial value",
+            (false, false) => "not made constant, as something may write another value to it",
+        },
+        if status.is_compared { "" } else { "; its address does not matter" }
+    );
     if is_constant || !status.is_read && holds_no_pointer {
         for &(function, store) in &status.stores {
             edit(function, Edit::Erase(store));
@@ -171,6 +201,7 @@ fn simplify_variable(
 
 fn use_fast_convention(
     module: &mut Module,
+    cx: &mut ModuleCx,
     uses: &GlobalUses,
     function: Global,
     edit: &mut impl FnMut(Global, Edit),
@@ -184,6 +215,7 @@ fn use_fast_convention(
     for (caller, call) in calls {
         edit(caller, Edit::UseFastConvention(call));
     }
+    debug!(cx, "{}: made `fastcc`, as all its calls are known", print::global_name(module, function));
     module.function_mut(function).conv = CallConv::FAST;
     module.global_mut(function).unnamed_addr = Some(UnnamedAddr::Global);
     true

@@ -1,7 +1,7 @@
 //! `inferattrs`: gives the declarations of the C library's functions the attributes that they are known to have.
 
-use planish_ir::{AttrKind, Global, Module};
-use planish_pass::{ModuleCx, PassError};
+use planish_ir::{AttrKind, Global, Module, print};
+use planish_pass::{ModuleCx, PassError, debug};
 use planish_target::LibraryFunction;
 use rustc_hash::FxHashSet;
 
@@ -20,6 +20,12 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
     let updates: Vec<_> = module.functions().filter_map(known).collect();
     cx.count("declarations annotated", updates.len());
     for (function, attrs) in updates {
+        debug!(
+            cx,
+            "{}: known from the C library to be `{}`",
+            print::global_name(module, function),
+            print::attrs(module, attrs.function(module))
+        );
         module.function_mut(function).attrs = attrs;
     }
     Ok(())

@@ -2,7 +2,8 @@
 //! always returns. It alternates with `sccp` on the functions that gained something, all of them in parallel.
 
 use planish_ir::{
-    AttrKind, Body, Const, Global, GlobalUser, GlobalUses, Intrinsic, MemoryEffects, MemoryKind, Module, Symbols, Value,
+    AttrKind, Body, Const, Global, GlobalUser, GlobalUses, Intrinsic, MemoryEffects, MemoryKind, Module, Symbols,
+    Value, explain, print,
 };
 use planish_pass::{ModuleCx, PassError};
 use rayon::prelude::*;
@@ -35,6 +36,8 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
         module.edit_all(|body, symbols| {
             let replacements = &by_function[body.function().index()];
             for &(value, constant) in replacements {
+                let why = if value.as_arg().is_some() { "every caller passes" } else { "the callee always returns" };
+                explain!(body, value, "{why} {}", print::quoted(body, constant));
                 body.replace_uses(value, constant);
             }
             if replacements.iter().any(|&(value, constant)| value.as_arg().is_some() && is_address(symbols, constant)) {

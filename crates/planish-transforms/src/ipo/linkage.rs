@@ -1,7 +1,7 @@
 //! `internalize` and `elim-avail-extern`: passes that change what the linker is offered.
 
-use planish_ir::{DllStorage, Global, GlobalKind, Linkage, Module, Str, Visibility};
-use planish_pass::{ModuleCx, ModulePass, PassError, Setting};
+use planish_ir::{DllStorage, Global, GlobalKind, Linkage, Module, Str, Visibility, print};
+use planish_pass::{ModuleCx, ModulePass, PassError, Setting, debug};
 use rustc_hash::FxHashSet;
 
 /// The globals in `llvm.used` and `llvm.compiler.used`, which have users that no pass can see.
@@ -33,6 +33,7 @@ pub(super) fn eliminate_available_externally(module: &mut Module, cx: &mut Modul
             }
             GlobalKind::Alias(_) | GlobalKind::IFunc(_) => continue,
         }
+        debug!(cx, "{}: now only a declaration", print::global_name(module, global));
         cx.count("definitions dropped", 1);
     }
     Ok(())
@@ -71,6 +72,7 @@ impl ModulePass for Internalize {
             data.comdat = None;
             if !data.linkage.is_local() {
                 (data.linkage, data.visibility, data.dll_storage) = (Linkage::Internal, Visibility::Default, None);
+                debug!(cx, "{}: made internal", print::global_name(module, global));
                 cx.count("globals made local", 1);
             }
         }

@@ -34,8 +34,9 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(linkage::Internalize { preserved: params.values("preserve-gv")?, public: public.clone() })
     });
     registry.module_pass("ipsccp", "Propagate constants through arguments and results", ipsccp::run);
-    registry.module_pass("strip-debug", "Remove debug information", |module: &mut Module, _: &mut ModuleCx| {
-        planish_ir::strip_debug_info(module);
+    registry.module_pass("strip-debug", "Remove debug information", |module: &mut Module, cx: &mut ModuleCx| {
+        let was_there = planish_ir::strip_debug_info(module);
+        cx.debug(if was_there { "removed the debug information" } else { "there is no debug information" });
         Ok(())
     });
     registry.module_pass(

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use planish_analysis::simplify;
-use planish_ir::{Block, BlockMap, Body, DomTree, Inst, Op, Position, Record, Symbols, Use, Value, declared_scopes};
+use planish_ir::{
+    Block, BlockMap, Body, DomTree, Inst, Op, Position, Record, Symbols, Use, Value, declared_scopes, explain, print,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -24,6 +26,17 @@ pub(super) type Origins = BlockMap<Option<Block>>;
 #[doc(alias = "threadEdge")]
 pub(super) fn thread_edges(body: &mut Body, plan: &Plan, origins: &mut Origins) -> Copied {
     let (block, branch) = (plan.block, body.terminator(plan.block));
+    for (target, sources) in &plan.routes {
+        for &source in sources {
+            explain!(
+                body,
+                branch,
+                "from `{}` it always goes to `{}`, so that way skips it",
+                print::value(body, source),
+                print::value(body, *target)
+            );
+        }
+    }
     if let Some(dominator) = plan.declaring_block {
         let declarations: Vec<Inst> = body.insts(block).filter(|&inst| declared_scopes(body, inst).is_some()).collect();
         for declaration in declarations {
@@ -44,6 +57,7 @@ pub(super) fn thread_edges(body: &mut Body, plan: &Plan, origins: &mut Origins) 
         .filter_map(|(target, sources)| copy_for(body, block, &originals, sources, *target, origins))
         .collect();
     if let Some(target) = plan.rest {
+        explain!(body, branch, "on every way that is left it goes to `{}`", print::value(body, target));
         let loop_id = body.loop_id(branch);
         let new = body.replace_terminator(block, Op::Br, &[target.into()]);
         body.attach_loop_id(new, loop_id);

@@ -5,7 +5,7 @@
 mod duplicate;
 mod plan;
 
-use planish_ir::{Block, BlockMap, Body, DomTree, Op};
+use planish_ir::{Block, BlockMap, Body, DomTree, Op, decline, explain};
 use planish_pass::FunctionCx;
 
 use planish_analysis::BlockOrder;
@@ -22,7 +22,7 @@ pub(crate) fn register(registry: &mut Registry) {
 fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     // A GPU's threads reconverge at the joins that threading would bypass.
     if cx.symbols.target().arch.is_gpu() {
-        return;
+        return decline!(body, "nothing is threaded on a GPU");
     }
     let mut budget = Budget::new(body);
     merge_joins_with_successors(body, &mut budget);
@@ -73,6 +73,7 @@ fn merge_joins_with_successors(body: &mut Body, budget: &mut Budget) {
             && body.mergeable_predecessor(next) == Some(join)
             && budget.spend_on_successors(body, next).is_some()
         {
+            explain!(body, next, "merged into the join before it");
             body.merge_into_predecessor(next);
         }
     }

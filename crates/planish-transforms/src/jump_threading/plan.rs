@@ -1,7 +1,7 @@
 //! Finding the edges that decide the branch of the block they lead to.
 
 use planish_analysis::{IntRange, Loops, Patterns, Point, Simplifier, ValueRanges};
-use planish_ir::{Block, BlockMap, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{Block, BlockMap, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, Value, decline};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -96,7 +96,7 @@ impl Planner<'_, '_> {
         let mut predecessors = unique_blocks(body.predecessors(block));
         predecessors.retain(|predecessor| self.dom.is_reachable(body, *predecessor));
         if predecessors.len() != 1 && !self.is_cheap_to_duplicate(block) {
-            return None;
+            return decline!(body, branch, "not threaded: its block is too costly to copy, or cannot be copied");
         }
         self.budget.spend(predecessors.len() * (predecessors.len() + body.targets(branch).len()))?;
 
@@ -117,7 +117,9 @@ impl Planner<'_, '_> {
         routes.retain(|route| !self.is_loop_header[route.0]);
         let rest = rest.filter(|_| routes.len() == planned);
         if rest.is_none() && routes.is_empty() {
-            return None;
+            let why =
+                if planned == 0 { "no way into its block decides it" } else { "that would give a loop another way in" };
+            return decline!(body, branch, "not threaded: {why}");
         }
         let widths: usize = routes
             .iter()

@@ -1,7 +1,9 @@
 //! `loop-deletion`: erases a loop that is certain to end, has no effect and computes nothing that is used.
 
 use planish_analysis::{Induction, Loop, LoopHints, Loops, Reachability};
-use planish_ir::{AttrKind, Block, Body, DebugRecord, DomTree, Inst, Op, RecordKind, Type, Value};
+use planish_ir::{
+    AttrKind, Block, Body, DebugRecord, DomTree, Inst, Op, RecordKind, Type, Value, decline, explain, print,
+};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
@@ -43,10 +45,17 @@ fn plan(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> Option<Pla
     let is_needed = |inst| {
         has_effect(body, cx.symbols, inst) || body.op(inst).is_exception_pad() || !body.users(inst).all(is_inside)
     };
-    if insts_of(body, blocks).any(is_needed) {
-        return None;
+    if let Some(inst) = insts_of(body, blocks).find(|&inst| is_needed(inst)) {
+        return decline!(
+            body,
+            blocks[0],
+            "loop not erased: {} has an effect, or is used after it",
+            print::quoted(body, inst)
+        );
     }
-    let [exit] = exit_blocks(body, loops, of)[..] else { return None };
+    let [exit] = exit_blocks(body, loops, of)[..] else {
+        return decline!(body, blocks[0], "loop not erased: it does not lead to exactly one block");
+    };
     let is_same_on_all_edges = |phi| body.incoming(phi).all(|(value, _)| value == body.operand(phi, 0));
     // Unreachable code may jump into the middle of a loop.
     let is_self_contained = blocks[1..].iter().all(|&block| body.users(block).all(is_inside));
@@ -56,7 +65,14 @@ fn plan(body: &Body, cx: &FunctionCx<'_>, loops: &Loops, of: Loop) -> Option<Pla
             .all(|&block| !body.is_address_taken(block) && body.op(body.terminator(block)) != Op::IndirectBr)
         && body.first_non_phi(exit).is_some_and(|first| !body.op(first).is_exception_pad())
         && body.phis(exit).all(is_same_on_all_edges);
-    (can_skip && is_finite_nest(body, cx, loops, of)).then(|| Plan { preheader, exit, blocks: blocks.to_vec() })
+    if !can_skip {
+        return decline!(body, blocks[0], "loop not erased: no plain jump to its exit can stand for it");
+    }
+    if !is_finite_nest(body, cx, loops, of) {
+        return decline!(body, blocks[0], "loop not erased: it may never end");
+    }
+    explain!(body, blocks[0], "loop erased: it ends, and has no effect");
+    Some(Plan { preheader, exit, blocks: blocks.to_vec() })
 }
 
 /// Whether `of`, which has no effect, cannot run for ever.

@@ -1,7 +1,9 @@
 //! `loop-idiom`: replaces a loop's stores to consecutive addresses with one `memset` or `memcpy` before it.
 
 use planish_analysis::{Aliasing, Expr, Extent, Induction, Loop, Loops, Region};
-use planish_ir::{Align, Body, Const, DomTree, Inst, Int, Intrinsic, ModRef, Op, Symbols, Type, Value};
+use planish_ir::{
+    Align, Body, Const, DomTree, Inst, Int, Intrinsic, ModRef, Op, Symbols, Type, Value, decline, explain,
+};
 use planish_pass::FunctionCx;
 use planish_target::LibraryFunction;
 
@@ -88,16 +90,24 @@ fn plan_loop<'module>(
     let accesses: Vec<Inst> = insts_of(body, blocks)
         .filter(|&inst| body.op(inst).can_access_memory() && !is_annotation(body, inst))
         .collect();
-    let induction = Induction::new(symbols, body, dom, loops, of).filter(Induction::only_goes_forward)?;
-    let backedges = induction.backedge_count().filter(|count| accesses.len() <= MAX_ACCESSES && !count.is_zero())?;
+    if accesses.len() > MAX_ACCESSES {
+        return decline!(body, blocks[0], "loop left alone: it has more than {MAX_ACCESSES} accesses");
+    }
+    let induction = Induction::new(symbols, body, dom, loops, of).filter(Induction::only_goes_forward);
+    let backedges = induction.as_ref().and_then(Induction::backedge_count).filter(|count| !count.is_zero());
+    let Some((induction, backedges)) = induction.zip(backedges) else {
+        return decline!(body, blocks[0], "loop left alone: how often it repeats is not known when it starts");
+    };
 
     let plan = |write: Write| {
         let home = body.block_of(write.inst);
         if !induction.exits().iter().all(|exit| dom.dominates(body, home, exit.source)) {
-            return None;
+            return decline!(body, write.inst, "stays: it does not run in every iteration");
         }
-        let stride =
-            induction.recurrence(write.to.pointer)?.stride().filter(|step| step.unsigned_abs() == write.size)?;
+        let stride = induction.recurrence(write.to.pointer).and_then(|recurrence| recurrence.stride());
+        let Some(stride) = stride.filter(|step| step.unsigned_abs() == write.size) else {
+            return decline!(body, write.inst, "stays: its address does not move by its size in each iteration");
+        };
         let lowest = |side: Access| {
             let recurrence =
                 induction.recurrence(side.pointer).filter(|recurrence| recurrence.stride() == Some(stride))?;
@@ -122,8 +132,12 @@ fn plan_loop<'module>(
             aliasing.effect(body, other, written) == ModRef::None
                 && source.is_none_or(|source| !aliasing.effect(body, other, source).writes())
         });
+        if !is_apart || !has_no_conflict {
+            return decline!(body, write.inst, "stays: another access in the loop may touch the same memory");
+        }
+        explain!(body, write.inst, "replaced by one `{}` before the loop", name.escape_ascii());
         let length = induction.extend_invariant(&backedges, false, to.width()).plus(1).times(write.size as i64);
-        (is_apart && has_no_conflict).then_some(Plan { write, to, from, length })
+        Some(Plan { write, to, from, length })
     };
     Some(writes.into_iter().filter_map(plan).collect())
 }

@@ -3,7 +3,9 @@
 //! The body is then certain to run once the loop is entered, which lets code be hoisted from it.
 
 use planish_analysis::{Loop, LoopHints, Loops, Object, ObjectKind, simplify};
-use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value, declared_scopes};
+use planish_ir::{
+    AttrKind, Block, Body, Inst, MdKind, Op, Position, Record, Symbols, Value, declared_scopes, decline, explain,
+};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -95,7 +97,10 @@ impl Plan {
     fn new(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Option<Self> {
         let (header, preheader, latch) = (loops.header(body, of), loops.preheader(body, of)?, loops.latch(body, of)?);
         let exit_of = |block| body.successors(block).find(|&target| !loops.contains(body, of, target));
-        let exit = exit_of(header).filter(|_| header != latch && body.op(body.terminator(header)) == Op::CondBr)?;
+        let Some(exit) = exit_of(header).filter(|_| header != latch && body.op(body.terminator(header)) == Op::CondBr)
+        else {
+            return decline!(body, header, "loop not rotated: it does not start with a branch that leaves it");
+        };
         let is_empty = body.first_inst(latch).is_some_and(|first| body.op(first) == Op::Br);
         let bottom = body.single_predecessor(latch).filter(|_| is_empty).unwrap_or(latch);
         // A check that fails only to abort the program is not the loop's test.
@@ -105,15 +110,22 @@ impl Plan {
             && can_clone_blocks(body, symbols, &[header])
             && !body.insts(header).any(|inst| matches!(body.op(inst), Op::Alloca(_)));
         let adds_latch = loops.loop_of(body, exit).is_some_and(|other| loops.header(body, other) == exit);
-        (!is_rotated && is_copyable && !adds_latch).then(|| Self {
-            preheader,
-            header,
-            latch,
-            exit,
-            hints: LoopHints::of(body, loops, of),
-            first: FxHashMap::default(),
-            copies: SmallVec::new(),
-        })
+        if is_rotated {
+            return decline!(body, header, "loop not rotated: it has a test at its bottom already");
+        }
+        if !is_copyable {
+            return decline!(
+                body,
+                header,
+                "loop not rotated: its header is larger than {MAX_HEADER_SIZE}, or cannot be copied"
+            );
+        }
+        if adds_latch {
+            return decline!(body, header, "loop not rotated: that would give another loop a second latch");
+        }
+        explain!(body, header, "loop rotated: its test moves to the bottom");
+        let hints = LoopHints::of(body, loops, of);
+        Some(Self { preheader, header, latch, exit, hints, first: FxHashMap::default(), copies: SmallVec::new() })
     }
 
     fn on_entry(&self, value: Value) -> Value {

@@ -4,7 +4,7 @@
 //! loop, and is done only with `<nontrivial>`.
 
 use planish_analysis::{Facts, Loop, Loops};
-use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Symbols, Value};
+use planish_ir::{AttrKind, Block, Body, Inst, MdKind, Op, Symbols, Value, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::SmallVec;
 
@@ -113,7 +113,17 @@ fn trivial_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Sma
             _ => return exits,
         };
         // No phi can carry a token past the exit, and a convergent call would lose the threads that leave.
-        if body.insts(source).any(|inst| has_effect(body, symbols, inst) || !can_duplicate(body, symbols, inst)) {
+        if let Some(inst) =
+            body.insts(source).find(|&inst| has_effect(body, symbols, inst) || !can_duplicate(body, symbols, inst))
+        {
+            if body.op(branch) == Op::CondBr {
+                explain!(
+                    body,
+                    branch,
+                    "not unswitched without a copy of the loop: {} comes first",
+                    print::quoted(body, inst)
+                );
+            }
             return exits;
         }
         let find = |is_inside| body.targets(branch).find(|&target| loops.contains(body, of, target) == is_inside);
@@ -135,6 +145,7 @@ fn trivial_exits(body: &Body, symbols: &Symbols, loops: &Loops, of: Loop) -> Sma
 /// Returns the new preheader.
 fn unswitch_exit(body: &mut Body, symbols: &Symbols, preheader: Block, exit: Exit) -> Block {
     let (branch, entry) = (body.terminator(exit.source), body.terminator(preheader));
+    explain!(body, branch, "moved before the loop: it leaves on a condition that the loop does not change");
     let header = body.targets(entry).next().expect("a preheader leads to its header");
     let on_entry = |value: Value| match body.definition(value) {
         Some((phi, Op::Phi)) if body.block_of(phi) == header => body.incoming_from(phi, preheader),
@@ -170,9 +181,16 @@ fn unswitch_nontrivial(body: &mut Body, cx: &mut FunctionCx<'_>, budget: &mut u6
         let (test, preheader) = (blocks.iter().copied().find(is_invariant_test)?, loops.preheader(body, of)?);
         let size = code_size(body, blocks);
         if size > MAX_SIZE || !can_clone_blocks(body, symbols, blocks) {
-            return None;
+            return decline!(
+                body,
+                body.terminator(test),
+                "not unswitched: its loop cannot be copied, or its size of {size} is above {MAX_SIZE}"
+            );
         }
-        *budget = budget.checked_sub(size)?;
+        *budget = budget
+            .checked_sub(size)
+            .or_else(|| decline!(body, body.terminator(test), "not unswitched: the function has grown enough"))?;
+        explain!(body, body.terminator(test), "unswitched: each way gets its own copy of the loop");
         Some((of, preheader, test, blocks.to_vec()))
     };
     let plans: Vec<_> = loops.all().filter(|&of| loops.is_innermost(body, of)).filter_map(plan).collect();

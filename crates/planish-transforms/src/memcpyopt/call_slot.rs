@@ -1,7 +1,7 @@
 //! Call-slot optimization: `f(&temporary); memcpy(to, &temporary)` becomes `f(to)`.
 
 use planish_analysis::{Extent, ObjectKind};
-use planish_ir::{AttrKind, Body, CaptureParts, Inst, ModRef, Op, Position, Use};
+use planish_ir::{AttrKind, Body, CaptureParts, Inst, ModRef, Op, Position, Use, decline, explain, print};
 use smallvec::SmallVec;
 
 use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, preceding, raise_align, slot_align, starts_lifetime};
@@ -45,7 +45,12 @@ impl MemCpyOpt<'_> {
         let is_untouched =
             others.iter().chain([&call]).all(|&inst| self.aliasing.effect(body, inst, changed) == ModRef::None);
         if !is_untouched || !self.may_write_early(body, copy, call) {
-            return None;
+            return decline!(
+                body,
+                copy.inst,
+                "{} cannot write to the destination: something could see that early",
+                print::quoted(body, call)
+            );
         }
 
         // The address must exist by then, and be as aligned as the callee expects.
@@ -58,6 +63,7 @@ impl MemCpyOpt<'_> {
             return None;
         }
 
+        explain!(body, copy.inst, "erased: {} now writes to the destination", print::quoted(body, call));
         raise_align(body, to.pointer, align);
         for inst in late_offset.into_iter().chain(late_starts) {
             body.move_inst(inst, Position::Before(call));

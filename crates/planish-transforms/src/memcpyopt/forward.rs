@@ -1,7 +1,7 @@
 //! Reading bytes from where they were copied from. `dse` then erases the copy, if nothing else needs it.
 
 use planish_analysis::{Aliasing, Extent, ObjectKind};
-use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value};
+use planish_ir::{Align, AttrKind, AttrList, Body, CallInfo, Const, Inst, Intrinsic, Op, Value, explain, print};
 
 use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, slot_align, starts_lifetime};
 use planish_utils::inbounds_ptr_add;
@@ -16,6 +16,7 @@ impl MemCpyOpt<'_> {
                 self.write_directly(body, copy, writer)?;
             }
         }
+        explain!(body, copy.inst, "bypassed: its source holds nothing, or what is known to be elsewhere too");
         body.erase(copy.inst);
         Some(())
     }
@@ -100,6 +101,7 @@ impl MemCpyOpt<'_> {
         if !by_value && !may_read_late(&mut self.aliasing) {
             return None;
         }
+        explain!(body, inst, "is passed the original of {}", print::quoted(body, slot));
         body.set_operand(inst, index, from.pointer);
         drop_alias_metadata(body, inst);
         Some(())

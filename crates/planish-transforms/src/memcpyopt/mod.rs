@@ -8,7 +8,7 @@ mod forward;
 mod stack_move;
 
 use planish_analysis::{Aliasing, Reachability, Region, Transfer};
-use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{Align, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value, decline, explain};
 use planish_pass::FunctionCx;
 
 use planish_pass::Registry;
@@ -21,8 +21,11 @@ pub(crate) fn register(registry: &mut Registry) {
 fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
     let is_copy = |&inst: &Inst| matches!(body.intrinsic(inst), Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE));
-    if !body.all_insts().any(|inst| is_copy(&inst)) || symbols.has_call_that_returns_twice(body) {
+    if !body.all_insts().any(|inst| is_copy(&inst)) {
         return;
+    }
+    if symbols.has_call_that_returns_twice(body) {
+        return decline!(body, "left alone: it has a call that returns twice");
     }
     let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
     let mut pass = MemCpyOpt { symbols, dom: &dom, order: &order, aliasing: Aliasing::new(body, &cx.analyses) };
@@ -44,6 +47,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             } else if pass.forward_source(body, &copy).is_some() {
                 forwarded += 1;
             } else {
+                explain!(body, inst, "stays: its source is no temporary that can be bypassed or merged");
                 pass.memmove_to_memcpy(body, &copy);
             }
         }
@@ -109,6 +113,7 @@ impl MemCpyOpt<'_> {
             // A `memcpy` that is written with `memmove` must not call itself.
             && self.symbols.global_named("memcpy").is_none_or(|memcpy| self.symbols.is_declaration(memcpy))
         {
+            explain!(body, copy.inst, "becomes a `memcpy`, as its sides cannot overlap");
             let overloads = body.first_operands::<3>(copy.inst).map(|operand| body.ty(operand));
             let memcpy = self.symbols.declare_intrinsic(body, Intrinsic::MEMCPY, &overloads);
             body.set_operand(copy.inst, 4, memcpy);

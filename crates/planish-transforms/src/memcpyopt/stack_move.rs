@@ -1,7 +1,7 @@
 //! Stack-move optimization: merging two allocas where all of one is copied to the other, which was not yet in use.
 
 use planish_analysis::{Extent, ObjectKind, for_each_pointer_use};
-use planish_ir::{Body, Inst, ModRef, Position, Value};
+use planish_ir::{Body, Inst, ModRef, Position, Value, decline, explain};
 use smallvec::SmallVec;
 
 use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, raise_align, slot_align};
@@ -48,8 +48,9 @@ impl MemCpyOpt<'_> {
         let keeps_source = !overlapping.is_empty()
             || is_copied_again && !self.restarts_lifetime_before(body, copy.inst, &source_users);
         if of_source.writes() || keeps_source && of_destination.writes() {
-            return None;
+            return decline!(body, copy.inst, "its slots are not merged: one is written while both are in use");
         }
+        explain!(body, copy.inst, "erased: its two slots become one");
 
         for user in source_users.into_iter().chain(destination_users) {
             if !body.contains(user) {

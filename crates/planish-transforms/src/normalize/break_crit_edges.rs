@@ -1,7 +1,7 @@
 //! `break-crit-edges`: an edge from a block with several successors to one with several predecessors has no place
 //! for code of its own until it is split.
 
-use planish_ir::{Block, BlockMap, Body, Op};
+use planish_ir::{Block, BlockMap, Body, Op, explain, print};
 use planish_pass::FunctionCx;
 
 use super::phi_updates::PhiUpdates;
@@ -38,6 +38,7 @@ pub(super) fn split_edges(body: &mut Body, chosen: impl Fn(&Body, Block, Block) 
 
     let mut phi_updates = PhiUpdates::default();
     for &(from, operand, to) in &edges {
+        explain!(body, from, "its edge to `{}` is split", print::value(body, to));
         let (jump, middle) = (body.terminator(from), body.insert_block_after(from));
         let [from_name, to_name] =
             [from, to].map(|block| cx.str(body.name(block))).map(|name| &name[..name.len().min(MAX_STEM)]);

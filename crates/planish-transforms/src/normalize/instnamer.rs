@@ -1,6 +1,6 @@
 //! `instnamer`: names make two versions of a function easier to compare than numbers do.
 
-use planish_ir::{Body, Value};
+use planish_ir::{Body, Value, explain};
 use planish_pass::FunctionCx;
 
 pub(super) fn run(body: &mut Body, _: &mut FunctionCx<'_>) {
@@ -12,6 +12,7 @@ pub(super) fn run(body: &mut Body, _: &mut FunctionCx<'_>) {
         .filter(|&(value, _)| body.name(value).is_empty())
         .collect();
     for (value, name) in unnamed {
+        explain!(body, value, "named `{}`", body.cx().str(name));
         body.set_name(value, name);
     }
 }

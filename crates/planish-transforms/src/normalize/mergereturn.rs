@@ -1,6 +1,6 @@
 //! `mergereturn`: gives a function at most one `ret` and one `unreachable`, apart from returns that cannot move.
 
-use planish_ir::{Block, Body, CastOp, Inst, Intrinsic, Op};
+use planish_ir::{Block, Body, CastOp, Inst, Intrinsic, Op, explain, print};
 use planish_pass::FunctionCx;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
@@ -38,6 +38,7 @@ fn new_block(body: &mut Body, name: &str) -> Block {
 
 fn redirect(body: &mut Body, blocks: &[Block], target: Block) {
     for &block in blocks {
+        explain!(body, body.terminator(block), "replaced by a jump to `{}`", print::value(body, target));
         body.replace_terminator(block, Op::Br, &[target.into()]);
     }
 }

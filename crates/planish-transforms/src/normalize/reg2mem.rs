@@ -1,7 +1,7 @@
 //! `reg2mem`: the reverse of `mem2reg`. Afterwards there are no phis, and no value but the entry's stack slots is
 //! used outside its own block, except where the IR allows no load or store.
 
-use planish_ir::{Align, Block, Body, Inst, Intrinsic, Op, Position, TargetProperties, Type, Use, Value};
+use planish_ir::{Align, Block, Body, Inst, Intrinsic, Op, Position, TargetProperties, Type, Use, Value, explain};
 use planish_pass::FunctionCx;
 
 use super::break_crit_edges::{is_critical, split_edges};
@@ -37,6 +37,7 @@ impl Slots {
         let position = self.last.map_or(Position::Start(body.entry()), Position::After);
         let ty = body.ty(value);
         let (align, space) = (body.cx().pref_align(ty), body.cx().data_layout().alloca_addr_space());
+        explain!(body, value, "moved to a stack slot");
         let slot = body.at(position).alloca(ty, align, space);
         body.name_after(slot, value, ".reg2mem");
         self.last = Some(slot);

@@ -1,6 +1,6 @@
 //! `adce`: takes every instruction to be dead until an effect or a branch turns out to need it.
 
-use planish_ir::{Body, Inst, InstMap, Value};
+use planish_ir::{Body, Inst, InstMap, Value, explain};
 use planish_pass::FunctionCx;
 
 use planish_utils::{is_removable, salvage_debug_users};
@@ -26,6 +26,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dead: Vec<Inst> = body.all_insts().filter(|&inst| !is_live[inst]).collect();
     // Users first, so that a variable's description can follow a whole chain back to a live value.
     for &inst in dead.iter().rev() {
+        explain!(body, inst, "erased, as no effect depends on it");
         salvage_debug_users(body, inst);
     }
     body.erase_all(&dead);

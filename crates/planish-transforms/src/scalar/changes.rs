@@ -3,6 +3,7 @@
 use planish_analysis::Facts;
 use planish_ir::{
     BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Symbols, Type, Use, Value,
+    explain, print,
 };
 use planish_utils::budget::Budget;
 use planish_utils::{erase_if_dead, erase_unreachable_blocks, fold_terminator, retain_cases};
@@ -25,6 +26,25 @@ pub(super) enum Change {
     KeepsCases(Vec<bool>),
 }
 
+impl Change {
+    fn describe(&self, body: &Body, inst: Inst) -> String {
+        match *self {
+            Self::Becomes(constant) => format!("it is {}", print::quoted(body, constant)),
+            Self::BecomesOperand(index) => format!("it is `{}`", print::value(body, body.operand(inst, index))),
+            Self::UsesTakeOperands(_) => "some of its users know which operand it chooses".into(),
+            Self::Condition(constant) => format!("its condition is {}", print::quoted(body, constant)),
+            Self::Weakens(op, flags) => {
+                let words: Vec<&str> = std::iter::once(op.keyword()).chain(flags.keywords()).collect();
+                format!("it can be `{}`", words.join(" "))
+            }
+            Self::Narrows(_) => "its operands fit 32 bits".into(),
+            Self::SubtractsOnce => "it needs at most one subtraction".into(),
+            Self::CannotOverflow(..) => "it cannot overflow".into(),
+            Self::KeepsCases(_) => "some of its cases cannot happen".into(),
+        }
+    }
+}
+
 /// The operator of a checked or saturating `intrinsic`, and whether it is signed.
 pub(super) fn unchecked_operator(intrinsic: I) -> Option<(BinOp, bool)> {
     match intrinsic {
@@ -44,6 +64,7 @@ pub(super) fn apply_changes(body: &mut Body, symbols: &Symbols, dom: &DomTree, c
     let mut budget = Budget::new(body);
     for (inst, change) in changes {
         if body.contains(inst) {
+            explain!(body, inst, "by what holds here, {}", change.describe(body, inst));
             apply(body, symbols, &mut budget, inst, change);
         }
     }

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use planish_analysis::{Aliasing, Extent, ObjectKind, Reachability, Region};
-use planish_ir::{AllocKind, AttrKind, Block, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{
+    AllocKind, AttrKind, Block, Body, DomTree, Inst, Intrinsic, Op, Symbols, Value, decline, explain, print,
+};
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
@@ -19,11 +21,16 @@ const TRIM_UNIT: u64 = 16;
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
     if symbols.has_call_that_returns_twice(body) {
-        return;
+        return decline!(body, "left alone: it has a call that returns twice");
     }
     let dom = cx.analysis::<DomTree>(body);
-    let mut search =
-        Search { symbols, aliasing: Aliasing::new(body, &cx.analyses), order: cx.analysis(body), budget: 0 };
+    let mut search = Search {
+        symbols,
+        aliasing: Aliasing::new(body, &cx.analyses),
+        order: cx.analysis(body),
+        budget: 0,
+        reader: None,
+    };
     let (mut erased, mut trimmed) = (0, 0);
     // Last first, since a dead copy keeps the writes to its source alive.
     for &block in dom.reverse_postorder(body).iter().rev() {
@@ -36,6 +43,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             let Some(written) = search.written_by(body, write) else { continue };
             match search.live_part(body, write, written) {
                 None => {
+                    explain!(body, write, "erased: nothing reads it before it is overwritten or its object ends");
                     let operands: SmallVec<[Value; 5]> = body.operands(write).collect();
                     body.erase(write);
                     for operand in operands {
@@ -44,6 +52,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
                     erased += 1;
                 }
                 Some(live) => {
+                    explain!(body, write, "stays: {}", search.why_live(body));
                     trimmed += usize::from(shorten_memset(body, &search.aliasing, write, written, live).is_some())
                 }
             }
@@ -66,6 +75,7 @@ fn shorten_memset(body: &mut Body, aliasing: &Aliasing<'_>, memset: Inst, writte
         return None;
     }
 
+    explain!(body, memset, "trimmed to bytes {start}..{}, as the rest is overwritten", start + size);
     let info = op.call_info_mut()?;
     let align = info.attrs.param(&cx, 0).align(&cx).map(|align| align.at_offset(start));
     info.attrs = info.attrs.with_param(&cx, 0, planish_ir::AttrSet::new(&cx, align));
@@ -83,6 +93,8 @@ struct Search<'module> {
     aliasing: Aliasing<'module>,
     order: Rc<Reachability>,
     budget: u32,
+    /// What ended the last search, unless it gave up.
+    reader: Option<Inst>,
 }
 
 /// What the rest of a block does with some bytes.
@@ -104,13 +116,20 @@ impl Search<'_> {
 
     /// The part of `written` that something may read after `write`.
     fn live_part(&mut self, body: &Body, write: Inst, mut written: Region) -> Option<Region> {
-        self.budget = BUDGET;
+        (self.budget, self.reader) = (BUDGET, None);
         let is_dead = match self.scan(body, body.next_inst(write), &mut written) {
             Liveness::Dead => true,
             Liveness::MayBeRead => false,
             Liveness::Undecided => self.is_dead_after(body, body.block_of(write), written),
         };
         (!is_dead).then_some(written)
+    }
+
+    fn why_live(&self, body: &Body) -> String {
+        match self.reader {
+            Some(reader) => format!("it may be read at or after {}", print::quoted(body, reader)),
+            None => "the search came round a loop, or ran out of its budget".into(),
+        }
     }
 
     fn is_dead_after(&mut self, body: &Body, start: Block, region: Region) -> bool {
@@ -158,6 +177,7 @@ impl Search<'_> {
                 Liveness::Undecided
             };
             if !matches!(liveness, Liveness::Undecided) {
+                self.reader = matches!(liveness, Liveness::MayBeRead).then_some(inst);
                 return liveness;
             }
             next = body.next_inst(inst);

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use planish_analysis::Simplifier;
-use planish_ir::{Body, DomTree, Inst, InstMap, Symbols};
+use planish_ir::{Body, DomTree, Inst, InstMap, Symbols, explain, print};
 use planish_pass::FunctionCx;
 
-use planish_utils::erase_if_dead;
+use planish_utils::{erase_if_dead, is_removable};
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let tree = cx.analysis::<DomTree>(body);
@@ -56,8 +56,11 @@ impl Pass<'_> {
                     self.revisits.push_back(user);
                 }
             }
+            explain!(body, inst, "simplifies to {}", print::quoted(body, value));
             body.replace_uses(inst, value);
             self.simplified += 1;
+        } else if body.is_explaining() && is_removable(body, self.symbols, inst) {
+            explain!(body, inst, "erased, as it is unused");
         }
         erase_if_dead(body, self.symbols, inst);
     }

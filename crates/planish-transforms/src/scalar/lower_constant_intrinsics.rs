@@ -2,7 +2,7 @@
 //! code that those rule out, which may hold assembly or calls that only compile with constants.
 
 use planish_analysis::simplify;
-use planish_ir::{Body, Const, Inst, Intrinsic, Op, Symbols};
+use planish_ir::{Body, Const, Inst, Intrinsic, Op, Symbols, explain, print};
 use planish_pass::FunctionCx;
 
 use planish_utils::{ObjectSizeQuery, erase_unreachable_blocks, fold_terminator};
@@ -37,6 +37,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         };
         if let Some(value) = value {
             pending.extend(body.users(inst).filter(|&user| !is_constant_intrinsic(body, user)));
+            explain!(body, inst, "replaced by {}", print::quoted(body, value));
             body.replace_and_erase(inst, value);
         }
     }
@@ -57,6 +58,7 @@ fn expand_dynamic_sizes(body: &mut Body, symbols: &Symbols, calls: &[Inst]) {
         if body.intrinsic(call) == Some(Intrinsic::OBJECTSIZE)
             && let Some(size) = ObjectSizeQuery::of(symbols, body, call).compute(symbols, body)
         {
+            explain!(body, call, "replaced by {}", print::quoted(body, size));
             body.replace_and_erase(call, size);
         }
     }

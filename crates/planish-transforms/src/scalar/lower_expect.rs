@@ -1,7 +1,7 @@
 //! `lower-expect`: turns `llvm.expect` into weights on the branches that depend on it.
 
 use planish_analysis::Simplifier;
-use planish_ir::{BinOp, Body, Const, Inst, Intrinsic, Op, Symbols, Value};
+use planish_ir::{BinOp, Body, Const, Inst, Intrinsic, Op, Symbols, Value, explain};
 use planish_pass::FunctionCx;
 
 use planish_utils::set_expected_weights;
@@ -26,6 +26,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             hint.annotate_users(body, call, expected, MAX_STEPS);
             hint.annotate_phi_predecessors(body, value, expected);
         }
+        explain!(body, call, "replaced by its argument");
         // Only in unreachable code can the call be its own argument.
         body.replace_and_erase(call, if value == call { body.cx().poison(body.ty(call)).into() } else { value });
         cx.count("hints lowered", 1);
@@ -45,6 +46,7 @@ impl Hint<'_> {
             (scale(chance.clamp(0.0, 1.0)), scale((1.0 - chance).clamp(0.0, 1.0) / (ways.max(2) - 1) as f64))
         });
         let weights: Vec<u64> = (0..ways).map(|way| if way == likely { high } else { low }).collect();
+        explain!(body, choice, "gets the weights {weights:?}");
         set_expected_weights(body, choice, &weights);
     }
 

@@ -5,7 +5,7 @@
 //! it, or shortens the critical path. Other chains keep their order and their flags.
 
 use planish_analysis::{Loop, Loops, Patterns};
-use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value};
+use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value, explain, print};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
 
@@ -33,6 +33,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             ranks.record(body, inst);
             if let Some(chain) = Chain::ending_at(body, inst, &ranks).filter(Chain::is_worth_rebuilding) {
                 let value = chain.rebuild(body, &mut ranks);
+                explain!(body, inst, "its chain is regrouped, and ends in {}", print::quoted(body, value));
                 body.replace_uses(inst, value);
                 erase_if_dead(body, cx.symbols, inst);
                 regrouped += 1;

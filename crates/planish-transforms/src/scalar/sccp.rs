@@ -4,7 +4,7 @@
 //! that go round a loop, which simplifying one instruction at a time cannot.
 
 use planish_analysis::Simplifier;
-use planish_ir::{Block, BlockMap, Body, Const, Inst, InstMap, Op, Symbols, Value};
+use planish_ir::{Block, BlockMap, Body, Const, Inst, InstMap, Op, Symbols, Value, explain, print};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
@@ -22,6 +22,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 pub(crate) fn propagate_constants(body: &mut Body, symbols: &Symbols) -> usize {
     let (constants, executable_blocks) = Solver::solve(body, symbols);
     for &(inst, constant) in &constants {
+        explain!(body, inst, "is always {}", print::quoted(body, constant));
         body.replace_uses(inst, constant);
     }
     for &(inst, _) in &constants {

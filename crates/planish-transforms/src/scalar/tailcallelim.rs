@@ -3,7 +3,7 @@
 use planish_analysis::{Facts, for_each_pointer_use};
 use planish_ir::{
     AttrKind, BinOp, Block, BlockMap, Body, CaptureParts, Flags, Inst, InstMap, Intrinsic, Op, Position, Symbols,
-    TailKind, Use, Value,
+    TailKind, Use, Value, decline, explain,
 };
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
@@ -41,7 +41,7 @@ fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
         attrs.function(symbols).string(symbols, "disable-tail-calls").is_some_and(|setting| setting == "true");
     // Each call of a coroutine needs a frame of its own.
     if is_disabled || attrs.has(symbols, AttrKind::PresplitCoroutine) || symbols.signature(body.signature()).variadic {
-        return;
+        return decline!(body, "left alone: it is variadic or a coroutine, or tail calls are disabled");
     }
     let pinned = body.args().filter(|arg| attrs.param(symbols, arg.index()).has_any(symbols, &PINNED));
     let mut slots: Vec<Value> = pinned.map(Value::from).collect();
@@ -53,7 +53,7 @@ fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
         } else if let Some(call) = body.call(inst) {
             // A `longjmp` may come back to this frame.
             if symbols.call_has(&call, AttrKind::ReturnsTwice) {
-                return;
+                return decline!(body, inst, "returns twice, so no call is marked `tail`");
             }
             let is_plain = match call.bundles().count() {
                 0 => true,
@@ -68,10 +68,15 @@ fn eliminate(body: &mut Body, cx: &mut FunctionCx<'_>) {
     if calls.is_empty() {
         return;
     }
-    let Some(sees_frame) = frame_readers(body, symbols, &slots) else { return };
-    calls.retain(|&call| !sees_frame[call]);
+    let Some(sees_frame) = frame_readers(body, symbols, &slots) else {
+        return decline!(body, "no call is marked `tail`: a stack slot has too many uses to follow");
+    };
+    for call in calls.extract_if(.., |call| sees_frame[*call]) {
+        explain!(body, call, "not marked `tail`: it may see a stack slot of its caller");
+    }
     for &call in &calls {
         if let Op::Call(info, None) = body.op(call) {
+            explain!(body, call, "marked `tail`");
             body.set_op(call, Op::Call(info, Some(TailKind::Tail)));
             cx.count("calls marked tail", 1);
         }
@@ -95,6 +100,9 @@ fn eliminate_tail_recursion(body: &mut Body, cx: &mut FunctionCx<'_>, calls: &[I
         |inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
     if sites.is_empty() || accumulation.is_some() && body.all_insts().any(must_tail) {
         return;
+    }
+    for site in &sites {
+        explain!(body, site.call, "turned into a jump to the start");
     }
     make_loop(body, symbols, &sites, accumulation);
     cx.count("recursive calls turned into jumps", sites.len());
@@ -168,7 +176,10 @@ impl Recursion {
         let mut rest =
             std::iter::successors(body.next_inst(call), |&inst| body.next_inst(inst)).filter(|&inst| inst != end);
         let is_returned = returned.is_none_or(|value| value == result && body.single_use(result).is_some());
-        (is_returned && rest.all(is_harmless)).then_some(Self { call, pending })
+        if !is_returned || !rest.all(is_harmless) {
+            return decline!(body, call, "stays recursive: there is more to do once it returns");
+        }
+        Some(Self { call, pending })
     }
 }
 

@@ -3,7 +3,7 @@
 //! Clang puts the `!llvm.loop` on the jump to the cleanup. The back edge is a case of the `switch` that ends the
 //! cleanup, and has none. The latches of the loop then disagree, and it would lose its pragmas and `mustprogress`.
 
-use planish_ir::{Block, Body, Inst, LoopId, Md, MdKind, Op, Value};
+use planish_ir::{Block, Body, Inst, LoopId, Md, MdKind, Op, Value, explain};
 use planish_utils::target_for;
 
 /// How many phi inputs and blocks are followed back from one `switch`, and how many latches are looked at.
@@ -20,6 +20,7 @@ pub(super) fn restore_loop_metadata(body: &mut Body, block: Block, is_header: im
     let header = body.loop_closed_by(block, body.targets(switch))?;
     let node = body.users(header).take(MAX_STEPS).find_map(|jump| body.attachment(jump, MdKind::LOOP))?;
     if is_taken_only_after(body, switch, phi, LoopId { node, header }) {
+        explain!(body, switch, "gets the hints of the loop that it closes");
         body.set_attachment(switch, MdKind::LOOP, Some(node));
     }
     Some(())

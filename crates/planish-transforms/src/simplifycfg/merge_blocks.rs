@@ -1,7 +1,7 @@
 //! Merging blocks, bypassing empty ones, and removing trivial phis.
 
 use planish_analysis::{Simplifier, simplify};
-use planish_ir::{Block, Body, Inst, LoopId, Op, Use, Value};
+use planish_ir::{Block, Body, Inst, LoopId, Op, Use, Value, explain, print};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Applied, SimplifyCfg};
@@ -77,6 +77,7 @@ impl SimplifyCfg<'_, '_> {
                     && body.flags(other) == body.flags(phi)
             };
             if !body.has_uses(phi) {
+                explain!(body, phi, "erased, as it is unused");
                 erase_if_dead(self.body, self.symbols, phi);
             } else if let Some(value) =
                 simplify(self.symbols, body, phi).or_else(|| kept.iter().copied().find(is_identical).map(Value::from))
@@ -84,6 +85,7 @@ impl SimplifyCfg<'_, '_> {
                 for user in body.users(phi) {
                     self.is_pending[body.block_of(user)] = true;
                 }
+                explain!(body, phi, "replaced by {}", print::quoted(body, value));
                 self.body.replace_and_erase(phi, value);
             } else {
                 if kept.len() < MAX_PHIS_COMPARED {

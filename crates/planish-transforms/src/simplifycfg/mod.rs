@@ -14,7 +14,7 @@ mod switches;
 mod unreachable;
 
 use planish_analysis::Facts;
-use planish_ir::{AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value};
+use planish_ir::{AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use smallvec::{SmallVec, smallvec};
 
@@ -94,7 +94,7 @@ impl SimplifyCfg<'_, '_> {
             self.erase_unreachable(&order.unreachable(self.body));
             self.is_loop_header = order.is_loop_header;
             if self.budget.spend_on_round(self.body).is_none() {
-                return;
+                return decline!(self.body, "stopped early: the budget of work is spent");
             }
             // Before any edit, which would drop a hint that is not on a latch.
             if round == 0 {
@@ -118,9 +118,12 @@ impl SimplifyCfg<'_, '_> {
         self.is_pending[block] = false;
         let block = self.body.mergeable_predecessor(block).unwrap_or(block);
         let mut has_changed = self.simplify_phis(block).is_some();
-        while self.body.contains(block)
-            && let Some(what) = self.apply_one_rule(block)
-        {
+        while self.body.contains(block) {
+            let branch = self.body.quote_if_explaining(self.body.terminator(block));
+            let Some(what) = self.apply_one_rule(block) else { break };
+            if let Some(branch) = branch {
+                explain!(self.body, "{branch}, which ends `{}`: {what}", print::value(self.body, block));
+            }
             self.cx.count(what, 1);
             has_changed = true;
         }
@@ -246,6 +249,9 @@ impl SimplifyCfg<'_, '_> {
     /// Erases `blocks`, and what only they needed.
     fn erase_blocks(&mut self, blocks: &[Block]) {
         let body = &*self.body;
+        for &block in blocks {
+            explain!(body, block, "erased, as nothing reaches it");
+        }
         let insts = blocks.iter().flat_map(|&block| body.insts(block));
         let inputs: SmallVec<[Inst; 16]> =
             insts.flat_map(|inst| body.operands(inst)).filter_map(Value::as_inst).collect();

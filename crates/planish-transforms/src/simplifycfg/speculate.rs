@@ -1,7 +1,7 @@
 //! Speculation: running a few instructions unconditionally, so that a branch becomes a `select`.
 
 use planish_analysis::{Patterns, Simplifier};
-use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Intrinsic as I, MdKind, Op, Position, Value};
+use planish_ir::{BinOp, Block, Body, Const, Flags, Inst, Intrinsic as I, MdKind, Op, Position, Value, decline};
 use smallvec::SmallVec;
 
 use super::{Applied, SimplifyCfg};
@@ -38,16 +38,28 @@ impl SimplifyCfg<'_, '_> {
             if body.uses(join).nth(2).is_none() { LIMITS_WHEN_MERGING } else { LIMITS_OTHERWISE };
         let store = if let [arm] = arms[..] { self.speculatable_store(block, arm) } else { None };
         let except = store.map(|store| store.inst);
-        let cost: u32 = arms.iter().map(|&arm| self.speculation_cost(arm, except)).sum::<Option<u32>>()?;
+        let Some(cost) = arms.iter().map(|&arm| self.speculation_cost(arm, except)).sum::<Option<u32>>() else {
+            return decline!(body, branch, "not turned into selects: an arm is long, or cannot run unconditionally");
+        };
         let is_allowed = self.options.fold_conditions && (self.options.speculate_blocks || cost == 0);
-        if !is_allowed || cost > max_cost || is_predictable(body, branch) || arms.contains(&block) {
+        if !is_allowed || arms.contains(&block) {
             return None;
+        }
+        if cost > max_cost {
+            return decline!(
+                body,
+                branch,
+                "not turned into selects: its arms cost {cost}, and the limit is {max_cost}"
+            );
+        }
+        if is_predictable(body, branch) {
+            return decline!(body, branch, "not turned into selects: its weights say that it is predictable");
         }
         self.spend_on_successors(arms[0])?;
         let sources = targets.map(|target| if target == join { block } else { target });
         let [if_true, if_false] = sources.map(|source| incoming_values(self.body, join, source));
         if if_true.iter().zip(&if_false).filter(|(one, other)| one != other).count() > max_selects {
-            return None;
+            return decline!(self.body, branch, "not turned into selects: it would take more than {max_selects}");
         }
 
         for &arm in &arms {

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use planish_ir::{
     BinOp, Block, Body, Builder, CastOp, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, ObjectFormat, Op,
-    Symbols, Type, Value,
+    Symbols, Type, Value, decline,
 };
 use rustc_hash::FxHashMap;
 
@@ -121,7 +121,11 @@ impl SimplifyCfg<'_, '_> {
         let len = usize::try_from(numbers.iter().max()?.abs_diff(least)).ok()?.checked_add(1)?;
         let is_dense = len <= cases.len() * 100 / MIN_DENSITY;
         if !is_dense && len > 64 || len > cases.len() && matches!(default, DefaultResult::Elsewhere) {
-            return None;
+            return decline!(
+                self.body,
+                switch,
+                "not turned into a lookup: its cases leave gaps that a table cannot fill"
+            );
         }
 
         let table_for = |column: usize| {
@@ -140,7 +144,13 @@ impl SimplifyCfg<'_, '_> {
             }
             LookupTable::new(symbols, self.body, &entries, is_dense)
         };
-        let tables: Vec<LookupTable> = (0..cases[0].1.len()).map(table_for).collect::<Option<_>>()?;
+        let Some(tables) = (0..cases[0].1.len()).map(table_for).collect::<Option<Vec<LookupTable>>>() else {
+            return decline!(
+                self.body,
+                switch,
+                "not turned into a lookup: no table can hold the values that it chooses"
+            );
+        };
 
         let index = match least {
             0 => value,

@@ -1,7 +1,7 @@
 //! Code that can only lead to undefined behaviour, and exception handlers that do nothing.
 
 use planish_analysis::Patterns;
-use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Op, TailKind, Type, Value};
+use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Op, TailKind, Type, Value, explain};
 use smallvec::SmallVec;
 
 use super::{Applied, SimplifyCfg};
@@ -28,6 +28,11 @@ impl SimplifyCfg<'_, '_> {
             if let Some(first) = first
                 && self.spend_on_successors(block).is_some()
             {
+                explain!(
+                    self.body,
+                    first,
+                    "replaced by `unreachable`: it is undefined, or follows a call that never returns"
+                );
                 make_unreachable(self.body, first);
                 self.cx.count("dead ends trimmed", 1);
             }
@@ -79,6 +84,12 @@ impl SimplifyCfg<'_, '_> {
             return None;
         }
         self.spend_on_successors(block)?;
+        explain!(
+            self.body,
+            invoke,
+            "loses an edge: the callee never {}",
+            if never_unwinds { "unwinds" } else { "returns" }
+        );
         if never_returns {
             let end = self.new_unreachable_block(block);
             self.body.redirect_edge(block, 0, end, |_, phi| phi.into());

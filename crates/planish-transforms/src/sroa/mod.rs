@@ -6,12 +6,13 @@
 
 mod partition;
 mod prepare;
+mod reasons;
 mod rewrite;
 mod slices;
 mod speculate;
 
 use planish_analysis::Patterns;
-use planish_ir::{Body, CastOp, Inst, Symbols, Value};
+use planish_ir::{Body, CastOp, Inst, Symbols, Value, explain};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
@@ -51,6 +52,9 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     if has_split {
         restore_pointers(body, cx.symbols, first_new);
     }
+    if body.is_explaining() {
+        reasons::remaining_slots(body);
+    }
 }
 
 /// Folds the `inttoptr (ptrtoint p)` that arises when a partition that is only copied becomes an integer. That is
@@ -82,7 +86,7 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
         let slices = loop {
             // Erasing a dead select or phi of addresses can take this slot, or a later one, with it.
             if !body.contains(slot) {
-                break Err(Unsplittable::Opaque);
+                break Err(Unsplittable::Opaque(slot));
             }
             match Slices::of(body, slot) {
                 Err(Unsplittable::Obstructed(obstacles)) if prepare::remove_obstacles(body, cx.symbols, &obstacles) => {
@@ -97,6 +101,7 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
             left_whole.insert(slot);
             continue;
         }
+        explain!(body, slot, "split into {}", reasons::parts(body, &parts));
         pending.extend(slices.copy_partners(cx.symbols, body).filter(|partner| left_whole.remove(partner)));
         slots.extend(rewrite::rewrite(body, cx.symbols, slot, &slices, &parts));
         cx.count("allocas split or retyped", 1);

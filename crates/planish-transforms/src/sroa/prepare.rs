@@ -1,6 +1,6 @@
 //! Removing what hides an alloca's offsets: loads and stores of whole aggregates, and selects and phis of addresses.
 
-use planish_ir::{Access, Body, Inst, Op, Symbols, Type, Value};
+use planish_ir::{Access, Body, Inst, Op, Symbols, Type, Value, explain};
 use planish_utils::inbounds_ptr_add;
 use smallvec::SmallVec;
 
@@ -71,6 +71,7 @@ fn leaves(body: &Body, ty: Type) -> Option<Vec<Leaf>> {
 fn split_load(body: &mut Body, load: Inst, access: Access) -> bool {
     let (ty, base) = (body.ty(load), body.operand(load, 0));
     let Some(leaves) = leaves(body, ty) else { return false };
+    explain!(body, load, "split into {} loads", leaves.len());
     let mut whole = Value::from(body.cx().poison(ty));
     for leaf in leaves {
         let mut builder = body.before(load);
@@ -85,6 +86,7 @@ fn split_load(body: &mut Body, load: Inst, access: Access) -> bool {
 fn split_store(body: &mut Body, symbols: &Symbols, store: Inst, access: Access) -> bool {
     let [whole, base] = body.first_operands(store);
     let Some(leaves) = leaves(body, body.ty(whole)) else { return false };
+    explain!(body, store, "split into {} stores", leaves.len());
     for leaf in leaves {
         let known = whole.as_const().and_then(|constant| {
             leaf.path.iter().try_fold(constant, |outer, &index| symbols.const_element(outer, index.into()))

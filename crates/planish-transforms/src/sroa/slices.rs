@@ -56,8 +56,8 @@ pub(super) struct Slices {
 
 /// Why a slot cannot be split.
 pub(super) enum Unsplittable {
-    /// Its address escapes, or is used in a way that we leave alone.
-    Opaque,
+    /// Its address escapes here, or is used in a way that we leave alone. The slot itself, if its size or kind is why.
+    Opaque(Inst),
     /// Only these selects, phis and accesses to whole aggregates are in the way.
     Obstructed(Vec<Inst>),
 }
@@ -83,7 +83,8 @@ fn constant_step(body: &Body, inst: Inst) -> Option<i64> {
 
 impl Slices {
     pub(super) fn of(body: &Body, slot: Inst) -> Result<Self, Unsplittable> {
-        let mut slices = Self { size: splittable_size(body, slot).ok_or(Unsplittable::Opaque)?, ..Self::default() };
+        let mut slices =
+            Self { size: splittable_size(body, slot).ok_or(Unsplittable::Opaque(slot))?, ..Self::default() };
         let (mut pending, mut obstacles) = (vec![(slot, 0_i64)], Vec::new());
         while let Some((address, offset)) = pending.pop() {
             for operand in body.uses(address) {
@@ -91,14 +92,14 @@ impl Slices {
                 match body.op(user) {
                     Op::Gep(_) | Op::Cast(_) => {
                         let derived = constant_step(body, user).and_then(|step| offset.checked_add(step));
-                        pending.push((user, derived.ok_or(Unsplittable::Opaque)?));
+                        pending.push((user, derived.ok_or(Unsplittable::Opaque(user))?));
                         slices.derived.push(user);
                     }
                     Op::Select | Op::Phi => obstacles.push(user),
                     _ if is_lifetime_marker(body, user) => slices.lifetime_markers.push(user),
                     _ if is_hint(body, operand) => slices.hints.push(operand),
                     _ => {
-                        let slice = slices.slice(body, operand, offset).ok_or(Unsplittable::Opaque)?;
+                        let slice = slices.slice(body, operand, offset).ok_or(Unsplittable::Opaque(user))?;
                         if slice.value_type().is_some_and(|ty| ty.is_aggregate()) {
                             obstacles.push(user);
                         }
@@ -112,10 +113,9 @@ impl Slices {
         }
         // A copy within the slot is listed twice, and its halves would not be cut alike.
         slices.accesses.sort_unstable_by_key(|slice| slice.inst);
-        if slices.accesses.windows(2).any(|pair| pair[0].inst == pair[1].inst) {
-            Err(Unsplittable::Opaque)
-        } else {
-            Ok(slices)
+        match slices.accesses.windows(2).find(|pair| pair[0].inst == pair[1].inst) {
+            Some(pair) => Err(Unsplittable::Opaque(pair[0].inst)),
+            None => Ok(slices),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Speculating loads through a `select` or `phi` of addresses, so that the allocas behind it can be split.
 
 use planish_analysis::Facts;
-use planish_ir::{Align, Block, Body, Inst, Op, Position, Symbols, Type, Value};
+use planish_ir::{Align, Block, Body, Inst, Op, Position, Symbols, Type, Value, explain};
 use planish_utils::erase_if_dead;
 use smallvec::SmallVec;
 
@@ -37,6 +37,7 @@ pub(super) fn speculate_loads(body: &mut Body, symbols: &Symbols, select_or_phi:
         _ => speculate_phi_loads(body, symbols, select_or_phi, &loads),
     };
     if speculated {
+        explain!(body, select_or_phi, "its loads now read each address, and choose among the values");
         erase_if_dead(body, symbols, select_or_phi);
     }
     speculated

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use planish_analysis::Analyses;
 use planish_analysis::{Loop, Loops};
-use planish_ir::{Block, Body, DomTree, Inst, Position, Type, Use, Value};
+use planish_ir::{Block, Body, DomTree, Inst, Position, Type, Use, Value, explain};
 use smallvec::SmallVec;
 
 use super::loop_simplify::find_loops;
@@ -24,6 +24,7 @@ pub fn form_lcssa(body: &mut Body, analyses: &Analyses<'_>) {
         }
     }
     let mut updater = LcssaUpdater::new(analyses.get(body));
+    updater.explains = true;
     // Once the inner loops are closed, only a loop's own blocks have values that leave it.
     for of in loops.all().rev() {
         updater.close_blocks(body, &loops, of, &own_blocks[of.index()]);
@@ -35,12 +36,14 @@ pub struct LcssaUpdater {
     dom: Rc<DomTree>,
     ssa: SsaBuilder,
     phis: Vec<Inst>,
+    /// Whether the phis are the point, and not a step of some other edit.
+    explains: bool,
 }
 
 impl LcssaUpdater {
     /// An updater for the CFG that `dom` describes.
     pub fn new(dom: Rc<DomTree>) -> Self {
-        Self { ssa: SsaBuilder::new(dom.clone()), dom, phis: Vec::new() }
+        Self { ssa: SsaBuilder::new(dom.clone()), dom, phis: Vec::new(), explains: false }
     }
 
     /// Puts `of` in LCSSA form, except for its tokens. Do inner loops before those around them.
@@ -64,6 +67,9 @@ impl LcssaUpdater {
         }
         let exits = exit_blocks(body, loops, of);
         for inst in leaving {
+            if self.explains {
+                explain!(body, inst, "now leaves its loop by way of a phi");
+            }
             let ty = body.ty(inst);
             let mut at_exits = SmallVec::<[Inst; 4]>::new();
             self.ssa.start(body.cx().poison(ty));

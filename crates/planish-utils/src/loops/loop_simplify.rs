@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use planish_analysis::Analyses;
 use planish_analysis::{Loop, LoopHints, Loops};
-use planish_ir::{Block, BlockMap, Body, Inst, MdKind, Op, Position, Type, Use, Value};
+use planish_ir::{Block, BlockMap, Body, Inst, MdKind, Op, Position, Type, Use, Value, decline, explain, print};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -24,8 +24,10 @@ pub fn loop_simplify(body: &mut Body, analyses: &Analyses<'_>) {
 /// The loops of `body`, after putting them in the form that `loop-simplify` gives, except that a landing pad stays
 /// shared. `None` if there are none, or they are nested too deeply to optimize.
 pub fn simplified_loops(body: &mut Body, analyses: &Analyses<'_>) -> Option<Rc<Loops>> {
-    let loops =
-        find_loops(body, analyses).filter(|loops| loops.all().all(|of| loops.depth(body, of) <= MAX_NESTING))?;
+    let loops = find_loops(body, analyses)?;
+    if loops.all().any(|of| loops.depth(body, of) > MAX_NESTING) {
+        return decline!(body, "its loops are left alone: they are nested more than {MAX_NESTING} deep");
+    }
     simplify(body, &loops, false);
     Some(analyses.get(body))
 }
@@ -132,6 +134,7 @@ fn gather(body: &mut Body, target: Block, groups: &[Sources], suffix: &str) -> S
         let (block, loc) = (body.insert_block_before(target), body.loc(body.terminator(group[0])));
         body.name_after(block, target, suffix);
         body.at_end(block).with_loc(loc).br(target);
+        explain!(body, target, "gets `{}` before it, as a loop's {}", print::value(body, block), &suffix[1..]);
         blocks.push(block);
     }
     for edge in edges {

@@ -2,6 +2,7 @@
 //! `docs/testing.md` lists the directives.
 
 mod check;
+mod explained;
 mod precise;
 
 use std::fs;
@@ -18,7 +19,9 @@ fn main() {
     files.sort();
     let trial =
         |file: PathBuf| Trial::test(file.strip_prefix(&root).unwrap().display().to_string(), move || run(&file));
-    libtest_mimic::run(&Arguments::from_args(), files.into_iter().map(trial).collect()).exit();
+    let mut trials: Vec<Trial> = files.iter().cloned().map(trial).collect();
+    trials.push(Trial::test("every optimization has a test", move || explained::check_coverage(&files)));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
 /// What `planish` prints for `file`: standard error, then standard output.
@@ -54,6 +57,7 @@ fn run(file: &Path) -> Result<(), Failed> {
     let input = if is_precise || all("UNCHANGED").next().is_some() { planish(file, "")? } else { String::new() };
     for flags in all("RUN") {
         let output = planish(file, flags)?;
+        explained::check(&planish(file, &format!("{flags} {}", explained::FLAGS))?)?;
         check::matches(&checks, &output)
             .map_err(|problem| format!("{problem}\n\nin the output of {flags}:\n{output}"))?;
         if is_precise {

@@ -5,6 +5,32 @@ use crate::support::planish;
 const TWO: &str =
     "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}\ndefine void @g() {\n  ret void\n}\n";
 
+const LOCATED: &str = r#"
+define void @f(i32 %0) !dbg !3 {
+  %slot = alloca i32
+    #dbg_declare(ptr %slot, !5, !DIExpression(), !4)
+  br label %2
+2:
+  %3 = and i32 %0, 255
+  %4 = add i32 1, %3, !dbg !4
+  call void @g(ptr %slot, i32 %4), !dbg !4
+  %5 = load i32, ptr %slot
+  %6 = icmp eq i32 %5, 0
+  br i1 %6, label %2, label %7
+7:
+  ret void
+}
+declare void @g(ptr, i32)
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "a.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "f", file: !1, line: 1, spFlags: DISPFlagDefinition, unit: !0)
+!4 = !DILocation(line: 3, column: 7, scope: !3)
+!5 = !DILocalVariable(name: "kept", scope: !3, file: !1, line: 2)
+"#;
+
 fn shown(flags: &str, input: &str) -> String {
     planish(&flags.split(' ').chain(["-disable-output"]).collect::<Vec<_>>(), input).succeeds().stderr
 }
@@ -49,6 +75,62 @@ fn values_are_traced_to_a_line() {
     assert_eq!(shown("-dce -trace-values=%dead", TWO), traced);
     assert_eq!(shown("-dce -trace-values=created", TWO), "");
     assert_eq!(shown("-globaldce -trace-values", "@unused = internal global i8 0"), "globaldce: erased `@unused`\n");
+}
+
+#[test]
+fn edits_in_place_and_moves_are_traced() {
+    let traced = shown("-p=instcombine,licm -trace-values", LOCATED);
+    for edit in [
+        "instcombine in @f: changed `%4 = add i32 1, %3` (a.c:3:7) to `%4 = add i32 %3, %3` at ",
+        "instcombine in @f: changed `%4 = add i32 %3, 1` (a.c:3:7) to `%4 = add nuw nsw i32 %3, 1` at ",
+        "licm in @f: moved `%3 = and i32 %0, 255` from `%2` to `%1` at ",
+    ] {
+        assert!(traced.contains(edit), "{edit}\n{traced}");
+    }
+}
+
+#[test]
+fn passes_say_what_they_did_and_why_not() {
+    let said = |pass: &str| shown(&format!("-p=sroa,gvn,licm,loop-unroll -debug-only={pass}"), LOCATED);
+    assert_eq!(
+        said("sroa"),
+        "sroa: @f: `%slot = alloca i32, align 4` (the variable `kept`): stays in memory: its address escapes to \
+         `call void @g(ptr %slot, i32 %4)` (a.c:3:7)\n"
+    );
+    assert_eq!(
+        said("gvn"),
+        "gvn: @f: `%5 = load i32, ptr %slot, align 4`: stays: `call void @g(ptr %slot, i32 %4)` (a.c:3:7) may write \
+         what it reads\n"
+    );
+    assert!(said("licm").starts_with("licm: @f: `%3 = and i32 %0, 255`: hoisted out of the loop at `%2`\n"));
+    assert!(said("loop-unroll").contains("loop not unrolled fully: its trip count is not a constant"));
+    assert_eq!(shown("-p=sroa -debug -filter-print-funcs=g", LOCATED), "");
+}
+
+#[test]
+fn a_diff_marks_only_what_changed() {
+    let marked = |flags: &str, input: &str| -> Vec<String> {
+        let diff = shown(&format!("{flags} -print-changed=diff-quiet"), input);
+        diff.lines().filter(|line| line.starts_with(['-', '+'])).map(str::to_owned).collect()
+    };
+    let function = "define i32 @f(i32 %0) {\n  %2 = add i32 %0, 0\n  %3 = mul i32 %0, 4\n  br label %4\n\
+                    4:\n  %5 = call i32 @f(i32 %0)\n  ret i32 %5\n}\n";
+    assert_eq!(marked("-dce", function), ["-  %2 = add i32 %0, 0", "-  %3 = mul i32 %0, 4"]);
+    // A replacement takes over the number, so its users are not marked.
+    let function = "define i32 @f(i32 %0) {\n  %2 = mul i32 %0, 4\n  ret i32 %2\n}\n";
+    assert_eq!(marked("-instcombine", function), ["-  %2 = mul i32 %0, 4", "+  %2 = shl i32 %0, 2"]);
+
+    let module = "@0 = private global i8 0, !note !0\n@1 = global i8 1, !note !1\n\
+                  declare void @unused() cold\ndefine ptr @f() nounwind { ret ptr @1 }\n!0 = !{i8 0}\n!1 = !{i8 1}";
+    let changes = marked("-globaldce", module);
+    assert!(changes.iter().all(|line| line.starts_with('-')), "{changes:#?}");
+    assert!(changes.contains(&"-!0 = !{i8 0}".into()) && changes.contains(&"-attributes #0 = { cold }".into()));
+
+    // This pass gives the function new handles.
+    let module = "define internal i32 @f(i32 %0, i32 %1) {\n  %3 = add i32 %1, 1\n  ret i32 %3\n}\n\
+                  define i32 @g() {\n  %1 = call i32 @f(i32 1, i32 2)\n  ret i32 %1\n}\n";
+    let changes = marked("-deadargelim", module);
+    assert_eq!((changes.len(), &*changes[1]), (4, "+define internal i32 @f(i32 %1) {"), "{changes:#?}");
 }
 
 #[test]

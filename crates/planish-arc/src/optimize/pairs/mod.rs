@@ -17,7 +17,7 @@ use index::Index;
 use motion::Motion;
 use need::Need;
 use numbering::{Numbering, Place};
-use planish_ir::{Body, Inst};
+use planish_ir::{Body, Inst, explain};
 use planish_pass::Remark;
 use span::{Span, Unpaired, Walker};
 
@@ -58,7 +58,9 @@ pub(super) fn optimize(body: &mut Body, state: &mut FunctionState, calls: &[(Ins
     let mut index = Index::new(state.emitter.symbols, body, &numbering);
     let (mut removed, kept) = find_pairs(body, state, &numbering, &mut index);
     for Kept { release, reason, motion } in kept {
-        state.report.remark(Remark::Missed, body.loc(numbering.inst(release)), || explain(body, &numbering, &reason));
+        let why = || why_kept(body, &numbering, &reason);
+        explain!(body, numbering.inst(release), "{}", why());
+        state.report.remark(Remark::Missed, body.loc(numbering.inst(release)), why);
         if let Some(motion) = motion {
             motion.insert_calls(body, state);
             state.report.count(MOVED_PAIRS, 1);
@@ -105,6 +107,7 @@ fn find_pairs(
                 continue;
             }
             may_find_more |= !kept.is_empty();
+            explain!(body, numbering.inst(release), "is removed with its retain: nothing between them needs the count");
             state.report.count(PAIRS, 1);
             state.report.remark(Remark::Passed, body.loc(numbering.inst(release)), || {
                 "removed a retain and its release".into()
@@ -136,7 +139,7 @@ fn decide(body: &Body, state: &FunctionState, walker: &Walker, span: &Span) -> D
     Decision::Keep(Reason::Hazard { decrement, used }, Motion::plan(body, state, walker, span, &needs))
 }
 
-fn explain(body: &Body, numbering: &Numbering, reason: &Reason) -> String {
+fn why_kept(body: &Body, numbering: &Numbering, reason: &Reason) -> String {
     let name = |place| describe(body, numbering.inst(place));
     match *reason {
         Reason::Hazard { decrement, used } => {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use planish_analysis::{ExitCount, Expr};
-use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use};
+use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use, explain, print};
 use planish_pass::FunctionCx;
 
 use super::IvUsers;
@@ -133,6 +133,7 @@ impl ExitPlan {
         maybe_dead: &mut Vec<Inst>,
     ) {
         for (compare, predicate) in self.equalities {
+            explain!(body, compare, "becomes a test for equality");
             body.set_op(compare, Op::ICmp(predicate));
         }
         cx.count("final values computed", self.exit_values.len());
@@ -142,6 +143,7 @@ impl ExitPlan {
                 None => in_preheader.expand(body, &value),
             };
             for operand in uses {
+                explain!(body, operand.user, "gets the loop's final value from {}", print::quoted(body, value));
                 body.set_operand(operand.user, operand.index, value);
             }
         }
@@ -150,6 +152,7 @@ impl ExitPlan {
         let total = in_preheader.expand(body, &total);
         for exit in exits {
             let branch = body.terminator(exit.source);
+            explain!(body, branch, "whether it ever leaves the loop is now computed before the loop");
             let count = in_preheader.expand(body, &exit.count);
             let predicate = if body.operand(branch, 1) == exit.target { IntPredicate::Eq } else { IntPredicate::Ne };
             let condition = in_preheader.builder(body).icmp(predicate, count, total);

@@ -7,7 +7,7 @@ mod exits;
 mod widen;
 
 use planish_analysis::{Induction, Loop, Loops};
-use planish_ir::{Body, Const, DomTree, Inst, Op, Symbols};
+use planish_ir::{Body, Const, DomTree, Inst, Op, Symbols, explain};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 use rustc_hash::FxHashSet;
 
@@ -33,7 +33,10 @@ impl FunctionPass for IndVars {
         let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
         // Inner loops first: widening one leaves extensions of the outer counter in its preheader.
         for of in loops.all().rev() {
-            let Some(induction) = Induction::new(symbols, body, &dom, &loops, of) else { continue };
+            let Some(induction) = Induction::new(symbols, body, &dom, &loops, of) else {
+                explain!(body, loops.header(body, of), "loop left alone: it has no preheader, or several latches");
+                continue;
+            };
             let iv_users = IvUsers::new(symbols, body, &dom, &loops, of, induction);
             let (decided, exits) = (iv_users.decided_comparisons(), iv_users.plan_exits());
             let widenings = if self.widens { iv_users.plan_widenings(&decided) } else { Vec::new() };
@@ -47,6 +50,7 @@ impl FunctionPass for IndVars {
             cx.count("counters widened", widenings.len());
             exits.apply(body, cx, &mut expander, &mut maybe_dead);
             for (compare, outcome) in decided {
+                explain!(body, compare, "is {outcome} in every iteration");
                 body.replace_uses(compare, Const::bool(outcome));
             }
             for widening in &widenings {

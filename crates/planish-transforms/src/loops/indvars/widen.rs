@@ -1,7 +1,7 @@
 //! Widening induction variables, so that a narrow one need not be extended in each iteration.
 
 use planish_analysis::{Expr, Recurrence};
-use planish_ir::{BinOp, Block, Body, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
+use planish_ir::{BinOp, Block, Body, CastOp, Flags, Inst, IntPredicate, Op, Type, Value, decline, explain};
 
 use super::{IvUser, IvUsers};
 use planish_utils::loops::Expander;
@@ -48,7 +48,9 @@ impl IvUsers<'_> {
         };
         let (width, signed) = family.iter().filter_map(extension).max()?;
         let extend = |signed| Some((signed, self.induction.extended(narrow, signed, width)?));
-        let (signed, wide) = extend(signed).or_else(|| extend(!signed))?;
+        let Some((signed, wide)) = extend(signed).or_else(|| extend(!signed)) else {
+            return decline!(body, narrow, "not widened: it may wrap around");
+        };
 
         let rewrite = |iv_user: &IvUser| match body.op(iv_user.inst) {
             Op::ICmp(predicate) if decided.iter().all(|&(other, _)| other != iv_user.inst) => {
@@ -134,6 +136,7 @@ impl Widening {
     /// Adds to `maybe_dead` what may now be dead.
     pub(super) fn apply(&self, body: &mut Body, expander: &mut Expander<'_>, maybe_dead: &mut Vec<Inst>) {
         let (header, ty) = (body.block_of(self.narrow), Type::int(self.wide.start.width()));
+        explain!(body, self.narrow, "widened to {} bits", self.wide.start.width());
         let [start, step] = [&self.wide.start, &self.wide.step].map(|part| expander.expand(body, part));
         let counter = body.before(self.narrow).phi(ty, &[(start, self.preheader)]);
         let narrow_next = body.incoming_from(self.narrow, self.latch).expect("the latch leads here");

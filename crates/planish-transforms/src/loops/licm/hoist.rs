@@ -1,7 +1,9 @@
 //! Moving invariant instructions to the preheader.
 
 use planish_analysis::{Extent, Facts, Region};
-use planish_ir::{AttrKind, Block, Body, Inst, MdKind, MemoryKind, Op, Position, TailKind, Type};
+use planish_ir::{
+    AttrKind, Block, Body, Inst, MdKind, MemoryKind, Op, Position, TailKind, Type, decline, explain, print,
+};
 
 use super::{CodeMotion, CurrentLoop};
 use planish_utils::loops::function_has;
@@ -20,9 +22,14 @@ impl CodeMotion<'_> {
                 }
                 let must_execute = self.must_execute_in[inst] == Some(site.of);
                 let is_safe = must_execute || self.speculates && Facts::new(self.symbols, body).is_speculatable(inst);
-                if !is_safe || !self.reads_invariant_memory(body, site, inst) {
+                if !is_safe {
+                    explain!(body, inst, "not hoisted: the loop may never run it, and it is not safe to run early");
                     continue;
                 }
+                if !self.reads_invariant_memory(body, site, inst) {
+                    continue;
+                }
+                explain!(body, inst, "hoisted out of the loop at `{}`", print::value(body, site.header));
                 if must_execute {
                     self.keep_lasting_scopes(body, site, inst);
                     drop_loc(body, inst);
@@ -64,16 +71,21 @@ impl CodeMotion<'_> {
         }
         let Some(call) = body.call(inst) else {
             return body.attachment(inst, MdKind::INVARIANT_LOAD).is_some()
-                || self.aliasing.accessed(body, inst).is_some_and(|region| self.is_unwritten(body, site, region));
+                || self
+                    .aliasing
+                    .accessed(body, inst)
+                    .is_some_and(|region| self.is_unwritten(body, site, inst, region));
         };
-        self.symbols.call_memory(&call).is_only(MemoryKind::Arg)
-            && call.args().filter(|&arg| self.symbols.scalar_type(body.ty(arg)).is_ptr()).all(|arg| {
-                let region = body.ty(arg).is_ptr().then(|| self.aliasing.region(body, arg, Extent::Anywhere));
-                region.is_some_and(|region| self.is_unwritten(body, site, region))
-            })
+        if !self.symbols.call_memory(&call).is_only(MemoryKind::Arg) {
+            return decline!(body, inst, "not hoisted: it may read any memory, and the loop writes some");
+        }
+        call.args().filter(|&arg| self.symbols.scalar_type(body.ty(arg)).is_ptr()).all(|arg| {
+            let region = body.ty(arg).is_ptr().then(|| self.aliasing.region(body, arg, Extent::Anywhere));
+            region.is_some_and(|region| self.is_unwritten(body, site, inst, region))
+        })
     }
 
-    fn is_unwritten(&mut self, body: &Body, site: &CurrentLoop, region: Region) -> bool {
+    fn is_unwritten(&mut self, body: &Body, site: &CurrentLoop, reader: Inst, region: Region) -> bool {
         if self.aliasing.object(region).is_constant {
             return true;
         }
@@ -84,6 +96,12 @@ impl CodeMotion<'_> {
             self.alias_budget == 0 || body.contains(writer) && self.aliasing.effect(body, writer, region).writes()
         });
         let Some(clobber) = clobber else { return true };
+        match self.alias_budget {
+            0 => explain!(body, reader, "not hoisted: the budget of alias queries is spent"),
+            _ => {
+                explain!(body, reader, "not hoisted: {} may write what it reads", print::quoted(body, writers[clobber]))
+            }
+        }
         // What clobbers this load is the likeliest to clobber the next.
         writers.swap(0, clobber);
         false

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use planish_analysis::{Facts, ObjectKind, Region};
-use planish_ir::{Align, Attachments, AttrKind, Block, Body, Inst, MdKind, ModRef, Op, Type, Value};
+use planish_ir::{
+    Align, Attachments, AttrKind, Block, Body, Inst, MdKind, ModRef, Op, Type, Value, decline, explain, print,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -77,14 +79,18 @@ impl CodeMotion<'_> {
         let type_of = |inst| if is_store(body, inst) { body.ty(body.operand(inst, 0)) } else { body.ty(inst) };
         let (ty, address, size) = (type_of(members[0]), body.address(members[0])?, region.size()?);
         if ty.is_aggregate() || ty.is_target() || members.iter().any(|&inst| type_of(inst) != ty) {
-            return None;
+            return decline!(body, members[0], "not kept in a register: its accesses are not all of one scalar type");
         }
         let align = members.iter().filter_map(|&inst| body.op(inst).access()).map(|access| access.align).min()?;
         let is_reached = members.iter().any(|&inst| self.must_execute_in[inst] == Some(site.of));
         let facts = Facts::new(self.symbols, body);
         let is_readable = facts.is_dereferenceable(address, size, align);
         if !(is_reached || self.speculates && is_readable && !facts.are_loads_checked()) {
-            return None;
+            return decline!(
+                body,
+                members[0],
+                "not kept in a register: its address may not be readable before the loop"
+            );
         }
 
         let shared = body.attachments(members[0]).retain(cx, |kind, node| {
@@ -98,7 +104,12 @@ impl CodeMotion<'_> {
             self.alias_budget = self.alias_budget.checked_sub(1)?;
             others = others | self.aliasing.effect(body, inst, region);
             if others.writes() {
-                return None;
+                return decline!(
+                    body,
+                    members[0],
+                    "not kept in a register: {} may write there too",
+                    print::quoted(body, inst)
+                );
             }
         }
 
@@ -114,8 +125,14 @@ impl CodeMotion<'_> {
             && (!site.summary.may_throw || self.is_invisible_on_unwind(body, site, region))
             && self.may_delay_stores(body, site, region, &members, accesses);
         if !sinks_stores && members.iter().all(|&inst| is_store(body, inst)) {
-            return None;
+            return decline!(
+                body,
+                members[0],
+                "not moved to the loop's exits: a reader, an exception or another thread could tell"
+            );
         }
+        let rest = if sinks_stores { "is stored at its exits" } else { "its stores stay, as they could be seen" };
+        explain!(body, members[0], "what it writes is kept in a register in the loop, and {rest}");
         members.sort_by(|&a, &b| {
             body.block_of(a).cmp(&body.block_of(b)).then_with(|| match a == b {
                 true => Ordering::Equal,

@@ -1,6 +1,6 @@
 //! Sinking instructions that are used only after the loop into its exits.
 
-use planish_ir::{Block, Body, Inst};
+use planish_ir::{Block, Body, Inst, explain, print};
 use smallvec::SmallVec;
 
 use super::hoist::is_pure;
@@ -28,6 +28,12 @@ impl CodeMotion<'_> {
                 else {
                     continue;
                 };
+                explain!(
+                    body,
+                    inst,
+                    "sunk to the exit `{}`, beyond which are all its uses",
+                    print::value(body, body.block_at(position))
+                );
                 // A copy, so that the debug records in the loop can be restated without it.
                 let copy = body.insert_copy(position, inst, |operand| operand);
                 drop_loc(body, copy);

@@ -5,7 +5,7 @@ mod defer;
 mod peel;
 
 use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
-use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols};
+use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use copy::Unroller;
@@ -107,10 +107,17 @@ impl FunctionPass for Unroll {
             let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
             let dom = cx.analysis::<DomTree>(body);
             let innermost = loops.all().filter(|&of| loops.is_innermost(body, of));
+            for of in loops.all().filter(|&of| body.is_explaining() && !loops.is_innermost(body, of)) {
+                explain!(body, loops.header(body, of), "loop not unrolled while it holds another loop");
+            }
             let mut plans: Vec<(LoopParts, Strategy)> =
                 innermost.filter_map(|of| self.plan(body, symbols, &dom, &loops, of)).collect();
             if self.is_full_only {
-                plans.retain(|(parts, strategy)| !defer::is_better_vectorized(body, cx, &dom, &loops, parts, strategy));
+                for (parts, _) in plans.extract_if(.., |(parts, strategy)| {
+                    defer::is_better_vectorized(body, cx, &dom, &loops, parts, strategy)
+                }) {
+                    explain!(body, parts.blocks[0], "loop not unrolled: it is left for the vectorizer");
+                }
             }
             if plans.is_empty() {
                 return;
@@ -119,9 +126,16 @@ impl FunctionPass for Unroll {
             let (mut full, mut peeled, mut partial) = (Vec::new(), Vec::new(), Vec::new());
             for (parts, strategy) in &plans {
                 match strategy {
-                    Strategy::Full(iterations) => full.push((parts, *iterations)),
-                    Strategy::Peel(decided) => peeled.push((parts, decided)),
+                    Strategy::Full(iterations) => {
+                        explain!(body, parts.blocks[0], "loop unrolled fully, into {iterations} copies");
+                        full.push((parts, *iterations));
+                    }
+                    Strategy::Peel(decided) => {
+                        explain!(body, parts.blocks[0], "loop peeled, as its first iteration differs from the rest");
+                        peeled.push((parts, decided));
+                    }
                     Strategy::Partial { copies, backedges } => {
+                        explain!(body, parts.blocks[0], "loop unrolled by {copies}");
                         partial.push((parts, *copies, copy::count_rounds(body, symbols, parts, *copies, backedges)));
                     }
                 }
@@ -170,7 +184,13 @@ impl Unroll {
         let is_refused = requested_count == Some(1)
             || hints.has(symbols, "llvm.loop.unroll.disable")
             || !is_requested && hints.has(symbols, "llvm.loop.disable_nonforced");
-        let induction = Induction::new(symbols, body, dom, loops, of).filter(|_| !is_refused)?;
+        let header = blocks[0];
+        if is_refused {
+            return decline!(body, header, "loop not unrolled: a pragma or an earlier pass forbids it");
+        }
+        let Some(induction) = Induction::new(symbols, body, dom, loops, of) else {
+            return decline!(body, header, "loop not unrolled: it has no preheader, or several latches");
+        };
         let iterations = induction.max_backedge_count().map_or(u64::MAX, |count| count.saturating_add(1));
         let is_constant = induction.exits().iter().any(|exit| exit.count.as_u64() == Some(iterations - 1));
         let (size, for_size) = (code_size(body, blocks).max(1), optimizes_for_size(body, symbols));
@@ -189,8 +209,15 @@ impl Unroll {
                 return None;
             }
             let copies = self.unroll_factor(body, symbols, &estimate)?;
-            let backedges =
-                induction.backedge_count().filter(|count| is_requested || count.cost() <= MAX_COUNT_COST)?;
+            let Some(backedges) =
+                induction.backedge_count().filter(|count| is_requested || count.cost() <= MAX_COUNT_COST)
+            else {
+                return decline!(
+                    body,
+                    header,
+                    "loop not unrolled in part: its trip count is unknown, or costly to compute"
+                );
+            };
             Strategy::Partial { copies, backedges }
         };
         // `llvm.is.constant` is convergent so that its result stays with its own operand, but C code relies on full
@@ -199,10 +226,13 @@ impl Unroll {
             can_clone_inst(body, symbols, inst)
                 || matches!(strategy, Strategy::Full(_)) && body.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT)
         };
-        (iterations == 1 || insts_of(body, blocks).all(can_copy)).then(|| {
-            let (preheader, latch, exits) = (induction.preheader(), induction.latch(), induction.exits().to_vec());
-            (LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, strategy)
-        })
+        if iterations != 1
+            && let Some(inst) = insts_of(body, blocks).find(|&inst| !can_copy(inst))
+        {
+            return decline!(body, header, "loop not unrolled: {} cannot be copied", print::quoted(body, inst));
+        }
+        let (preheader, latch, exits) = (induction.preheader(), induction.latch(), induction.exits().to_vec());
+        Some((LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, strategy))
     }
 
     fn can_unroll_fully(&self, body: &Body, induction: &Induction<'_>, estimate: &Estimate<'_>) -> bool {
@@ -213,10 +243,26 @@ impl Unroll {
             (false, false) => self.max_size,
         };
         let is_known = is_constant || (self.bounded || is_requested) && iterations <= MAX_UPPER_BOUND;
-        is_known
-            && iterations <= limit.min(self.max_iterations).min(requested_count.unwrap_or(u64::MAX))
-            && size.saturating_sub(folded_size(body, induction, blocks)).max(1) * iterations <= limit
-            && blocks.len() as u64 * iterations <= MAX_REQUESTED_SIZE
+        if !is_known {
+            return decline!(body, blocks[0], "loop not unrolled fully: its trip count is not a constant");
+        }
+        let max_iterations = limit.min(self.max_iterations).min(requested_count.unwrap_or(u64::MAX));
+        if iterations > max_iterations {
+            return decline!(
+                body,
+                blocks[0],
+                "loop not unrolled fully: it has {iterations} iterations, and the limit is {max_iterations}"
+            );
+        }
+        let unrolled = size.saturating_sub(folded_size(body, induction, blocks)).max(1) * iterations;
+        if unrolled > limit || blocks.len() as u64 * iterations > MAX_REQUESTED_SIZE {
+            return decline!(
+                body,
+                blocks[0],
+                "loop not unrolled fully: its size would be {unrolled}, and the limit is {limit}"
+            );
+        }
+        true
     }
 
     /// How many copies of the body partial or runtime unrolling should make, if any.
@@ -226,19 +272,27 @@ impl Unroll {
             true => self.partial,
             false => self.runtime && !hints.has(symbols, "llvm.loop.unroll.runtime.disable"),
         };
-        let is_worthwhile = || {
-            !for_size
-                && iterations > 4 * MAX_UNROLL_FACTOR
-                && !hints.has(symbols, "llvm.loop.isvectorized")
-                && !has_call(body, blocks)
-        };
         // The copies share one test and branch.
         let fitting = (MAX_PARTIAL_SIZE / size.saturating_sub(2).max(1)).min(MAX_UNROLL_FACTOR);
+        let objection = || match () {
+            _ if !is_allowed => Some("a pragma or a parameter of the pass forbids it"),
+            _ if fitting < 2 => Some("it is large enough for its test and branch to matter little"),
+            _ if for_size => Some("the function is optimized for size"),
+            _ if iterations <= 4 * MAX_UNROLL_FACTOR => Some("it has too few iterations"),
+            _ if hints.has(symbols, "llvm.loop.isvectorized") => Some("it has been vectorized"),
+            _ if has_call(body, blocks) => Some("it has a call"),
+            _ => None,
+        };
         match requested_count {
             Some(count) if size.saturating_mul(count) <= MAX_REQUESTED_SIZE => Some(count),
-            None if is_allowed && fitting >= 2 && is_worthwhile() => Some(1 << fitting.ilog2()),
+            None if objection().is_none() => Some(1 << fitting.ilog2()),
             None if hints.has(symbols, "llvm.loop.unroll.enable") && 2 * size <= MAX_REQUESTED_SIZE => Some(2),
-            _ => None,
+            _ => decline!(
+                body,
+                blocks[0],
+                "loop not unrolled in part: {}",
+                objection().unwrap_or("the count that is asked for is too large")
+            ),
         }
     }
 }

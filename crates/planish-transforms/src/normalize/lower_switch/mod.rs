@@ -3,7 +3,7 @@
 mod plan;
 
 use planish_analysis::{Point, ValueRanges};
-use planish_ir::{BinOp, Block, Body, DomTree, Inst, Int, IntPredicate, Loc, MdKind, Op, Position, Value};
+use planish_ir::{BinOp, Block, Body, DomTree, Inst, Int, IntPredicate, Loc, MdKind, Op, Position, Value, explain};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +30,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
                 lost_edges.push(plan.default);
             }
         }
+        explain!(body, *switch, "lowered to {} comparisons", plan.tests.len());
         lowering.lower(body, *switch, plan);
     }
     lowering.phi_updates.apply(body);

@@ -9,7 +9,9 @@ mod linear;
 mod prover;
 
 use planish_analysis::{Facts, Patterns};
-use planish_ir::{BinOp, Block, Body, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Value};
+use planish_ir::{
+    BinOp, Block, Body, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Value, decline,
+};
 use planish_pass::FunctionCx;
 
 use super::changes::{Change, apply_changes, unchecked_operator};
@@ -93,7 +95,14 @@ impl<'a> Finder<'a> {
         let scope = self.scope_at_use(compare);
         let with_result = |holds: bool| if holds { predicate } else { predicate.inverse() };
         if let Some(expected) = self.passing_value(compare.into(), MAX_CONNECTIVES) {
-            return self.holds(with_result(expected), operands, scope, true).then_some(expected);
+            if !self.holds(with_result(expected), operands, scope, true) {
+                return decline!(
+                    body,
+                    compare,
+                    "the check stays: the conditions on the way here do not prove that it passes"
+                );
+            }
+            return Some(expected);
         }
         // An equality with a constant is mostly a test of a tag, which ranges decide if anything does.
         if scope.is_none() || predicate.is_equality() && right.as_const().is_some() && !body.is_zero(right) {
