@@ -52,7 +52,12 @@ pub struct Tool {
 impl Tool {
     /// The flag that selects the pipeline.
     pub fn pipeline_flag(&self) -> String {
-        self.passes.as_ref().map_or("-O2".into(), |passes| format!("-passes={passes}"))
+        self.pipeline_flag_at("-O2")
+    }
+
+    /// The same, with another `level` in the place of `-O2`.
+    pub fn pipeline_flag_at(&self, level: &str) -> String {
+        self.passes.as_ref().map_or(level.into(), |passes| format!("-passes={passes}"))
     }
 
     /// The passes of the pipeline with their parameters, in order, without the groups that they are in.

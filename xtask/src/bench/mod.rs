@@ -4,9 +4,13 @@ mod arc;
 mod growth;
 mod kernels;
 pub mod measure;
+mod placement;
+mod programs;
 mod reduce;
+mod routines;
 mod scale;
 mod shapes;
+mod short_code;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -17,7 +21,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use crate::cache::{Cache, read};
-use crate::corpus::{self, Form, Module, Selection};
+use crate::corpus::{self, Form, Module, Selection, workload};
 use crate::native;
 use crate::process::{Run, command};
 use crate::tool::{Tool, ToolArgs};
@@ -45,6 +49,10 @@ enum Other {
     Growth(growth::Args),
     /// Compare the speed of small numeric loops in C, C++ and Rust with their speed after opt-22 -O2
     Kernels(kernels::Args),
+    /// Compare the speed of short, everyday routines with their speed after opt-22 -O2
+    Routines(routines::Args),
+    /// Compare the speed and size of real programs with those after opt-22
+    Programs(programs::Args),
     /// Time the ARC passes beside opt-22's, on Objective-C's IR
     Arc(arc::Args),
     /// Check that -O2 takes near-linear time and memory on huge generated modules
@@ -74,6 +82,8 @@ pub fn run(args: &Args) -> Result<()> {
     match &args.other {
         Some(Other::Growth(args)) => return growth::run(args),
         Some(Other::Kernels(args)) => return kernels::run(args),
+        Some(Other::Routines(args)) => return routines::run(args),
+        Some(Other::Programs(args)) => return programs::run(args),
         Some(Other::Arc(args)) => return arc::run(args),
         Some(Other::Scale(args)) => return scale::run(args),
         Some(Other::Reduce(args)) => return reduce::run(args),
@@ -159,16 +169,23 @@ impl Bench<'_> {
         let llc = self.race(1, &self.outputs().map(|output| native::llc(&output, 2, &output.with_extension("o"))))?;
 
         let expected = read(&corpus::expected_output(&self.cache, module.program)?.path)?;
+        let workloads = workload::all(&self.cache, module.program)?;
         let finish = |object: &Path| {
-            let executable = native::link(object, &module.program.link_flags()?)?;
-            ensure!(native::output(&executable)? == expected, "{module} from {} prints wrongly", object.display());
+            let executable = native::link(object, &module.program.link_flags(&self.cache)?)?;
+            let printed = workload::output(&self.cache, module.program, &executable)?;
+            ensure!(printed == expected, "{module} from {} prints wrongly", object.display());
             let bytes = measure::code_bytes(&command!("llvm-size-22", "-A", object).read()?);
-            Ok((Command::new(executable), bytes / 1e3))
+            Ok((executable, bytes / 1e3))
         };
         let ((ours, our_size), (theirs, their_size)) = (finish(&objects[0])?, finish(&objects[1])?);
-        let runs = measure::race(RUN_ROUNDS * self.args.timing.rounds, &self.args.timing.cpus[..1], [&ours, &theirs])?;
+        let mut run_seconds = [0.0; 2];
+        for workload in workloads {
+            let (rounds, cpus) = (RUN_ROUNDS * self.args.timing.rounds, &self.args.timing.cpus[..1]);
+            let runs = measure::race(rounds, cpus, [&workload.command(&ours), &workload.command(&theirs)])?;
+            run_seconds = [0, 1].map(|side| run_seconds[side] + runs[side].seconds);
+        }
         Ok([
-            Ratio::share("Run time", Unit::Seconds, seconds(runs)),
+            Ratio::share("Run time", Unit::Seconds, run_seconds),
             Ratio::share("Code size", Unit::Kilobytes, [our_size, their_size]),
             Ratio::share("llc time", Unit::Seconds, seconds(llc)),
         ])

@@ -57,6 +57,31 @@ impl fmt::Display for Ratio {
 /// A named row per program, all with the same columns. It displays with a last row of geometric means.
 pub struct Table(pub Vec<(String, Vec<Ratio>)>);
 
+/// The most that the ratios in a table's first column may be.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// For their geometric mean.
+    pub mean: f64,
+    /// For each of them.
+    pub worst: f64,
+}
+
+impl Table {
+    /// Prints the table with its worst row. Says how its first column exceeds `limits`, if it does.
+    pub fn print_against(&self, limits: Limits) -> Option<String> {
+        let ratios = || self.0.iter().map(|(name, ratios)| (name, ratios[0].value()));
+        let (name, worst) = ratios().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        println!("{self}| **Worst** | **{worst:.2}** ({name}) |\n");
+
+        let mean = geometric_mean(ratios().map(|(_, ratio)| ratio));
+        let over: Vec<_> = ratios().filter(|&(_, ratio)| ratio > limits.worst).map(|(name, _)| name.as_str()).collect();
+        let mut misses = Vec::new();
+        misses.extend((mean > limits.mean).then(|| format!("the mean, {mean:.3}, is above {}", limits.mean)));
+        misses.extend((!over.is_empty()).then(|| format!("above {} are {}", limits.worst, over.join(", "))));
+        (!misses.is_empty()).then(|| format!("{}: {}", self.0[0].1[0].heading.to_lowercase(), misses.join("; ")))
+    }
+}
+
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Table(rows) = self;

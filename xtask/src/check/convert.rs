@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Checker, compare, oracle};
 use crate::cache::{Artifact, read};
-use crate::corpus::{Form, Module, Program};
+use crate::corpus::{Form, Module};
 use crate::native;
 use crate::process::{Run, command};
 
@@ -24,7 +24,7 @@ impl Checker {
             let scratch = self.cache.scratch()?;
             let path = scratch.path().join("ours.bc");
             fs::write(&path, &written)?;
-            tools_accept(&path, &bitcode.path, module.program)
+            tools_accept(&path, &bitcode.path, &module.program.link_flags(&self.cache)?)
         })
     }
 
@@ -61,14 +61,14 @@ impl Checker {
 }
 
 /// Gives `ours` to each of LLVM's tools that reads bitcode in its own way.
-fn tools_accept(ours: &Path, theirs: &Path, program: Program) -> Result<()> {
+fn tools_accept(ours: &Path, theirs: &Path, link_flags: &[String]) -> Result<()> {
     let symbols = |bitcode| command!("llvm-nm-22", bitcode).run_silently().map(|output| output.stdout);
     compare::same_text(&symbols(ours)?, &symbols(theirs)?).context("llvm-nm-22 lists other symbols")?;
     command!("llvm-link-22", ours, "-o", ours.with_extension("linked")).run_silently()?;
     native::llc(ours, 0, &ours.with_extension("o")).run_silently()?;
     // Through -Xlinker, or clang would compile the bitcode itself.
     command!("clang-22", "-fuse-ld=lld", "-Wl,--lto-O0,--lto-CGO0", "-Xlinker", ours, "-o", ours.with_extension("lto"))
-        .args(program.link_flags()?)
+        .args(link_flags)
         .run_silently()?;
     Ok(())
 }

@@ -21,8 +21,10 @@ impl Checker {
             let path = scratch.path().join(&input.name);
             fs::write(&path, &optimized)?;
             let verdict = command!("opt-22", "-disable-output", &path).run_silently().and_then(|_| {
-                let executable = native::build(&path, llc_level, &module.program.link_flags()?, scratch.path())?;
-                compare::same_text(&native::output(&executable)?, &expected).context("the program's output changed")
+                let executable =
+                    native::build(&path, llc_level, &module.program.link_flags(&self.cache)?, scratch.path())?;
+                let output = corpus::workload::output(&self.cache, module.program, &executable)?;
+                compare::same_text(&output, &expected).context("the program's output changed")
             });
             scratch.disable_cleanup(verdict.is_err());
             verdict.with_context(|| format!("kept as {}", path.display()))

@@ -66,7 +66,7 @@ impl Checker {
         self.instrument(&input, &counting)?;
         let expected = read(&corpus::expected_output(&self.cache, module.program)?.path)?;
         let profile = self.cache.get(&format!("{module}.proftext"), (read(&counting)?, &expected), |profile| {
-            let executable = native::build(&counting, 0, &module.program.link_flags()?, scratch.path())?;
+            let executable = native::build(&counting, 0, &module.program.link_flags(&self.cache)?, scratch.path())?;
             let printed = run_into(&executable, "PLANISH_PROFILE_FILE", profile)?;
             compare::same_text(&printed, &expected).context("the program's output changed")
         })?;
@@ -101,7 +101,7 @@ impl Checker {
                 compiler.arg("-fprofile-instr-generate").arg(source).arg("-o").arg(&unit).run()?;
                 link.arg(unit);
             }
-            link.args(program.link_flags()?).run().context("libclang-rt-22-dev may be missing")?;
+            link.args(program.link_flags(&self.cache)?).run().context("libclang-rt-22-dev may be missing")?;
             run_into(&executable, "LLVM_PROFILE_FILE", &raw)?;
             command!("llvm-profdata-22", "show", "--all-functions", raw, "-o", listing).run().map(drop)
         })?;

@@ -1,6 +1,11 @@
 //! Real programs as single LLVM modules. Each file is built when something first asks for it.
 
+mod crates;
+pub mod debian;
+mod package;
 pub mod program;
+pub mod variant;
+pub mod workload;
 
 use std::{fmt, fs};
 
@@ -11,6 +16,7 @@ use crate::cache::{Artifact, Cache};
 use crate::process::{Run, command};
 use crate::{jobs, native};
 pub use program::Program;
+pub use variant::Variant;
 
 /// The two forms of a module on disk.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +42,7 @@ impl Form {
 /// Chooses among the corpus's modules.
 #[derive(clap::Args)]
 pub struct Selection {
-    /// Only these programs
+    /// Only these programs [default: all but the five applications]
     #[arg(long, value_delimiter = ',', value_name = "PROGRAMS")]
     only: Vec<Program>,
     /// Leave out the modules built with -g
@@ -50,8 +56,10 @@ pub struct Selection {
 impl Selection {
     /// The chosen programs, the slowest to process first.
     pub fn programs(&self) -> Vec<Program> {
-        let all = Program::value_variants().iter().copied();
-        all.filter(|program| self.only.is_empty() || self.only.contains(program)).collect()
+        let is_chosen = |program: &Program| {
+            if self.only.is_empty() { !program.is_application() } else { self.only.contains(program) }
+        };
+        Program::value_variants().iter().copied().filter(is_chosen).collect()
     }
 
     /// Whether to build with `-g`: the chosen answers.
@@ -82,14 +90,16 @@ pub struct Module {
     pub program: Program,
     /// Whether it has debug info.
     pub debug: bool,
-    /// Whether `opt-22 -O2` has run on it.
+    /// What it was compiled for.
+    pub variant: Variant,
+    /// Whether `opt-22` has run on it, at the variant's level.
     pub optimized: bool,
 }
 
 impl Module {
     /// The module as the front end emits it.
     pub fn new(program: Program, debug: bool) -> Module {
-        Module { program, debug, optimized: false }
+        Module { program, debug, variant: Variant::Baseline, optimized: false }
     }
 
     /// The module's file.
@@ -97,40 +107,41 @@ impl Module {
         let name = format!("{self}.{}", form.extension());
         let (source, flag) = match form {
             Form::Text => (self, "-S"),
-            Form::Bitcode if self.optimized => (Module { optimized: false, ..self }, "-O2"),
+            Form::Bitcode if self.optimized => (Module { optimized: false, ..self }, self.variant.level()),
             Form::Bitcode => return self.compile(cache, &name),
         };
         let source = source.file(cache, Form::Bitcode)?;
         cache.get(&name, source.key, |path| command!("opt-22", flag, &source.path, "-o", path).run().map(drop))
     }
 
+    /// What `llc-22 -O2` makes of the module.
+    pub fn object(self, cache: &Cache) -> Result<Artifact> {
+        let module = self.file(cache, Form::Bitcode)?;
+        cache.get(&format!("{self}.o"), module.key, |object| native::llc(&module.path, 2, object).run().map(drop))
+    }
+
     fn compile(self, cache: &Cache, name: &str) -> Result<Artifact> {
-        cache.get(name, self.program.fingerprint()?, |linked| {
-            let mut link = command!("llvm-link-22", "-o", linked);
-            for (index, source) in self.program.sources(cache)?.iter().enumerate() {
-                let unit = linked.with_file_name(format!("unit{index}.bc"));
-                self.program.compiler(cache, 22, self.debug)?.arg(source).arg("-o").arg(&unit).run()?;
-                link.arg(unit);
-            }
-            link.run().map(drop)
-        })
+        let inputs = self.variant.fingerprint(self.program.fingerprint()?)?;
+        cache.get(name, inputs, |module| self.program.compile(cache, self.variant, self.debug, module))
     }
 }
 
 impl fmt::Display for Module {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let (debug, optimized) = (if self.debug { ".g" } else { "" }, if self.optimized { ".O2" } else { "" });
-        write!(out, "{}{debug}{optimized}", self.program)
+        let debug = if self.debug { ".g" } else { "" };
+        let level = if self.optimized { self.variant.level().replace('-', ".") } else { String::new() };
+        out.write_str(&self.variant.place(&format!("{}{debug}{level}", self.program)))
     }
 }
 
 /// What the program prints when no optimizer has touched it.
 pub fn expected_output(cache: &Cache, program: Program) -> Result<Artifact> {
     let module = Module::new(program, false).file(cache, Form::Bitcode)?;
-    cache.get(&format!("{program}.expected"), module.key, |path| {
+    let inputs = workload::fingerprint(program, module.key)?;
+    cache.get(&format!("{program}.expected"), inputs, |path| {
         let scratch = cache.scratch()?;
-        let executable = native::build(&module.path, 0, &program.link_flags()?, scratch.path())?;
-        Ok(fs::write(path, native::output(&executable)?)?)
+        let executable = native::build(&module.path, 0, &program.link_flags(cache)?, scratch.path())?;
+        Ok(fs::write(path, workload::output(cache, program, &executable)?)?)
     })
 }
 

@@ -5,9 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
+use super::package::{self, Package};
+use super::{Variant, crates, debian};
 use crate::cache::{Cache, digest, read};
 use crate::process::{Run, command};
 
@@ -26,6 +28,16 @@ pub enum Program {
     Lua,
     /// The zlib compressor (C).
     Zlib,
+    /// The Python interpreter (C).
+    Cpython,
+    /// The ripgrep search tool, with its crates and `std` (Rust).
+    Ripgrep,
+    /// The pixman compositor (C).
+    Pixman,
+    /// The libsodium cryptography library (C).
+    Libsodium,
+    /// The simdjson parser (C++).
+    Simdjson,
 }
 
 /// A C library whose sources a crate bundles.
@@ -95,23 +107,40 @@ pub fn workloads() -> PathBuf {
 }
 
 impl Program {
+    /// Whether it is one of the programs that take minutes to build, and that most commands use only if named.
+    pub fn is_application(self) -> bool {
+        self.package().is_some() || matches!(self, Program::Ripgrep | Program::Simdjson)
+    }
+
+    /// Its recipe, if it is a C project with a build system of its own.
+    pub(super) fn package(self) -> Option<&'static Package> {
+        match self {
+            Program::Cpython => Some(&package::CPYTHON),
+            Program::Pixman => Some(&package::PIXMAN),
+            Program::Libsodium => Some(&package::LIBSODIUM),
+            _ => None,
+        }
+    }
+
     fn library(self) -> Option<&'static Library> {
         match self {
             Program::Zstd => Some(&ZSTD),
             Program::Sqlite => Some(&SQLITE),
             Program::Lua => Some(&LUA),
             Program::Zlib => Some(&ZLIB),
-            Program::Json | Program::Rust => None,
+            _ => None,
         }
     }
 
-    fn workload(self) -> PathBuf {
+    /// The source of our own that exercises it.
+    pub(super) fn workload(self) -> PathBuf {
         let extension = match self {
-            Program::Json => "cpp",
+            Program::Json | Program::Simdjson => "cpp",
             Program::Rust => "rs",
+            Program::Cpython => "py",
             _ => "c",
         };
-        workloads().join(format!("{self}.{extension}"))
+        workloads().join(if self.is_application() { "applications" } else { "" }).join(format!("{self}.{extension}"))
     }
 
     /// The folder of its C library's public headers.
@@ -126,10 +155,18 @@ impl Program {
 
     /// A digest of the program's sources and flags.
     pub fn fingerprint(self) -> Result<u64> {
+        if let Some(package) = self.package() {
+            return Ok(digest((debian::SUITE, package, UNOPTIMIZED)));
+        }
+        let rustc = || command!("rustc", "--version").read();
+        if self == Program::Ripgrep {
+            return Ok(digest((crates::RIPGREP_VERSION, crates::WHOLE_PROGRAM_FLAGS, rustc()?)));
+        }
         let workload = read(&self.workload())?;
         let header = read(&workloads().join("workload.h"))?;
         Ok(match self {
-            Program::Rust => digest((workload, RUSTC_FLAGS, command!("rustc", "--version").read()?)),
+            Program::Rust => digest((workload, RUSTC_FLAGS, rustc()?)),
+            Program::Simdjson => digest((workload, header, UNOPTIMIZED, CXX_STANDARD, debian::SUITE)),
             Program::Json => {
                 let library =
                     read(Path::new("/usr/include/nlohmann/json.hpp")).context("install nlohmann-json3-dev")?;
@@ -139,9 +176,39 @@ impl Program {
         })
     }
 
+    /// Writes the whole program, as the front end emits it, to `module`.
+    pub(super) fn compile(self, cache: &Cache, variant: Variant, debug: bool, module: &Path) -> Result<()> {
+        if self == Program::Ripgrep {
+            return crates::compile_ripgrep(cache, variant, debug, module);
+        }
+        let mut compilers = Vec::new();
+        if let Some(package) = self.package() {
+            compilers = package.compilers(cache)?;
+            compilers.iter_mut().for_each(|compiler| _ = compiler.args(debug.then_some("-g")));
+        } else {
+            for source in self.sources(cache)? {
+                let mut compiler = self.compiler(cache, 22, debug)?;
+                compiler.arg(source);
+                compilers.push(compiler);
+            }
+        }
+        let mut link = command!("llvm-link-22", "-o", module);
+        for (index, mut compiler) in compilers.into_iter().enumerate() {
+            let unit = module.with_file_name(format!("unit{index}.bc"));
+            let flag = if self == Program::Rust { variant.rustc_flag() } else { variant.clang_flag() };
+            compiler.args(flag).arg("-o").arg(&unit).run()?;
+            link.arg(unit);
+        }
+        link.run().map(drop)
+    }
+
     /// The program's translation units, the workload last.
     pub fn sources(self, cache: &Cache) -> Result<Vec<PathBuf>> {
+        ensure!(self.package().is_none() && self != Program::Ripgrep, "only its own build system can compile {self}");
         let mut sources = Vec::new();
+        if self == Program::Simdjson {
+            sources.push(debian::source(cache, "simdjson")?.join("src/simdjson.cpp"));
+        }
         if let Some(library) = self.library() {
             let root = library.fetch(cache)?;
             for folder in library.folders {
@@ -165,8 +232,13 @@ impl Program {
             compiler = command!(format!("clang-{clang_version}"), "-c", "-ffile-compilation-dir=.");
             compiler.args(UNOPTIMIZED).arg(format!("-ffile-prefix-map={}=workloads", workloads().display()));
         }
-        if self == Program::Json {
+        if matches!(self, Program::Json | Program::Simdjson) {
             compiler.arg(CXX_STANDARD);
+        }
+        if self == Program::Simdjson {
+            let root = debian::source(cache, "simdjson")?;
+            compiler.args(["include", "src"].map(|folder| format!("-I{}", root.join(folder).display())));
+            compiler.arg("-DNDEBUG").arg(format!("-ffile-prefix-map={}={self}", root.display()));
         }
         if let Some(library) = self.library() {
             let root = library.fetch(cache)?;
@@ -178,9 +250,14 @@ impl Program {
     }
 
     /// What the linker needs beside the program's object file.
-    pub fn link_flags(self) -> Result<Vec<String>> {
+    pub fn link_flags(self, cache: &Cache) -> Result<Vec<String>> {
+        if let Some(package) = self.package() {
+            let client = (self != Program::Cpython).then(|| package.client(cache, &self.workload())).transpose()?;
+            let files = client.into_iter().chain([package.archive(cache)?]).map(|file| file.display().to_string());
+            return Ok(files.chain(["-lm".into()]).collect());
+        }
         Ok(match self {
-            Program::Json => vec!["-lstdc++".into(), "-lm".into()],
+            Program::Json | Program::Simdjson => vec!["-lstdc++".into(), "-lm".into()],
             Program::Rust => {
                 let folder = command!("rustc", "--print", "target-libdir").read()?;
                 let folder = folder.trim();
@@ -201,23 +278,9 @@ impl fmt::Display for Program {
 }
 
 impl Library {
-    /// Has cargo fetch the crate from whichever registry it is set up for, and returns the library's root.
+    /// The library's root.
     fn fetch(&self, cache: &Cache) -> Result<PathBuf> {
-        let Library { package, version, .. } = self;
-        let sources = cache.get(&format!("sources/{package}"), version, |sources| {
-            let project = cache.scratch()?;
-            let (manifest, vendor) = (project.path().join("Cargo.toml"), project.path().join("vendor"));
-            let contents = format!(
-                "package = {{ name = 'fetch', edition = '2024' }}\n\
-                 lib.path = 'unused.rs'\n\
-                 dependencies.{package} = {{ version = '={version}', default-features = false }}\n\
-                 [workspace]\n"
-            );
-            fs::write(&manifest, contents)?;
-            command!("cargo", "vendor", "--respect-source-config", "--manifest-path", manifest, &vendor).run()?;
-            Ok(fs::rename(vendor.join(package), sources)?)
-        })?;
-        Ok(sources.path.join(self.root))
+        Ok(crates::source(cache, self.package, self.version)?.join(self.root))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Building Debian's source packages with their own build systems, and running their own tests.
 
 mod cpython;
-mod debian;
 mod libsodium;
 mod linux;
 mod pixman;
@@ -16,6 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{Builds, CLANG};
 use crate::cache::read;
+use crate::corpus::debian;
 use crate::process::{self, Run, command};
 
 pub(super) use cpython::CPYTHON;

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -18,6 +19,13 @@ void escape(const void *data);
 /* A seeded random number from `low` to `high`. */
 int random_between(int low, int high);
 
+typedef uint64_t Routine(const uint32_t *data, size_t count);
+/* Measures a routine on random words, which are always the same. */
+void measure_routine(const char *name, Routine *routine);
+
+/* Measures a whole suite. `cargo xtask bench` writes this function. */
+void measure_all(void);
+/* The three parts of the suite of kernels. */
 void measure_c(void);
 void measure_cpp(void);
 void measure_rust(void);

@@ -11,10 +11,10 @@ use crate::corpus::program::files_in;
 use crate::process::{Run, command};
 
 /// The recipes are written for the versions in this release.
-const SUITE: &str = "trixie";
+pub const SUITE: &str = "trixie";
 
 /// The upstream source tree of `package`, without Debian's patches.
-pub(super) fn source(cache: &Cache, package: &str) -> Result<PathBuf> {
+pub fn source(cache: &Cache, package: &str) -> Result<PathBuf> {
     let tree = cache.get(&format!("debian/{package}"), SUITE, |tree| {
         let scratch = cache.scratch()?;
         let archive = download(package, scratch.path())?;

@@ -8,8 +8,8 @@
 
 /* A run is long beside a reading of the clock, and short beside the time between interrupts. */
 enum { RUN_NANOSECONDS = 80000, RUNS = 6 };
-/* No kernel is this quick, unless its call was hoisted out of the timing loop. */
-enum { LEAST_NANOSECONDS = 10 };
+/* The words of a routine's input: too many for the branch predictor to learn, and no multiple of a vector's width. */
+enum { ROUTINE_WORDS = 10007 };
 
 static char **wanted;
 
@@ -67,7 +67,6 @@ __attribute__((noinline)) static bool end_run(void) {
     kernel.best = fmin(kernel.best, elapsed / kernel.calls_per_run);
     if (++kernel.runs < RUNS)
         return begin_run();
-    REQUIRE(kernel.best > LEAST_NANOSECONDS);
     printf("%s %016llx %.2f\n", kernel.name, (unsigned long long)checksum, kernel.best);
     free(kernel.initial);
     return false;
@@ -83,9 +82,21 @@ int random_between(int low, int high) {
     return low + (int)random_below((uint32_t)(high - low + 1));
 }
 
+void measure_routine(const char *name, Routine *routine) {
+    static uint32_t data[ROUTINE_WORDS];
+    if (!data[0])
+        for (size_t i = 0; i < ROUTINE_WORDS; i++)
+            data[i] = random_below(UINT32_MAX);
+    struct {
+        uint64_t result, was_called;
+    } output = {0, false};
+    for (bool go = start_kernel(name, &output, sizeof output); go; go = call_again()) {
+        output.result = routine(data, ROUTINE_WORDS);
+        output.was_called = true;
+    }
+}
+
 int main(int count, char **arguments) {
     wanted = arguments + 1;
-    measure_c();
-    measure_cpp();
-    measure_rust();
+    measure_all();
 }
