@@ -56,7 +56,9 @@ impl<'module> Analyses<'module> {
 
     /// The analysis `A` of `body` as it is now.
     #[doc(alias = "getResult")]
+    #[track_caller]
     pub fn get<A: Analysis>(&self, body: &Body) -> Rc<A> {
+        body.assert_in(self.symbols);
         self.cached(body).unwrap_or_else(|| {
             self.entries.borrow_mut().retain(|entry| entry.snapshot.is_current(body));
             let result = Rc::new(A::compute(body, self));

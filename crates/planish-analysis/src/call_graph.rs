@@ -143,8 +143,14 @@ impl CallGraph {
 
     /// The number of `function`, if it is defined.
     #[inline]
+    #[track_caller]
     pub fn number(&self, function: Global) -> Option<u32> {
-        self.numbers.get(function.index()).copied().filter(|&number| number != NONE)
+        let number = self.numbers.get(function.index()).copied().filter(|&number| number != NONE)?;
+        assert!(
+            self.functions[number as usize] == function,
+            "this global belongs to another module than the call graph"
+        );
+        Some(number)
     }
 
     /// The defined functions that function `number` calls directly, each once, in the order of their first calls.

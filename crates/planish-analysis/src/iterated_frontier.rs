@@ -24,6 +24,7 @@ pub struct FrontierFinder {
 
 impl FrontierFinder {
     /// Indexes the edges of `body`, in linear time.
+    #[track_caller]
     pub fn new(body: &Body, dom: &DomTree) -> Self {
         let (mut targets, mut depths, mut first_edge) = (Vec::new(), Vec::new(), vec![0]);
         // The places of the current block's dominators, and for each target that of its latest source.

@@ -13,6 +13,7 @@ mod lazy_value_info;
 mod loop_forest;
 mod loop_hints;
 mod loop_info;
+mod numbered;
 mod pattern_match;
 mod reachability;
 mod scalar_evolution;

@@ -11,6 +11,7 @@ pub struct LoopHints(pub Option<Md>);
 
 impl LoopHints {
     /// The hints that all the latches of `of` share.
+    #[track_caller]
     pub fn of(body: &Body, loops: &Loops, of: Loop) -> Self {
         let header = loops.header(body, of);
         let mut hints = loops.latches(body, of).map(|latch| {
@@ -28,6 +29,7 @@ impl LoopHints {
     }
 
     /// The hints on the terminator `branch`.
+    #[track_caller]
     pub fn on(body: &Body, branch: Inst) -> Self {
         Self(body.attachment(branch, MdKind::LOOP))
     }

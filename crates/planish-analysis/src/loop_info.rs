@@ -5,28 +5,33 @@ use std::ops::Deref;
 use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Value};
 
 use crate::loop_forest::{Forest, Member, Set};
+use crate::numbered::numbered;
 use crate::{Analyses, Analysis};
 
-/// One of a function's [`Loops`]. An outer loop is ordered before those inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Loop(u32);
-
-impl Loop {
-    /// A dense number, below [`Forest::len`].
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+numbered! {
+    /// One of a function's [`Loops`]. An outer loop is ordered before those inside it.
+    Loop
 }
 
 impl Member for Loop {
     const FOREST: &str = "loop information";
+    const NOUN: &str = "loop";
+    const REMEDY: &str = "Keep its header instead, and find it again with `loop_of`.";
 
-    fn from_number(number: u32) -> Self {
-        Self(number)
+    #[inline]
+    #[track_caller]
+    fn new(number: u32, edition: u32) -> Self {
+        Self { number, edition }
     }
 
+    #[inline]
     fn number(self) -> u32 {
-        self.0
+        self.number
+    }
+
+    #[inline]
+    fn edition(self) -> u32 {
+        self.edition
     }
 }
 
@@ -54,6 +59,7 @@ struct Nest {
 
 impl Nest {
     /// Walks back from each header's latches, inner loops first, stepping over a finished loop as one block.
+    #[track_caller]
     fn find(body: &Body, dom: &DomTree) -> Self {
         let mut nest = Self { enclosing: BlockMap::new(body), sizes: BlockMap::new(body) };
         let mut outermost = BlockMap::<Option<Block>>::new(body);
@@ -96,7 +102,7 @@ impl Loops {
         let (nest, reverse_postorder) = (Nest::find(body, dom), dom.reverse_postorder(body));
         let mut order = reverse_postorder.to_vec();
         let mut places = BlockMap::filled(body, (u32::MAX, None));
-        let mut loops: Vec<(Loop, Set<Loop>)> = Vec::new();
+        let mut loops: Vec<(u32, Set)> = Vec::new();
         // For the function and for each header: the next free place and loop number inside it, and its depth.
         let (mut free_at_top, mut free) = ((0, 0, 0), BlockMap::<(u32, u32, u32)>::new(body));
         for &block in reverse_postorder {
@@ -107,11 +113,11 @@ impl Loops {
 
             let parent = enclosing.and_then(|header| places[header].1);
             order[place as usize] = block;
-            places[block] = (place, if loop_count == 0 { parent } else { Some(Loop(number)) });
+            places[block] = (place, if loop_count == 0 { parent } else { Some(number) });
             if loop_count > 0 {
                 free[block] = (place + 1, number + 1, depth + 1);
                 let blocks = place..place + block_count;
-                loops.push((Loop(number), Set { parent, depth: depth + 1, blocks, end: number + loop_count }));
+                loops.push((number, Set { parent, depth: depth + 1, blocks, end: number + loop_count }));
             }
         }
         loops.sort_unstable_by_key(|&(number, _)| number);
@@ -131,6 +137,7 @@ impl Loops {
     #[inline]
     #[track_caller]
     pub fn is_invariant(&self, body: &Body, of: Loop, value: Value) -> bool {
+        self.check_member(body, of);
         value.as_inst().is_none_or(|inst| !self.contains(body, of, body.block_of(inst)))
     }
 

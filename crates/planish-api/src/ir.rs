@@ -33,8 +33,9 @@ pub mod metadata {
 pub mod print {
     //! IR as text, exactly as LLVM's `opt -S` prints it.
     //!
-    //! [`module`] writes a whole module. The other functions give something to put in a `format!`. They never panic,
-    //! even on invalid IR or an erased instruction. Those that are not given the module cannot know its `!N` and `#N`
+    //! [`module`] writes a whole module. The other functions give something to put in a `format!`. They also show
+    //! invalid IR and erased instructions, and refuse only a type, constant, global or metadata of another module.
+    //! Those that are not given the module cannot know its `!N` and `#N`
     //! numbers, so they leave attachments out, abbreviate metadata and spell attributes in place.
 
     pub use planish_ir::print::{

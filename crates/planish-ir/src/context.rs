@@ -10,13 +10,14 @@ use crate::constant::ConstTable;
 use crate::intern::Interner;
 use crate::layout::LayoutTables;
 use crate::metadata::MetadataStore;
+use crate::owner::{Interned, Lease, Tag, index_of};
 use crate::types::TypeTables;
-use crate::{BundleShape, Intrinsic, Str, Type};
+use crate::{BundleShape, FieldPath, Intrinsic, Str, Type};
 
 /// A module's strings, types, constants, attributes and metadata.
 ///
 /// The tables only grow, and any thread may add to them, so every method takes `&self`.
-/// They are freed with the module: a handle from one module means nothing in another.
+/// They are freed with the module: a handle from another module is refused.
 #[doc(alias = "LLVMContext")]
 pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,
@@ -31,24 +32,29 @@ pub struct Context {
     /// For each intrinsic, whether a global was ever named after it.
     named_intrinsics: Box<[AtomicBool]>,
     /// The function of each body ever made, by its stamp less `first_stamp`.
-    stamp_owners: Interner<Global>,
-    first_stamp: NonZeroU32,
+    stamp_owners: boxcar::Vec<Global>,
+    pub(crate) first_stamp: NonZeroU32,
+    pub(crate) lease: Lease,
 }
 
 impl Default for Context {
     fn default() -> Self {
+        let lease = Lease::new();
+        let tag = lease.tag;
         Self {
-            strings: Interner::starting_with_empty(),
-            types: TypeTables::default(),
+            lease,
+            strings: Interner::starting_with_empty(tag, Str::NOUN),
+            types: TypeTables::new(tag),
             layouts: LayoutTables::default(),
-            constants: ConstTable::default(),
-            attributes: AttrTables::default(),
-            metadata: MetadataStore::default(),
-            field_paths: Interner::default(),
-            bundles: Interner::starting_with_empty(),
-            globals: Interner::default(),
+            constants: ConstTable::new(tag),
+            attributes: AttrTables::new(tag),
+            metadata: MetadataStore::new(tag),
+            field_paths: Interner::new(tag, FieldPath::NOUN),
+            // Their handle has no room for a tag, but is only ever beside a signature, which has one.
+            bundles: Interner::starting_with_empty(Tag::default(), "list of bundles"),
+            globals: Interner::new(tag, Global::NOUN),
             named_intrinsics: Intrinsic::all().map(|_| AtomicBool::new(false)).collect(),
-            stamp_owners: Interner::default(),
+            stamp_owners: boxcar::Vec::new(),
             // Random, so that a handle kept from another module is caught too, with no counter shared between them.
             first_stamp: NonZeroU32::MIN.saturating_add(RandomState::new().hash_one(()) as u32 >> 1),
         }
@@ -64,7 +70,16 @@ impl Global {
     /// A key for dense side tables, below [`Context::global_capacity`]. It says nothing about order.
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        index_of(self.0)
+    }
+}
+
+impl Interned for Global {
+    const NOUN: &str = "global";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        Some(self.0)
     }
 }
 
@@ -80,13 +95,13 @@ pub(crate) struct GlobalLabel {
 
 impl Context {
     pub(crate) fn new_stamp(&self, function: Global) -> Stamp {
-        Stamp(self.first_stamp.saturating_add(self.stamp_owners.push(function)))
+        Stamp(self.first_stamp.saturating_add(self.stamp_owners.push(function) as u32))
     }
 
     /// The function whose body has or had `stamp`, if it is one of this module's.
     pub(crate) fn stamp_owner(&self, stamp: Stamp) -> Option<Global> {
         let index = stamp.0.get().checked_sub(self.first_stamp.get())?;
-        ((index as usize) < self.stamp_owners.len()).then(|| *self.stamp_owners.get(index))
+        self.stamp_owners.get(index as usize).copied()
     }
 
     pub(crate) fn new_global(&self, addr_space: u32) -> Global {
@@ -114,6 +129,7 @@ impl Context {
     /// The intrinsic that `global` is named after.
     #[doc(alias = "getIntrinsicID")]
     #[inline]
+    #[track_caller]
     pub fn intrinsic_of(&self, global: Global) -> Option<Intrinsic> {
         let index = self.globals.get(global.0).intrinsic.load(Relaxed);
         (index != NO_INTRINSIC).then_some(Intrinsic(index))
@@ -121,12 +137,14 @@ impl Context {
 
     /// The name of `global`, without the `@`; empty if it has none.
     #[inline]
+    #[track_caller]
     pub fn global_name(&self, global: Global) -> Str {
         Str(self.globals.get(global.0).name.load(Relaxed))
     }
 
     /// The type of `global`'s address.
     #[inline]
+    #[track_caller]
     pub fn global_ptr_type(&self, global: Global) -> Type {
         self.globals.get(global.0).ty
     }

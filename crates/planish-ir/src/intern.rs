@@ -6,17 +6,20 @@ use std::sync::{Mutex, PoisonError};
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::owner::{MAX_ENTRIES, Tag, foreign};
+
 const SHARDS: usize = 32;
 
-/// Handles keep their top bits for tags, so no table may outgrow this.
-pub(crate) const MAX_ENTRIES: usize = 1 << 27;
-
-/// Gives equal items the same dense index. Reading takes no lock, and items never move.
+/// Gives equal items the same id: a dense index under the module's [`Tag`].
+/// Reading takes no lock, and items never move.
 ///
-/// Which index an item gets depends on thread timing, so indices must never decide an order.
+/// Which id an item gets depends on thread timing, so ids must never decide an order.
 pub(crate) struct Interner<T> {
     items: boxcar::Vec<T>,
     shards: Box<[Shard; SHARDS]>,
+    tag: Tag,
+    /// What a message calls a handle into this table.
+    noun: &'static str,
 }
 
 /// Aligned so that two threads on different shards do not share a cache line.
@@ -24,11 +27,11 @@ pub(crate) struct Interner<T> {
 #[repr(align(64))]
 struct Shard(Mutex<HashTable<Entry>>);
 
-/// Keeps the hash beside the index, so that growing a shard reads no items.
+/// Keeps the hash beside the id, so that growing a shard reads no items.
 #[derive(Clone, Copy)]
 struct Entry {
     hash: u32,
-    index: u32,
+    id: u32,
 }
 
 /// `HashTable` looks at both ends of a 64-bit hash.
@@ -37,14 +40,12 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-impl<T> Default for Interner<T> {
-    fn default() -> Self {
-        Self { items: boxcar::Vec::new(), shards: Box::default() }
-    }
-}
-
 impl<T> Interner<T> {
-    /// The index of the item that `matches`, which `make` builds if there is none.
+    pub(crate) fn new(tag: Tag, noun: &'static str) -> Self {
+        Self { items: boxcar::Vec::new(), shards: Box::default(), tag, noun }
+    }
+
+    /// The id of the item that `matches`, which `make` builds if there is none.
     ///
     /// Equal items need equal `key`s. Neither closure may intern into this table.
     #[inline]
@@ -52,7 +53,7 @@ impl<T> Interner<T> {
         self.find_or_add(key, matches, || self.push(make()))
     }
 
-    /// Like [`Self::intern_with`], where `add` gives the index of an item already [pushed](Self::push).
+    /// Like [`Self::intern_with`], where `add` gives the id of an item already [pushed](Self::push).
     #[inline]
     pub(crate) fn find_or_add(&self, key: impl Hash, matches: impl Fn(&T) -> bool, add: impl FnOnce() -> u32) -> u32 {
         // Some bits of this hash depend on little of the key, and both the shard and the table need good ones.
@@ -60,12 +61,12 @@ impl<T> Interner<T> {
         let hash = (mixed >> 32) as u32;
         let shard = &self.shards[(mixed as u32 >> 24) as usize % SHARDS];
         let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(entry) = table.find(widen(hash), |entry| entry.hash == hash && matches(self.get(entry.index))) {
-            return entry.index;
+        if let Some(entry) = table.find(widen(hash), |entry| entry.hash == hash && matches(self.get(entry.id))) {
+            return entry.id;
         }
-        let index = add();
-        table.insert_unique(widen(hash), Entry { hash, index }, |entry| widen(entry.hash));
-        index
+        let id = add();
+        table.insert_unique(widen(hash), Entry { hash, id }, |entry| widen(entry.hash));
+        id
     }
 
     /// Adds an item with an identity of its own: no lookup finds it.
@@ -73,12 +74,29 @@ impl<T> Interner<T> {
     pub(crate) fn push(&self, item: T) -> u32 {
         let index = self.items.push(item);
         assert!(index < MAX_ENTRIES, "a module holds at most {MAX_ENTRIES} distinct items of one kind");
-        index as u32
+        self.tag.id(index)
     }
 
     #[inline]
-    pub(crate) fn get(&self, index: u32) -> &T {
-        self.items.get(index as usize).expect("this type, constant, string or metadata belongs to another module")
+    #[track_caller]
+    pub(crate) fn get(&self, id: u32) -> &T {
+        match self.tag.index(id).and_then(|index| self.items.get(index)) {
+            Some(item) => item,
+            None => self.foreign(),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn foreign(&self) -> ! {
+        foreign(self.noun)
+    }
+
+    /// The id of every item so far.
+    pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = u32> + use<T> {
+        let tag = self.tag;
+        (0..self.len()).map(move |index| tag.id(index))
     }
 
     #[inline]
@@ -100,9 +118,9 @@ impl<T: Hash + Eq + Clone> Interner<Box<[T]>> {
         self.intern_with(items, |known| **known == *items, || items.into())
     }
 
-    /// A table whose index 0 is the empty slice.
-    pub(crate) fn starting_with_empty() -> Self {
-        let table = Self::default();
+    /// A table that keeps index 0 for the empty slice, whose handle is 0 in every module and is never looked up.
+    pub(crate) fn starting_with_empty(tag: Tag, noun: &'static str) -> Self {
+        let table = Self::new(tag, noun);
         table.intern_slice(&[]);
         table
     }
@@ -114,7 +132,7 @@ mod tests {
 
     #[test]
     fn threads_agree_on_indices() {
-        let table = Interner::<u64>::default();
+        let table = Interner::<u64>::new(Tag::default(), "number");
         let fill = || (0..5000).map(|n| table.intern(&n)).collect::<Vec<_>>();
         let (first, second) = rayon::join(fill, fill);
         assert_eq!(first, second);

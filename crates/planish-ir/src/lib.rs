@@ -15,6 +15,7 @@ pub mod metadata;
 mod module;
 mod number;
 mod op;
+mod owner;
 pub mod print;
 mod string;
 mod triple;
@@ -33,6 +34,7 @@ pub use metadata::{Attachments, DiExpr, Field, Loc, Location, Md, MdData, MdKind
 pub use module::*;
 pub use number::{Float, FloatKind, Int, Rounding};
 pub use op::*;
+pub use owner::{Interned, use_plugin_tags};
 pub use string::Str;
 pub use triple::{Arch, Environment, ObjectFormat, Os, Triple, Vendor};
 pub use types::{ArrayType, FunctionType, StructType, TargetType, Type, TypeKind, VectorType};

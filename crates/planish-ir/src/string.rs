@@ -3,6 +3,7 @@
 use bstr::BStr;
 
 use crate::Context;
+use crate::owner::{Interned, index_of};
 
 /// An interned string. LLVM's strings are bytes, and need not be UTF-8.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,7 +23,16 @@ impl Str {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        index_of(self.0)
+    }
+}
+
+impl Interned for Str {
+    const NOUN: &str = "string";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        (!self.is_empty()).then_some(self.0)
     }
 }
 
@@ -38,8 +48,9 @@ impl Context {
 
     /// The bytes of `string`, which compare with `&str` and can be displayed.
     #[inline]
+    #[track_caller]
     pub fn str(&self, string: Str) -> &BStr {
-        BStr::new(self.strings.get(string.0))
+        if string.is_empty() { BStr::new("") } else { BStr::new(self.strings.get(string.0)) }
     }
 
     /// One more than the highest [`Str::index`] so far.

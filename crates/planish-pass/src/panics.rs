@@ -11,7 +11,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
 
-use planish_ir::{AttrKind, Body, Module};
+use planish_ir::{AttrKind, Body, LooseEnd, Module};
 
 use crate::log::Stop;
 use crate::{CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError};
@@ -25,6 +25,13 @@ pub struct Panic {
     pub line: Option<String>,
     /// The calls that led there, if `RUST_BACKTRACE` asks for them too.
     pub backtrace: Option<String>,
+}
+
+impl Panic {
+    /// Whether its line is in the source of one of Planish's crates, wherever a plugin has them.
+    pub(crate) fn is_in_planish(&self) -> bool {
+        self.line.as_ref().is_some_and(|line| line.contains("crates/planish-"))
+    }
 }
 
 /// Reads on from "it panicked".
@@ -151,7 +158,12 @@ impl<P: ModulePass> ModulePass for Guarded<P> {
     fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
         let threads = cx.threads;
         let mut run = || {
+            module.begin_pass();
             self.origin.run(cx, |cx| self.pass.run(module, cx).unwrap_or_else(|error| cx.fail(error)));
+            if let Err(LooseEnd { message, line }) = module.end_pass() {
+                let panic = Panic { message, line: line.map(ToString::to_string), backtrace: None };
+                cx.stop.get_or_insert(Stop::Panic(Box::new(panic)));
+            }
         };
         if self.origin.is_plugin {
             // The plugin's `rayon` cannot see the host's threads, which are idle now. It gets as many of its own.

@@ -11,7 +11,9 @@ use smallvec::SmallVec;
 const MAX_TYPE_CHAIN: usize = 64;
 
 /// The size in bits of a `DILocalVariable`, if its type gives one.
+#[track_caller]
 pub fn variable_size(cx: &Context, variable: Md) -> Option<u64> {
+    cx.assert_owns(variable);
     let field = |node: Md, field: Field| {
         node.as_node(cx).filter(|node| node.kind().schema().position(field).is_some())?.get(field)
     };

@@ -15,7 +15,9 @@ const MAX_NESTING: usize = 64;
 
 /// A location for code that does the work of code at `a` and at `b`: as much as the two have in common.
 #[doc(alias = "getMergedLocation")]
+#[track_caller]
 pub fn merged_loc(cx: &Context, a: Option<Loc>, b: Option<Loc>) -> Option<Loc> {
+    cx.assert_owns_all(&[a, b]);
     let (a, b) = a.zip(b)?;
     if a == b {
         return Some(a);

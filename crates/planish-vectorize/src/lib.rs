@@ -132,7 +132,7 @@ impl FunctionPass for Vectorize {
         for candidate in &candidates {
             lcssa.close(body, &loops, candidate.of);
         }
-        let (mut aliasing, mut plans) = (Aliasing::new(body, &cx.analyses), Vec::new());
+        let (mut aliasing, mut plans) = (Aliasing::across_edits(body, &cx.analyses), Vec::new());
         for candidate in &candidates {
             match self.plan(body, cx, &dom, &loops, candidate, &mut aliasing) {
                 Ok(plan) => {
@@ -171,8 +171,9 @@ impl FunctionPass for Vectorize {
 pub fn vectorizes_without_epilogue(body: &Body, cx: &FunctionCx<'_>, dom: &DomTree, loops: &Loops, of: Loop) -> bool {
     let (request, unit) = (Request::of(body, loops, of), VectorUnit::of(cx.symbols, body.function()));
     let pass = Vectorize { is_forced_only: false, interleaves_forced_only: false, library: VectorLibrary::None };
-    let plan = Candidate::of(cx.symbols, body, dom, loops, of, request, (unit, pass.library))
-        .and_then(|candidate| pass.plan(body, cx, dom, loops, &candidate, &mut Aliasing::new(body, &cx.analyses)));
+    let plan = Candidate::of(cx.symbols, body, dom, loops, of, request, (unit, pass.library)).and_then(|candidate| {
+        pass.plan(body, cx, dom, loops, &candidate, &mut Aliasing::across_edits(body, &cx.analyses))
+    });
     !request.is_done && plan.is_ok_and(|plan| plan.needs_no_scalar_loop())
 }
 

@@ -84,7 +84,6 @@ pub(crate) fn check_cast_width(cx: &Context, op: CastOp, from: Type, to: Type) -
 }
 
 pub(crate) fn check_exists(cx: &Symbols, global: Global) -> Check {
-    require!(global.index() < cx.global_capacity(), "a global of another module is used");
     require!(cx.contains(global), "{} is used, but was erased or never defined", print::global_name(cx, global));
     Ok(())
 }

@@ -19,6 +19,8 @@ fn register(registry: &mut Registry) {
     registry.function_pass("break-dominance", "", break_dominance);
     registry.function_pass("chatter", "", chatter);
     registry.module_pass("use-foreign", "", use_foreign);
+    registry.module_pass("use-foreign-type", "", use_foreign_type);
+    registry.module_pass("keep-body", "", keep_body);
     registry.module_pass("clone-unmapped", "", clone_unmapped);
     registry.module_pass("outlive-module", "", outlive_module);
     registry.module_pass("panic-in-worker", "", panic_in_worker);
@@ -100,6 +102,20 @@ fn chatter(body: &mut Body, cx: &mut FunctionCx) {
     cx.remark(Remark::Passed, body, loc, "did it");
     cx.remark(Remark::Missed, body, loc, "missed it");
     cx.remark(Remark::Analysis, body, loc, "saw it");
+}
+
+fn use_foreign_type(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
+    cx.stderr += "got here\n";
+    // Each is the first such type of the first module that its side has made.
+    let foreign = Module::new().function_type(Type::VOID, &[], false);
+    module.signature(foreign); // mark: foreign type
+    Ok(())
+}
+
+fn keep_body(module: &mut Module, _: &mut ModuleCx) -> Result<(), PassError> {
+    let function = module.bodies().next().ok_or("it needs a function")?.function();
+    drop(module.take_body(function)); // mark: take body
+    Ok(())
 }
 
 fn use_foreign(module: &mut Module, _: &mut ModuleCx) -> Result<(), PassError> {

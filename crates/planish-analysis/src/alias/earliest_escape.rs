@@ -61,13 +61,17 @@ impl Aliasing<'_> {
     }
 
     /// Whether, when `inst` runs, code that was not handed a pointer into `region` may be able to reach it.
+    #[track_caller]
     pub fn is_reachable_by_others(&mut self, body: &Body, region: Region, inst: Inst) -> bool {
+        self.check(body, region);
         self.may_have_escaped(body, self.object(region), Some(inst))
     }
 
     /// Whether `object` may escape before or during `inst`; with no `inst`, at all. Returning it does not count.
     #[doc(alias = "PointerMayBeCapturedBefore")]
+    #[track_caller]
     pub fn may_have_escaped(&mut self, body: &Body, object: Object, inst: Option<Inst>) -> bool {
+        self.catch_up(body);
         let escape = self.escape(body, object);
         if escape.place == NEVER {
             return false;
@@ -86,12 +90,15 @@ impl Aliasing<'_> {
     /// may get the pointer later, by a relaxed atomic.
     #[track_caller]
     pub fn may_release(&mut self, body: &Body, inst: Inst, region: Region) -> bool {
+        self.check(body, region);
         let object = self.object(region);
         !object.is_constant && self.may_synchronize(body, inst) && self.may_be_published(body, object)
     }
 
     /// Whether another thread may ever get a pointer to `object`, be it after the function returns.
+    #[track_caller]
     pub fn may_be_published(&mut self, body: &Body, object: Object) -> bool {
+        self.catch_up(body);
         let escape = self.escape(body, object);
         object.kind == ObjectKind::ExclusiveArg || escape.is_returned || escape.place != NEVER
     }

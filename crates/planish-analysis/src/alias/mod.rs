@@ -10,6 +10,7 @@ mod evidence;
 mod loop_scopes;
 mod mod_ref;
 mod scoped_noalias;
+mod staleness;
 mod tbaa;
 mod underlying_object;
 
@@ -23,6 +24,7 @@ pub use loop_scopes::{declared_scopes, without_scopes};
 pub use mod_ref::Transfer;
 use planish_ir::{Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
+use staleness::Watch;
 pub use tbaa::types_may_alias;
 pub use underlying_object::{Object, ObjectKind};
 
@@ -77,8 +79,8 @@ struct Address {
 
 /// Answers alias questions about one function, and caches its results.
 ///
-/// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
-/// one does. Call [`Self::forget`] after an edit that lets a pointer escape sooner, merges objects or drops a flag.
+/// The body may be edited between questions: each answer is for the code as it is then. A question panics if the CFG
+/// has changed, or if an edit has given the pointer of one of its [`Region`]s another address.
 ///
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
@@ -89,6 +91,10 @@ pub struct Aliasing<'module> {
     evidence: AliasEvidence,
     order: Rc<Reachability>,
     addresses: Vec<Address>,
+    /// The number of the first of `addresses`.
+    first_address: u32,
+    /// `None` if the user answers for its edits.
+    watch: Option<Box<Watch>>,
     by_sum: FxHashMap<DecomposedGep, u32>,
     by_inst: InstMap<Option<u32>>,
     cached_insts: Vec<Inst>,
@@ -100,12 +106,28 @@ pub struct Aliasing<'module> {
 
 impl<'module> Aliasing<'module> {
     /// Starts with an empty cache.
+    #[track_caller]
     pub fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
+        let watch = Some(Box::new(Watch::new(body)));
+        Self { watch, first_address: staleness::first_address(), ..Self::across_edits(body, analyses) }
+    }
+
+    /// One that keeps its cache through edits, for the built-in passes.
+    ///
+    /// It stays right while the CFG is unchanged and edits keep each value's meaning, as replacing a value by an equal
+    /// one does. Call [`Self::forget`], which ends every [`Region`], after an edit that lets a pointer escape sooner,
+    /// merges objects or drops a flag.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn across_edits(body: &Body, analyses: &Analyses<'module>) -> Self {
+        body.assert_in(analyses.symbols);
         Self {
             symbols: analyses.symbols,
             evidence: analyses.alias_evidence,
             order: analyses.get(body),
             addresses: Vec::new(),
+            first_address: 0,
+            watch: None,
             by_sum: FxHashMap::default(),
             by_inst: InstMap::new(body),
             cached_insts: Vec::new(),
@@ -116,12 +138,14 @@ impl<'module> Aliasing<'module> {
         }
     }
 
-    /// Clears the cache, in time proportional to its size. This invalidates every [`Region`].
+    /// Clears the cache, in time proportional to its size.
     pub fn forget(&mut self) {
         for inst in self.cached_insts.drain(..) {
             self.by_inst[inst] = None;
         }
-        self.addresses.clear();
+        if self.watch.is_none() {
+            self.addresses.clear();
+        }
         self.by_sum = FxHashMap::default();
         self.escapes = FxHashMap::default();
     }
@@ -131,6 +155,7 @@ impl<'module> Aliasing<'module> {
     #[track_caller]
     pub fn region(&mut self, body: &Body, pointer: Value, extent: Extent) -> Region {
         body.assert_contains(pointer);
+        self.catch_up(body);
         // A decomposition with a replaced operand is still correct, but no longer compares equal to fresh ones.
         let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
         let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
@@ -138,6 +163,9 @@ impl<'module> Aliasing<'module> {
             if let Some(inst) = pointer.as_inst() {
                 self.by_inst[inst] = Some(address);
                 self.cached_insts.push(inst);
+                if let Some(watch) = &mut self.watch {
+                    watch.note_pointer(address.wrapping_sub(self.first_address) as usize, inst);
+                }
             }
             address
         });
@@ -145,36 +173,49 @@ impl<'module> Aliasing<'module> {
     }
 
     #[inline]
+    #[track_caller]
+    fn index(&self, address: u32) -> usize {
+        let index = address.wrapping_sub(self.first_address) as usize;
+        assert!(index < self.addresses.len(), "this region is from another `Aliasing`: ask this one for it");
+        index
+    }
+
+    #[inline]
     fn is_alive(&self, body: &Body, address: u32) -> bool {
-        self.addresses[address as usize].sum.parts().all(|part| body.contains(part))
+        self.addresses[self.index(address)].sum.parts().all(|part| body.contains(part))
     }
 
     fn intern(&mut self, body: &Body, sum: DecomposedGep) -> u32 {
         *self.by_sum.entry(sum).or_insert_with_key(|sum| {
             self.addresses.push(Address { sum: sum.clone(), object: Object::of(self.symbols, body, sum.base) });
-            self.addresses.len() as u32 - 1
+            self.first_address.wrapping_add(self.addresses.len() as u32 - 1)
         })
     }
 
     #[inline]
+    #[track_caller]
     fn sum(&self, region: Region) -> &DecomposedGep {
-        &self.addresses[region.address as usize].sum
+        &self.addresses[self.index(region.address)].sum
     }
 
     /// The allocation that `region` is in.
     #[inline]
+    #[track_caller]
     pub fn object(&self, region: Region) -> Object {
-        self.addresses[region.address as usize].object
+        self.addresses[self.index(region.address)].object
     }
 
     /// The `size` bytes that start `offset` bytes into `region`.
+    #[track_caller]
     pub fn part(&mut self, body: &Body, region: Region, offset: u64, size: u64) -> Option<Region> {
+        self.check(body, region);
         let mut sum = self.is_alive(body, region.address).then(|| self.sum(region).clone())?;
         sum.offset += i64::from(u32::try_from(offset).ok()?);
         Some(Region { address: self.intern(body, sum), extent: Extent::Bytes(size), ..region })
     }
 
     /// Whether the address of `region` is computed from a value that `block` defines.
+    #[track_caller]
     pub fn depends_on(&self, body: &Body, region: Region, block: Block) -> bool {
         self.sum(region)
             .parts()
@@ -187,6 +228,7 @@ impl<'module> Aliasing<'module> {
     #[doc(alias = "PHITransAddr")]
     #[track_caller]
     pub fn in_predecessor(&mut self, body: &Body, region: Region, block: Block, predecessor: Block) -> Option<Region> {
+        self.check(body, region);
         let region = if self.order.is_backward(body, predecessor, block) {
             self.across_iterations(body, region, block)
         } else {
@@ -209,6 +251,7 @@ impl<'module> Aliasing<'module> {
 
     /// How many bytes after the start of `one` the start of `other` is, if that is a constant.
     #[inline]
+    #[track_caller]
     pub fn distance(&self, one: Region, other: Region) -> Option<i64> {
         let (one, other) = (self.sum(one), self.sum(other));
         (one.base == other.base && one.terms == other.terms).then(|| other.offset - one.offset)
@@ -216,6 +259,7 @@ impl<'module> Aliasing<'module> {
 
     /// Where in `outer` all of `inner` is certain to lie.
     #[inline]
+    #[track_caller]
     pub fn offset_within(&self, outer: Region, inner: Region) -> Option<u64> {
         let offset = u64::try_from(self.distance(outer, inner)?).ok()?;
         (offset.checked_add(inner.size()?)? <= outer.size()?).then_some(offset)
@@ -223,7 +267,10 @@ impl<'module> Aliasing<'module> {
 
     /// Whether the two regions may share a byte.
     #[doc(alias("alias", "isNoAlias"))]
+    #[track_caller]
     pub fn may_overlap(&mut self, body: &Body, one: Region, other: Region) -> bool {
+        self.check(body, one);
+        self.check(body, other);
         if one.size() == Some(0) || other.size() == Some(0) {
             return false;
         }

@@ -19,6 +19,7 @@ impl Aliasing<'_> {
     #[inline]
     #[track_caller]
     pub fn accessed(&mut self, body: &Body, inst: Inst) -> Option<Region> {
+        self.catch_up(body);
         let ty = match body.op(inst) {
             Op::Load(_) => body.ty(inst),
             Op::Store(_) => body.ty(body.operand(inst, 0)),
@@ -32,6 +33,7 @@ impl Aliasing<'_> {
     /// What `inst` writes and reads, if it is a [`Transfer`].
     #[track_caller]
     pub fn transfer(&mut self, body: &Body, inst: Inst) -> Option<Transfer> {
+        self.catch_up(body);
         let intrinsic @ (Intrinsic::MEMSET | Intrinsic::MEMCPY | Intrinsic::MEMMOVE) = body.intrinsic(inst)? else {
             return None;
         };
@@ -52,6 +54,7 @@ impl Aliasing<'_> {
     #[doc(alias = "getModRefInfo")]
     #[track_caller]
     pub fn effect(&mut self, body: &Body, inst: Inst, region: Region) -> ModRef {
+        self.check(body, region);
         let op = body.op(inst);
         if !op.can_access_memory() {
             return ModRef::None;

@@ -9,7 +9,9 @@ use super::{ConstAddress, Folder};
 impl Folder<'_> {
     /// `icmp predicate a, b`.
     #[doc(alias = "ConstantFoldCompareInstOperands")]
+    #[track_caller]
     pub fn icmp(&self, predicate: IntPredicate, a: Const, b: Const) -> Option<Const> {
+        self.symbols.assert_owns_all(&[a, b]);
         let cx = self.symbols.cx();
         cx.map_lanes(cx.with_scalar_type(cx.const_type(a), Type::I1), [a, b], |[a, b]| {
             let number = |operand| cx.as_int(operand).or_else(|| self.integer_address(operand));
@@ -52,7 +54,9 @@ impl Folder<'_> {
     }
 
     /// `fcmp predicate a, b`.
+    #[track_caller]
     pub fn fcmp(&self, predicate: FloatPredicate, a: Const, b: Const) -> Option<Const> {
+        self.symbols.assert_owns_all(&[a, b]);
         let cx = self.symbols.cx();
         cx.map_lanes(cx.with_scalar_type(cx.const_type(a), Type::I1), [a, b], |[a, b]| {
             if cx.is_poison(a) || cx.is_poison(b) {

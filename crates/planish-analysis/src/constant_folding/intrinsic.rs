@@ -21,7 +21,9 @@ impl Folder<'_> {
 
     /// The result, of type `ty`, of calling `intrinsic`.
     #[doc(alias = "ConstantFoldCall")]
+    #[track_caller]
     pub fn intrinsic(&self, intrinsic: I, ty: Type, args: &[Const]) -> Option<Const> {
+        self.symbols.assert_owns_all(args);
         let cx = self.symbols.cx();
         if let (Some(op), &[a, b]) = (intrinsic.checked_operator(), args) {
             return self.with_overflow(op, ty, a, b);

@@ -15,13 +15,17 @@ const MAX_DEPTH: u32 = 32;
 impl Folder<'_> {
     /// The value of type `ty` at `address`, if that is inside a constant global.
     #[doc(alias = "ConstantFoldLoadFromConstPtr")]
+    #[track_caller]
     pub fn load(&self, address: Const, ty: Type) -> Option<Const> {
+        self.symbols.assert_owns(address);
+        self.symbols.assert_owns(ty);
         let address = self.address(address)?;
         let contents = self.constant_contents(address.base.as_global()?)?;
         self.read(contents, address.offset.to_u64()?, ty)
     }
 
     /// What `global` holds for the whole run of the program.
+    #[track_caller]
     pub fn constant_contents(&self, global: Global) -> Option<Const> {
         self.symbols.global(global).as_variable().filter(|variable| variable.constant)?;
         self.symbols.definitive_initializer(global)
@@ -45,7 +49,10 @@ impl Folder<'_> {
 
     /// The value of type `ty` that lies `offset` bytes into memory that holds `contents`.
     #[doc(alias = "ConstantFoldLoadFromConst")]
+    #[track_caller]
     pub fn read(&self, mut contents: Const, mut offset: u64, ty: Type) -> Option<Const> {
+        self.symbols.assert_owns(contents);
+        self.symbols.assert_owns(ty);
         let cx = self.symbols.cx();
         let size = cx.store_size(ty).fixed()?;
         let covers =

@@ -36,13 +36,16 @@ pub struct Folder<'a> {
 impl<'a> Folder<'a> {
     /// A folder for the instructions of `function`.
     #[inline]
+    #[track_caller]
     pub fn new(symbols: &'a Symbols, function: Global) -> Self {
         Folder { symbols, function }
     }
 
     /// The result, of type `ty`, of `op` on `operands`. Only an operation with no side effect folds.
     #[doc(alias = "ConstantFoldInstruction")]
+    #[track_caller]
     pub fn fold(&self, op: Op, flags: Flags, ty: Type, operands: &[Const]) -> Option<Const> {
+        self.symbols.assert_owns_all(operands);
         let cx = self.symbols.cx();
         let result = match (op, operands) {
             (Op::Binary(op), &[a, b]) => self.binary(op, a, b),
@@ -99,7 +102,9 @@ impl<'a> Folder<'a> {
 
     /// `a op b`.
     #[doc(alias = "ConstantFoldBinaryOpOperands")]
+    #[track_caller]
     pub fn binary(&self, op: BinOp, a: Const, b: Const) -> Option<Const> {
+        self.symbols.assert_owns_all(&[a, b]);
         let cx = self.symbols.cx();
         if op.is_float() {
             let lane = |[a, b]: [Const; 2]| {
@@ -125,7 +130,10 @@ impl<'a> Folder<'a> {
 
     /// `value` converted to `ty`.
     #[doc(alias = "ConstantFoldCastOperand")]
+    #[track_caller]
     pub fn cast(&self, op: CastOp, value: Const, ty: Type) -> Option<Const> {
+        self.symbols.assert_owns(value);
+        self.symbols.assert_owns(ty);
         let cx = self.symbols.cx();
         let lane_type = cx.scalar_type(ty);
         match op {

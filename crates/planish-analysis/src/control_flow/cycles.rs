@@ -9,28 +9,32 @@ use planish_ir::{Aspect, Block, BlockMap, Body};
 
 use super::graph::{Graph, Lists, NONE, Numbering};
 use crate::loop_forest::{Forest, Member, Set};
+use crate::numbered::numbered;
 use crate::{Analyses, Analysis};
 
-/// One of a function's [`Cycles`]. An outer cycle is ordered before those inside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Cycle(u32);
-
-impl Cycle {
-    /// A dense number, below [`Forest::len`].
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+numbered! {
+    /// One of a function's [`Cycles`]. An outer cycle is ordered before those inside it.
+    Cycle
 }
 
 impl Member for Cycle {
     const FOREST: &str = "cycle information";
+    const NOUN: &str = "cycle";
+    const REMEDY: &str = "Keep its header instead, and find it again with `cycle_of`.";
 
-    fn from_number(number: u32) -> Self {
-        Self(number)
+    #[inline]
+    fn new(number: u32, edition: u32) -> Self {
+        Self { number, edition }
     }
 
+    #[inline]
     fn number(self) -> u32 {
-        self.0
+        self.number
+    }
+
+    #[inline]
+    fn edition(self) -> u32 {
+        self.edition
     }
 }
 
@@ -192,15 +196,15 @@ impl Cycles {
             let around = node.enclosing.and_then(|(header, offset)| Some((starts[header as usize]?, offset)));
             let start = around.map(|(base, offset)| (base.0 + offset.0, base.1 + offset.1));
             let Some((place, own)) = start.or(starts[number as usize]) else { continue };
-            let parent = around.map(|(base, _)| Cycle(base.1));
+            let parent = around.map(|(base, _)| base.1);
             (starts[number as usize], order[place as usize]) = (Some((place, own)), block);
-            places[block] = (place, if node.size.1 == 0 { parent } else { Some(Cycle(own)) });
+            places[block] = (place, if node.size.1 == 0 { parent } else { Some(own) });
             if node.size.1 > 0 {
                 let side_entries = node.side_entries.iter().map(|&entry| numbering.blocks[entry as usize]);
                 entries[own as usize] = [block].into_iter().chain(side_entries).collect();
                 cycles[own as usize] = Set {
                     parent,
-                    depth: parent.map_or(0, |parent| cycles[parent.index()].depth) + 1,
+                    depth: parent.map_or(0, |parent| cycles[parent as usize].depth) + 1,
                     blocks: place..place + node.size.0,
                     end: own + node.size.1,
                 };
@@ -218,7 +222,7 @@ impl Cycles {
     /// The blocks of `of` that a reachable block outside it jumps to, the header first.
     #[track_caller]
     pub fn entries(&self, body: &Body, of: Cycle) -> &[Block] {
-        self.check(body);
+        self.check_member(body, of);
         &self.entries[of.index()]
     }
 

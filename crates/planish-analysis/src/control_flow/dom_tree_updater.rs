@@ -97,7 +97,10 @@ impl UpdatableDomTree {
 
     /// Reports that `body` has gained an edge. The time follows the part of the tree below the blocks that move.
     #[doc(alias = "insertEdge")]
+    #[track_caller]
     pub fn insert_edge(&mut self, body: &Body, from: Block, to: Block) {
+        body.assert_contains(from);
+        body.assert_contains(to);
         self.keep_edges(body);
         let (from, to) = (self.add_node(from), self.add_node(to));
         if self.reaches(from) && !self.reaches(to) {

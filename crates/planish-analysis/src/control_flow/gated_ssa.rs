@@ -11,19 +11,20 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Lists, NONE};
 use super::{Cycles, Edge};
+use crate::numbered::numbered;
 use crate::{Analyses, Analysis, Loop, Loops};
 
-/// A condition on the path that a function has taken. It is ordered after the gates that it is made of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Gate(u32);
+numbered! {
+    /// A condition on the path that a function has taken. It is ordered after the gates that it is made of.
+    Gate
+}
 
 impl Gate {
     /// The gate that always holds.
-    pub const ALWAYS: Self = Self(0);
+    pub const ALWAYS: Self = Self { number: 0, edition: 0 };
 
-    /// A dense number.
-    pub fn index(self) -> usize {
-        self.0 as usize
+    fn new(number: u32, edition: u32) -> Self {
+        if number == 0 { Self::ALWAYS } else { Self { number, edition } }
     }
 }
 
@@ -149,13 +150,17 @@ impl GatedSsa {
 
     /// Every gate, each after those that it is made of.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Gate> + ExactSizeIterator + Clone + use<> {
-        (0..self.gates.len() as u32).map(Gate)
+        let edition = self.snapshot.edition();
+        (0..self.gates.len() as u32).map(move |number| Gate::new(number, edition))
     }
 
     /// What `gate` says.
     #[track_caller]
     pub fn kind(&self, body: &Body, gate: Gate) -> GateKind {
         self.check(body);
+        if gate != Gate::new(gate.number, self.snapshot.edition()) {
+            self.snapshot.refuse_handle(body, gate.edition, "gate", "Ask this `GatedSsa` for it again.");
+        }
         self.gates[gate.index()]
     }
 
@@ -191,6 +196,7 @@ impl GatedSsa {
     #[track_caller]
     pub fn exit_condition(&self, body: &Body, of: Loop) -> Gate {
         self.check(body);
+        self.loops.check_member(body, of);
         self.exits[of.index()]
     }
 
@@ -249,6 +255,7 @@ struct Builder {
     /// The part of the dominator tree that is done: an ancestor of each block, and the gate from there.
     links: BlockMap<Option<(Block, Gate)>>,
     arrivals: Vec<(u32, (Block, Gate))>,
+    edition: u32,
 }
 
 impl Builder {
@@ -257,13 +264,14 @@ impl Builder {
         let edges = reachable.flat_map(|block| Edge::leaving(body, block)).map(|edge| (edge.to.index() as u32, edge));
         let edges = Lists::group(body.block_capacity(), edges);
         let (gates, last_products) = (vec![GateKind::Always], vec![Gate::ALWAYS]);
-        Self { gates, last_products, edges, links: BlockMap::new(body), arrivals: Vec::new() }
+        let edition = body.snapshot(Aspect::Cfg).edition();
+        Self { gates, last_products, edges, links: BlockMap::new(body), arrivals: Vec::new(), edition }
     }
 
     fn add(&mut self, kind: GateKind) -> Gate {
         self.gates.push(kind);
         self.last_products.push(Gate::ALWAYS);
-        Gate(self.gates.len() as u32 - 1)
+        Gate::new(self.gates.len() as u32 - 1, self.edition)
     }
 
     fn and(&mut self, first: Gate, second: Gate) -> Gate {

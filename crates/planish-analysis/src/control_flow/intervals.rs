@@ -3,17 +3,12 @@
 use planish_ir::{Aspect, Block, BlockMap, Body, DomTree, Snapshot};
 
 use super::graph::{Graph, Lists, NONE};
+use crate::numbered::numbered;
 use crate::{Analyses, Analysis};
 
-/// One of the [`Intervals`] of one order. The first holds the entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Interval(u32);
-
-impl Interval {
-    /// A dense number, below [`Intervals::len`].
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
+numbered! {
+    /// One of the [`Intervals`] of one order. The first holds the entry.
+    Interval
 }
 
 /// A partition of the reachable blocks into intervals. Every query takes the body, and panics if its CFG has
@@ -33,6 +28,8 @@ pub struct Intervals {
     /// The derived graph, with no edge twice and none from a node to itself.
     graph: Graph,
     snapshot: Snapshot,
+    /// That of the snapshot, told apart from those of the other orders.
+    edition: u32,
 }
 
 impl Analysis for Intervals {
@@ -91,16 +88,32 @@ impl Intervals {
         let members = Lists::group(nodes.len(), nodes.pairs().map(|(owner, node)| (owner, blocks_of(node)[0])));
         let owned = nodes.pairs().flat_map(|(owner, node)| blocks_of(node).iter().map(move |&block| (owner, block)));
         let (blocks, mut interval_of) = (Lists::group(nodes.len(), owned), BlockMap::new(body));
-        for (owner, block) in blocks.pairs() {
-            interval_of[block] = Some(Interval(owner));
-        }
         let (graph, snapshot) = (Graph::new(nodes.len(), &edges), body.snapshot(Aspect::Cfg));
-        Self { order, is_reducible, members, blocks, interval_of, graph, snapshot }
+        let edition = snapshot.edition() ^ (order - 1).reverse_bits();
+        for (number, block) in blocks.pairs() {
+            interval_of[block] = Some(Interval { number, edition });
+        }
+        Self { order, is_reducible, members, blocks, interval_of, graph, snapshot, edition }
     }
 
     #[track_caller]
     fn check(&self, body: &Body) {
         self.snapshot.check(body, "interval partition");
+    }
+
+    #[track_caller]
+    fn number(&self, body: &Body, of: Interval) -> u32 {
+        self.check(body);
+        if of.edition != self.edition {
+            let remedy = "Keep its header instead, and find it again with `interval_of`.";
+            self.snapshot.refuse_handle(body, of.edition, "interval", remedy);
+        }
+        of.number
+    }
+
+    fn numbered(&self) -> impl Fn(u32) -> Interval + Clone + use<> {
+        let edition = self.edition;
+        move |number| Interval { number, edition }
     }
 
     /// The intervals of the next order, in linear time; `None` if these already are the nodes of the limit graph.
@@ -136,7 +149,7 @@ impl Intervals {
 
     /// Every interval, each before its successors, apart from edges that close a cycle.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Interval> + ExactSizeIterator + Clone + use<> {
-        (0..self.len() as u32).map(Interval)
+        (0..self.len() as u32).map(self.numbered())
     }
 
     /// The interval that holds `block`; `None` if it is unreachable.
@@ -155,29 +168,25 @@ impl Intervals {
     /// All the blocks of `of`. In the first order, each but the header comes after all its reachable predecessors.
     #[track_caller]
     pub fn blocks(&self, body: &Body, of: Interval) -> &[Block] {
-        self.check(body);
-        self.blocks.get(of.0)
+        self.blocks.get(self.number(body, of))
     }
 
     /// The nodes of `of`: its blocks in the first order, and after that, the headers of the intervals that it joins.
     #[track_caller]
     pub fn members(&self, body: &Body, of: Interval) -> &[Block] {
-        self.check(body);
-        self.members.get(of.0)
+        self.members.get(self.number(body, of))
     }
 
     /// The other intervals that `of` jumps to, each once.
     #[track_caller]
     pub fn successors(&self, body: &Body, of: Interval) -> impl ExactSizeIterator<Item = Interval> + Clone + use<'_> {
-        self.check(body);
-        self.graph.successors.get(of.0).iter().copied().map(Interval)
+        self.graph.successors.get(self.number(body, of)).iter().copied().map(self.numbered())
     }
 
     /// The other intervals that jump to `of`, each once.
     #[track_caller]
     pub fn predecessors(&self, body: &Body, of: Interval) -> impl ExactSizeIterator<Item = Interval> + Clone + use<'_> {
-        self.check(body);
-        self.graph.predecessors.get(of.0).iter().copied().map(Interval)
+        self.graph.predecessors.get(self.number(body, of)).iter().copied().map(self.numbered())
     }
 
     /// Whether a block of `of` jumps back to its header.

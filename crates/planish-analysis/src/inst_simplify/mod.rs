@@ -43,7 +43,9 @@ pub struct Simplifier<'a> {
 impl<'a> Simplifier<'a> {
     /// A simplifier for `body`.
     #[inline]
+    #[track_caller]
     pub fn new(symbols: &'a Symbols, body: &'a Body) -> Self {
+        body.assert_in(symbols);
         Simplifier { symbols, body, dominates: None, depth: MAX_DEPTH }
     }
 

@@ -51,7 +51,9 @@ pub struct ValueRanges<'a> {
 
 impl<'a> ValueRanges<'a> {
     /// Indexes the conditions of `body`.
+    #[track_caller]
     pub fn new(symbols: &'a Symbols, body: &'a Body, dom: &'a DomTree) -> Self {
+        dom.by_index(body);
         let facts = Facts::new(symbols, body);
         Self { body, dom, facts, guards: Guards::new(facts, body, dom), definitions: FxHashMap::default(), depth: 0 }
     }

@@ -51,7 +51,9 @@ pub struct Induction<'a> {
 
 impl<'a> Induction<'a> {
     /// The analysis of `of`; `None` unless it has a preheader and a single latch.
+    #[track_caller]
     pub fn new(symbols: &'a Symbols, body: &'a Body, dom: &'a DomTree, loops: &'a Loops, of: Loop) -> Option<Self> {
+        dom.by_index(body);
         Some(Self {
             symbols,
             body,
@@ -83,11 +85,15 @@ impl<'a> Induction<'a> {
 
     /// How the integer or pointer `value` changes, if by a fixed step. That of an invariant is zero.
     #[doc(alias = "getSCEV")]
+    #[track_caller]
     pub fn recurrence(&self, value: impl Into<Value>) -> Option<Recurrence> {
-        self.evolve(value.into(), add_rec::View::Plain, 0)
+        let value = value.into();
+        self.body.assert_contains(value);
+        self.evolve(value, add_rec::View::Plain, 0)
     }
 
     /// How the integer `value` would change if it were extended to `width` bits. It needs proof that it does not wrap.
+    #[track_caller]
     pub fn extended(&self, value: impl Into<Value>, signed: bool, width: u32) -> Option<Recurrence> {
         let value = value.into();
         if self.body.ty(value).int_width()? >= width || width > Expr::MAX_WIDTH {

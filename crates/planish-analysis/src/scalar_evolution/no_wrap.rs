@@ -17,6 +17,7 @@ impl Induction<'_> {
     /// from one end of its type to the other while the loop runs. So it only rises, or only falls.
     ///
     /// The proof may rest on flags, and so not cover the iterations in which `value` is poison or is not computed.
+    #[track_caller]
     pub fn never_wraps(&self, value: impl Into<Value>, signed: bool) -> bool {
         let value = value.into();
         self.recurrence(value)
@@ -122,7 +123,9 @@ impl Induction<'_> {
     }
 
     /// The result of `left predicate right`, if it is the same in every iteration, for values that the loop changes.
+    #[track_caller]
     pub fn compare(&self, predicate: IntPredicate, left: Value, right: Value) -> Option<bool> {
+        self.body.assert_contains(right);
         let (mut left, mut right, mut predicate) = (self.recurrence(left)?, self.recurrence(right)?, predicate);
         if left.step.is_zero() {
             (left, right, predicate) = (right, left, predicate.swapped());

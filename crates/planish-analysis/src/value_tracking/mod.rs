@@ -39,7 +39,9 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     /// Facts about the values of `body`.
     #[inline]
+    #[track_caller]
     pub fn new(symbols: &'a Symbols, body: &'a Body) -> Self {
+        body.assert_in(symbols);
         Facts { symbols, body }
     }
 

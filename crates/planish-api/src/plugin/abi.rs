@@ -153,6 +153,7 @@ impl HostAllocator {
         register: fn(&mut Registry),
     ) -> Result<(), Box<Panic>> {
         self.0.get_or_init(|| host);
+        planish_ir::use_plugin_tags();
         registry.add_plugin(register)
     }
 

@@ -132,6 +132,9 @@ fn position_after_producer(body: &Body, producer: Inst, retain: Inst) -> Option<
 /// Whether the object may be returned, or meet a `retainAutoreleasedReturnValue`.
 fn may_be_handed_off(body: &Body, autorelease: Inst) -> bool {
     let object = identity(body, body.operand(autorelease, 0));
+    if object.as_const().is_some() {
+        return true;
+    }
     let mut pending: SmallVec<[Value; 4]> = smallvec![object];
     pending.extend(equivalent_phis(body, object).map(Value::from));
     let mut steps = 0..MAX_STEPS;
@@ -146,7 +149,7 @@ fn may_be_handed_off(body: &Body, autorelease: Inst) -> bool {
             }
         }
     }
-    object.as_const().is_some()
+    false
 }
 
 /// Whether the object is used only by retains and autoreleases, so that `autorelease` can become a release.

@@ -75,7 +75,7 @@ fn available_value<'module>(
     let earlier = std::iter::successors(body.prev_inst(load), |&inst| body.prev_inst(inst));
     let (source, value) = earlier.clone().take(MAX_DISTANCE).find_map(available_at)?;
     // Few loads get this far, so most functions need no alias analysis.
-    let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, analyses));
+    let aliasing = aliasing.get_or_insert_with(|| Aliasing::across_edits(body, analyses));
     let region = aliasing.accessed(body, load)?;
     let mut between = earlier.take_while(|&inst| inst != source);
     between.all(|inst| !aliasing.effect(body, inst, region).writes()).then_some(value)

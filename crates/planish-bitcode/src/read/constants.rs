@@ -360,7 +360,7 @@ impl ConstantReader<'_, '_> {
                 let lanes = cx.as_vector(ty).map_or(1, |vector| vector.len.min(1 << 16));
                 let width = cx.scalar_type(ty).int_width().unwrap_or(64);
                 self.tables.stream.spend(u64::from(lanes) * u64::from(width / 8 + 8))?;
-                cx.const_expr(op, flags, ty, operands)
+                cx.unchecked_const_expr(op, flags, ty, operands)
             }
         })
     }

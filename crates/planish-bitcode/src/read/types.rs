@@ -187,22 +187,21 @@ impl TypeReader<'_> {
             code::POINTER => pointer(fields.next()?)?,
             code::ARRAY => {
                 let len = fields.next()?;
-                cx.array_type(self.part(fields.next()?, |ty| fits_in_aggregate(ty) && ty != Type::X86_AMX)?, len)
+                cx.array_type(self.part(fields.next()?, Type::can_be_element)?, len)
             }
             code::VECTOR => {
                 let len = fields.next_u32()?;
                 require(len != 0, "a vector type has no lanes")?;
-                let is_lane = |ty: Type| ty.is_int() || ty.is_float() || ty.is_ptr() || ty.is_target();
-                let element = self.part(fields.next()?, is_lane)?;
+                let element = self.part(fields.next()?, Type::can_be_lane)?;
                 cx.vector_type_of(VectorType { element, len, scalable: fields.or_zero() != 0 })
             }
             code::LITERAL_STRUCT => {
                 let packed = fields.flag()?;
-                cx.struct_type(&self.parts(fields.rest(), fits_in_aggregate)?, packed)
+                cx.struct_type(&self.parts(fields.rest(), Type::can_be_field)?, packed)
             }
             code::NAMED_STRUCT => {
                 let (ty, packed) = (self.structs[&id], fields.flag()?);
-                let body = self.parts(fields.rest(), fits_in_aggregate)?;
+                let body = self.parts(fields.rest(), Type::can_be_field)?;
                 require(cx.set_struct_body(ty, &body, packed), "a struct has two bodies")?;
                 ty
             }
@@ -212,9 +211,8 @@ impl TypeReader<'_> {
             }
             code::FUNCTION => {
                 let variadic = fields.flag()?;
-                let is_result = |ty: Type| !ty.is_function() && ty != Type::LABEL && ty != Type::METADATA;
-                let result = self.part(fields.next()?, is_result)?;
-                cx.function_type(result, &self.parts(fields.rest(), |ty| !ty.is_void() && !ty.is_function())?, variadic)
+                let result = self.part(fields.next()?, Type::can_be_result)?;
+                cx.function_type(result, &self.parts(fields.rest(), Type::can_be_param)?, variadic)
             }
             code::TARGET => {
                 let count = fields.next()?;
@@ -248,8 +246,4 @@ pub(super) fn pointer(addr_space: u64) -> Result<Type> {
 /// Whether instructions and constants can have this type.
 pub(super) fn has_values(ty: Type) -> bool {
     !ty.is_void() && !ty.is_function() && ty != Type::LABEL && ty != Type::METADATA
-}
-
-fn fits_in_aggregate(ty: Type) -> bool {
-    has_values(ty) && ty != Type::TOKEN
 }

@@ -4,12 +4,22 @@ use smallvec::SmallVec;
 
 use super::{Attr, AttrKind, AttrSet};
 use crate::Context;
+use crate::owner::{Interned, index_of};
 
 /// Interned attribute sets for a function or call, its result and its parameters.
 /// Equal lists have equal handles.
 #[doc(alias = "AttributeList")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttrList(u32);
+
+impl Interned for AttrList {
+    const NOUN: &str = "list of attributes";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        (!self.is_empty()).then_some(self.0)
+    }
+}
 
 // The order of the stored sets, from which trailing empty ones are cut.
 const FUNCTION: usize = 0;
@@ -25,6 +35,7 @@ impl AttrList {
 
     /// The list of these sets. Parameters past the end of `params` have no attributes.
     #[inline]
+    #[track_caller]
     pub fn new(cx: &Context, function: AttrSet, ret: AttrSet, params: &[AttrSet]) -> Self {
         let mut sets = Sets::from_slice(&[function, ret]);
         sets.extend_from_slice(params);
@@ -32,11 +43,14 @@ impl AttrList {
     }
 
     #[inline]
+    #[track_caller]
     fn from_sets(cx: &Context, sets: &[AttrSet]) -> Self {
+        cx.assert_owns_all(sets);
         let last = sets.iter().rposition(|set| !set.is_empty());
         last.map_or(Self::EMPTY, |last| Self(cx.attributes.lists.intern_slice(&sets[..=last])))
     }
 
+    #[track_caller]
     fn with_set(self, cx: &Context, slot: usize, set: AttrSet) -> Self {
         if self.set(cx, slot) == set {
             return self;
@@ -49,18 +63,21 @@ impl AttrList {
 
     /// This list, with `set` as the function's attributes.
     #[must_use]
+    #[track_caller]
     pub fn with_function(self, cx: &Context, set: AttrSet) -> Self {
         self.with_set(cx, FUNCTION, set)
     }
 
     /// This list, with `set` as the result's attributes.
     #[must_use]
+    #[track_caller]
     pub fn with_ret(self, cx: &Context, set: AttrSet) -> Self {
         self.with_set(cx, RETURN, set)
     }
 
     /// This list, with `set` as the attributes of parameter `index`.
     #[must_use]
+    #[track_caller]
     pub fn with_param(self, cx: &Context, index: usize, set: AttrSet) -> Self {
         self.with_set(cx, FIRST_PARAM + index, set)
     }
@@ -92,6 +109,7 @@ impl AttrList {
     /// This list, with `kind` taken from the function.
     #[doc(alias = "removeFnAttribute")]
     #[must_use]
+    #[track_caller]
     pub fn without_function_attr(self, cx: &Context, kind: AttrKind) -> Self {
         self.with_function(cx, self.function(cx).without(cx, kind))
     }
@@ -99,11 +117,13 @@ impl AttrList {
     /// This list, with `kind` taken from parameter `index`.
     #[doc(alias = "removeParamAttribute")]
     #[must_use]
+    #[track_caller]
     pub fn without_param_attr(self, cx: &Context, index: usize, kind: AttrKind) -> Self {
         self.with_param(cx, index, self.param(cx, index).without(cx, kind))
     }
 
     /// What is true of two calls that become one; `None` if they differ in something that must be kept.
+    #[track_caller]
     pub fn intersect(self, cx: &Context, other: Self) -> Option<Self> {
         if self == other {
             return Some(self);
@@ -126,16 +146,18 @@ impl AttrList {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        index_of(self.0)
     }
 
     /// The sets of the function, the result and each parameter, up to the last that is not empty.
     #[inline]
+    #[track_caller]
     pub fn sets(self, cx: &Context) -> &[AttrSet] {
         if self.is_empty() { &[] } else { cx.attributes.lists.get(self.0) }
     }
 
     #[inline]
+    #[track_caller]
     fn set(self, cx: &Context, slot: usize) -> AttrSet {
         self.sets(cx).get(slot).copied().unwrap_or_default()
     }
@@ -143,6 +165,7 @@ impl AttrList {
     /// The attributes of the function or call as a whole.
     #[doc(alias = "getFnAttrs")]
     #[inline]
+    #[track_caller]
     pub fn function(self, cx: &Context) -> AttrSet {
         self.set(cx, FUNCTION)
     }
@@ -150,6 +173,7 @@ impl AttrList {
     /// The attributes of the result.
     #[doc(alias = "getRetAttrs")]
     #[inline]
+    #[track_caller]
     pub fn ret(self, cx: &Context) -> AttrSet {
         self.set(cx, RETURN)
     }
@@ -157,12 +181,14 @@ impl AttrList {
     /// The attributes of parameter `index`.
     #[doc(alias = "getParamAttrs")]
     #[inline]
+    #[track_caller]
     pub fn param(self, cx: &Context, index: usize) -> AttrSet {
         self.set(cx, FIRST_PARAM + index)
     }
 
     /// The sets of the parameters, up to the last that is not empty.
     #[inline]
+    #[track_caller]
     pub fn params(self, cx: &Context) -> &[AttrSet] {
         self.sets(cx).get(FIRST_PARAM..).unwrap_or_default()
     }
@@ -170,12 +196,14 @@ impl AttrList {
     /// Whether the function or call as a whole has an attribute of `kind`.
     #[doc(alias = "hasFnAttr")]
     #[inline]
+    #[track_caller]
     pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
         self.function(cx).has(cx, kind)
     }
 
     /// The index of the first parameter with an attribute of `kind`.
     #[doc(alias = "hasAttrSomewhere")]
+    #[track_caller]
     pub fn find_param(self, cx: &Context, kind: AttrKind) -> Option<usize> {
         self.params(cx).iter().position(|set| set.has(cx, kind))
     }

@@ -19,6 +19,7 @@ pub use set::AttrSet;
 pub use vector_abi::VectorAbiName;
 
 use crate::intern::Interner;
+use crate::owner::{Interned, Tag};
 use crate::{Align, Context, Str, Type};
 
 /// One attribute. The variant must be the [shape](AttrKind::shape) of its kind.
@@ -168,10 +169,11 @@ int_payloads! {
     VScaleRange => VScaleRange.bits,
 }
 
-/// Index 0 of each table is the empty entry.
+/// Index 0 of each table is kept for the empty entry.
 pub(crate) struct AttrTables {
     sets: Interner<set::SetData>,
     lists: Interner<Box<[AttrSet]>>,
+    empty_set: set::SetData,
 }
 
 impl crate::Context {
@@ -182,10 +184,10 @@ impl crate::Context {
     }
 }
 
-impl Default for AttrTables {
-    fn default() -> Self {
-        let sets = Interner::default();
+impl AttrTables {
+    pub(crate) fn new(tag: Tag) -> Self {
+        let sets = Interner::new(tag, AttrSet::NOUN);
         sets.push(set::SetData::default());
-        Self { sets, lists: Interner::starting_with_empty() }
+        Self { sets, lists: Interner::starting_with_empty(tag, AttrList::NOUN), empty_set: set::SetData::default() }
     }
 }

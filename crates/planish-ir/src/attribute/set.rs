@@ -4,12 +4,22 @@ use bstr::BStr;
 use smallvec::SmallVec;
 
 use super::{AllocKind, AllocSize, Attr, AttrKind, AttrRange, Captures, FpClass, MemoryEffects, VScaleRange};
+use crate::owner::{Interned, index_of};
 use crate::{Align, Context, Type};
 
 /// An interned set with at most one attribute of each kind or key. Equal sets have equal handles.
 #[doc(alias("AttributeSet", "AttrBuilder"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttrSet(u32);
+
+impl Interned for AttrSet {
+    const NOUN: &str = "set of attributes";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        (!self.is_empty()).then_some(self.0)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct SetData {
@@ -44,8 +54,11 @@ impl AttrSet {
         if attrs.is_empty() {
             return Self::EMPTY;
         }
-        if let Some(attr) = attrs.iter().find(|attr| !attr.has_its_shape()) {
-            panic!("{attr:?} has the wrong payload: use the variant that `AttrKind::shape` names");
+        for attr in &attrs {
+            cx.assert_owns_attr(attr);
+            if let Some(kind) = attr.kind().filter(|_| !attr.has_its_shape()) {
+                panic!("the attribute `{kind}` has the wrong payload: make it with `Attr::{:?}`", kind.shape());
+            }
         }
         if !attrs.is_sorted_by(|a, b| sort_key(cx, a) < sort_key(cx, b)) {
             attrs.reverse();
@@ -69,24 +82,28 @@ impl AttrSet {
 
     /// This set and `"key"="value"`.
     #[must_use]
+    #[track_caller]
     pub fn with_string(self, cx: &Context, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Self {
         self.with(cx, Attr::String(cx.intern(key), cx.intern(value)))
     }
 
     /// This set, less the attribute of `kind`.
     #[must_use]
+    #[track_caller]
     pub fn without(self, cx: &Context, kind: AttrKind) -> Self {
         if self.has(cx, kind) { self.retain(cx, |attr| attr.kind() != Some(kind)) } else { self }
     }
 
     /// This set, less the string attribute `key`.
     #[must_use]
+    #[track_caller]
     pub fn without_string(self, cx: &Context, key: impl AsRef<[u8]>) -> Self {
         self.retain(cx, |attr| sort_key(cx, attr) != SortKey::String(key.as_ref()))
     }
 
     /// The attributes that `keep` accepts.
     #[must_use]
+    #[track_caller]
     pub fn retain(self, cx: &Context, mut keep: impl FnMut(&Attr) -> bool) -> Self {
         let attrs = self.attrs(cx);
         let kept: SmallVec<[&Attr; 16]> = attrs.iter().filter(|attr| keep(attr)).collect();
@@ -95,7 +112,9 @@ impl AttrSet {
 
     /// The attributes of both sets; where they clash, those of `other`.
     #[must_use]
+    #[track_caller]
     pub fn union(self, cx: &Context, other: Self) -> Self {
+        cx.assert_owns_all(&[self, other]);
         match (self, other) {
             (Self::EMPTY, only) | (only, Self::EMPTY) => only,
             _ => Self::new(cx, self.attrs(cx).iter().chain(other.attrs(cx)).cloned()),
@@ -103,6 +122,7 @@ impl AttrSet {
     }
 
     /// What is true of two calls that become one; `None` if they differ in something that must be kept.
+    #[track_caller]
     pub fn intersect(self, cx: &Context, other: Self) -> Option<Self> {
         if self == other {
             return Some(self);
@@ -126,7 +146,7 @@ impl Context {
     /// Every set so far, in use or not, in no fixed order: a quick way to rule something out.
     #[doc(hidden)]
     pub fn attr_sets(&self) -> impl Iterator<Item = AttrSet> + use<> {
-        (0..self.attributes.sets.len() as u32).map(AttrSet)
+        [AttrSet::EMPTY].into_iter().chain(self.attributes.sets.ids().skip(1).map(AttrSet))
     }
 }
 
@@ -139,11 +159,18 @@ fn weaken(kind: AttrKind, a: u64, b: u64) -> Option<u64> {
     }
 }
 
+#[cold]
+#[track_caller]
+fn wrong_reader(kind: AttrKind, wanted: &str) -> ! {
+    panic!("the attribute `{kind}` holds no {wanted}: ask `has`, or read it with `get`")
+}
+
 /// Reading sets.
 impl AttrSet {
     #[inline]
+    #[track_caller]
     fn data(self, cx: &Context) -> &SetData {
-        cx.attributes.sets.get(self.0)
+        if self.is_empty() { &cx.attributes.empty_set } else { cx.attributes.sets.get(self.0) }
     }
 
     /// Whether there are no attributes.
@@ -156,29 +183,33 @@ impl AttrSet {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        index_of(self.0)
     }
 
     /// The attributes in the order in which they print: keywords by kind, then strings by key.
     #[inline]
+    #[track_caller]
     pub fn attrs(self, cx: &Context) -> &[Attr] {
         &self.data(cx).attrs
     }
 
     /// Whether there is an attribute of `kind`.
     #[inline]
+    #[track_caller]
     pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
         !self.is_empty() && self.data(cx).kinds & kind.bit() != 0
     }
 
     /// Whether there is an attribute of any of `kinds`.
     #[inline]
+    #[track_caller]
     pub fn has_any(self, cx: &Context, kinds: &[AttrKind]) -> bool {
         !self.is_empty() && self.data(cx).kinds & kinds.iter().fold(0, |mask, kind| mask | kind.bit()) != 0
     }
 
     /// The attribute of `kind`.
     #[inline]
+    #[track_caller]
     pub fn get(self, cx: &Context, kind: AttrKind) -> Option<&Attr> {
         let SetData { kinds, attrs } = self.data(cx);
         (kinds & kind.bit() != 0).then(|| &attrs[(kinds & (kind.bit() - 1)).count_ones() as usize])
@@ -186,17 +217,20 @@ impl AttrSet {
 
     /// The integer of the attribute of `kind`, such as the bytes of `dereferenceable`.
     #[inline]
+    #[track_caller]
     pub fn int(self, cx: &Context, kind: AttrKind) -> Option<u64> {
-        if let Attr::Int(_, value) = self.get(cx, kind)? { Some(*value) } else { None }
+        if let Attr::Int(_, value) = self.get(cx, kind)? { Some(*value) } else { wrong_reader(kind, "integer") }
     }
 
     /// The type of the attribute of `kind`, such as `byval`.
     #[inline]
+    #[track_caller]
     pub fn ty(self, cx: &Context, kind: AttrKind) -> Option<Type> {
-        if let Attr::Type(_, ty) = self.get(cx, kind)? { Some(*ty) } else { None }
+        if let Attr::Type(_, ty) = self.get(cx, kind)? { Some(*ty) } else { wrong_reader(kind, "type") }
     }
 
     /// The value of the string attribute `key`; empty if it has none.
+    #[track_caller]
     pub fn string(self, cx: &Context, key: impl AsRef<[u8]>) -> Option<&BStr> {
         let SetData { kinds, attrs } = self.data(cx);
         let strings = &attrs[kinds.count_ones() as usize..];
@@ -205,48 +239,57 @@ impl AttrSet {
     }
 
     /// The payload of `align`.
+    #[track_caller]
     pub fn align(self, cx: &Context) -> Option<Align> {
         self.int(cx, AttrKind::Align).and_then(Align::new)
     }
 
     /// The payload of `memory`; without one, any effect.
     #[inline]
+    #[track_caller]
     pub fn memory(self, cx: &Context) -> MemoryEffects {
         self.int(cx, AttrKind::Memory).map_or(MemoryEffects::ANY, MemoryEffects::from_bits)
     }
 
     /// The payload of `captures`; without one, everything.
     #[inline]
+    #[track_caller]
     pub fn captures(self, cx: &Context) -> Captures {
         self.int(cx, AttrKind::Captures).map_or(Captures::ALL, Captures::from_bits)
     }
 
     /// The classes that `nofpclass` rules out.
+    #[track_caller]
     pub fn no_fp_class(self, cx: &Context) -> FpClass {
         FpClass::from_bits_truncate(self.int(cx, AttrKind::NoFpClass).unwrap_or(0) as u16)
     }
 
     /// The payload of `allockind`; without one, empty.
+    #[track_caller]
     pub fn alloc_kind(self, cx: &Context) -> AllocKind {
         AllocKind::from_bits_truncate(self.int(cx, AttrKind::AllocKind).unwrap_or(0) as u8)
     }
 
     /// The payload of `allocsize`.
+    #[track_caller]
     pub fn alloc_size(self, cx: &Context) -> Option<AllocSize> {
         self.int(cx, AttrKind::AllocSize).map(AllocSize::from_bits)
     }
 
     /// The payload of `vscale_range`.
+    #[track_caller]
     pub fn vscale_range(self, cx: &Context) -> Option<VScaleRange> {
         self.int(cx, AttrKind::VScaleRange).map(VScaleRange::from_bits)
     }
 
     /// The payload of `range`.
+    #[track_caller]
     pub fn range(self, cx: &Context) -> Option<&AttrRange> {
         if let Attr::Range(range) = self.get(cx, AttrKind::Range)? { Some(range) } else { None }
     }
 
     /// The types that the attributes name.
+    #[track_caller]
     pub fn types(self, cx: &Context) -> impl Iterator<Item = Type> {
         self.attrs(cx).iter().filter_map(|attr| if let Attr::Type(_, ty) = attr { Some(*ty) } else { None })
     }

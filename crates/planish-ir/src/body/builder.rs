@@ -46,7 +46,9 @@ impl Builder<'_> {
     /// Gives what follows this source location.
     #[doc(alias = "SetCurrentDebugLocation")]
     #[must_use]
+    #[track_caller]
     pub fn with_loc(self, loc: Option<Loc>) -> Self {
+        self.body.cx.assert_owns(loc);
         Self { loc, ..self }
     }
 
@@ -75,6 +77,7 @@ impl Builder<'_> {
     #[track_caller]
     pub fn inst(&mut self, op: Op, operands: &[Value]) -> Inst {
         self.body.check_values(operands);
+        self.body.cx.assert_owns_op(op);
         self.typed(op, self.body.infer_type(op, operands).unwrap_or(Type::VOID), operands)
     }
 

@@ -173,7 +173,7 @@ impl Body {
     #[track_caller]
     pub fn set_record(&mut self, record: Record, data: DebugRecord, operands: &[Value]) {
         let old = self.records[self.check_record(record)].operands;
-        self.check_values(operands);
+        self.check_parts(data, operands);
         if operands.len() == old.len as usize {
             old.range().zip(operands).for_each(|(at, value)| self.retarget_use(at as u32, value.raw));
         } else {
@@ -219,10 +219,22 @@ impl Body {
         record.index()
     }
 
+    #[inline]
+    #[track_caller]
+    fn check_parts(&self, record: DebugRecord, operands: &[Value]) {
+        self.check_values(operands);
+        self.cx.assert_owns(record.variable);
+        self.cx.assert_owns(record.expression);
+        self.cx.assert_owns(record.loc);
+        if let RecordKind::Assign { id, address_expression } = record.kind {
+            self.cx.assert_owns_all(&[id, address_expression]);
+        }
+    }
+
     /// A list of one record, on no anchor yet.
     #[track_caller]
     fn new_record(&mut self, record: DebugRecord, operands: &[Value]) -> Record {
-        self.check_values(operands);
+        self.check_parts(record, operands);
         let index = next_index(&self.records);
         let operands = self.new_operands(User::record(index), operands.iter().map(|value| value.raw));
         self.records.push(RecordData { record, operands, prev: index, next: Next::Erased });

@@ -23,6 +23,8 @@ impl Body {
     #[track_caller]
     pub(super) fn require_well_typed(&self, op: Op, ty: Type, operands: &[Value]) {
         self.check_values(operands);
+        self.cx.assert_owns(ty);
+        self.cx.assert_owns_op(op);
         if let Err(rule) = self.check_types(op, ty, operands) {
             self.ill_typed(rule, op, ty, operands);
         }
@@ -62,6 +64,7 @@ impl Body {
         attachments: Attachments,
         map: impl FnMut(Value) -> Value,
     ) -> Inst {
+        self.cx.assert_owns(attachments);
         let operands: SmallVec<[Value; 8]> = self.operands(inst).map(map).collect();
         let (slot, notes) = (self.slots[inst.index()], self.notes[inst.index()]);
         let copy = self.insert(position, slot.op, slot.ty, &operands);
@@ -101,6 +104,7 @@ impl Body {
             self.unplace_inst(inst.index);
             self.place_inst(inst.index, position);
             self.count_placement(op);
+            self.log_change(inst);
         }
     }
 }
@@ -118,6 +122,7 @@ impl Body {
             return;
         }
         self.require_same_type(old, new);
+        self.log_change(inst);
         let slot = self.slots[inst.index()];
         // These have operands that must be constants of a certain value.
         let constrained = matches!(slot.op, Op::Gep(_) | Op::ShuffleVector | Op::Switch | Op::LandingPad { .. });
@@ -146,7 +151,9 @@ impl Body {
         }
         let only_markings_differ = matches!((slot.op, op), (Op::Call(old, _), Op::Call(new, _))
             if (old.signature, old.bundles) == (new.signature, new.bundles));
-        if !only_markings_differ {
+        if only_markings_differ {
+            self.cx.assert_owns_op(op);
+        } else {
             let operands: SmallVec<[Value; 8]> = self.operands(inst).collect();
             self.require_well_typed(op, slot.ty, &operands);
         }
@@ -154,6 +161,7 @@ impl Body {
         self.slots[inst.index()] = Slot { op, flags: slot.flags & self.cx.allowed_flags(op, slot.ty), ..slot };
         self.trace_change(inst, before);
         self.count_change(if op.can_access_memory() { op } else { slot.op });
+        self.log_change(inst);
     }
 
     /// Sets the flags of `inst`, which must be able to carry them.
@@ -187,6 +195,7 @@ impl Body {
         if self.name(value) == name {
             return;
         }
+        self.cx.assert_owns(name);
         let index = value.raw.index() as usize;
         match value.raw.tag() {
             BLOCK => self.blocks[index].name = name,
@@ -213,7 +222,9 @@ impl Body {
     #[track_caller]
     pub fn set_loc(&mut self, inst: Inst, loc: Option<Loc>) {
         let index = self.check_inst(inst);
+        self.cx.assert_owns(loc);
         self.notes[index].loc = loc;
+        self.log_change(inst);
         self.count_edit(Aspect::All);
     }
 
@@ -222,6 +233,7 @@ impl Body {
     #[track_caller]
     pub fn set_attachments(&mut self, inst: Inst, attachments: Attachments) {
         let index = self.check_inst(inst);
+        self.cx.assert_owns(attachments);
         if self.notes[index].attachments != attachments {
             let before = self.before_change(inst);
             self.notes[index].attachments = attachments;
@@ -230,14 +242,20 @@ impl Body {
             if let Some(users) = &mut self.scope_users {
                 users.add(&self.cx, inst, attachments);
             }
+            self.log_change(inst);
         }
     }
 
-    /// Sets or removes the metadata of one kind on `inst`.
+    /// Sets or removes the metadata of one kind on `inst`. That of [`MdKind::DBG`] is its location.
     #[doc(alias = "setMetadata")]
     #[track_caller]
     pub fn set_attachment(&mut self, inst: Inst, kind: MdKind, node: Option<Md>) {
         let old = self.attachments(inst);
+        self.cx.assert_owns(kind);
+        self.cx.assert_owns(node);
+        if kind == MdKind::DBG && node.is_none_or(|node| node.as_loc().is_some()) {
+            return self.set_loc(inst, node.and_then(Md::as_loc));
+        }
         self.set_attachments(
             inst,
             node.map_or_else(|| old.without(&self.cx, kind), |node| old.with(&self.cx, kind, node)),
@@ -338,7 +356,11 @@ impl Body {
     fn retarget_uses_if(&mut self, old: Value, new: Value, mut choose: impl FnMut(&Self, Use) -> bool) -> usize {
         self.require_same_type(old, new);
         if old.local_index().is_none() {
-            self.refuse("only an argument or instruction can be replaced; for a block, redirect its edges", old);
+            let remedy = match old.as_block() {
+                Some(_) => "for a block, redirect its edges",
+                None => "for a global, use `Module::replace_globals`, or `set_operand` on each of its `uses`",
+            };
+            self.refuse(&format!("only an argument or instruction can be replaced; {remedy}"), old);
         }
         let (mut next, mut replaced) = (if old == new { NONE } else { self.first_use(old.raw) }, 0);
         while let Some(at) = linked(next) {

@@ -58,19 +58,40 @@ impl Snapshot {
         }
     }
 
+    /// A digest, for the small handles that a result gives out to carry. It differs from run to run.
+    #[doc(hidden)]
+    #[inline]
+    pub fn edition(&self) -> u32 {
+        self.stamp.0.get().wrapping_mul(0x9E37_79B9).wrapping_add(self.count as u32)
+    }
+
+    /// Stops at a `what`, such as a "loop", of another [edition](Self::edition) than this current one.
+    #[doc(hidden)]
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    pub fn refuse_handle(&self, body: &Body, edition: u32, what: &str, remedy: &str) -> ! {
+        let here = body.describe_function();
+        if !(1..=self.count).contains(&self.edition().wrapping_sub(edition).into()) {
+            panic!("this {what} is from another function, pass or analysis, but was used in {here}.\n{remedy}");
+        }
+        panic!("this {what} is out of date: {}.\n{remedy}", self.last_change(body));
+    }
+
     #[cold]
     #[track_caller]
     fn stale(&self, body: &Body, what: &str) -> ! {
         if self.stamp != body.stamp {
             body.foreign_handle(what, self.stamp);
         }
+        panic!("this {what} is out of date: {}.\nAsk for it again after the edit.", self.last_change(body));
+    }
+
+    fn last_change(&self, body: &Body) -> String {
         let changed = if self.aspect == Aspect::Cfg { "control flow" } else { "code" };
         let last_edit = body.edits.last_edit[..=self.aspect as usize].iter().rev().flatten().next();
         let place = last_edit.map_or_else(String::new, |line| format!(" at {line}"));
-        panic!(
-            "this {what} is out of date: the {changed} of {} was changed{place}.\nAsk for it again after the edit.",
-            body.describe_function(),
-        );
+        format!("the {changed} of {} was changed{place}", body.describe_function())
     }
 }
 

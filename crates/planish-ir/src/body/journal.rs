@@ -2,7 +2,9 @@
 
 use std::panic::Location;
 
-use super::{Body, State, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Body, Inst, State, Value};
 use crate::print;
 
 /// What happened to a value.
@@ -38,6 +40,8 @@ pub struct JournalEntry {
 pub(super) struct Journal {
     entries: Vec<JournalEntry>,
     lines: Vec<&'static Location<'static>>,
+    /// The line that last changed or moved each instruction.
+    changes: FxHashMap<Inst, &'static Location<'static>>,
     /// How many of the entries have their text; `None` if none is wanted.
     spelled: Option<usize>,
 }
@@ -46,14 +50,32 @@ pub(super) struct Journal {
 impl Body {
     /// Starts an empty journal of the values created, replaced and erased, with their text if `with_text`.
     pub fn start_journal(&mut self, with_text: bool) {
-        self.journal =
-            Some(Box::new(Journal { entries: Vec::new(), lines: Vec::new(), spelled: with_text.then_some(0) }));
+        self.journal = Some(Box::new(Journal {
+            entries: Vec::new(),
+            lines: Vec::new(),
+            changes: FxHashMap::default(),
+            spelled: with_text.then_some(0),
+        }));
     }
 
     /// Each line that has edited the code since the journal started, in the order that they first did. Some edits have
     /// no entry, such as those of flags, of one operand, or of an instruction's place.
     pub fn journal_lines(&self) -> &[&'static Location<'static>] {
         self.journal.as_ref().map_or(&[], |journal| &journal.lines)
+    }
+
+    /// Takes the line that last changed or moved each instruction since the journal started.
+    #[doc(hidden)]
+    pub fn take_journal_changes(&mut self) -> FxHashMap<Inst, &'static Location<'static>> {
+        self.journal.as_mut().map(|journal| std::mem::take(&mut journal.changes)).unwrap_or_default()
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn log_change(&mut self, inst: Inst) {
+        if let Some(journal) = &mut self.journal {
+            journal.note_change(inst);
+        }
     }
 
     /// Ends the journal and returns its entries, oldest first; none if it was not started.
@@ -106,6 +128,12 @@ impl Body {
 }
 
 impl Journal {
+    #[cold]
+    #[track_caller]
+    fn note_change(&mut self, inst: Inst) {
+        self.changes.insert(inst, Location::caller());
+    }
+
     #[cold]
     pub(super) fn note_line(&mut self, line: &'static Location<'static>) {
         if !self.lines.contains(&line) {

@@ -5,7 +5,8 @@ use std::panic::Location;
 
 use super::handle::{ARG, BLOCK, INST, RawValue};
 use super::{Block, Body, Change, Inst, Stamp, State, Value, ValueKind};
-use crate::{Op, Type, print};
+use crate::owner::{Interned, foreign};
+use crate::{CastOp, Const, Context, Global, Op, Type, print};
 
 /// How many users a message lists.
 const USERS_SHOWN: usize = 8;
@@ -45,7 +46,10 @@ impl Body {
     #[track_caller]
     pub(super) fn check_values(&self, values: &[Value]) {
         for &value in values {
-            self.check_value(value);
+            match value.as_const() {
+                Some(constant) => self.assert_owns_constant(constant),
+                None => _ = self.check_value(value),
+            }
         }
     }
 
@@ -66,7 +70,25 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn assert_contains(&self, value: impl Into<Value>) {
-        self.check_value(value.into());
+        self.check_values(&[value.into()]);
+    }
+
+    /// Panics at the caller's line unless the body is in the module of `cx`.
+    #[doc(hidden)]
+    #[inline]
+    #[track_caller]
+    pub fn assert_in(&self, cx: &Context) {
+        if !std::ptr::eq(self.cx(), cx) {
+            foreign("body");
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn assert_owns_constant(&self, constant: Const) {
+        if let Err(noun) = self.cx.owns(constant) {
+            foreign(constant.as_global().map_or(noun, |_| Global::NOUN));
+        }
     }
 
     // These two keep the conversion out of line, so that the checks stay small enough to inline everywhere.
@@ -155,14 +177,27 @@ impl Body {
     #[cold]
     #[track_caller]
     pub(super) fn ill_typed(&self, rule: &str, op: Op, ty: Type, operands: &[Value]) -> ! {
+        let advice = self.advice(op, ty, operands).unwrap_or_default();
         let operands: Vec<String> = operands.iter().map(|&value| print::typed_value(self, value).to_string()).collect();
         panic!(
-            "ill-typed `{}` in {}: {rule}.\n  operands: {}\n  result: {}",
+            "ill-typed `{}` in {}: {rule}.\n  operands: {}\n  result: {}{advice}",
             op.keyword(),
             self.describe_function(),
             operands.join(", "),
             print::ty(&self.cx, ty),
         );
+    }
+
+    /// A last line for [`Self::ill_typed`]: what the operands were to fit, or what to call instead.
+    fn advice(&self, op: Op, ty: Type, operands: &[Value]) -> Option<String> {
+        let first = operands.first().map(|&value| self.ty(value));
+        match op {
+            Op::Ret => Some(format!("\n  the function returns: {}", print::ty(&self.cx, self.result_type()))),
+            Op::Cast(CastOp::ZExt | CastOp::SExt | CastOp::Trunc) if first?.is_int() && ty.is_int() => {
+                Some("\n`zext_or_trunc` and `sext_or_trunc` convert between integers of any two widths.".into())
+            }
+            _ => Some(format!("\n  expected signature: {}", print::ty(&self.cx, op.call_info()?.signature))),
+        }
     }
 
     /// Stops an edit of `subject`, saying what is wrong with it.

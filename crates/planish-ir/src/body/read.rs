@@ -157,6 +157,7 @@ impl Body {
 
     /// The value of a scalar integer constant.
     #[inline]
+    #[track_caller]
     pub fn as_int(&self, value: Value) -> Option<Int> {
         self.cx.as_int(value.as_const()?)
     }
@@ -200,12 +201,12 @@ impl Body {
         self.notes[self.check_inst(inst)].attachments
     }
 
-    /// The metadata of one kind on `inst`.
+    /// The metadata of one kind on `inst`. That of [`MdKind::DBG`] is its [location](Self::loc).
     #[doc(alias = "getMetadata")]
     #[inline]
     #[track_caller]
     pub fn attachment(&self, inst: Inst, kind: MdKind) -> Option<Md> {
-        self.attachments(inst).get(&self.cx, kind)
+        if kind == MdKind::DBG { self.loc(inst).map(Md::from) } else { self.attachments(inst).get(&self.cx, kind) }
     }
 
     #[inline]
@@ -313,6 +314,9 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn incoming_from(&self, phi: Inst, predecessor: Block) -> Option<Value> {
+        if predecessor.stamp != self.stamp {
+            self.foreign_handle("block", predecessor.stamp);
+        }
         self.incoming(phi).find(|&(_, block)| block == predecessor).map(|(value, _)| value)
     }
 

@@ -7,7 +7,7 @@
 use std::iter::successors;
 
 use super::handle::{BLOCK, CONST, RawValue};
-use super::{Block, Body, Inst, NONE, Operand, Record, Span, Use, Value, linked, next_index};
+use super::{Block, Body, Inst, NONE, Operand, Record, Span, State, Use, Value, linked, next_index};
 
 /// The instruction or debug record that owns an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,11 +39,14 @@ impl User {
 
 /// Uses.
 impl Body {
-    /// The operands that are `value`, newest first. A constant has no list, and gives none.
+    /// The operands that are `value`, newest first.
+    ///
+    /// A global, or a constant that mentions one, has no list, so the body is searched for it. For a global inside
+    /// another constant, see [`Self::mentioned_globals`]. Plain data, such as `i32 0`, has no uses, as in LLVM.
     #[inline]
     #[track_caller]
     pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + Clone + '_ {
-        self.chain(self.first_use(self.check_value(value.into()))).map(|at| {
+        self.use_places(value.into()).map(|at| {
             let user = self.operands[at as usize].user.index();
             Use { user: self.inst_handle(user), index: (at - self.slots[user as usize].operands.start) as usize }
         })
@@ -53,8 +56,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn users(&self, value: impl Into<Value>) -> impl Iterator<Item = Inst> + Clone + '_ {
-        let first = self.first_use(self.check_value(value.into()));
-        self.chain(first).map(|at| self.inst_handle(self.operands[at as usize].user.index()))
+        self.use_places(value.into()).map(|at| self.inst_handle(self.operands[at as usize].user.index()))
     }
 
     /// Whether an instruction uses `value`. Debug records do not count.
@@ -98,6 +100,36 @@ impl Body {
     pub fn single_predecessor(&self, block: Block) -> Option<Block> {
         let mut predecessors = self.predecessors(block);
         predecessors.next().filter(|_| predecessors.next().is_none())
+    }
+
+    /// Where in the pool the uses of `value` are.
+    #[inline]
+    #[track_caller]
+    fn use_places(&self, value: Value) -> impl Iterator<Item = u32> + Clone + '_ {
+        let raw = self.check_value(value);
+        let first = match value.as_const() {
+            Some(constant) if self.cx.mentions_global(constant) => {
+                self.cx.assert_owns(constant);
+                self.search_below(self.operands.len() as u32, raw)
+            }
+            _ => self.first_use(raw),
+        };
+        successors(linked(first), move |&at| {
+            linked(if raw.tag() == CONST { self.search_below(at, raw) } else { self.operands[at as usize].next })
+        })
+    }
+
+    /// The last operand of an instruction, before `end` in the pool, that is `constant`.
+    #[cold]
+    fn search_below(&self, end: u32, constant: RawValue) -> u32 {
+        let is_use = |&at: &u32| {
+            let Operand { value, user, .. } = self.operands[at as usize];
+            value == constant && !user.is_record() && {
+                let slot = &self.slots[user.index() as usize];
+                slot.state == State::Placed && slot.operands.range().contains(&(at as usize))
+            }
+        };
+        (0..end).rfind(is_use).unwrap_or(NONE)
     }
 
     #[inline]

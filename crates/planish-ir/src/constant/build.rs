@@ -1,7 +1,7 @@
 //! Making constants, each in its one canonical form.
 
 use super::{Const, ConstKind, InlineAsm, Payload, STORED, Stored};
-use crate::{Context, Float, Global, Int, Md, Type, TypeKind};
+use crate::{Context, Float, Global, Int, Md, Type, TypeKind, print};
 
 /// Making constants.
 impl Context {
@@ -26,7 +26,9 @@ impl Context {
     #[inline]
     #[track_caller]
     pub fn int(&self, ty: Type, value: i64) -> Const {
-        let Some(width) = self.scalar_type(ty).int_width() else { panic!("an integer constant cannot be a {ty:?}") };
+        let Some(width) = self.scalar_type(ty).int_width() else {
+            self.refuse_type("use `zero` for null, and `const_float` for a float: an integer constant cannot be a", ty)
+        };
         self.splat(ty, self.const_int(Int::from_i64(width, value)))
     }
 
@@ -46,6 +48,7 @@ impl Context {
 
     /// The value of `ty` whose bits are all zero: `0`, `0.0`, `null`, `none` or `zeroinitializer`.
     #[doc(alias = "getNullValue")]
+    #[track_caller]
     pub fn zero(&self, ty: Type) -> Const {
         match self.type_kind(ty) {
             TypeKind::Int(width) => self.const_int(Int::zero(width)),
@@ -56,13 +59,17 @@ impl Context {
 
     /// `undef`
     #[doc(alias = "UndefValue")]
+    #[track_caller]
     pub fn undef(&self, ty: Type) -> Const {
+        self.assert_owns(ty);
         self.plain(ty, ConstKind::Undef)
     }
 
     /// `poison`
     #[doc(alias = "PoisonValue")]
+    #[track_caller]
     pub fn poison(&self, ty: Type) -> Const {
+        self.assert_owns(ty);
         self.plain(ty, ConstKind::Poison)
     }
 
@@ -79,9 +86,13 @@ impl Context {
     /// The vector of type `ty` with `lane` in every lane, or `lane` itself if `ty` is not a vector.
     #[doc(alias = "getSplat")]
     #[inline]
+    #[track_caller]
     pub fn splat(&self, ty: Type, lane: Const) -> Const {
         if !ty.is_vector() {
             return lane;
+        }
+        if self.scalar_type(ty) != self.const_type(lane) {
+            self.refuse_type(&format!("`{}` is not a lane of a", print::typed_constant(self, lane)), ty);
         }
         self.uniform(ty, &[lane]).unwrap_or_else(|| self.plain(ty, ConstKind::Splat(lane)))
     }
@@ -100,7 +111,10 @@ impl Context {
     }
 
     /// Whether `elements` are, in number and types, those of the struct, array or fixed vector `ty`.
+    #[track_caller]
     pub fn elements_fit(&self, ty: Type, elements: &[Const]) -> bool {
+        self.assert_owns(ty);
+        self.assert_owns_all(elements);
         let fits = |(index, &element)| self.element_type(ty, index) == Some(self.const_type(element));
         self.element_count(ty) == Some(elements.len() as u64) && (0..).zip(elements).all(fits)
     }
@@ -109,7 +123,9 @@ impl Context {
     #[doc(alias("ConstantArray", "ConstantStruct", "ConstantVector"))]
     #[track_caller]
     pub fn aggregate(&self, ty: Type, elements: &[Const]) -> Const {
-        assert!(self.elements_fit(ty, elements), "these constants are not the elements of {ty:?}");
+        if !self.elements_fit(ty, elements) {
+            self.bad_elements(ty, elements);
+        }
         if ty.is_vector() && elements.iter().all(|&lane| lane == elements[0]) {
             return self.splat(ty, elements[0]);
         }
@@ -125,6 +141,22 @@ impl Context {
         self.intern_const(ty, &ConstKind::Aggregate(elements), || Payload::Aggregate(elements.into()))
     }
 
+    #[cold]
+    #[track_caller]
+    fn bad_elements(&self, ty: Type, elements: &[Const]) -> ! {
+        let Some(count) = self.element_count(ty) else {
+            self.refuse_type("an aggregate is a struct, an array or a fixed vector, not", ty)
+        };
+        let whole = print::ty(self, ty);
+        for (index, &element) in (0..count).zip(elements) {
+            if let Some(wanted) = self.element_type(ty, index).filter(|&wanted| wanted != self.const_type(element)) {
+                let (wanted, found) = (print::ty(self, wanted), print::typed_constant(self, element));
+                panic!("element {index} of a `{whole}` must have the type `{wanted}`, and this is `{found}`");
+            }
+        }
+        panic!("a `{whole}` has {count} elements, not {}", elements.len())
+    }
+
     /// A `blockaddress` into `function`, unequal to all others, for its body to bind to a block.
     /// Passes call [`Body::block_address`](crate::Body::block_address) instead.
     #[doc(hidden)]
@@ -134,22 +166,29 @@ impl Context {
     }
 
     /// `dso_local_equivalent @function`
+    #[track_caller]
     pub fn dso_local_equivalent(&self, function: Global) -> Const {
         self.plain(self.global_ptr_type(function), ConstKind::DsoLocalEquivalent(function))
     }
 
     /// `no_cfi @function`
+    #[track_caller]
     pub fn no_cfi(&self, function: Global) -> Const {
         self.plain(self.global_ptr_type(function), ConstKind::NoCfi(function))
     }
 
     /// A signed pointer; see [`ConstKind::PtrAuth`] for the operands.
+    #[track_caller]
     pub fn ptr_auth(&self, operands: [Const; 5]) -> Const {
+        self.assert_owns_all(&operands);
         self.intern_const(self.const_type(operands[0]), &ConstKind::PtrAuth(&operands), || Payload::PtrAuth(operands))
     }
 
     /// Inline assembly, to be a call's callee.
+    #[track_caller]
     pub fn inline_asm(&self, asm: &InlineAsm) -> Const {
+        self.signature(asm.signature);
+        self.assert_owns_all(&[asm.template, asm.constraints]);
         self.intern_const(Type::PTR, &ConstKind::InlineAsm(asm), || Payload::InlineAsm(asm.clone()))
     }
 
@@ -157,7 +196,9 @@ impl Context {
     ///
     /// As in LLVM, a tuple of one constant stands for that constant, and `!{null}` for `!{}`.
     #[doc(alias = "MetadataAsValue")]
+    #[track_caller]
     pub fn metadata_operand(&self, metadata: Md) -> Const {
+        self.assert_owns(metadata);
         let metadata = match metadata.as_tuple(self).filter(|tuple| tuple.len() == 1).map(|tuple| tuple.operand(0)) {
             Some(None) => self.md_tuple(None::<Md>),
             Some(Some(only)) if only.as_const().is_some() => only,
@@ -167,17 +208,20 @@ impl Context {
     }
 
     /// `constant` with other [operands](Self::const_operands), of the same types.
+    #[track_caller]
     pub fn with_const_operands(&self, constant: Const, operands: &[Const]) -> Const {
+        self.assert_owns_all(operands);
         self.rebuild_const(&self.const_kind(constant), self.const_type(constant), operands).unwrap_or(constant)
     }
 
     /// A constant like `kind`, of type `ty`, with these operands; `None` if that kind has no operands.
+    #[track_caller]
     pub(crate) fn rebuild_const(&self, kind: &ConstKind<'_>, ty: Type, operands: &[Const]) -> Option<Const> {
         Some(match kind {
             ConstKind::Splat(_) => self.splat(ty, operands[0]),
             ConstKind::Aggregate(_) => self.aggregate(ty, operands),
             ConstKind::PtrAuth(_) => self.ptr_auth(std::array::from_fn(|index| operands[index])),
-            ConstKind::Expr(expr) => self.const_expr(expr.op.clone(), expr.flags, ty, operands),
+            ConstKind::Expr(expr) => self.unchecked_const_expr(expr.op.clone(), expr.flags, ty, operands),
             _ => return None,
         })
     }

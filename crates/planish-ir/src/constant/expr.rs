@@ -1,7 +1,7 @@
 //! Constant expressions: the few operations that LLVM still allows on addresses known only at link time.
 
 use super::{Const, ConstKind, Payload};
-use crate::{BinOp, CastOp, Context, Flags, Int, Type};
+use crate::{BinOp, CastOp, Context, Flags, Int, Type, print};
 
 /// An operation on constants that could not be folded.
 #[doc(alias = "ConstantExpr")]
@@ -50,9 +50,26 @@ impl ExprOp {
 }
 
 impl Context {
-    /// The constant that `op` gives for well-typed `operands`, where `ty` is the result's type.
+    /// The constant that `op` gives for `operands`, which must be well typed, where `ty` is the result's type.
     /// It is folded as far as that is possible without a data layout, and is often no expression at all.
+    #[track_caller]
     pub fn const_expr(&self, op: ExprOp, flags: Flags, ty: Type, operands: &[Const]) -> Const {
+        self.assert_owns(ty);
+        self.assert_owns_all(operands);
+        if let ExprOp::Gep { source, .. } = op {
+            self.assert_owns(source);
+        }
+        if let Err(rule) = self.check_expr(&op, ty, operands) {
+            let operands: Vec<_> = operands.iter().map(|&part| print::typed_constant(self, part).to_string()).collect();
+            let (operands, ty) = (operands.join(", "), print::ty(self, ty));
+            panic!("ill-typed constant expression: {rule}.\n  operands: {operands}\n  result: {ty}");
+        }
+        self.unchecked_const_expr(op, flags, ty, operands)
+    }
+
+    /// [`Self::const_expr`], for a caller that has checked the types.
+    #[doc(hidden)]
+    pub fn unchecked_const_expr(&self, op: ExprOp, flags: Flags, ty: Type, operands: &[Const]) -> Const {
         self.fold_expr(&op, ty, operands).unwrap_or_else(|| self.unfolded_expr(op, flags, ty, operands))
     }
 
@@ -68,7 +85,7 @@ impl Context {
 
     /// In a `getelementptr` of type `shape`, makes field numbers scalars and all other indices vectors.
     fn normalize_vector_indices(&self, source: Type, shape: Type, indices: &mut [Const]) {
-        let mut outer = Some(self.array_type(source, 0));
+        let mut outer = Some(self.unchecked_array_type(source, 0));
         for index in indices {
             let index_type = self.const_type(*index);
             if outer.is_some_and(Type::is_struct) {

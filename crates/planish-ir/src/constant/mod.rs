@@ -11,6 +11,7 @@ pub use asm::ConstraintRole;
 pub use expr::{ConstExpr, ExprOp};
 
 use crate::intern::Interner;
+use crate::owner::{Interned, Tag};
 use crate::{Context, Float, Global, Int, Md, Str, Type};
 
 /// A constant. Small integers and the addresses of globals are encoded in the handle itself.
@@ -98,6 +99,15 @@ impl Const {
     #[inline]
     pub fn as_global(self) -> Option<Global> {
         (self.tag() == GLOBAL).then(|| Global(self.payload()))
+    }
+}
+
+impl Interned for Const {
+    const NOUN: &str = "constant";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        (self.tag() != SMALL_INT).then_some(self.payload())
     }
 }
 
@@ -208,35 +218,46 @@ struct Stored {
     payload: Payload,
 }
 
-#[derive(Default)]
 pub(crate) struct ConstTable(Interner<Stored>);
+
+impl ConstTable {
+    pub(crate) fn new(tag: Tag) -> Self {
+        Self(Interner::new(tag, Const::NOUN))
+    }
+}
 
 /// Looking into constants.
 impl Context {
     #[inline]
+    #[track_caller]
     fn stored(&self, constant: Const) -> Option<&Stored> {
-        (constant.tag() == STORED).then(|| self.constants.0.get(constant.payload()))
+        if constant.tag() == STORED { Some(self.constants.0.get(constant.payload())) } else { None }
     }
 
     /// What `constant` is.
     #[inline]
+    #[track_caller]
     pub fn const_kind(&self, constant: Const) -> ConstKind<'_> {
         match (self.stored(constant), constant.as_small_int()) {
             (Some(stored), _) => stored.payload.kind(),
             (_, Some((width, value))) => ConstKind::Int(Int::from_i64(width, value)),
-            _ => ConstKind::Global(Global(constant.payload())),
+            _ => {
+                self.assert_owns(constant.as_global());
+                ConstKind::Global(Global(constant.payload()))
+            }
         }
     }
 
     /// All the inline assembly so far, in use or not, in no fixed order: a quick way to rule something out.
     #[doc(hidden)]
     pub fn inline_asms(&self) -> impl Iterator<Item = &InlineAsm> {
-        let payloads = (0..self.constants.0.len() as u32).map(|index| &self.constants.0.get(index).payload);
+        let payloads = self.constants.0.ids().map(|id| &self.constants.0.get(id).payload);
         payloads.filter_map(|payload| if let Payload::InlineAsm(asm) = payload { Some(asm) } else { None })
     }
 
     /// The type of `constant`.
     #[inline]
+    #[track_caller]
     pub fn const_type(&self, constant: Const) -> Type {
         match (self.stored(constant), constant.as_small_int()) {
             (Some(stored), _) => stored.ty,
@@ -246,6 +267,7 @@ impl Context {
     }
 
     #[inline]
+    #[track_caller]
     fn plain_kind(&self, constant: Const) -> Option<&ConstKind<'static>> {
         match &self.stored(constant)?.payload {
             Payload::Plain(kind) => Some(kind),
@@ -255,6 +277,7 @@ impl Context {
 
     /// The value of a scalar integer.
     #[inline]
+    #[track_caller]
     pub fn as_int(&self, constant: Const) -> Option<Int> {
         match (constant.as_small_int(), self.plain_kind(constant)) {
             (Some((width, value)), _) => Some(Int::from_i64(width, value)),
@@ -266,6 +289,7 @@ impl Context {
     /// The value of a scalar integer, read as unsigned, if it fits.
     #[doc(alias = "getZExtValue")]
     #[inline]
+    #[track_caller]
     pub fn as_u64(&self, constant: Const) -> Option<u64> {
         self.as_int(constant)?.to_u64()
     }
@@ -273,12 +297,17 @@ impl Context {
     /// The value of a scalar integer, read as signed, if it fits.
     #[doc(alias = "getSExtValue")]
     #[inline]
+    #[track_caller]
     pub fn as_i64(&self, constant: Const) -> Option<i64> {
-        constant.as_small_int().map(|(_, value)| value).or_else(|| self.as_int(constant)?.to_i64())
+        match constant.as_small_int() {
+            Some((_, value)) => Some(value),
+            None => self.as_int(constant)?.to_i64(),
+        }
     }
 
     /// The value of a scalar floating-point number.
     #[inline]
+    #[track_caller]
     pub fn as_float(&self, constant: Const) -> Option<Float> {
         match self.plain_kind(constant)? {
             ConstKind::Float(value) => Some(*value),
@@ -289,6 +318,7 @@ impl Context {
     /// A scalar itself, or the one value in every lane of a vector.
     #[doc(alias = "getSplatValue")]
     #[inline]
+    #[track_caller]
     pub fn splat_value(&self, constant: Const) -> Option<Const> {
         match self.stored(constant) {
             Some(stored) if stored.ty.is_vector() => self.plain_kind(constant).and(self.const_element(constant, 0)),
@@ -299,6 +329,7 @@ impl Context {
     /// Whether every bit of `constant` is zero. `-0.0` is not.
     #[doc(alias = "isNullValue")]
     #[inline]
+    #[track_caller]
     pub fn is_zero(&self, constant: Const) -> bool {
         match self.plain_kind(constant) {
             Some(ConstKind::Zero) => true,
@@ -310,18 +341,21 @@ impl Context {
 
     /// Whether `constant` is `poison` as a whole.
     #[inline]
+    #[track_caller]
     pub fn is_poison(&self, constant: Const) -> bool {
         matches!(self.plain_kind(constant), Some(ConstKind::Poison))
     }
 
     /// Whether `constant` is `undef` or `poison` as a whole.
     #[inline]
+    #[track_caller]
     pub fn is_undef_or_poison(&self, constant: Const) -> bool {
         matches!(self.plain_kind(constant), Some(ConstKind::Undef | ConstKind::Poison))
     }
 
     /// The field, element or lane at `index`; `None` past the end, and for scalars and expressions.
     #[doc(alias = "getAggregateElement")]
+    #[track_caller]
     pub fn const_element(&self, constant: Const, index: u64) -> Option<Const> {
         let ty = self.const_type(constant);
         let len = self.element_count(ty).or_else(|| Some(self.as_vector(ty)?.len.into()))?;
@@ -339,12 +373,14 @@ impl Context {
 
     /// The constants that `constant` is made of. See also [`Self::named_global`].
     #[inline]
+    #[track_caller]
     pub fn const_operands(&self, constant: Const) -> &[Const] {
         self.stored(constant).map_or(&[], |stored| stored.payload.operands())
     }
 
     /// The global that `constant` names directly: by address, `blockaddress`, `dso_local_equivalent` or `no_cfi`.
     #[inline]
+    #[track_caller]
     pub fn named_global(&self, constant: Const) -> Option<Global> {
         use ConstKind::{BlockAddress, DsoLocalEquivalent, NoCfi};
         match self.plain_kind(constant) {
@@ -355,6 +391,7 @@ impl Context {
 
     /// Whether a global is named anywhere inside `constant`. Takes constant time.
     #[inline]
+    #[track_caller]
     pub fn mentions_global(&self, constant: Const) -> bool {
         self.stored(constant).map_or(constant.tag() == GLOBAL, |stored| stored.mentions_global)
     }

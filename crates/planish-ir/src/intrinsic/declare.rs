@@ -3,7 +3,7 @@
 use bstr::BString;
 
 use super::Intrinsic;
-use crate::{Body, Builder, CallInfo, Global, GlobalData, Inst, Module, Symbols, Type, Value};
+use crate::{Body, Builder, CallInfo, Global, GlobalData, Inst, Module, Symbols, Type, Value, print};
 
 impl Body {
     /// The intrinsic that `inst` calls or invokes.
@@ -22,7 +22,8 @@ impl Symbols {
     fn intrinsic_declaration(&self, intrinsic: Intrinsic, overloads: &[Type]) -> (BString, GlobalData) {
         let Some(ty) = intrinsic.function_type(self, overloads) else {
             let count = intrinsic.overload_count(self);
-            panic!("{intrinsic} cannot be overloaded on {overloads:?}. Give the {count} types that its name spells.")
+            let given = overloads.iter().map(|&ty| print::ty(self, ty).to_string()).collect::<Vec<_>>().join(", ");
+            panic!("{intrinsic} cannot be overloaded on [{given}]. Give the {count} types that its name spells.")
         };
         (self.intrinsic_name(intrinsic, overloads, ty), GlobalData::function(ty, intrinsic.attributes(self, ty)))
     }

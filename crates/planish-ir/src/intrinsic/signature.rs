@@ -208,11 +208,15 @@ impl Derivation {
             Self::Subdivided(times) => {
                 let vector = cx.as_vector(ty)?;
                 let element = (0..times).try_fold(scalar, |element, _| narrowed(element))?;
-                Some(cx.vector_type_of(VectorType { element, len: vector.len.checked_mul(1 << times)?, ..vector }))
+                Some(cx.unchecked_vector_type(VectorType {
+                    element,
+                    len: vector.len.checked_mul(1 << times)?,
+                    ..vector
+                }))
             }
             Self::Fraction(parts) => {
                 let vector = cx.as_vector(ty).filter(|vector| vector.len % parts == 0)?;
-                Some(cx.vector_type_of(VectorType { len: vector.len / parts, ..vector }))
+                Some(cx.unchecked_vector_type(VectorType { len: vector.len / parts, ..vector }))
             }
             Self::Element => ty.is_vector().then_some(scalar),
             Self::AsIntegers => {
@@ -268,7 +272,7 @@ impl Signature {
     fn result(&self, cx: &Context, overloads: &[Type]) -> Option<Type> {
         let types: Overloads =
             self.results.iter().map(|result| result.resolve(cx, overloads)).collect::<Option<_>>()?;
-        Some(if let [only] = *types { only } else { cx.struct_type(&types, false) })
+        Some(if let [only] = *types { only } else { cx.unchecked_struct_type(&types, false) })
     }
 }
 
@@ -283,12 +287,14 @@ impl Intrinsic {
     }
 
     /// Its function type for `overloads`; `None` if they are not as many or of the kinds that it takes.
+    #[track_caller]
     pub fn function_type(self, cx: &Context, overloads: &[Type]) -> Option<Type> {
+        cx.assert_owns_all(overloads);
         let signature = self.signature(cx);
         let params: SmallVec<[Type; 8]> =
             signature.params.iter().map(|param| param.resolve(cx, overloads)).collect::<Option<_>>()?;
         let result = signature.result(cx, overloads).filter(|_| overloads.len() == signature.overload_count())?;
-        Some(cx.function_type(result, &params, signature.variadic))
+        Some(cx.unchecked_function_type(result, &params, signature.variadic))
     }
 
     /// The overloads for which the intrinsic has the function type `ty`.

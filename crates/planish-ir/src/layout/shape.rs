@@ -106,17 +106,20 @@ impl Context {
     /// Whether values of `ty` have a size, and so can be in memory.
     #[doc(alias = "isSized")]
     #[inline]
+    #[track_caller]
     pub fn is_sized(&self, ty: Type) -> bool {
         ty.is_int() || ty.is_ptr() || ty.is_float() || ty.is_vector() || self.shape(ty).sized
     }
 
     /// Whether `ty` is, or contains, a type whose size depends on `vscale`.
     #[inline]
+    #[track_caller]
     pub fn is_scalable(&self, ty: Type) -> bool {
         ty.is_composite() && self.shape(ty).scalable
     }
 
     /// Whether every target extension type within `ty` has all of `properties`.
+    #[track_caller]
     pub fn target_types_allow(&self, ty: Type, properties: TargetProperties) -> bool {
         !ty.is_composite() || !self.shape(ty).lacks.intersects(properties)
     }
@@ -124,6 +127,7 @@ impl Context {
     /// The number of bits in a value: 1 for `i1`, 80 for `x86_fp80`.
     #[doc(alias = "getTypeSizeInBits")]
     #[inline]
+    #[track_caller]
     pub fn size_in_bits(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
         TypeSize { min: shape.bits, scalable: shape.scalable }
@@ -132,6 +136,7 @@ impl Context {
     /// The number of bytes that a store writes: 1 for `i1`, 10 for `x86_fp80`.
     #[doc(alias = "getTypeStoreSize")]
     #[inline]
+    #[track_caller]
     pub fn store_size(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
         TypeSize { min: shape.bytes, scalable: shape.scalable }
@@ -140,6 +145,7 @@ impl Context {
     /// The number of bytes from one array element to the next: the store size, rounded up to the alignment.
     #[doc(alias = "getTypeAllocSize")]
     #[inline]
+    #[track_caller]
     pub fn alloc_size(&self, ty: Type) -> TypeSize {
         let shape = self.shape(ty);
         TypeSize { min: shape.alloc_bytes(), scalable: shape.scalable }
@@ -148,6 +154,7 @@ impl Context {
     /// The alignment that `ty` needs.
     #[doc(alias = "getABITypeAlign")]
     #[inline]
+    #[track_caller]
     pub fn abi_align(&self, ty: Type) -> Align {
         self.shape(ty).alignments.abi
     }
@@ -155,6 +162,7 @@ impl Context {
     /// The alignment that an `alloca` or a global of `ty` gets when it states none.
     #[doc(alias = "getPrefTypeAlign")]
     #[inline]
+    #[track_caller]
     pub fn pref_align(&self, ty: Type) -> Align {
         self.shape(ty).alignments.preferred
     }
@@ -162,6 +170,7 @@ impl Context {
     /// Where the fields of `ty` lie, if it is a sized struct.
     #[doc(alias = "getStructLayout")]
     #[inline]
+    #[track_caller]
     pub fn struct_layout(&self, ty: Type) -> Option<&StructLayout> {
         let aggregate = if ty.is_struct() { self.aggregate_shape(ty)? } else { return None };
         aggregate.shape.sized.then_some(&aggregate.fields)
@@ -187,12 +196,13 @@ impl Context {
     #[track_caller]
     fn int_type_for(&self, pointer: Type, width_in: fn(&DataLayout, u32) -> u32) -> Type {
         let Some(space) = self.scalar_type(pointer).addr_space() else {
-            panic!("expected a pointer, found {pointer:?}")
+            self.refuse_type("expected a pointer, not", pointer)
         };
         self.with_scalar_type(pointer, Type::int(width_in(self.data_layout(), space).min(Type::MAX_INT_WIDTH)))
     }
 
     #[inline]
+    #[track_caller]
     fn shape(&self, ty: Type) -> Shape {
         let layout = self.data_layout();
         if let Some(width) = ty.int_width() {
@@ -206,6 +216,7 @@ impl Context {
         }
     }
 
+    #[track_caller]
     fn rarer_shape(&self, ty: Type) -> Shape {
         let layout = self.data_layout();
         match self.type_kind(ty) {
@@ -238,7 +249,9 @@ impl Context {
     }
 
     #[inline]
+    #[track_caller]
     fn aggregate_shape(&self, ty: Type) -> Option<&Aggregate> {
+        self.assert_owns(ty);
         self.slot(ty)?.get().or_else(|| self.measure(ty))
     }
 

@@ -22,6 +22,7 @@ bitflags::bitflags! {
 /// Target extension types.
 impl Context {
     /// What may be done with `ty`, if it is a target extension type.
+    #[track_caller]
     pub fn target_properties(&self, ty: Type) -> Option<TargetProperties> {
         match self.type_kind(ty) {
             TypeKind::Target(target) => Some(self.describe_target_type(target).1),

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Md;
 use crate::Context;
 use crate::intern::Interner;
+use crate::owner::{Interned, Tag, index_of};
 
 /// The name of an attachment, such as `tbaa`.
 ///
@@ -90,11 +91,12 @@ impl MdKind {
 
     /// The kind's number: LLVM's own for the fixed kinds.
     pub fn number(self) -> u32 {
-        self.0
+        self.id().map_or(self.0, |id| (FIXED_KINDS.len() + index_of(id)) as u32)
     }
 
     /// The kind's name, without the `!`.
     #[inline]
+    #[track_caller]
     pub fn name(self, context: &Context) -> &[u8] {
         match FIXED_KINDS.get(self.0 as usize) {
             Some(name) => name.as_bytes(),
@@ -103,11 +105,25 @@ impl MdKind {
     }
 }
 
-/// The custom kinds and the non-empty lists of a context.
-#[derive(Default)]
+impl Interned for MdKind {
+    const NOUN: &str = "kind of metadata";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        self.0.checked_sub(FIXED_KINDS.len() as u32)
+    }
+}
+
+/// The custom kinds and the lists of a context.
 pub(super) struct AttachmentTables {
     kinds: Interner<Box<[u8]>>,
     lists: Interner<Box<[(MdKind, Md)]>>,
+}
+
+impl AttachmentTables {
+    pub(super) fn new(tag: Tag) -> Self {
+        Self { kinds: Interner::new(tag, MdKind::NOUN), lists: Interner::starting_with_empty(tag, Attachments::NOUN) }
+    }
 }
 
 impl Context {
@@ -125,13 +141,16 @@ impl Context {
 
     /// Every attachment kind so far, in order.
     pub fn md_kinds(&self) -> impl ExactSizeIterator<Item = MdKind> + use<> {
-        (0..(FIXED_KINDS.len() + self.metadata.attachments.kinds.len()) as u32).map(MdKind)
+        let (tag, fixed) = (self.lease.tag, FIXED_KINDS.len());
+        let kind =
+            move |number: usize| number.checked_sub(fixed).map_or(number as u32, |index| fixed as u32 + tag.id(index));
+        (0..fixed + self.metadata.attachments.kinds.len()).map(kind).map(MdKind)
     }
 
     /// Every list of attachments so far, in use or not, in no fixed order: a quick way to rule something out.
     #[doc(hidden)]
     pub fn attachment_lists(&self) -> impl Iterator<Item = Attachments> + use<> {
-        (1..=self.metadata.attachments.lists.len() as u32).map(Attachments)
+        self.metadata.attachments.lists.ids().skip(1).map(Attachments)
     }
 }
 
@@ -141,18 +160,32 @@ impl Context {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attachments(u32);
 
+impl Interned for Attachments {
+    const NOUN: &str = "list of metadata";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        (!self.is_empty()).then_some(self.0)
+    }
+}
+
 impl Attachments {
     /// No attachments.
     pub const EMPTY: Attachments = Attachments(0);
 
     /// The list of all these entries. Those of one kind keep their order.
+    #[track_caller]
     pub fn new(context: &Context, entries: impl IntoIterator<Item = (MdKind, Md)>) -> Attachments {
         let mut entries: SmallVec<[_; 8]> = entries.into_iter().collect();
         if entries.is_empty() {
             return Attachments::EMPTY;
         }
+        for &(kind, md) in &entries {
+            context.assert_owns(kind);
+            context.assert_owns(md);
+        }
         entries.sort_by_key(|&(kind, _)| kind);
-        Attachments(context.metadata.attachments.lists.intern_slice(entries.as_slice()) + 1)
+        Attachments(context.metadata.attachments.lists.intern_slice(entries.as_slice()))
     }
 
     /// Whether there are none.
@@ -165,35 +198,40 @@ impl Attachments {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        index_of(self.0)
     }
 
     /// The entries, in order of kind.
     #[inline]
+    #[track_caller]
     pub fn as_slice(self, context: &Context) -> &[(MdKind, Md)] {
-        if self.is_empty() { &[] } else { context.metadata.attachments.lists.get(self.0 - 1) }
+        if self.is_empty() { &[] } else { context.metadata.attachments.lists.get(self.0) }
     }
 
     /// The entries, in order of kind.
     #[inline]
+    #[track_caller]
     pub fn iter(self, context: &Context) -> impl ExactSizeIterator<Item = (MdKind, Md)> + Clone {
         self.as_slice(context).iter().copied()
     }
 
     /// The first attachment of this kind.
     #[inline]
+    #[track_caller]
     pub fn get(self, context: &Context, kind: MdKind) -> Option<Md> {
         self.get_all(context, kind).next()
     }
 
     /// Every attachment of this kind.
     #[inline]
+    #[track_caller]
     pub fn get_all(self, context: &Context, kind: MdKind) -> impl Iterator<Item = Md> {
         self.iter(context).filter(move |entry| entry.0 == kind).map(|entry| entry.1)
     }
 
     /// The list with `md` in place of whatever it had of this kind.
     #[must_use]
+    #[track_caller]
     pub fn with(self, context: &Context, kind: MdKind, md: Md) -> Attachments {
         let others = self.iter(context).filter(|entry| entry.0 != kind);
         Attachments::new(context, others.chain([(kind, md)]))
@@ -201,12 +239,14 @@ impl Attachments {
 
     /// The list with `md` after whatever it had of this kind. Only for globals.
     #[must_use]
+    #[track_caller]
     pub fn with_another(self, context: &Context, kind: MdKind, md: Md) -> Attachments {
         Attachments::new(context, self.iter(context).chain([(kind, md)]))
     }
 
     /// The list with nothing of this kind.
     #[must_use]
+    #[track_caller]
     pub fn without(self, context: &Context, kind: MdKind) -> Attachments {
         match self.get(context, kind) {
             Some(_) => self.retain(context, |other, _| other != kind),
@@ -216,6 +256,7 @@ impl Attachments {
 
     /// The list of the entries that `keep` accepts.
     #[must_use]
+    #[track_caller]
     pub fn retain(self, context: &Context, mut keep: impl FnMut(MdKind, Md) -> bool) -> Attachments {
         Attachments::new(context, self.iter(context).filter(|&(kind, md)| keep(kind, md)))
     }

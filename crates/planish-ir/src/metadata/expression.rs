@@ -56,21 +56,24 @@ impl DiExpr {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0.payload() as usize
+        self.0.index()
     }
 
     /// The operators and their arguments, as one flat list.
     #[inline]
+    #[track_caller]
     pub fn elements(self, context: &Context) -> &[u64] {
         context.metadata.expressions.get(self.0.payload())
     }
 
     /// The steps, in order.
+    #[track_caller]
     pub fn operators(self, context: &Context) -> impl Iterator<Item = Operator<'_>> + Clone {
         operators(self.elements(context))
     }
 
     /// Whether LLVM accepts the expression.
+    #[track_caller]
     pub fn is_valid(self, context: &Context) -> bool {
         let elements = self.elements(context);
         let mut start = 0;
@@ -100,6 +103,7 @@ impl DiExpr {
     }
 
     /// The part of the variable that this describes, if not all of it.
+    #[track_caller]
     pub fn fragment(self, context: &Context) -> Option<Fragment> {
         self.operators(context).find_map(|operator| match (operator.code, operator.arguments) {
             (DW_OP_LLVM_fragment, &[offset, size]) => Some(Fragment { offset, size }),
@@ -113,6 +117,7 @@ impl DiExpr {
     /// `None` if the part lies outside that fragment, or if the expression computes a value whose
     /// parts do not follow from the parts of its operand, as when an addition carries.
     #[doc(alias = "createFragmentExpression")]
+    #[track_caller]
     pub fn with_fragment(self, context: &Context, mut part: Fragment) -> Option<DiExpr> {
         let mut elements = Vec::new();
         let mut mixes_bits = false;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::{Field, Md, Node, NodeKind};
-use crate::Context;
+use crate::{Context, Interned};
 
 /// A `DILocation`.
 #[doc(alias("DILocation", "DebugLoc"))]
@@ -110,22 +110,25 @@ impl Loc {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.0.payload() as usize
+        self.0.index()
     }
 
     /// What the location says.
     #[inline]
+    #[track_caller]
     pub fn get(self, context: &Context) -> Location {
         context.metadata.locations.get(self.0.payload()).get()
     }
 
     /// The location of the call that this code was inlined into.
     #[inline]
+    #[track_caller]
     pub fn inlined_at(self, context: &Context) -> Option<Loc> {
         self.get(context).inlined_at?.as_loc()
     }
 
     /// The subprogram that the location's scope lies in, if the scopes lead to one.
+    #[track_caller]
     pub fn subprogram(self, context: &Context) -> Option<Node<'_>> {
         let mut scope = self.get(context).scope.as_node(context)?;
         // Only a cycle of scopes, which is invalid, is longer than this.
@@ -142,6 +145,15 @@ impl Loc {
     }
 }
 
+impl Interned for Loc {
+    const NOUN: &str = "source location";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        Some(self.0.payload())
+    }
+}
+
 impl From<Loc> for Md {
     #[inline]
     fn from(loc: Loc) -> Md {
@@ -152,7 +164,10 @@ impl From<Loc> for Md {
 impl Context {
     /// Creates a location, or finds the equal one if it is not `distinct`.
     #[inline]
+    #[track_caller]
     pub fn location(&self, location: Location) -> Loc {
+        self.assert_owns(location.scope);
+        self.assert_owns(location.inlined_at);
         let location = location.with_references(location.scope, location.inlined_at);
         let add = || self.metadata.add_location(&location);
         Loc(if location.distinct { add() } else { self.metadata.unique_location(&location, add) })

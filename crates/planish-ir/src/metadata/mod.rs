@@ -30,6 +30,7 @@ pub use schema::{ABSENT, Field, FieldSpec, FieldType, NodeKind, SUBPROGRAM_SHORT
 pub use store::MetadataCounts;
 pub(crate) use store::MetadataStore;
 
+use crate::owner::{Interned, index_of};
 use crate::{Const, Context, Str};
 
 /// Any piece of metadata. Null is `Option<Md>`, which is no larger.
@@ -92,13 +93,19 @@ impl Md {
         self.0.get() & ((1 << PAYLOAD_BITS) - 1)
     }
 
+    /// The dense index of a node, location or expression.
+    #[inline]
+    fn index(self) -> usize {
+        index_of(self.payload())
+    }
+
     /// What this is.
     #[inline]
     pub fn data(self) -> MdData {
         match self.tag() {
             tag::STRING => MdData::String(Str(self.payload())),
             tag::CONST => MdData::Const(Const::from_bits(self.payload())),
-            tag::NODE => MdData::Node(self.payload() as usize),
+            tag::NODE => MdData::Node(self.index()),
             tag::LOC => MdData::Loc(Loc(self)),
             _ => MdData::Expr(DiExpr(self)),
         }
@@ -130,23 +137,27 @@ impl Md {
 
     /// The tuple or specialized node, if this is one.
     #[inline]
+    #[track_caller]
     pub fn as_node(self, context: &Context) -> Option<Node<'_>> {
-        (self.tag() == tag::NODE).then(|| context.metadata.node(self))
+        if self.tag() == tag::NODE { Some(context.metadata.node(self)) } else { None }
     }
 
     /// The node, if this is one of that kind.
     #[inline]
+    #[track_caller]
     pub fn as_kind(self, context: &Context, kind: NodeKind) -> Option<Node<'_>> {
         self.as_node(context).filter(|node| node.kind() == kind)
     }
 
     /// The tuple, if this is one.
     #[inline]
+    #[track_caller]
     pub fn as_tuple(self, context: &Context) -> Option<Node<'_>> {
         self.as_kind(context, NodeKind::Tuple)
     }
 
     /// The operands of this tuple that are not null; none if it is no tuple.
+    #[track_caller]
     pub fn items(self, context: &Context) -> impl Iterator<Item = Md> + Clone + use<'_> {
         self.as_tuple(context).into_iter().flat_map(|tuple| tuple.operands().flatten())
     }
@@ -159,6 +170,7 @@ impl Md {
 
     /// Calls `visit` on the metadata that this refers to directly, in LLVM's operand order.
     #[inline]
+    #[track_caller]
     pub fn for_each_reference(self, context: &Context, mut visit: impl FnMut(Md)) {
         if let Some(node) = self.as_node(context) {
             node.references().for_each(visit);
@@ -168,6 +180,19 @@ impl Md {
             if let Some(inlined_at) = location.inlined_at {
                 visit(inlined_at);
             }
+        }
+    }
+}
+
+impl Interned for Md {
+    const NOUN: &str = "metadata";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        match self.data() {
+            MdData::String(string) => string.id(),
+            MdData::Const(constant) => constant.id(),
+            _ => Some(self.payload()),
         }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
-use super::{Field, Md, MdRef, NodeKind, tag};
+use super::{Field, FieldType, Md, MdRef, NodeKind, tag};
+use crate::owner::assert_beside;
 use crate::{Context, Str};
 
 /// A stored node. The words are atomic so that a cycle can be closed through a shared context.
@@ -19,7 +20,7 @@ pub(super) struct NodeRecord {
 /// A view of a tuple or a specialized node, from [`Md::as_node`].
 ///
 /// A field that the node's kind does not have reads as null or zero, so that "the file of any
-/// scope" is just `node.get(Field::File)`.
+/// scope" is just `node.get(Field::File)`. Reading one that it has with the wrong method panics, and names the right one.
 #[doc(alias("MDNode", "DINode"))]
 #[derive(Clone, Copy)]
 pub struct Node<'c> {
@@ -38,7 +39,7 @@ impl<'c> Node<'c> {
     #[doc(hidden)]
     #[inline]
     pub fn index(self) -> usize {
-        self.md.payload() as usize
+        self.md.index()
     }
 
     /// What kind of node it is.
@@ -55,27 +56,60 @@ impl<'c> Node<'c> {
 
     /// A field that holds metadata: a reference, a string or a constant.
     #[inline]
+    #[track_caller]
     pub fn get(self, field: Field) -> Option<Md> {
-        self.get_at(self.kind().schema().position(field)?)
+        let schema = self.kind().schema();
+        let position = schema.position(field)?;
+        if schema.holds_metadata(position) {
+            return Md::from_word(self.word(position));
+        }
+        // The `type` of a macro is a number, so it has none in the sense that other nodes do.
+        if field == Field::Type { None } else { self.wrong_reader(field) }
     }
 
     /// A string field.
     #[inline]
+    #[track_caller]
     pub fn string(self, field: Field) -> Option<Str> {
-        self.get(field)?.as_str()
+        let string = self.get(field)?.as_str();
+        if string.is_none() && !self.kind().schema().spec(field)?.ty.is_string() {
+            self.wrong_reader(field);
+        }
+        string
     }
 
     /// A field that holds a plain number: an integer, a named constant or flags.
     /// A signed one is in two's complement.
     #[inline]
+    #[track_caller]
     pub fn int(self, field: Field) -> u32 {
         let schema = self.kind().schema();
-        let position = schema.position(field).filter(|&position| !schema.holds_metadata(position));
-        position.map_or(0, |position| self.word(position))
+        let Some(position) = schema.position(field) else { return 0 };
+        if schema.holds_metadata(position) {
+            self.wrong_reader(field);
+        }
+        self.word(position)
+    }
+
+    #[cold]
+    #[inline(never)]
+    #[track_caller]
+    fn wrong_reader(self, field: Field) -> ! {
+        let ty = self.kind().schema().spec(field).expect("only a field that the node has is read wrongly").ty;
+        let (holds, reader) = match ty {
+            FieldType::Ref | FieldType::NonNullRef => ("a node", "`get`, and then `as_node`"),
+            FieldType::Bool => ("a boolean", "`flag`"),
+            _ if ty.is_string() => ("a string", "`string`"),
+            _ if !ty.holds_metadata() => ("a plain number", "`int`"),
+            _ if field == Field::Size => ("a constant or a node", "`DiType::size_in_bits`, or `get` and `as_const`"),
+            _ => ("a constant or a node", "`get`, and then `as_const`"),
+        };
+        panic!("the `{}` of a {} is {holds}: read it with {reader}", field.name(), self.kind().name())
     }
 
     /// A boolean field.
     #[inline]
+    #[track_caller]
     pub fn flag(self, field: Field) -> bool {
         self.int(field) != 0
     }
@@ -115,6 +149,7 @@ impl<'c> Node<'c> {
     #[track_caller]
     pub fn set(self, field: Field, value: Option<Md>) {
         self.assert_distinct();
+        assert_beside(self.md.payload(), value);
         self.record.words[position(self.kind(), field, true)].store(Md::word(value), Relaxed);
     }
 
@@ -122,6 +157,8 @@ impl<'c> Node<'c> {
     #[track_caller]
     pub fn set_operand(self, index: usize, value: Option<Md>) {
         self.assert_distinct();
+        assert_beside(self.md.payload(), value);
+        assert!(index < self.len(), "this node has {} operands, and none at index {index}", self.len());
         self.operand_words()[index].store(Md::word(value), Relaxed);
     }
 
@@ -277,6 +314,9 @@ impl Context {
             MdRef::first_pending(kind, words, 0).is_none(),
             "this draft refers forward: give it to the `GraphBuilder` that made the reference"
         );
+        for (position, &word) in words.iter().enumerate() {
+            self.assert_owns(Md::from_word(word).filter(|_| kind.schema().holds_metadata(position)));
+        }
         let add = || self.metadata.add_node(kind, distinct, words);
         if distinct { add() } else { self.metadata.unique_node(kind, words, add) }
     }
@@ -289,17 +329,20 @@ impl Context {
 
     /// `!{...}`. The operands are `Md`s, or `Option<Md>`s if some may be null.
     #[doc(alias = "MDTuple")]
+    #[track_caller]
     pub fn md_tuple(&self, operands: impl IntoIterator<Item: Into<Option<Md>>>) -> Md {
         self.md_node(&tuple_draft(operands, false))
     }
 
     /// `distinct !{...}`
     #[doc(alias = "getDistinct")]
+    #[track_caller]
     pub fn md_distinct_tuple(&self, operands: impl IntoIterator<Item: Into<Option<Md>>>) -> Md {
         self.md_node(&tuple_draft(operands, true))
     }
 
     /// `!0 = distinct !{!0, ...}`: the shape of loop ids and alias scopes.
+    #[track_caller]
     pub fn md_self_tuple(&self, rest: impl IntoIterator<Item: Into<Option<Md>>>) -> Md {
         let md = self.md_distinct_tuple([None].into_iter().chain(rest.into_iter().map(Into::into)));
         self.metadata.node(md).set_operand(0, Some(md));

@@ -47,6 +47,10 @@ pub enum FieldType {
 }
 
 impl FieldType {
+    pub(super) const fn is_string(self) -> bool {
+        matches!(self, Self::String | Self::NonEmptyString | Self::OptionalString)
+    }
+
     /// Whether the word is an [`Md`](super::Md) (zero for null) and not a plain number.
     pub const fn holds_metadata(self) -> bool {
         use FieldType::*;

@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use super::attachments::AttachmentTables;
 use super::location::LocationRecord;
 use super::node::NodeRecord;
-use super::{Field, Location, Md, Node, NodeKind, dwarf, tag};
+use super::{Field, Loc, Location, Md, Node, NodeKind, dwarf, tag};
 use crate::intern::Interner;
+use crate::owner::{Interned, Tag};
 use crate::{Const, Context};
 
 /// All the metadata of a [`Context`].
-#[derive(Default)]
 pub(crate) struct MetadataStore {
     nodes: Interner<NodeRecord>,
     pub(super) locations: Interner<LocationRecord>,
@@ -30,7 +30,17 @@ pub struct MetadataCounts {
 }
 
 impl MetadataStore {
+    pub(crate) fn new(tag: Tag) -> Self {
+        Self {
+            nodes: Interner::new(tag, Md::NOUN),
+            locations: Interner::new(tag, Loc::NOUN),
+            expressions: Interner::new(tag, Md::NOUN),
+            attachments: AttachmentTables::new(tag),
+        }
+    }
+
     #[inline]
+    #[track_caller]
     pub(super) fn node(&self, md: Md) -> Node<'_> {
         Node { md, record: self.nodes.get(md.payload()) }
     }
@@ -112,8 +122,8 @@ impl Context {
     #[doc(hidden)]
     pub fn map_metadata_constants(&self, mut map: impl FnMut(Const) -> Option<Const>) {
         let store = &self.metadata;
-        for index in 0..store.nodes.len() {
-            let node = store.node(Md::new(tag::NODE, index as u32));
+        for id in store.nodes.ids() {
+            let node = store.node(Md::new(tag::NODE, id));
             let kind = node.kind();
             let mut changed = false;
             for (position, word) in node.record.words.iter().enumerate() {

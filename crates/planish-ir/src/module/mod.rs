@@ -2,14 +2,17 @@
 
 mod effects;
 mod global;
+mod loose_ends;
 mod pending_edits;
 mod replace;
 mod strip;
 mod symbols;
 
+use std::num::NonZeroU32;
 use std::ops::Deref;
 
 pub use global::*;
+pub use loose_ends::LooseEnd;
 pub(crate) use pending_edits::PendingModuleEdits;
 use rayon::prelude::*;
 pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
@@ -28,6 +31,8 @@ pub struct Module {
     bodies: Vec<Option<Box<Body>>>,
     /// The last number added to a name to make it unique.
     last_suffix: u64,
+    /// The copies of other modules' variables, by each original and its module's first stamp.
+    imported: FxHashMap<(NonZeroU32, Global), Global>,
 }
 
 impl Deref for Module {
@@ -52,7 +57,8 @@ impl Module {
         Self::default()
     }
 
-    /// Adds a global at the end, in `addr_space`. If `name` is taken, a number is added to it.
+    /// Adds a global at the end, in `addr_space`, and names it as [`Self::rename_global`] does.
+    #[track_caller]
     pub fn add_global(&mut self, name: impl AsRef<[u8]>, addr_space: u32, data: GlobalData) -> Global {
         let global = self.reserve_global(addr_space);
         self.define_global(global, data);
@@ -68,6 +74,8 @@ impl Module {
     /// Says what a reserved global is, and places it at the end.
     #[track_caller]
     pub fn define_global(&mut self, global: Global, data: GlobalData) {
+        self.require_well_formed(&data);
+        self.symbols.loose_ends.note_edit(global);
         let entry = self.symbols.entry_mut(global);
         assert!(entry.status == Status::Unplaced, "this global is defined already: use `global_mut` to change it");
         (entry.data, entry.status) = (Some(data), Status::Placed);
@@ -78,6 +86,7 @@ impl Module {
     #[track_caller]
     pub fn global_mut(&mut self, global: Global) -> &mut GlobalData {
         self.global(global);
+        self.symbols.loose_ends.note_edit(global);
         self.symbols.entry_mut(global).data.as_mut().expect("`global` has checked")
     }
 
@@ -88,9 +97,25 @@ impl Module {
         self.global_mut(global).as_function_mut().expect("`function` has checked")
     }
 
-    /// Names `global`, or with an empty name, leaves it to be numbered. If `name` is taken, a number is added.
+    /// Names `global`, or with an empty name, leaves it to be numbered. If `name` is taken, a number is added to
+    /// whichever of the two is local.
+    ///
+    /// # Panics
+    ///
+    /// If neither is local, or the name is of a list such as `llvm.used`. A module pass has until it returns to erase
+    /// or rename one of them; meanwhile `global` has the number.
     #[track_caller]
     pub fn rename_global(&mut self, global: Global, name: impl AsRef<[u8]>) {
+        self.name_uniquely(global, &name);
+        if self.str(self.global_name(global)) != name.as_ref() {
+            self.claim_name(global, self.intern(name));
+        }
+    }
+
+    /// Names `global`, with a number added if `name` is taken, whatever its linkage.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn name_uniquely(&mut self, global: Global, name: impl AsRef<[u8]>) {
         self.forget_name(global);
         let mut unique = self.intern(&name);
         while self.by_name.contains_key(&unique) {
@@ -103,11 +128,24 @@ impl Module {
         self.set_global_name(global, unique);
     }
 
+    #[track_caller]
     fn forget_name(&mut self, global: Global) {
         let name = self.global_name(global);
         if self.by_name.get(&name) == Some(&global) {
             self.symbols.by_name.remove(&name);
         }
+    }
+
+    /// The copy that this module has of the variable `original` of `source`.
+    #[doc(hidden)]
+    pub fn imported(&self, source: &Module, original: Global) -> Option<Global> {
+        self.imported.get(&(source.first_stamp, original)).copied().filter(|&copy| self.contains(copy))
+    }
+
+    /// Notes the answer to [`Self::imported`].
+    #[doc(hidden)]
+    pub fn note_import(&mut self, source: &Module, original: Global, copy: Global) {
+        self.imported.insert((source.first_stamp, original), copy);
     }
 
     /// Reorders the globals by `key`, keeping the order of equal ones.
@@ -131,7 +169,9 @@ impl Module {
 impl Module {
     /// The body of `function`, if it is defined here.
     #[inline]
+    #[track_caller]
     pub fn body(&self, function: Global) -> Option<&Body> {
+        self.assert_owns(function);
         self.bodies.get(function.index())?.as_deref()
     }
 
@@ -143,10 +183,19 @@ impl Module {
     /// Edits the body of `function`, which must have one.
     #[track_caller]
     pub fn edit<R>(&mut self, function: Global, edit: impl FnOnce(&mut Body, &Symbols) -> R) -> R {
+        self.function(function);
         let Some(body) = self.bodies.get_mut(function.index()).and_then(Option::as_deref_mut) else {
-            panic!("{} has no body to edit", print::global_name(&self.symbols, function))
+            panic!(
+                "{} has no body to edit.\nSkip it if it `is_declaration`, or define it with `new_body` and `set_body`.",
+                print::global_name(&self.symbols, function)
+            )
         };
         let result = edit(body, &self.symbols);
+        assert!(
+            body.function() == function,
+            "{} was left with the body of another function: copy code with `clone_function`",
+            print::global_name(&self.symbols, function)
+        );
         self.settle(&[function]);
         result
     }
@@ -181,7 +230,7 @@ impl Module {
         let mut functions = Vec::new();
         for body in bodies {
             let function = body.function();
-            assert!(std::ptr::eq(body.cx(), self.cx()), "this body belongs to another module: clone it into this one");
+            body.assert_in(self);
             assert!(body.signature() == self.global(function).value_type, "this body is not of its function's type");
             self.symbols.entry_mut(function).has_body = true;
             self.bodies[function.index()] = Some(Box::new(body));
@@ -191,7 +240,18 @@ impl Module {
     }
 
     /// Takes the body of `function`, in order to put it back. To make it a declaration, use [`Self::erase_body`].
+    ///
+    /// A module pass that returns without doing either is stopped, and the report names this call.
+    #[must_use = "give the body back with `set_body`; to drop it, use `erase_body`"]
+    #[track_caller]
     pub fn take_body(&mut self, function: Global) -> Option<Body> {
+        self.assert_owns(function);
+        let body = self.remove_body(function)?;
+        self.loose_ends.expect_body(function, "take_body");
+        Some(body)
+    }
+
+    fn remove_body(&mut self, function: Global) -> Option<Body> {
         let body = self.bodies.get_mut(function.index())?.take()?;
         self.symbols.entry_mut(function).has_body = false;
         Some(*body)
@@ -221,7 +281,9 @@ impl Module {
     #[doc(alias = "deleteBody")]
     #[track_caller]
     pub fn erase_body(&mut self, function: Global) {
-        let addresses = self.take_body(function).map(|body| body.all_addresses().collect::<Vec<_>>());
+        self.function(function);
+        self.loose_ends.forgo_body(function);
+        let addresses = self.remove_body(function).map(|body| body.all_addresses().collect::<Vec<_>>());
         let data = self.global_mut(function);
         (data.linkage, data.comdat, data.attachments) = (Linkage::External, None, crate::Attachments::EMPTY);
         let declared = self.function_mut(function);
@@ -237,7 +299,8 @@ impl Module {
             let (PendingModuleEdits { requested, own, .. }, lost) =
                 (std::mem::take(&mut body.pending), body.take_lost_addresses());
             if let Some(own) = own {
-                *self.function_mut(function) = *own;
+                let data = self.symbols.entry_mut(function).data.as_mut().expect("a body's function exists");
+                data.kind = GlobalKind::Function(*own);
             }
             replacements.extend(self.dead_addresses(lost));
             for global in requested {
@@ -262,16 +325,20 @@ impl Module {
         self.symbols.entry_mut(global).status = Status::Placed;
         self.symbols.order.push(global);
         let name = self.str(name).to_vec();
-        self.rename_global(global, name);
+        self.name_uniquely(global, name);
         None
     }
 }
 
 impl Symbols {
     /// A body with no blocks for `function`, to fill and give to [`Module::set_body`].
+    #[must_use = "give the body to the module with `set_body`"]
     #[track_caller]
     pub fn new_body(&self, function: Global) -> Body {
         self.function(function);
+        if self.is_declaration(function) {
+            self.loose_ends.expect_body(function, "new_body");
+        }
         Body::new(self.shared_cx(), function, self.global(function).value_type)
     }
 }

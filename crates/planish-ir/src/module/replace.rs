@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::Module;
 use super::symbols::Status;
+use crate::owner::{Interned, Tag, foreign};
 use crate::{Body, CastOp, Const, ConstKind, Context, ExprOp, Flags, Global, Type, Use, print};
 
 /// Rebuilds constants with some of their parts replaced, remembering what it has done.
@@ -34,6 +35,7 @@ impl<'a> ConstRewriter<'a> {
     }
 
     /// `constant`, with the replacements made.
+    #[track_caller]
     pub fn rewrite(&mut self, constant: Const) -> Const {
         if let Some(known) = self.known(constant) {
             return known;
@@ -70,7 +72,9 @@ impl<'a> ConstRewriter<'a> {
 
 impl Context {
     /// Calls `visit` with each global named inside `constant`. Parts already in `seen` are skipped.
+    #[track_caller]
     pub fn for_each_global_in(&self, constant: Const, seen: &mut FxHashSet<Const>, mut visit: impl FnMut(Global)) {
+        self.assert_owns(constant);
         let mut pending: SmallVec<[Const; 8]> = smallvec::smallvec![constant];
         while let Some(next) = pending.pop() {
             if let Some(global) = self.named_global(next) {
@@ -82,6 +86,7 @@ impl Context {
     }
 
     /// The address of `global`, cast to the pointer type `ty` if that is in another address space.
+    #[track_caller]
     pub fn address_as(&self, global: Global, ty: Type) -> Const {
         if self.global_ptr_type(global) == ty {
             return global.into();
@@ -102,12 +107,15 @@ pub enum GlobalUser {
 /// Who mentions each global, as of [`Module::global_uses`].
 pub struct GlobalUses {
     users: Vec<Vec<GlobalUser>>,
+    tag: Tag,
 }
 
 impl GlobalUses {
     /// The users of `global`, in the module's order.
+    #[track_caller]
     pub fn of(&self, global: Global) -> &[GlobalUser] {
-        self.users.get(global.index()).map_or(&[], Vec::as_slice)
+        let Some(index) = self.tag.index(global.0) else { foreign(Global::NOUN) };
+        self.users.get(index).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -135,7 +143,7 @@ impl Module {
         for (global, user) in mentions.into_iter().flatten() {
             users[global.index()].push(user);
         }
-        GlobalUses { users }
+        GlobalUses { users, tag: self.lease.tag }
     }
 
     /// Replaces constants that mention globals, in bodies, globals and metadata, by others of the same types.
@@ -148,7 +156,11 @@ impl Module {
         let cx = self.shared_cx();
         for (&old, &new) in replacements {
             assert!(cx.mentions_global(old), "only a constant that mentions a global can be replaced");
-            assert!(cx.const_type(old) == cx.const_type(new), "a constant's replacement must have its type");
+            let (shown, replacement) = (print::typed_constant(&cx, old), print::typed_constant(&cx, new));
+            assert!(
+                cx.const_type(old) == cx.const_type(new),
+                "`{shown}` cannot be replaced by `{replacement}`, of another type"
+            );
         }
         self.bodies.par_iter_mut().flatten().for_each_init(
             || ConstRewriter::new(&cx, replacements),
@@ -156,7 +168,8 @@ impl Module {
         );
         let mut rewriter = ConstRewriter::new(&cx, replacements);
         for global in self.order.clone() {
-            self.global_mut(global).constants_mut().for_each(|constant| *constant = rewriter.rewrite(*constant));
+            let data = self.symbols.entry_mut(global).data.as_mut().expect("a placed global has its data");
+            data.constants_mut().for_each(|constant| *constant = rewriter.rewrite(*constant));
         }
         cx.map_metadata_constants(|constant| Some(rewriter.rewrite(constant)));
     }
@@ -165,7 +178,13 @@ impl Module {
     #[doc(alias = "replaceAllUsesWith")]
     #[track_caller]
     pub fn replace_globals(&mut self, pairs: impl IntoIterator<Item = (Global, Const)>) {
-        self.replace_constants(&pairs.into_iter().map(|(old, new)| (old.into(), new)).collect());
+        let mut replacements = FxHashMap::default();
+        for (old, new) in pairs {
+            self.assert_owns(old);
+            self.assert_owns(new.as_global());
+            replacements.insert(old.into(), new);
+        }
+        self.replace_constants(&replacements);
     }
 
     /// What the addresses of erased blocks become: not null, as code may test that, and no use as a target.
@@ -184,10 +203,11 @@ impl Module {
         if globals.is_empty() {
             return;
         }
+        self.assert_owns_all(globals);
         let doomed: FxHashSet<Global> = globals.iter().copied().collect();
         self.require_unused(globals, &doomed);
         for &global in globals {
-            self.take_body(global);
+            self.remove_body(global);
             self.forget_name(global);
             let entry = self.symbols.entry_mut(global);
             (entry.data, entry.status) = (None, Status::Erased(Location::caller()));

@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::loose_ends::LooseEnds;
 use super::{Function, GlobalData, GlobalKind};
+use crate::owner::{Interned, foreign};
 use crate::{AttrList, Body, Const, Context, Global, Md, Str, Triple, print};
 
 /// A module's globals and module-wide facts, without the bodies. It dereferences to the [`Context`].
@@ -30,6 +32,7 @@ pub struct Symbols {
     pub(super) by_name: FxHashMap<Str, Global>,
     /// Equal requests share one global until they are placed.
     pub(super) requests: Mutex<FxHashMap<(Str, u32, GlobalData), Global>>,
+    pub(super) loose_ends: LooseEnds,
 }
 
 /// `!name = !{nodes}`
@@ -101,14 +104,19 @@ impl Symbols {
     /// Whether `global` has been defined, declared or requested, and not erased.
     #[inline]
     pub fn contains(&self, global: Global) -> bool {
-        self.entries.get(global.index()).is_some_and(|entry| entry.data.is_some())
+        self.entry(global).is_some_and(|entry| entry.data.is_some())
+    }
+
+    #[inline]
+    fn entry(&self, global: Global) -> Option<&Entry> {
+        self.entries.get(self.lease.tag.index(global.0)?)
     }
 
     /// The properties of `global`.
     #[inline]
     #[track_caller]
     pub fn global(&self, global: Global) -> &GlobalData {
-        match self.entries.get(global.index()) {
+        match self.entry(global) {
             Some(Entry { data: Some(data), .. }) => data,
             _ => self.missing(global),
         }
@@ -117,7 +125,7 @@ impl Symbols {
     #[cold]
     #[track_caller]
     fn missing(&self, global: Global) -> ! {
-        let Some(entry) = self.entries.get(global.index()) else { panic!("this global belongs to another module") };
+        let Some(entry) = self.entry(global) else { foreign(Global::NOUN) };
         let name = print::global_name(self, global);
         match entry.status {
             Status::Erased(line) => panic!("{name} was erased at {line}.\nAsk `contains` before you use it."),
@@ -210,21 +218,29 @@ impl Symbols {
 
     /// A global for `body` to use at once, which the module places when it has the body back.
     ///
-    /// - A local one is new, and a number is added to `name` if that is taken. Equal requests may share it, so it
-    ///   suits constants; for a variable, use a module pass.
+    /// - A local one is new, and a number is added to `name` if that is taken. Equal requests share only an
+    ///   `unnamed_addr` constant.
     /// - For any other linkage, a global already called `name` is used instead, whatever its type.
+    #[track_caller]
     pub fn request_global(&self, body: &mut Body, name: impl AsRef<[u8]>, addr_space: u32, data: GlobalData) -> Global {
+        self.require_well_formed(&data);
+        body.assert_in(self);
         let name = self.intern(name);
         if let Some(&existing) = self.by_name.get(&name).filter(|_| !data.linkage.is_local()) {
             return existing;
         }
         // The lock also keeps `entries` in step with the context's table of globals.
         let mut requests = self.requests.lock().unwrap_or_else(PoisonError::into_inner);
-        let global = *requests.entry((name, addr_space, data)).or_insert_with_key(|(_, _, data)| {
-            let global = self.new_entry(addr_space, Some(data.clone()));
+        let add = |data| {
+            let global = self.new_entry(addr_space, Some(data));
             self.set_global_name(global, name);
             global
-        });
+        };
+        let is_plain_data = data.unnamed_addr.is_some() && data.as_variable().is_some_and(|variable| variable.constant);
+        let global = match data.linkage.is_local() && !is_plain_data {
+            true => add(data),
+            false => *requests.entry((name, addr_space, data)).or_insert_with_key(|(_, _, data)| add(data.clone())),
+        };
         body.pending.requested.push(global);
         global
     }
@@ -236,6 +252,8 @@ impl Symbols {
 
     #[track_caller]
     pub(super) fn entry_mut(&mut self, global: Global) -> &mut Entry {
-        self.entries.get_mut(global.index()).expect("this global belongs to another module")
+        self.assert_owns(global);
+        let Some(entry) = self.entries.get_mut(global.index()) else { foreign(Global::NOUN) };
+        entry
     }
 }

@@ -185,6 +185,15 @@ impl SyncScope {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FieldPath(u32);
 
+impl crate::Interned for FieldPath {
+    const NOUN: &str = "field path";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        Some(self.0)
+    }
+}
+
 /// The interned tags and sizes of a call's operand bundles. The operands are the call's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bundles(u16);
@@ -210,12 +219,17 @@ impl Context {
     }
 
     /// The indices of `path`.
+    #[track_caller]
     pub fn path_indices(&self, path: FieldPath) -> &[u32] {
         self.field_paths.get(path.0)
     }
 
     /// Interns a call's bundles; `None` once the module has 65,535 other combinations of tags and sizes.
+    #[track_caller]
     pub fn bundles(&self, shapes: &[BundleShape]) -> Option<Bundles> {
+        for shape in shapes {
+            self.assert_owns(shape.tag);
+        }
         if shapes.is_empty() {
             Some(Bundles::NONE)
         } else {

@@ -35,6 +35,7 @@ impl Context {
 
     /// Whether `op` converts `from` to `to`.
     #[doc(alias = "castIsValid")]
+    #[track_caller]
     pub fn is_valid_cast(&self, op: CastOp, from: Type, to: Type) -> bool {
         let (source, target) = (self.scalar_type(from), self.scalar_type(to));
         let same_lanes = self.lanes(from) == self.lanes(to);
@@ -63,6 +64,7 @@ impl Context {
 
     /// Whether a `phi`, `select` or `call` of type `ty` may carry fast-math flags.
     #[doc(alias = "FPMathOperator")]
+    #[track_caller]
     pub fn takes_fast_math(&self, mut ty: Type) -> bool {
         if let Some(body) = self.as_struct(ty).filter(|_| !ty.is_named_struct()) {
             let Some(&first) = body.fields.first() else { return false };
@@ -112,7 +114,9 @@ impl Body {
 
     /// The type that a `getelementptr` over `source` reaches with `indices`, if they are valid.
     #[doc(alias = "getIndexedType")]
+    #[track_caller]
     pub fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
+        self.cx().assert_owns(source);
         Typing::of(self).indexed_type(source, indices)
     }
 }
@@ -165,12 +169,12 @@ impl<'a> Typing<'a> {
             Op::FNeg | Op::Binary(_) | Op::Freeze | Op::InsertElement | Op::InsertValue(_) => operand(0),
             Op::Select | Op::AtomicRmw(..) => operand(1),
             Op::ICmp(_) | Op::FCmp(_) => Some(cx.with_scalar_type(operand(0)?, Type::I1)),
-            Op::CmpXchg { .. } => Some(cx.struct_type(&[operand(1)?, Type::I1], false)),
+            Op::CmpXchg { .. } => Some(cx.unchecked_struct_type(&[operand(1)?, Type::I1], false)),
             Op::ExtractElement => Some(cx.as_vector(operand(0)?)?.element),
             Op::ExtractValue(path) => cx.type_at_path(operand(0)?, cx.path_indices(path)),
             Op::ShuffleVector => {
                 let element = cx.as_vector(operand(0)?)?.element;
-                Some(cx.vector_type_of(VectorType { element, ..cx.as_vector(operand(2)?)? }))
+                Some(cx.unchecked_vector_type(VectorType { element, ..cx.as_vector(operand(2)?)? }))
             }
             Op::Gep(_) => {
                 let base = operand(0)?;

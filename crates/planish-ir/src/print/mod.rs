@@ -1,7 +1,8 @@
 //! IR as text, exactly as LLVM's `opt -S` prints it.
 //!
 //! [`module`] writes a whole module. The other functions give something to put in a `format!`, for messages and
-//! for debugging a pass. They never panic: they also show invalid IR and erased instructions. Those that are not
+//! for debugging a pass. They also show invalid IR and erased instructions, and refuse only a handle of another
+//! module. Those that are not
 //! given the [`Module`] cannot know its `!N` and `#N` numbers, so they leave attachments out, abbreviate the
 //! metadata that is referred to, and spell attributes in place.
 
@@ -49,7 +50,9 @@ fn in_context(cx: &Context, print: impl Fn(&mut Printer<'_>)) -> impl Display {
 
 /// `subject`, if it has been erased from `body`, is shown as it was. While a pass is watched, it has the
 /// name that it had before the pass.
+#[track_caller]
 fn in_body(body: &Body, subject: Option<Value>, print: impl Fn(&mut Printer<'_>, &Body)) -> impl Display {
+    body.cx().assert_owns(subject.and_then(Value::as_const));
     fmt::from_fn(move |out| {
         let revived = subject.filter(|&subject| !body.contains(subject)).map(|_| body.with_erased_revived());
         let body = revived.as_ref().unwrap_or(body);
@@ -89,12 +92,16 @@ pub fn abridged(text: &str) -> String {
 }
 
 /// `@name`
+#[track_caller]
 pub fn global_name(cx: &Context, global: Global) -> impl Display {
+    cx.assert_owns(global);
     in_context(cx, move |printer| printer.global_name(global))
 }
 
 /// Where `loc` is in the program's source, as in `main.c:3:14`.
+#[track_caller]
 pub fn source_location(cx: &Context, loc: Loc) -> impl Display {
+    cx.assert_owns(loc);
     fmt::from_fn(move |out| {
         let place = loc.get(cx);
         let file =
@@ -107,42 +114,58 @@ pub fn source_location(cx: &Context, loc: Loc) -> impl Display {
 }
 
 /// A type.
+#[track_caller]
 pub fn ty(cx: &Context, ty: Type) -> impl Display {
+    cx.assert_owns(ty);
     in_context(cx, move |printer| printer.ty(ty))
 }
 
 /// A constant without its type, as in `42`.
+#[track_caller]
 pub fn constant(cx: &Context, constant: Const) -> impl Display {
+    cx.assert_owns(constant);
     in_context(cx, move |printer| printer.constant(constant))
 }
 
 /// A constant with its type, as in `i32 42`.
+#[track_caller]
 pub fn typed_constant(cx: &Context, constant: Const) -> impl Display {
+    cx.assert_owns(constant);
     in_context(cx, move |printer| printer.typed_constant(constant))
 }
 
 /// One attribute, as in `byval(i32)`.
+#[track_caller]
 pub fn attr(cx: &Context, attr: &Attr) -> impl Display {
+    cx.assert_owns_attr(attr);
     in_context(cx, move |printer| printer.attr(attr))
 }
 
 /// A set of attributes, as in `noundef align 8`.
+#[track_caller]
 pub fn attrs(cx: &Context, attrs: AttrSet) -> impl Display {
+    cx.assert_owns(attrs);
     in_context(cx, move |printer| printer.list(attrs.attrs(printer.cx), " ", Printer::attr))
 }
 
 /// Metadata, with the nodes that it refers to abbreviated.
+#[track_caller]
 pub fn metadata(cx: &Context, md: Md) -> impl Display {
+    cx.assert_owns(md);
     in_context(cx, move |printer| printer.metadata_in_full(md))
 }
 
 /// Metadata as its line in the module, `!7 = !{...}`. This numbers the whole module.
+#[track_caller]
 pub fn numbered_metadata(module: &Module, md: Md) -> impl Display {
+    module.assert_owns(md);
     in_module(module, move |printer| printer.metadata_definition(md))
 }
 
 /// A function with its body, or any other global, as it is in the module's text. This numbers the whole module.
+#[track_caller]
 pub fn global(module: &Module, global: Global) -> impl Display {
+    module.assert_owns(global);
     in_module(module, move |printer| match module.contains(global) {
         true => printer.global(module, global),
         false => printer.global_name(global),
@@ -151,12 +174,14 @@ pub fn global(module: &Module, global: Global) -> impl Display {
 
 /// An operand without its type, as in `%x`. This numbers the whole body; for many values, use a [`Speller`].
 #[doc(alias = "printAsOperand")]
+#[track_caller]
 pub fn value(body: &Body, value: impl Into<Value>) -> impl Display {
     let value = value.into();
     in_body(body, Some(value), move |printer, _| printer.value(value))
 }
 
 /// An operand with its type, as in `i32 %x`.
+#[track_caller]
 pub fn typed_value(body: &Body, value: impl Into<Value>) -> impl Display {
     let value = value.into();
     in_body(body, Some(value), move |printer, body| printer.typed_value(body, value))

@@ -3,10 +3,11 @@
 use std::fmt::{self, Write};
 use std::io;
 
-use planish_ir::{Body, Change, Field, Inst, JournalEntry, MdKind, Module, Symbols, print};
+use planish_ir::{Body, Change, Field, MdKind, Module, Symbols, print};
 use planish_verify::Report;
 
 use super::Baseline;
+use super::blame::blame;
 use super::instrumentation::Journals;
 use super::unit::Unit;
 use crate::{Panic, PassError};
@@ -116,14 +117,9 @@ impl Symptom {
         let (bodies, mut text) = (unit.bodies(), String::new());
         for problem in report.problems() {
             let _ = writeln!(text, "{problem}");
-            let Some(body) = bodies.iter().find(|body| Some(body.function()) == problem.global) else { continue };
-            let inst = problem.inst.filter(|&inst| body.contains(inst));
-            if let Some(loc) = inst.and_then(|inst| body.loc(inst)) {
-                let _ = writeln!(text, "  This is the code at {}.", print::source_location(body.cx(), loc));
-            }
-            let journal = journals.iter().find(|journal| journal.function == body.function());
-            if let Some(blame) = journal.and_then(|journal| blame(body, inst, &journal.entries)) {
-                let _ = writeln!(text, "  {blame}.");
+            let body = bodies.iter().find(|body| Some(body.function()) == problem.global);
+            for line in blame(problem, body.copied(), unit, journals) {
+                let _ = writeln!(text, "  {line}.");
             }
         }
         if report.omitted() > 0 {
@@ -131,22 +127,6 @@ impl Symptom {
         }
         Self::InvalidIr(text)
     }
-}
-
-/// The line of the pass that most likely made `inst` invalid.
-fn blame(body: &Body, inst: Option<Inst>, entries: &[JournalEntry]) -> Option<String> {
-    let touched = |entry: &JournalEntry| {
-        let inst = inst?;
-        match entry.change {
-            Change::Created if entry.value == inst => Some(format!("The pass created it at {}", entry.line)),
-            Change::Replaced(new) | Change::PartlyReplaced(new) if body.operands(inst).any(|used| used == new) => {
-                Some(format!("The pass replaced its operand at {}", entry.line))
-            }
-            _ => None,
-        }
-    };
-    let last = || body.last_edit().map(|line| format!("The function was last edited at {line}"));
-    entries.iter().rev().find_map(touched).or_else(last)
 }
 
 /// Each line of the pass that edited `body`, in the order that they first did.
@@ -183,6 +163,12 @@ impl fmt::Display for Bug {
             write!(out, ", running on {}{},", shown.join(", "), if rest.is_empty() { "" } else { " and others" })?;
         }
         match &self.symptom {
+            Symptom::Panic(panic) if self.in_plugin && panic.is_in_planish() && panic.backtrace.is_none() => {
+                write!(
+                    out,
+                    " stopped{panic}\n  That line is inside a call that the pass made. RUST_BACKTRACE=1 shows which."
+                )
+            }
             Symptom::Panic(panic) => write!(out, " stopped{panic}"),
             Symptom::Miscompile(miscompile) => write!(out, " changed what the code does:\n{miscompile}"),
             Symptom::InvalidIr(problems) => {

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::panic::Location;
 
-use planish_ir::{Body, Global, JournalEntry, print};
-use rustc_hash::FxHashSet;
+use planish_ir::{Body, Global, Inst, JournalEntry, print};
+use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, ChangeTag};
 
 use super::unit::{Unit, is_shown};
@@ -19,11 +19,14 @@ pub(super) struct Journal {
     pub(super) entries: Vec<JournalEntry>,
     /// Every line that edited the code, those that have no entry included.
     pub(super) lines: Vec<&'static Location<'static>>,
+    /// The line that last changed or moved each instruction.
+    pub(super) changes: FxHashMap<Inst, &'static Location<'static>>,
 }
 
 impl Journal {
     pub(super) fn take(body: &mut Body) -> Self {
-        Self { function: body.function(), lines: body.journal_lines().to_vec(), entries: body.take_journal() }
+        let (lines, changes) = (body.journal_lines().to_vec(), body.take_journal_changes());
+        Self { function: body.function(), lines, changes, entries: body.take_journal() }
     }
 }
 

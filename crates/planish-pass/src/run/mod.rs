@@ -1,5 +1,6 @@
 //! Running a pipeline, with the same result on any number of threads.
 
+mod blame;
 mod cgscc;
 mod check;
 mod error;
@@ -32,7 +33,8 @@ use unit::Unit;
 use crate::log::{Stop, Wanted};
 use crate::pipeline::{ComponentStep, Stage, Step};
 use crate::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, Pipeline, Report,
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, PanicTrap, Pipeline,
+    Report,
 };
 
 impl Pipeline {
@@ -320,5 +322,11 @@ impl Runner<'_> {
 }
 
 fn verify(pass: &str, in_plugin: bool, unit: &Unit<'_, '_>, journals: &Journals) -> Result<(), RunError> {
-    unit.verify().map_err(|report| RunError::bug(pass, in_plugin, unit, Symptom::invalid_ir(&report, unit, journals)))
+    // A handle of another module that was assigned to a public field is refused only as the verifier reads it.
+    let symptom = match PanicTrap::default().catch(|| unit.verify()) {
+        Ok(Ok(())) => return Ok(()),
+        Ok(Err(report)) => Symptom::invalid_ir(&report, unit, journals),
+        Err(panic) => Symptom::InvalidIr(panic.message),
+    };
+    Err(RunError::bug(pass, in_plugin, unit, symptom))
 }

@@ -72,7 +72,7 @@ impl Parser<'_> {
         self.expect(Kind::RightParen)?;
         self.check_cast(op, self.cx.const_type(operand), ty, offset)?;
         self.pay_for_folding(ty, offset)?;
-        Ok(self.cx.const_expr(ExprOp::Cast(op), Flags::empty(), ty, &[operand]))
+        Ok(self.cx.unchecked_const_expr(ExprOp::Cast(op), Flags::empty(), ty, &[operand]))
     }
 
     pub(super) fn check_cast(&self, op: CastOp, from: Type, to: Type, offset: usize) -> Result {
@@ -99,7 +99,7 @@ impl Parser<'_> {
         }
         cx.check_expr(&op, ty, &operands).map_err(|rule| Fault::new(offset, rule))?;
         self.pay_for_folding(ty, offset)?;
-        Ok(cx.const_expr(op, flags, ty, &operands))
+        Ok(cx.unchecked_const_expr(op, flags, ty, &operands))
     }
 
     /// Folding an expression may spell out every bit of every lane of its result. A lane takes more time than memory.
@@ -139,6 +139,6 @@ impl Parser<'_> {
         let in_range = bounds.map(|(start, end)| (start.resized(width), end.resized(width)));
         let is_ordered = |(start, end): &(Int, Int)| start.signed_cmp(end).is_lt();
         require(in_range.as_ref().is_none_or(is_ordered), offset, "the end of `inrange` must be past its start")?;
-        Ok(cx.const_expr(ExprOp::Gep { source, in_range }, flags, ty, &operands))
+        Ok(cx.unchecked_const_expr(ExprOp::Gep { source, in_range }, flags, ty, &operands))
     }
 }

@@ -7,7 +7,7 @@ use super::Parser;
 use super::fault::{Result, require};
 use super::globals::Draft;
 use super::tables::{Attachment, Name, Numbering, PendingBody, Trimmings};
-use super::types::{Types, is_result};
+use super::types::Types;
 use crate::lexer::{Kind, Lexer, closing_brace};
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
         let conv = self.calling_convention()?;
         let result_attrs = self.result_attributes()?;
         let (result_offset, result) = (self.offset(), self.type_or_void()?);
-        require(is_result(result), result_offset, "a function cannot return this type")?;
+        require(result.can_be_result(), result_offset, "a function cannot return this type")?;
         let (name, offset) = self.defined_name()?;
         let parameters = self.parameters()?;
         let returns_in_memory = parameters.attrs.first().is_some_and(|attrs| attrs.has(cx, AttrKind::StructRet));

@@ -191,7 +191,7 @@ impl<'a> Parser<'a> {
         };
         let tables = self.tables.top_level();
         tables.module.define_global(global, data);
-        tables.module.rename_global(global, name.text());
+        tables.module.name_uniquely(global, name.text());
         tables.globals.insert(name, Binding { value: global, awaited: None });
         tables.trimmings.push((global, trimmings));
         Ok(global)

@@ -157,8 +157,8 @@ fn declare_intrinsics(module: &mut Module, bodies: &mut [ParsedBody]) -> Vec<(Gl
                 return module.add_intrinsic(intrinsic, &overloads);
             }
             let addr_space = cx.data_layout().program_addr_space();
-            let global =
-                module.add_global(cx.str(call.name), addr_space, GlobalData::function(call.signature, AttrList::EMPTY));
+            let global = module.add_global("", addr_space, GlobalData::function(call.signature, AttrList::EMPTY));
+            module.name_uniquely(global, cx.str(call.name));
             unknown.extend(intrinsic.is_none().then_some((global, cx.global_name(global), call.offset)));
             global
         });

@@ -16,15 +16,6 @@ pub(super) type Types = SmallVec<[Type; 16]>;
 /// An alias is printed in full wherever it is used, and a few lines of them can double in size again and again.
 const MAX_ALIAS_PARTS: u32 = 1 << 16;
 
-/// Whether a struct or an array may hold `ty`.
-fn is_member(ty: Type) -> bool {
-    !matches!(ty, Type::VOID | Type::LABEL | Type::METADATA | Type::TOKEN) && !ty.is_function()
-}
-
-pub(super) fn is_result(ty: Type) -> bool {
-    !matches!(ty, Type::LABEL | Type::METADATA) && !ty.is_function()
-}
-
 impl<'a> Parser<'a> {
     /// A type other than `void`.
     #[inline]
@@ -107,7 +98,7 @@ impl<'a> Parser<'a> {
     }
 
     fn function_type(&mut self, result: Type) -> Result<Type> {
-        require(is_result(result), self.offset(), "a function cannot return this type")?;
+        require(result.can_be_result(), self.offset(), "a function cannot return this type")?;
         self.expect(Kind::LeftParen)?;
         let mut params = Types::new();
         let variadic = self.parameter_list(|parser| parser.parameter_type().map(|ty| params.push(ty)))?;
@@ -155,7 +146,7 @@ impl<'a> Parser<'a> {
         let len = self.u64()?;
         self.expect_word("x")?;
         let (offset, element) = (self.offset(), self.ty()?);
-        require(is_member(element) && element != Type::X86_AMX, offset, "an array cannot hold this type")?;
+        require(element.can_be_element(), offset, "an array cannot hold this type")?;
         self.expect(Kind::RightBracket)?;
         Ok(self.cx.array_type(element, len))
     }
@@ -185,7 +176,7 @@ impl<'a> Parser<'a> {
         let mut fields = Vec::new();
         while self.has_item(fields.len(), Kind::RightBrace)? {
             let (offset, field) = (self.offset(), self.ty()?);
-            require(is_member(field), offset, "a struct cannot hold this type")?;
+            require(field.can_be_field(), offset, "a struct cannot hold this type")?;
             fields.push(field);
         }
         if packed {

@@ -76,7 +76,7 @@ pub(super) enum Dependency {
 
 impl<'module> MemoryDependence<'module> {
     pub(super) fn new(body: &Body, analyses: &Analyses<'module>) -> Self {
-        let (aliasing, dom) = (Aliasing::new(body, analyses), analyses.get(body));
+        let (aliasing, dom) = (Aliasing::across_edits(body, analyses), analyses.get(body));
         Self {
             symbols: analyses.symbols,
             aliasing,

@@ -90,7 +90,8 @@ impl Combiner<'_> {
     }
 
     pub(super) fn has_one_use(&self, value: impl Into<Value>) -> bool {
-        self.body.single_use(value).is_some()
+        let value = value.into();
+        value.as_const().is_none() && self.body.single_use(value).is_some()
     }
 
     pub(super) fn is_null(&self, pointer: Value) -> bool {

@@ -119,7 +119,7 @@ fn plan_loop<'module>(
         let name: &[u8] = if read.is_some() { b"memcpy" } else { b"memset" };
         LibraryFunction::named(symbols, name).filter(|function| function.is_builtin_in(symbols, body))?;
 
-        let aliasing = aliasing.get_or_insert_with(|| Aliasing::new(body, &cx.analyses));
+        let aliasing = aliasing.get_or_insert_with(|| Aliasing::across_edits(body, &cx.analyses));
         let mut whole = |side: Access| -> Region {
             let mut region = aliasing.region(body, side.pointer, Extent::Anywhere);
             region.tags = body.attachments(side.access);

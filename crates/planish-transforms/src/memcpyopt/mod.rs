@@ -28,7 +28,8 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         return decline!(body, "left alone: it has a call that returns twice");
     }
     let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
-    let mut pass = MemCpyOpt { symbols, dom: &dom, order: &order, aliasing: Aliasing::new(body, &cx.analyses) };
+    let mut pass =
+        MemCpyOpt { symbols, dom: &dom, order: &order, aliasing: Aliasing::across_edits(body, &cx.analyses) };
     let (mut forwarded, mut removed) = (0, 0);
     for &block in dom.reverse_postorder(body) {
         let mut walk = body.walk(block);

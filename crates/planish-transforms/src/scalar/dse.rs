@@ -26,7 +26,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dom = cx.analysis::<DomTree>(body);
     let mut search = Search {
         symbols,
-        aliasing: Aliasing::new(body, &cx.analyses),
+        aliasing: Aliasing::across_edits(body, &cx.analyses),
         order: cx.analysis(body),
         budget: 0,
         reader: None,

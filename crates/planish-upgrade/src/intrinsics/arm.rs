@@ -60,7 +60,7 @@ pub(super) fn plan(cx: &Context, old: &Old) -> Option<Plan> {
             let len = Some(whole.len / load[2..].parse::<u32>().ok()?).filter(|&len| len > 0)?;
             Plan::adapt(
                 named(&format!("aarch64.sve.{load}.sret"))?,
-                &[cx.vector_type_of(VectorType { len, ..whole })],
+                &[cx.unchecked_vector_type(VectorType { len, ..whole })],
                 load_tuple,
             )
         }

@@ -116,7 +116,7 @@ fn declare_replacement(module: &mut Module, retired: &Retired) -> Option<Global>
     let name = module.intrinsic_name(intrinsic, overloads, ty);
     let is_usable = |taken| module.global(taken).value_type == ty && module.global(taken).as_function().is_some();
     if let Some(obstacle) = module.global_named(&name).filter(|&taken| !is_usable(taken)) {
-        module.rename_global(obstacle, [&name, &b".renamed"[..]].concat());
+        module.name_uniquely(obstacle, [&name, &b".renamed"[..]].concat());
     }
     let is_new = module.global_named(&name).is_none();
     let new = module.add_intrinsic(intrinsic, overloads);
@@ -130,7 +130,8 @@ fn declare_replacement(module: &mut Module, retired: &Retired) -> Option<Global>
 fn declare_ill_typed(module: &mut Module, intrinsic: Intrinsic, overloads: &[Type]) -> Option<Global> {
     matches!(intrinsic, Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END).then(|| {
         let name = intrinsic.mangled_name(module, overloads);
-        let data = GlobalData::function(module.function_type(Type::VOID, overloads, false), Default::default());
+        let data =
+            GlobalData::function(module.unchecked_function_type(Type::VOID, overloads, false), Default::default());
         let addr_space = module.data_layout().program_addr_space();
         module.global_named(&name).unwrap_or_else(|| module.add_global(name, addr_space, data))
     })

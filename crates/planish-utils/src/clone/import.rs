@@ -21,9 +21,9 @@ const DEBUG_FLAGS: [&str; 4] = ["Debug Info Version", "Dwarf Version", "DWARF64"
 /// Copies `function` from `source` into `target`, with its name and linkage. It defines what `target` only declared.
 ///
 /// Each global that it mentions becomes the one of that name in `target`, which is declared if there is none. Where a
-/// declaration could not link, as for an `internal` or `linkonce_odr` global, the definition is copied too: so the
-/// clone has its own copy of an internal variable. [`Cloned::globals`] lists these. Debug information comes along,
-/// with its compile unit. Comdats do not.
+/// declaration could not link, as for an `internal` or `linkonce_odr` global, the definition is copied too: so
+/// `target` has its own copy of an internal variable, which every later clone from `source` shares.
+/// [`Cloned::globals`] lists the new copies. Debug information comes along, with its compile unit. Comdats do not.
 ///
 /// # Errors
 ///
@@ -140,6 +140,11 @@ impl Importer<'_> {
             return copy;
         }
         let original = self.source.global(global);
+        let is_mutable = original.as_variable().is_some_and(|variable| !variable.constant);
+        // A second copy would not see what the functions that were cloned earlier store in the first.
+        if let Some(earlier) = self.target.imported(self.source, global).filter(|_| is_mutable) {
+            return earlier;
+        }
         let rival = namesake(self.source, global, self.target);
         let mut data = self.shell(original);
         let is_defined = rival.is_some_and(|rival| !self.target.is_declaration(rival));
@@ -153,6 +158,9 @@ impl Importer<'_> {
         let copy = self.add(global, data);
         self.superseded.extend(superseded.map(|declaration| (declaration, copy)));
         self.definitions.insert(global, copy);
+        if is_mutable {
+            self.target.note_import(self.source, global, copy);
+        }
         self.unfinished.push_back((global, copy));
         copy
     }

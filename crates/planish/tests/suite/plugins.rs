@@ -87,6 +87,16 @@ fn a_value_of_another_function_is_refused_at_the_edit() {
 }
 
 #[test]
+fn a_type_of_the_plugins_own_module_is_refused_in_the_hosts() {
+    stopped_at("use-foreign-type", "foreign type").fails_with("type belongs to another module").fails_with("got here");
+}
+
+#[test]
+fn a_body_that_is_never_put_back_names_where_it_was_taken() {
+    stopped_at("keep-body", "take body").fails_with("was never given to the module");
+}
+
+#[test]
 fn a_clone_with_an_unmapped_argument_names_it() {
     stopped_at("clone-unmapped", "clone").fails_with("argument 0 of @_ZN4demo4nextEi, `i32 %x`, is unmapped");
 }

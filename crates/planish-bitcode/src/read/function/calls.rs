@@ -202,7 +202,7 @@ impl<'a> FunctionReader<'a> {
         });
         let constraints = cx.intern(marked.collect::<Vec<_>>().join(&b','));
         let params: Vec<Type> = self.operands.iter().map(|&arg| self.body.ty(arg)).collect();
-        let signature = cx.function_type(cx.signature(head.info.signature).result, &params, false);
+        let signature = cx.unchecked_function_type(cx.signature(head.info.signature).result, &params, false);
         head.info.signature = signature;
         head.callee = cx.inline_asm(&InlineAsm { signature, constraints, ..*asm }).into();
         Ok(())

@@ -57,7 +57,9 @@ impl Context {
     ///
     /// Floating-point operators use the default environment, with IEEE denormals.
     #[doc(alias = "ConstantFoldBinaryInstruction")]
+    #[track_caller]
     pub fn const_binary(&self, op: BinOp, lhs: Const, rhs: Const) -> Option<Const> {
+        self.assert_owns_all(&[lhs, rhs]);
         self.fold_or_build(ExprOp::Binary(op), self.const_type(lhs), &[lhs, rhs])
     }
 
@@ -90,6 +92,7 @@ impl Context {
 
     /// The value of a scalar integer, or of every lane of a vector.
     #[inline]
+    #[track_caller]
     pub fn as_splat_int(&self, constant: Const) -> Option<Int> {
         self.as_int(constant).or_else(|| self.as_int(self.splat_value(constant)?))
     }

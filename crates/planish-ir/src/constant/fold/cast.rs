@@ -6,7 +6,10 @@ use crate::{CastOp, Const, ConstKind, Context, ExprOp, Float, FloatKind, Int, Ty
 impl Context {
     /// `value` converted to `ty`, as an expression if it does not fold and `op` is allowed in one.
     #[doc(alias = "ConstantFoldCastInstruction")]
+    #[track_caller]
     pub fn const_cast(&self, op: CastOp, value: Const, ty: Type) -> Option<Const> {
+        self.assert_owns(value);
+        self.assert_owns(ty);
         self.fold_or_build(ExprOp::Cast(op), ty, &[value])
     }
 

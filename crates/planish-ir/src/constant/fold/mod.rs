@@ -35,7 +35,7 @@ impl Context {
     /// The folded result, or else an expression if `op` is allowed in one.
     fn fold_or_build(&self, op: ExprOp, ty: Type, operands: &[Const]) -> Option<Const> {
         if op.is_allowed() {
-            Some(self.const_expr(op, Flags::empty(), ty, operands))
+            Some(self.unchecked_const_expr(op, Flags::empty(), ty, operands))
         } else {
             self.fold_expr(&op, ty, operands)
         }

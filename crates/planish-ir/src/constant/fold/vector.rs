@@ -39,7 +39,7 @@ impl Context {
                 };
                 let operands: Option<Vec<Const>> =
                     [Some(lane_of(*base))].into_iter().chain(indices.iter().map(lane_of_index)).collect();
-                Some(self.const_expr(expr.op.clone(), expr.flags, shape.element, &operands?))
+                Some(self.unchecked_const_expr(expr.op.clone(), expr.flags, shape.element, &operands?))
             }
             (ExprOp::InsertElement, &[rest, lane, at]) => {
                 Some(if self.as_u64(at)? == position { lane } else { lane_of(rest) })
@@ -51,7 +51,12 @@ impl Context {
     /// The lane at `position`, as an `extractelement` expression if need be.
     fn lane(&self, vector: Const, position: u64) -> Const {
         let operands = [vector, self.int(Type::I32, position as i64)];
-        self.const_expr(ExprOp::ExtractElement, Flags::empty(), self.scalar_type(self.const_type(vector)), &operands)
+        self.unchecked_const_expr(
+            ExprOp::ExtractElement,
+            Flags::empty(),
+            self.scalar_type(self.const_type(vector)),
+            &operands,
+        )
     }
 
     pub(super) fn fold_insert_element(&self, vector: Const, lane: Const, index: Const) -> Option<Const> {

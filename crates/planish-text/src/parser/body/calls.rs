@@ -11,7 +11,7 @@ use crate::lexer::Kind;
 use crate::parser::fault::{Fault, Result, require};
 use crate::parser::metadata::settled;
 use crate::parser::tables::Name;
-use crate::parser::types::{Types, is_result};
+use crate::parser::types::Types;
 
 /// What is called, which is written before the arguments that may settle its type.
 enum Callee {
@@ -64,8 +64,8 @@ impl BodyParser<'_> {
             self.check_arguments(written_type, &arguments.types, arguments_offset)?;
             written_type
         } else {
-            require(is_result(written_type), type_offset, "a function cannot return this type")?;
-            cx.function_type(written_type, &arguments.types, false)
+            require(written_type.can_be_result(), type_offset, "a function cannot return this type")?;
+            cx.unchecked_function_type(written_type, &arguments.types, false)
         };
         let (attrs, groups) = self.function_attributes()?;
         let attrs = AttrList::new(cx, self.tables.with_groups(attrs, &groups), result_attrs, &arguments.attrs);

@@ -103,7 +103,7 @@ impl<'a> CodeMotion<'a> {
         Self {
             symbols: cx.symbols,
             loops,
-            aliasing: Aliasing::new(body, &cx.analyses),
+            aliasing: Aliasing::across_edits(body, &cx.analyses),
             ssa: SsaBuilder::new(dom.clone()),
             dom,
             speculates,

@@ -72,12 +72,18 @@ pub struct Refusal {
 }
 
 thread_local! {
-    /// `Some` while this thread is in `attempt`.
+    /// `Some` while this thread is in `record_panics`.
     static CAUGHT: RefCell<Option<Vec<Refusal>>> = const { RefCell::new(None) };
 }
 
 /// Runs `action`, and quietly catches its panic.
 pub fn attempt(action: impl FnOnce()) -> Result<(), Refusal> {
+    let (outcome, caught) = record_panics(|| catch_unwind(AssertUnwindSafe(action)));
+    outcome.map_err(|_| caught.into_iter().next().unwrap())
+}
+
+/// The result of `action`, with the panics that were raised and caught inside it, which print nothing.
+pub fn record_panics<R>(action: impl FnOnce() -> R) -> (R, Vec<Refusal>) {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let usual = std::panic::take_hook();
@@ -93,9 +99,7 @@ pub fn attempt(action: impl FnOnce()) -> Result<(), Refusal> {
         }));
     });
     CAUGHT.set(Some(Vec::new()));
-    let outcome = catch_unwind(AssertUnwindSafe(action));
-    let caught = CAUGHT.take().unwrap();
-    outcome.map_err(|_| caught.into_iter().next().unwrap())
+    (action(), CAUGHT.take().unwrap())
 }
 
 /// Checks every link of `body` against a count from scratch. It must hold even when the IR is invalid.

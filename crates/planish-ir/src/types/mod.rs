@@ -1,9 +1,12 @@
 //! Types. A scalar type is encoded in its handle, so the commonest questions need no table.
 
+mod build;
+
 use std::fmt;
 use std::sync::OnceLock;
 
 use crate::intern::Interner;
+use crate::owner::{Interned, Tag, index_of};
 use crate::{Context, FloatKind, Str};
 
 /// A type. Equal types have equal handles.
@@ -200,19 +203,28 @@ impl Type {
     /// The place of a struct among those of its sort, literal or named: a key for dense side tables.
     #[inline]
     pub const fn struct_index(self) -> Option<usize> {
-        if self.is_struct() { Some(self.payload() as usize) } else { None }
+        if self.is_struct() { Some(index_of(self.payload())) } else { None }
     }
 
     /// The place of an array type among all array types: a key for dense side tables.
     #[inline]
     pub const fn array_index(self) -> Option<usize> {
-        if self.is_array() { Some(self.payload() as usize) } else { None }
+        if self.is_array() { Some(index_of(self.payload())) } else { None }
+    }
+}
+
+impl Interned for Type {
+    const NOUN: &str = "type";
+
+    #[inline]
+    fn id(self) -> Option<u32> {
+        self.is_composite().then_some(self.payload())
     }
 }
 
 impl fmt::Debug for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let payload = self.payload();
+        let payload = if self.is_composite() { index_of(self.payload()) as u32 } else { self.payload() };
         match self.tag() {
             PRIMITIVE => out.write_str(["void", "label", "metadata", "token", "x86_amx"][payload as usize]),
             INT => write!(out, "i{payload}"),
@@ -320,7 +332,6 @@ struct NamedStruct {
     body: OnceLock<StructType>,
 }
 
-#[derive(Default)]
 pub(crate) struct TypeTables {
     vectors: Interner<VectorType>,
     arrays: Interner<ArrayType>,
@@ -330,72 +341,16 @@ pub(crate) struct TypeTables {
     targets: Interner<TargetType>,
 }
 
-/// Making types.
-impl Context {
-    /// `<len x element>`
-    pub fn vector_type(&self, element: Type, len: u32) -> Type {
-        self.vector_type_of(VectorType { element, len, scalable: false })
-    }
-
-    /// A vector type, fixed or scalable.
-    pub fn vector_type_of(&self, vector: VectorType) -> Type {
-        Type::new(if vector.scalable { SCALABLE_VECTOR } else { FIXED_VECTOR }, self.types.vectors.intern(&vector))
-    }
-
-    /// `[len x element]`
-    pub fn array_type(&self, element: Type, len: u64) -> Type {
-        Type::new(ARRAY, self.types.arrays.intern(&ArrayType { element, len }))
-    }
-
-    /// A literal struct type.
-    pub fn struct_type(&self, fields: &[Type], packed: bool) -> Type {
-        let index = self.types.literal_structs.intern_with(
-            (fields, packed),
-            |known| *known.fields == *fields && known.packed == packed,
-            || StructType { fields: fields.into(), packed },
-        );
-        Type::new(LITERAL_STRUCT, index)
-    }
-
-    /// The struct type called `name`, opaque until [`Self::set_struct_body`].
-    /// An empty name gives a new type each time, which prints with a number.
-    pub fn named_struct_type(&self, name: Str) -> Type {
-        let (table, make) = (&self.types.named_structs, || NamedStruct { name, body: OnceLock::new() });
-        let index = match name {
-            Str::EMPTY => table.push(make()),
-            _ => table.intern_with(name, |known| known.name == name, make),
-        };
-        Type::new(NAMED_STRUCT, index)
-    }
-
-    /// Gives a named struct its fields, which must not contain it. Returns false if it has a body already.
-    #[must_use]
-    #[track_caller]
-    pub fn set_struct_body(&self, ty: Type, fields: &[Type], packed: bool) -> bool {
-        assert!(ty.is_named_struct(), "only a named struct can be given a body, and this is {ty:?}");
-        self.types.named_structs.get(ty.payload()).body.set(StructType { fields: fields.into(), packed }).is_ok()
-    }
-
-    /// `result (params)`, or `result (params, ...)`.
-    pub fn function_type(&self, result: Type, params: &[Type], variadic: bool) -> Type {
-        let index = self.types.functions.intern_with(
-            (result, params, variadic),
-            |known| known.result == result && *known.params == *params && known.variadic == variadic,
-            || FunctionType { result, params: params.into(), variadic },
-        );
-        Type::new(FUNCTION, index)
-    }
-
-    /// `target("name", types, ints)`
-    pub fn target_type(&self, name: Str, types: &[Type], ints: &[u32]) -> Type {
-        Type::new(TARGET, self.types.targets.intern(&TargetType { name, types: types.into(), ints: ints.into() }))
-    }
-
-    /// `scalar`, or a vector of it with as many lanes as `shape` if that is a vector.
-    #[doc(alias = "getWithNewType")]
-    #[inline]
-    pub fn with_scalar_type(&self, shape: Type, scalar: Type) -> Type {
-        self.as_vector(shape).map_or(scalar, |vector| self.vector_type_of(VectorType { element: scalar, ..vector }))
+impl TypeTables {
+    pub(crate) fn new(tag: Tag) -> Self {
+        Self {
+            vectors: Interner::new(tag, Type::NOUN),
+            arrays: Interner::new(tag, Type::NOUN),
+            literal_structs: Interner::new(tag, Type::NOUN),
+            named_structs: Interner::new(tag, Type::NOUN),
+            functions: Interner::new(tag, Type::NOUN),
+            targets: Interner::new(tag, Type::NOUN),
+        }
     }
 }
 
@@ -403,6 +358,7 @@ impl Context {
 impl Context {
     /// What `ty` is.
     #[inline]
+    #[track_caller]
     pub fn type_kind(&self, ty: Type) -> TypeKind<'_> {
         use TypeKind::*;
         let payload = ty.payload();
@@ -421,18 +377,21 @@ impl Context {
 
     /// The lanes of `ty`, if it is a vector.
     #[inline]
+    #[track_caller]
     pub fn as_vector(&self, ty: Type) -> Option<VectorType> {
-        ty.is_vector().then(|| *self.types.vectors.get(ty.payload()))
+        if ty.is_vector() { Some(*self.types.vectors.get(ty.payload())) } else { None }
     }
 
     /// The elements of `ty`, if it is an array.
     #[inline]
+    #[track_caller]
     pub fn as_array(&self, ty: Type) -> Option<ArrayType> {
-        ty.is_array().then(|| *self.types.arrays.get(ty.payload()))
+        if ty.is_array() { Some(*self.types.arrays.get(ty.payload())) } else { None }
     }
 
     /// The fields of `ty`, if it is a struct and not opaque.
     #[inline]
+    #[track_caller]
     pub fn as_struct(&self, ty: Type) -> Option<&StructType> {
         match ty.tag() {
             LITERAL_STRUCT => Some(self.types.literal_structs.get(ty.payload())),
@@ -443,31 +402,37 @@ impl Context {
 
     /// The signature of `ty`, if it is a function type.
     #[inline]
+    #[track_caller]
     pub fn as_function(&self, ty: Type) -> Option<&FunctionType> {
-        ty.is_function().then(|| self.types.functions.get(ty.payload()))
+        if ty.is_function() { Some(self.types.functions.get(ty.payload())) } else { None }
     }
 
     /// The signature of `ty`, which must be a function type.
     #[inline]
     #[track_caller]
     pub fn signature(&self, ty: Type) -> &FunctionType {
-        assert!(ty.is_function(), "expected a function type, found {ty:?}");
+        if !ty.is_function() {
+            self.refuse_type("expected a signature, from `function_type`, not", ty);
+        }
         self.types.functions.get(ty.payload())
     }
 
     /// The name of `ty`, if it is a named struct; empty for a numbered one.
+    #[track_caller]
     pub fn struct_name(&self, ty: Type) -> Option<Str> {
-        ty.is_named_struct().then(|| self.types.named_structs.get(ty.payload()).name)
+        if ty.is_named_struct() { Some(self.types.named_structs.get(ty.payload()).name) } else { None }
     }
 
     /// The lane type of a vector; any other type itself.
     #[doc(alias = "getScalarType")]
     #[inline]
+    #[track_caller]
     pub fn scalar_type(&self, ty: Type) -> Type {
         self.as_vector(ty).map_or(ty, |vector| vector.element)
     }
 
     /// The number of fields, elements or lanes of a struct, array or fixed vector.
+    #[track_caller]
     pub fn element_count(&self, ty: Type) -> Option<u64> {
         match self.type_kind(ty) {
             TypeKind::Struct(body) => Some(body.fields.len() as u64),
@@ -479,6 +444,7 @@ impl Context {
 
     /// The type at `index` in a struct, array or vector. Only a struct's bound is checked.
     #[inline]
+    #[track_caller]
     pub fn element_type(&self, ty: Type, index: u64) -> Option<Type> {
         match self.type_kind(ty) {
             TypeKind::Struct(body) => body.fields.get(usize::try_from(index).ok()?).copied(),
@@ -489,7 +455,9 @@ impl Context {
     }
 
     /// The type that `extractvalue` finds at `path` in `aggregate`, if the path is valid.
+    #[track_caller]
     pub fn type_at_path(&self, aggregate: Type, path: &[u32]) -> Option<Type> {
+        self.assert_owns(aggregate);
         path.iter().try_fold(aggregate, |ty, &index| {
             let in_bounds = ty.is_aggregate() && u64::from(index) < self.element_count(ty)?;
             self.element_type(ty, index.into()).filter(|_| in_bounds)
@@ -498,6 +466,7 @@ impl Context {
 
     /// The types that `ty` names directly; for a function, the result and then the parameters.
     #[doc(alias = "subtypes")]
+    #[track_caller]
     pub fn contained_types(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> + '_ {
         let (first, rest): (Option<Type>, &[Type]) = match self.type_kind(ty) {
             TypeKind::Vector(vector) => (Some(vector.element), &[]),
