@@ -9,6 +9,32 @@ use planish_ir::{Aspect, Body, DomTree, Snapshot, Symbols};
 use crate::AliasEvidence;
 
 /// A fact about one function, computed on demand and kept until an edit could change it.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// struct BlockCount(usize);
+///
+/// impl Analysis for BlockCount {
+///     const NAME: &'static str = "block-count";
+///     const DEPENDS_ON: Aspect = Aspect::Cfg;
+///
+///     fn compute(body: &Body, _: &Analyses<'_>) -> Self {
+///         Self(body.block_count())
+///     }
+/// }
+///
+/// let mut module = planish::parse("define void @f() { ret void }", "in.ll")?;
+/// module.edit(module.global_named("f").unwrap(), |body, symbols| {
+///     let analyses = Analyses::new(symbols); // in a function pass, `cx.analyses`
+///     assert_eq!(analyses.get::<BlockCount>(body).0, 1);
+///     // The edit drops the cached result.
+///     body.split_block(body.terminator(body.entry()));
+///     assert!(analyses.cached::<BlockCount>(body).is_none());
+///     assert_eq!(analyses.get::<BlockCount>(body).0, 2);
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Analysis: Any {
     /// Its name in pipelines and messages.
     const NAME: &'static str;

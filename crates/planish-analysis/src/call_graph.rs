@@ -9,6 +9,25 @@ const NONE: u32 = u32::MAX;
 /// The direct calls among the functions that a module defines, as they were when it was built.
 ///
 /// A function is numbered by its place among the bodies, in the module's order.
+///
+/// ```
+/// use planish::analysis::CallGraph;
+///
+/// let text = "
+///     define void @main() { call void @even()  ret void }
+///     define void @even() { call void @odd()  ret void }
+///     define void @odd() { call void @even()  ret void }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let graph = CallGraph::new(&module);
+/// let number = |name| graph.number(module.global_named(name).unwrap()).unwrap();
+/// let [main, even, odd] = ["main", "even", "odd"].map(number);
+///
+/// assert_eq!(graph.callees(main), [even]);
+/// // Mutual recursion makes one component, and callees come before their callers.
+/// assert_eq!(graph.component_of(even), graph.component_of(odd));
+/// assert!(graph.component_of(even) < graph.component_of(main));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "LazyCallGraph")]
 #[derive(Default)]
 pub struct CallGraph {

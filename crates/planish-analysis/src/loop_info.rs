@@ -37,6 +37,33 @@ impl Member for Loop {
 
 /// The natural loops of a function. It dereferences to their [`Forest`], which has their nesting and their blocks.
 /// Every query takes the body, and panics if its CFG has changed since.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let text = "
+///     define void @f() {
+///     entry:
+///       br label %header
+///     header:
+///       %i = phi i32 [ 0, %entry ], [ %next, %header ]
+///       %next = add nuw i32 %i, 2
+///       %more = icmp ult i32 %next, 100
+///       br i1 %more, label %header, label %exit
+///     exit:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [entry, header, exit] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let loops = Loops::new(body, &DomTree::new(body)); // in a function pass, `cx.analysis::<Loops>(body)`
+/// let of = loops.loop_of(body, header).unwrap();
+///
+/// assert_eq!(loops.blocks(body, of), [header]);
+/// assert_eq!(loops.preheader(body, of), Some(entry));
+/// assert_eq!(loops.exit_edges(body, of).collect::<Vec<_>>(), [(header, exit)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "LoopInfo")]
 pub struct Loops(Forest<Loop>);
 

@@ -18,6 +18,21 @@ use crate::{BundleShape, FieldPath, Intrinsic, Str, Type};
 ///
 /// The tables only grow, and any thread may add to them, so every method takes `&self`.
 /// They are freed with the module: a handle from another module is refused.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let module = planish::parse(r#"target datalayout = "e-i64:64""#, "in.ll")?;
+/// let cx: &Context = &module; // or `body.cx()`
+/// let pair = cx.struct_type(&[Type::I8, Type::I64], false);
+/// assert_eq!(cx.alloc_size(pair).fixed(), Some(16));
+///
+/// let value = cx.aggregate(pair, &[cx.int(Type::I8, 1), cx.int(Type::I64, -1)]);
+/// assert_eq!(print::typed_constant(cx, value).to_string(), "{ i8, i64 } { i8 1, i64 -1 }");
+/// // Equal constants have equal handles.
+/// assert_eq!(cx.const_element(value, 0), Some(cx.int(Type::I8, 1)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "LLVMContext")]
 pub struct Context {
     pub(crate) strings: Interner<Box<[u8]>>,

@@ -85,6 +85,29 @@ struct Address {
 /// A value that two regions share is taken to have one value in both. Across the iterations of a loop that holds
 /// only for values from outside the loop; for others, widen the region to [`Extent::Anywhere`]. Likewise for
 /// alias scopes, of which [`Self::across_iterations`] keeps those that last.
+///
+/// ```
+/// use planish::analysis::{Aliasing, Analyses};
+///
+/// let text = "
+///     define i32 @f(ptr %p, ptr %q) {
+///       %next = getelementptr i32, ptr %p, i64 1
+///       store i32 1, ptr %next
+///       store i32 2, ptr %q
+///       %first = load i32, ptr %p
+///       ret i32 %first
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [_, to_next, to_q, load, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let analyses = Analyses::new(&module); // in a function pass, `cx.analyses`
+/// let mut aliasing = Aliasing::new(body, &analyses);
+/// let read = aliasing.accessed(body, load).unwrap();
+///
+/// assert!(!aliasing.effect(body, to_next, read).writes());
+/// assert!(aliasing.effect(body, to_q, read).writes());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("AliasAnalysis", "AAResults", "BatchAAResults", "BasicAA"))]
 pub struct Aliasing<'module> {
     symbols: &'module Symbols,

@@ -7,6 +7,24 @@ use smallvec::{SmallVec, smallvec};
 const MAX_VISITED: usize = 24;
 
 /// Where a pointer comes from.
+///
+/// ```
+/// use planish::analysis::{Object, ObjectKind};
+///
+/// let text = "
+///     define void @f(i64 %i) {
+///       %buffer = alloca [8 x i32]
+///       %element = getelementptr i32, ptr %buffer, i64 %i
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [buffer, element, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let object = Object::of(&module, body, element.into());
+///
+/// assert_eq!((object.root, object.kind, object.size), (buffer.into(), ObjectKind::Slot, Some(32)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "getUnderlyingObject")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Object {

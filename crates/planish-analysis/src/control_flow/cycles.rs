@@ -40,6 +40,28 @@ impl Member for Cycle {
 
 /// The cycles of a function, irreducible ones too. It dereferences to their [`Forest`], which has their nesting and
 /// their blocks. Every query takes the body, and panics if its CFG has changed since.
+///
+/// ```
+/// use planish::analysis::Cycles;
+///
+/// let text = "
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %ping, label %pong
+///     ping:
+///       br label %pong
+///     pong:
+///       br label %ping
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let cycles = Cycles::new(body);
+/// let cycle = cycles.all().next().unwrap();
+///
+/// assert_eq!(cycles.entries(body, cycle).len(), 2);
+/// assert!(!cycles.is_reducible(body, cycle));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "CycleInfo")]
 pub struct Cycles {
     forest: Forest<Cycle>,

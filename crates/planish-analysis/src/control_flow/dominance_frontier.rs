@@ -43,6 +43,29 @@ impl<T: Copy> Paths<T> {
 }
 
 /// The dominance frontier of each block. For iterated frontiers, see [`FrontierFinder`](crate::FrontierFinder).
+///
+/// ```
+/// use planish::analysis::{Analyses, Frontiers};
+///
+/// let text = "
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [entry, then, join] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let frontiers = Analyses::new(&module).get::<Frontiers>(body);
+///
+/// // A variable that is set in `then` needs a phi in `join`.
+/// assert_eq!(frontiers.of(body, then), [join]);
+/// assert_eq!(frontiers.of(body, entry), []);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "DominanceFrontier")]
 pub struct Frontiers {
     dom: Rc<DomTree>,
@@ -110,6 +133,29 @@ impl Edge {
 
 /// Which edges decide whether a block runs. A block depends on an edge if it post-dominates the edge's target and
 /// does not strictly post-dominate its source.
+///
+/// ```
+/// use planish::analysis::{Analyses, ControlDependence};
+///
+/// let text = "
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [entry, then, join] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let control = Analyses::new(&module).get::<ControlDependence>(body);
+///
+/// let [edge] = control.controllers(body, then)[..] else { unreachable!() };
+/// assert_eq!((edge.from, edge.to), (entry, then));
+/// assert!(control.controllers(body, join).is_empty());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ControlDependence {
     post: Rc<PostDomTree>,
     paths: Paths<Edge>,

@@ -12,6 +12,28 @@ use crate::{Analyses, Analysis, strong_components};
 ///
 /// It holds every block, reachable or not. Its root is the *exit*, which is no block and is written `None`.
 /// Each of [`Self::roots`] is taken to have an edge to the exit.
+///
+/// ```
+/// use planish::analysis::PostDomTree;
+///
+/// let text = "
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [entry, then, join] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let post = PostDomTree::new(body); // in a function pass, `cx.analysis::<PostDomTree>(body)`
+///
+/// assert!(post.post_dominates(body, join, entry) && !post.post_dominates(body, then, entry));
+/// assert_eq!(post.ipdom(body, join), None);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "PostDominatorTree")]
 pub struct PostDomTree {
     pub(super) numbering: Numbering,

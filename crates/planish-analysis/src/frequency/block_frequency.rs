@@ -11,6 +11,28 @@ const ENDLESS_TRIPS: f64 = 4096.0;
 
 /// How often each block runs, as it follows from the [`BranchProbabilities`]. Every query takes the body, and panics
 /// if that has changed since.
+///
+/// ```
+/// use planish::analysis::{Analyses, BlockFrequencies};
+///
+/// let text = r#"
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join, !prof !0
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }
+///     !0 = !{!"branch_weights", i32 1, i32 3}"#;
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let frequencies = Analyses::new(&module).get::<BlockFrequencies>(body);
+///
+/// let per_call: Vec<f64> = body.blocks().map(|block| frequencies.per_call(body, block)).collect();
+/// assert_eq!(per_call, [1.0, 0.25, 1.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("BlockFrequencyInfo", "BFI"))]
 pub struct BlockFrequencies {
     per_call: BlockMap<f64>,

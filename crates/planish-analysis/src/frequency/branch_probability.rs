@@ -48,6 +48,27 @@ impl fmt::Display for Probability {
 
 /// How likely each edge is to be taken, once its block has run. Every query takes the body, and panics if that has
 /// changed since.
+///
+/// ```
+/// use planish::analysis::{Analyses, BranchProbabilities, Probability};
+///
+/// let text = r#"
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join, !prof !0
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }
+///     !0 = !{!"branch_weights", i32 1, i32 3}"#;
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let probabilities = Analyses::new(&module).get::<BranchProbabilities>(body);
+///
+/// assert_eq!(probabilities.of_edge(body, body.entry(), 0), Probability::ratio(1, 4));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("BranchProbabilityInfo", "BPI"))]
 pub struct BranchProbabilities {
     /// Each block's part of `edges`; empty if nothing tells its edges apart.

@@ -23,6 +23,24 @@ use crate::{Facts, Folder};
 const MAX_DEPTH: u32 = 2;
 
 /// A value that can replace `inst`. If there is one, `inst` has no side effect, and can be erased.
+///
+/// ```
+/// use planish::analysis::simplify;
+///
+/// let text = "
+///     define i32 @f(i32 %x, i32 %y) {
+///       %sum = add i32 %x, %y
+///       %back = sub i32 %sum, %y
+///       ret i32 %back
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [sum, back, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+///
+/// assert_eq!(simplify(&module, body, back), Some(body.arg(0).into()));
+/// assert_eq!(simplify(&module, body, sum), None);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "simplifyInstruction")]
 #[inline]
 #[track_caller]

@@ -39,6 +39,31 @@ impl Point {
 /// Ranges of scalar integers, computed on demand. Each holds unless the value is poison.
 ///
 /// A pointer has a range of one bit, which is 0 for null and 1 for any other address.
+///
+/// ```
+/// use planish::analysis::{Point, ValueRanges};
+/// use planish::ir::DomTree;
+///
+/// let text = "
+///     define i32 @f(i32 %x) {
+///       %is_digit = icmp ult i32 %x, 10
+///       br i1 %is_digit, label %digit, label %other
+///     digit:
+///       ret i32 %x
+///     other:
+///       ret i32 %x
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [_, digit, other] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let dom = DomTree::new(body);
+/// let mut ranges = ValueRanges::new(&module, body, &dom);
+/// let mut range_in = |block| ranges.range(body.arg(0).into(), Point::Before(body.terminator(block))).unwrap();
+///
+/// assert_eq!(range_in(digit).unsigned_max(), 9);
+/// assert_eq!(range_in(other).unsigned_min(), 10);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("LazyValueInfo", "LVI"))]
 pub struct ValueRanges<'a> {
     body: &'a Body,

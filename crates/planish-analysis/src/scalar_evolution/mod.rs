@@ -27,6 +27,37 @@ use rustc_hash::FxHashMap;
 use crate::{Facts, Loop, Loops};
 
 /// Answers questions about one loop, and caches its results. The answers do not borrow the body.
+///
+/// ```
+/// use planish::analysis::Induction;
+/// use planish::prelude::*;
+///
+/// let text = "
+///     define void @f() {
+///     entry:
+///       br label %header
+///     header:
+///       %i = phi i32 [ 0, %entry ], [ %next, %header ]
+///       %next = add nuw i32 %i, 2
+///       %more = icmp ult i32 %next, 100
+///       br i1 %more, label %header, label %exit
+///     exit:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let dom = DomTree::new(body);
+/// let loops = Loops::new(body, &dom);
+/// let of = loops.all().next().unwrap();
+/// let induction = Induction::new(&module, body, &dom, &loops, of).unwrap();
+///
+/// let i = body.phis(loops.header(body, of)).next().unwrap();
+/// let recurrence = induction.recurrence(i).unwrap();
+/// assert_eq!((recurrence.start.as_u64(), recurrence.stride()), (Some(0), Some(2)));
+/// // The body runs 50 times.
+/// assert_eq!(induction.backedge_count().and_then(|count| count.as_u64()), Some(49));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("ScalarEvolution", "SCEV"))]
 pub struct Induction<'a> {
     symbols: &'a Symbols,

@@ -29,6 +29,27 @@ const MAX_DEPTH: u32 = 5;
 const MAX_PHI_INPUTS: usize = 8;
 
 /// Answers questions about the values of one function. It costs nothing to make.
+///
+/// ```
+/// use planish::analysis::Facts;
+///
+/// let text = "
+///     define i32 @f(i8 %byte) {
+///       %wide = zext i8 %byte to i32
+///       %scaled = shl i32 %wide, 2
+///       %share = udiv i32 100, %scaled
+///       ret i32 %share
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [_, scaled, share, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let facts = Facts::new(&module, body);
+///
+/// assert_eq!(facts.known_bits(scaled.into()).unwrap().possible_ones(), 0b11_1111_1100);
+/// // The divisor may be zero, so the division must stay where it is.
+/// assert!(!facts.is_non_zero(scaled.into()) && !facts.is_speculatable(share));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "ValueTracking")]
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {

@@ -8,6 +8,20 @@ use crate::owner::{Interned, index_of};
 
 /// Interned attribute sets for a function or call, its result and its parameters.
 /// Equal lists have equal handles.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let mut module = planish::parse("declare void @f(ptr) cold", "in.ll")?;
+/// let f = module.global_named("f").unwrap();
+/// // A list never changes: each edit gives another.
+/// let attrs = module.function_attrs(f).with_param_attr(&module, 0, AttrKind::NonNull);
+/// module.function_mut(f).attrs = attrs;
+///
+/// assert!(attrs.has(&module, AttrKind::Cold));
+/// assert_eq!(print::attrs(&module, attrs.param(&module, 0)).to_string(), "nonnull");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "AttributeList")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct AttrList(u32);

@@ -8,6 +8,23 @@ use crate::{
 };
 
 /// Creates instructions at one place, in the order they are asked for, each with the builder's source location.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let mut module = planish::parse("define i32 @f(i32 %x) { ret i32 %x }", "in.ll")?;
+/// module.edit(module.global_named("f").unwrap(), |body, symbols| {
+///     let (ret, x, zero) = (body.terminator(body.entry()), body.arg(0), symbols.zero(Type::I32));
+///     let mut builder = body.before(ret);
+///     let is_negative = builder.icmp(IntPredicate::Slt, x, zero);
+///     let clamped = builder.select(is_negative, zero, x);
+///     body.set_operand(ret, 0, clamped);
+///
+///     assert_eq!(print::inst(body, clamped).to_string(), "%2 = select i1 %1, i32 0, i32 %x");
+/// });
+/// planish::verify_module(&module)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "IRBuilder")]
 pub struct Builder<'body> {
     body: &'body mut Body,

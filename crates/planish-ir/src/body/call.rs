@@ -4,6 +4,22 @@ use super::{Body, Inst, Operands, Value};
 use crate::{AttrList, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
+///
+/// ```
+/// let text = "
+///     declare i32 @puts(ptr)
+///     define void @f(ptr %text) {
+///       call i32 @puts(ptr %text)
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let call = body.all_insts().find_map(|inst| body.call(inst)).unwrap();
+///
+/// assert_eq!(call.direct_callee(), module.global_named("puts"));
+/// assert_eq!(call.args().collect::<Vec<_>>(), [body.arg(0)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias("CallBase", "CallInst", "InvokeInst"))]
 #[derive(Clone)]
 pub struct Call<'body> {

@@ -13,6 +13,24 @@ const STRIDE: u64 = 1 << 32;
 ///
 /// It visits what follows the current instruction at the time that one is returned, skipping whatever is erased
 /// meanwhile. So it does not visit instructions inserted right after the current one.
+///
+/// ```
+/// let text = "
+///     define void @f(i32 %x) {
+///       %a = add i32 %x, 1
+///       %b = add i32 %x, 2
+///       ret void
+///     }";
+/// let mut module = planish::parse(text, "in.ll")?;
+/// module.edit(module.global_named("f").unwrap(), |body, symbols| {
+///     let mut walk = body.walk(body.entry());
+///     while let Some(inst) = walk.next(body) {
+///         planish::utils::erase_if_dead(body, symbols, inst);
+///     }
+///     assert_eq!(body.inst_count(), 1);
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Walk {
     upcoming: Option<Inst>,

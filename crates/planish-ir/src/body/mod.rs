@@ -73,6 +73,28 @@ fn next_index<T>(items: &[T]) -> u32 {
 /// Every method checks the handles that it is given, in release builds too. One that belongs to another
 /// function or was erased, an ill-typed edit, or erasing what is still in use, panics at the caller's line with
 /// a message that says what to do, and leaves the body as it was. Dominance is left to the verifier.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let text = "
+///     define i32 @f(i32 %x) {
+///       %same = add i32 %x, 0
+///       %square = mul i32 %same, %same
+///       ret i32 %square
+///     }";
+/// let mut module = planish::parse(text, "in.ll")?;
+/// module.edit(module.global_named("f").unwrap(), |body, _| {
+///     let [add, mul, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+///     assert_eq!(body.op(add), Op::Binary(BinOp::Add));
+///     assert_eq!(body.users(add).collect::<Vec<_>>(), [mul, mul]);
+///
+///     body.replace_and_erase(add, body.operand(add, 0));
+///     assert!(!body.contains(add));
+///     assert_eq!(print::inst(body, mul).to_string(), "%square = mul i32 %x, %x");
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "Function")]
 pub struct Body {
     cx: Arc<Context>,

@@ -17,11 +17,21 @@ use crate::print::{self, SteadyNames};
 /// in the source. So call it before the edit. [`print::quoted`] names any other value.
 ///
 /// ```
-/// # use planish_ir::{Body, Inst, explain, print};
+/// use planish::ir::{Body, Inst, explain, print};
+///
 /// fn forward(body: &mut Body, load: Inst, store: Inst) {
 ///     explain!(body, load, "gets its value from {}", print::quoted(body, store));
 ///     body.replace_and_erase(load, body.operand(store, 0));
 /// }
+/// # let text = "define i8 @f(ptr %p) {\n store i8 1, ptr %p\n %x = load i8, ptr %p\n ret i8 %x\n}";
+/// # let mut module = planish::parse(text, "in.ll").unwrap();
+/// # module.edit_all(|body, _| {
+/// #     let [store, load, _] = body.all_insts().collect::<Vec<_>>()[..] else { unreachable!() };
+/// #     body.start_narration(true, false);
+/// #     forward(body, load, store);
+/// #     let said = "`%x = load i8, ptr %p, align 1`: gets its value from `store i8 1, ptr %p, align 1`";
+/// #     assert_eq!(body.take_narrative().explanations, [said]);
+/// # });
 /// ```
 #[doc(alias = "LLVM_DEBUG")]
 #[macro_export]

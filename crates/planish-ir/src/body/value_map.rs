@@ -13,6 +13,21 @@ use super::{Body, Stamp, Value};
 /// one already. When a key is erased, so is its entry. The map lasts from one pass to the next, and empties when
 /// the body is dropped. For a table that only has to last while nothing is erased, [`InstMap`](super::InstMap) is
 /// faster.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let mut module = planish::parse("define i8 @f(i8 %x) {\n %same = or i8 %x, 0\n ret i8 %same\n}", "in.ll")?;
+/// module.edit(module.global_named("f").unwrap(), |body, _| {
+///     let (same, x) = (body.first_inst(body.entry()).unwrap(), body.arg(0));
+///     let mut notes = ValueMap::new(body);
+///     notes.insert(body, same, "tainted");
+///
+///     body.replace_and_erase(same, x);
+///     assert_eq!(notes.get(x), Some(&"tainted"));
+/// });
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct ValueMap<T> {
     keys: Arc<Mutex<Keys>>,
     /// In the order of insertion. One whose key has gone waits here for the next sweep.

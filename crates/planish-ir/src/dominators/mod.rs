@@ -9,6 +9,28 @@ use crate::{Aspect, Block, Body, Inst, Op, Snapshot, Use, Value};
 /// The dominator tree of a body. Every query takes the body, and panics if its CFG has changed since.
 ///
 /// As in LLVM, an unreachable block is dominated by every block, and dominates no reachable one.
+///
+/// ```
+/// use planish::ir::DomTree;
+///
+/// let text = "
+///     define void @f(i1 %c) {
+///     entry:
+///       br i1 %c, label %then, label %join
+///     then:
+///       br label %join
+///     join:
+///       ret void
+///     }";
+/// let module = planish::parse(text, "in.ll")?;
+/// let body = module.bodies().next().unwrap();
+/// let [entry, then, join] = body.blocks().collect::<Vec<_>>()[..] else { unreachable!() };
+/// let dom = DomTree::new(body); // in a function pass, `cx.analysis::<DomTree>(body)`
+///
+/// assert!(dom.dominates(body, entry, join) && !dom.dominates(body, then, join));
+/// assert_eq!(dom.idom(body, join), Some(entry));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[doc(alias = "DominatorTree")]
 #[derive(Clone, Debug)]
 pub struct DomTree {

@@ -24,6 +24,22 @@ pub use symbols::{NamedMetadata, Symbols};
 use crate::{Arg, Body, Global, Md, Str, Type, Value, print};
 
 /// One translation unit. It dereferences to its [`Symbols`], and through them to its [`Context`](crate::Context).
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let mut module = planish::parse("define i32 @answer() { ret i32 42 }", "in.ll")?;
+/// let answer = module.global_named("answer").unwrap();
+/// // A body is edited while the rest of the module is frozen.
+/// module.edit(answer, |body, symbols| {
+///     let ret = body.terminator(body.entry());
+///     body.set_operand(ret, 0, symbols.int(Type::I32, 43));
+/// });
+/// module.global_mut(answer).linkage = Linkage::Internal;
+///
+/// assert_eq!(print::global(&module, answer).to_string(), "define internal i32 @answer() {\n  ret i32 43\n}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct Module {
     symbols: Symbols,

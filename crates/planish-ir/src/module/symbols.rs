@@ -15,6 +15,19 @@ use crate::{AttrList, Body, Const, Context, Global, Md, Str, Triple, print};
 ///
 /// A function pass sees this frozen, so nothing that it reads depends on another thread. It can still
 /// [ask for](Self::request_global) new globals, which join the module when the pass has run on every function.
+///
+/// ```
+/// use planish::prelude::*;
+///
+/// let module = planish::parse("@limit = constant i32 7\ndeclare void @stop() noreturn", "in.ll")?;
+/// let symbols: &Symbols = &module; // in a function pass, `cx.symbols`
+/// let [limit, stop] = ["limit", "stop"].map(|name| symbols.global_named(name).unwrap());
+///
+/// assert_eq!(symbols.definitive_initializer(limit), Some(symbols.int(Type::I32, 7)));
+/// assert!(symbols.is_declaration(stop));
+/// assert!(symbols.function_attrs(stop).has(symbols, AttrKind::NoReturn));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Default)]
 pub struct Symbols {
     pub(super) cx: Arc<Context>,

@@ -10,6 +10,15 @@ use num_bigint::{BigInt, BigUint, Sign};
 /// An integer of a fixed number of bits. As in the IR, operations have a signedness and values do not.
 ///
 /// Operations on two integers panic when their widths differ.
+///
+/// ```
+/// use planish::ir::Int;
+///
+/// let byte = Int::new(8, 200);
+/// assert_eq!((byte.to_u64(), byte.to_i64()), (Some(200), Some(-56)));
+/// assert_eq!(byte.add(&byte), Int::new(8, 144));
+/// assert!(byte.uadd_overflows(&byte) && !byte.sadd_overflows(&byte));
+/// ```
 #[doc(alias = "APInt")]
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Int(Repr);
