@@ -19,7 +19,6 @@ impl Member for Loop {
     const REMEDY: &str = "Keep its header instead, and find it again with `loop_of`.";
 
     #[inline]
-    #[track_caller]
     fn new(number: u32, edition: u32) -> Self {
         Self { number, edition }
     }
@@ -125,6 +124,7 @@ impl Analysis for Loops {
 
 impl Loops {
     /// Finds the loops, in near-linear time.
+    #[track_caller]
     pub fn new(body: &Body, dom: &DomTree) -> Self {
         let (nest, reverse_postorder) = (Nest::find(body, dom), dom.reverse_postorder(body));
         let mut order = reverse_postorder.to_vec();
