@@ -5,7 +5,9 @@ mod analysis_manager;
 mod block_order;
 mod call_graph;
 mod constant_folding;
+mod constant_strings;
 mod control_flow;
+mod data_flow;
 mod frequency;
 mod inst_simplify;
 mod iterated_frontier;
@@ -27,10 +29,12 @@ pub use analysis_manager::{Analyses, Analysis};
 pub use block_order::BlockOrder;
 pub use call_graph::{CallGraph, strong_components};
 pub use constant_folding::Folder;
+pub use constant_strings::{constant_bytes, constant_string, global_string};
 pub use control_flow::{
     CommonDominators, ControlDependence, Cycle, Cycles, Edge, Eta, Frontiers, Gate, GateKind, GatedInput, GatedPhi,
     GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
 };
+pub use data_flow::{DataFlow, DataFlowProblem, Direction};
 pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
 pub use inst_simplify::{Simplifier, simplify};
 pub use iterated_frontier::FrontierFinder;

@@ -5,8 +5,10 @@
 //! | write a pass | the [`prelude`], [`pass::FunctionPass`], [`LoopPass`], [`pass::CallGraphPass`], [`pass::ModulePass`] |
 //! | read and edit a function | [`ir::Body`], [`ir::Builder`], [`Cursor`], [`pattern`] |
 //! | keep values across edits | [`ir::WeakHandle`], [`ir::TrackingHandle`], [`ir::AssertingHandle`], [`ir::ValueMap`] |
-//! | add globals | [`RequestGlobals`], [`ir::Module::add_global`] |
-//! | copy code, or repair SSA form | [`utils`] |
+//! | add globals | [`RequestGlobals`] in a function pass, [`AddGlobals`] in a module pass |
+//! | add a condition; copy, inline or extract code; repair or leave SSA form | [`utils`] |
+//! | read or make debug info | [`debug_info`], [`demangle`] |
+//! | solve a data-flow problem | [`analysis::DataFlow`] |
 //! | ask about code, or cache facts of your own | [`analysis`], [`analysis::Analysis`] |
 //!
 //! Loading a module, looking at it and saving it:
@@ -31,6 +33,7 @@
 pub mod analysis;
 #[cfg(feature = "passes")]
 pub mod check;
+pub mod debug_info;
 mod error;
 mod io;
 pub mod ir;
@@ -50,7 +53,7 @@ pub use error::Error;
 pub use io::input;
 pub use io::input::{load, parse};
 pub use io::output::{Format, save, write};
-pub use kit::{CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, pattern};
+pub use kit::{AddGlobals, CallFunction, Cursor, ForEachLoop, LoopPass, RequestGlobals, demangle, pattern};
 #[cfg(feature = "passes")]
 pub use pipelines::registry;
 pub use planish_bitcode::ReadError;

@@ -62,17 +62,10 @@ pub(super) fn glossary(report: &str) -> String {
     let mut lines = Vec::new();
     for (_, [symbol]) in symbols.captures_iter(report).map(|found| found.extract()) {
         let symbol = symbol.trim_end_matches('.');
-        let line = demangle(symbol).map(|name| format!("\n@{symbol} is `{name}`"));
+        let line = planish_api::demangle(symbol).map(|name| format!("\n@{symbol} is `{name}`"));
         lines.extend(line.filter(|line| lines.len() < NAMES_EXPLAINED && !lines.contains(line)));
     }
     lines.concat()
-}
-
-fn demangle(symbol: &str) -> Option<String> {
-    match rustc_demangle::try_demangle(symbol) {
-        Ok(name) => Some(format!("{name:#}")),
-        Err(_) => cpp_demangle::Symbol::new(symbol).ok()?.demangle(&Default::default()).ok(),
-    }
 }
 
 /// `args` as a shell would have them typed.

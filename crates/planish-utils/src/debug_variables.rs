@@ -2,30 +2,15 @@
 
 use planish_ir::dwarf::DW_OP_deref;
 use planish_ir::metadata::Fragment;
-use planish_ir::{
-    Body, Context, DebugRecord, DiExpr, Field, Inst, Location, Md, NodeKind, Position, Record, RecordKind, Type, Value,
-};
+use planish_ir::{Body, Context, DebugRecord, DiExpr, Inst, Location, Md, Position, Record, RecordKind, Type, Value};
 use smallvec::SmallVec;
 
-/// Longer than any real chain of typedefs and qualifiers; metadata can be cyclic.
-const MAX_TYPE_CHAIN: usize = 64;
+use crate::debug_info::DiVariable;
 
 /// The size in bits of a `DILocalVariable`, if its type gives one.
 #[track_caller]
 pub fn variable_size(cx: &Context, variable: Md) -> Option<u64> {
-    cx.assert_owns(variable);
-    let field = |node: Md, field: Field| {
-        node.as_node(cx).filter(|node| node.kind().schema().position(field).is_some())?.get(field)
-    };
-    // A typedef or a qualifier has the size of its base, but an array does not.
-    let is_derived = |ty: Md| ty.as_node(cx).is_some_and(|node| node.kind() == NodeKind::DerivedType);
-    let base = |&ty: &Md| field(ty, Field::BaseType).filter(|_| is_derived(ty));
-    let types = std::iter::successors(field(variable, Field::Type), base);
-    let size = types
-        .take(MAX_TYPE_CHAIN)
-        .filter_map(|ty| field(ty, Field::Size))
-        .find(|size| size.as_const().is_none_or(|size| !cx.is_zero(size)))?;
-    cx.as_u64(size.as_const()?)
+    DiVariable::new(cx, variable)?.ty()?.size_in_bits()
 }
 
 /// A variable, or a fragment of one, that a `#dbg_declare` places at the start of a stack slot.

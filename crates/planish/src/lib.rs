@@ -5,9 +5,9 @@
 
 #[doc(inline)]
 pub use planish_api::{
-    CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError, RequestGlobals,
-    VerifyReport, analysis, check, export_plugin, interpret, ir, load, parse, pass, pattern, prelude, reduce, registry,
-    save, utils, verify_body, verify_module, write,
+    AddGlobals, CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError,
+    RequestGlobals, VerifyReport, analysis, check, debug_info, demangle, export_plugin, interpret, ir, load, parse,
+    pass, pattern, prelude, reduce, registry, save, utils, verify_body, verify_module, write,
 };
 
 planish_source::bundle!();

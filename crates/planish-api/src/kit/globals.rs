@@ -1,6 +1,9 @@
 //! The globals that instrumentation needs most, and calls to them.
 
-use planish_ir::{Align, AttrList, Body, Builder, CallInfo, Global, GlobalData, Inst, Symbols, Type, Value, print};
+use planish_ir::{
+    Align, AttrList, Body, Builder, CallInfo, Const, Global, GlobalData, GlobalKind, Inst, Linkage, Symbols, Type,
+    Value, Variable, print,
+};
 
 /// Short forms of [`Symbols::request_global`], for a function pass or inside [`Module::edit`](planish_ir::Module::edit).
 ///
@@ -23,35 +26,73 @@ pub trait RequestGlobals {
     /// # Panics
     ///
     /// If the module has something else by that name.
+    #[doc(alias = "getOrInsertFunction")]
     #[track_caller]
     fn request_function(&self, body: &mut Body, name: impl AsRef<[u8]>, signature: Type) -> Global;
 
     /// A private constant that holds `text` and a zero byte.
+    #[doc(alias = "CreateGlobalString")]
     fn request_c_string(&self, body: &mut Body, text: impl AsRef<[u8]>) -> Global;
+
+    /// A new internal variable that starts as `initializer`, such as `symbols.zero(ty)`. Each call gives another, with
+    /// a number added to `name` if that is taken. For one that all functions share, use a module pass and
+    /// [`add_variable`](crate::AddGlobals::add_variable).
+    #[doc(alias = "GlobalVariable")]
+    #[track_caller]
+    fn request_variable(&self, body: &mut Body, name: impl AsRef<[u8]>, initializer: Const) -> Global;
 }
 
 impl RequestGlobals for Symbols {
     fn request_function(&self, body: &mut Body, name: impl AsRef<[u8]>, signature: Type) -> Global {
-        let wanted = print::ty(self, signature);
-        assert!(signature.is_function(), "{wanted} is not a signature: make one with `function_type`");
-        let data = GlobalData::function(signature, AttrList::EMPTY);
+        let data = function_declaration(self, signature);
         let function = self.request_global(body, name, self.data_layout().program_addr_space(), data);
-        let found = self.global(function);
-        assert!(
-            found.value_type == signature,
-            "{} is a `{}` in this module, not a `{wanted}`: use that type, or another name",
-            print::global_name(self, function),
-            print::ty(self, found.value_type),
-        );
+        require_type(self, function, signature);
         function
     }
 
     fn request_c_string(&self, body: &mut Body, text: impl AsRef<[u8]>) -> Global {
-        let bytes = self.bytes(&[text.as_ref(), &[0]].concat());
-        let data =
-            GlobalData { align: Some(Align::ONE), ..GlobalData::private_constant(self.const_type(bytes), bytes) };
-        self.request_global(body, ".str", self.data_layout().globals_addr_space(), data)
+        self.request_global(body, ".str", self.data_layout().globals_addr_space(), c_string(self, text.as_ref()))
     }
+
+    fn request_variable(&self, body: &mut Body, name: impl AsRef<[u8]>, initializer: Const) -> Global {
+        self.request_global(body, name, self.data_layout().globals_addr_space(), variable(self, initializer))
+    }
+}
+
+#[track_caller]
+pub(super) fn function_declaration(symbols: &Symbols, signature: Type) -> GlobalData {
+    let wanted = print::ty(symbols, signature);
+    assert!(signature.is_function(), "{wanted} is not a signature: make one with `function_type`");
+    GlobalData::function(signature, AttrList::EMPTY)
+}
+
+#[track_caller]
+pub(super) fn require_type(symbols: &Symbols, global: Global, wanted: Type) {
+    let found = symbols.global(global).value_type;
+    assert!(
+        found == wanted,
+        "{} is a `{}` in this module, not a `{}`: use that type, or another name",
+        print::global_name(symbols, global),
+        print::ty(symbols, found),
+        print::ty(symbols, wanted),
+    );
+}
+
+pub(super) fn c_string(symbols: &Symbols, text: &[u8]) -> GlobalData {
+    let bytes = symbols.bytes(&[text, &[0]].concat());
+    GlobalData { align: Some(Align::ONE), ..GlobalData::private_constant(symbols.const_type(bytes), bytes) }
+}
+
+#[track_caller]
+pub(super) fn variable(symbols: &Symbols, initializer: Const) -> GlobalData {
+    let ty = symbols.const_type(initializer);
+    assert!(
+        symbols.is_sized(ty) && !symbols.is_scalable(ty),
+        "a variable cannot be a `{}`, which has no fixed size",
+        print::ty(symbols, ty),
+    );
+    let kind = GlobalKind::Variable(Variable { initializer: Some(initializer), ..Variable::default() });
+    GlobalData { linkage: Linkage::Internal, align: Some(symbols.pref_align(ty)), ..GlobalData::new(kind, ty) }
 }
 
 /// Direct calls from a [`Builder`].

@@ -2,6 +2,7 @@
 
 use planish_ir::{Attr, AttrKind, AttrList, Body, Context, Global, MemoryEffects, MemoryKind, ModRef, Module, Type};
 use planish_pass::{ModuleCx, ModulePass, PassError};
+use planish_utils::instrumentation::weaken_calls;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -58,7 +59,7 @@ impl ModulePass for InsertEdgeProfiling {
     }
 }
 
-/// `attrs`, without those that a write to a counter makes false.
+/// `attrs`, without any claim that the function leaves global variables alone.
 fn allow_counter_writes(cx: &Context, attrs: AttrList) -> AttrList {
     let attrs = attrs.without_function_attr(cx, AttrKind::Speculatable);
     let memory = attrs.function(cx).memory(cx) | MemoryEffects::only(MemoryKind::Other, ModRef::ModRef);
@@ -69,14 +70,10 @@ fn allow_counter_writes(cx: &Context, attrs: AttrList) -> AttrList {
 }
 
 fn allow_counter_writes_in_calls(body: &mut Body, is_counted: impl Fn(Global) -> bool) {
-    let is_counted = |&inst: &_| body.call(inst).and_then(|call| call.direct_callee()).is_some_and(&is_counted);
-    for call in body.all_insts().filter(is_counted).collect::<Vec<_>>() {
-        let mut op = body.op(call);
-        if let Some(info) = op.call_info_mut() {
-            info.attrs = allow_counter_writes(body.cx(), info.attrs);
-        }
-        if op != body.op(call) {
-            body.set_op(call, op);
-        }
-    }
+    weaken_calls(
+        body,
+        |cx, callee, attrs| {
+            if callee.is_some_and(&is_counted) { allow_counter_writes(cx, attrs) } else { attrs }
+        },
+    );
 }

@@ -20,10 +20,13 @@ use planish_ir::{
     Inst, IntPredicate, Intrinsic, Linkage, Module, Op, Os, Type, Value, Variable,
 };
 use planish_pass::PassError;
+use planish_utils::instrumentation::append_structor;
 
 use super::counters::{ACCESS, ALIGN};
 use super::format::{DEFAULT_PATH, Hash};
 
+/// Runs before the program's own constructors, and after its destructors and `atexit` handlers.
+const PRIORITY: u16 = 0;
 /// The digits of the greatest count, and a newline.
 const COUNT_BYTES: usize = 21;
 /// Room for what a C library keeps in a stream's buffer besides the output.
@@ -144,7 +147,7 @@ pub(super) fn add_writer(module: &mut Module, array: Const, records: &[(&str, Ha
     at.br(done);
     body.at_end(done).ret(None);
     module.set_body(body);
-    register(module, "llvm.global_dtors", writer.into());
+    append_structor(module, "llvm.global_dtors", writer, PRIORITY);
     Ok(())
 }
 
@@ -180,7 +183,7 @@ pub(super) fn add_fork_handler(module: &mut Module, array: Const, total: usize) 
     at_fork.call(&mut body.at_end(entry), &args);
     body.at_end(entry).ret(None);
     module.set_body(body);
-    register(module, "llvm.global_ctors", constructor.into());
+    append_structor(module, "llvm.global_ctors", constructor, PRIORITY);
     Ok(())
 }
 
@@ -211,24 +214,4 @@ fn add_function(module: &mut Module, name: &str) -> Global {
     let data = GlobalData::function(module.function_type(Type::VOID, &[], false), attrs);
     let data = GlobalData { linkage: Linkage::Internal, ..data };
     module.add_global(name, module.data_layout().program_addr_space(), data)
-}
-
-/// Adds `function` to the list of constructors or destructors `name`, with priority 0. It then runs before the
-/// program's own constructors, or after its destructors and `atexit` handlers.
-fn register(module: &mut Module, name: &str, function: Const) {
-    let list = module.global_named(name);
-    let old = list.and_then(|list| module.global(list).as_variable()?.initializer);
-    let mut entries: Vec<Const> = (0..).map_while(|index| module.const_element(old?, index)).collect();
-    let usual = module.struct_type(&[Type::I32, module.const_type(function), Type::PTR], false);
-    let entry_type = entries.first().map_or(usual, |&entry| module.const_type(entry));
-    let no_key = module.zero(module.element_type(entry_type, 2).unwrap_or(Type::PTR));
-    entries.push(module.aggregate(entry_type, &[module.int(Type::I32, 0), function, no_key]));
-
-    let ty = module.array_type(entry_type, entries.len() as u64);
-    let variable = Variable { initializer: Some(module.aggregate(ty, &entries)), ..Variable::default() };
-    let data = GlobalData { linkage: Linkage::Appending, ..GlobalData::new(GlobalKind::Variable(variable), ty) };
-    match list {
-        Some(list) => *module.global_mut(list) = data,
-        None => _ = module.add_global(name, module.data_layout().globals_addr_space(), data),
-    }
 }

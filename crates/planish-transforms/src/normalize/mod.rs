@@ -4,7 +4,6 @@ mod break_crit_edges;
 mod instnamer;
 mod lower_switch;
 mod mergereturn;
-mod phi_updates;
 mod reg2mem;
 
 use planish_pass::Registry;

@@ -1,11 +1,10 @@
 //! Switches that only choose values: they become selects, arithmetic, or a load from a table.
 
-use std::cmp::Ordering;
-
 use planish_ir::{
-    BinOp, Block, Body, Builder, CastOp, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, ObjectFormat, Op,
-    Symbols, Type, Value, decline,
+    BinOp, Block, Body, Builder, Const, ConstKind, Flags, GlobalData, Int, IntPredicate, ObjectFormat, Op, Symbols,
+    Type, Value, decline,
 };
+use planish_utils::ResizeInt;
 use rustc_hash::FxHashMap;
 
 use super::merge_blocks::forwarding_target;
@@ -216,7 +215,7 @@ impl LookupTable {
         match self {
             Self::Single(value) => value.into(),
             Self::Linear { start, step } => {
-                let mut value = resize(build, index, Type::int(start.width()));
+                let mut value = build.zext_or_trunc(index, Type::int(start.width()));
                 for (op, operand) in [(BinOp::Mul, step), (BinOp::Add, start)] {
                     if !op.is_identity(&operand) {
                         value = build.binary(op, value, symbols.const_int(operand)).into();
@@ -230,12 +229,12 @@ impl LookupTable {
                 } else {
                     Type::I32
                 };
-                let mut shift = resize(build, index, word);
+                let mut shift = build.zext_or_trunc(index, word);
                 if let Some(width) = entry.int_width().filter(|&width| width > 1) {
                     shift = build.binary(BinOp::Mul, shift, symbols.int(word, width.into())).into();
                 }
                 let field = build.binary(BinOp::LShr, symbols.int(word, bits as i64), shift);
-                resize(build, field.into(), entry)
+                build.zext_or_trunc(field, entry)
             }
             Self::Array { entries, entry } => {
                 let (ty, align) = (symbols.array_type(entry, entries.len() as u64), symbols.abi_align(entry));
@@ -246,7 +245,7 @@ impl LookupTable {
                 let name = [b"switch.table.", &**symbols.str(symbols.global_name(build.body().function()))].concat();
                 let space = symbols.data_layout().globals_addr_space();
                 let table = symbols.request_global(build.body(), name, space, data);
-                let position = resize(build, index, symbols.index_type(Type::ptr(space)));
+                let position = build.zext_or_trunc(index, symbols.index_type(Type::ptr(space)));
                 let address = build.gep(Flags::INBOUNDS | Flags::NUW, entry, Const::from(table), &[position]);
                 build.load(entry, address, align).into()
             }
@@ -274,14 +273,5 @@ fn is_known_at_link_time(symbols: &Symbols, constant: Const) -> bool {
             data.thread_local.is_none() && data.dll_storage.is_none() && !is_discardable
         }
         _ => false,
-    }
-}
-
-/// The unsigned `value` as an integer of type `ty`.
-fn resize(build: &mut Builder<'_>, value: Value, ty: Type) -> Value {
-    match build.body().ty(value).int_width().cmp(&ty.int_width()) {
-        Ordering::Less => build.cast(CastOp::ZExt, value, ty).into(),
-        Ordering::Equal => value,
-        Ordering::Greater => build.cast(CastOp::Trunc, value, ty).into(),
     }
 }

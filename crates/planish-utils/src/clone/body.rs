@@ -2,7 +2,8 @@
 
 use planish_analysis::declared_scopes;
 use planish_ir::{
-    Attachments, Body, Const, DebugRecord, Inst, Loc, Md, Op, Position, Record, RecordKind, Str, Type, Unchecked, Value,
+    Attachments, Block, Body, Const, DebugRecord, Inst, Loc, Md, Op, Position, Record, RecordKind, Str, Type,
+    Unchecked, Value,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -63,7 +64,18 @@ pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, tr
             target.set_name(param, translate.string(source.name(arg)));
         }
     }
-    for block in source.blocks() {
+    copy_blocks(source, source.blocks(), target, map, translate);
+}
+
+/// Appends copies of `blocks` to `target`. `map` has an entry for all that they use from other blocks.
+pub(super) fn copy_blocks(
+    source: &Body,
+    blocks: impl Iterator<Item = Block> + Clone,
+    target: &mut Body,
+    map: &mut CloneMap,
+    translate: &mut impl Translate,
+) {
+    for block in blocks.clone() {
         let copy = target.append_block();
         target.set_name(copy, translate.string(source.name(block)));
         if let Some(address) = source.existing_address(block) {
@@ -72,7 +84,7 @@ pub(super) fn copy_body(source: &Body, target: &mut Body, map: &mut CloneMap, tr
         map.insert(block, copy);
     }
     let mut copier = Copier { source, target, map, translate, awaited: FxHashMap::default() };
-    for inst in source.all_insts() {
+    for inst in blocks.flat_map(|block| source.insts(block)) {
         for record in source.records_before(inst) {
             copier.copy_record(record, inst);
         }

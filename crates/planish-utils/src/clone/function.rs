@@ -1,12 +1,12 @@
 //! Cloning a function within its module.
 
 use planish_ir::{
-    Attachments, Body, Const, ConstRewriter, Context, Global, GlobalData, Intrinsic, Linkage, Md, MdKind, Module, Op,
-    Str, Type, Value, Visibility, print,
+    Attachments, Block, Body, Const, ConstRewriter, Context, Global, GlobalData, Intrinsic, Linkage, Md, MdKind,
+    Module, Op, Str, Type, Value, Visibility, print,
 };
 use rustc_hash::FxHashMap;
 
-use super::body::{Translate, copy_body};
+use super::body::{Translate, copy_blocks, copy_body};
 use super::metadata::OwnMetadata;
 use super::signature::Reshape;
 use super::tables::address_tables;
@@ -127,6 +127,23 @@ pub fn clone_with_signature(
     copy_body(source, &mut target, &mut map, &mut translate);
     module.set_body(target);
     Ok(Cloned { function: clone, map, globals })
+}
+
+/// Appends copies of `blocks`, whose addresses are not taken, to another function of the same module. `map` has an entry
+/// for all that they use from other blocks. What was scoped in the first of `subprograms` is scoped in the second.
+pub(crate) fn copy_blocks_across(
+    source: &Body,
+    blocks: &[Block],
+    target: &mut Body,
+    map: &mut CloneMap,
+    subprograms: Option<(Md, Md)>,
+) {
+    let cx = source.cx();
+    let mut metadata = OwnMetadata::new(cx, subprograms.map(|(old, _)| old));
+    if let Some((old, new)) = subprograms {
+        metadata.substitute(old, new);
+    }
+    copy_blocks(source, blocks.iter().copied(), target, map, &mut SameModule { cx, constants: None, metadata });
 }
 
 /// A copy of `body` that is in no module, with the map to its handles: something to edit, print, analyse and drop.

@@ -77,6 +77,11 @@ impl<'cx> OwnMetadata<'cx> {
         Self { cx, is_own: subprogram.into_iter().map(|own| (own, true)).collect(), copies: GraphCopies::default() }
     }
 
+    /// Makes `copy` stand for `original`, which is then not copied.
+    pub(super) fn substitute(&mut self, original: Md, copy: Md) {
+        self.copies.0.insert(original, copy);
+    }
+
     pub(super) fn copy(&mut self, md: Md) -> Md {
         let cx = self.cx;
         self.copies.copy(cx, cx, md, |md| {

@@ -20,6 +20,7 @@ pub use blocks::repair_value;
 pub use blocks::{can_clone_blocks, clone_blocks, clone_blocks_with, clone_loop, repair_outside_uses};
 pub use body::copy_body_unchanged;
 pub use error::CloneError;
+pub(crate) use function::copy_blocks_across;
 pub use function::{Cloned, clone_function, clone_with_signature, scratch_copy, specialize_function};
 pub(crate) use identities::FreshIdentities;
 pub use import::{clone_function_into, clone_functions_into};

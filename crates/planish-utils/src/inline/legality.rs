@@ -235,7 +235,7 @@ fn uses_block_address(body: &Body) -> bool {
     is_used
 }
 
-fn is_tied_to_frame(intrinsic: Intrinsic) -> bool {
+pub(crate) fn is_tied_to_frame(intrinsic: Intrinsic) -> bool {
     matches!(
         intrinsic,
         Intrinsic::VA_START
@@ -251,6 +251,6 @@ fn is_tied_to_frame(intrinsic: Intrinsic) -> bool {
 }
 
 /// These work in any frame, but the function that gains one has to save all its registers.
-fn switches_frames(intrinsic: Intrinsic) -> bool {
+pub(crate) fn switches_frames(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::EH_SJLJ_SETJMP | Intrinsic::EH_RETURN_I32 | Intrinsic::EH_RETURN_I64)
 }

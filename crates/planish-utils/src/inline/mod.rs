@@ -12,4 +12,5 @@ mod strict_fp;
 
 pub use attributes::may_accept_more;
 pub use legality::{can_inline, forced_decision};
+pub(crate) use legality::{is_tied_to_frame, switches_frames};
 pub use splice::inline_call;

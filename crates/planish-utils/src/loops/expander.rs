@@ -1,12 +1,16 @@
 //! Expanding induction expressions into instructions, as LLVM's `SCEVExpander` does.
 
 use planish_analysis::{Atom, Expr, Facts};
-use planish_ir::{BinOp, Body, Builder, CastOp, Flags, Inst, Symbols, Type, Value};
+use planish_ir::{BinOp, Body, Builder, CastOp, Flags, Inst, Symbols, Type, Value, print};
 
 /// Emits instructions for [`Expr`]s before one instruction, and reuses what it has emitted.
 ///
 /// A loop's expressions can be computed anywhere that the end of its preheader dominates. The instructions carry no
 /// flags and cannot trap, so the result is poison only if a value in the expression is.
+///
+/// The expressions come from [`Induction`](planish_analysis::Induction), which needs the form that
+/// [`loop_simplify`](super::loop_simplify) gives. It borrows the body, so ask it everything first. Then, for a loop's
+/// trip count, `Expander::new(symbols, body.terminator(preheader)).expand(body, &backedge_count.plus(1))`.
 #[doc(alias = "SCEVExpander")]
 pub struct Expander<'module> {
     symbols: &'module Symbols,
@@ -21,12 +25,25 @@ impl<'module> Expander<'module> {
     }
 
     /// A builder for other instructions at the same place.
+    #[track_caller]
     pub fn builder<'body>(&self, body: &'body mut Body) -> Builder<'body> {
         body.before(self.before)
     }
 
     /// The value of `expr`: a pointer if it has a base, and otherwise an integer of its width.
+    ///
+    /// # Panics
+    ///
+    /// If a value in `expr` has been erased, or the expander's instruction is a phi or an exception pad.
+    #[doc(alias = "expandCodeFor")]
+    #[track_caller]
     pub fn expand(&mut self, body: &mut Body, expr: &Expr) -> Value {
+        let op = body.op(self.before);
+        assert!(
+            !op.is_phi() && !op.is_exception_pad(),
+            "no code can go before `{}`: expand before a later instruction, or the preheader's terminator",
+            print::inst(body, self.before),
+        );
         if let Some(base) = expr.base() {
             let offset = expr.without_base();
             if offset.is_zero() {
@@ -57,10 +74,12 @@ impl<'module> Expander<'module> {
         }
     }
 
+    #[track_caller]
     fn binary(&self, body: &mut Body, op: BinOp, left: Value, right: Value) -> Value {
         body.before(self.before).binary(op, left, right).into()
     }
 
+    #[track_caller]
     fn atom(&mut self, body: &mut Body, atom: &Atom, width: u32) -> Value {
         if let Some(&(.., value)) = self.atoms.iter().find(|known| known.1 == width && known.0 == *atom) {
             return value;

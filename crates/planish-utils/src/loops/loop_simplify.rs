@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use planish_analysis::Analyses;
 use planish_analysis::{Loop, LoopHints, Loops};
-use planish_ir::{Block, BlockMap, Body, Inst, MdKind, Op, Position, Type, Use, Value, decline, explain, print};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use planish_ir::{Block, BlockMap, Body, MdKind, Op, Type, decline, explain, print};
+
+use crate::split::{Sources, gather};
 
 /// Work on a loop takes time for the loops inside it too, so a deeper nest is left alone.
 const MAX_NESTING: u32 = 48;
@@ -46,9 +46,6 @@ pub(super) fn find_loops(body: &Body, analyses: &Analyses<'_>) -> Option<Rc<Loop
     loops.filter(|loops| !loops.is_empty())
 }
 
-/// The blocks that jump to one block, once for each edge.
-type Sources = SmallVec<[Block; 4]>;
-
 /// What to do with the edges into one block.
 struct Plan {
     target: Block,
@@ -68,7 +65,7 @@ fn simplify(body: &mut Body, loops: &Loops, splits_pads: bool) {
     targets.dedup();
     let plans: Vec<Plan> = targets.into_iter().filter_map(|target| plan(body, loops, target, splits_pads)).collect();
     for Plan { target, exits, header } in plans {
-        let gathered = gather(body, target, &exits, ".loopexit");
+        let gathered = insert_before(body, target, &exits, ".loopexit");
         let Some((mut latches, hints)) = header else { continue };
         let leaves_inner_loop = |sources: &Sources| latches.binary_search(&sources[0]).is_ok();
         let added: Sources =
@@ -78,11 +75,11 @@ fn simplify(body: &mut Body, loops: &Loops, splits_pads: bool) {
         let (latches, entries): (Sources, Sources) =
             body.predecessors(target).partition(|source| latches.binary_search(source).is_ok());
         if !matches!(entries[..], [only] if body.op(body.terminator(only)) == Op::Br) && can_move(body, &entries) {
-            gather(body, target, &[entries], ".preheader");
+            insert_before(body, target, &[entries], ".preheader");
         }
         if latches.len() > 1 && can_move(body, &latches) {
             let neighbour = latches[0];
-            let latch = gather(body, target, &[latches], ".backedge")[0];
+            let latch = insert_before(body, target, &[latches], ".backedge")[0];
             body.set_attachment(body.terminator(latch), MdKind::LOOP, hints.0);
             body.move_block_after(latch, neighbour);
         }
@@ -121,47 +118,10 @@ fn can_move(body: &Body, sources: &[Block]) -> bool {
     sources.iter().all(|&source| body.op(body.terminator(source)) != Op::IndirectBr)
 }
 
-/// Leads the edges from each group to `target` through a new block, and returns those blocks.
-fn gather(body: &mut Body, target: Block, groups: &[Sources], suffix: &str) -> Sources {
-    if groups.is_empty() {
-        return Sources::new();
-    }
-    let group_of: FxHashMap<Block, usize> =
-        groups.iter().enumerate().flat_map(|(index, group)| group.iter().map(move |&source| (source, index))).collect();
-    let edges: SmallVec<[Use; 8]> = body.uses(target).collect();
-    let mut blocks = Sources::new();
-    for group in groups {
-        let (block, loc) = (body.insert_block_before(target), body.loc(body.terminator(group[0])));
-        body.name_after(block, target, suffix);
-        body.at_end(block).with_loc(loc).br(target);
+fn insert_before(body: &mut Body, target: Block, groups: &[Sources], suffix: &str) -> Sources {
+    let blocks = gather(body, target, groups, suffix);
+    for &block in &blocks {
         explain!(body, target, "gets `{}` before it, as a loop's {}", print::value(body, block), &suffix[1..]);
-        blocks.push(block);
-    }
-    for edge in edges {
-        if let Some(&group) = group_of.get(&body.block_of(edge.user)) {
-            body.set_operand(edge.user, edge.index, blocks[group]);
-        }
-    }
-    for phi in body.phis(target).collect::<SmallVec<[Inst; 8]>>() {
-        let mut inputs = vec![SmallVec::<[(Value, Block); 4]>::new(); groups.len()];
-        body.retain_incoming(phi, |value, source| {
-            group_of.get(&source).map(|&group| inputs[group].push((value, source))).is_none()
-        });
-        for (inputs, &block) in inputs.iter().zip(&blocks) {
-            let (mut value, ty) = (inputs[0].0, body.ty(phi));
-            if inputs.iter().any(|&(other, _)| other != value) {
-                value = body.at(Position::Before(body.terminator(block))).phi(ty, inputs).into();
-                body.name_after(value, phi, suffix);
-            }
-            body.add_incoming(phi, value, block);
-        }
-    }
-    if let Some(pad) = body.first_non_phi(target).filter(|&first| body.op(first).is_exception_pad()) {
-        let mut copy_into = |block| body.insert_copy(Position::Before(body.terminator(block)), pad, |clause| clause);
-        let copies: Vec<(Value, Block)> = blocks.iter().map(|&block| (copy_into(block).into(), block)).collect();
-        let ty = body.ty(pad);
-        let merged = body.before(pad).phi(ty, &copies);
-        body.replace_and_erase(pad, merged);
     }
     blocks
 }

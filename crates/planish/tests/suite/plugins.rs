@@ -10,7 +10,8 @@ use crate::support::{Run, planish};
 
 const SOURCE: &str = include_str!("../../../../tests/plugin/src/lib.rs");
 const INPUT: &str = include_str!("../../../../tests/plugin/input.ll");
-const EXAMPLES: [&str; 4] = ["opcode-counter", "call-tracer", "specializer", "regions"];
+const EXAMPLES: [&str; 6] =
+    ["opcode-counter", "call-tracer", "specializer", "regions", "edge-coverage", "loop-outliner"];
 
 /// The path of a plugin. The test plugin has the command's own profile. The examples are always unoptimized, so that
 /// `cargo test --release` also mixes the two.
@@ -253,6 +254,34 @@ fn the_specializer_clones_once_for_each_set_of_constants() {
     }
     assert_eq!(printed.matches("define").count(), 3);
     assert!(!run("-specialize<max-size=1>").contains("specialized"));
+}
+
+const COUNTDOWN: &str = "define i32 @main(i32 %n) memory(none) {
+    entry:
+      br label %loop
+    loop:
+      %i = phi i32 [ %n, %entry ], [ %next, %loop ]
+      %next = sub i32 %i, 1
+      %more = icmp sgt i32 %next, 0
+      br i1 %more, label %loop, label %exit
+    exit:
+      ret i32 %next
+    }";
+
+#[test]
+fn edge_coverage_gives_a_critical_edge_a_counter() {
+    let printed = with_plugin("edge-coverage", &["-S", "-edge-coverage", "-check-each"], COUNTDOWN).succeeds().stdout;
+    assert!(printed.contains("@__edges_counts = internal global [4 x i64]"), "{printed}");
+    assert_eq!(printed.matches("store i64").count(), 4);
+    assert!(printed.contains("{ i32 0, ptr @__edges_dump, ptr null }") && !printed.contains("memory(none)"));
+}
+
+#[test]
+fn the_loop_outliner_leaves_a_call() {
+    let printed = with_plugin("loop-outliner", &["-S", "-outline-loops", "-check-each"], COUNTDOWN).succeeds().stdout;
+    let (main, outlined) = printed.split_once("define internal void @main.loop(").unwrap();
+    assert!(main.contains("call void @main.loop(i32 %n, ptr %next.out)") && !main.contains("phi"), "{printed}");
+    assert!(outlined.contains("phi"));
 }
 
 /// Building the new crate takes as long as building Planish, so `.ci/plugins` does that.

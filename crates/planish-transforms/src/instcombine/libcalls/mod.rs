@@ -6,10 +6,8 @@ mod math;
 mod search;
 mod stdio;
 
-use planish_analysis::{Folder, Patterns};
-use planish_ir::{
-    BinOp, CastOp, Const, ConstKind, Flags, Inst, IntPredicate, Intrinsic as I, Op, Symbols, Type, Value,
-};
+use planish_analysis::{Patterns, constant_bytes, constant_string};
+use planish_ir::{BinOp, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Value};
 use planish_target::LibraryFunction;
 use smallvec::SmallVec;
 
@@ -64,22 +62,12 @@ impl<'a> Combiner<'a> {
         self.body.int(value)?.to_u64()?.try_into().ok()
     }
 
-    /// The bytes from `pointer` to the end of the constant string that it points into.
     fn constant_bytes(&self, pointer: Value) -> Option<&'a [u8]> {
-        let (symbols, parts): (&'a Symbols, _) = (self.symbols, self.facts().base_and_offset(pointer)?);
-        let contents = Folder::new(symbols, self.body.function()).constant_contents(parts.base.as_global()?)?;
-        let bytes: &[u8] = match symbols.const_kind(contents) {
-            ConstKind::Bytes(bytes) => bytes,
-            ConstKind::Zero if symbols.store_size(symbols.const_type(contents)).min > 0 => &[0],
-            _ => return None,
-        };
-        bytes.get(usize::try_from(parts.offset.to_u64()?).ok()?..)
+        constant_bytes(self.symbols, self.body, pointer)
     }
 
-    /// The text at `pointer`, without the zero that must end it.
     fn constant_string(&self, pointer: Value) -> Option<&'a [u8]> {
-        let bytes = self.constant_bytes(pointer)?;
-        Some(&bytes[..bytes.iter().position(|&byte| byte == 0)?])
+        constant_string(self.symbols, self.body, pointer)
     }
 
     fn make_size(&self, size: usize) -> Value {

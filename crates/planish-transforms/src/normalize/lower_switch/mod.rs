@@ -5,9 +5,9 @@ mod plan;
 use planish_analysis::{Point, ValueRanges};
 use planish_ir::{BinOp, Block, Body, DomTree, Inst, Int, IntPredicate, Loc, MdKind, Op, Position, Value, explain};
 use planish_pass::FunctionCx;
+use planish_utils::PhiUpdates;
 use rustc_hash::FxHashSet;
 
-use super::phi_updates::PhiUpdates;
 use plan::{Comparison, Next, Plan, Span};
 use planish_utils::{poison_uses, set_branch_weights};
 

@@ -146,3 +146,16 @@ pub fn audit(body: &Body) {
     }
     assert!(uses.is_empty() && mentions.is_empty(), "erased, yet still used: {uses:?} {mentions:?}");
 }
+
+/// What the program `module`, which must verify and succeed, prints.
+#[track_caller]
+pub fn output(module: &Module) -> String {
+    use planish::interpret::{Budget, Streams, run_program};
+    let (source, mut printed) = (text(module), Vec::new());
+    let streams = Streams { input: &mut std::io::empty(), output: &mut printed, error: &mut std::io::sink() };
+    match run_program(module, &[b"test"], streams, Budget { steps: 1_000_000, ..Budget::default() }) {
+        Ok(0) => String::from_utf8(printed).unwrap(),
+        Ok(status) => panic!("it exits with {status}:\n{source}"),
+        Err(error) => panic!("{error}\n{source}"),
+    }
+}

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 /// For pairs of blocks, the edges that have taken the place of all those from the one to the other.
 #[derive(Default)]
-pub(super) struct PhiUpdates {
+pub struct PhiUpdates {
     sources: FxHashMap<(Block, Block), Sources>,
     targets: Vec<Block>,
 }
