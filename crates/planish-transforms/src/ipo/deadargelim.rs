@@ -1,12 +1,12 @@
 //! `deadargelim`: removes from a local function the arguments that it never uses, and a result that no caller does.
 
 use planish_ir::{
-    AttrKind, AttrList, AttrSet, Body, CallInfo, Field, Global, GlobalUses, Inst, Intrinsic, MdKind, Module, Op,
-    Symbols, Type, Value, decline, explain,
+    AttrKind, AttrList, AttrSet, Body, CallInfo, Global, GlobalUses, Inst, Intrinsic, Module, Symbols, Type, Value,
+    decline, explain,
 };
 use planish_pass::{ModuleCx, PassError};
 
-use super::callers::known_call_sites;
+use super::callers::{forbid_calls_from_debugger, has_numbered_params, known_call_sites, replace_call};
 use planish_utils::erase_if_dead;
 
 /// A function's signature without its dead arguments and result.
@@ -45,21 +45,14 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
 impl NewSignature {
     fn of(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Self> {
         let (function, old) = (body.function(), module.signature(body.signature()));
-        // These name parameters by number, or promise things of the result.
-        let has_alloc_attrs =
-            |attrs: AttrList| attrs.function(module).has_any(module, &[AttrKind::AllocSize, AttrKind::AllocKind]);
-        let has_metadata = module.global(function).attachments.get(module, MdKind::CALLBACK).is_some();
-        if old.variadic || has_alloc_attrs(module.function_attrs(function)) || has_metadata {
+        let calls = known_call_sites(module, uses, function)?;
+        if old.variadic || has_numbered_params(module, function, &calls) {
             return decline!(
                 body,
                 "its signature stays: it is variadic, or its attributes or metadata number its parameters"
             );
         }
-        let calls = known_call_sites(module, uses, function)?;
         let sites = || calls.iter().filter_map(|&(caller, call)| Some((module.body(caller)?, call)));
-        if sites().any(|(caller, call)| caller.call(call).is_none_or(|call| has_alloc_attrs(call.info.attrs))) {
-            return None;
-        }
 
         let is_kept: Vec<bool> = body.args().map(|arg| body.has_uses(arg)).collect();
         // `llvm.experimental.deoptimize` must have its caller's result type.
@@ -99,23 +92,11 @@ impl NewSignature {
 
     /// Returns the arguments that are no longer passed.
     fn rewrite_call(&self, body: &mut Body, symbols: &Symbols, call: Inst) -> Vec<Value> {
-        let (mut op, old): (Op, Vec<Value>) = (body.op(call), body.operands(call).collect());
-        if let Some(info) = op.call_info_mut() {
-            *info = CallInfo { signature: self.signature, attrs: self.attrs(symbols, info.attrs), ..*info };
-        }
-        let (args, rest) = old.split_at(self.is_kept.len());
-        let operands: Vec<Value> = kept(&self.is_kept, args.iter().copied()).chain(rest.iter().copied()).collect();
-        let new = body.before(call).inst(op, &operands);
-        if body.ty(new) == body.ty(call) {
-            body.set_flags(new, body.flags(call));
-            body.set_name(new, body.name(call));
-            body.set_attachments(new, body.attachments(call));
-            body.replace_uses(call, new);
-        } else {
-            body.set_attachment(new, MdKind::PROF, body.attachment(call, MdKind::PROF));
-        }
-        body.erase(call);
-        args.to_vec()
+        let old = body.call(call).expect("it is a call");
+        let (info, args): (_, Vec<Value>) = (old.info, old.args().collect());
+        let info = CallInfo { signature: self.signature, attrs: self.attrs(symbols, info.attrs), ..info };
+        replace_call(body, call, info, &kept(&self.is_kept, args.iter().copied()).collect::<Vec<Value>>());
+        args
     }
 
     fn rewrite_function(&self, module: &mut Module) {
@@ -133,13 +114,4 @@ impl NewSignature {
 
 fn kept<T>(is_kept: &[bool], items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
     is_kept.iter().zip(items).filter(|(kept, _)| **kept).map(|(_, item)| item)
-}
-
-/// The source's prototype no longer says how to call the function.
-fn forbid_calls_from_debugger(module: &Module, function: Global) -> Option<()> {
-    let subprogram = module.global(function).attachments.get(module, MdKind::DBG)?.as_node(module)?;
-    let mut ty = subprogram.get(Field::Type)?.as_node(module)?.to_draft();
-    ty.set_int(Field::Cc, planish_ir::dwarf::DW_CC_nocall);
-    subprogram.set(Field::Type, Some(module.md_node(&ty)));
-    Some(())
 }

@@ -1,5 +1,6 @@
 //! Passes that work across functions, apart from the inliner.
 
+mod argpromotion;
 mod callers;
 mod clone_functions;
 mod constmerge;
@@ -15,6 +16,7 @@ use planish_ir::Module;
 use planish_pass::{ModuleCx, Registry};
 
 pub(crate) fn register(registry: &mut Registry) {
+    registry.module_pass("argpromotion", "Pass what local functions load through their arguments", argpromotion::run);
     registry.module_pass("constmerge", "Merge equal constant globals", constmerge::run);
     registry.module_pass("deadargelim", "Remove the unused arguments and results of local functions", deadargelim::run);
     registry.module_pass(

@@ -1,5 +1,10 @@
 //! `globalopt`: simplifies the local globals whose every use is known, and calls through aliases.
 
+mod constructors;
+mod evaluator;
+mod memory;
+mod split;
+
 use planish_analysis::{Object, access_through, follow_pointer_uses, simplify};
 use planish_ir::{
     AttrKind, CallConv, CaptureParts, Global, GlobalKind, GlobalUser, GlobalUses, Inst, Intrinsic, ModRef, Module, Op,
@@ -43,7 +48,14 @@ fn uses_is_constant(module: &Module) -> bool {
 fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
     erase_dead_globals(module, cx);
     let is_observed = uses_is_constant(module);
-    let uses = module.global_uses();
+    let mut uses = module.global_uses();
+    for step in [constructors::evaluate, split::split_aggregates] {
+        if step(module, cx, &uses) {
+            cx.exempt_from_check("it has changed which variables there are, or what they start with");
+            erase_dead_globals(module, cx);
+            uses = module.global_uses();
+        }
+    }
     let mut edits: Vec<Vec<Edit>> = std::iter::repeat_with(Vec::new).take(module.global_capacity()).collect();
     for global in module.globals().to_vec() {
         let mut edit = |function: Global, edit| edits[function.index()].push(edit);
@@ -103,9 +115,9 @@ struct GlobalStatus {
     is_passed: bool,
 }
 
-fn global_status(module: &Module, uses: &GlobalUses, variable: Global) -> Option<GlobalStatus> {
+fn global_status(module: &Module, users: &[GlobalUser], variable: Global) -> Option<GlobalStatus> {
     let mut status = GlobalStatus::default();
-    for user in uses.of(variable) {
+    for user in users {
         let GlobalUser::Operand(function, operand) = *user else { return None };
         let body = module.body(function)?;
         let is_into_variable =
@@ -137,6 +149,12 @@ fn global_status(module: &Module, uses: &GlobalUses, variable: Global) -> Option
     Some(status)
 }
 
+/// Whether `user` can neither write `variable` nor let other code do so.
+fn is_only_read_by(module: &Module, variable: Global, user: &GlobalUser) -> bool {
+    global_status(module, std::slice::from_ref(user), variable)
+        .is_some_and(|it| it.stores.is_empty() && !it.has_other_writes)
+}
+
 /// Returns whether `global` became constant, or `None` if not all its uses are known.
 /// `is_observed` says whether the program can tell, by `llvm.is.constant`, which variables became constant.
 fn simplify_variable(
@@ -150,7 +168,7 @@ fn simplify_variable(
     // In a section of its own, it can be found by the section's bounds.
     let data = Some(module.global(global)).filter(|data| data.linkage.is_local() && data.section.is_empty())?;
     let initial = module.definitive_initializer(global)?;
-    let Some(status) = global_status(module, uses, global) else {
+    let Some(status) = global_status(module, uses.of(global), global) else {
         if !data.as_variable()?.constant {
             debug!(
                 cx,
