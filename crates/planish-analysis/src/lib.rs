@@ -27,7 +27,7 @@ pub use alias::{
 };
 pub use analysis_manager::{Analyses, Analysis};
 pub use block_order::BlockOrder;
-pub use call_graph::{CallGraph, strong_components};
+pub use call_graph::{CallGraph, rank_callees_first, strong_components};
 pub use constant_folding::Folder;
 pub use constant_strings::{constant_bytes, constant_string, global_string};
 pub use control_flow::{

@@ -21,7 +21,7 @@ enum Step {
     Pass(Levels, &'static str),
     /// Where users add passes, at every level.
     Extend(ExtensionPoint),
-    /// Run on each function once its callees are done.
+    /// Run on each function once its callees are done, and again if that makes an indirect call direct.
     BottomUp(&'static [Step]),
 }
 
@@ -56,6 +56,7 @@ const PIPELINE: &[Step] = &[
         // Inlining exposes slots whose addresses were passed, and branches on arguments.
         Pass(ALL, "sroa"),
         Pass(ALL, "early-cse"),
+        Pass(ALL, "coro-elide"),
         Pass(FULL, "jump-threading"),
         Pass(FULL, "correlated-propagation"),
         Pass(ALL, "simplifycfg"),
@@ -73,6 +74,7 @@ const PIPELINE: &[Step] = &[
         Pass(ALL, "loop-deletion"),
         Pass(FULL, "loop-unroll-full"),
         Extend(ExtensionPoint::LoopOptimizerEnd),
+        Pass(FULL, "heap-to-stack"),
         // Unrolling makes the indices of small arrays constant.
         Pass(FULL, "sroa"),
         Pass(FULL, "gvn"),
@@ -93,6 +95,7 @@ const PIPELINE: &[Step] = &[
     // Drop what inlining has made unnecessary before any more is spent on it.
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
+    Pass(O3, "argpromotion"),
     Extend(ExtensionPoint::OptimizerEarly),
     // Inlining may have shown that a variable is never written, and then `__builtin_constant_p` must say so.
     Pass(ALL, "globalopt<for-is-constant>"),
@@ -126,7 +129,7 @@ fn text(steps: &[Step], level: Levels) -> String {
         Pass(_, "instcombine") => Some(format!("instcombine,{}", extension_point(ExtensionPoint::Peephole))),
         Pass(_, pass) => Some((*pass).to_owned()),
         Extend(point) => Some(extension_point(*point)),
-        BottomUp(nested) => Some(format!("cgscc({})", text(nested, level))),
+        BottomUp(nested) => Some(format!("cgscc(devirt<4>({}))", text(nested, level))),
     };
     steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
 }
@@ -159,6 +162,8 @@ mod tests {
     /// it does so.
     const ORDER: &[(&str, &str, &str)] = &[
         ("coro-split", "coro-cleanup", "splitting reads the intrinsics that the cleanup lowers"),
+        ("inline", "coro-elide", "a frame is seen once its ramp is inlined"),
+        ("heap-to-stack", "sroa", "the new slots can be split"),
         ("inferattrs", "inline", "callers are simplified with what the C library promises"),
         ("lower-expect", "inline", "the inliner finds cold calls by branch weights"),
         ("inline", "sroa", "inlining exposes slots whose addresses were passed"),

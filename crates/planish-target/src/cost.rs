@@ -29,6 +29,8 @@ pub fn inlining(body: &Body, inst: Inst, is_constant: impl Fn(Value) -> bool) ->
         _ => match (body.call(inst), body.intrinsic(inst)) {
             (_, Some(I::EXPECT | I::OBJECTSIZE)) => 0,
             (_, Some(intrinsic)) => i64::from(!is_marker(intrinsic)),
+            // It is just where a call is indirect that inlining may tell what it calls.
+            (Some(site), _) if site.callee.as_const().is_none() => 1 + site.args().len() as i64,
             (Some(site), _) => call(site.args().len()),
             _ => 1,
         },

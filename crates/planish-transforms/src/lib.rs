@@ -1,5 +1,6 @@
 //! The optimizations, in folders named as the passes are.
 
+mod allocations;
 mod coroutines;
 mod gvn;
 mod inline;
@@ -20,6 +21,7 @@ planish_source::bundle!();
 
 /// Adds these passes to `registry`.
 pub fn register(registry: &mut Registry) {
+    allocations::register(registry);
     coroutines::register(registry);
     gvn::register(registry);
     inline::register(registry);

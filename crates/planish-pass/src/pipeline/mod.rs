@@ -74,6 +74,34 @@ pub(crate) enum Stage {
 pub(crate) enum ComponentStep {
     Whole(Step<dyn CallGraphPass>),
     Functions(Vec<Step<dyn FunctionPass>>),
+    /// A `devirt<N>(...)` group, which runs again each time that it has made an indirect call direct.
+    Devirt {
+        max_repeats: usize,
+        steps: Vec<Self>,
+    },
+}
+
+impl ComponentStep {
+    /// Whether `test` holds for one of `steps`, or for a step within one.
+    pub(crate) fn any(steps: &[Self], test: &impl Fn(&Self) -> bool) -> bool {
+        steps.iter().any(|step| test(step) || matches!(step, Self::Devirt { steps, .. } if Self::any(steps, test)))
+    }
+
+    pub(crate) fn any_in_plugin(steps: &[Self]) -> bool {
+        Self::any(steps, &|step| match step {
+            Self::Whole(step) => step.in_plugin,
+            Self::Functions(steps) => steps.iter().any(|step| step.in_plugin),
+            Self::Devirt { .. } => false,
+        })
+    }
+
+    fn spelling(&self) -> String {
+        match self {
+            Self::Whole(step) => step.spelling.clone(),
+            Self::Functions(steps) => function_group(steps),
+            Self::Devirt { max_repeats, steps } => format!("devirt<{max_repeats}>({})", list(steps, Self::spelling)),
+        }
+    }
 }
 
 /// Passes in order, ready to [run](Self::run). It displays as text that `opt` also reads.
@@ -124,16 +152,10 @@ impl fmt::Display for Pipeline {
 
 impl Stage {
     fn spelling(&self) -> String {
-        let functions =
-            |steps: &[Step<dyn FunctionPass>]| format!("function({})", list(steps, |step| step.spelling.clone()));
-        let on_component = |step: &ComponentStep| match step {
-            ComponentStep::Whole(step) => step.spelling.clone(),
-            ComponentStep::Functions(steps) => functions(steps),
-        };
         match self {
             Self::Module(step) => step.spelling.clone(),
-            Self::Functions(steps) => functions(steps),
-            Self::BottomUp(steps) => format!("cgscc({})", list(steps, on_component)),
+            Self::Functions(steps) => function_group(steps),
+            Self::BottomUp(steps) => format!("cgscc({})", list(steps, ComponentStep::spelling)),
         }
     }
 
@@ -145,6 +167,10 @@ impl Stage {
             _ => self.spelling(),
         }
     }
+}
+
+fn function_group(steps: &[Step<dyn FunctionPass>]) -> String {
+    format!("function({})", list(steps, |step| step.spelling.clone()))
 }
 
 fn list<T>(items: &[T], spell: impl Fn(&T) -> String) -> String {
@@ -186,7 +212,7 @@ impl<'a> Builder<'a> {
         let (name, mut params) = group.name_and_params();
         let (inner, times) = match name {
             "module" => (Scope::Module, 1),
-            "cgscc" => (Scope::CallGraph, 1),
+            "cgscc" | "devirt" => (Scope::CallGraph, 1),
             "function" => {
                 // These tune how `opt` caches analyses. Edit counts leave nothing to tune.
                 let _ = (params.switch("eager-inv"), params.switch("rerun"));
@@ -198,16 +224,19 @@ impl<'a> Builder<'a> {
                 let times = params.positional().and_then(|times| times.parse().ok());
                 (scope, times.ok_or_else(|| Malformed("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
             }
-            "devirt" => {
-                return Err(Malformed(
-                    "Planish does not have `devirt`; use `cgscc(...)`, or `repeat<N>(...)` in it".into(),
-                ));
-            }
             _ => return Err(Malformed(format!("`{name}` cannot hold other passes"))),
         };
+        let max_repeats = (name == "devirt").then(|| repeat_limit(&mut params)).transpose()?;
         require_all_read(name, params)?;
         if inner > scope {
             return Err(Malformed(format!("`{name}(...)` cannot be nested in a narrower group")));
+        }
+        if let Some(max_repeats) = max_repeats {
+            let outer = self.open_group.replace(Vec::new());
+            self.add_all(nested, inner, depth)?;
+            let steps = std::mem::replace(&mut self.open_group, outer).unwrap_or_default();
+            self.add_component_step(ComponentStep::Devirt { max_repeats, steps });
+            return Ok(());
         }
         if inner == Scope::CallGraph && self.open_group.is_none() {
             self.open_group = Some(Vec::new());
@@ -251,10 +280,7 @@ impl<'a> Builder<'a> {
             }
             Definition::CallGraph(make) => {
                 let step = ComponentStep::Whole(Step::of(entry, spelling, make(&mut params).map_err(bad_params)?));
-                match &mut self.open_group {
-                    Some(group) => group.push(step),
-                    None => self.pipeline.stages.push(Stage::BottomUp(vec![step])),
-                }
+                self.add_component_step(step);
             }
             Definition::Function(make) => {
                 self.add_function_step(Step::of(entry, spelling, make(&mut params).map_err(bad_params)?));
@@ -302,6 +328,13 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    fn add_component_step(&mut self, step: ComponentStep) {
+        match &mut self.open_group {
+            Some(group) => group.push(step),
+            None => self.pipeline.stages.push(Stage::BottomUp(vec![step])),
+        }
+    }
+
     fn add_function_step(&mut self, step: Step<dyn FunctionPass>) {
         match (&mut self.open_group, self.pipeline.stages.last_mut()) {
             (Some(group), _) => match group.last_mut() {
@@ -312,6 +345,13 @@ impl<'a> Builder<'a> {
             (None, _) => self.pipeline.stages.push(Stage::Functions(vec![step])),
         }
     }
+}
+
+fn repeat_limit(params: &mut Params<'_>) -> Result<usize, PipelineError> {
+    let limit = params.positional().and_then(|limit| limit.parse::<u32>().ok());
+    limit
+        .map(|limit| limit as usize)
+        .ok_or_else(|| Malformed("`devirt` needs a count, as in `devirt<4>(inline)`".into()))
 }
 
 fn require_all_read(name: &str, mut params: Params<'_>) -> Result<(), PipelineError> {
@@ -349,12 +389,16 @@ mod tests {
             parse("module(cgscc(function<eager-inv>(repeat<2>(f))),default<O2>)"),
             "cgscc(function(f,f)),function(f),m"
         );
+        assert_eq!(parse("cgscc(f,devirt<4>(f,g),f)"), "cgscc(function(f),devirt<4>(function(f,g)),function(f))");
+        assert_eq!(parse("devirt<0>(f)"), "cgscc(devirt<0>(function(f)))");
         assert_eq!(parse(""), "");
     }
 
     #[test]
     fn errors_name_the_mistake() {
         assert_eq!(parse("function(m)"), "`m` is a module pass, and cannot be nested in a narrower group");
+        assert_eq!(parse("devirt(f)"), "`devirt` needs a count, as in `devirt<4>(inline)`");
+        assert_eq!(parse("function(devirt<1>(f))"), "`devirt(...)` cannot be nested in a narrower group");
         assert_eq!(parse("g<slow>"), "`g` has no parameter `slow`");
         assert_eq!(parse("g<limit=x>"), "in `g<limit=x>`: `limit=x` has a bad value");
         assert_eq!(parse("function(f"), "`function(` is never closed");

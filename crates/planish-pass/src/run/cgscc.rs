@@ -3,11 +3,11 @@
 //! A component starts as soon as those it calls are done, the one with the longest chain of callers first.
 //! A task sees only the functions that are certain to be done by then, so timing never shows in the result.
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Deref;
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
 
-use planish_analysis::{CallGraph, strong_components};
+use planish_analysis::{CallGraph, rank_callees_first};
 use planish_ir::{AttrKind, AttrList, Body, Global, Symbols};
 use rustc_hash::FxHashSet;
 
@@ -18,6 +18,10 @@ use super::use_counts::UseCounts;
 /// parallel. It is cut first at the calls of functions that are too large and too popular to be inlined anyway.
 const SMALL_COMPONENT: usize = 4;
 const SMALL_FUNCTION: usize = 100;
+/// No caller waits for a larger function in case a call of it should become direct.
+const MAX_DEVIRTUALIZED_FUNCTION: usize = 1000;
+/// How many edges a task follows to learn which functions are certain to be finished.
+const MAX_SEARCHED_EDGES: usize = 8192;
 
 /// A function that no pass of this stage will change again.
 struct Finished {
@@ -29,7 +33,8 @@ struct Finished {
 }
 
 /// The finished functions that one task may look at: those that its own functions called to begin with, and
-/// those called by any whose body it has asked for.
+/// those called by any whose body it has asked for. Within `devirt<N>(...)` there are also most of those whose address
+/// any of these takes, directly or through a constant table.
 pub struct Callees<'a> {
     pub(super) symbols: &'a Symbols,
     /// The one that the task runs on.
@@ -38,6 +43,8 @@ pub struct Callees<'a> {
     finished: &'a [OnceLock<Finished>],
     visible: FxHashSet<u32>,
     opened: FxHashSet<u32>,
+    /// Functions that the task has waited for, found when a call first becomes direct.
+    awaited: Option<FxHashSet<u32>>,
 }
 
 impl<'a> Callees<'a> {
@@ -49,6 +56,12 @@ impl<'a> Callees<'a> {
     /// The final body of `function`, if it is one of these. Its own callees then join them.
     pub fn body(&mut self, function: Global) -> Option<impl Deref<Target = Body> + use<'a>> {
         let number = self.graph.number(function)?;
+        if self.graph.is_referenced(number) && !self.visible.contains(&number) {
+            let (graph, component) = (self.graph, self.component);
+            if self.awaited.get_or_insert_with(|| nearest_descendants(graph, component)).contains(&number) {
+                self.visible.insert(number);
+            }
+        }
         let done = self.finished(number)?;
         if self.opened.insert(number) {
             self.visible.extend(&done.callees);
@@ -90,6 +103,18 @@ impl<'a> Callees<'a> {
     pub(super) fn visible_count(&self) -> usize {
         self.visible.len()
     }
+}
+
+/// The functions that `component` leads to, as many as a breadth-first search of bounded length finds.
+fn nearest_descendants(graph: &CallGraph, component: usize) -> FxHashSet<u32> {
+    let (mut found, mut edges) = (FxHashSet::default(), 0);
+    let mut pending = VecDeque::from(graph.components()[component].clone());
+    while let Some(function) = pending.pop_front().filter(|_| edges < MAX_SEARCHED_EDGES) {
+        let callees = graph.callees(function);
+        edges += callees.len();
+        pending.extend(callees.iter().take(MAX_SEARCHED_EDGES).filter(|&&callee| found.insert(callee)));
+    }
+    found
 }
 
 /// What is left to do.
@@ -141,28 +166,13 @@ fn schedule_graph(symbols: &Symbols, bodies: &[&Body]) -> CallGraph {
             && !forced.contains(&(caller, callee))
     });
     // What still holds together is cut at the calls that go against the order of its members.
-    let rank = ranks(&graph, &forced);
+    let forced_callees = |caller: u32| {
+        let forced = &forced;
+        graph.callees(caller).iter().copied().filter(move |&callee| forced.contains(&(caller, callee)))
+    };
+    let rank = rank_callees_first(&graph.components().concat(), forced_callees);
     graph.cut_components(SMALL_COMPONENT, |_, caller, callee| rank[callee as usize] > rank[caller as usize]);
     graph
-}
-
-/// The place of each function in the order of the components, once the callee of each `forced` call is moved ahead
-/// of its caller.
-fn ranks(graph: &CallGraph, forced: &FxHashSet<(u32, u32)>) -> Vec<u32> {
-    let order: Vec<u32> = graph.components().iter().flatten().copied().collect();
-    let mut rank = vec![0; order.len()];
-    for (place, &function) in (0..).zip(&order) {
-        rank[function as usize] = place;
-    }
-    let forced_callees = |&caller: &u32| {
-        let callees = graph.callees(caller).iter().filter(|&&callee| forced.contains(&(caller, callee)));
-        callees.map(|&callee| rank[callee as usize]).collect()
-    };
-    let postorder = strong_components(&order.iter().map(forced_callees).collect::<Vec<_>>());
-    for (place, &old_place) in (0..).zip(postorder.iter().flatten()) {
-        rank[order[old_place as usize] as usize] = place;
-    }
-    rank
 }
 
 /// The edges between the components of a call graph. Each vector is indexed by component.
@@ -195,17 +205,30 @@ impl Dependencies {
     }
 }
 
-/// Runs `task` on the bodies of each component of the call graph, and gives the results callees first.
-///
-/// With `frees_callees`, a function that the tasks leave dead loses its code at once, and is listed for erasing.
+/// What the passes of a stage ask of the scheduler.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    /// A function that the tasks leave dead loses its code at once, and is listed for erasing.
+    pub(super) frees_callees: bool,
+    /// A task waits for the functions that its indirect calls may turn out to call.
+    pub(super) devirtualizes: bool,
+}
+
+/// Runs `task` on the bodies of each component of the call graph, and gives the results callees first, and the functions
+/// that are dead.
 pub(super) fn run<R: Send>(
     mut bodies: Vec<&mut Body>,
     symbols: &Symbols,
     order: Order,
-    frees_callees: bool,
+    needs: Needs,
     task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
 ) -> (Vec<R>, Vec<Global>) {
-    let graph = schedule_graph(symbols, &bodies.iter().map(|body| &**body).collect::<Vec<_>>());
+    let shared: Vec<&Body> = bodies.iter().map(|body| &**body).collect();
+    let mut graph = schedule_graph(symbols, &shared);
+    if needs.devirtualizes {
+        let is_small = |number: u32| shared[number as usize].inst_count() <= MAX_DEVIRTUALIZED_FUNCTION;
+        graph.add_references(symbols, &shared, is_small);
+    }
     let count = graph.components().len();
     let Dependencies { callers, unfinished_callees, priority } = Dependencies::new(&graph, &bodies);
     let ready: BinaryHeap<_> =
@@ -215,7 +238,7 @@ pub(super) fn run<R: Send>(
         std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]))
     };
     let borrowed = graph.components().iter().map(|members| members.iter().map(&mut borrow).collect()).collect();
-    let use_counts = frees_callees.then(|| UseCounts::new(symbols, &graph));
+    let use_counts = needs.frees_callees.then(|| UseCounts::new(symbols, &graph));
 
     let worklist = Mutex::new(Worklist {
         bodies: borrowed,
@@ -275,8 +298,15 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
         let (symbols, graph, members) = (self.symbols, &self.graph, &self.graph.components()[component]);
         // Its own members are not finished while it runs, but are for those that come to see its bodies.
         let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
-        let mut callees =
-            Callees { symbols, component, graph, finished: &self.finished, visible, opened: FxHashSet::default() };
+        let mut callees = Callees {
+            symbols,
+            component,
+            graph,
+            finished: &self.finished,
+            visible,
+            opened: FxHashSet::default(),
+            awaited: None,
+        };
         let result = (self.task)(&mut bodies.iter_mut().collect::<Vec<_>>(), &mut callees);
 
         let mut mentions = Vec::new();

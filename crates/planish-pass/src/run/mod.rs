@@ -3,6 +3,7 @@
 mod blame;
 mod cgscc;
 mod check;
+mod devirt;
 mod error;
 mod instrumentation;
 mod progress;
@@ -18,9 +19,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 pub use cgscc::Callees;
+use cgscc::Needs;
 pub(crate) use check::Declarations;
 pub use check::{Baseline, Check, CheckedCode, Checker, Finding};
 use check::{CheckState, PassCx};
+use devirt::Watcher;
 pub use error::{Bug, Miscompile, RunError, Symptom};
 use instrumentation::{Instrumentation, Journal, Journals};
 use planish_analysis::Analyses;
@@ -83,6 +86,15 @@ impl Pipeline {
 
 type Task = (Log, Result<(), RunError>);
 
+/// One component's way through a `cgscc(...)` group.
+struct ComponentRun<'task, 'body, 'module> {
+    bodies: &'task mut [&'body mut Body],
+    callees: &'task mut Callees<'module>,
+    /// How many callees' attributes the bodies have been told.
+    known_callees: usize,
+    tasks: Vec<Task>,
+}
+
 struct Runner<'a> {
     options: &'a RunOptions,
     is_instrumented: bool,
@@ -137,16 +149,15 @@ impl Runner<'_> {
         }
         let inlines =
             |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
-        // A plugin might call by name a function that is gone.
-        let is_built_in = |step: &ComponentStep| match step {
-            ComponentStep::Whole(step) => !step.in_plugin,
-            ComponentStep::Functions(steps) => steps.iter().all(|step| !step.in_plugin),
+        let needs = Needs {
+            // A plugin might call by name a function that is gone.
+            frees_callees: ComponentStep::any(steps, &inlines) && !ComponentStep::any_in_plugin(steps),
+            devirtualizes: steps.iter().any(|step| matches!(step, ComponentStep::Devirt { .. })),
         };
-        let frees_callees = steps.iter().any(inlines) && steps.iter().all(is_built_in);
         let (tasks, dead) = module.edit_together(|bodies, symbols| {
             let run =
                 |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
-            cgscc::run(bodies, symbols, self.order, frees_callees, run)
+            cgscc::run(bodies, symbols, self.order, needs, run)
         });
         let tasks: Vec<Task> = tasks.into_iter().flatten().collect();
         // A reproducer needs the callees that the failed pass began with.
@@ -173,28 +184,53 @@ impl Runner<'_> {
         bodies: &mut [&mut Body],
         callees: &mut Callees<'_>,
     ) -> Vec<Task> {
-        let (symbols, rank, mut tasks) = (callees.symbols, callees.component, Vec::<Task>::new());
-        let mut known_callees = 0;
-        for step in steps {
-            if std::mem::replace(&mut known_callees, callees.visible_count()) != known_callees {
-                for body in bodies.iter_mut() {
-                    callees.propagate_attrs(body);
+        let mut run = ComponentRun { bodies, callees, known_callees: 0, tasks: Vec::new() };
+        steps.iter().try_for_each(|step| self.run_component_step(step, &mut run));
+        self.report_progress(|progress| progress.finish_functions(run.bodies.len()));
+        run.tasks
+    }
+
+    /// `None` if a pass has failed.
+    fn run_component_step(&self, step: &ComponentStep, run: &mut ComponentRun<'_, '_, '_>) -> Option<()> {
+        if std::mem::replace(&mut run.known_callees, run.callees.visible_count()) != run.known_callees {
+            for body in run.bodies.iter_mut() {
+                run.callees.propagate_attrs(body);
+            }
+        }
+        match step {
+            ComponentStep::Whole(step) => run.tasks.push(self.run_call_graph_pass(step, run.bodies, run.callees)),
+            ComponentStep::Functions(steps) => {
+                let (symbols, rank) = (run.callees.symbols, run.callees.component);
+                let bodies = run.bodies.iter_mut().map(|body| &mut **body).collect();
+                let on_body = |_, body: &mut Body| self.run_function_passes(steps, body, symbols, rank);
+                run.tasks.extend(schedule::each_body(bodies, self.order, on_body));
+            }
+            ComponentStep::Devirt { max_repeats, steps } => self.run_devirt(*max_repeats, steps, run)?,
+        }
+        run.tasks.iter().all(|(_, outcome)| outcome.is_ok()).then_some(())
+    }
+
+    /// Runs `steps`, and again for as long as that makes an indirect call direct.
+    fn run_devirt(
+        &self,
+        max_repeats: usize,
+        steps: &[ComponentStep],
+        run: &mut ComponentRun<'_, '_, '_>,
+    ) -> Option<()> {
+        for _ in 0..=max_repeats {
+            let mut watcher = Watcher::default();
+            for step in steps {
+                watcher.observe(run.bodies, run.callees.graph());
+                self.run_component_step(step, run)?;
+                if watcher.had_indirect_calls() {
+                    watcher.observe(run.bodies, run.callees.graph());
                 }
             }
-            match step {
-                ComponentStep::Whole(step) => tasks.push(self.run_call_graph_pass(step, bodies, callees)),
-                ComponentStep::Functions(steps) => {
-                    let bodies = bodies.iter_mut().map(|body| &mut **body).collect();
-                    let run = |_, body: &mut Body| self.run_function_passes(steps, body, symbols, rank);
-                    tasks.extend(schedule::each_body(bodies, self.order, run));
-                }
-            }
-            if tasks.iter().any(|(_, outcome)| outcome.is_err()) {
+            if !watcher.has_seen_devirtualization() {
                 break;
             }
         }
-        self.report_progress(|progress| progress.finish_functions(bodies.len()));
-        tasks
+        Some(())
     }
 
     fn run_call_graph_pass(

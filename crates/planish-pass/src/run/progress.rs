@@ -36,14 +36,10 @@ pub struct StageStart {
 
 impl StageStart {
     pub(super) fn new(stages: &[Stage], index: usize, module: &Module) -> Self {
-        let in_plugin = |step: &ComponentStep| match step {
-            ComponentStep::Whole(step) => step.in_plugin,
-            ComponentStep::Functions(steps) => steps.iter().any(|step| step.in_plugin),
-        };
         let (module_pass, has_plugin) = match &stages[index] {
             Stage::Module(step) => (Some(step.name), step.in_plugin),
             Stage::Functions(steps) => (None, steps.iter().any(|step| step.in_plugin)),
-            Stage::BottomUp(steps) => (None, steps.iter().any(in_plugin)),
+            Stage::BottomUp(steps) => (None, ComponentStep::any_in_plugin(steps)),
         };
         Self { number: index + 1, total: stages.len(), module_pass, functions: module.bodies().count(), has_plugin }
     }

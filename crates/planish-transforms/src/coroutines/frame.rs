@@ -1,31 +1,36 @@
 //! Laying out a coroutine's frame, and moving into it what is live across a suspension.
 //!
-//! A value is stored once, where it is computed, and loaded just after each suspension that it is live across. So the
-//! frame is never read after it may have been freed.
+//! A value is stored once, where it is computed, and loaded just after each suspension that it is live across. If there
+//! are many of those, it is loaded where it is used instead. The frame is never read after it may have been freed.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
 
 use planish_ir::{
-    Align, BinOp, Block, Body, CastOp, DomTree, Flags, Inst, Op, Position, Symbols, Type, Use, Value, print,
+    Align, AttrKind, BinOp, Block, Body, CastOp, DomTree, Flags, Inst, Op, Position, Symbols, Type, Use, Value, print,
 };
 
 use super::handles::{Entry, field, promise_offset};
 use super::liveness::Liveness;
 use super::shape::Shape;
-use super::slots;
+use super::{sharing, slots};
 use planish_utils::repair_value;
 use planish_utils::{SsaBuilder, is_lifetime_marker};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The number of the suspension that the coroutine is at.
 pub(super) const INDEX: Type = Type::I32;
 /// No allocator gives more, so no frame needs more.
 const MAX_SIZE: u64 = 1 << 48;
+/// A value that is live across this many suspensions is reloaded at its uses, or the code would grow quadratically.
+const MANY_SUSPENSIONS: usize = 6;
 
 pub(super) struct Frame {
     pub(super) size: u64,
     pub(super) align: Align,
     pub(super) index_offset: i64,
+    /// See [`elide`](super::elide).
+    pub(super) heap_flag_offset: Option<i64>,
     slots: Vec<(Inst, FrameField)>,
     spills: Vec<Spill>,
     /// The lifetime markers that would be wrong for the slots that stay on the stack.
@@ -35,9 +40,15 @@ pub(super) struct Frame {
 /// A value that is live across suspensions.
 struct Spill {
     value: Inst,
-    /// The numbers of those suspensions.
-    suspensions: Vec<usize>,
+    reloads: Reloads,
     place: FrameField,
+}
+
+enum Reloads {
+    /// After the suspensions with these numbers.
+    OnResumption(Vec<usize>),
+    /// For each of these users, which the spill itself is not among.
+    AtUses(FxHashSet<Inst>),
 }
 
 #[derive(Clone, Copy)]
@@ -67,12 +78,13 @@ pub(super) struct MovedSlot {
 impl Frame {
     pub(super) fn of(body: &mut Body, symbols: &Symbols, shape: &Shape) -> Result<Self, String> {
         let all_slots: Vec<Inst> = body.all_insts().filter(|&inst| slots::is_slot(body, inst)).collect();
-        slots::rematerialize_addresses(body, &DomTree::new(body), shape.begin, &all_slots);
+        let dom = DomTree::new(body);
+        slots::rematerialize_addresses(body, &dom, shape.begin, &all_slots);
         let (body, liveness) = (&*body, Liveness::new(body, shape));
         slots::check_return_object(body, shape, &liveness, &all_slots)?;
         let max_align = shape.given_align.unwrap_or(Align::from_log2(32).expect("it is the greatest"));
 
-        let mut spills = find_spills(body, symbols, shape, &liveness, max_align)?;
+        let mut spills = find_spills(body, symbols, shape, (&dom, &liveness), max_align)?;
         let spilled = spills.iter().map(|spill| spill.value).collect();
         let (mut slots, mut crossing_markers) = (Vec::new(), Vec::new());
         for slot in all_slots {
@@ -90,14 +102,32 @@ impl Frame {
             }
         }
 
+        let groups = group_slots(body, symbols, shape, &dom, &mut slots);
+        let mut places: Vec<FrameField> = Vec::new();
+        for (&(_, place), &group) in slots.iter().zip(&groups) {
+            match places.get_mut(group) {
+                Some(shared) => {
+                    (shared.size, shared.align) = (shared.size.max(place.size), shared.align.max(place.align))
+                }
+                None => places.push(place),
+            }
+        }
+
         let mut index = FrameField::new(4, symbols.abi_align(INDEX), max_align);
-        let (promise, others): (Vec<_>, Vec<_>) = slots.iter_mut().partition(|(slot, _)| Some(*slot) == shape.promise);
-        let mut fields: Vec<&mut FrameField> = others.into_iter().map(|(_, place)| place).collect();
+        let mut heap_flag = shape.heap_calls.as_ref().map(|_| FrameField::new(1, Align::ONE, max_align));
+        let mut fields: Vec<&mut FrameField> = places.iter_mut().collect();
+        let promise =
+            slots.iter().position(|&(slot, _)| Some(slot) == shape.promise).map(|at| fields.remove(groups[at]));
         fields.extend(spills.iter_mut().map(|spill| &mut spill.place));
         fields.push(&mut index);
+        fields.extend(&mut heap_flag);
         fields.sort_by_key(|place| Reverse(place.align));
-        let (size, align) = assign_offsets(symbols, promise.into_iter().map(|(_, place)| place).chain(fields))?;
-        Ok(Self { size, align, index_offset: index.offset, slots, spills, crossing_markers })
+        let (size, align) = assign_offsets(symbols, promise.into_iter().chain(fields))?;
+        for ((_, place), &group) in slots.iter_mut().zip(&groups) {
+            place.offset = places[group].offset;
+        }
+        let (index_offset, heap_flag_offset) = (index.offset, heap_flag.map(|flag| flag.offset));
+        Ok(Self { size, align, index_offset, heap_flag_offset, slots, spills, crossing_markers })
     }
 
     /// Inserts, before `before`, stores of the suspension index `number` and, if `is_done`, of a null resume function.
@@ -147,45 +177,97 @@ impl Frame {
         Ok(self.slots.iter().map(|&(slot, place)| move_slot(body, symbols, &dom, begin, slot, place)).collect())
     }
 
-    /// Loads each value in the blocks, among `landings`, of the suspensions that it is live across.
+    /// Loads each value where it is needed. `landings` has the block that resumes each suspension.
     pub(super) fn insert_reloads(&self, body: &mut Body, begin: Inst, landings: &[Block]) {
         let mut ssa = SsaBuilder::new(Rc::new(DomTree::new(body)));
-        for Spill { value, suspensions, place } in &self.spills {
-            let (ty, home) = (body.ty(*value), body.block_of(*value));
-            let load = |&number: &usize| {
-                let builder = &mut body.before(body.terminator(landings[number]));
+        for &Spill { value, ref reloads, place } in &self.spills {
+            let (ty, home) = (body.ty(value), body.block_of(value));
+            let load_before = |body: &mut Body, inst: Inst| {
+                let builder = &mut body.before(inst);
                 let address = field(builder, begin.into(), place.offset);
-                (landings[number], builder.load(ty, address, place.align).into())
+                Value::from(builder.load(ty, address, place.align))
             };
-            let loads: Vec<(Block, Value)> = suspensions.iter().map(load).collect();
-            repair_value(body, &mut ssa, *value, &loads, |block| block == home);
+            match reloads {
+                Reloads::OnResumption(suspensions) => {
+                    let landings = suspensions.iter().map(|&number| landings[number]);
+                    let loads: Vec<(Block, Value)> =
+                        landings.map(|landing| (landing, load_before(body, body.terminator(landing)))).collect();
+                    repair_value(body, &mut ssa, value, &loads, |block| block == home);
+                }
+                Reloads::AtUses(readers) => {
+                    // The inputs of a phi from one block must be one value.
+                    let mut loads = FxHashMap::default();
+                    for operand in body.uses(value).collect::<Vec<Use>>() {
+                        let reader = reader(body, operand);
+                        if readers.contains(&operand.user) && body.block_of(reader) != home {
+                            let load = *loads.entry(reader).or_insert_with(|| load_before(body, reader));
+                            body.set_operand(operand.user, operand.index, load);
+                        }
+                    }
+                }
+            }
         }
     }
+}
+
+/// Gives each of `slots` the number of its place in the frame, counting in order of first appearance. They are sorted
+/// first, so that the largest variables share with each other.
+fn group_slots(
+    body: &Body,
+    symbols: &Symbols,
+    shape: &Shape,
+    dom: &DomTree,
+    slots: &mut [(Inst, FrameField)],
+) -> Vec<usize> {
+    // A debugger shows the variables of unoptimized code even after their lifetimes.
+    let is_optimized = !symbols.own_function(body).attrs.has(symbols, AttrKind::OptNone);
+    let shared_size = |&(slot, place): &(Inst, FrameField)| {
+        let is_ordinary = is_optimized && Some(slot) != shape.promise && place.extra_align.is_none();
+        (is_ordinary && slots::has_bounded_lifetime(body, dom, shape.begin, slot)).then_some(place.size)
+    };
+    slots.sort_by_cached_key(|slot| Reverse(shared_size(slot)));
+    let sharers: Vec<Inst> =
+        slots.iter().take_while(|slot| shared_size(slot).is_some()).map(|&(slot, _)| slot).collect();
+    let mut groups = sharing::color(body, &sharers);
+    let first_unshared = groups.iter().max().map_or(0, |last| last + 1);
+    groups.extend((first_unshared..).take(slots.len() - sharers.len()));
+    groups
+}
+
+/// Where `operand` is read: a phi reads its input at the end of the predecessor.
+fn reader(body: &Body, operand: Use) -> Inst {
+    if body.op(operand.user).is_phi() { body.terminator(body.block_of_use(operand)) } else { operand.user }
 }
 
 fn find_spills(
     body: &Body,
     symbols: &Symbols,
     shape: &Shape,
-    liveness: &Liveness,
+    (dom, liveness): (&DomTree, &Liveness),
     max_align: Align,
 ) -> Result<Vec<Spill>, String> {
-    // A phi reads its input at the end of the predecessor.
-    let reader = |operand: Use| {
-        if body.op(operand.user).is_phi() { body.terminator(body.block_of_use(operand)) } else { operand.user }
+    let can_reload = |reader: Inst| {
+        !liveness.may_lack_frame(body.block_of(reader))
+            && !body.op(reader).is_exception_pad()
+            && dom.dominates_inst(body, shape.begin, reader)
     };
     let mut spills = Vec::new();
     for value in body.all_insts().filter(|&inst| inst != shape.begin && !slots::is_slot(body, inst)) {
-        let readers = body.uses(value).map(reader).filter(|&reader| body.block_of(reader) != body.block_of(value));
-        let (ty, suspensions) = (body.ty(value), liveness.live_across(body, readers, &[value]));
-        if suspensions.is_empty() {
-            continue;
-        }
+        let is_elsewhere = |&reader: &Inst| body.block_of(reader) != body.block_of(value);
+        let readers = || body.uses(value).map(|operand| reader(body, operand)).filter(is_elsewhere);
+        let suspensions = |limit| liveness.live_across(body, readers(), &[value], limit);
+        let (ty, first_few) = (body.ty(value), suspensions(MANY_SUSPENSIONS));
+        let reloads = match first_few.len() {
+            0 => continue,
+            1..MANY_SUSPENSIONS => Reloads::OnResumption(first_few),
+            _ if readers().all(can_reload) => Reloads::AtUses(body.users(value).collect()),
+            _ => Reloads::OnResumption(suspensions(usize::MAX)),
+        };
         let size = if symbols.is_sized(ty) { symbols.alloc_size(ty).fixed() } else { None };
         let size = size.ok_or_else(|| unsized_error(body, value))?;
         spills.push(Spill {
             value,
-            suspensions,
+            reloads,
             place: FrameField::new(size, symbols.abi_align(ty).min(max_align), max_align),
         });
     }

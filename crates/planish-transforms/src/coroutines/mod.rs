@@ -5,16 +5,19 @@
 //! suspension; `.resume`; and `.destroy`. Its [`shape`] is found, and [`liveness`] tells which values and stack
 //! [`slots`] live across a suspension. Those move to the [`frame`], and [`split`] makes the functions. [`handles`]
 //! lowers what any function can do with a coroutine's handle, and [`unwind`] prepares for destroying one that has
-//! thrown.
+//! thrown. After inlining, [`elide`] moves short-lived frames to the stack.
 
+mod elide;
 mod frame;
 mod handles;
 mod liveness;
 mod shape;
+mod sharing;
 mod slots;
 mod split;
 mod unwind;
 
+pub(crate) use elide::{frees_elided_frame, is_guarded_delete, is_on_elided_frame};
 use planish_ir::{Body, Global, Inst, Intrinsic, Module, print};
 use planish_pass::{ModuleCx, ModulePass, PassError, Registry};
 
@@ -25,6 +28,7 @@ pub(crate) fn register(registry: &mut Registry) {
         "Split each coroutine into a ramp, a resume and a destroy function",
         Lowering(split_all),
     );
+    registry.function_pass("coro-elide", "Move the frame of a short-lived coroutine to the stack", elide::run);
     registry.module_pass("coro-cleanup", "Lower the coroutine intrinsics that are left", Lowering(handles::clean_up));
 }
 

@@ -1,8 +1,13 @@
 //! Finding the parts of a coroutine, and giving each suspension and each end a block of its own.
 
 use planish_analysis::Object;
-use planish_ir::{Align, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, Op, Position, Symbols, Type, Value};
+use planish_ir::{
+    Align, AttrKind, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, Op, Position, Symbols, Type, Value,
+};
 
+use planish_utils::target_for;
+
+use super::elide::HeapCalls;
 use super::handles::{self, Entry};
 use super::{calls_in, unwind};
 
@@ -22,6 +27,10 @@ pub(super) struct Shape {
     pub(super) unwinding_ends: Vec<Inst>,
     /// The calls that resume the handle which an `await_suspend` returned, oldest first.
     pub(super) symmetric_transfers: Vec<Inst>,
+    /// The blocks that ask whether to free the frame.
+    pub(super) freeing_blocks: Vec<Block>,
+    /// `None` if the frame can never move to a caller's stack.
+    pub(super) heap_calls: Option<HeapCalls>,
     /// The calls of `llvm.coro.size`, `llvm.coro.align` and `llvm.coro.is_in_ramp`.
     pub(super) queries: Vec<(Inst, Intrinsic)>,
 }
@@ -90,6 +99,8 @@ impl Shape {
             ends: Vec::new(),
             unwinding_ends: Vec::new(),
             symmetric_transfers: Vec::new(),
+            freeing_blocks: Vec::new(),
+            heap_calls: None,
             queries: Vec::new(),
         };
 
@@ -101,11 +112,19 @@ impl Shape {
         if let Some((_, early, _)) = calls.iter().find(|&&(_, called, has_begun)| needs_frame(called) && !has_begun) {
             return Err(format!("it can call {} without having called llvm.coro.begin", early.name()));
         }
+        let is_own_free = |call, called| called == I::CORO_FREE && body.operand(call, 0) == id;
+        let frees: Vec<Inst> = calls.iter().filter(|it| is_own_free(it.0, it.1)).map(|it| it.0).collect();
+        // A ramp that is never inlined has no use for this.
+        if !symbols.own_function(body).attrs.has(symbols, AttrKind::NoInline)
+            && frees.iter().all(|&free| dom.dominates_inst(body, begin, free))
+        {
+            shape.heap_calls = HeapCalls::of(body, symbols, begin, &frees);
+        }
         for (call, called, has_begun) in calls {
             let is_own = body.operand(call, 0) == id;
             match called {
                 I::CORO_ALLOC if is_own => body.replace_and_erase(call, Const::TRUE),
-                I::CORO_FREE if is_own => body.replace_and_erase(call, body.operand(call, 1)),
+                I::CORO_FREE if is_own => {}
                 I::CORO_FRAME => body.replace_and_erase(call, begin),
                 I::CORO_SIZE | I::CORO_ALIGN | I::CORO_IS_IN_RAMP => shape.queries.push((call, called)),
                 I::CORO_SUSPEND => shape.suspensions.push(Suspension::new(body, symbols, call)?),
@@ -120,6 +139,10 @@ impl Shape {
                 }
                 _ => handles::lower(body, symbols, call, called),
             }
+        }
+        for free in frees {
+            shape.freeing_blocks.push(body.block_of(free));
+            body.replace_and_erase(free, body.operand(free, 1));
         }
         for suspension in &mut shape.suspensions {
             suspension.unwinding_end = added.iter().find(|&&(_, save)| save == suspension.save).map(|&(end, _)| end);
@@ -163,6 +186,12 @@ impl Suspension {
             body.at(Position::Start(continuation)).phi(Type::I8, &[(symbols.int(Type::I8, SUSPENDED).into(), head)]);
         body.replace_and_erase(suspend, outcome);
         Ok(Self { save, outcome, is_final, unwinding_end: None })
+    }
+
+    /// Where the coroutine goes once it has suspended, if a switch on the outcome comes at once.
+    pub(super) fn when_suspended(&self, body: &Body) -> Option<Block> {
+        let is_switch = |&next: &Inst| body.op(next) == Op::Switch && body.operand(next, 0) == self.outcome;
+        target_for(body, body.next_inst(self.outcome).filter(is_switch)?, body.cx().int(Type::I8, SUSPENDED).into())
     }
 }
 

@@ -120,7 +120,7 @@ pub(super) fn lives_across_suspension(
     };
     uses.addresses.iter().any(|address| spilled.contains(address))
         || !uses.captures.is_empty() && is_held_across()
-        || !liveness.live_across(body, reads(), &uses.overwrites).is_empty()
+        || !liveness.live_across(body, reads(), &uses.overwrites, 1).is_empty()
 }
 
 /// Refuses a coroutine whose resumed code destroys the proxy that the ramp converts to the return object. Clang 22
@@ -145,6 +145,12 @@ pub(super) fn check_return_object(
         }
     }
     Ok(())
+}
+
+/// Whether `slot` is dead outside its lifetime markers, and is not used before the frame exists.
+pub(super) fn has_bounded_lifetime(body: &Body, dom: &DomTree, begin: Inst, slot: Inst) -> bool {
+    body.users(slot).any(|user| body.intrinsic(user) == Some(Intrinsic::LIFETIME_START))
+        && body.uses(slot).all(|operand| dom.dominates_use(body, begin, operand))
 }
 
 /// The lifetime markers of `slot`, if a suspension can come between them. A resumed coroutine would skip the start.

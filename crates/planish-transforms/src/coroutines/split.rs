@@ -12,6 +12,7 @@ use planish_ir::{
     Position, RecordKind, Symbols, TailKind, Type, Value, declared_scopes, explain,
 };
 
+use super::elide::with_heap_flag;
 use super::frame::{Frame, INDEX, MovedSlot};
 use super::handles::{Entry, field};
 use super::shape::{Shape, Suspension, funclet_pad};
@@ -19,7 +20,6 @@ use super::slots;
 use planish_utils::{ArgSource, CloneMap, clone_with_signature};
 use planish_utils::{
     erase_unreachable_blocks, fold_terminator, invoke_to_call, is_lifetime_marker, jump_to, make_unreachable,
-    target_for,
 };
 
 /// How many instructions and jumps may lie between a transfer and its suspension, or that and the end.
@@ -39,6 +39,8 @@ struct Splitter {
     landings: Vec<Block>,
     /// The calls that resume another coroutine just before this one is suspended.
     transfers: Vec<Inst>,
+    /// The jumps into suspensions that are plain returns in the clones, which then need no phi for the outcome.
+    returns: Vec<Inst>,
 }
 
 pub(super) fn coroutine(module: &mut Module, ramp: Global) -> Result<(), String> {
@@ -74,7 +76,10 @@ impl Splitter {
         let frame = Frame::of(body, symbols, &shape)?;
         explain!(body, "split at {} suspensions, with a frame of {} bytes", shape.suspensions.len(), frame.size);
         let transfers =
-            shape.continuations(body).filter_map(|continuation| transfer_before(body, &shape, continuation)).collect();
+            shape.suspensions.iter().filter_map(|suspension| transfer_before(body, &shape, suspension)).collect();
+        let plain = shape.suspensions.iter().filter(|suspension| ends_at_once(body, suspension));
+        let heads = plain.filter_map(|suspension| body.single_predecessor(body.block_of(suspension.outcome)));
+        let returns = heads.map(|head| body.terminator(head)).collect();
         let moved = frame.insert_spills(body, symbols, shape.begin)?;
         for slot in &moved {
             explain!(
@@ -87,7 +92,10 @@ impl Splitter {
         let start = body.entry();
         let (dispatch, landings) = add_dispatch(body, symbols, &shape, &frame);
         frame.insert_reloads(body, shape.begin, &landings);
-        Ok(Some(Self { shape, frame, moved, copies, start, dispatch, landings, transfers }))
+        if let Some((calls, offset)) = shape.heap_calls.as_ref().zip(frame.heap_flag_offset) {
+            calls.guard_deletes(body, symbols, shape.begin, offset);
+        }
+        Ok(Some(Self { shape, frame, moved, copies, start, dispatch, landings, transfers, returns }))
     }
 
     fn add_entry(&self, module: &mut Module, ramp: Global, attrs: AttrList, entry: Entry) -> Result<Global, String> {
@@ -103,6 +111,7 @@ impl Splitter {
         use AttrKind::{AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn};
         let lost = [AllocKind, AllocSize, Memory, NoFree, NoRecurse, NoReturn, NoSync, WillReturn];
         let own = attrs.function(&cx).retain(&cx, |attr| attr.kind().is_none_or(|kind| !lost.contains(&kind)));
+        let own = self.frame.heap_flag_offset.map_or(own, |offset| with_heap_flag(module, own, offset));
         let frame = AttrSet::new(&cx, [Attr::from(AttrKind::NoUndef), AttrKind::NonNull.into()]);
         let function = module.function_mut(clone.function);
         (function.attrs, function.conv) = (AttrList::new(&cx, own, AttrSet::EMPTY, &[frame]), info.conv);
@@ -136,7 +145,7 @@ impl Splitter {
                 None => body.erase(end),
             }
         }
-        for &end in &shape.ends {
+        for &end in self.returns.iter().chain(&shape.ends) {
             terminate_at(body, map.inst(end), Op::Ret, &[]);
         }
         for &transfer in &self.transfers {
@@ -273,14 +282,13 @@ fn add_landing(body: &mut Body, outcome: Inst) -> Block {
 }
 
 /// The call of another coroutine's resume function, if nothing else happens from there until this one returns.
-fn transfer_before(body: &Body, shape: &Shape, continuation: Block) -> Option<Inst> {
-    let outcome = body.first_inst(continuation)?;
+fn transfer_before(body: &Body, shape: &Shape, suspension: &Suspension) -> Option<Inst> {
     let previous = |&inst: &Inst| {
         let mut sources = body.predecessors(body.block_of(inst));
         body.prev_inst(inst)
             .or_else(|| sources.next().filter(|_| sources.next().is_none()).map(|only| body.terminator(only)))
     };
-    let last = successors(Some(outcome), previous).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst))?;
+    let last = successors(Some(suspension.outcome), previous).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst))?;
     // What follows such a suspension is for the ramp alone, as the conversion of the return object is.
     if shape.symmetric_transfers.binary_search(&last).is_ok() {
         return Some(last);
@@ -288,13 +296,15 @@ fn transfer_before(body: &Body, shape: &Shape, continuation: Block) -> Option<In
     let resumption = Entry::call_info(body.cx());
     body.call(last).filter(|call| CallInfo { attrs: resumption.attrs, ..call.info } == resumption)?;
 
-    let switch =
-        body.next_inst(outcome).filter(|&next| body.op(next) == Op::Switch && body.operand(next, 0) == outcome)?;
-    let when_suspended = target_for(body, switch, body.incoming(outcome).next()?.0)?;
+    ends_at_once(body, suspension).then_some(last)
+}
+
+/// Whether the coroutine does nothing between `suspension` and its end.
+fn ends_at_once(body: &Body, suspension: &Suspension) -> bool {
+    let first = suspension.when_suspended(body).and_then(|block| body.first_inst(block));
     let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
-    let end =
-        successors(body.first_inst(when_suspended), next).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst))?;
-    (body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE).then_some(last)
+    let end = successors(first, next).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst));
+    end.is_some_and(|end| body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE)
 }
 
 fn is_no_op(body: &Body, inst: Inst) -> bool {

@@ -2,14 +2,19 @@
 //!
 //! The units are those of LLVM's inliner, so that its thresholds mean the same here.
 
-use planish_analysis::{Folder, Object, ObjectKind};
-use planish_ir::{Block, BlockMap, Body, Const, Inst, Op, Symbols, Value};
+use planish_analysis::{Facts, Folder, Object, ObjectKind};
+use planish_ir::{AttrKind, AttrList, Block, BlockMap, Body, Const, Inst, Intrinsic, Op, Symbols, Value};
 use smallvec::SmallVec;
 
+use crate::coroutines::is_guarded_delete;
 use planish_target::cost;
 use planish_utils::target_for;
 
 pub(super) const INSTRUCTION_COST: i64 = 5;
+/// For each call through a pointer that becomes direct, and so may be inlined in turn.
+const DIRECT_CALL_BONUS: i64 = 75;
+/// A larger `byval` argument is copied by a call, not word by word.
+const MAX_COPIED_WORDS: u64 = 8;
 
 /// What is known of a value of the callee at one call.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -19,22 +24,44 @@ enum Known {
     Constant(Const),
     /// A fixed offset into the caller's stack slot that is passed as this argument.
     InSlot(u32),
+    /// A pointer that is not null.
+    NonNull,
 }
 
 /// The result of [`inline_cost`].
+#[derive(Default)]
 pub(super) struct InlineCost {
     pub(super) cost: i64,
     pub(super) has_branches: bool,
+    /// Not counting intrinsics, or calls that never return.
+    pub(super) has_calls: bool,
     pub(super) frame_bytes: u64,
+    /// How many instructions do not fold, and how many of those compute vectors.
+    pub(super) instructions: usize,
+    pub(super) vectors: usize,
+    /// For each argument in a stack slot, the cost of the accesses that SROA will remove; `None` once it cannot.
+    sroa_savings: SmallVec<[Option<i64>; 8]>,
 }
 
-/// The cost of inlining `callee` at `call`; `None` once that passes `limit`, or if the callee's frame grows as it runs.
+impl InlineCost {
+    pub(super) fn is_given_slot(&self) -> bool {
+        self.sroa_savings.iter().any(Option::is_some)
+    }
+
+    /// The arguments in stack slots that the callee only loads and stores.
+    pub(super) fn split_args(&self) -> impl Iterator<Item = usize> {
+        (0..self.sroa_savings.len()).filter(|&arg| self.sroa_savings[arg] > Some(0))
+    }
+}
+
+/// The cost of inlining `callee` at `call`; `None` once the part seen `is_hopeless`, or if the callee's frame grows as
+/// it runs.
 pub(super) fn inline_cost(
     symbols: &Symbols,
     caller: &Body,
     call: Inst,
     callee: &Body,
-    limit: i64,
+    is_hopeless: impl Fn(&InlineCost) -> bool,
 ) -> Option<InlineCost> {
     let mut known = vec![Known::Nothing; callee.value_capacity()];
     for (index, value) in caller.operands(call).take(callee.args().len()).enumerate() {
@@ -42,19 +69,16 @@ pub(super) fn inline_cost(
         known[index] = match value.as_const() {
             Some(constant) => Known::Constant(constant),
             None if is_slot() => Known::InSlot(index as u32),
+            None if caller.ty(value).is_ptr() && is_non_null(symbols, caller, call, index) => Known::NonNull,
             None => Known::Nothing,
         };
     }
     // The call itself goes, with the moves that set up its arguments.
-    let cost = -INSTRUCTION_COST * cost::call(callee.args().len());
-    let mut analyzer = CallAnalyzer {
-        symbols,
-        callee,
-        known,
-        sroa_savings: smallvec::smallvec![Some(0); callee.args().len()],
-        taken: BlockMap::new(callee),
-        estimate: InlineCost { cost, has_branches: false, frame_bytes: 0 },
-    };
+    let cost = -INSTRUCTION_COST * (cost::call(callee.args().len()) + 2 * copied_words(symbols, callee) as i64);
+    let sroa_savings =
+        known[..callee.args().len()].iter().map(|it| matches!(it, Known::InSlot(_)).then_some(0)).collect();
+    let estimate = InlineCost { cost, sroa_savings, ..InlineCost::default() };
+    let mut analyzer = CallAnalyzer { symbols, callee, known, taken: BlockMap::new(callee), estimate };
     let mut is_reached = BlockMap::<bool>::new(callee);
     let mut reached = vec![callee.entry()];
     let mut next = 0;
@@ -62,7 +86,7 @@ pub(super) fn inline_cost(
         next += 1;
         for inst in callee.insts(block) {
             analyzer.visit(inst)?;
-            if analyzer.estimate.cost > limit {
+            if is_hopeless(&analyzer.estimate) {
                 return None;
             }
         }
@@ -72,13 +96,25 @@ pub(super) fn inline_cost(
     Some(analyzer.estimate)
 }
 
+fn is_non_null(symbols: &Symbols, caller: &Body, call: Inst, index: usize) -> bool {
+    let is_promised = |attrs: AttrList| attrs.param(symbols, index).has(symbols, AttrKind::NonNull);
+    caller.call(call).is_some_and(|call| is_promised(call.info.attrs))
+        || Facts::new(symbols, caller).is_non_zero(caller.operand(call, index))
+}
+
+/// How many words a call of `callee` copies for `byval` arguments.
+fn copied_words(symbols: &Symbols, callee: &Body) -> u64 {
+    let params = symbols.own_function(callee).attrs.params(symbols);
+    let copied = params.iter().filter_map(|attrs| attrs.ty(symbols, AttrKind::ByVal));
+    let word = u64::from(symbols.data_layout().pointer_width(0));
+    copied.map(|ty| symbols.size_in_bits(ty).min.div_ceil(word).min(MAX_COPIED_WORDS)).sum()
+}
+
 struct CallAnalyzer<'a> {
     symbols: &'a Symbols,
     callee: &'a Body,
     /// By local index.
     known: Vec<Known>,
-    /// For each argument, the cost of the accesses that SROA will remove; `None` once its slot cannot be split.
-    sroa_savings: SmallVec<[Option<i64>; 8]>,
     /// Where each decided branch goes.
     taken: BlockMap<Option<Block>>,
     estimate: InlineCost,
@@ -100,12 +136,12 @@ impl CallAnalyzer<'_> {
             return Some(());
         }
         let op = callee.op(inst);
-        let is_marker = planish_utils::is_lifetime_marker(callee, inst);
+        let is_marker = self.is_transparent_to_sroa(inst);
         let address = op.access().filter(|access| access.is_simple()).and(callee.address(inst));
         let mut is_free = false;
         for operand in callee.operands(inst).filter(|_| !is_marker) {
             let Known::InSlot(arg) = self.known(operand) else { continue };
-            match &mut self.sroa_savings[arg as usize] {
+            match &mut self.estimate.sroa_savings[arg as usize] {
                 Some(savings) if address == Some(operand) => (*savings, is_free) = (*savings + INSTRUCTION_COST, true),
                 savings => self.estimate.cost += savings.take().unwrap_or(0),
             }
@@ -117,12 +153,33 @@ impl CallAnalyzer<'_> {
             let bytes = callee.slot_size(inst).unwrap_or(u64::MAX);
             self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes);
         }
+        if let Some(call) = callee.call(inst)
+            && call.callee.as_const().is_none()
+            && self.constant(call.callee).and_then(Const::as_global).is_some_and(|it| !self.symbols.is_declaration(it))
+        {
+            self.estimate.cost -= DIRECT_CALL_BONUS;
+        }
+        self.estimate.has_calls |= callee.intrinsic(inst).is_none()
+            && callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn));
+        self.estimate.instructions += 1;
+        self.estimate.vectors += usize::from(callee.ty(inst).is_vector() || op == Op::ExtractElement);
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);
         if !is_free {
             self.estimate.cost +=
                 INSTRUCTION_COST * cost::inlining(callee, inst, |value| self.constant(value).is_some());
         }
         Some(())
+    }
+
+    /// Whether `inst` leaves a slot that it is given as easy to split as it was.
+    fn is_transparent_to_sroa(&self, inst: Inst) -> bool {
+        match self.callee.intrinsic(inst) {
+            Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END) => true,
+            Some(Intrinsic::MEMCPY | Intrinsic::MEMMOVE | Intrinsic::MEMSET) => {
+                self.constant(self.callee.operand(inst, 2)).is_some()
+            }
+            _ => false,
+        }
     }
 
     /// What `inst` becomes, if it needs no code.
@@ -147,7 +204,12 @@ impl CallAnalyzer<'_> {
             (Op::Gep(_), Known::InSlot(_)) => {
                 callee.operands(inst).skip(1).all(|index| self.constant(index).is_some()).then_some(first)
             }
-            (Op::ICmp(predicate), Known::InSlot(_)) if predicate.is_equality() => {
+            // What is not constant by now seldom becomes so.
+            (Op::Call(..), _) if callee.intrinsic(inst) == Some(Intrinsic::IS_CONSTANT) => {
+                Some(Known::Constant(Const::bool(matches!(first, Known::Constant(_)))))
+            }
+            (Op::Call(..), Known::InSlot(_)) if is_guarded_delete(callee, self.symbols, inst) => Some(Known::Nothing),
+            (Op::ICmp(predicate), Known::InSlot(_) | Known::NonNull) if predicate.is_equality() => {
                 let is_null = self.symbols.is_zero(self.constant(callee.operand(inst, 1))?) && callee.ty(inst).is_int();
                 is_null.then(|| Known::Constant(Const::bool(!predicate.holds_for(std::cmp::Ordering::Equal))))
             }

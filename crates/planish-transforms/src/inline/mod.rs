@@ -4,14 +4,17 @@
 //! does it.
 
 mod cost;
+mod heat;
 mod policy;
 
-use planish_ir::{AttrKind, Body, DomTree, Global, Inst, explain};
+use heat::Heat;
+use planish_ir::{AttrKind, Body, Global, Inst, Op, Value, explain};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark};
 use planish_utils::inline::{forced_decision, may_accept_more};
 use planish_utils::{can_inline, inline_call};
 use policy::{CallSite, Policy};
 
+use crate::coroutines::frees_elided_frame;
 use planish_utils::budget::Budget;
 use planish_utils::has_many_uses;
 
@@ -116,13 +119,12 @@ impl Inliner {
         if calls.is_empty() {
             return 0;
         }
-        let dom = DomTree::new(caller);
-        let is_cold = policy::cold_blocks(caller, &dom);
-        let live_calls = calls.into_iter().filter(|&call| dom.is_reachable(caller, caller.block_of(call)));
+        let heat = heat::of_blocks(caller, symbols);
         // Last first: inlining moves the rest of the call's block, which is then short.
-        let mut pending: Vec<CallSite> = live_calls
-            .map(|call| CallSite { call, is_cold: is_cold[caller.block_of(call)], depth: 0, origin: None })
-            .collect();
+        let live_site = |call| Some(CallSite { call, heat: heat[caller.block_of(call)]?, depth: 0, origin: None });
+        let mut pending: Vec<CallSite> = calls.into_iter().filter_map(live_site).collect();
+        // Cold calls wait, until it is known whether they are all that keeps a slot in memory.
+        pending.sort_by_key(|site| site.heat != Heat::Cold);
 
         let is_caller_recursive = component.len() > 1
             || pending.iter().any(|site| defined_callee(caller, site.call) == Some(caller.function()));
@@ -170,16 +172,21 @@ impl Inliner {
             }
 
             // The callee has weighed its own calls already, so they are tried again only if something is different.
-            let has_constant =
-                caller.call(site.call).is_some_and(|call| call.args().any(|arg| arg.as_const().is_some()));
+            let is_telling =
+                |arg: Value| arg.as_const().is_some() || matches!(caller.definition(arg), Some((_, Op::Alloca(_))));
+            let knows_more =
+                site.heat == Heat::InLoop || caller.call(site.call).is_some_and(|call| call.args().any(is_telling));
             let retries_all = policy.is_some()
                 && site.depth < MAX_DEPTH
-                && (has_constant || component.contains(&function) || may_accept_more(caller, symbols, callee));
+                && (knows_more || component.contains(&function) || may_accept_more(caller, symbols, callee));
             let origin = Some(history.add(site, function));
             for call in inline_call(caller, symbols, site.call, callee) {
-                if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {
-                    let is_cold = site.is_cold || policy::is_exceptional(caller, caller.block_of(call));
-                    pending.push(CallSite { call, is_cold, depth: site.depth + 1, origin });
+                // At once, since it would keep `sroa` from splitting the frame.
+                if frees_elided_frame(caller, symbols, call) {
+                    caller.erase(call);
+                } else if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {
+                    let heat = heat::of_copy(caller, caller.block_of(call), site.heat);
+                    pending.push(CallSite { call, heat, depth: site.depth + 1, origin });
                 }
             }
         }

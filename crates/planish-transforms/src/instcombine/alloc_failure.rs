@@ -1,10 +1,10 @@
 //! Which heap allocations may be assumed to succeed, and so may be removed when unused.
 
 use planish_analysis::Patterns;
-use planish_ir::{AllocKind, AttrKind, Call, Value};
-use smallvec::SmallVec;
+use planish_ir::{AllocKind, Call, Value};
 
 use super::Combiner;
+use crate::allocations::{alloc_kind, requested_align, size_factors};
 
 /// A block of at most this many bytes is assumed to be available, as is such an alignment.
 const MAX_ORDINARY_SIZE: u64 = i32::MAX as u64;
@@ -20,20 +20,14 @@ impl Combiner<'_> {
             return args.get(0).is_none_or(|size| self.is_excessive(&[size], is_array));
         }
 
-        let sets = [call.info.attrs, self.symbols.callee_attrs(call)].map(|attrs| attrs.function(cx));
-        let shape = sets.iter().find_map(|set| set.alloc_size(cx));
-        let places = shape.into_iter().flat_map(|shape| [Some(shape.size), shape.count]).flatten();
-        let factors: SmallVec<[Value; 2]> = places.filter_map(|place| args.get(place as usize)).collect();
-        let align = (0..args.len()).find(|&place| self.symbols.call_arg_has(call, place, AttrKind::AllocAlign));
+        let (factors, align) = (size_factors(self.symbols, call), requested_align(self.symbols, call));
         // Other languages let an allocation be assumed to succeed. C's functions say when they fail.
         let is_c = family == b"malloc";
         let is_described = factors.len() + usize::from(align.is_some()) == args.len();
         if is_c && !is_described || self.is_excessive(&factors, is_c) {
             return true;
         }
-        let Some(align) = align.and_then(|place| args.get(place)) else {
-            return sets.iter().any(|set| set.alloc_kind(cx).contains(AllocKind::ALIGNED));
-        };
+        let Some(align) = align else { return alloc_kind(self.symbols, call).contains(AllocKind::ALIGNED) };
         let Some(align) = self.unsigned(align).filter(|&align| align.is_power_of_two() && align <= MAX_ORDINARY_SIZE)
         else {
             return true;

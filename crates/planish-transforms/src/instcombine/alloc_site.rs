@@ -1,10 +1,11 @@
 //! Allocas and heap allocations that need not exist: nothing reads them, or they only hold a copy of a constant.
 
 use planish_analysis::Patterns;
-use planish_ir::{AllocKind, AttrKind, Call, Const, Inst, IntPredicate, Intrinsic, Op, Use, Value};
+use planish_ir::{AllocKind, Call, Const, Inst, IntPredicate, Intrinsic, Op, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Combiner;
+use crate::allocations::{allocator_family, frees_arg};
 use planish_utils::{is_lifetime_marker, poison_uses};
 
 /// An object with more uses is left alone.
@@ -42,23 +43,7 @@ impl Combiner<'_> {
 
     /// The family of allocators that `call` belongs to, if it has the role `kind` there.
     pub(super) fn allocator_family(&self, call: &Call<'_>, kind: AllocKind) -> Option<&[u8]> {
-        let cx = self.symbols.cx();
-        // A C++ program may replace these, but cannot count on the calls that `new` and `delete` expressions make.
-        if call.info.attrs.has(cx, AttrKind::Builtin) {
-            match &**cx.str(cx.global_name(call.direct_callee()?)) {
-                b"_Znwm" | b"_Znam" => return (kind == AllocKind::ALLOC).then_some(b"new"),
-                b"_ZdlPv" | b"_ZdlPvm" | b"_ZdaPv" | b"_ZdaPvm" => return (kind == AllocKind::FREE).then_some(b"new"),
-                _ => {}
-            }
-        }
-        let is_builtin =
-            || !self.symbols.call_has(call, AttrKind::NoBuiltin) || call.info.attrs.has(cx, AttrKind::Builtin);
-        let sets = [call.info.attrs, self.symbols.callee_attrs(call)].map(|attrs| attrs.function(cx));
-        let set = sets.into_iter().find(|set| set.has(cx, AttrKind::AllocKind))?;
-        if !set.alloc_kind(cx).contains(kind) || !is_builtin() {
-            return None;
-        }
-        Some(set.string(cx, "alloc-family")?)
+        allocator_family(self.symbols, call, kind)
     }
 
     /// Erases an alloca or a heap allocation that is only written, freed and compared with null.
@@ -78,13 +63,10 @@ impl Combiner<'_> {
                     && !self.facts().null_is_valid(body.ty(object))
             }
             Op::Call(..) => {
-                let frees = |call: Call<'_>| {
-                    self.allocator_family(&call, AllocKind::FREE) == family
-                        && (family == Some(b"new") || self.symbols.call_arg_has(&call, index, AttrKind::AllocPtr))
-                };
+                let frees = |call: Call<'_>| family.is_some_and(|family| frees_arg(self.symbols, &call, index, family));
                 is_lifetime_marker(body, user)
                     || index == 0 && self.is_non_volatile_mem_intrinsic(user)
-                    || family.is_some() && !body.has_uses(user) && body.call(user).is_some_and(frees)
+                    || !body.has_uses(user) && body.call(user).is_some_and(frees)
             }
             _ => false,
         })?;

@@ -1,5 +1,7 @@
 //! The call graph and its strongly connected components.
 
+mod references;
+
 use planish_ir::{Body, Global, Module, Symbols, Use, Value};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -37,6 +39,10 @@ pub struct CallGraph {
     callees: Vec<Vec<u32>>,
     mentioned: Vec<Vec<u32>>,
     mentions: Vec<u32>,
+    /// The last function that calls each, or `NONE`.
+    last_callers: Vec<u32>,
+    /// Empty unless references have been added.
+    is_referenced: Vec<bool>,
     components: Vec<Vec<u32>>,
     places: Vec<Place>,
 }
@@ -75,6 +81,12 @@ impl CallGraph {
             .flatten()
             .chain(&in_globals)
             .for_each(|&function| graph.mentions[function as usize] += 1);
+        graph.last_callers = vec![NONE; bodies.len()];
+        for (caller, callees) in (0..).zip(&graph.callees) {
+            for &callee in callees {
+                graph.last_callers[callee as usize] = caller;
+            }
+        }
         graph.find_components();
         graph
     }
@@ -82,12 +94,10 @@ impl CallGraph {
     /// The functions of this graph that `body` now calls, each once; and those that it names, once for each time.
     pub fn scan(&self, body: &Body) -> (Vec<u32>, Vec<u32>) {
         let (mut called, mut mentioned, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        for (global, Use { user, index }) in body.mentioned_globals() {
+        for (global, operand) in body.mentioned_globals() {
             let Some(number) = self.number(global) else { continue };
-            let is_callee =
-                body.op(user).call_info().is_some() && body.operands(user).skip(index).eq([Value::from(global)]);
             mentioned.push(number);
-            called.extend((is_callee && seen.insert(number)).then_some(number));
+            called.extend((is_callee(body, global, operand) && seen.insert(number)).then_some(number));
         }
         (called, mentioned)
     }
@@ -150,6 +160,12 @@ impl CallGraph {
         self.mentions[number as usize]
     }
 
+    /// The function that calls function `number`, if that one call is all that names it.
+    #[doc(hidden)]
+    pub fn sole_caller(&self, number: u32) -> Option<u32> {
+        Some(self.last_callers[number as usize]).filter(|&caller| caller != NONE && self.mentions(number) == 1)
+    }
+
     /// The number of components on the longest chain of calls that starts at function `number`.
     pub fn height(&self, number: u32) -> u32 {
         self.places[number as usize].height
@@ -187,6 +203,27 @@ impl CallGraph {
     pub fn component_of(&self, number: u32) -> usize {
         self.places[number as usize].component as usize
     }
+}
+
+fn is_callee(body: &Body, global: Global, Use { user, index }: Use) -> bool {
+    body.op(user).call_info().is_some() && body.operands(user).skip(index).eq([Value::from(global)])
+}
+
+/// A rank for each function: its place in `order`, once the `callees` of each are moved ahead of it. Those that call
+/// each other share a rank.
+pub fn rank_callees_first<I: Iterator<Item = u32>>(order: &[u32], callees: impl Fn(u32) -> I) -> Vec<u32> {
+    let mut rank = vec![0; order.len()];
+    for (place, &function) in (0..).zip(order) {
+        rank[function as usize] = place;
+    }
+    let places = |&caller: &u32| callees(caller).map(|callee| rank[callee as usize]).collect();
+    let components = strong_components(&order.iter().map(places).collect::<Vec<_>>());
+    for (place, members) in (0..).zip(components) {
+        for old_place in members {
+            rank[order[old_place as usize] as usize] = place;
+        }
+    }
+    rank
 }
 
 /// The strongly connected components of the graph with these successor lists, each after all that it leads to,
