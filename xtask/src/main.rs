@@ -6,6 +6,7 @@ mod bench;
 mod builds;
 mod cache;
 mod check;
+mod cliffs;
 mod confined;
 mod corpus;
 mod csmith;
@@ -51,6 +52,8 @@ enum Task {
     Arc(arc::Args),
     /// Measure Planish beside opt-22 on the corpus
     Bench(bench::Args),
+    /// Rank the functions of any module by how much more work Planish leaves in them than opt-22
+    Cliffs(cliffs::Args),
     /// Check that damaged files give a result or an error, never a crash or a hang
     Damage(damage::Args),
     /// Measure the time and memory that very deep and very large inputs take
@@ -78,6 +81,7 @@ fn main() -> Result<()> {
         Task::Suites(args) => suites::run(&args),
         Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),
+        Task::Cliffs(args) => cliffs::run(&args),
         Task::Damage(args) => damage::run(&args),
         Task::Limits(args) => limits::run(&args),
         Task::Builds(args) => builds::run(&args),

@@ -61,6 +61,7 @@ impl Checker {
     /// Checks that the instrumented program prints the same, that LLVM takes its profile, and that this loads alike
     /// before and after LLVM has rewritten it. For zlib, the entry counts must be clang's.
     pub(super) fn profiles(&self, module: Module) -> Result<()> {
+        ensure!(!module.program.is_application(), "this check takes no application; `cliffs --profile` does");
         let (input, scratch) = (module.file(&self.cache, Form::Bitcode)?.path, self.cache.scratch()?);
         let [counting, merged] = ["counting.bc", "merged.proftext"].map(|name| scratch.path().join(name));
         self.instrument(&input, &counting)?;
