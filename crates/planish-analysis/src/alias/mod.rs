@@ -75,6 +75,8 @@ impl Region {
 struct Address {
     sum: DecomposedGep,
     object: Object,
+    /// If the object is unknown, the few that it may be; or else none.
+    alternatives: Box<[Object]>,
 }
 
 /// Answers alias questions about one function, and caches its results.
@@ -210,7 +212,8 @@ impl<'module> Aliasing<'module> {
 
     fn intern(&mut self, body: &Body, sum: DecomposedGep) -> u32 {
         *self.by_sum.entry(sum).or_insert_with_key(|sum| {
-            self.addresses.push(Address { sum: sum.clone(), object: Object::of(self.symbols, body, sum.base) });
+            let (object, alternatives) = Object::with_alternatives(self.symbols, body, sum.base);
+            self.addresses.push(Address { sum: sum.clone(), object, alternatives });
             self.first_address.wrapping_add(self.addresses.len() as u32 - 1)
         })
     }
@@ -324,9 +327,22 @@ impl<'module> Aliasing<'module> {
             }
         }
         let (this, that) = (self.object(one), self.object(other));
-        let apart =
-            this.root != that.root && (self.excludes(body, this, that, other) || self.excludes(body, that, this, one));
+        let are_apart = |aliasing: &mut Self, this: Object, that: Object| {
+            this.root != that.root
+                && (aliasing.excludes(body, this, that, other) || aliasing.excludes(body, that, this, one))
+        };
+        let apart = are_apart(self, this, that)
+            || self.all_alternatives(one, |aliasing, this| are_apart(aliasing, this, that))
+            || self.all_alternatives(other, |aliasing, that| are_apart(aliasing, this, that));
         apart.then_some(false)
+    }
+
+    /// Whether `region` is in one of a few objects, and each passes `test`.
+    #[inline]
+    fn all_alternatives(&mut self, region: Region, mut test: impl FnMut(&mut Self, Object) -> bool) -> bool {
+        let address = self.index(region.address);
+        let count = self.addresses[address].alternatives.len();
+        count > 0 && (0..count).all(|index| test(self, self.addresses[address].alternatives[index]))
     }
 
     /// Whether `region`, which is in `other`, cannot be in `object`.

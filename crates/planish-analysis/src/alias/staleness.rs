@@ -90,6 +90,7 @@ impl Aliasing<'_> {
                 print::value(body, pointer)
             );
         }
-        (address.object, origin.checked) = (Object::of(self.symbols, body, address.sum.base), Some(code));
+        (address.object, address.alternatives) = Object::with_alternatives(self.symbols, body, address.sum.base);
+        origin.checked = Some(code);
     }
 }

@@ -5,6 +5,8 @@ use smallvec::{SmallVec, smallvec};
 
 /// How many values the search for an object looks at.
 const MAX_VISITED: usize = 24;
+/// The most objects that one pointer is known to choose among.
+const MAX_ROOTS: usize = 4;
 
 /// Where a pointer comes from.
 ///
@@ -77,9 +79,27 @@ impl Object {
     #[track_caller]
     pub fn of(symbols: &Symbols, body: &Body, pointer: Value) -> Self {
         body.assert_contains(pointer);
-        let unknown = |root| Self { root, kind: ObjectKind::Unknown, size: None, is_constant: false };
-        let Some(root) = unique_underlying_object(symbols, body, pointer) else { return unknown(pointer) };
-        let plain = |kind| Self { kind, ..unknown(root) };
+        Self::with_alternatives(symbols, body, pointer).0
+    }
+
+    /// The same, and if phis and selects choose among a few objects, those.
+    #[doc(alias = "getUnderlyingObjects")]
+    pub(super) fn with_alternatives(symbols: &Symbols, body: &Body, pointer: Value) -> (Self, Box<[Self]>) {
+        match underlying_objects(symbols, body, pointer).as_deref() {
+            Some(&[root]) => (Self::at(symbols, body, root), Box::default()),
+            roots => {
+                let objects = roots.into_iter().flatten().map(|&root| Self::at(symbols, body, root));
+                (Self::unknown(pointer), objects.collect())
+            }
+        }
+    }
+
+    fn unknown(root: Value) -> Self {
+        Self { root, kind: ObjectKind::Unknown, size: None, is_constant: false }
+    }
+
+    fn at(symbols: &Symbols, body: &Body, root: Value) -> Self {
+        let plain = |kind| Self { kind, ..Self::unknown(root) };
         match root.kind() {
             ValueKind::Inst(inst) => match body.op(inst) {
                 Op::Alloca(_) if body.is_static_slot(inst) => {
@@ -89,7 +109,7 @@ impl Object {
                 _ => match body.call(inst) {
                     Some(call) if symbols.call_result_has(&call, AttrKind::NoAlias) => plain(ObjectKind::Fresh),
                     Some(_) => plain(ObjectKind::Recovered),
-                    None => unknown(root),
+                    None => Self::unknown(root),
                 },
             },
             ValueKind::Arg(arg) => match symbols.function_attrs(body.function()).param(symbols, arg.index()) {
@@ -110,15 +130,15 @@ impl Object {
                         .and_then(|_| symbols.alloc_size(data.value_type).fixed());
                     Self { size, is_constant: variable.constant, ..plain(ObjectKind::Global) }
                 }
-                _ => unknown(root),
+                _ => Self::unknown(root),
             },
         }
     }
 }
 
-fn unique_underlying_object(symbols: &Symbols, body: &Body, pointer: Value) -> Option<Value> {
+fn underlying_objects(symbols: &Symbols, body: &Body, pointer: Value) -> Option<SmallVec<[Value; MAX_ROOTS]>> {
     let mut seen: SmallVec<[Value; MAX_VISITED]> = smallvec![pointer];
-    let (mut root, mut next) = (None, 0);
+    let (mut roots, mut next) = (SmallVec::new(), 0);
     while let Some(&value) = seen.get(next) {
         next += 1;
         let sources: SmallVec<[Value; 4]> = match (body.definition(value), value.as_const()) {
@@ -134,8 +154,11 @@ fn unique_underlying_object(symbols: &Symbols, body: &Body, pointer: Value) -> O
             {
                 smallvec![expr.operands[0].into()]
             }
-            _ if root.replace(value).is_some() => return None,
-            _ => continue,
+            _ if roots.len() == MAX_ROOTS => return None,
+            _ => {
+                roots.push(value);
+                continue;
+            }
         };
         for source in sources {
             if !seen.contains(&source) {
@@ -146,5 +169,5 @@ fn unique_underlying_object(symbols: &Symbols, body: &Body, pointer: Value) -> O
             return None;
         }
     }
-    root
+    Some(roots)
 }

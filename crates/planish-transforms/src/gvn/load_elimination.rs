@@ -97,7 +97,7 @@ impl<'module> LoadElimination<'module> {
         } else {
             self.memdep.at_join(body, block, region)?;
         }
-        match self.sole_source(load) {
+        match self.sole_source(body, load) {
             Some(source) => Some(self.materialize(body, load, source)),
             None => (self.scope == SearchScope::AllPaths).then(|| self.build_phis(body, load)),
         }
@@ -110,9 +110,25 @@ impl<'module> LoadElimination<'module> {
             .filter(move |&source| !matches!(source, AvailableValue::Join(_)) && source != AvailableValue::Load(load))
     }
 
-    fn sole_source(&self, load: Inst) -> Option<AvailableValue> {
-        let first = self.leaves(load).next()?;
-        self.leaves(load).all(|source| source == first).then_some(first)
+    /// The source on every path that gives more than poison, if it is available at `load`.
+    fn sole_source(&self, body: &Body, load: Inst) -> Option<AvailableValue> {
+        let poison = AvailableValue::Value(body.cx().poison(body.ty(load)).into());
+        let mut sources = self.leaves(load).filter(|&source| source != poison);
+        let only = sources.next().filter(|&first| sources.all(|source| source == first))?;
+        if !self.leaves(load).any(|source| source == poison) {
+            return Some(only);
+        }
+        let definition = match only {
+            AvailableValue::Value(value) => value.as_inst(),
+            AvailableValue::Load(inst) | AvailableValue::Store(inst, _) | AvailableValue::Memset(inst) => Some(inst),
+            AvailableValue::Join(_) => return None,
+        };
+        // What dominates every join of the search cannot have run again on the way.
+        let is_above = |inst: Inst, block: Block| {
+            body.block_of(inst) != block
+                && body.first_inst(block).is_some_and(|first| self.memdep.dom.dominates_inst(body, inst, first))
+        };
+        definition.is_none_or(|inst| self.memdep.joins.iter().all(|join| is_above(inst, join.block))).then_some(only)
     }
 
     #[doc(alias = "ConstructSSAForLoadSet")]

@@ -6,6 +6,7 @@ use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region};
 use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value, print};
 use smallvec::SmallVec;
 
+use super::dead_edges::DeadEdges;
 use planish_utils::{has_plain_bits, moves_exactly};
 
 /// How far a search goes.
@@ -56,6 +57,7 @@ pub(super) struct MemoryDependence<'module> {
     pub(super) symbols: &'module Symbols,
     pub(super) aliasing: Aliasing<'module>,
     pub(super) dom: Rc<DomTree>,
+    pub(super) dead_edges: DeadEdges,
     pub(super) joins: Vec<Join>,
     /// The values that earlier searches found at the start of a block.
     pub(super) found: rustc_hash::FxHashMap<(Block, Region, Type), Value>,
@@ -81,6 +83,7 @@ impl<'module> MemoryDependence<'module> {
             symbols: analyses.symbols,
             aliasing,
             dom,
+            dead_edges: DeadEdges::default(),
             joins: Vec::new(),
             found: Default::default(),
             ty: Type::VOID,
@@ -222,7 +225,7 @@ impl<'module> MemoryDependence<'module> {
         if !self.spend(EDGE_COST) {
             return None;
         }
-        if !self.dom.is_reachable(body, predecessor) {
+        if !self.dom.is_reachable(body, predecessor) || self.dead_edges.is_dead(predecessor, block) {
             return Some(AvailableValue::Value(self.symbols.poison(self.ty).into()));
         }
         let region = self.aliasing.in_predecessor(body, region, block, predecessor)?;

@@ -4,6 +4,7 @@
 //! have established ([`equalities`]), and then looks for an equal one ([`value_numbering`]). They differ in how far
 //! they search for the value of a load ([`memory_dependence`], [`load_elimination`]), and only `gvn` does [`load_pre`].
 
+mod dead_edges;
 mod equalities;
 mod load_elimination;
 mod load_pre;
@@ -13,8 +14,8 @@ mod value_numbering;
 use equalities::Equalities;
 use load_elimination::LoadElimination;
 use memory_dependence::SearchScope;
-use planish_analysis::simplify;
-use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols, explain, print};
+use planish_analysis::Simplifier;
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols, Value, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 use value_numbering::ValueTable;
 
@@ -64,6 +65,9 @@ impl FunctionPass for Gvn {
         };
         let mut generation_at_end = BlockMap::new(body);
         for (place, &block) in dom.preorder(body).iter().enumerate() {
+            if !walk.loads.memdep.dead_edges.enter(body, &dom, block) {
+                continue;
+            }
             walk.equalities.enter(body, block, place..place + dom.subtree(body, block).len());
             match body.single_predecessor(block) {
                 Some(predecessor) => walk.generation = generation_at_end[predecessor],
@@ -74,6 +78,7 @@ impl FunctionPass for Gvn {
                 walk.visit(body, inst);
             }
             generation_at_end[block] = walk.generation;
+            walk.loads.memdep.dead_edges.leave(body, block);
         }
         let accesses = walk.loads.finish(body, &cx.analyses);
         cx.count("instructions simplified", walk.simplified);
@@ -101,10 +106,17 @@ impl Walk<'_> {
         self.generation = self.last_generation;
     }
 
+    fn simplify(&self, body: &Body, inst: Inst) -> Option<Value> {
+        let dominates = |value: Inst, block| {
+            body.first_inst(block).is_some_and(|first| self.dom.dominates_inst(body, value, first))
+        };
+        Simplifier::new(self.symbols, body).with_dominance(&dominates).inst(inst)
+    }
+
     fn visit(&mut self, body: &mut Body, inst: Inst) {
         self.equalities.apply(body, inst);
         let has_uses = body.has_uses(inst);
-        if has_uses && let Some(value) = simplify(self.symbols, body, inst) {
+        if has_uses && let Some(value) = self.simplify(body, inst) {
             explain!(body, inst, "simplifies to {}", print::quoted(body, value));
             body.replace_uses(inst, value);
             self.simplified += erase_if_dead(body, self.symbols, inst);
