@@ -130,10 +130,14 @@ fn condition_constraints(
         {
             claim(base, Constraint::Within(range.shifted(offset.wrapping_neg())));
         }
+        let allowed = || IntRange::satisfying(predicate, &body.as_int(right)?);
+        select_constraints(facts, body, left, allowed, depth, claim);
     } else if let Some([source]) = body.operands_of(condition, Op::Cast(CastOp::Trunc), Flags::NUW) {
         let width = body.ty(source).int_width().filter(|&width| width <= IntRange::MAX_WIDTH);
         if let Some(width) = width {
             claim(source, truth(width));
+            let allowed = || Some(IntRange::new(width, holds.into(), holds.into()));
+            select_constraints(facts, body, source, allowed, depth, claim);
         }
     } else if let Some(depth) = depth.checked_sub(1) {
         if let Some(inverse) = body.as_not(condition) {
@@ -143,4 +147,24 @@ fn condition_constraints(
             condition_constraints(facts, body, part, holds, depth, claim);
         }
     }
+}
+
+/// If `value` is a `select`, and one arm is a constant that is not `allowed`, it has chosen the other.
+fn select_constraints(
+    facts: Facts<'_>,
+    body: &Body,
+    value: Value,
+    allowed: impl FnOnce() -> Option<IntRange>,
+    depth: u32,
+    claim: &mut dyn FnMut(Value, Constraint),
+) -> Option<()> {
+    let [condition, if_true, if_false] = body.operands_of(value, Op::Select, Flags::empty())?;
+    let (allowed, depth) = (allowed()?, depth.checked_sub(1)?);
+    let is_excluded = |arm| body.as_int(arm).and_then(|it| it.to_u128()).is_some_and(|it| !allowed.has(it));
+    let holds = is_excluded(if_false);
+    if holds || is_excluded(if_true) {
+        claim(if holds { if_true } else { if_false }, Constraint::Within(allowed));
+        condition_constraints(facts, body, condition, holds, depth, claim);
+    }
+    Some(())
 }

@@ -12,6 +12,8 @@ use crate::{Facts, Patterns, predicate_implies};
 const MAX_DEPTH: u32 = 24;
 /// A phi with more inputs, or a switch with more edges, is not looked through.
 const MAX_EDGES: usize = 64;
+/// How many uses of a pointer, and of each offset from it, are searched for an access.
+const MAX_USES: usize = 8;
 
 /// A reachable place in a function.
 #[derive(Clone, Copy, Debug)]
@@ -103,6 +105,9 @@ impl<'a> ValueRanges<'a> {
         {
             return Some(answer);
         }
+        if is_pointer && predicate.is_equality() && b.unsigned_max() == 0 && self.is_dereferenced_before(left, point) {
+            return Some(predicate == IntPredicate::Ne);
+        }
         if right.as_const().is_some() && !predicate.is_equality() {
             return None;
         }
@@ -122,6 +127,33 @@ impl<'a> ValueRanges<'a> {
             to_right.filter_map(move |&(second, _)| chained(first, second.swapped()))
         });
         direct.chain(indirect).find_map(|known| predicate_implies(normal(known), normal(predicate)))
+    }
+
+    /// Whether every way to `point` has read or written memory at `pointer`, which is then not null.
+    #[doc(alias = "isNonNullAtEndOfBlock")]
+    fn is_dereferenced_before(&self, pointer: Value, point: Point) -> bool {
+        let body = self.body;
+        if pointer.as_const().is_some() || self.facts.null_is_valid(body.ty(pointer)) {
+            return false;
+        }
+        let place = match point {
+            Point::Before(inst) => inst,
+            Point::Edge(from, _) => body.terminator(from),
+        };
+        let precedes = |inst: Inst| match body.block_of(inst) {
+            block if block == body.block_of(place) => body.comes_before(inst, place),
+            block => self.dom.dominates(body, block, body.block_of(place)),
+        };
+        let is_access = |user: Inst, address: Value| {
+            matches!(body.op(user), Op::Load(access) | Op::Store(access) if !access.volatile)
+                && body.address(user) == Some(address)
+                && precedes(user)
+        };
+        body.users(pointer).take(MAX_USES).any(|user| {
+            let is_offset = matches!(body.op(user), Op::Gep(_)) && body.flags(user).contains(Flags::INBOUNDS);
+            is_access(user, pointer)
+                || is_offset && body.users(user).take(MAX_USES).any(|it| is_access(it, user.into()))
+        })
     }
 
     /// The comparisons with other values that hold for `value`.

@@ -57,10 +57,12 @@ pub(super) fn unchecked_operator(intrinsic: I) -> Option<(BinOp, bool)> {
 }
 
 /// Makes `changes`, and folds the branches that they decide.
-pub(super) fn apply_changes(body: &mut Body, symbols: &Symbols, dom: &DomTree, changes: Vec<(Inst, Change)>) {
+pub(super) fn apply_changes(body: &mut Body, symbols: &Symbols, dom: &DomTree, mut changes: Vec<(Inst, Change)>) {
     if changes.is_empty() {
         return;
     }
+    // Dropping a case renumbers the operands of phis.
+    changes.sort_by_key(|(_, change)| matches!(change, Change::KeepsCases(_)));
     let mut budget = Budget::new(body);
     for (inst, change) in changes {
         if body.contains(inst) {

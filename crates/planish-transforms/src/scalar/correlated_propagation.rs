@@ -1,8 +1,10 @@
 //! `correlated-propagation`: decides comparisons and overflow checks, and weakens operations, by the ranges that
 //! their operands have where they stand.
 
-use planish_analysis::{IntRange, Patterns, Point, ValueRanges};
-use planish_ir::{BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Use};
+use planish_analysis::{Facts, IntRange, Point, ValueRanges};
+use planish_ir::{
+    BinOp, Block, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Use,
+};
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
 
@@ -10,10 +12,17 @@ use super::changes::{Change, apply_changes, unchecked_operator};
 
 /// How many uses of one `select` are looked at.
 const MAX_USES: usize = 16;
+/// Wider phis are left alone.
+const MAX_INPUTS: usize = 8;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dom = cx.analysis::<DomTree>(body);
-    let mut finder = Finder { body, dom: &dom, ranges: ValueRanges::new(cx.symbols, body, &dom) };
+    let mut finder = Finder {
+        body,
+        dom: &dom,
+        facts: Facts::new(cx.symbols, body),
+        ranges: ValueRanges::new(cx.symbols, body, &dom),
+    };
     let insts = dom.reverse_postorder(body).iter().flat_map(|&block| body.insts(block));
     let changes: Vec<(Inst, Change)> = insts.filter_map(|inst| Some((inst, finder.change(inst)?))).collect();
     cx.count("instructions improved", changes.len());
@@ -23,6 +32,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 struct Finder<'a> {
     body: &'a Body,
     dom: &'a DomTree,
+    facts: Facts<'a>,
     ranges: ValueRanges<'a>,
 }
 
@@ -41,11 +51,7 @@ impl Finder<'_> {
         match body.op(inst) {
             Op::ICmp(predicate) => Some(Change::Becomes(Const::bool(self.compare(inst, predicate)?))),
             Op::Select => self.select(inst),
-            // As in `if (n != 0) n = 0`.
-            Op::Phi if body.ty(inst).is_int() && body.incoming(inst).take(2).any(|(input, _)| body.is_zero(input)) => {
-                let only = self.ranges.range(inst.into(), Point::Before(inst))?.as_constant()?;
-                Some(Change::Becomes(body.cx().const_int(only)))
-            }
+            Op::Phi if body.ty(inst).is_int() => self.phi(inst),
             Op::CondBr => Some(Change::Condition(Const::bool(self.operand(inst, 0)?.as_constant()?.is_one()))),
             Op::Switch => {
                 let range = self.operand(inst, 0).filter(|range| !range.is_full())?;
@@ -66,6 +72,35 @@ impl Finder<'_> {
         }
     }
 
+    /// A phi that has one constant value, as after `if (n != 0) n = 0`, or whose constants are what its one other
+    /// input is along their edges.
+    #[doc(alias = "simplifyCommonValuePhi")]
+    fn phi(&mut self, phi: Inst) -> Option<Change> {
+        let (body, block) = (self.body, self.body.block_of(phi));
+        if body.incoming(phi).len() > MAX_INPUTS {
+            return None;
+        }
+        let (constant, from) = body.incoming(phi).find_map(|(input, from)| Some((body.as_int(input)?, from)))?;
+        let (index, (other, other_from)) = body.incoming(phi).enumerate().find(|(_, it)| it.0.as_const().is_none())?;
+        let mut value_on = |input, from| {
+            let range = self.dom.is_reachable(body, from).then(|| self.ranges.range(input, Point::Edge(from, block)));
+            range??.as_constant()
+        };
+        if value_on(other, other_from).as_ref() == Some(&constant) {
+            let is_constant = body.incoming(phi).all(|(input, from)| value_on(input, from).as_ref() == Some(&constant));
+            return is_constant.then(|| Change::Becomes(body.cx().const_int(constant)));
+        }
+        let is_above =
+            other.as_inst().is_none_or(|it| body.block_of(it) != block && self.dom.dominates_inst(body, it, phi));
+        let is_other = is_above
+            && value_on(other, from)? == constant
+            && self.facts.is_never_undef_or_poison(other)
+            && body.incoming(phi).all(|(input, from)| {
+                input == other || body.as_int(input).is_some_and(|it| value_on(other, from) == Some(it))
+            });
+        is_other.then_some(Change::BecomesOperand(2 * index))
+    }
+
     /// The arm that `select` chooses, everywhere or else at some of its uses.
     #[doc(alias = "processSelect")]
     fn select(&mut self, select: Inst) -> Option<Change> {
@@ -78,6 +113,10 @@ impl Finder<'_> {
             return None;
         }
         let decided = body.uses(select).take(MAX_USES).filter_map(|operand @ Use { user, .. }| {
+            // Two edges from one block must keep one input.
+            if body.op(user).is_phi() && has_parallel_edges(body, body.block_of_use(operand)) {
+                return None;
+            }
             let block = Some(body.block_of_use(operand)).filter(|&block| self.dom.is_reachable(body, block))?;
             let point =
                 if body.op(user).is_phi() { Point::Edge(block, body.block_of(user)) } else { Point::Before(user) };
@@ -92,8 +131,7 @@ impl Finder<'_> {
             return None;
         }
         let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
-        let can_narrow =
-            left.width() == 64 && right.span() > 0 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
+        let can_narrow = left.width() == 64 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
         let zero = self.body.cx().zero(self.body.ty(inst));
         let vanishing_quotient =
             || if matches!(op, BinOp::SDiv | BinOp::UDiv) { Change::Becomes(zero) } else { Change::BecomesOperand(0) };
@@ -147,4 +185,10 @@ impl Finder<'_> {
         let (proven, needed) = (self.no_wrap_flags(inst, op)?, if signed { Flags::NSW } else { Flags::NUW });
         proven.contains(needed).then_some(Change::CannotOverflow(op, proven))
     }
+}
+
+/// Whether `block` may have two edges to one successor.
+fn has_parallel_edges(body: &Body, block: Block) -> bool {
+    let mut successors = body.successors(block);
+    successors.len() > 2 || successors.next() == successors.next()
 }

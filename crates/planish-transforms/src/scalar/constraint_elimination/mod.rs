@@ -17,11 +17,11 @@ use planish_pass::FunctionCx;
 use super::changes::{Change, apply_changes, unchecked_operator};
 use conditions::{Scope, inequality};
 use linear::Linear;
-use prover::Prover;
+use prover::{Effort, Prover};
 
-/// The steps that may go to proving that a check passes, and to any other question.
-const STEPS_FOR_CHECK: usize = 192;
-const STEPS_OTHERWISE: usize = 8;
+/// The steps that may go to one question.
+const QUICK_STEPS: usize = 8;
+const THOROUGH_STEPS: usize = 192;
 /// The steps for a whole function.
 const STEPS_PER_INST: usize = 8;
 const EXTRA_STEPS: usize = 1024;
@@ -64,19 +64,19 @@ impl<'a> Finder<'a> {
     }
 
     /// Runs one search, with the steps that it deserves.
-    fn ask(&mut self, is_thorough: bool, prove: impl FnOnce(&mut Prover<'a>) -> Option<()>) -> bool {
-        let allowance = self.steps.min(if is_thorough { STEPS_FOR_CHECK } else { STEPS_OTHERWISE });
-        (self.prover.steps, self.prover.is_thorough) = (allowance, is_thorough);
+    fn ask(&mut self, effort: Effort, prove: impl FnOnce(&mut Prover<'a>) -> Option<()>) -> bool {
+        let allowance = self.steps.min(if effort == Effort::Quick { QUICK_STEPS } else { THOROUGH_STEPS });
+        (self.prover.steps, self.prover.effort) = (allowance, effort);
         let is_proved = allowance > 0 && prove(&mut self.prover).is_some();
         self.steps -= allowance - self.prover.steps;
         is_proved
     }
 
-    fn holds(&mut self, predicate: IntPredicate, operands: [Value; 2], scope: Scope, is_thorough: bool) -> bool {
+    fn holds(&mut self, predicate: IntPredicate, operands: [Value; 2], scope: Scope, effort: Effort) -> bool {
         use IntPredicate::{Eq, Ne, Uge, Ugt, Ule, Ult};
         let body = self.body;
         let mut holds =
-            |predicate| self.ask(is_thorough, |prover| prover.prove(inequality(body, predicate, operands)?, scope));
+            |predicate| self.ask(effort, |prover| prover.prove(inequality(body, predicate, operands)?, scope));
         match predicate {
             Eq => holds(Ule) && holds(Uge),
             Ne => holds(Ult) || holds(Ugt),
@@ -95,7 +95,7 @@ impl<'a> Finder<'a> {
         let scope = self.scope_at_use(compare);
         let with_result = |holds: bool| if holds { predicate } else { predicate.inverse() };
         if let Some(expected) = self.passing_value(compare.into(), MAX_CONNECTIVES) {
-            if !self.holds(with_result(expected), operands, scope, true) {
+            if !self.holds(with_result(expected), operands, scope, Effort::Check) {
                 return decline!(
                     body,
                     compare,
@@ -109,7 +109,7 @@ impl<'a> Finder<'a> {
             return None;
         }
         let mut results = [true, false].into_iter().filter(|&holds| with_result(holds) != IntPredicate::Eq);
-        results.find(|&holds| self.holds(with_result(holds), operands, scope, false))
+        results.find(|&holds| self.holds(with_result(holds), operands, scope, Effort::Quick))
     }
 
     /// What holds whenever the result of `compare` matters. In `a && b`, that of `b` does so only if `a` is true.
@@ -152,10 +152,10 @@ impl<'a> Finder<'a> {
             let divisor = Linear::of(body, divisor, false)?;
             prover.prove(Linear::of(body, dividend, false)?.plus_multiple(&divisor, -2)?.plus(1)?, scope)
         };
-        if !self.ask(true, is_below_double) {
+        if !self.ask(Effort::Thorough, is_below_double) {
             return None;
         }
-        let is_below = self.holds(IntPredicate::Ult, operands, scope, true);
+        let is_below = self.holds(IntPredicate::Ult, operands, scope, Effort::Thorough);
         Some(if is_below { Change::BecomesOperand(0) } else { Change::SubtractsOnce })
     }
 
@@ -169,12 +169,16 @@ impl<'a> Finder<'a> {
             _ => {
                 let (op, signed) = unchecked_operator(intrinsic)?;
                 let operands = body.first_operands(call);
-                let fits = self.ask(body.ty(call).is_struct(), |it| it.prove_no_overflow(op, operands, signed, scope));
+                let fits = self.ask(if body.ty(call).is_struct() { Effort::Thorough } else { Effort::Quick }, |it| {
+                    it.prove_no_overflow(op, operands, signed, scope)
+                });
                 return fits.then_some(Change::CannotOverflow(op, if signed { Flags::NSW } else { Flags::NUW }));
             }
         };
         let mut picks = [picks_first, picks_first.swapped()].into_iter();
-        picks.position(|picks| self.holds(picks, body.first_operands(call), scope, false)).map(Change::BecomesOperand)
+        picks
+            .position(|picks| self.holds(picks, body.first_operands(call), scope, Effort::Quick))
+            .map(Change::BecomesOperand)
     }
 }
 

@@ -22,6 +22,16 @@ const MAX_DEPTH: usize = 24;
 const MAX_HYPOTHESES: usize = 4;
 const MAX_INPUTS: usize = 6;
 
+/// How hard a question is worked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effort {
+    Quick,
+    /// It also goes by induction, and between the signed and the unsigned.
+    Thorough,
+    /// A branch depends on the answer, so `undef` cannot matter. The arm of a `select` then obeys its condition.
+    Check,
+}
+
 /// A step that a chain of reasoning takes at most once between two phis, as a second could only undo the first.
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
@@ -57,8 +67,7 @@ pub(super) struct Prover<'a> {
     depth: usize,
     /// What is left for the present question.
     pub steps: usize,
-    /// Whether the present question is worth going by cases.
-    pub is_thorough: bool,
+    pub effort: Effort,
 }
 
 impl<'a> Prover<'a> {
@@ -73,7 +82,7 @@ impl<'a> Prover<'a> {
             hypotheses: Vec::new(),
             depth: 0,
             steps: 0,
-            is_thorough: false,
+            effort: Effort::Quick,
         }
     }
 
@@ -170,7 +179,7 @@ impl<'a> Prover<'a> {
     /// Read as unsigned, a value is never less than read as signed, and it is the same if the sign bit is clear.
     fn by_other_sign(&mut self, pivot: Pivot<'_>) -> Option<()> {
         let Variable { value, signed } = pivot.variable;
-        let width = self.body.ty(value).int_width().filter(|_| self.is_thorough)?;
+        let width = self.body.ty(value).int_width().filter(|_| self.effort != Effort::Quick)?;
         let other = Linear::of(self.body, value, !signed)?;
         self.once(Step::OtherSign(value), |this| {
             this.with_fraction(pivot, &other, 1)?;
@@ -195,11 +204,13 @@ impl<'a> Prover<'a> {
                 self.by_operation(pivot, intrinsic.checked_operator()?.0, Flags::empty(), body.first_operands(call))
             }
             Op::Call(..) => self.by_intrinsic(pivot, inst),
-            Op::Select if self.is_thorough => [(1, true), (2, false)].into_iter().try_for_each(|(arm, holds)| {
-                let scope = self.conditions.with(pivot.scope, body.operand(inst, 0), holds);
-                self.with_value(Pivot { scope, ..pivot }, body.operand(inst, arm), 0)
-            }),
-            Op::Phi if self.is_thorough => self.by_induction(pivot.goal, inst),
+            Op::Select if self.effort == Effort::Check => {
+                [(1, true), (2, false)].into_iter().try_for_each(|(arm, holds)| {
+                    let scope = self.conditions.with(pivot.scope, body.operand(inst, 0), holds);
+                    self.with_value(Pivot { scope, ..pivot }, body.operand(inst, arm), 0)
+                })
+            }
+            Op::Phi if self.effort != Effort::Quick => self.by_induction(pivot.goal, inst),
             _ => None,
         }
     }
