@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::speculate::two_targets;
 use super::{Applied, SimplifyCfg};
+use planish_utils::bypass::{add_incoming_values, incoming_values};
 use planish_utils::{branch_weights, set_branch_weights};
 
 /// Fewer tests than this are better left as branches.
@@ -61,6 +62,45 @@ impl SimplifyCfg<'_, '_> {
             if has_weights {
                 let weights: Vec<u64> =
                     probabilities.iter().map(|probability| (probability * f64::from(1 << 30)).ceil() as u64).collect();
+                set_branch_weights(body, switch, &weights);
+            }
+        });
+        Some(())
+    }
+
+    /// Adds a case for the comparison that is all that the default does, which is how `a == 1 || a == 2 || a == 3` ends
+    /// if it gives a value.
+    #[doc(alias = "tryToSimplifyUncondBranchWithICmpInIt")]
+    pub(super) fn absorb_default_compare(&mut self, block: Block) -> Applied {
+        let (body, switch) = (&*self.body, self.body.terminator(block));
+        let default = body.targets(switch).next().filter(|&default| self.has_single_entry(default))?;
+        let (compare, jump) = (body.first_inst(default)?, body.terminator(default));
+        let (predicate, value, case) = body.as_icmp(compare.into())?;
+        let is_alone =
+            body.next_inst(compare) == Some(jump) && body.op(jump) == Op::Br && body.single_use(compare).is_some();
+        let is_new = body.as_int(case).is_some() && body.cases(switch).all(|(known, _)| case != known);
+        if !is_alone || !predicate.is_equality() || value != body.operand(switch, 0) || !is_new {
+            return None;
+        }
+        let (join, loc) = (body.targets(jump).next()?, body.loc(jump));
+        let mut inputs = incoming_values(body, join, default);
+        *inputs.iter_mut().find(|input| **input == compare)? = Const::bool(predicate == IntPredicate::Eq).into();
+        if self.is_loop_header[join] {
+            return None;
+        }
+        self.spend_on_successors(block)?;
+        let arrival = self.body.insert_block_after(default);
+        self.body.at_end(arrival).with_loc(loc).br(join);
+        add_incoming_values(self.body, join, arrival, &inputs);
+        self.body.replace_and_erase(compare, Const::bool(predicate == IntPredicate::Ne));
+        let operands: Vec<Value> = self.body.operands(switch).chain([case, arrival.into()]).collect();
+        let weights = branch_weights(self.body, switch).map(|mut weights| {
+            weights[0] = weights[0].div_ceil(2);
+            weights.push(weights[0]);
+            weights
+        });
+        self.replace_terminator(block, Op::Switch, &operands, |body, switch| {
+            if let Some(weights) = weights {
                 set_branch_weights(body, switch, &weights);
             }
         });

@@ -11,6 +11,7 @@ mod speculate;
 mod speculate_store;
 mod switch_to_lookup;
 mod switches;
+mod undefined_edges;
 mod unreachable;
 
 use planish_analysis::Facts;
@@ -144,12 +145,14 @@ impl SimplifyCfg<'_, '_> {
             Op::Br => first_of! {
                 merge_successor "blocks merged",
                 remove_edge_to_unreachable "dead ends removed",
+                remove_undefined_edge "dead ends removed",
                 forward_empty_blocks "empty blocks bypassed",
                 remove_empty_cleanup "empty cleanups removed",
             },
             Op::CondBr => first_of! {
                 fold_constant_branch "branches folded",
                 remove_edge_to_unreachable "dead ends removed",
+                remove_undefined_edge "dead ends removed",
                 fold_implied_branch "branches folded",
                 thread_constant_inputs "branches on phis threaded",
                 strip_negation "conditions simplified",
@@ -163,10 +166,12 @@ impl SimplifyCfg<'_, '_> {
                 fold_implied_branch "branches folded",
                 thread_constant_inputs "branches on phis threaded",
                 form_switch "switches formed",
+                absorb_default_compare "switches formed",
                 eliminate_dead_cases "switches pruned",
                 switch_to_branch "switches turned into branches",
                 switch_to_selects "switches turned into selects",
                 switch_to_lookup "switches turned into lookups",
+                pack_cases "switches made dense",
             },
             Op::IndirectBr => first_of! { fold_constant_branch "branches folded", },
             Op::Invoke(_) => first_of! { remove_unreachable_unwind_edge "dead ends removed", },

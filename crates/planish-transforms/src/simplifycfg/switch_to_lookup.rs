@@ -17,7 +17,7 @@ use planish_utils::{branch_weights, set_branch_weights};
 /// A switch with fewer cases becomes selects, and one with this many a lookup.
 const MIN_TABLE_CASES: usize = 3;
 /// The least share of a table in memory that the cases must fill, in percent.
-const MIN_DENSITY: usize = 40;
+pub(super) const MIN_DENSITY: usize = 40;
 
 /// What a switch gives the phis of the block where all its cases meet.
 #[doc(alias = "getCaseResults")]

@@ -1,13 +1,17 @@
 //! Making switches smaller, down to a branch.
 
 use planish_analysis::IntRange;
-use planish_ir::{BinOp, Block, Body, Const, Inst, Int, IntPredicate, MdKind, Op, Value};
+use planish_ir::{BinOp, Block, Body, Const, Inst, Int, IntPredicate, Intrinsic, MdKind, Op, Value};
 use smallvec::SmallVec;
 
+use super::switch_to_lookup::MIN_DENSITY;
 use super::unreachable::is_unreachable_block;
 use super::{Applied, SimplifyCfg};
 use planish_utils::budget::unique_blocks;
 use planish_utils::{branch_weights, retain_cases, set_branch_weights, target_for};
+
+/// The code generator makes no table for fewer cases.
+const MIN_PACKED_CASES: usize = 4;
 
 impl SimplifyCfg<'_, '_> {
     /// Drops the cases that cannot happen or that the default covers, and a default that cannot happen.
@@ -99,6 +103,51 @@ impl SimplifyCfg<'_, '_> {
             }
         };
         self.branch_instead(block, condition.into(), inside, outside);
+        Some(())
+    }
+
+    /// Makes sparse cases dense, for a jump table or a lookup, if they have a stride or are all powers of two.
+    #[doc(alias("reduceSwitchRange", "simplifySwitchOfPowersOfTwo"))]
+    pub(super) fn pack_cases(&mut self, block: Block) -> Applied {
+        let (body, symbols, switch) = (&*self.body, self.symbols, self.body.terminator(block));
+        let (value, count) = (body.operand(switch, 0), body.targets(switch).len() - 1);
+        let ty = body.ty(value);
+        let width = ty.int_width().filter(|&width| width <= 64 && symbols.data_layout().is_legal_int(width))?;
+        if !self.options.switch_to_lookup || count < MIN_PACKED_CASES {
+            return None;
+        }
+        let cases: Vec<i64> = body.cases(switch).map(|(case, _)| symbols.as_i64(case)).collect::<Option<_>>()?;
+        let (least, greatest) = (*cases.iter().min()?, *cases.iter().max()?);
+        let (span, is_dense) = (greatest.abs_diff(least), |span: u64| span < (count * 100 / MIN_DENSITY) as u64);
+        let shift = cases.iter().fold(0, |bits, case| bits | case.abs_diff(least)).trailing_zeros();
+        let are_powers = is_unreachable_block(body, body.targets(switch).next()?)
+            && cases.iter().all(|&case| case > 0 && case.count_ones() == 1)
+            && is_dense((greatest.ilog2() - least.ilog2()).into());
+        if is_dense(span) || !is_dense(span >> shift) && !are_powers {
+            return None;
+        }
+        let mut build = self.body.before(switch);
+        let packed = if are_powers {
+            build.call_intrinsic(symbols, Intrinsic::CTTZ, &[ty], &[value, Const::FALSE.into()])
+        } else {
+            // A rotation takes the values between the cases far away.
+            let offset = build.binary(BinOp::Sub, value, symbols.int(ty, least)).into();
+            build.call_intrinsic(
+                symbols,
+                Intrinsic::FSHL,
+                &[ty],
+                &[offset, offset, symbols.int(ty, (width - shift).into()).into()],
+            )
+        };
+        let mut operands: Vec<Value> = self.body.operands(switch).collect();
+        operands[0] = packed.into();
+        for (operand, case) in operands[2..].iter_mut().step_by(2).zip(cases) {
+            let number = if are_powers { case.ilog2().into() } else { case.abs_diff(least) >> shift };
+            *operand = symbols.const_int(Int::new(width, number)).into();
+        }
+        let attachments = self.body.attachments(switch);
+        let new = self.body.replace_terminator(block, Op::Switch, &operands);
+        self.body.set_attachments(new, attachments);
         Some(())
     }
 
