@@ -15,6 +15,7 @@
 pub mod float;
 pub mod integer;
 pub mod intrinsic;
+pub mod math;
 
 use planish_ir::{Float, Int};
 

@@ -1,8 +1,9 @@
 //! Folding calls of the intrinsics whose results are defined to the last bit.
 
 use planish_eval::intrinsic::{self, lanewise_arity, reduction};
+use planish_eval::math::math_function;
 use planish_eval::{NoValue, Number, integer};
-use planish_ir::{AttrKind, BinOp, Bundles, CallInfo, Const, ConstKind, Intrinsic as I, Type};
+use planish_ir::{AttrKind, BinOp, Bundles, CallInfo, Const, ConstKind, Float, FloatKind, Intrinsic as I, Type};
 use smallvec::SmallVec;
 
 use super::{Folder, MAX_REBUILT_ELEMENTS};
@@ -37,6 +38,28 @@ impl Folder<'_> {
             [a, b, c] => cx.map_lanes(ty, [a, b, c], |lanes| self.lane(intrinsic, cx.scalar_type(ty), &lanes)),
             _ => None,
         }
+    }
+
+    /// The result of the `<math.h>` function for `double` called `name`, in the type of `args`, unless it may set
+    /// `errno`. As in LLVM, the last bit is that of the C library that this program runs with.
+    pub fn math_function(&self, name: &str, args: &[Const]) -> Option<Const> {
+        let cx = self.symbols.cx();
+        let (function, _) =
+            math_function(name.as_bytes()).filter(|&(_, arity)| arity == args.len() && name != "exp10")?;
+        let kind = cx.as_float(args[0])?.kind();
+        let is_ordinary = |x: &Float| !x.is_nan() && !x.is_infinite() && !x.is_denormal();
+        let number = |&arg: &Const| {
+            Some(
+                f64::from_bits(cx.as_float(arg).filter(is_ordinary)?.convert_exactly(FloatKind::Double)?.bits() as u64),
+            )
+        };
+        let (x, y) = (number(args.first()?)?, number(args.last()?)?);
+        let result = Float::from_f64(function(x, y)).convert(kind).filter(is_ordinary)?;
+        // Any other zero has underflowed, and at the origin a function of two numbers may be undefined.
+        let is_in_domain =
+            if args.len() == 2 { x != 0.0 && !result.is_zero() } else { !result.is_zero() || x == 0.0 || x == 1.0 };
+        let is_foldable = matches!(kind, FloatKind::Float | FloatKind::Double) && self.is_default_arithmetic(args);
+        (is_in_domain && is_foldable).then(|| cx.const_float(result))
     }
 
     fn with_overflow(&self, (op, signed): (BinOp, bool), ty: Type, a: Const, b: Const) -> Option<Const> {

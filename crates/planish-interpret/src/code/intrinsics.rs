@@ -1,6 +1,7 @@
 //! Decoding calls of the target-independent intrinsics.
 
 use planish_eval::intrinsic::{Reduction, is_lanewise, reduction};
+use planish_eval::math::math_function;
 use planish_ir::{BinOp, Call, CastOp, Const, ConstKind, Flags, FloatPredicate, Inst, Intrinsic as I, Type, Value};
 
 use super::calls::{type_id, type_info};
@@ -8,7 +9,6 @@ use super::decode::{Decoder, INVALID, as_operand};
 use super::{Gep, Masked, Operand, Promises, Reg, Step};
 use crate::fault::{Fault, Result};
 use crate::lanes::LaneOp;
-use crate::library::math_function;
 use crate::value::{Part, Scalar, Word};
 
 /// The operation of an intrinsic, or of the constrained form of one, by what follows `llvm.` in its name.

@@ -5,7 +5,6 @@ mod heap;
 mod math;
 mod strings;
 
-pub(crate) use math::math_function;
 use planish_ir::Type;
 
 use crate::fault::Result;

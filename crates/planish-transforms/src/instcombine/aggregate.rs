@@ -53,13 +53,29 @@ impl Combiner<'_> {
     pub(super) fn fold_overflow_check(&mut self, call: Inst, op: BinOp, signed: bool) -> Option<Value> {
         let ([a, b], ty) = (self.body.first_operands(call), self.body.ty(call));
         if !self.bounds(a)?.range(signed).never_overflows(op, signed, self.bounds(b)?.range(signed)) {
-            return None;
+            return if op == BinOp::Mul && !signed { self.expand_checked_scaling(call) } else { None };
         }
         let cx = self.symbols.cx();
         let no_overflow = cx.splat(cx.element_type(ty, 1)?, Const::FALSE);
         let pair = cx.aggregate(ty, &[cx.poison(self.body.ty(a)), no_overflow]);
         let result = self.make_binary(op, if signed { Flags::NSW } else { Flags::NUW }, a, b);
         Some(self.make(Op::InsertValue(cx.field_path(&[0])), Flags::empty(), ty, &[pair.into(), result]))
+    }
+
+    /// A checked product by a power of two, as for the size of an array, is a shift and a comparison.
+    fn expand_checked_scaling(&mut self, call: Inst) -> Option<Value> {
+        let ([count, size], ty) = (self.body.first_operands(call), self.body.ty(call));
+        let factor = self.body.int(size).filter(Int::is_power_of_two)?;
+        let (cx, greatest) = (self.symbols.cx(), Int::all_ones(factor.width()).udiv(&factor)?);
+        // Both fields must see one value of `undef`.
+        if !self.facts().is_never_undef_or_poison(count) {
+            return None;
+        }
+        let product = self.make_binary(BinOp::Mul, Flags::empty(), count, size);
+        let overflows = self.make_icmp(IntPredicate::Ugt, count, self.constant(self.body.ty(count), greatest));
+        let pair =
+            self.make(Op::InsertValue(cx.field_path(&[0])), Flags::empty(), ty, &[cx.poison(ty).into(), product]);
+        Some(self.make(Op::InsertValue(cx.field_path(&[1])), Flags::empty(), ty, &[pair, overflows]))
     }
 
     pub(super) fn visit_insert_value(&mut self, inst: Inst, path: FieldPath) -> Option<Value> {

@@ -61,10 +61,21 @@ impl Combiner<'_> {
     /// is, so this also holds for the logical forms, which are selects.
     pub(super) fn fold_and_or_of_compares(&mut self, is_and: bool, compares: [Value; 2]) -> Option<Value> {
         match self.body.definition(compares[0])?.1 {
-            Op::ICmp(_) => self.fold_and_or_of_icmps(is_and, compares),
+            Op::ICmp(_) => {
+                self.fold_and_or_of_icmps(is_and, compares).or_else(|| self.fold_masked_equalities(is_and, compares))
+            }
             Op::FCmp(_) => self.fold_and_or_of_fcmps(is_and, compares),
             _ => None,
         }
+    }
+
+    /// `(a && b) && c` is `a && (b && c)`, if the two comparisons merge; and likewise for `||`.
+    pub(super) fn join_with_inner_compare(&mut self, is_and: bool, first: Value, last: Value) -> Option<Value> {
+        let [outer, middle] = self.facts().conjuncts(first, is_and).filter(|_| self.has_one_use(first))?;
+        let joined = self.fold_and_or_of_compares(is_and, [middle, last])?;
+        let ty = self.body.ty(first);
+        let arms = if is_and { [joined, self.int(ty, 0)] } else { [self.int(ty, -1), joined] };
+        Some(self.make(Op::Select, Flags::empty(), ty, &[outer, arms[0], arms[1]]))
     }
 
     #[doc(alias = "foldAndOrOfICmps")]
@@ -78,15 +89,22 @@ impl Combiner<'_> {
         if a.contains(both) && b.contains(both) {
             return self.make_range_test(value, if is_and { both } else { both.complement()? }, may_add_work);
         }
-        // Two constants that differ in one bit.
-        let (c, d) = (a.complement()?.as_constant()?, b.complement()?.as_constant()?);
-        let (ty, difference) = (self.body.ty(value), c.xor(&d));
-        if !difference.is_power_of_two() || !self.has_one_use(first) || !self.has_one_use(second) {
+        // Two runs that differ in one bit, as the letters of the two cases do.
+        let (c, d) = (a.complement()?, b.complement()?);
+        let difference = c.first() ^ d.first();
+        let is_parallel = difference.is_power_of_two() && c.last() ^ d.last() == difference && c.span() == d.span();
+        let is_in_order = c.first() <= c.last() && d.first() <= d.last() && c.span() < difference;
+        if !is_parallel || !is_in_order || !self.has_one_use(first) || !self.has_one_use(second) {
             return None;
         }
-        let masked = self.make_binary(BinOp::And, Flags::empty(), value, self.constant(ty, difference.not()));
-        let predicate = if is_and { IntPredicate::Ne } else { IntPredicate::Eq };
-        Some(self.make_icmp(predicate, masked, self.constant(ty, c.and(&d))))
+        let lower = if c.first() & difference == 0 { c } else { d };
+        if lower.last() & difference != 0 {
+            return None;
+        }
+        let mask = self.constant(self.body.ty(value), Int::from_u128(c.width(), difference).not());
+        let range = if is_and { lower.complement()? } else { lower };
+        let masked = self.make_binary(BinOp::And, Flags::empty(), value, mask);
+        self.make_range_test(masked, range, true)
     }
 
     /// Emits a test that `value` is in `range`. In general that takes two instructions, which needs `may_add_work`.

@@ -6,7 +6,7 @@ use planish_ir::{BinOp, CastOp, Inst, Intrinsic, Op, Value};
 use super::Combiner;
 
 /// How many instructions are looked at for one `or`.
-const BUDGET: u32 = 48;
+const BUDGET: u32 = 64;
 
 /// For each byte of a value, the number of the source's byte that it holds, from 1; or 0 if it is zero.
 type Bytes = [u8; 8];
@@ -30,6 +30,14 @@ impl Combiner<'_> {
         Some(self.make_intrinsic(Intrinsic::BSWAP, &[ty], &[source]))
     }
 
+    /// By how many of its `len` bytes `call` rotates a value to the left.
+    fn rotation_in_bytes(&self, call: Inst, len: usize) -> Option<usize> {
+        let [high, low, amount] =
+            (self.body.intrinsic(call)? == Intrinsic::FSHL).then(|| self.body.first_operands(call))?;
+        let amount = usize::try_from(self.body.int(amount)?.to_u64()?).ok()?;
+        (high == low && amount % 8 == 0 && (1..len).contains(&(amount / 8))).then_some(amount / 8)
+    }
+
     #[doc(alias = "collectBitParts")]
     fn byte_provenance(&self, value: Value, search: &mut Search) -> Option<Bytes> {
         search.budget = search.budget.checked_sub(1)?;
@@ -51,6 +59,13 @@ impl Combiner<'_> {
                 if mask.to_le_bytes().iter().all(|byte| matches!(byte, 0 | 0xff)) =>
             {
                 operand(inst, 0)? & mask
+            }
+            (Some((inst, Op::Call(..))), ..) if self.body.intrinsic(inst) == Some(Intrinsic::BSWAP) => {
+                operand(inst, 0)?.swap_bytes() >> (64 - 8 * len)
+            }
+            (Some((inst, Op::Call(..))), ..) if let Some(amount) = self.rotation_in_bytes(inst, len) => {
+                let bytes = operand(inst, 0)?;
+                bytes << (8 * amount) | bytes >> (8 * (len - amount))
             }
             (Some((inst, Op::Cast(CastOp::ZExt | CastOp::Trunc))), ..) => operand(inst, 0)?,
             _ if *search.source.get_or_insert(value) == value => u64::from_le_bytes([1, 2, 3, 4, 5, 6, 7, 8]),

@@ -30,7 +30,8 @@ impl Combiner<'_> {
             }
             Intrinsic::ASSUME => self.split_assumption(call),
             Intrinsic::POWI => self.expand_powi(call),
-            Intrinsic::POW => self.simplify_pow(call, false),
+            Intrinsic::IS_FPCLASS => self.fold_class_test(call),
+            Intrinsic::FSHL => self.apply_rules(call).or_else(|| self.match_bswap(call)),
             Intrinsic::CTLZ | Intrinsic::CTTZ => {
                 let [value, zero_is_poison] = self.body.first_operands(call);
                 (self.body.is_zero(zero_is_poison) && self.facts().is_non_zero(value))
@@ -43,6 +44,9 @@ impl Combiner<'_> {
                 Some(call.into())
             }
             _ if let Some((op, signed)) = intrinsic.checked_operator() => self.fold_overflow_check(call, op, signed),
+            _ if self.symbols.scalar_type(self.body.ty(call)).is_float() => {
+                self.simplify_math_intrinsic(call, intrinsic)
+            }
             _ => self.apply_rules(call),
         }
     }

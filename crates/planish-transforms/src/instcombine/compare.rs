@@ -1,7 +1,7 @@
 //! The `icmp` folds that the rule table cannot express: those of pointers, and those that need an analysis.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::Combiner;
 
@@ -21,6 +21,8 @@ impl Combiner<'_> {
         self.apply_rules(inst)
             .or_else(|| self.fold_icmp_of_ptrtoint(predicate, a, b))
             .or_else(|| self.fold_icmp_of_sub(predicate, a, b))
+            .or_else(|| self.fold_product_check(predicate, a, b))
+            .or_else(|| self.fold_product_check(predicate.swapped(), b, a))
             .or_else(|| self.fold_into_select_or_phi(inst))
             .or_else(|| self.fold_icmp_add_by_range(inst, predicate))
             .or_else(|| self.make_icmp_unsigned(inst, predicate))
@@ -49,6 +51,26 @@ impl Combiner<'_> {
         let [x, y] = self.body.as_binary(difference, BinOp::Sub).filter(|_| predicate.is_equality())?;
         let is_counter = self.body.users(difference).take(MAX_USES).any(|user| self.body.op(user).is_phi());
         (self.body.is_zero(zero) && !is_counter).then(|| self.make_icmp(predicate, x, y))
+    }
+
+    /// `MAX / x < y` and `x * y / x != y` ask whether a product overflows, which needs no division.
+    #[doc(alias = "foldMultiplicationOverflowCheck")]
+    fn fold_product_check(&mut self, predicate: IntPredicate, quotient: Value, y: Value) -> Option<Value> {
+        use IntPredicate::{Eq, Ne, Uge, Ult};
+        let (division, Op::Binary(BinOp::UDiv)) = self.one_use_definition(quotient)? else { return None };
+        let ([dividend, x], ty) = (self.body.first_operands(division), self.body.ty(y));
+        let is_check = match predicate {
+            Ult | Uge => self.body.is_all_ones(dividend),
+            Eq | Ne => self.body.other_operand(dividend, BinOp::Mul, Flags::empty(), x) == Some(y),
+            _ => false,
+        };
+        if !is_check || !ty.is_int() || x.as_const().is_some() {
+            return None;
+        }
+        let checked = self.make_intrinsic(Intrinsic::UMUL_WITH_OVERFLOW, &[ty], &[x, y]);
+        let overflows =
+            self.make(Op::ExtractValue(self.symbols.field_path(&[1])), Flags::empty(), Type::I1, &[checked]);
+        Some(self.make_binary(BinOp::Xor, Flags::empty(), overflows, Const::bool(matches!(predicate, Eq | Uge)).into()))
     }
 
     /// Whether the integer type holds exactly the address of the pointer type.

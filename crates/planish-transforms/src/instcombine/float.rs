@@ -1,7 +1,10 @@
 //! Floating-point folds that change no result.
 
 use planish_analysis::Patterns;
-use planish_ir::{BinOp, CastOp, Flags, Float, FloatKind, FloatPredicate, Inst, Intrinsic, Op, Type, Value};
+use planish_ir::{
+    BinOp, CastOp, Flags, Float, FloatKind, FloatPredicate, FpClass, Inst, IntPredicate, Intrinsic, Op, Rounding, Type,
+    Value,
+};
 
 use super::Combiner;
 
@@ -106,6 +109,65 @@ impl Combiner<'_> {
         product
     }
 
+    /// The usual tests of a class, as comparisons.
+    pub(super) fn fold_class_test(&mut self, call: Inst) -> Option<Value> {
+        use FloatPredicate::{Oeq, One, Ord, Ueq, Une, Uno};
+        let ([value, mask], truth) = (self.body.first_operands(call), self.body.ty(call));
+        let ty = Some(self.body.ty(value)).filter(|&ty| self.simplifier().follows_ieee(ty))?;
+        let kind = self
+            .symbols
+            .scalar_type(ty)
+            .float_kind()
+            .filter(|it| matches!(it, FloatKind::Float | FloatKind::Double))?;
+        let classes = FpClass::from_bits(self.body.int(mask)?.to_u64()?.try_into().ok()?)?;
+        let (nan, infinite) = (FpClass::NAN, FpClass::NEG_INF | FpClass::POS_INF);
+        let tests = [
+            (nan, Uno),
+            (!nan, Ord),
+            (infinite, Oeq),
+            (!infinite, Une),
+            (nan | infinite, Ueq),
+            (!(nan | infinite), One),
+        ];
+        let (_, predicate) = tests.into_iter().find(|test| test.0 == classes)?;
+        let operands = match predicate {
+            Uno | Ord => [value, self.float_constant(ty, Float::zero(kind))],
+            _ => {
+                [self.make_intrinsic(Intrinsic::FABS, &[ty], &[value]), self.float_constant(ty, Float::infinity(kind))]
+            }
+        };
+        Some(self.make(Op::FCmp(predicate), Flags::empty(), truth, &operands))
+    }
+
+    /// Compares an integer with a constant, rather than what it converts to exactly.
+    #[doc(alias = "foldFCmpIntToFPConst")]
+    fn compare_as_integer(&mut self, predicate: FloatPredicate, converted: Value, bound: Value) -> Option<Value> {
+        use std::cmp::Ordering::{Equal, Greater, Less};
+        let (cast, Op::Cast(op @ (CastOp::SiToFp | CastOp::UiToFp))) = self.body.definition(converted)? else {
+            return None;
+        };
+        let (integer, signed, bound) = (self.body.operand(cast, 0), op == CastOp::SiToFp, self.body.float(bound)?);
+        let digits = match bound.kind() {
+            FloatKind::Float => 24,
+            FloatKind::Double => 53,
+            _ => return None,
+        };
+        let width = self
+            .width(integer)
+            .filter(|&width| width <= digits && self.simplifier().follows_ieee(self.body.ty(converted)))?;
+        let floor = bound.round_to_integral(Rounding::Down)?;
+        // Between two integers, the bound is above its floor.
+        let at_floor = if floor.compare(bound)? == Some(Equal) { Equal } else { Less };
+        let results = [Less, at_floor, Greater].map(|order| predicate.holds_for(Some(order)));
+        let is_same = |it: &IntPredicate| {
+            (it.is_equality() || it.is_signed() == signed)
+                && [Less, Equal, Greater].map(|order| it.holds_for(order)) == results
+        };
+        let predicate = IntPredicate::ALL.iter().copied().find(is_same)?;
+        let floor = self.constant(self.body.ty(integer), floor.to_int(width, signed)??);
+        Some(self.make_icmp(predicate, integer, floor))
+    }
+
     pub(super) fn visit_fcmp(&mut self, inst: Inst, predicate: FloatPredicate) -> Option<Value> {
         if self.move_constant_right(inst) {
             self.body.set_op(inst, Op::FCmp(predicate.swapped()));
@@ -113,7 +175,7 @@ impl Combiner<'_> {
         }
         // Widening is exact, so it changes no comparison.
         let [a, b] = self.body.first_operands(inst);
-        let left = self.body.as_cast(a, CastOp::FpExt)?;
+        let Some(left) = self.body.as_cast(a, CastOp::FpExt) else { return self.compare_as_integer(predicate, a, b) };
         let ty = self.body.ty(left);
         let right = match self.body.as_cast(b, CastOp::FpExt) {
             Some(right) => Some(right).filter(|&right| self.body.ty(right) == ty)?,

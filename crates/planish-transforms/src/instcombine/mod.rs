@@ -21,11 +21,14 @@ mod freeze;
 mod gep;
 mod infer_flags;
 mod libcalls;
+mod load_combine;
 mod load_store;
+mod masked_compare;
 mod matcher;
 mod merge_stores;
 mod null_choice;
 mod phi;
+mod popcount;
 mod select;
 mod sink;
 mod worklist;
@@ -106,12 +109,14 @@ impl Combiner<'_> {
             .or_else(|| match op {
                 BinOp::Sub => self.fold_pointer_difference(inst),
                 BinOp::Xor => self.fold_not(inst),
+                BinOp::LShr => self.match_popcount(inst),
                 BinOp::And => self.fold_and_or_of_compares(true, self.body.first_operands(inst)),
                 BinOp::Or => self
                     .fold_and_or_of_compares(false, self.body.first_operands(inst))
                     .or_else(|| self.match_bswap(inst)),
                 _ => None,
             })
+            .or_else(|| matches!(op, BinOp::Or | BinOp::Add | BinOp::Xor).then(|| self.combine_loads(inst))?)
             .or_else(|| self.fold_into_select_or_phi(inst))
             .or_else(|| self.simplify_demanded_bits(inst))
             .or_else(|| self.infer_binary_flags(inst, op))

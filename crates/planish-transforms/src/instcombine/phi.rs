@@ -5,6 +5,7 @@ use planish_ir::{BinOp, Inst, Intrinsic, Op, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::Combiner;
+use planish_utils::bypass::phi_translate;
 use planish_utils::merged_loc;
 
 /// Wider phis are left alone.
@@ -13,6 +14,8 @@ const MAX_INPUTS: usize = 64;
 const MAX_CYCLE: usize = 8;
 /// How many earlier phis are searched for an identical one.
 const MAX_NEIGHBOURS: usize = 8;
+/// How many selects, comparisons and constants a three-way comparison may consist of.
+const MAX_CHOICES: usize = 16;
 
 type Inputs = SmallVec<[Value; 8]>;
 
@@ -45,8 +48,16 @@ impl Combiner<'_> {
     fn identical_phi(&self, phi: Inst) -> Option<Value> {
         let body = &*self.body;
         let earlier = std::iter::successors(body.prev_inst(phi), |&inst| body.prev_inst(inst));
-        let is_identical =
-            |&other: &Inst| body.operands(other).eq(body.operands(phi)) && body.flags(other) == body.flags(phi);
+        let has_same_inputs = |other: Inst| {
+            let mut pairs = body.incoming(phi).zip(body.incoming(other));
+            pairs.all(|((ours, from), (theirs, their_from))| match from == their_from {
+                true => ours == theirs,
+                false => body.incoming(phi).len() <= MAX_INPUTS && body.incoming_from(other, from) == Some(ours),
+            })
+        };
+        let is_identical = |&other: &Inst| {
+            body.ty(other) == body.ty(phi) && has_same_inputs(other) && body.flags(other) == body.flags(phi)
+        };
         earlier.take(MAX_NEIGHBOURS).find(is_identical).map(Value::from)
     }
 
@@ -129,9 +140,41 @@ impl Combiner<'_> {
             || matches!(op, Op::Cast(_)) && !self.should_change_type(self.body.ty(phi), self.body.ty(operands[0]))
     }
 
-    fn is_one_use_three_way_compare(&self, value: Value) -> bool {
-        matches!(self.body.intrinsic_call(value), Some((_, Intrinsic::UCMP | Intrinsic::SCMP)))
-            && self.has_one_use(value)
+    /// Whether `value` has one use and is a three-way comparison, or chooses among those and constants, as a
+    /// lexicographic order does. Comparing it with a constant then costs nothing.
+    pub(super) fn is_one_use_three_way_compare(&self, value: Value) -> bool {
+        let mut pending: SmallVec<[Value; 4]> = smallvec![value];
+        let mut has_comparison = false;
+        for _ in 0..MAX_CHOICES {
+            let Some(value) = pending.pop() else { return has_comparison };
+            match self.one_use_definition(value) {
+                Some((select, Op::Select)) => pending.extend(self.body.operands(select).skip(1)),
+                Some((call, _)) if matches!(self.body.intrinsic(call), Some(Intrinsic::UCMP | Intrinsic::SCMP)) => {
+                    has_comparison = true;
+                }
+                _ if self.body.int(value).is_some() => {}
+                _ => return false,
+            }
+        }
+        false
+    }
+
+    /// A `select` on a phi of constants in its block is a phi of its arms.
+    pub(super) fn fold_select_of_phi_condition(&mut self, select: Inst) -> Option<Value> {
+        let (body, block) = (&*self.body, self.body.block_of(select));
+        let [condition, if_true, if_false] = body.first_operands(select);
+        let (phi, Op::Phi) = body.definition(condition)? else { return None };
+        let is_known_on_entry =
+            |arm: Value| body.definition(arm).is_none_or(|(inst, op)| op.is_phi() || body.block_of(inst) != block);
+        if body.block_of(phi) != block || body.incoming(phi).len() > MAX_INPUTS {
+            return None;
+        }
+        let arms = body.incoming(phi).map(|(holds, from)| {
+            let arm = if holds.as_const()?.as_bool()? { if_true } else { if_false };
+            is_known_on_entry(arm).then(|| phi_translate(body, arm, block, from))
+        });
+        let arms: Inputs = arms.collect::<Option<_>>()?;
+        Some(self.make_phi(phi, self.body.ty(select), &arms))
     }
 
     /// Applies `inst` to each input of `phi`, its one variable operand, if that folds for all but at most one.

@@ -30,6 +30,7 @@ impl Combiner<'_> {
             return Some(self.set_operand(inst, 0, inverse));
         }
         self.fold_nested_select(inst)
+            .or_else(|| self.fold_select_of_phi_condition(inst))
             .or_else(|| self.fold_select_of_same_op(inst))
             .or_else(|| self.fold_into_select_or_phi(inst))
     }
@@ -55,7 +56,13 @@ impl Combiner<'_> {
         if let Some(joined) = self.fold_and_or_of_compares(op == BinOp::And, [first, second]) {
             return Some(joined);
         }
-        let compared = |condition| self.body.as_icmp(condition).map(|(_, a, b)| [a, b]);
+        if let Some(joined) = self.join_with_inner_compare(op == BinOp::And, first, second) {
+            return Some(joined);
+        }
+        let compared = |condition| match self.body.definition(condition)? {
+            (compare, Op::ICmp(_) | Op::FCmp(_)) => Some(self.body.first_operands::<2>(compare)),
+            _ => None,
+        };
         let adds_no_poison = |operand: Value| {
             compared(first).is_some_and(|others| others.contains(&operand)) || self.facts().is_never_poison(operand)
         };
@@ -130,6 +137,10 @@ impl Combiner<'_> {
         let is_boolean = self.width(a) == Some(1);
         if is_boolean || self.body.ty(condition) != Type::I1 {
             return None;
+        }
+        if matches!(op, Op::ICmp(_)) && self.is_one_use_three_way_compare(select.into()) {
+            let arms = [a, b].map(|arm| self.make(op, flags, ty, &self.operands_with(inst, select.into(), arm)));
+            return Some(self.select_like(select, arms));
         }
         let arms = [a, b].map(|arm| {
             let operands = self.operands_with(inst, select.into(), arm);

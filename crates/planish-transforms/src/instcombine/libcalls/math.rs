@@ -1,7 +1,10 @@
 //! `<math.h>`.
 
-use planish_analysis::Patterns;
-use planish_ir::{BinOp, CastOp, Flags, Float, FloatKind, FloatPredicate, Inst, Intrinsic as I, Op, Type, Value};
+use planish_analysis::{Folder, Patterns};
+use planish_ir::{
+    BinOp, CastOp, Const, Flags, Float, FloatKind, FloatPredicate, Inst, Intrinsic as I, Op, Type, Value,
+};
+use smallvec::SmallVec;
 
 use crate::instcombine::Combiner;
 
@@ -9,7 +12,11 @@ impl Combiner<'_> {
     pub(super) fn simplify_math_call(&mut self, call: Inst, name: &str, args: &[Value]) -> Option<Value> {
         let (ty, flags) = (self.body.ty(call), self.body.flags(call));
         let may_set_errno = self.symbols.memory_access(self.body, call).writes();
-        let intrinsic = match if ty == Type::FLOAT { name.strip_suffix('f')? } else { name } {
+        let name = if ty == Type::FLOAT { name.strip_suffix('f')? } else { name };
+        if let Some(result) = self.evaluate_math_call(call, name) {
+            return Some(result);
+        }
+        let intrinsic = match name {
             "fabs" => I::FABS,
             "floor" => I::FLOOR,
             "ceil" => I::CEIL,
@@ -17,6 +24,9 @@ impl Combiner<'_> {
             "round" => I::ROUND,
             "copysign" => I::COPYSIGN,
             "sqrt" if !may_set_errno || self.facts().is_never_below_zero(args[0]) => I::SQRT,
+            "pow" if self.body.float(args[0]) == Float::from_f64(2.0).convert(ty.float_kind()?) && may_set_errno => {
+                return self.call_library(if ty == Type::FLOAT { "exp2f" } else { "exp2" }, &args[1..]);
+            }
             "pow" => return self.simplify_pow(call, may_set_errno),
             _ => return None,
         };
@@ -25,8 +35,18 @@ impl Combiner<'_> {
         Some(result)
     }
 
+    pub(in crate::instcombine) fn simplify_math_intrinsic(&mut self, call: Inst, intrinsic: I) -> Option<Value> {
+        let result = self.evaluate_math_call(call, intrinsic.name().strip_prefix("llvm.")?);
+        result.or_else(|| (intrinsic == I::POW).then(|| self.simplify_pow(call, false))?)
+    }
+
+    fn evaluate_math_call(&self, call: Inst, name: &str) -> Option<Value> {
+        let args: SmallVec<[Const; 2]> = self.body.call(call)?.args().map(Value::as_const).collect::<Option<_>>()?;
+        Folder::new(self.symbols, self.body.function()).math_function(name, &args).map(Value::from)
+    }
+
     /// `pow` or `llvm.pow` with a constant exponent.
-    pub(in crate::instcombine) fn simplify_pow(&mut self, call: Inst, may_set_errno: bool) -> Option<Value> {
+    fn simplify_pow(&mut self, call: Inst, may_set_errno: bool) -> Option<Value> {
         let ([base, exponent], flags, ty) = (self.body.first_operands(call), self.body.flags(call), self.body.ty(call));
         let exponent = self.body.float(exponent).filter(|_| self.simplifier().follows_ieee(ty))?;
         let one = self.float_constant(ty, Float::one(exponent.kind()));
