@@ -100,6 +100,10 @@ const PIPELINE: &[Step] = &[
     // Inlining may have shown that a variable is never written, and then `__builtin_constant_p` must say so.
     Pass(ALL, "globalopt<for-is-constant>"),
     Pass(ALL, "lower-constant-intrinsics"),
+    Pass(O2 | O3, "expand-libcalls"),
+    // A function that was inlined had what `gvn` and the loop passes expose cleaned up in its caller. These were not.
+    Pass(FULL, "sccp"),
+    Pass(O2 | O3, "jump-threading"),
     // Stores in both arms of a branch become one, which needs no mask.
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     Extend(ExtensionPoint::VectorizerStart),
@@ -113,6 +117,7 @@ const PIPELINE: &[Step] = &[
     Pass(O2 | O3, "licm"),
     Extend(ExtensionPoint::VectorizerEnd),
     Pass(ALL, "simplifycfg"),
+    Pass(FULL, "div-rem-pairs"),
     Pass(ALL, "tailcallelim"),
     // Again, now that tail calls are marked and every callee can be read. The code generator runs objc-arc-contract.
     Pass(ALL, "objc-arc"),

@@ -5,7 +5,9 @@ mod changes;
 mod constraint_elimination;
 mod correlated_propagation;
 mod dce;
+mod div_rem_pairs;
 mod dse;
+mod expand_libcalls;
 mod instsimplify;
 mod lower_constant_intrinsics;
 mod lower_expect;
@@ -44,6 +46,8 @@ pub(crate) fn register(registry: &mut Registry) {
         "Answer llvm.is.constant and llvm.objectsize",
         lower_constant_intrinsics::run,
     );
+    registry.function_pass("div-rem-pairs", "Put a quotient next to its remainder", div_rem_pairs::run);
+    registry.function_pass("expand-libcalls", "Expand short string comparisons and squares", expand_libcalls::run);
     registry.function_pass("dse", "Erase stores that nothing reads", dse::run);
     registry.function_pass("mem2reg", "Turn stack slots that are only loaded and stored into values", mem2reg::run);
 }
