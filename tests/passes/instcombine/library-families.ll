@@ -377,12 +377,44 @@ define double @cube(double %x) {
   ret double %r
 }
 ;> unchanged
+
+declare ptr @malloc(i64)
+
+define ptr @cleared(i64 %n) {
+entry:
+  %p = call ptr @malloc(i64 %n)
+  %failed = icmp eq ptr %p, null
+  br i1 %failed, label %done, label %clear
+clear:
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 %n, i1 false)
+  br label %done
+done:
+  ret ptr %p
+}
+;> define ptr @cleared(i64 %n) {
+;> entry:
+;>   %0 = call ptr @calloc(i64 1, i64 %n)
+;>   %failed = icmp eq ptr %0, null
+;>   br i1 %failed, label %done, label %clear
+;> clear:
+;>   br label %done
+;> done:
+;>   ret ptr %0
+;> }
+
+define ptr @cleared_after_a_write(i64 %n) {
+  %p = call ptr @malloc(i64 %n)
+  store i8 1, ptr %p
+  call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 %n, i1 false)
+  ret ptr %p
+}
+;> unchanged
 ;> declare i64 @llvm.umin.i64(i64, i64) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 ;> declare void @llvm.memcpy.p0.p0.i64(ptr noalias writeonly captures(none), ptr noalias readonly captures(none), i64, i1 immarg) nocallback nofree nounwind willreturn memory(argmem: readwrite)
-;> declare void @llvm.memset.p0.i64(ptr writeonly captures(none), i8, i64, i1 immarg) nocallback nofree nounwind willreturn memory(argmem: write)
 ;> declare ptr @strcpy(ptr writeonly captures(ret: address, provenance), ptr readonly captures(none)) nocallback nofree nosync nounwind willreturn memory(argmem: readwrite)
 ;> declare i64 @fwrite(ptr readonly captures(none), i64, i64, ptr captures(none)) nofree nounwind
 ;> declare i32 @fputc(i32, ptr captures(none)) nofree nounwind
 ;> declare i32 @llvm.cttz.i32(i32, i1 immarg) nocallback nofree nosync nounwind speculatable willreturn memory(none)
 ;> declare double @llvm.sqrt.f64(double) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 ;> declare double @llvm.fabs.f64(double) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+;> declare noalias ptr @calloc(i64, i64) nounwind willreturn allockind("alloc,zeroed") allocsize(0,1) memory(inaccessiblemem: readwrite, errnomem: write) "alloc-family"="malloc"

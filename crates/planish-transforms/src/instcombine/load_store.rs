@@ -229,6 +229,9 @@ impl Combiner<'_> {
         if self.body.is_zero(len) || destination == source || is_fill && self.body.is_poison(source) {
             return self.erased(call);
         }
+        if is_fill && let Some(erased) = self.fold_into_calloc(call) {
+            return Some(erased);
+        }
         let size = self.body.int(len)?.to_u64().filter(|&size| size <= 8 && size.is_power_of_two())?;
         let (ty, attrs) = (int_of_bytes(size), self.body.op(call).call_info()?.attrs);
         let [to_align, from_align] =

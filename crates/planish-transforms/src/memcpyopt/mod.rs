@@ -1,10 +1,13 @@
 //! `memcpyopt`: removes the copies that a front end makes by way of temporaries.
 //!
 //! A copy's bytes can be taken from where they came from ([`forward`]), made in their final place to begin with
-//! ([`call_slot`]), or left where they are, with two stack slots becoming one ([`stack_move`]).
+//! ([`call_slot`]), or left where they are, with two stack slots becoming one ([`stack_move`]). A copy that only
+//! some paths need is made on those ([`sink`]).
 
 mod call_slot;
+mod clobber;
 mod forward;
+mod sink;
 mod stack_move;
 
 use planish_analysis::{Aliasing, Reachability, Region, Transfer};
@@ -30,7 +33,7 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let (dom, order) = (cx.analysis::<DomTree>(body), cx.analysis::<Reachability>(body));
     let mut pass =
         MemCpyOpt { symbols, dom: &dom, order: &order, aliasing: Aliasing::across_edits(body, &cx.analyses) };
-    let (mut forwarded, mut removed) = (0, 0);
+    let (mut forwarded, mut removed, mut remaining) = (0, 0, Vec::new());
     for &block in dom.reverse_postorder(body) {
         let mut walk = body.walk(block);
         while let Some(inst) = walk.next(body) {
@@ -50,9 +53,13 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             } else {
                 explain!(body, inst, "stays: its source is no temporary that can be bypassed or merged");
                 pass.memmove_to_memcpy(body, &copy);
+                remaining.push(inst);
             }
         }
     }
+    // Last, as bypassing a copy takes its users away.
+    let sunk = remaining.into_iter().rev().filter(|&inst| pass.sink_copy(body, inst).is_some()).count();
+    cx.count("copies sunk", sunk);
     cx.count("copies removed", removed);
     cx.count("copies bypassed", forwarded);
 }
@@ -88,22 +95,6 @@ impl MemCpyOpt<'_> {
             region: region.untagged(),
         };
         Some(MemTransfer { inst, to: side(0, destination), from: side(1, source?) })
-    }
-
-    /// The latest instruction before `inst` that may write `region`, or that allocates it.
-    fn last_clobber(&mut self, body: &Body, inst: Inst, region: Region) -> Option<Inst> {
-        let root = self.aliasing.object(region).root;
-        preceding(body, inst).find(|&earlier| {
-            starts_lifetime(body, earlier, root) || self.aliasing.effect(body, earlier, region).writes()
-        })
-    }
-
-    /// Whether `region` may be read at `last` rather than at `first`, which [`preceding`] connects.
-    fn may_delay_read(&mut self, body: &Body, first: Inst, last: Inst, region: Region) -> bool {
-        let mut between = preceding(body, last).take_while(|&inst| inst != first);
-        !between.any(|inst| {
-            self.aliasing.effect(body, inst, region).writes() || self.aliasing.may_release(body, inst, region)
-        })
     }
 
     /// Turns a `memmove` whose sides cannot overlap into a `memcpy`.

@@ -1,7 +1,7 @@
 //! Stack-move optimization: merging two allocas where all of one is copied to the other, which was not yet in use.
 
 use planish_analysis::{Extent, ObjectKind, for_each_pointer_use};
-use planish_ir::{Body, Inst, ModRef, Position, Value, decline, explain};
+use planish_ir::{Body, CaptureParts, Inst, ModRef, Position, Value, decline, explain};
 use smallvec::SmallVec;
 
 use super::{MemCpyOpt, MemTransfer, drop_alias_metadata, raise_align, slot_align};
@@ -26,8 +26,11 @@ impl MemCpyOpt<'_> {
         {
             return None;
         }
-        let (source_users, destination_users) =
-            (self.uncaptured_users(body, from.pointer)?, self.uncaptured_users(body, to.pointer)?);
+        let (source_users, shows_source) = self.uncaptured_users(body, from.pointer)?;
+        let (destination_users, shows_destination) = self.uncaptured_users(body, to.pointer)?;
+        if shows_source && shows_destination {
+            return decline!(body, copy.inst, "its slots are not merged: their addresses may be compared");
+        }
         let accesses = |users: &Users| -> Users {
             users.iter().copied().filter(|&user| user != copy.inst && !is_lifetime_marker(body, user)).collect()
         };
@@ -70,14 +73,14 @@ impl MemCpyOpt<'_> {
         Some(())
     }
 
-    /// The instructions that access `slot`, if its address neither escapes nor is compared.
-    fn uncaptured_users(&self, body: &Body, slot: Value) -> Option<Users> {
-        let (mut users, mut is_private) = (Users::new(), true);
+    /// The instructions that access `slot`, if no others can, and whether they may look at its address.
+    fn uncaptured_users(&self, body: &Body, slot: Value) -> Option<(Users, bool)> {
+        let (mut users, mut parts) = (Users::new(), CaptureParts::empty());
         let saw_all = for_each_pointer_use(self.symbols, body, slot, |operand, captured| {
-            is_private &= captured.is_empty();
+            parts |= captured;
             users.push(operand.user);
         });
-        (saw_all && is_private).then_some(users)
+        (saw_all && CaptureParts::ADDRESS.contains(parts)).then_some((users, !parts.is_empty()))
     }
 
     fn effect_of(&mut self, body: &Body, users: &[Inst], slot: Value) -> ModRef {

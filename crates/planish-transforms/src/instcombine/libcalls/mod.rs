@@ -1,5 +1,6 @@
 //! Calls of the C library that have a cheaper equivalent.
 
+mod calloc;
 mod copy;
 mod fortify;
 mod math;
