@@ -45,6 +45,7 @@ const PIPELINE: &[Step] = &[
     // An `alwaysinline` function can be inlined once its recursion is a loop.
     Pass(FULL, "tailcallelim<for-always-inline>"),
     Pass(FULL, "ipsccp"),
+    Pass(O2 | O3, "function-specialization"),
     Pass(ALL, "globalopt"),
     Pass(FULL, "deadargelim"),
     BottomUp(&[
@@ -167,6 +168,7 @@ mod tests {
     /// it does so.
     const ORDER: &[(&str, &str, &str)] = &[
         ("coro-split", "coro-cleanup", "splitting reads the intrinsics that the cleanup lowers"),
+        ("function-specialization", "deadargelim", "a copy no longer uses its callback parameter"),
         ("inline", "coro-elide", "a frame is seen once its ramp is inlined"),
         ("heap-to-stack", "sroa", "the new slots can be split"),
         ("inferattrs", "inline", "callers are simplified with what the C library promises"),

@@ -17,6 +17,10 @@ pub fn inlining(body: &Body, inst: Inst, is_constant: impl Fn(Value) -> bool) ->
     match body.op(inst) {
         op if is_free(op) => 0,
         Op::Ret | Op::Unreachable | Op::Alloca(_) => 0,
+        // Each half of such an integer needs an instruction of its own, at least.
+        Op::Binary(_) | Op::Cast(CastOp::ZExt | CastOp::SExt) if is_wider_than_registers(body, inst) => {
+            1 + i64::from(matches!(body.op(inst), Op::Binary(_)))
+        }
         // These fold into the load that they extend, or into an addressing mode.
         Op::Cast(CastOp::ZExt | CastOp::SExt) => {
             i64::from(!matches!(body.definition(body.operand(inst, 0)), Some((_, Op::Load(_)))))
@@ -67,6 +71,10 @@ pub fn speculation(body: &Body, inst: Inst) -> Option<u32> {
         },
         _ => Some(1),
     }
+}
+
+fn is_wider_than_registers(body: &Body, inst: Inst) -> bool {
+    body.ty(inst).is_int() && body.cx().size_in_bits(body.ty(inst)).min > 64
 }
 
 /// Whether `op` usually needs no machine instruction.

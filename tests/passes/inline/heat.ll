@@ -33,6 +33,28 @@ define void @pops(i1 %a, i1 %b) {
   ret void
 }
 
+; Its only call is in a function that is copied into each of its callers.
+; CHECK-LABEL: define internal void @rehash(
+define internal void @rehash() {
+  call void @work(i32 0)
+  call void @work(i32 1)
+  call void @work(i32 2)
+  call void @work(i32 3)
+  call void @work(i32 4)
+  ret void
+}
+
+define internal void @reserve() alwaysinline {
+  call void @rehash()
+  ret void
+}
+
+define void @reserves() {
+  call void @reserve()
+  call void @reserve()
+  ret void
+}
+
 define void @drop(ptr %object) {
   %owns = load i1, ptr %object
   br i1 %owns, label %release, label %done

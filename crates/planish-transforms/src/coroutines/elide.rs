@@ -130,6 +130,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
             continue;
         }
         let Some(uses) = frame.uses(body, symbols) else { continue };
+        cx.exempt_from_check("the check does not know what a coroutine's functions do with its frame");
         for &(call, function) in &uses.calls {
             explain!(body, call, "now calls {}", print::global_name(symbols, function));
             body.set_operand(call, body.operands(call).len() - 1, function);

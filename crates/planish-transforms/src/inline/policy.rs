@@ -102,7 +102,11 @@ impl Policy<'_> {
 
     fn is_last_call(&self, caller: &Body, site: CallSite, callee: &Body) -> bool {
         let Some(number) = self.graph.number(callee.function()) else { return false };
+        // Such a caller hands the code on to each of its own callers, however large it has become.
+        let is_copied = self.symbols.own_function(caller).attrs.has(self.symbols, AttrKind::AlwaysInline)
+            && self.graph.number(caller.function()).is_some_and(|caller| self.graph.mentions(caller) > 1);
         site.depth == 0
+            && !is_copied
             && self.symbols.global(callee.function()).linkage.is_local()
             && self.graph.sole_caller(number) == self.graph.number(caller.function())
             && self.graph.height(number) <= MAX_BONUS_HEIGHT

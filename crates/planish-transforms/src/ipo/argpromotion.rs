@@ -294,7 +294,7 @@ impl Candidate<'_> {
         }
         let writes = body.all_insts().filter(|&inst| module.memory_access(body, inst).writes());
         let writes: Vec<Inst> = writes.take(MAX_WRITES + 1).collect();
-        let mut aliasing = Aliasing::new(body, self.analyses);
+        let mut aliasing = Aliasing::across_edits(body, self.analyses);
         let is_kept = |&(load, _): &(Inst, u64)| {
             let Some(region) = aliasing.accessed(body, load) else { return false };
             // Scopes hold only within one run of an inlined call, and types only up to the next store.

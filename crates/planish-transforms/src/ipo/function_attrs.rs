@@ -2,7 +2,7 @@
 //!
 //! The functions of a call-graph SCC are assumed to have each attribute, which is sound if none of them contradicts it.
 
-use planish_analysis::{Object, ObjectKind, access_through, for_each_pointer_use};
+use planish_analysis::{Facts, Object, ObjectKind, access_through, for_each_pointer_use};
 use planish_ir::{
     Arg, AttrKind, AttrList, AttrSet, Body, Call, CaptureParts, Captures, Const, Global, Inst, Intrinsic,
     MemoryEffects, MemoryKind, ModRef, Op, Symbols, Use, Value, decline, explain, print,
@@ -53,6 +53,9 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         let mut new = AttrList::new(symbols, own, old.ret(symbols), &params);
         if is_malloc_like(symbols, body) {
             new = new.with_ret_attr(symbols, AttrKind::NoAlias);
+        }
+        if returns_non_null(symbols, body) {
+            new = new.with_ret_attr(symbols, AttrKind::NonNull);
         }
         if new != old {
             explain_gains(body, old, new);
@@ -273,6 +276,11 @@ fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) ->
         ModRef::Mod => set.with(symbols, AttrKind::WriteOnly),
         ModRef::ModRef => set,
     }
+}
+
+fn returns_non_null(symbols: &Symbols, body: &Body) -> bool {
+    let is_non_null = |exit| Facts::new(symbols, body).is_non_zero(body.operand(exit, 0));
+    body.result_type().is_ptr() && body.returns().next().is_some() && body.returns().all(is_non_null)
 }
 
 /// Whether the function wraps an allocator: it returns null, or a new object that it keeps no pointer to.

@@ -11,6 +11,7 @@ mod globalopt;
 mod inferattrs;
 mod ipsccp;
 mod linkage;
+mod specialization;
 
 use planish_ir::Module;
 use planish_pass::{ModuleCx, Registry};
@@ -25,6 +26,11 @@ pub(crate) fn register(registry: &mut Registry) {
         linkage::eliminate_available_externally,
     );
     registry.call_graph_pass("function-attrs", "Infer what functions and their arguments may do", function_attrs::run);
+    registry.module_pass(
+        "function-specialization",
+        "Copy functions for the callbacks that they are given",
+        specialization::run,
+    );
     registry.module_pass("globaldce", "Erase globals that nothing needs", globaldce::run);
     registry.module_pass_with("globalopt", "Simplify globals whose every use is known", |params| {
         Ok(globalopt::GlobalOpt { is_for_is_constant: params.switch("for-is-constant").unwrap_or(false) })
