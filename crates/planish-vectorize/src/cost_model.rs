@@ -25,6 +25,8 @@ const MAX_INTERLEAVED_COST: u32 = 64;
 const MIN_FOR_VECTOR_EPILOGUE: u64 = 16;
 /// Fewer iterations than this are done sooner by the scalar loop than under a mask.
 const MIN_MASKED_ITERATIONS: u64 = 4;
+/// Adding up the lanes of one register.
+const TOTAL_COST: u32 = 3;
 /// A call of a function that has vector variants, or of one of those.
 const CALL_COST: u32 = 24;
 
@@ -103,23 +105,14 @@ struct CostModel<'a> {
     unit: VectorUnit,
     /// The steps that are done in the loop.
     steps: Vec<StepId>,
-    /// The width of each step's lanes in a register. A mask's is that of what was compared.
+    /// From [`VPlan::register_widths`].
     bits: Vec<u32>,
 }
 
 impl<'a> CostModel<'a> {
     fn new(scalar: &'a ScalarLoop<'a>, vplan: &'a VPlan, wide_accesses: &'a [WideAccess]) -> Self {
-        let mut bits = Vec::<u32>::new();
-        for step in &vplan.steps {
-            let inputs = step.inputs.iter().filter(|&&input| vplan[input].varies()).map(|&input| bits[input]);
-            bits.push(match step.kind {
-                Kind::Store(wide) => lane_bits(wide_accesses[wide].ty),
-                _ if step.ty == Type::I1 => inputs.max().unwrap_or(8),
-                _ => lane_bits(step.ty),
-            });
-        }
         let steps = vplan.needed().into_iter().filter(|&step| vplan[step].varies()).collect();
-        Self { scalar, vplan, wide_accesses, unit: scalar.candidate.unit, steps, bits }
+        Self { scalar, vplan, wide_accesses, unit: scalar.candidate.unit, steps, bits: vplan.register_widths() }
     }
 
     /// The vectorization factor at which each loaded, stored or accumulated value fits one register, unless a larger
@@ -175,6 +168,7 @@ impl<'a> CostModel<'a> {
             Kind::Invariant(_) | Kind::UniformLoad(_) | Kind::Pattern | Kind::Channels => 0,
             Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Pick(_) => 0,
             Kind::Variant(_) => CALL_COST,
+            Kind::Total(_) => 1,
             // The selects that stand for a load from a table.
             Kind::Op(..) if matches!(self.scalar.body.op(step.origin), Op::Load(_)) => 0,
             _ if is_free(step) || is_resize(step) => 0,
@@ -209,6 +203,7 @@ impl<'a> CostModel<'a> {
         let in_registers = match step.kind {
             Kind::Accumulator(_) | Kind::Channels => return 0,
             Kind::Variant(ref variants) => return CALL_COST * lanes.div_ceil(variants::best(variants, lanes).lanes),
+            Kind::Total(_) => return TOTAL_COST + 2 * self.registers(bits, lanes),
             Kind::Induction(_) => price(LaneOp::Simple, bits),
             Kind::FirstOrderRecurrence(_) => price(LaneOp::Permute, bits),
             Kind::Pick(_) if step.fields > 1 => price(LaneOp::Reverse, bits),

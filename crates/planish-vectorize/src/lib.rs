@@ -12,6 +12,7 @@ mod dependence;
 mod emit;
 mod header_phis;
 mod if_conversion;
+mod in_loop_reduction;
 mod lane_cost;
 mod legality;
 mod library;
@@ -211,6 +212,7 @@ impl Vectorize {
             if_conversion::lower(scalar, &header_phis, &accesses, &wide_accesses)?,
         );
         let vplan = minimal_bit_widths::narrowed(scalar, &header_phis, &vplan);
+        let vplan = in_loop_reduction::totalled(scalar, &header_phis, vplan);
         let vplan = loop_aware_slp::packed(&header_phis, &wide_accesses, vplan)?;
         let dependences = Dependences::of(scalar, &accesses, &wide_accesses, &vplan, aliasing)?;
 

@@ -24,7 +24,7 @@ pub(super) fn is_suitable(
             let divisor = vplan.invariant(step.inputs[1]).and_then(|divisor| scalar.body.as_int(divisor));
             divisor.and_then(|divisor| divisor.to_i64()).is_some_and(|divisor| divisor > 0)
         }
-        Kind::Op(..) | Kind::Call(..) | Kind::Induction(_) | Kind::Accumulator(_) => true,
+        Kind::Op(..) | Kind::Call(..) | Kind::Induction(_) | Kind::Accumulator(_) | Kind::Total(_) => true,
         _ => false,
     };
     scalar.candidate.unit.has_mask_registers()

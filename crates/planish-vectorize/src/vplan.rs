@@ -53,6 +53,9 @@ pub(super) enum Kind {
     Induction(Recurrence),
     /// The partial results of the reduction that has this place among the header phis.
     Accumulator(usize),
+    /// `[term]`: the sum that has this place among the header phis, as a scalar, after all the lanes are added to it.
+    /// Its type is that of the term.
+    Total(usize),
     /// `[now]`, one iteration late: the header phi that has this place.
     FirstOrderRecurrence(usize),
     /// The instruction, on each lane.
@@ -159,6 +162,20 @@ impl VPlan {
             }
             _ => (is(term, BinOp::Mul) && is_from(term, 16)).then_some(([term; 2], 16)),
         }
+    }
+
+    /// The width of each step's lanes in a register. A mask's is that of what was compared.
+    pub(super) fn register_widths(&self) -> Vec<u32> {
+        let mut widths = Vec::<u32>::new();
+        for step in &self.steps {
+            let inputs = step.inputs.iter().filter(|&&input| self[input].varies()).map(|&input| widths[input]);
+            widths.push(match step.kind {
+                Kind::Store(_) => lane_bits(self[step.inputs[0]].ty),
+                _ if step.ty == Type::I1 => inputs.max().unwrap_or(8),
+                _ => lane_bits(step.ty),
+            });
+        }
+        widths
     }
 
     /// The value of `step`, if it is from before the loop.

@@ -59,6 +59,12 @@ void *memcpy(void *to, const void *from, u64 size) {
     return memmove(to, from, size);
 }
 
+u64 strlen(const char *text) {
+    u64 length = 0;
+    while (text[length]) length++;
+    return length;
+}
+
 f64 fmax(f64 a, f64 b) { return a > b || b != b ? a : b; }
 f64 fmin(f64 a, f64 b) { return a < b || b != b ? a : b; }
 f32 fmaxf(f32 a, f32 b) { return fmax(a, b); }

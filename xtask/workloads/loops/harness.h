@@ -44,6 +44,8 @@ extern const struct loop loops[];
 /* The same for every NaN, since LLVM does not say which one an operation gives. */
 u64 float_bits(f64 value);
 
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define OVERLAP(one, one_size, other, other_size) ((one) < (other) + (other_size) && (other) < (one) + (one_size))
 
 /* It never fails, and everything is freed when the case returns. */

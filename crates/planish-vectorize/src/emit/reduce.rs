@@ -1,10 +1,14 @@
 //! What the lanes of a reduction start from, and how they become one value again.
 
-use planish_ir::{BinOp, Flags, Float, IntPredicate, Intrinsic, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Flags, Float, IntPredicate, Intrinsic, Op, Type, Value};
+
+use planish_target::VectorUnit;
 
 use super::Setup;
 use super::writer::Writer;
 use crate::header_phis::{Leader, PhiKind, Reduction, ReductionKind, reduction_intrinsic};
+use crate::in_loop_reduction::counts_mask_bits;
+use crate::vplan::lane_bits;
 
 /// The identity that each lane starts from, if the running value is `before`.
 pub(super) fn identity(out: &Writer<'_>, kind: &ReductionKind, before: Value) -> Value {
@@ -51,6 +55,24 @@ pub(super) fn finish(
             out.inst(Op::Select, &[was_assigned, assigned, before])
         }
     }
+}
+
+/// `total`, plus each of the flags or unsigned bytes `terms`.
+pub(super) fn add_lanes(out: &mut Writer<'_>, unit: VectorUnit, total: Value, terms: Value) -> Value {
+    let lanes = out.symbols.as_vector(out.ty(terms)).expect("it has lanes").len;
+    let are_flags = out.symbols.scalar_type(out.ty(terms)) == Type::I1;
+    let sum = if are_flags && counts_mask_bits(unit) {
+        let bits = out.cast(CastOp::BitCast, terms, Type::int(lanes));
+        out.call(Intrinsic::CTPOP, Flags::empty(), &[Type::int(lanes)], &[bits])
+    } else {
+        // There are at most 64 lanes.
+        let ty = out.vector_type(if are_flags { Type::I8 } else { Type::I16 }, lanes);
+        let wide = out.cast(CastOp::ZExt, terms, ty);
+        out.call(Intrinsic::VECTOR_REDUCE_ADD, Flags::empty(), &[ty], &[wide])
+    };
+    let (sum, ty) = (sum.into(), out.ty(total));
+    let sum = out.cast(if lane_bits(ty) < lane_bits(out.ty(sum)) { CastOp::Trunc } else { CastOp::ZExt }, sum, ty);
+    out.binary(BinOp::Add, total, sum)
 }
 
 /// The first or last of the `stamps` in those lanes whose own best, in `bests`, is the best of all.

@@ -20,7 +20,7 @@ struct VectorLoop<'a, 'out> {
     /// For each step, its vector in the part being written.
     vectors: Vec<Option<Value>>,
     /// What a step carries to the next part: an induction's next vector, the last vector of a first-order recurrence,
-    /// the channels, or a stored vector that is forwarded to a load.
+    /// the channels, a total, or a stored vector that is forwarded to a load.
     carried_over: Vec<Option<Value>>,
     /// For a counter, what takes it from one vector to the next.
     increments: Vec<Option<Value>>,
@@ -122,6 +122,9 @@ fn exit_values(
     let after = |(place, parts): (usize, &Vec<Value>)| match (&plan.header_phis[place].kind, before.header_phis[place])
     {
         (PhiKind::Induction(_), first) => first,
+        _ if vplan.results[place].is_some_and(|it| matches!(vplan[it.step].kind, Kind::Total(_))) => {
+            parts[parts.len() - 1]
+        }
         (PhiKind::Reduction(reduction), before) => reduce::finish(out, setup, place, reduction, before, results),
         (PhiKind::Channel(_), _) => {
             let field = vplan.channels.iter().position(|&channel| channel == place).expect("it is one of them");
@@ -169,6 +172,7 @@ impl VectorLoop<'_, '_> {
                     let identity = out.splat(reduce::identity(out, &reduction.kind, before.header_phis[place]), lanes);
                     firsts.extend((0..parts).map(|_| (id, identity)));
                 }
+                Kind::Total(place) => firsts.push((id, before.header_phis[place])),
                 Kind::FirstOrderRecurrence(place) => {
                     let last = out.cast(CastOp::Trunc, before.header_phis[place], ty);
                     firsts.push((id, out.insert(out.poison(out.vector_type(ty, lanes)), lanes - 1, last)));
@@ -241,6 +245,13 @@ impl VectorLoop<'_, '_> {
                 Some(out.shuffle(earlier, Some(inputs[0]), lanes - 1..2 * lanes - 1))
             }
             Kind::Channels => self.carried_over[id],
+            Kind::Total(_) => {
+                let zero = out.symbols.zero(out.ty(inputs[0])).into();
+                let terms = self.active.map_or(inputs[0], |active| out.inst(Op::Select, &[active, inputs[0], zero]));
+                self.carried_over[id] =
+                    Some(reduce::add_lanes(out, plan.candidate.unit, self.carried_over[id]?, terms));
+                self.carried_over[id]
+            }
             Kind::Variant(ref variants) => Some(call::write(out, step.origin, variants, &inputs, lanes)),
             Kind::Load(which) => self.carried_over[id]
                 .or_else(|| Some(memory::load_vector(out, &plan.wide_accesses[which], &place(which), &inputs))),

@@ -3,6 +3,7 @@
 mod arrays;
 mod callee;
 mod expression;
+mod idioms;
 mod loops;
 mod statement;
 
@@ -254,6 +255,11 @@ impl Generator {
             writeln!(text, "{global}").unwrap();
         }
 
+        let idiom = self.seed.is_multiple_of(2).then(|| format!("idiom_{}", self.seed));
+        if let Some(name) = &idiom {
+            writeln!(text, "{}", idioms::function(name, self.seed)).unwrap();
+        }
+
         let qualifier = if self.overlap == Overlap::Apart { "restrict " } else { "" };
         let pointers = ARRAYS.map(|name| format!("void *{qualifier}{name}_, ")).concat();
         writeln!(text, "u64 case_{}({pointers}{PARAMETERS}) {{", self.seed).unwrap();
@@ -263,7 +269,7 @@ impl Generator {
         for (index, name) in ARRAYS[..self.arrays.len()].iter().enumerate() {
             writeln!(text, "    {} *{name} = {name}_;", self.element_type(index)).unwrap();
         }
-        let mut checksum = "0ul".to_owned();
+        let mut checksum = idiom.map_or("0ul".to_owned(), |name| format!("{name}(n, m, p, q)"));
         for (index, (result, first)) in self.results.iter().enumerate() {
             let (ty, name) = (result.ty, format!("r{index}"));
             text += &match self.storage {
