@@ -58,7 +58,10 @@ exit:
   ret void
 }
 
-; UNCHANGED: @first_two
+; CHECK-LABEL: @first_two(
+; CHECK: phi i64 {{.*}}[ 2,
+; CHECK-NOT: select
+; CHECK: store i32 9
 define void @first_two(ptr %a, i64 %n) {
 entry:
   br label %loop

@@ -128,6 +128,10 @@ impl Induction<'_> {
 
     /// The first iteration in which `condition` is not `stays`.
     fn count_from_condition(&self, condition: Value, stays: bool, depth: u32) -> Option<Count> {
+        if self.assumed_invariant.is_some() && condition.as_const().is_none() && self.is_invariant(condition) {
+            let goes_on = Expr::atom(1, Atom::Value(condition)).plus((!stays).into());
+            return Some(Count { count: goes_on.resize(64, true), is_exact: true, max: u64::MAX });
+        }
         if let Some((predicate, left, right)) = self.body.as_icmp(condition) {
             return self.count_from_icmp(if stays { predicate } else { predicate.inverse() }, left, right, depth == 0);
         }

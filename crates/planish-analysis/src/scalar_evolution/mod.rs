@@ -78,6 +78,8 @@ pub struct Induction<'a> {
     is_reading_guards: Cell<bool>,
     /// `None` unless predicates may be assumed.
     assumptions: Option<RefCell<Vec<Assumption>>>,
+    /// Instructions of the loop that are taken not to change.
+    assumed_invariant: Option<Vec<Inst>>,
 }
 
 impl<'a> Induction<'a> {
@@ -101,6 +103,7 @@ impl<'a> Induction<'a> {
             is_counting: Cell::new(false),
             is_reading_guards: Cell::new(false),
             assumptions: None,
+            assumed_invariant: None,
         })
     }
 
@@ -144,6 +147,7 @@ impl<'a> Induction<'a> {
 
     fn is_invariant(&self, value: Value) -> bool {
         self.loops.is_invariant(self.body, self.of, value)
+            || self.assumed_invariant.iter().flatten().any(|&inst| value == inst)
     }
 
     fn facts(&self) -> Facts<'a> {

@@ -1,5 +1,7 @@
 //! Predicates that the analysis may assume, which the pass must then check at run time.
 
+use planish_ir::Inst;
+
 use super::loop_guards::limits;
 use super::{Expr, Induction, Recurrence};
 
@@ -54,9 +56,19 @@ impl Induction<'_> {
     /// Its answers hold only in a run of the loop for which all its [assumptions](Self::assumptions) do.
     #[doc(alias = "PredicatedScalarEvolution")]
     pub fn assuming_no_wrap(&self) -> Self {
-        let fresh =
-            Self::new(self.symbols, self.body, self.dom, self.loops, self.of).expect("the loop has not changed");
-        Self { assumptions: Some(Default::default()), ..fresh }
+        Self { assumptions: Some(Default::default()), ..self.fresh() }
+    }
+
+    /// A fresh analysis of the same loop that takes `insts` to have their first values in every iteration. Its
+    /// expressions may mention them, though they are not available in the preheader.
+    ///
+    /// An exit whose condition is invariant gets a count too: zero, or the greatest number if it is never taken.
+    pub fn assuming_invariant(&self, insts: &[Inst]) -> Self {
+        Self { assumed_invariant: Some(insts.to_vec()), ..self.fresh() }
+    }
+
+    fn fresh(&self) -> Self {
+        Self::new(self.symbols, self.body, self.dom, self.loops, self.of).expect("the loop has not changed")
     }
 
     /// What the answers so far have assumed.

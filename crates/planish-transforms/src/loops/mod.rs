@@ -38,7 +38,11 @@ pub(crate) fn register(registry: &mut Registry) {
         "Widen loop counters, and use what their bounds imply",
         indvars::IndVars::parse,
     );
-    registry.function_pass("loop-idiom", "Turn loops that fill or copy memory into memset and memcpy", idiom::run);
+    registry.function_pass(
+        "loop-idiom",
+        "Replace loops that fill or copy memory, or count bits or characters",
+        idiom::run,
+    );
     registry.function_pass_with(
         "simple-loop-unswitch",
         "Test invariant conditions before their loops",
@@ -49,5 +53,10 @@ pub(crate) fn register(registry: &mut Registry) {
         "Unroll short loops fully, and small ones in part",
         unroll::Unroll::parse,
     );
-    registry.function_pass("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::FULL);
+    registry.function_pass_with("loop-unroll-full", "Unroll short loops fully", unroll::Unroll::parse_full);
+    registry.function_pass(
+        "loop-bound-split",
+        "Give all but a loop's last iterations to a simpler copy",
+        unroll::split::run,
+    );
 }

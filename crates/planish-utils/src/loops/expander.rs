@@ -16,12 +16,23 @@ pub struct Expander<'module> {
     symbols: &'module Symbols,
     before: Inst,
     atoms: Vec<(Atom, u32, Value)>,
+    substitutes: Vec<(Value, Value)>,
 }
 
 impl<'module> Expander<'module> {
     /// An expander that emits just before `before`, with its source location.
     pub fn new(symbols: &'module Symbols, before: Inst) -> Self {
-        Self { symbols, before, atoms: Vec::new() }
+        Self { symbols, before, atoms: Vec::new(), substitutes: Vec::new() }
+    }
+
+    /// From now on, uses `substitute` wherever an expression has `original`.
+    pub fn substitute(&mut self, original: Value, substitute: Value) {
+        self.substitutes.push((original, substitute));
+    }
+
+    /// What is used for `value`.
+    pub fn substituted(&self, value: Value) -> Value {
+        self.substitutes.iter().find(|&&(original, _)| original == value).map_or(value, |&(_, substitute)| substitute)
     }
 
     /// A builder for other instructions at the same place.
@@ -44,7 +55,7 @@ impl<'module> Expander<'module> {
             "no code can go before `{}`: expand before a later instruction, or the preheader's terminator",
             print::inst(body, self.before),
         );
-        if let Some(base) = expr.base() {
+        if let Some(base) = expr.base().map(|base| self.substituted(base)) {
             let offset = expr.without_base();
             if offset.is_zero() {
                 return base;
@@ -86,8 +97,10 @@ impl<'module> Expander<'module> {
         }
         let ty = Type::int(width);
         let value = match atom {
-            Atom::Value(value) if body.ty(*value).is_int() => return *value,
-            Atom::Value(pointer) => body.before(self.before).cast(CastOp::PtrToInt, *pointer, ty).into(),
+            Atom::Value(value) if body.ty(*value).is_int() => return self.substituted(*value),
+            Atom::Value(pointer) => {
+                body.before(self.before).cast(CastOp::PtrToInt, self.substituted(*pointer), ty).into()
+            }
             Atom::Cast(op, source) => {
                 let source = self.expand(body, source);
                 body.before(self.before).cast(*op, source, ty).into()

@@ -11,6 +11,7 @@ pub(super) fn function(name: &str, seed: u64) -> String {
         Idiom::sum,
         Idiom::bits,
         Idiom::bits,
+        Idiom::crc,
         Idiom::string,
         Idiom::slide,
         Idiom::edges,
@@ -90,6 +91,24 @@ impl Idiom {
         format!(
             "const {ty} TOP = ~(({ty})-1 / 2); for (int k = 0; k < 64; k++) {{ {ty} w = q * 0x9E3779B97F4A7C15 >> k << m % 8, \
              x = {first}, before = 0; u32 c = 0, s = p; {scan} r = r * 67 + ({result}); }}"
+        )
+    }
+
+    fn crc(&mut self) -> String {
+        let (ty, polynomial) = (self.pick(UNSIGNED), self.0.u64(..));
+        let top = self.pick(&["0x80", "0x8000", "~((C)-1 / 2)"]);
+        let step = match self.0.u32(..6) {
+            0 => "c = c & 1 ? c >> 1 ^ P : c >> 1".to_owned(),
+            1 => format!("c = c >> 1 ^ (P & -(c & {}))", self.pick(&[1, 1, 2])),
+            2 => "c = c >> 1 ^ ((c ^ d) & 1) * P, d >>= 1".to_owned(),
+            3 => format!("c = c & {top} ? c << 1 ^ P : c << 1"),
+            4 => format!("c = (c << 1 ^ (c & {top} ? P : 0)) & 0xFFFF"),
+            _ => format!("c = !(c & {top}) != !(d & 0x80) ? c << 1 ^ P : c << 1, d <<= 1"),
+        };
+        format!(
+            "typedef {ty} C; const C P = {polynomial}ul; C c = q; for (i64 i = 0; i < n; i++) \
+             {{ u8 d = a[i]; c ^= a[i + 1]; for (int k = 0; k < {}; k++) {step}; }} r = c;",
+            self.pick(&[8, 8, 8, 8, 7])
         )
     }
 

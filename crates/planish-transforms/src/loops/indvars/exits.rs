@@ -7,7 +7,8 @@ use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use, explain, print};
 use planish_pass::FunctionCx;
 
 use super::IvUsers;
-use planish_utils::loops::{Expander, has_effect, insts_of};
+use super::sums::Polynomial;
+use planish_utils::loops::{Expander, has_effect, insts_of, optimizes_for_size};
 
 /// The most that an exit value may cost to compute, if that may make the loop dead.
 const MAX_COST: u32 = 12;
@@ -25,10 +26,16 @@ pub(super) struct ExitPlan {
 
 /// What one value is when the loop is left by one exit.
 struct ExitValue {
-    value: Expr,
+    value: Formula,
     uses: Vec<Use>,
     /// The block to compute it in, unless a phi needs it on the edge itself.
     place: Option<Block>,
+}
+
+enum Formula {
+    Affine(Expr),
+    /// A sum, in the iteration with this number.
+    Sum(Polynomial, Expr),
 }
 
 impl IvUsers<'_> {
@@ -44,20 +51,47 @@ impl IvUsers<'_> {
             // The step may be poison if the backedge is never taken.
             recurrence.step = recurrence.step.frozen();
             for exit in self.induction.exits().iter().filter(|exit| exit.is_exact) {
-                let uses: Vec<Use> = self.outside_uses(inst).filter(|&operand| self.is_beyond(exit, operand)).collect();
                 let value =
                     recurrence.at(&self.induction.extend_invariant(&exit.count, false, recurrence.start.width()));
-                if !uses.is_empty() && value.cost() <= if has_no_effects { MAX_COST } else { 0 } {
-                    let is_on_edge = uses.iter().any(|&operand| body.block_of_use(operand) == exit.source);
-                    plan.exit_values.push(ExitValue { value, uses, place: (!is_on_edge).then_some(exit.target) });
+                if value.cost() <= if has_no_effects { MAX_COST } else { 0 } {
+                    plan.exit_values.extend(self.exit_value(inst, exit, Formula::Affine(value)));
                 }
             }
         }
         plan.equalities = self.induction.exits().iter().filter_map(|exit| self.plan_equality(exit)).collect();
         if has_no_effects {
+            self.plan_sums(&mut plan.exit_values);
             plan.predicated = self.plan_predication(&plan.exit_values);
         }
         plan
+    }
+
+    /// `None` if nothing uses `inst` beyond `exit`.
+    fn exit_value(&self, inst: Inst, exit: &ExitCount, value: Formula) -> Option<ExitValue> {
+        let uses: Vec<Use> = self.outside_uses(inst).filter(|&operand| self.is_beyond(exit, operand)).collect();
+        let is_on_edge = uses.iter().any(|&operand| self.body.block_of_use(operand) == exit.source);
+        (!uses.is_empty()).then(|| ExitValue { value, uses, place: (!is_on_edge).then_some(exit.target) })
+    }
+
+    /// Finds the closed forms of the sums that the loop computes.
+    fn plan_sums(&self, exit_values: &mut Vec<ExitValue>) {
+        let (body, header) = (self.body, self.loops.header(self.body, self.of));
+        let max_degree = if optimizes_for_size(body, self.symbols) { 2 } else { usize::MAX };
+        for phi in body.phis(header).filter(|&phi| self.induction.recurrence(phi).is_none()) {
+            let next = body.incoming_from(phi, self.induction.latch()).and_then(|next| next.as_inst());
+            let is_sum =
+                |&next: &Inst| matches!(body.op(next), Op::Binary(_)) && self.induction.recurrence(next).is_none();
+            let Some(next) = next.filter(is_sum) else { continue };
+            for inst in [phi, next].into_iter().filter(|&inst| self.outside_uses(inst).next().is_some()) {
+                for exit in self.induction.exits().iter().filter(|exit| exit.is_exact && exit.count.cost() <= MAX_COST)
+                {
+                    let sum = Polynomial::of(body, &self.induction, header, inst.into());
+                    let Some(sum) = sum.filter(|sum| sum.degree() <= max_degree) else { break };
+                    let count = self.induction.extend_invariant(&exit.count, false, 64);
+                    exit_values.extend(self.exit_value(inst, exit, Formula::Sum(sum, count)));
+                }
+            }
+        }
     }
 
     /// `j < i + 2`, from `i - 1`, has a constant count only thanks to the test before the loop, which the loop around
@@ -125,11 +159,11 @@ impl ExitPlan {
     }
 
     /// `in_preheader` emits before the loop. Adds to `maybe_dead` what may now be dead.
-    pub(super) fn apply(
+    pub(super) fn apply<'module>(
         self,
         body: &mut Body,
-        cx: &mut FunctionCx<'_>,
-        in_preheader: &mut Expander<'_>,
+        cx: &mut FunctionCx<'module>,
+        in_preheader: &mut Expander<'module>,
         maybe_dead: &mut Vec<Inst>,
     ) {
         for (compare, predicate) in self.equalities {
@@ -138,9 +172,12 @@ impl ExitPlan {
         }
         cx.count("final values computed", self.exit_values.len());
         for ExitValue { value, uses, place } in self.exit_values {
-            let value = match place.and_then(|block| body.first_non_phi(block)) {
-                Some(first) => Expander::new(cx.symbols, first).expand(body, &value),
-                None => in_preheader.expand(body, &value),
+            let mut in_exit =
+                place.and_then(|block| body.first_non_phi(block)).map(|first| Expander::new(cx.symbols, first));
+            let expander = in_exit.as_mut().unwrap_or(in_preheader);
+            let value = match value {
+                Formula::Affine(value) => expander.expand(body, &value),
+                Formula::Sum(sum, iteration) => sum.expand_at(body, expander, &iteration),
             };
             for operand in uses {
                 explain!(body, operand.user, "gets the loop's final value from {}", print::quoted(body, value));

@@ -4,6 +4,7 @@
 //! iteration, and works out [what happens at the exits](exits) without running the loop.
 
 mod exits;
+mod sums;
 mod widen;
 
 use planish_analysis::{Induction, Loop, Loops};

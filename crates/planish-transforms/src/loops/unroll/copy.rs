@@ -1,10 +1,12 @@
 //! Copying a loop's iterations one after another.
 
 use planish_analysis::{Expr, simplify};
-use planish_ir::{BinOp, Block, Body, Const, Inst, IntPredicate, MdKind, Op, Symbols, Value};
+use planish_ir::{BinOp, Block, Body, Inst, IntPredicate, Md, MdKind, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
 
 use super::LoopParts;
+use super::peel::Peeling;
+use super::threshold::Outcome;
 use planish_utils::bypass::incoming_values;
 use planish_utils::loops::{Expander, LcssaUpdater};
 use planish_utils::{CloneMap, clone_blocks_with};
@@ -28,19 +30,11 @@ pub(super) struct Unroller<'module> {
     touched: Vec<Block>,
 }
 
-/// Computes how often a loop of `copies` iterations can run without reaching the original's last iteration.
-/// The comparison that is returned says whether that is never; its first operand is the number.
-pub(super) fn count_rounds(
-    body: &mut Body,
-    symbols: &Symbols,
-    parts: &LoopParts,
-    copies: u64,
-    backedges: &Expr,
-) -> Inst {
-    let rounds = backedges.resize(backedges.width().max(32), false).frozen().udiv(copies);
-    let mut expander = Expander::new(symbols, body.terminator(parts.preheader));
-    let rounds = expander.expand(body, &rounds);
-    let zero = symbols.zero(body.ty(rounds));
+/// Computes how often a loop that goes before the original runs, which must not be poison. The comparison that is
+/// returned says whether that is never; its first operand is the number.
+pub(super) fn count_rounds(body: &mut Body, expander: &mut Expander<'_>, rounds: &Expr) -> Inst {
+    let rounds = expander.expand(body, rounds);
+    let zero = body.cx().zero(body.ty(rounds));
     expander.builder(body).icmp(IntPredicate::Eq, rounds, zero)
 }
 
@@ -75,26 +69,60 @@ impl<'module> Unroller<'module> {
         }
     }
 
-    /// Peels the first iteration of the loop, which must be in LCSSA form. `decided` has the results of comparisons in
-    /// the other iterations.
-    pub(super) fn peel(&mut self, body: &mut Body, parts: &LoopParts, decided: &[(Inst, bool)]) {
+    /// Peels the first iterations of the loop, which must be in LCSSA form.
+    pub(super) fn peel(&mut self, body: &mut Body, parts: &LoopParts, peeling: &Peeling) {
         let header = parts.blocks[0];
         let mut state = incoming_values(body, header, parts.preheader);
-        let first = self.copy(body, parts, 1, &mut state, parts.preheader).remove(0);
-        redirect_backedge(body, &first, header);
+        let peeled = self.copy(body, parts, peeling.iterations, &mut state, parts.preheader);
+        for (index, iteration) in peeled.iter().enumerate() {
+            redirect_backedge(body, iteration, peeled.get(index + 1).map_or(header, |next| next.header));
+        }
+        let (first, last) = (&peeled[0], &peeled[peeled.len() - 1]);
         for (phi, value) in body.phis(header).zip(state).collect::<Vec<_>>() {
-            body.retain_incoming(phi, |_, source| source != first.latch);
-            body.add_incoming(phi, value, first.latch);
+            body.retain_incoming(phi, |_, source| source != last.latch);
+            body.add_incoming(phi, value, last.latch);
         }
         body.redirect_edge(parts.preheader, 0, first.header, |_, phi| phi.into());
-        for &(comparison, result) in decided {
-            body.replace_and_erase(comparison, Const::bool(result));
+        for &(inst, outcome) in &peeling.decided {
+            outcome.apply(body, inst);
         }
         self.touched.extend(&parts.blocks);
     }
 
     /// Puts a loop of `copies` iterations before the original. `is_skipped` is from [`count_rounds`].
     pub(super) fn unroll_partially(&mut self, body: &mut Body, parts: &LoopParts, copies: u64, is_skipped: Inst) {
+        let (cx, backedge) = (self.symbols.cx(), self.prepend_loop(body, parts, copies, is_skipped));
+        let done = cx.md_tuple([cx.md_string("llvm.loop.unroll.disable")]);
+        for branch in [backedge, body.terminator(parts.latch)] {
+            body.set_attachment(branch, MdKind::LOOP, parts.hints.replacing(cx, "llvm.loop.unroll.", done).0);
+        }
+    }
+
+    /// Puts a copy of the loop before it, in which the `decided` instructions are replaced. The loop must be in LCSSA
+    /// form, and is left too short to vectorize. `is_skipped` is from [`count_rounds`].
+    pub(super) fn split(&mut self, body: &mut Body, parts: &LoopParts, is_skipped: Inst, decided: &[(Inst, Outcome)]) {
+        let (cx, backedge) = (self.symbols.cx(), self.prepend_loop(body, parts, 1, is_skipped));
+        for &(inst, outcome) in decided {
+            // It is gone if only an exit needed it.
+            if body.contains(self.map.inst(inst)) {
+                outcome.apply(body, self.map.inst(inst));
+            }
+        }
+        let done = cx.md_tuple([cx.md_string("llvm.loop.isvectorized"), Md::from(cx.int(Type::I32, 1))]);
+        body.set_attachment(backedge, MdKind::LOOP, parts.hints.0);
+        body.set_attachment(
+            body.terminator(parts.latch),
+            MdKind::LOOP,
+            parts.hints.replacing(cx, "llvm.loop.vectorize.", done).0,
+        );
+        // A phi that only the decided instructions changed is now invariant, and so may be what depends on it.
+        let top = body.targets(backedge).nth(1).expect("the backedge has two targets");
+        self.touched.push(top);
+        self.touched.extend(parts.blocks.iter().map(|&block| self.map.block(block)));
+    }
+
+    /// Puts a loop of `copies` iterations before the original, without the counted exits. Returns its backedge.
+    fn prepend_loop(&mut self, body: &mut Body, parts: &LoopParts, copies: u64, is_skipped: Inst) -> Inst {
         let (cx, header, rounds) = (self.symbols.cx(), parts.blocks[0], body.operand(is_skipped, 0));
         let (top, loc) = (body.insert_block_before(header), body.loc(body.terminator(parts.latch)));
         let bottom = body.insert_block_after(top);
@@ -129,11 +157,8 @@ impl<'module> Unroller<'module> {
                 self.never_exit(body, test, exit.target);
             }
         }
-        let done = cx.md_tuple([cx.md_string("llvm.loop.unroll.disable")]);
-        for branch in [backedge, body.terminator(parts.latch)] {
-            body.set_attachment(branch, MdKind::LOOP, parts.hints.replacing(cx, "llvm.loop.unroll.", done).0);
-        }
         self.touched.push(bottom);
+        backedge
     }
 
     /// Makes `count` iterations that start from `state` and print after `after`. Leaves the state that follows them.

@@ -3,14 +3,18 @@
 mod copy;
 mod defer;
 mod peel;
+mod simulate;
+pub(super) mod split;
+mod threshold;
 
 use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use copy::Unroller;
+use peel::Peeling;
 use planish_utils::can_clone_inst;
-use planish_utils::loops::{LcssaUpdater, code_size, insts_of, optimizes_for_size, simplified_loops};
+use planish_utils::loops::{Expander, LcssaUpdater, code_size, insts_of, optimizes_for_size, simplified_loops};
 
 /// Unrolling a loop fully may make its parent innermost, for the next round.
 const MAX_ROUNDS: usize = 3;
@@ -23,6 +27,11 @@ const MAX_UNROLL_FACTOR: u64 = 4;
 const MAX_COUNT_COST: u32 = 8;
 /// The largest trip count for full unrolling, if it is only an upper bound.
 const MAX_UPPER_BOUND: u64 = 8;
+/// The most work that is simulated to see what full unrolling would leave.
+const MAX_SIMULATED_SIZE: u64 = 2048;
+/// How far over the limit that may be, in a loop of how many iterations at most.
+const MAX_BOOST: u64 = 4;
+const MAX_BOOSTED_ITERATIONS: u64 = 10;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -39,7 +48,7 @@ pub(super) struct Unroll {
 }
 
 impl Unroll {
-    pub(super) const FULL: Self = Self {
+    const FULL: Self = Self {
         max_size: 150,
         max_iterations: u64::MAX,
         bounded: false,
@@ -49,13 +58,19 @@ impl Unroll {
         is_full_only: true,
     };
 
-    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+    /// `loop-unroll-full`, whose only parameter is the level.
+    pub(super) fn parse_full(params: &mut Params<'_>) -> Result<Self, String> {
         let [.., is_o3] = ["O0", "O1", "O2", "O3"].map(|level| params.switch(level) == Some(true));
+        Ok(Self { max_size: if is_o3 { 2 * Self::FULL.max_size } else { Self::FULL.max_size }, ..Self::FULL })
+    }
+
+    pub(super) fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        let Self { max_size, .. } = Self::parse_full(params)?;
         if params.switch("profile-peeling") == Some(true) {
             return Err("loops are never peeled by their profiles: leave this parameter out".to_owned());
         }
         Ok(Self {
-            max_size: if is_o3 { 2 * Self::FULL.max_size } else { Self::FULL.max_size },
+            max_size,
             max_iterations: params.value("full-unroll-max")?.unwrap_or(u64::MAX),
             bounded: params.switch("upperbound").unwrap_or(false),
             partial: params.switch("partial").unwrap_or(true),
@@ -94,8 +109,8 @@ struct Estimate<'a> {
 enum Strategy {
     /// One copy for each iteration that there can be.
     Full(u64),
-    /// One copy before the loop, which then has these results for these comparisons.
-    Peel(Vec<(Inst, bool)>),
+    /// A few copies before the loop.
+    Peel(Peeling),
     /// A loop of this many copies with no tests between them, which leaves the last few iterations to the original.
     Partial { copies: u64, backedges: Expr },
 }
@@ -130,13 +145,16 @@ impl FunctionPass for Unroll {
                         explain!(body, parts.blocks[0], "loop unrolled fully, into {iterations} copies");
                         full.push((parts, *iterations));
                     }
-                    Strategy::Peel(decided) => {
-                        explain!(body, parts.blocks[0], "loop peeled, as its first iteration differs from the rest");
-                        peeled.push((parts, decided));
+                    Strategy::Peel(peeling) => {
+                        explain!(body, parts.blocks[0], "loop peeled, as its first iterations differ from the rest");
+                        peeled.push((parts, peeling));
                     }
                     Strategy::Partial { copies, backedges } => {
                         explain!(body, parts.blocks[0], "loop unrolled by {copies}");
-                        partial.push((parts, *copies, copy::count_rounds(body, symbols, parts, *copies, backedges)));
+                        // These rounds stop short of the original's last iteration.
+                        let rounds = backedges.resize(backedges.width().max(32), false).frozen().udiv(*copies);
+                        let expander = &mut Expander::new(symbols, body.terminator(parts.preheader));
+                        partial.push((parts, *copies, copy::count_rounds(body, expander, &rounds)));
                     }
                 }
             }
@@ -148,8 +166,8 @@ impl FunctionPass for Unroll {
             for (parts, _) in &peeled {
                 lcssa.close(body, &loops, parts.of);
             }
-            for &(parts, decided) in &peeled {
-                unroller.peel(body, parts, decided);
+            for &(parts, peeling) in &peeled {
+                unroller.peel(body, parts, peeling);
             }
             for &(parts, copies, rounds) in &partial {
                 unroller.unroll_partially(body, parts, copies, rounds);
@@ -197,13 +215,13 @@ impl Unroll {
 
         let estimate =
             Estimate { blocks, hints, requested_count, is_requested, iterations, is_constant, size, for_size };
-        let strategy = if iterations == 1 || self.can_unroll_fully(body, &induction, &estimate) {
+        let strategy = if iterations == 1 || self.can_unroll_fully(body, symbols, &induction, &estimate) {
             Strategy::Full(iterations)
         } else if self.peels
             && !for_size
-            && let Some(decided) = peel::comparisons_decided_by_peeling(body, &induction, blocks, size)
+            && let Some(peeling) = Peeling::of(body, &induction, blocks, size)
         {
-            Strategy::Peel(decided)
+            Strategy::Peel(peeling)
         } else {
             if self.is_full_only {
                 return None;
@@ -235,7 +253,13 @@ impl Unroll {
         Some((LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, strategy))
     }
 
-    fn can_unroll_fully(&self, body: &Body, induction: &Induction<'_>, estimate: &Estimate<'_>) -> bool {
+    fn can_unroll_fully(
+        &self,
+        body: &Body,
+        symbols: &Symbols,
+        induction: &Induction<'_>,
+        estimate: &Estimate<'_>,
+    ) -> bool {
         let Estimate { blocks, requested_count, is_requested, iterations, is_constant, size, for_size, .. } = *estimate;
         let limit = match (is_requested, for_size) {
             (true, _) => MAX_REQUESTED_SIZE,
@@ -255,7 +279,15 @@ impl Unroll {
             );
         }
         let unrolled = size.saturating_sub(folded_size(body, induction, blocks)).max(1) * iterations;
-        if unrolled > limit || blocks.len() as u64 * iterations > MAX_REQUESTED_SIZE {
+        let simplifies_enough = || {
+            // As in LLVM, a short loop may be as many times over the limit as it gets faster.
+            let (rolled, boost) = (size * iterations, if iterations <= MAX_BOOSTED_ITERATIONS { MAX_BOOST } else { 1 });
+            let allowed = (limit * rolled).isqrt().clamp(limit, boost * limit);
+            !for_size
+                && rolled <= MAX_SIMULATED_SIZE
+                && simulate::unrolled_size(body, symbols, induction, blocks, iterations, allowed).is_some()
+        };
+        if unrolled > limit && !simplifies_enough() || blocks.len() as u64 * iterations > MAX_REQUESTED_SIZE {
             return decline!(
                 body,
                 blocks[0],

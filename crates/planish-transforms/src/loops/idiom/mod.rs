@@ -1,4 +1,10 @@
-//! `loop-idiom`: replaces a loop's stores to consecutive addresses with one `memset` or `memcpy` before it.
+//! `loop-idiom`: replaces a loop's stores to consecutive addresses with one `memset`, `memcpy` or `memmove` before it.
+//! It also replaces a loop that only [counts](scan), or computes a [`crc`].
+
+mod bits;
+mod crc;
+mod emitter;
+mod scan;
 
 use planish_analysis::{Aliasing, Expr, Extent, Induction, Loop, Loops, Region};
 use planish_ir::{
@@ -9,6 +15,7 @@ use planish_target::LibraryFunction;
 
 use planish_utils::erase_if_dead;
 use planish_utils::loops::{Expander, insts_of, is_annotation, simplified_loops};
+use scan::Scan;
 
 /// Each access is compared with each store.
 const MAX_ACCESSES: usize = 32;
@@ -42,6 +49,8 @@ struct Plan {
     to: Expr,
     from: Option<Expr>,
     length: Expr,
+    /// Whether a copy's two sides may overlap.
+    is_move: bool,
 }
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
@@ -49,6 +58,11 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
     let mut aliasing = None;
     for of in loops.all().filter(|&of| loops.is_innermost(body, of)).collect::<Vec<Loop>>() {
+        if let Some(scan) = Scan::of(body, symbols, &dom, &loops, of) {
+            cx.count("loops replaced", usize::from(scan.replace(body, symbols).is_some()));
+            aliasing = None;
+            continue;
+        }
         let plans = plan_loop(body, cx, &dom, &loops, of, &mut aliasing).unwrap_or_default();
         let Some(preheader) = loops.preheader(body, of).filter(|_| !plans.is_empty()) else { continue };
         let mut expander = Expander::new(symbols, body.terminator(preheader));
@@ -116,7 +130,16 @@ fn plan_loop<'module>(
         };
         let (to, read) = (lowest(write.to)?, if let Source::Memory(from) = write.source { Some(from) } else { None });
         let from = if let Some(read) = read { Some(lowest(read)?) } else { None };
-        let name: &[u8] = if read.is_some() { b"memcpy" } else { b"memset" };
+        // Within one array, each element must be read before the copy gets there to overwrite it.
+        let lead = from.as_ref().and_then(|from| from.distance_from(&to));
+        let is_move = lead.is_some_and(|lead| lead.signum() == stride.signum());
+        let name: &[u8] = if is_move {
+            b"memmove"
+        } else if read.is_some() {
+            b"memcpy"
+        } else {
+            b"memset"
+        };
         LibraryFunction::named(symbols, name).filter(|function| function.is_builtin_in(symbols, body))?;
 
         let aliasing = aliasing.get_or_insert_with(|| Aliasing::across_edits(body, &cx.analyses));
@@ -127,8 +150,9 @@ fn plan_loop<'module>(
         };
         // The stores move above the accesses of earlier iterations, whatever type the memory had then.
         let (written, source) = (whole(write.to).untyped(symbols), read.map(&mut whole));
-        let is_apart = source.is_none_or(|source| !aliasing.may_overlap(body, written, source));
-        let has_no_conflict = accesses.iter().filter(|&&other| other != write.inst).all(|&other| {
+        let is_apart = is_move || source.is_none_or(|source| !aliasing.may_overlap(body, written, source));
+        let is_own = |other| other == write.inst || is_move && read.is_some_and(|read| read.access == other);
+        let has_no_conflict = accesses.iter().filter(|&&other| !is_own(other)).all(|&other| {
             aliasing.effect(body, other, written) == ModRef::None
                 && source.is_none_or(|source| !aliasing.effect(body, other, source).writes())
         });
@@ -137,7 +161,7 @@ fn plan_loop<'module>(
         }
         explain!(body, write.inst, "replaced by one `{}` before the loop", name.escape_ascii());
         let length = induction.extend_invariant(&backedges, false, to.width()).plus(1).times(write.size as i64);
-        Some(Plan { write, to, from, length })
+        Some(Plan { write, to, from, length, is_move })
     };
     Some(writes.into_iter().filter_map(plan).collect())
 }
@@ -199,7 +223,10 @@ impl Plan {
         let [to, length] = [&self.to, &self.length].map(|part| expander.expand(body, part));
         let from = self.from.as_ref().map(|from| expander.expand(body, from));
         let (intrinsic, source, aligns) = match (self.write.source, from) {
-            (Source::Memory(read), Some(from)) => (Intrinsic::MEMCPY, from, vec![self.write.to.align, read.align]),
+            (Source::Memory(read), Some(from)) => {
+                let intrinsic = if self.is_move { Intrinsic::MEMMOVE } else { Intrinsic::MEMCPY };
+                (intrinsic, from, vec![self.write.to.align, read.align])
+            }
             (Source::Byte(byte), _) => (Intrinsic::MEMSET, byte, vec![self.write.to.align]),
             (Source::Memory(_), None) => unreachable!("a copy is planned with its source"),
         };
