@@ -388,3 +388,53 @@ define i1 @either_implies_the_other(i8 %a, i8 %b, i8 %c) {
   %both = and i1 %first, %second
   ret i1 %both
 }
+
+; CHECK-LABEL: @filter(
+; CHECK-NOT: @panic
+; CHECK: {{^}}}
+define void @filter(i8 range(i8 0, 100) %len) {
+entry:
+  %empty = icmp eq i8 %len, 0
+  br i1 %empty, label %exit, label %loop
+loop:
+  %read = phi i8 [ 0, %entry ], [ %next.read, %latch ]
+  %write = phi i8 [ 0, %entry ], [ %next.write, %latch ]
+  %ok = icmp ult i8 %write, %len
+  br i1 %ok, label %latch, label %fail
+latch:
+  %is.kept = trunc i8 %read to i1
+  %after = add i8 %write, 1
+  %next.write = select i1 %is.kept, i8 %after, i8 %write
+  %next.read = add i8 %read, 1
+  %more = icmp ult i8 %next.read, %len
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+fail:
+  call void @panic()
+  unreachable
+}
+
+; UNCHANGED: @outruns_its_counter
+define void @outruns_its_counter(i8 range(i8 0, 100) %len) {
+entry:
+  %empty = icmp eq i8 %len, 0
+  br i1 %empty, label %exit, label %loop
+loop:
+  %read = phi i8 [ 0, %entry ], [ %next.read, %latch ]
+  %write = phi i8 [ 0, %entry ], [ %next.write, %latch ]
+  %ok = icmp ult i8 %write, %len
+  br i1 %ok, label %latch, label %fail
+latch:
+  %is.kept = trunc i8 %read to i1
+  %after = add i8 %write, 3
+  %next.write = select i1 %is.kept, i8 %after, i8 %write
+  %next.read = add i8 %read, 1
+  %more = icmp ult i8 %next.read, %len
+  br i1 %more, label %loop, label %exit
+exit:
+  ret void
+fail:
+  call void @panic()
+  unreachable
+}

@@ -25,7 +25,6 @@ cleanup:
 ;> define void @push(ptr %to, ptr noalias readonly %value, i1 %full) personality ptr @personality {
 ;> entry:
 ;>   %temporary = alloca [32 x i8], align 1
-;>   call void @llvm.memcpy.p0.p0.i64(ptr %temporary, ptr %value, i64 32, i1 false)
 ;>   br i1 %full, label %grow, label %write
 ;> grow:
 ;>   invoke void @grow()
@@ -36,6 +35,7 @@ cleanup:
 ;> cleanup:
 ;>   %pad = landingpad { ptr, i32 }
 ;>           cleanup
+;>   call void @llvm.memcpy.p0.p0.i64(ptr %temporary, ptr %value, i64 32, i1 false)
 ;>   call void @drop(ptr %temporary)
 ;>   resume { ptr, i32 } %pad
 ;> }

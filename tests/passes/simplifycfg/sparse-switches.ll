@@ -91,3 +91,20 @@ never:
 ;> }
 ;> declare i32 @llvm.fshl.i32(i32, i32, i32) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
 ;> declare i32 @llvm.cttz.i32(i32, i1 immarg) nocallback nofree nosync nounwind speculatable willreturn memory(none)
+
+define i8 @own_constants(i8 %c) {
+entry:
+  switch i8 %c, label %other [ i8 34, label %quote  i8 92, label %backslash  i8 117, label %letter ]
+quote:
+  br label %join
+backslash:
+  br label %join
+letter:
+  br label %join
+other:
+  call void @one()
+  br label %join
+join:
+  %byte = phi i8 [ 34, %quote ], [ 92, %backslash ], [ 0, %letter ], [ 1, %other ]
+  ret i8 %byte
+}

@@ -37,7 +37,10 @@ impl MemCpyOpt<'_> {
         let above = std::iter::successors(users.first().copied(), |&block| self.dom.idom(body, block));
         let mut above = above.take(MAX_HEIGHT).take_while(|&block| block != home);
         let target = above.find(|&block| users.iter().all(|&user| self.dom.dominates(body, block, user)))?;
-        let Position::Before(first) = body.insertion_point(target)? else { return None };
+        let first = match body.insertion_point(target)? {
+            Position::After(last) => body.next_inst(last)?,
+            _ => body.first_inst(target)?,
+        };
         if !self.is_conditional(body, home, target) {
             return None;
         }

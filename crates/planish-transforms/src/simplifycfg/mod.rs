@@ -171,6 +171,7 @@ impl SimplifyCfg<'_, '_> {
                 switch_to_branch "switches turned into branches",
                 switch_to_selects "switches turned into selects",
                 switch_to_lookup "switches turned into lookups",
+                forward_condition_to_phi "cases merged",
                 pack_cases "switches made dense",
             },
             Op::IndirectBr => first_of! { fold_constant_branch "branches folded", },

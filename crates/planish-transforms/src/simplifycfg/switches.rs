@@ -2,12 +2,14 @@
 
 use planish_analysis::IntRange;
 use planish_ir::{BinOp, Block, Body, Const, Inst, Int, IntPredicate, Intrinsic, MdKind, Op, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::merge_blocks::forwarding_target;
 use super::switch_to_lookup::MIN_DENSITY;
 use super::unreachable::is_unreachable_block;
 use super::{Applied, SimplifyCfg};
-use planish_utils::budget::unique_blocks;
+use planish_utils::budget::{phi_input_count, unique_blocks};
 use planish_utils::{branch_weights, retain_cases, set_branch_weights, target_for};
 
 /// The code generator makes no table for fewer cases.
@@ -103,6 +105,30 @@ impl SimplifyCfg<'_, '_> {
             }
         };
         self.branch_instead(block, condition.into(), inside, outside);
+        Some(())
+    }
+
+    /// Gives a phi the value that is switched on, where several cases give it their own constants. Those then merge.
+    #[doc(alias = "forwardSwitchConditionToPHI")]
+    pub(super) fn forward_condition_to_phi(&mut self, block: Block) -> Applied {
+        // A lookup is better, and needs the constants.
+        self.options.switch_to_lookup.then(|| self.spend_on_successors(block))??;
+        let (body, switch) = (&*self.body, self.body.terminator(block));
+        let arrival = |(case, target): (Const, Block)| {
+            let join = forwarding_target(body, target).filter(|_| self.has_single_entry(target))?;
+            Some((Value::from(case), target, join))
+        };
+        let arrivals: Vec<_> = body.cases(switch).filter_map(arrival).collect();
+        let join = arrivals.first()?.2;
+        self.budget.spend(phi_input_count(body, join))?;
+        let cases: FxHashMap<Block, Value> = arrivals.into_iter().map(|(case, target, _)| (target, case)).collect();
+        let (phi, inputs) = body.phis(join).find_map(|phi| {
+            let inputs = body.incoming(phi).enumerate().filter(|(_, (input, from))| cases.get(from) == Some(input));
+            Some((phi, inputs.map(|(index, _)| index).collect::<Vec<_>>())).filter(|(_, inputs)| inputs.len() > 1)
+        })?;
+        for index in inputs {
+            self.body.set_operand(phi, 2 * index, self.body.operand(switch, 0));
+        }
         Some(())
     }
 

@@ -94,7 +94,9 @@ impl<'a> Finder<'a> {
         }
         let scope = self.scope_at_use(compare);
         let with_result = |holds: bool| if holds { predicate } else { predicate.inverse() };
-        if let Some(expected) = self.passing_value(compare.into(), MAX_CONNECTIVES) {
+        // A tag is checked against a constant; a length or a divisor against zero.
+        let is_tag = predicate.is_equality() && right.as_const().is_some() && !body.is_zero(right);
+        if let Some(expected) = self.passing_value(compare.into(), MAX_CONNECTIVES).filter(|_| !is_tag) {
             if !self.holds(with_result(expected), operands, scope, Effort::Check) {
                 return decline!(
                     body,
@@ -104,8 +106,9 @@ impl<'a> Finder<'a> {
             }
             return Some(expected);
         }
-        // An equality with a constant is mostly a test of a tag, which ranges decide if anything does.
-        if scope.is_none() || predicate.is_equality() && right.as_const().is_some() && !body.is_zero(right) {
+        // Ranges have already decided what they can of one value beside a constant.
+        let is_sum = matches!(body.definition(left), Some((_, Op::Binary(BinOp::Add | BinOp::Sub))));
+        if scope.is_none() || right.as_const().is_some() && !is_sum {
             return None;
         }
         let mut results = [true, false].into_iter().filter(|&holds| with_result(holds) != IntPredicate::Eq);

@@ -37,6 +37,7 @@ pub(super) enum Effort {
 enum Step {
     Condition(u32),
     OtherSign(Value),
+    Counter(Inst),
 }
 
 /// The variable to remove from a goal.
@@ -210,7 +211,9 @@ impl<'a> Prover<'a> {
                     self.with_value(Pivot { scope, ..pivot }, body.operand(inst, arm), 0)
                 })
             }
-            Op::Phi if self.effort != Effort::Quick => self.by_induction(pivot.goal, inst),
+            Op::Phi if self.effort != Effort::Quick => {
+                self.by_induction(pivot.goal, inst).or_else(|| self.by_counter(pivot, inst))
+            }
             _ => None,
         }
     }
@@ -297,6 +300,25 @@ impl<'a> Prover<'a> {
         self.taken = taken;
         self.hypotheses.pop();
         proof
+    }
+
+    /// Bounds `phi` by the counter of its loop, as the index that a filter writes at is by the one that it reads at.
+    fn by_counter(&mut self, pivot: Pivot<'_>, phi: Inst) -> Option<()> {
+        let (body, signed) = (self.body, pivot.variable.signed);
+        // The loop branches on each next value, so none is poison.
+        let is_tested = |(input, from): (Value, Block)| {
+            let branch = body.terminator(from);
+            let test = (body.op(branch) == Op::CondBr).then(|| body.as_icmp(body.operand(branch, 0))).flatten();
+            body.as_int(input).is_some() || test.is_some_and(|(_, left, right)| left == input || right == input)
+        };
+        let mut others =
+            body.phis(body.block_of(phi)).take(MAX_INPUTS).filter(|&it| it != phi && body.ty(it) == body.ty(phi));
+        let counter = others.find(|&other| body.incoming(other).len() == 2 && body.incoming(other).all(is_tested))?;
+        self.once(Step::Counter(counter), |this| {
+            this.with_value(pivot, counter.into(), 0)?;
+            let order = Linear::difference(body, phi.into(), counter.into(), signed)?;
+            this.prove(order.times(pivot.coefficient.signum())?, pivot.scope)
+        })
     }
 
     /// The least and the greatest that `sum` can be, going by each variable alone.
