@@ -111,6 +111,9 @@ const PIPELINE: &[Step] = &[
     // Only now, so that the inliner has weighed each loop at its own size.
     Pass(O2 | O3 | OS, "loop-vectorize"),
     Pass(O1 | OZ, "loop-vectorize<vectorize-forced-only>"),
+    // Before unrolling, which would only copy its seeds. The vectors that it gathers in a loop may then leave it.
+    Pass(O2 | O3 | OS, "slp-vectorizer"),
+    Pass(O1 | OZ, "slp-vectorizer<on-request>"),
     Pass(O2 | O3, "loop-unroll"),
     Pass(O2 | O3, "instcombine"),
     // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.

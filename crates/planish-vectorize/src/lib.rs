@@ -5,6 +5,8 @@
 //! [`loop_aware_slp`] improve. [`dependence`] analysis limits the vectorization factor or calls for [`runtime_checks`],
 //! and the [`cost_model`] picks the factor. Only then does [`emit`] change anything: it puts vector loops before the
 //! original, which stays as the scalar epilogue.
+//!
+//! [`slp`] is the vectorizer of straight code. The two share [`lane_cost`].
 
 mod access;
 mod cost_model;
@@ -22,6 +24,7 @@ mod loop_aware_slp;
 mod minimal_bit_widths;
 mod remarks;
 mod runtime_checks;
+mod slp;
 mod tail_folding;
 mod variants;
 mod vplan;
@@ -53,8 +56,9 @@ const MIN_TRIP_COUNT_FOR_CHECKS: u64 = 16;
 
 planish_source::bundle!();
 
-/// Adds `loop-vectorize` to `registry`.
+/// Adds `loop-vectorize` and `slp-vectorizer` to `registry`.
 pub fn register(registry: &mut Registry) {
+    slp::register(registry);
     let vectorize_loops =
         registry.switch("vectorize-loops", "Whether `loop-vectorize` takes loops that do not ask for it");
     let library = registry.option("vector-library", "NAME", "The vector math library to call: `LIBMVEC` or `none`");

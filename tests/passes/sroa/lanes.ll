@@ -36,7 +36,8 @@ define <2 x i64> @pointers_as_integers(<2 x ptr> %lanes) {
 }
 
 ; CHECK-LABEL: @packed_with_other_types(
-; CHECK: freeze <4 x i32> %lanes
+; CHECK-NEXT: bitcast <4 x i32> %lanes to <8 x i16>
+; CHECK-NEXT: extractelement <8 x i16> %1, i64 0
 define i16 @packed_with_other_types(<4 x i32> %lanes) {
   %slot = alloca <4 x i32>
   store <4 x i32> %lanes, ptr %slot

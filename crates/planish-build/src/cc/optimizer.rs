@@ -68,13 +68,14 @@ fn options(job: &Job, flags: &[OsString]) -> Vec<OsString> {
     let (own_pipeline, flags) = take_pipeline(flags);
     let passes = format!("-passes={}", insert_level(&format!("{LEVEL}<{}>", job.level()), &own_pipeline));
     // Clang's other switches, such as -fno-inline and -fno-unroll-loops, are written into the IR.
-    let vectorizes = job.has("-vectorize-loops");
-    let differs_from_level = vectorizes != matches!(job.level(), "O2" | "O3" | "Os");
-    let vectorizer = differs_from_level.then(|| format!("-vectorize-loops={vectorizes}"));
+    let vectorizers = ["-vectorize-loops", "-vectorize-slp"].into_iter().filter_map(|switch| {
+        let differs_from_level = job.has(switch) != matches!(job.level(), "O2" | "O3" | "Os");
+        differs_from_level.then(|| format!("{switch}={}", job.has(switch)))
+    });
     // A job with any other library has gone to clang.
     let library = job.vector_library().map(|_| "-vector-library=LIBMVEC".to_owned());
     let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
-    [passes].into_iter().chain(vectorizer).chain(library).chain(remarks).map(OsString::from).chain(flags).collect()
+    [passes].into_iter().chain(vectorizers).chain(library).chain(remarks).map(OsString::from).chain(flags).collect()
 }
 
 /// Splits `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
@@ -151,10 +152,12 @@ mod tests {
     }
 
     #[test]
-    fn loops_are_vectorized_only_where_clang_would() {
-        assert_eq!(options("", "-O2 -vectorize-loops"), "-passes=default<O2>");
-        assert_eq!(options("", "-O2"), "-passes=default<O2> -vectorize-loops=false");
+    fn code_is_vectorized_only_where_clang_would() {
+        assert_eq!(options("", "-O2 -vectorize-loops -vectorize-slp"), "-passes=default<O2>");
+        assert_eq!(options("", "-O2 -vectorize-slp"), "-passes=default<O2> -vectorize-loops=false");
+        assert_eq!(options("", "-O2 -vectorize-loops"), "-passes=default<O2> -vectorize-slp=false");
         assert_eq!(options("", "-O1 -vectorize-loops"), "-passes=default<O1> -vectorize-loops=true");
+        assert_eq!(options("", "-Oz -vectorize-slp"), "-passes=default<Oz> -vectorize-slp=true");
     }
 
     #[test]

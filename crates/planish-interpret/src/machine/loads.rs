@@ -33,7 +33,7 @@ impl<'p> Machine<'p> {
             run.iter_mut().zip(&bytes[done..]).for_each(|(old, &new)| old.set(new));
         })?;
         match encoding.decode_word(bytes, scalar.width) {
-            word if word.is_poison() && self.keeps_poison_in_bytes => self.load_with_poison(place, scalar),
+            word if word.is_poison() && self.keeps_poison_in_bytes => Ok(self.load_with_poison(bytes, scalar)),
             word => Ok(word),
         }
     }
@@ -87,6 +87,9 @@ impl<'p> Machine<'p> {
         }
         let encoding = self.memory.encoding;
         encoding.decode(shape, &bytes, self.words_mut(result));
+        if self.keeps_poison_in_bytes && !self.evaluator.is_source() {
+            self.load_lanes_with_poison(result, shape, &mut bytes);
+        }
         Ok(())
     }
 

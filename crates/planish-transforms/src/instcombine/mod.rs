@@ -31,6 +31,7 @@ mod phi;
 mod popcount;
 mod select;
 mod sink;
+mod vector;
 mod worklist;
 
 use planish_analysis::Simplifier;
@@ -72,7 +73,7 @@ impl Combiner<'_> {
             _ if op.is_terminator() => return None,
             _ => {}
         }
-        self.simplify(inst).or_else(|| match op {
+        let folded = self.simplify(inst).or_else(|| match op {
             Op::Load(access) => self.visit_load(inst, access),
             Op::Gep(source) => self.visit_gep(inst, source),
             Op::Call(..) => self.visit_call(inst),
@@ -89,7 +90,8 @@ impl Combiner<'_> {
             Op::ExtractValue(path) => self.visit_extract_value(inst, path),
             Op::InsertValue(path) => self.visit_insert_value(inst, path),
             _ => None,
-        })
+        });
+        folded.or_else(|| self.fold_vector(inst, op))
     }
 
     fn simplify(&self, inst: Inst) -> Option<Value> {

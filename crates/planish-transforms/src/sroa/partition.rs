@@ -9,6 +9,8 @@ use planish_utils::{has_plain_bits, int_of_bytes, moves_exactly};
 
 /// The widest integer that a part is made into, so that narrower accesses become shifts and masks.
 const MAX_PACKED_BYTES: u64 = 16;
+/// The longest vector that is made up for a part, where the program accesses only shorter ones.
+const MAX_VECTOR_BYTES: u64 = 64;
 /// How many pieces the accesses may be cut into, for each access, before the slot is better left whole.
 const MAX_PIECES_PER_ACCESS: usize = 32;
 
@@ -116,7 +118,7 @@ impl RangeUnion {
 }
 
 /// How to store the bytes `part` of `slot`, given all the `accesses` to them.
-#[doc(alias("isIntegerWideningViable", "isVectorPromotionViable"))]
+#[doc(alias = "isIntegerWideningViable")]
 fn storage<'a>(
     symbols: &Symbols,
     body: &Body,
@@ -143,7 +145,7 @@ fn storage<'a>(
         return Storage::Memory;
     }
     let holds_any_bits = |&ty: &Type| has_plain_bits(cx, ty) && moves_exactly(symbols, body, ty);
-    let mut whole_types = whole_types.filter(holds_any_bits);
+    let whole_types = whole_types.filter(holds_any_bits);
     if accesses.clone().all(covers) {
         // Prefer a pointer, since an integer has no provenance, and then narrow lanes, since poison spreads over one.
         let accessed = whole_types.min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), lane_size(ty)));
@@ -154,15 +156,40 @@ fn storage<'a>(
         return accessed.or_else(declared).or_else(packed).map_or(Storage::Memory, Storage::Value);
     }
 
-    let takes_lanes = |&vector: &Type| {
-        let is_lanes = |slice: &Slice| {
-            slice.value_type().is_some_and(|ty| cx.scalar_type(ty) == cx.scalar_type(vector))
-                && (slice.bytes.start - part.start).is_multiple_of(lane_size(vector))
-        };
-        vector.is_vector() && accesses.clone().all(|slice| covers(slice) || is_lanes(slice))
-    };
+    let vector = vector_type(cx, part, accesses).filter(holds_any_bits);
     let packed = || (size <= MAX_PACKED_BYTES).then(|| int_of_bytes(size));
-    whole_types.find(takes_lanes).or_else(packed).map_or(Storage::Memory, Storage::Value)
+    vector.or_else(packed).map_or(Storage::Memory, Storage::Value)
+}
+
+/// If `part` is accessed as a vector, a vector type for it in which every access is to whole lanes.
+#[doc(alias = "isVectorPromotionViable")]
+fn vector_type<'a>(cx: &Context, part: &Range<u64>, accesses: impl Iterator<Item = &'a Slice> + Clone) -> Option<Type> {
+    let size = part.end - part.start;
+    let lane_size = |ty: Type| cx.store_size(cx.scalar_type(ty)).min;
+    let types = accesses.clone().filter_map(Slice::value_type);
+    let whole = accesses.clone().filter(|slice| slice.bytes == *part).filter_map(Slice::value_type);
+    let whole = whole.filter(|ty| ty.is_vector()).min_by_key(|&ty| (!cx.scalar_type(ty).is_ptr(), lane_size(ty)));
+    if whole.is_none() && (size > MAX_VECTOR_BYTES || !types.clone().any(|ty| ty.is_vector())) {
+        return None;
+    }
+    let partial = accesses.filter(|slice| slice.bytes.start > part.start || slice.bytes.end < part.end);
+    let ends = partial.clone().flat_map(|slice| [slice.bytes.start, slice.bytes.end]);
+    let boundaries = ends.fold(size, |bits, end| bits | (end.clamp(part.start, part.end) - part.start));
+    let widest = 1 << boundaries.trailing_zeros();
+    let partial_types = partial.filter_map(Slice::value_type);
+
+    // A scalar is best as one lane. Otherwise the whole vector keeps its type, and so needs no casts.
+    let scalar = partial_types.clone().filter(|ty| !ty.is_vector()).min_by_key(|&ty| lane_size(ty));
+    let fits = |&ty: &Type| {
+        let is_scalar_lane =
+            scalar.is_none_or(|scalar| lane_size(scalar) == lane_size(ty) || lane_size(scalar) > widest);
+        lane_size(ty).is_power_of_two() && lane_size(ty) <= widest && has_plain_bits(cx, ty) && is_scalar_lane
+    };
+    let lane = whole.into_iter().chain(partial_types).find(fits).map(|ty| cx.scalar_type(ty));
+    let lane = lane.unwrap_or(int_of_bytes(widest.min(8)));
+    // An integer has no provenance.
+    let keeps_pointers = types.map(|ty| cx.scalar_type(ty)).all(|own| own == lane || !own.is_ptr() && !lane.is_ptr());
+    keeps_pointers.then(|| cx.vector_type(lane, (size / lane_size(lane)) as u32))
 }
 
 /// The scalar or vector that the slot's own type has at exactly `bytes`.

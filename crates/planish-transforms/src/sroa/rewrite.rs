@@ -1,8 +1,9 @@
 //! Giving each partition an alloca of its own, and rewriting every access to use those.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
-use planish_ir::{Align, Alloca, Attachments, Body, Inst, MdKind, Op, Position, Symbols, Type, Value};
+use planish_ir::{Align, Alloca, Attachments, Body, Context, Inst, Md, MdKind, Op, Position, Symbols, Type, Value};
 
 use super::partition::{Partition, Storage, overlapping};
 use super::slices::{Slice, SliceKind, Slices};
@@ -117,8 +118,16 @@ impl Piece {
     }
 
     /// The type that moves its bytes with no conversion.
-    fn natural_type(&self) -> Type {
-        self.alloca.and_then(|alloca| alloca.ty).filter(|_| self.covers_part).unwrap_or_else(|| int_of_bytes(self.size))
+    fn natural_type(&self, cx: &Context) -> Type {
+        match self.alloca.and_then(|alloca| alloca.ty) {
+            Some(held) if self.covers_part => held,
+            Some(held) if held.is_vector() => {
+                let lane = cx.scalar_type(held);
+                let lanes = self.size / cx.store_size(lane).min;
+                if lanes == 1 { lane } else { cx.vector_type(lane, lanes as u32) }
+            }
+            _ => int_of_bytes(self.size),
+        }
     }
 }
 
@@ -196,12 +205,12 @@ impl SliceRewriter<'_, '_> {
             }
             SliceKind::CopyIn => {
                 let (source, align) = self.other_side(1, piece);
-                let load = self.bits.builder.load(piece.natural_type(), source, align);
+                let load = self.bits.builder.load(piece.natural_type(self.bits.cx), source, align);
                 self.copy_alias_metadata(load, piece);
                 load.into()
             }
             SliceKind::CopyOut => {
-                let value = self.read(piece, piece.natural_type());
+                let value = self.read(piece, piece.natural_type(self.bits.cx));
                 let (destination, align) = self.other_side(0, piece);
                 let store = self.bits.builder.store(value, destination, align);
                 return self.copy_alias_metadata(store, piece);
@@ -247,17 +256,29 @@ impl SliceRewriter<'_, '_> {
         let old: Attachments = body.attachments(self.slice.inst);
         let mut new =
             old.retain(cx, |kind, _| [MdKind::ALIAS_SCOPE, MdKind::NOALIAS, MdKind::ACCESS_GROUP].contains(&kind));
-        // `!tbaa.struct` lists each field's offset, size and tag.
-        if let Some(fields) = old.get(cx, MdKind::TBAA_STRUCT).and_then(|fields| fields.as_tuple(cx)) {
-            let number = |index| cx.as_u64(fields.operand(index)?.as_const()?);
-            let is_piece =
-                |&field: &usize| number(field) == Some(piece.offset_in_access) && number(field + 1) == Some(piece.size);
-            let tag =
-                (0..fields.len() / 3).map(|field| 3 * field).find(is_piece).and_then(|field| fields.operand(field + 2));
-            if let Some(tag) = tag.filter(|_| body.op(access).access().is_some()) {
-                new = new.with(cx, MdKind::TBAA, tag);
-            }
+        if let Some(fields) = old.get(cx, MdKind::TBAA_STRUCT).filter(|_| body.op(access).access().is_some())
+            && let Some(tag) = field_tag(cx, fields, piece)
+        {
+            new = new.with(cx, MdKind::TBAA, tag);
         }
         body.set_attachments(access, new);
     }
+}
+
+/// The tag of the field that `piece` is. `!tbaa.struct` lists each field's offset, size and tag, by rising offset.
+fn field_tag(cx: &Context, fields: Md, piece: &Piece) -> Option<Md> {
+    let fields = fields.as_tuple(cx)?;
+    let number = |index| cx.as_u64(fields.operand(index)?.as_const()?);
+    let mut candidates = 0..fields.len() / 3;
+    while !candidates.is_empty() {
+        let field = candidates.start.midpoint(candidates.end);
+        match number(3 * field)?.cmp(&piece.offset_in_access) {
+            Ordering::Less => candidates.start = field + 1,
+            Ordering::Greater => candidates.end = field,
+            Ordering::Equal => {
+                return fields.operand(3 * field + 2).filter(|_| number(3 * field + 1) == Some(piece.size));
+            }
+        }
+    }
+    None
 }

@@ -28,3 +28,4 @@ mod scale;
 mod support;
 #[cfg(unix)]
 mod triage;
+mod vectors;
