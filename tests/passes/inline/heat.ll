@@ -94,6 +94,49 @@ done:
   ret void
 }
 
+define void @drop_boxed(ptr %object) {
+  %table = load ptr, ptr %object
+  %owns = load i1, ptr %table
+  br i1 %owns, label %release, label %done
+release:
+  call void @work(i32 0)
+  call void @work(i32 1)
+  call void @work(i32 2)
+  call void @work(i32 3)
+  call void @work(i32 4)
+  br label %done
+done:
+  ret void
+}
+
+@table = constant i1 false
+
+; CHECK-LABEL: @known_table(
+; CHECK-NOT: @drop_boxed(
+; CHECK-LABEL: @unknown_table(
+; CHECK: call void @drop_boxed(
+define void @known_table(i1 %fails, ptr %table) {
+  %object = alloca ptr
+  store ptr @table, ptr %object
+  br i1 %fails, label %cleanup, label %done, !prof !0
+cleanup:
+  call void @drop_boxed(ptr %object)
+  br label %done
+done:
+  ret void
+}
+
+define void @unknown_table(i1 %fails, ptr %table) {
+  %object = alloca ptr
+  store ptr %table, ptr %object
+  br i1 %fails, label %cleanup, label %done, !prof !0
+cleanup:
+  call void @drop_boxed(ptr %object)
+  br label %done
+done:
+  ret void
+}
+
 define i32 @leaf(i32 %v0) {
   %v1 = xor i32 %v0, %v0
   %v2 = mul i32 %v1, %v0

@@ -21,7 +21,7 @@ const SMALL_FUNCTION: usize = 100;
 /// No caller waits for a larger function in case a call of it should become direct.
 const MAX_DEVIRTUALIZED_FUNCTION: usize = 1000;
 /// How many edges a task follows to learn which functions are certain to be finished.
-const MAX_SEARCHED_EDGES: usize = 8192;
+const MAX_SEARCHED_EDGES: usize = 4096;
 
 /// A function that no pass of this stage will change again.
 struct Finished {
@@ -56,8 +56,8 @@ impl<'a> Callees<'a> {
     /// The final body of `function`, if it is one of these. Its own callees then join them.
     pub fn body(&mut self, function: Global) -> Option<impl Deref<Target = Body> + use<'a>> {
         let number = self.graph.number(function)?;
-        if self.graph.is_referenced(number) && !self.visible.contains(&number) {
-            let (graph, component) = (self.graph, self.component);
+        let (graph, component) = (self.graph, self.component);
+        if graph.is_referenced(number) && graph.component_of(number) < component && !self.visible.contains(&number) {
             if self.awaited.get_or_insert_with(|| nearest_descendants(graph, component)).contains(&number) {
                 self.visible.insert(number);
             }

@@ -1,11 +1,12 @@
 //! `inline` and `always-inline`: replacing calls by the code of their callees, from the leaves of the call graph up.
 //!
-//! [`policy`] and [`cost`] say whether a call should be inlined. [`planish_utils::inline`] says whether it can be, and
-//! does it.
+//! [`policy`] says whether a call should be inlined, by its [`heat`], [`cost`] and [`threshold`].
+//! [`planish_utils::inline`] says whether it can be, and does it.
 
 mod cost;
 mod heat;
 mod policy;
+mod threshold;
 
 use heat::Heat;
 use planish_ir::{AttrKind, Body, Global, Inst, Op, Value, explain};

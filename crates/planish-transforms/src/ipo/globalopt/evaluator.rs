@@ -304,7 +304,9 @@ fn can_store(module: &Module, known: Known) -> bool {
         }
         ConstKind::Expr(expr) => match expr.op {
             ExprOp::Gep { .. } => {
-                all(&expr.operands[..1]) && expr.operands[1..].iter().all(|&it| module.as_int(it).is_some())
+                module.as_expr(expr.operands[0]).is_none()
+                    && all(&expr.operands[..1])
+                    && expr.operands[1..].iter().all(|&it| module.as_int(it).is_some())
             }
             ExprOp::Cast(CastOp::IntToPtr) => module.as_int(expr.operands[0]).is_some(),
             _ => false,
