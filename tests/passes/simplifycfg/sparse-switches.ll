@@ -89,8 +89,6 @@ never:
 ;> never:
 ;>   unreachable
 ;> }
-;> declare i32 @llvm.fshl.i32(i32, i32, i32) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
-;> declare i32 @llvm.cttz.i32(i32, i1 immarg) nocallback nofree nosync nounwind speculatable willreturn memory(none)
 
 define i8 @own_constants(i8 %c) {
 entry:
@@ -108,3 +106,21 @@ join:
   %byte = phi i8 [ 34, %quote ], [ 92, %backslash ], [ 0, %letter ], [ 1, %other ]
   ret i8 %byte
 }
+;> define i8 @own_constants(i8 %c) {
+;> entry:
+;>   switch i8 %c, label %other [
+;>     i8 34, label %join
+;>     i8 92, label %join
+;>     i8 117, label %letter
+;>   ]
+;> letter:
+;>   br label %join
+;> other:
+;>   call void @one()
+;>   br label %join
+;> join:
+;>   %byte = phi i8 [ 0, %letter ], [ 1, %other ], [ %c, %entry ], [ %c, %entry ]
+;>   ret i8 %byte
+;> }
+;> declare i32 @llvm.fshl.i32(i32, i32, i32) nocallback nocreateundeforpoison nofree nosync nounwind speculatable willreturn memory(none)
+;> declare i32 @llvm.cttz.i32(i32, i1 immarg) nocallback nofree nosync nounwind speculatable willreturn memory(none)

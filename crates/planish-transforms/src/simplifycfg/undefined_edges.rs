@@ -36,19 +36,18 @@ impl SimplifyCfg<'_, '_> {
             return false;
         }
         for inst in body.insts(to).take(MAX_DISTANCE) {
-            match body.op(inst) {
+            let is_undefined = match body.op(inst) {
                 Op::Load(access) | Op::Store(access) if !access.volatile => {
-                    if body.address(inst).is_some_and(|address| self.is_null_on_edge(address, from, to)) {
-                        return true;
-                    }
+                    body.address(inst).is_some_and(|address| self.is_null_on_edge(address, from, to))
                 }
                 Op::Call(..) if body.intrinsic(inst) == Some(Intrinsic::ASSUME) => {
-                    if self.is_false_on_edge(body.operand(inst, 0), from, to) {
-                        return true;
-                    }
+                    self.is_false_on_edge(body.operand(inst, 0), from, to)
                 }
                 op if op.can_access_memory() && !self.symbols.always_continues(body, inst) => return false,
-                _ => {}
+                _ => false,
+            };
+            if is_undefined {
+                return true;
             }
         }
         false
