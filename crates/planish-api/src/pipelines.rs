@@ -91,6 +91,21 @@ const PIPELINE: &[Step] = &[
         // Last, so that callers learn what the simplified function does.
         Pass(ALL, "function-attrs"),
     ]),
+    // With the inlined functions gone, more calls are the only ones of their callees, and inlining those saves space.
+    Pass(OS | OZ, "globaldce"),
+    BottomUp(&[
+        Pass(OS | OZ, "inline<threshold=5>"),
+        Pass(OS | OZ, "sroa"),
+        Pass(OS | OZ, "early-cse"),
+        Pass(OS | OZ, "jump-threading"),
+        Pass(OS | OZ, "correlated-propagation"),
+        Pass(OS | OZ, "simplifycfg"),
+        Pass(OS | OZ, "instcombine"),
+        Pass(OS | OZ, "gvn"),
+        Pass(OS | OZ, "memcpyopt"),
+        Pass(OS | OZ, "dse"),
+        Pass(OS | OZ, "adce"),
+    ]),
     // Simplifying may have turned a call through a pointer into a call of an `alwaysinline` function.
     Pass(ALL, "always-inline<if-defined>"),
     // Drop what inlining has made unnecessary before any more is spent on it.
@@ -138,7 +153,10 @@ fn text(steps: &[Step], level: Levels) -> String {
         Pass(_, "instcombine") => Some(format!("instcombine,{}", extension_point(ExtensionPoint::Peephole))),
         Pass(_, pass) => Some((*pass).to_owned()),
         Extend(point) => Some(extension_point(*point)),
-        BottomUp(nested) => Some(format!("cgscc(devirt<4>({}))", text(nested, level))),
+        BottomUp(nested) => {
+            let passes = text(nested, level);
+            (!passes.is_empty()).then(|| format!("cgscc(devirt<4>({passes}))"))
+        }
     };
     steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
 }

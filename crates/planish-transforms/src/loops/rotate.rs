@@ -18,6 +18,8 @@ use planish_utils::{can_clone_blocks, repair_value};
 
 /// The largest header that is copied.
 const MAX_HEADER_SIZE: u64 = 16;
+/// The same in an `optsize` function: a test and a load or two.
+const MAX_OPTSIZE_HEADER_SIZE: u64 = 4;
 
 pub(super) struct Rotate {
     copies_headers: bool,
@@ -106,7 +108,9 @@ impl Plan {
         // A check that fails only to abort the program is not the loop's test.
         let aborts = |exit| body.op(body.terminator(exit)) == Op::Unreachable;
         let is_rotated = exit_of(bottom).is_some_and(|other| !aborts(other) || aborts(exit));
-        let is_copyable = code_size(body, &[header]) <= MAX_HEADER_SIZE
+        let max_size =
+            if function_has(body, symbols, AttrKind::OptSize) { MAX_OPTSIZE_HEADER_SIZE } else { MAX_HEADER_SIZE };
+        let is_copyable = code_size(body, &[header]) <= max_size
             && can_clone_blocks(body, symbols, &[header])
             && !body.insts(header).any(|inst| matches!(body.op(inst), Op::Alloca(_)));
         let adds_latch = loops.loop_of(body, exit).is_some_and(|other| loops.header(body, other) == exit);
@@ -117,7 +121,7 @@ impl Plan {
             return decline!(
                 body,
                 header,
-                "loop not rotated: its header is larger than {MAX_HEADER_SIZE}, or cannot be copied"
+                "loop not rotated: its header is larger than {max_size}, or cannot be copied"
             );
         }
         if adds_latch {
