@@ -131,6 +131,8 @@ const PIPELINE: &[Step] = &[
     Pass(O1 | OZ, "slp-vectorizer<on-request>"),
     Pass(O2 | O3, "loop-unroll"),
     Pass(O2 | O3, "instcombine"),
+    // Vectorizing and unrolling make more indices constant.
+    Pass(O2 | O3, "sroa"),
     // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.
     Pass(O2 | O3, "early-cse"),
     Pass(O2 | O3, "licm"),

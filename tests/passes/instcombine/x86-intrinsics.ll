@@ -90,3 +90,10 @@ define <4 x float> @blend(<4 x float> %v, <4 x float> %w) {
 ;>   %r = select <4 x i1> %less, <4 x float> %w, <4 x float> %v
 ;>   ret <4 x float> %r
 ;> }
+
+; MMX keeps its eight bytes in one lane.
+define <1 x i64> @mmx_byte_shuffle(<1 x i64> %v) {
+  %r = call <1 x i64> @llvm.x86.ssse3.pshuf.b(<1 x i64> %v, <1 x i64> <i64 283686952306183>)
+  ret <1 x i64> %r
+}
+;> unchanged

@@ -1,10 +1,11 @@
 //! Seeing scalars as one operation, and ordering their operands so that the lanes of each match.
 
 use planish_analysis::{Facts, Patterns};
-use planish_ir::{BinOp, Body, Bundles, CastOp, Flags, Inst, Int, Op, Symbols, Value};
+use planish_ir::{BinOp, Body, Bundles, CastOp, Flags, Inst, Int, Op, Symbols, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::Memory;
+use super::seeds::MAX_LANES;
 use crate::lane_cost::Operation;
 use crate::vplan::{is_lane_type, lane_bits, lanewise_arity};
 
@@ -89,6 +90,8 @@ impl Lane {
             Operation::Op(Op::FNeg) => smallvec![value],
             // These have no identity that keeps every bit, so the lane is not used.
             Operation::Op(Op::Binary(op)) if op.is_float() => smallvec![value, cx.zero(ty).into()],
+            // As an `i1`, one is negative, and a product by it may overflow.
+            Operation::Op(Op::Binary(BinOp::Mul)) if ty == Type::I1 => return None,
             Operation::Op(Op::Binary(op)) if !op.is_division() => {
                 let identity = match op {
                     BinOp::Mul => 1,
@@ -170,6 +173,6 @@ fn score(body: &Body, memory: &mut Memory<'_>, lower: Value, upper: Value, depth
 /// The vector and lane that `value` is extracted from.
 pub(super) fn extracted_lane(body: &Body, value: Value) -> Option<(Value, u32)> {
     let [vector, index] = body.operands_of(value, Op::ExtractElement, Flags::empty())?;
-    let len = body.cx().element_count(body.ty(vector))?;
+    let len = body.cx().element_count(body.ty(vector)).filter(|&len| len <= MAX_LANES as u64)?;
     Some((vector, body.int(index)?.to_u64().filter(|&lane| lane < len)? as u32))
 }

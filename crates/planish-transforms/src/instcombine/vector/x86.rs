@@ -35,7 +35,8 @@ impl Combiner<'_> {
         match operation {
             "movmsk" | "pmovmskb" => self.fold_movemask(call),
             "blendv" | "blendvps" | "blendvpd" | "pblendvb" => self.fold_variable_blend(call),
-            "pshuf" if words.next() == Some("b") => self.fold_byte_shuffle(call),
+            // That of MMX has the same name, and one lane of 64 bits.
+            "pshuf" if words.next() == Some("b") && self.lane_type(call) == Type::I8 => self.fold_byte_shuffle(call),
             "vpermi2var" => self.fold_permutation_of_two(call),
             "vpermilvar" => self.fold_permutation(call, true),
             "permd" | "permps" | "permvar" => self.fold_permutation(call, false),
