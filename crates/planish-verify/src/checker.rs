@@ -16,6 +16,8 @@ pub(crate) struct Checker<'m> {
     pub(crate) arch: Arch,
     /// The global that is being checked.
     pub(crate) owner: Option<Global>,
+    /// By index, whether each global is in the module's list. Empty during a pass, whose requests are still to be met.
+    pub(crate) is_listed: &'m [bool],
     pub(crate) passed: Passed,
     pub(crate) found: Findings,
 }
@@ -56,7 +58,14 @@ impl Findings {
 
 impl<'m> Checker<'m> {
     pub(crate) fn new(cx: &'m Symbols) -> Self {
-        Self { cx, arch: cx.target().arch, owner: None, passed: Passed::default(), found: Findings::default() }
+        Self {
+            cx,
+            arch: cx.target().arch,
+            owner: None,
+            is_listed: &[],
+            passed: Passed::default(),
+            found: Findings::default(),
+        }
     }
 
     /// Leaves `md`, and all that it refers to, for the walk over the module's metadata.

@@ -17,11 +17,28 @@ impl Checker<'_> {
     #[inline]
     pub(crate) fn check_constant(&mut self, constant: Const) -> Check {
         match constant.as_global() {
-            Some(global) => check_address(self.cx, global),
+            Some(global) => self.check_address(global),
             // Anything else is folded, or checked, as it is built.
             None if !self.cx.mentions_global(constant) && self.cx.const_operands(constant).is_empty() => Ok(()),
             None => self.walk_constant(constant).inspect_err(|_| self.passed.constants.clear()),
         }
+    }
+
+    /// Checks that `global` exists, and will be written out with the module.
+    #[inline]
+    pub(crate) fn check_in_module(&self, global: Global) -> Check {
+        check_exists(self.cx, global)?;
+        require!(
+            self.is_listed.get(global.index()) != Some(&false),
+            "{} is used, but was requested for a body that never joined the module, such as a scratch copy",
+            print::global_name(self.cx, global)
+        );
+        Ok(())
+    }
+
+    fn check_address(&self, global: Global) -> Check {
+        self.check_in_module(global)?;
+        check_has_address(self.cx, global)
     }
 
     fn walk_constant(&mut self, root: Const) -> Check {
@@ -29,7 +46,7 @@ impl Checker<'_> {
         let mut pending: SmallVec<[Const; 16]> = smallvec![root];
         while let Some(constant) = pending.pop() {
             if let Some(global) = constant.as_global() {
-                check_address(cx, global)?;
+                self.check_address(global)?;
             } else if self.passed.constants.insert(constant) {
                 self.check_own_rules(constant)?;
                 let has_rules = |&part: &Const| cx.mentions_global(part) || !cx.const_operands(part).is_empty();
@@ -43,7 +60,7 @@ impl Checker<'_> {
         let cx = self.cx;
         let ty = cx.const_type(constant);
         if let Some(global) = cx.named_global(constant) {
-            check_address(cx, global)?;
+            self.check_address(global)?;
         }
         match cx.const_kind(constant) {
             ConstKind::BlockAddress(function) => self.link(Link::BlockAddress(function, constant)),
@@ -88,9 +105,8 @@ pub(crate) fn check_exists(cx: &Symbols, global: Global) -> Check {
     Ok(())
 }
 
-/// Checks that the address of `global` may be used as a value.
-fn check_address(cx: &Symbols, global: Global) -> Check {
-    check_exists(cx, global)?;
+/// Checks that the name of `global` does not forbid using its address as a value.
+fn check_has_address(cx: &Symbols, global: Global) -> Check {
     if has_reserved_name(cx, global) {
         let name = cx.str(cx.global_name(global));
         require!(cx.intrinsic_of(global).is_none(), "the intrinsic @{name} can only be called: it has no address");

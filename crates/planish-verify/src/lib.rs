@@ -36,8 +36,12 @@ use crate::checker::{Checker, Findings};
 /// Globals are checked in parallel, and the report is the same on any number of threads.
 #[doc(alias = "verifyModule")]
 pub fn verify_module(module: &Module) -> Result<(), Report> {
+    let mut is_listed = vec![false; module.global_capacity()];
+    for global in module.globals() {
+        is_listed[global.index()] = true;
+    }
     let runs = module.globals().par_iter().fold(
-        || Checker::new(module),
+        || Checker { is_listed: &is_listed, ..Checker::new(module) },
         |mut checker, &global| {
             checker.check_global(global);
             if let Some(body) = module.body(global) {

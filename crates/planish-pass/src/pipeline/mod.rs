@@ -159,6 +159,14 @@ impl Stage {
         }
     }
 
+    pub(crate) fn has_plugin(&self) -> bool {
+        match self {
+            Self::Module(step) => step.in_plugin,
+            Self::Functions(steps) => steps.iter().any(|step| step.in_plugin),
+            Self::BottomUp(steps) => ComponentStep::any_in_plugin(steps),
+        }
+    }
+
     /// The name of its pass, or if it has several, all of its text.
     pub(crate) fn short_name(&self) -> String {
         match self {

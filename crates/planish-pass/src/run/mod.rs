@@ -27,7 +27,7 @@ use devirt::Watcher;
 pub use error::{Bug, Miscompile, RunError, Symptom};
 use instrumentation::{Instrumentation, Journal, Journals};
 use planish_analysis::Analyses;
-use planish_ir::{Aspect, AttrKind, Body, Module, Symbols};
+use planish_ir::{Aspect, AttrKind, Body, LooseEnd, Module, Symbols};
 pub use progress::{Progress, StageStart};
 use schedule::Order;
 pub use settings::{ChangeStyle, Names, RunOptions};
@@ -36,8 +36,8 @@ use unit::Unit;
 use crate::log::{Stop, Wanted};
 use crate::pipeline::{ComponentStep, Stage, Step};
 use crate::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, PanicTrap, Pipeline,
-    Report,
+    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, Panic, PanicTrap,
+    Pipeline, Report,
 };
 
 impl Pipeline {
@@ -72,7 +72,7 @@ impl Pipeline {
             }
             // Some rules join a function to the rest of the module, which only now has all the changes.
             if runner.verifies_each && !matches!(stage, Stage::Module(_)) {
-                verify(&stage.short_name(), false, &Unit::Module(module), &Journals::new())?;
+                verify(&stage.short_name(), stage.has_plugin(), &Unit::Module(module), &Journals::new())?;
             }
         }
         if let Some(check) = runner.check.filter(|_| options.statistics) {
@@ -85,6 +85,19 @@ impl Pipeline {
 }
 
 type Task = (Log, Result<(), RunError>);
+
+/// Calls `run` for a `stage` whose passes cannot define a function, and adds a failed task if one of them began to.
+fn refusing_new_bodies(stage: &Stage, module: &mut Module, run: impl FnOnce(&mut Module) -> Vec<Task>) -> Vec<Task> {
+    module.begin_pass();
+    let mut tasks = run(module);
+    if let Err(LooseEnd { message, line }) = module.end_pass() {
+        let message = format!("{message}\nOnly a module pass can do that.");
+        let symptom = Symptom::Panic(Panic { message, line: line.map(ToString::to_string), backtrace: None });
+        let error = RunError::bug(&stage.short_name(), stage.has_plugin(), &Unit::Module(module), symptom);
+        tasks.push((Log::default(), Err(error)));
+    }
+    tasks
+}
 
 /// One component's way through a `cgscc(...)` group.
 struct ComponentRun<'task, 'body, 'module> {
@@ -127,17 +140,21 @@ impl Runner<'_> {
     fn run_stage(&self, stage: &Stage, module: &mut Module) -> Vec<Task> {
         match stage {
             Stage::Module(step) => vec![self.run_module_pass(step, module)],
-            Stage::Functions(steps) => module.edit_together(|bodies, symbols| {
-                schedule::each_body(bodies, self.order, |rank, body| {
-                    body.prefetch();
-                    let task = self.run_function_passes(steps, body, symbols, rank);
-                    body.trim();
-                    self.report_progress(|progress| progress.finish_functions(1));
-                    task
-                })
-            }),
-            Stage::BottomUp(steps) => self.run_bottom_up(steps, module),
+            Stage::Functions(steps) => refusing_new_bodies(stage, module, |module| self.run_on_bodies(steps, module)),
+            Stage::BottomUp(steps) => refusing_new_bodies(stage, module, |module| self.run_bottom_up(steps, module)),
         }
+    }
+
+    fn run_on_bodies(&self, steps: &[Step<dyn FunctionPass>], module: &mut Module) -> Vec<Task> {
+        module.edit_together(|bodies, symbols| {
+            schedule::each_body(bodies, self.order, |rank, body| {
+                body.prefetch();
+                let task = self.run_function_passes(steps, body, symbols, rank);
+                body.trim();
+                self.report_progress(|progress| progress.finish_functions(1));
+                task
+            })
+        })
     }
 
     fn run_bottom_up(&self, steps: &[ComponentStep], module: &mut Module) -> Vec<Task> {

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use planish_ir::Module;
 
-use crate::pipeline::{ComponentStep, Stage};
+use crate::pipeline::Stage;
 
 /// Hears how far a run has come, from any of its threads.
 pub trait Progress: Debug + Send + Sync {
@@ -36,11 +36,8 @@ pub struct StageStart {
 
 impl StageStart {
     pub(super) fn new(stages: &[Stage], index: usize, module: &Module) -> Self {
-        let (module_pass, has_plugin) = match &stages[index] {
-            Stage::Module(step) => (Some(step.name), step.in_plugin),
-            Stage::Functions(steps) => (None, steps.iter().any(|step| step.in_plugin)),
-            Stage::BottomUp(steps) => (None, ComponentStep::any_in_plugin(steps)),
-        };
+        let module_pass = if let Stage::Module(step) = &stages[index] { Some(step.name) } else { None };
+        let has_plugin = stages[index].has_plugin();
         Self { number: index + 1, total: stages.len(), module_pass, functions: module.bodies().count(), has_plugin }
     }
 }

@@ -3,7 +3,7 @@
 use planish_ir::{Block, ConstKind, Inst, Op, Type, Use, Value, ValueKind, print};
 
 use super::{BodyChecker, MAX_FAULTS};
-use crate::constants::{check_exists, has_reserved_name};
+use crate::constants::has_reserved_name;
 use crate::fault::{Blame, Check, broken};
 
 /// What is known of one predecessor of the block whose phis are being checked.
@@ -118,7 +118,7 @@ impl BodyChecker<'_, '_> {
         let Some(constant) = operands[index].as_const() else { return Ok(()) };
         let is_callee = index + 1 == operands.len() && op.call_info().is_some();
         if let Some(global) = constant.as_global() {
-            check_exists(cx, global)?;
+            self.checker.check_in_module(global)?;
             if is_callee || !has_reserved_name(cx, global) || self.may_name_intrinsic(inst, index) {
                 return Ok(());
             }

@@ -401,3 +401,22 @@ fn every_function_can_be_cloned_printed_and_redirected() {
     });
     gives(&["define internal i32 @f.copy(", "call i32 @g.copy(", "i32 65535, ptr @theirs.copy"], clone_all);
 }
+
+#[test]
+fn a_function_pass_cannot_define_a_function() {
+    let define = function_pass(|_: &mut Body, cx: &mut FunctionCx| {
+        _ = mistake!(cx.symbols.new_body(global(cx.symbols, "puts")));
+    });
+    stops(&["the body of @puts from this `new_body`", "Only a module pass"], define);
+}
+
+#[test]
+fn a_global_of_a_scratch_copy_cannot_be_used_in_the_original() {
+    let count = function_pass(|body: &mut Body, cx: &mut FunctionCx| {
+        let one = cx.symbols.int(Type::I32, 1);
+        let counter = cx.symbols.request_variable(&mut scratch_copy(body).0, "runs", one);
+        body.before(body.terminator(body.entry())).increment(counter, one);
+    });
+    let Err((report, _)) = run(count) else { panic!("the mistake went unnoticed") };
+    assert_contains(&report, &["`probe`", "@runs is used, but was requested for a body that never joined the module"]);
+}
