@@ -6,6 +6,7 @@ use planish_ir::{
 use rustc_hash::FxHashMap;
 
 use crate::critical_edges::{is_critical, split_edges};
+use crate::split::follows_final_call;
 
 /// How much [`demote_all_to_stack`] moved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +47,7 @@ pub fn demote_all_to_stack(body: &mut Body) -> Demoted {
 /// Stores the result of `value` in a new stack slot, makes each of its users load it, and returns the `alloca`.
 ///
 /// The edge that carries the result of an `invoke` is split if it has to be. Returns `None`, having changed nothing, if
-/// the IR allows no such store or load: for a token, say, or an `alloca` of the entry block.
+/// the IR allows no such store or load: for a token, say, a `musttail` call or an `alloca` of the entry block.
 ///
 /// # Panics
 ///
@@ -56,7 +57,8 @@ pub fn demote_all_to_stack(body: &mut Body) -> Demoted {
 pub fn demote_to_stack(body: &mut Body, value: Inst) -> Option<Inst> {
     assert!(!body.ty(value).is_void(), "`{}` has no result to put on the stack", print::inst(body, value));
     let can_load = |operand: Use| can_reload(body, value, operand.user) && has_room(body, body.block_of_use(operand));
-    if !can_store(body, value) || !has_room(body, body.block_of(value)) || !body.uses(value).all(can_load) {
+    let is_final = body.next_inst(value).is_some_and(|next| follows_final_call(body, next));
+    if is_final || !can_store(body, value) || !has_room(body, body.block_of(value)) || !body.uses(value).all(can_load) {
         return None;
     }
     make_room_for_result(body, value);

@@ -1,7 +1,22 @@
 //! What instrumentation does to a module besides adding code: the lists that the linker reads, and attributes.
 
-use planish_ir::{AttrList, Body, Const, Context, Global, GlobalData, GlobalKind, Linkage, Module, Type, Variable};
+use planish_ir::{
+    AttrList, AttrSet, Body, Const, Context, Global, GlobalData, GlobalKind, Linkage, Md, Module, Symbols, Type,
+    Variable,
+};
 use rustc_hash::FxHashSet;
+
+/// The attributes that a new function needs in order to run among the module's others.
+///
+/// An Arm object whose flag promises branch targets traps on an indirect call, such as that of a constructor, to a
+/// function that lacks one.
+pub fn required_attrs(symbols: &Symbols) -> AttrList {
+    const KEY: &str = "branch-target-enforcement";
+    if symbols.module_flag(KEY).and_then(Md::as_const).is_none_or(|value| symbols.is_zero(value)) {
+        return AttrList::EMPTY;
+    }
+    AttrList::EMPTY.with_function(symbols, AttrSet::EMPTY.with_string(symbols, KEY, ""))
+}
 
 /// Adds `function` to `list`, which is `llvm.global_ctors` or `llvm.global_dtors`.
 #[track_caller]

@@ -1,6 +1,6 @@
 //! Splitting blocks: around a new condition, or by their predecessors.
 
-use planish_ir::{Block, Body, Inst, Op, Position, Type, Use, Value, print};
+use planish_ir::{Block, Body, Inst, Intrinsic, Op, Position, Type, Use, Value, print};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -54,16 +54,21 @@ fn split_for_branch(body: &mut Body, next: Inst, condition: Value) -> (Block, Bl
         print::typed_value(body, condition),
         print::inst(body, next),
     );
-    // A `bitcast` may stand between the call and its `ret`.
-    let mut earlier = std::iter::successors(body.prev_inst(next), |&inst| body.prev_inst(inst)).take(2);
     assert!(
-        !earlier.any(|inst| body.op(inst).is_must_tail()),
-        "no code can go between a `musttail` call and `{}`: split before the call",
+        !follows_final_call(body, next),
+        "no code can go between a `musttail` call, or one that deoptimizes, and `{}`: split before the call",
         print::inst(body, next),
     );
     let tail = split_keeping_slots(body, next);
     body.name_after(tail, head, ".cont");
     (head, tail)
+}
+
+/// Whether `next` comes after a call that must be the last thing that its function does.
+pub(crate) fn follows_final_call(body: &Body, next: Inst) -> bool {
+    // A `bitcast` may stand between the call and its `ret`.
+    let mut earlier = std::iter::successors(body.prev_inst(next), |&inst| body.prev_inst(inst)).take(2);
+    earlier.any(|inst| body.op(inst).is_must_tail() || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE))
 }
 
 /// [`Body::split_block`], except that the function's fixed slots stay in the entry block, where they are part of its frame.

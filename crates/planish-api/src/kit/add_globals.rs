@@ -3,7 +3,7 @@
 use planish_ir::{
     AttrKind, AttrList, Body, Const, Global, GlobalData, GlobalKind, Linkage, Module, Symbols, Type, print,
 };
-use planish_utils::instrumentation::{append_structor, append_used, weaken_calls};
+use planish_utils::instrumentation::{append_structor, append_used, required_attrs, weaken_calls};
 
 use super::globals::{c_string, function_declaration, require_type, variable};
 
@@ -137,6 +137,7 @@ impl AddGlobals for Module {
     ) -> Global {
         let data = GlobalData { linkage: Linkage::Internal, ..function_declaration(self, signature) };
         let function = self.add_global(name, self.data_layout().program_addr_space(), data);
+        self.function_mut(function).attrs = required_attrs(self);
         let mut body = self.new_body(function);
         body.append_block();
         build(&mut body, self);

@@ -20,7 +20,7 @@ use planish_ir::{
     Inst, IntPredicate, Intrinsic, Linkage, Module, Op, Os, Type, Value, Variable,
 };
 use planish_pass::PassError;
-use planish_utils::instrumentation::append_structor;
+use planish_utils::instrumentation::{append_structor, required_attrs};
 
 use super::counters::{ACCESS, ALIGN};
 use super::format::{DEFAULT_PATH, Hash};
@@ -210,7 +210,7 @@ fn has_fork(module: &Module) -> bool {
 
 /// Declares an internal `void()` function that is never instrumented.
 fn add_function(module: &mut Module, name: &str) -> Global {
-    let attrs = AttrList::EMPTY.with_function_attr(module, AttrKind::NoProfile);
+    let attrs = required_attrs(module).with_function_attr(module, AttrKind::NoProfile);
     let data = GlobalData::function(module.function_type(Type::VOID, &[], false), attrs);
     let data = GlobalData { linkage: Linkage::Internal, ..data };
     module.add_global(name, module.data_layout().program_addr_space(), data)

@@ -265,3 +265,22 @@ fn data_flow_widens_or_says_that_it_must() {
         assert_refused("out of date", || _ = flow.at_end(body, entry));
     });
 }
+
+#[test]
+fn the_result_of_a_musttail_call_stays_in_its_register() {
+    let mut module = parse("define i32 @f() {\n %r = musttail call i32 @f()\n ret i32 %r\n}");
+    assert_eq!(module.edit_all(|body, _| demote_to_stack(body, inst(body, "r"))), [None]);
+}
+
+#[test]
+fn a_new_function_is_a_branch_target_if_the_module_promises_them() {
+    for flag in [0, 2] {
+        let mut module = parse(&format!(
+            "!llvm.module.flags = !{{!0}}\n!0 = !{{i32 8, !\"branch-target-enforcement\", i32 {flag}}}"
+        ));
+        module.add_function("init", module.function_type(Type::VOID, &[], false), |body, _| {
+            body.at_end(body.entry()).ret(None);
+        });
+        assert_eq!(text(&module).contains(r#"{ "branch-target-enforcement" }"#), flag != 0);
+    }
+}
