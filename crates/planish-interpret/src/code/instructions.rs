@@ -58,6 +58,11 @@ impl Decoder<'_> {
                 self.copy(result, operand(0))?;
                 return self.copy(result.after(offset), operand(1));
             }
+            Op::Call(..) if self.calls_unwind_resume(inst) => {
+                let step = self.resume(operand(0))?;
+                self.emit(step);
+                return Ok(());
+            }
             Op::Call(..) | Op::Invoke(_) => return self.call(inst),
             op => {
                 let step = match op {
@@ -93,6 +98,12 @@ impl Decoder<'_> {
         let Some(value) = self.body.operands(inst).next() else { return Ok(Step::Return(Reg(0))) };
         let promises = Promises::of_attrs(self.symbols, &[self.attrs.ret(self.symbols)]);
         self.promised(value, promises).map(Step::Return)
+    }
+
+    /// Whether `inst` is the call that the code generator makes of a `resume`.
+    fn calls_unwind_resume(&self, inst: Inst) -> bool {
+        let callee = self.body.call(inst).filter(|call| call.args().len() == 1).and_then(|call| call.direct_callee());
+        callee.is_some_and(|callee| self.symbols.str(self.symbols.global_name(callee)) == "_Unwind_Resume")
     }
 
     fn resume(&mut self, exception: Value) -> Result<Step> {

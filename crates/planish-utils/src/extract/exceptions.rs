@@ -3,16 +3,23 @@
 //! A landing pad gives a selector, which code compares with `llvm.eh.typeid.for`, and each function numbers its types
 //! in its own way. So the new function works in its caller's numbers throughout: it is passed those that it needs, and
 //! each of its pads translates its selector.
+//!
+//! A `resume` is only for exceptions that landed in its own function: the code generator makes it `unreachable` if no
+//! cleanup pad leads to it. So the old function calls the unwinder instead, as the code generator would have.
 
-use planish_ir::{AttrKind, Block, Body, Inst, IntPredicate, Intrinsic, Op, Position, Symbols, Type, Use, Value};
+use planish_ir::{
+    AttrKind, AttrList, Block, Body, CallInfo, GlobalData, Inst, IntPredicate, Intrinsic, Op, Position, Symbols, Type,
+    Use, Value,
+};
 use rustc_hash::FxHashMap;
 
 use super::Region;
+use crate::inline::UNWIND_RESUME;
 
 /// Why the function's exception handling rules out extracting `region`, if it does.
 pub(super) fn obstacle(body: &Body, symbols: &Symbols, region: &Region) -> Option<&'static str> {
     let function = symbols.own_function(body);
-    function.personality?;
+    let personality = function.personality?;
     let is_funclet = |pad: Inst| !matches!(body.op(pad), Op::LandingPad { .. });
     if body.blocks().filter_map(|block| pad_of(body, block)).any(is_funclet) {
         return Some("it handles exceptions in funclets");
@@ -26,8 +33,17 @@ pub(super) fn obstacle(body: &Body, symbols: &Symbols, region: &Region) -> Optio
     if pads.iter().any(|&pad| body.ty(pad) != usual) {
         return Some("a landing pad does not give a pointer and a selector");
     }
-    (!pads.is_empty() && resumes(body) && function.attrs.has(symbols, AttrKind::AlwaysInline))
-        .then_some("it is `alwaysinline`, and its caller's handlers could not be added to the landing pads")
+    if pads.is_empty() || resumes(body).next().is_none() {
+        return None;
+    }
+    if function.attrs.has(symbols, AttrKind::AlwaysInline) {
+        return Some("it is `alwaysinline`, and its caller's handlers could not be added to the landing pads");
+    }
+    let arch = symbols.target().arch;
+    let uses_long_jumps =
+        personality.as_global().is_none_or(|routine| symbols.str(symbols.global_name(routine)).ends_with(b"_sj0"));
+    (arch.is_arm() || arch.is_wasm() || uses_long_jumps)
+        .then_some("on this target, an exception must be resumed by the function that it landed in")
 }
 
 /// The exception pad that `block` starts with.
@@ -35,8 +51,8 @@ pub(super) fn pad_of(body: &Body, block: Block) -> Option<Inst> {
     body.first_non_phi(block).filter(|&first| body.op(first).is_exception_pad())
 }
 
-fn resumes(body: &Body) -> bool {
-    body.blocks().any(|block| body.op(body.terminator(block)) == Op::Resume)
+fn resumes(body: &Body) -> impl Iterator<Item = Inst> {
+    body.blocks().map(|block| body.terminator(block)).filter(|&end| body.op(end) == Op::Resume)
 }
 
 /// Prepares the selectors of `region`, which has its own landing pads by now, and is entered only from `caller`.
@@ -70,12 +86,25 @@ pub(super) fn isolate(body: &mut Body, symbols: &Symbols, region: &Region, calle
         }
     }
 
-    // The inliner turns a `resume` into a jump to the caller's handler, and adds that handler's clauses to every pad
-    // that may lead there. It would miss the pads of the new function.
-    if !pads.is_empty() && resumes(body) {
-        let attrs = &mut symbols.own_function_mut(body).attrs;
-        *attrs = attrs.with_function_attr(symbols, AttrKind::NoInline);
+    if !pads.is_empty() {
+        for resume in resumes(body).collect::<Vec<_>>() {
+            lower_resume(body, symbols, resume);
+        }
     }
+}
+
+fn lower_resume(body: &mut Body, symbols: &Symbols, resume: Inst) {
+    let signature = symbols.function_type(Type::VOID, &[Type::PTR], false);
+    let attrs = AttrList::EMPTY.with_function_attr(symbols, AttrKind::NoReturn);
+    let space = symbols.data_layout().program_addr_space();
+    let unwinder = symbols.request_global(body, UNWIND_RESUME, space, GlobalData::function(signature, attrs));
+    let landed = body.operand(resume, 0);
+    let exception = body.before(resume).extract_value(landed, &[0]);
+    body.before(resume).call(CallInfo::new(signature), unwinder, &[exception.into()]);
+    body.replace_terminator(body.block_of(resume), Op::Unreachable, &[]);
+    // Planish's inliner knows that this call must not get a handler, but LLVM's does not.
+    let own = &mut symbols.own_function_mut(body).attrs;
+    *own = own.with_function_attr(symbols, AttrKind::NoInline);
 }
 
 fn type_id(body: &mut Body, symbols: &Symbols, next: Inst, info: Value) -> Inst {

@@ -22,6 +22,7 @@ pub(super) struct Boundary {
 
 /// Afterwards the first block of `region` is a new one, with no phis, that can be a function's entry.
 pub(super) fn isolate(body: &mut Body, symbols: &Symbols, region: &mut Region) -> Boundary {
+    clear_dead_blocks(body, region);
     cut_side_entries(body, region);
     let caller = isolate_entry(body, region);
     let root = body.split_block(body.terminator(caller));
@@ -44,6 +45,17 @@ pub(super) fn isolate(body: &mut Body, symbols: &Symbols, region: &mut Region) -
     let inputs = operands.filter(|&operand| region.is_input(body, operand) && seen.insert(operand)).collect();
     let outputs = region.insts(body).filter(|&inst| region.is_output(body, inst)).collect();
     Boundary { caller, exits, inputs, outputs }
+}
+
+/// A block that the entry of `region` does not lead to never runs, and may use values that do not exist yet at the call.
+fn clear_dead_blocks(body: &mut Body, region: &Region) {
+    let (mut pending, mut live) = (vec![region.entry()], FxHashSet::from_iter([region.entry()]));
+    while let Some(block) = pending.pop() {
+        pending.extend(body.successors(block).filter(|&next| region.contains(next) && live.insert(next)));
+    }
+    for &block in region.blocks.iter().filter(|block| !live.contains(block)) {
+        make_unreachable(body, body.first_inst(block).expect("it has a terminator"));
+    }
 }
 
 /// Only unreachable code may jump into the middle of `region`, as front ends leave it after a `break` or a `throw`.

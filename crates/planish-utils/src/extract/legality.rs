@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Region, exceptions, slots};
 use crate::demote::fits_in_slot;
-use crate::inline::{is_tied_to_frame, switches_frames};
+use crate::inline::{calls_unwind_resume, is_tied_to_frame, switches_frames};
 
 /// These make a function switch the state of Arm's matrix extension as it starts, so its blocks run in another state
 /// than its attributes give to a callee.
@@ -96,6 +96,9 @@ fn call_obstacle(body: &Body, symbols: &Symbols, region: &Region, inst: Inst, ca
     }
     if symbols.call_has(call, AttrKind::ReturnsTwice) {
         return Some("may return again after the new function has returned");
+    }
+    if calls_unwind_resume(symbols, call) {
+        return Some("resumes an exception, which keeps its own function from being inlined");
     }
     // `llvm.is.constant` is convergent only so that it is not duplicated.
     if symbols.call_has(call, AttrKind::Convergent) && body.intrinsic(inst) != Some(Intrinsic::IS_CONSTANT) {

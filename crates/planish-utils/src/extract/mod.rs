@@ -62,6 +62,8 @@ impl std::error::Error for ExtractError {}
 /// - A block's address is taken, or it ends in `indirectbr` or `callbr`.
 /// - A value that cannot be passed, such as a token, crosses the boundary; or a call is `convergent`.
 /// - The function uses funclets or a garbage collector, or is naked or an unsplit coroutine.
+/// - The blocks have or lead to a landing pad, the function resumes, and it is `alwaysinline` or is for 32-bit Arm,
+///   WebAssembly or `setjmp`-based exceptions.
 ///
 /// # Panics
 ///
@@ -79,7 +81,8 @@ pub fn can_extract_blocks(body: &Body, symbols: &Symbols, blocks: &[Block]) -> R
 /// - The values that the blocks use become parameters, and those that later code uses come back through stack slots.
 ///   If there are several exits, the result says which was taken. A `ret` or `resume` is an exit, and stays behind.
 /// - An `invoke` may unwind to a landing pad outside `blocks`. If the new function has landing pads and the old one
-///   resumes, the old one becomes `noinline`: inlining could not add its caller's handlers to those pads.
+///   resumes, the old one calls `_Unwind_Resume` instead and becomes `noinline`: inlining could not add its caller's
+///   handlers to those pads.
 /// - An `alloca` whose lifetime markers confine it to the blocks moves with them. Other fixed slots stay and are
 ///   passed by address, and lose their markers if the blocks have one.
 /// - With debug info, the new function gets a subprogram, with copies of the scopes and variables that it needs.
@@ -180,8 +183,9 @@ impl Region {
         value.as_arg().is_some() || value.as_inst().is_some_and(|inst| !self.holds(body, inst))
     }
 
+    /// Whether `inst` is needed after the region is left, if only by a phi when it is entered again.
     fn is_output(&self, body: &Body, inst: Inst) -> bool {
-        body.users(inst).any(|user| !self.holds(body, user))
+        body.uses(inst).any(|operand| !self.holds(body, operand.user) || !self.contains(body.block_of_use(operand)))
     }
 
     fn insts<'a>(&'a self, body: &'a Body) -> impl Iterator<Item = Inst> + Clone + 'a {

@@ -22,7 +22,20 @@ pub(super) fn outlives(body: &Body, symbols: &Symbols, region: &Region, slot: In
     let saw_all = for_each_pointer_use(symbols, body, slot.into(), |operand, captures| {
         escapes |= !captures.is_empty() || !region.holds(body, operand.user);
     });
-    escapes || !saw_all
+    escapes || !saw_all || has_derived_output(body, region, slot)
+}
+
+/// Whether a pointer into `slot` leaves `region`, even if it is only used once it has come back.
+fn has_derived_output(body: &Body, region: &Region, slot: Inst) -> bool {
+    let (mut pending, mut seen) = (vec![slot], FxHashSet::default());
+    while let Some(pointer) = pending.pop() {
+        if region.is_output(body, pointer) {
+            return true;
+        }
+        let derives = |&user: &Inst| matches!(body.op(user), Op::Phi | Op::Select | Op::Gep(_) | Op::Cast(_));
+        pending.extend(body.users(pointer).filter(derives).filter(|&user| seen.insert(user)));
+    }
+    false
 }
 
 /// If `inst` is a `stackrestore`, the `stacksave` in `region` that it goes back to.

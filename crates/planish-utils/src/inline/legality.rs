@@ -169,6 +169,8 @@ impl Candidate<'_> {
             !callee.op(inst).is_must_tail() || !symbols.signature(callee.signature()).variadic,
             "the callee forwards its variable arguments",
         )?;
+        // The unwinder may not be resumed from the frame that it has found to have the handler.
+        require(self.handler.is_none() || !calls_unwind_resume(symbols, inner), "the callee calls `_Unwind_Resume`")?;
         let intrinsic = callee.intrinsic(inst);
         require(
             intrinsic.is_some()
@@ -233,6 +235,13 @@ fn uses_block_address(body: &Body) -> bool {
         }
     }
     is_used
+}
+
+/// The function that a `resume` becomes a call of, in the Itanium ABI.
+pub(crate) const UNWIND_RESUME: &str = "_Unwind_Resume";
+
+pub(crate) fn calls_unwind_resume(symbols: &Symbols, call: &Call<'_>) -> bool {
+    call.direct_callee().is_some_and(|callee| symbols.str(symbols.global_name(callee)) == UNWIND_RESUME)
 }
 
 pub(crate) fn is_tied_to_frame(intrinsic: Intrinsic) -> bool {

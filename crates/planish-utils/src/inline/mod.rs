@@ -11,6 +11,6 @@ mod splice;
 mod strict_fp;
 
 pub use attributes::may_accept_more;
+pub(crate) use legality::{UNWIND_RESUME, calls_unwind_resume, is_tied_to_frame, switches_frames};
 pub use legality::{can_inline, forced_decision};
-pub(crate) use legality::{is_tied_to_frame, switches_frames};
 pub use splice::inline_call;

@@ -98,6 +98,71 @@ fn a_selector_is_translated_to_the_callers_numbers() {
     assert!(!module.function_attrs(global(&module, "catcher")).has(&module, AttrKind::NoInline));
 }
 
+/// The code generator would make a `resume` that no landing pad leads to `unreachable`.
+#[test]
+fn an_exception_that_landed_in_the_new_function_is_resumed_by_a_call() {
+    let mut module = parse(PROGRAM);
+    extract(&mut module, "catcher", &["loop", "latch"]).unwrap();
+    let caller = printed(&module, "catcher");
+    assert!(caller.contains("call void @_Unwind_Resume(") && !caller.contains("  resume "), "{caller}");
+
+    let main = global(&module, "main");
+    let invoke = super::support::inst(module.body(main).unwrap(), "b");
+    assert_eq!(inline_direct_call(&mut module, main, invoke), Err("the callee calls `_Unwind_Resume`"));
+
+    let on_arm = format!("target triple = \"armv7-unknown-linux-gnueabihf\"\n{PROGRAM}");
+    for source in [on_arm, PROGRAM.replace("personality_v0", "personality_sj0")] {
+        assert_contains(
+            &extract(&mut parse(&source), "catcher", &["loop", "latch"]).unwrap_err(),
+            &["must be resumed"],
+        );
+    }
+}
+
+#[test]
+fn a_slot_that_the_next_call_would_read_is_refused() {
+    for (carried, blocks) in [("%slot", &["head", "work"][..]), ("%field", &["head", "work"]), ("%field", &["work"])] {
+        let mut module = parse(&format!(
+            "define void @f(ptr %first) {{
+             entry:
+               br label %head
+             head:
+               %previous = phi ptr [ %first, %entry ], [ {carried}, %latch ]
+               br label %work
+             work:
+               %slot = alloca i64
+               %field = getelementptr i8, ptr %slot, i64 4
+               %old = load i32, ptr %previous
+               store i32 %old, ptr {carried}
+               br label %latch
+             latch:
+               br label %head
+             }}"
+        ));
+        assert_contains(&extract(&mut module, "f", blocks).unwrap_err(), &["may be used after"]);
+    }
+}
+
+#[test]
+fn an_unreachable_block_causes_no_parameter() {
+    let mut module = parse(
+        "define i32 @f(ptr %p) {
+           br label %live
+         live:
+           br label %exit
+         dead:
+           %count = phi i32 [ %late, %dead ]
+           store i32 %count, ptr %p
+           br i1 true, label %dead, label %exit
+         exit:
+           %late = phi i32 [ 1, %live ], [ %count, %dead ]
+           ret i32 %late
+         }",
+    );
+    extract(&mut module, "f", &["live", "dead"]).unwrap();
+    assert_contains(&text(&module), &["call void @part()"]);
+}
+
 #[test]
 fn a_slot_moves_only_if_it_is_dead_outside() {
     let mut module = parse(PROGRAM);
