@@ -137,6 +137,10 @@ pub(super) fn classify(scalar: &ScalarLoop<'_>, backedges: &Expr) -> Result<(Vec
         }
         accesses.push(access);
     }
+    let is_safe = |access: &Access| is_inside_object(scalar, access) == Some(true);
+    if scalar.is_search() && !(checks.is_empty() && accesses.iter().all(is_safe)) {
+        return Err(Reason::Uncounted.into());
+    }
     for place in 0..accesses.len() {
         let access = &accesses[place];
         if access.needs_mask && can_always_load(scalar, &accesses, access) {
@@ -169,17 +173,20 @@ fn sole_value(expr: &Expr) -> Option<Value> {
 /// Whether the conditional `access` is a load that cannot fault in any iteration.
 fn can_always_load(scalar: &ScalarLoop<'_>, accesses: &[Access], access: &Access) -> bool {
     let facts = Facts::new(scalar.symbols, scalar.body);
-    let Some(address) = access.address.as_ref().filter(|_| !access.is_store && !facts.are_loads_checked()) else {
+    if access.address.is_none() || access.is_store || facts.are_loads_checked() {
         return false;
-    };
+    }
     let alike = accesses.iter().filter(|other| other.address == access.address && other.size() >= access.size());
-    let is_inside_object = || {
-        let first = u64::try_from(address.start.without_base().as_i64()?).ok()?;
-        let travel = u64::try_from(address.stride()?).ok()?.checked_mul(scalar.max_iterations() - 1)?;
-        let end = first.checked_add(travel)?.checked_add(access.size() as u64)?;
-        Some(facts.is_dereferenceable(address.start.base()?, end, Align::ONE))
-    };
-    scalar.always_runs_one(alike.map(|other| other.inst)) || is_inside_object() == Some(true)
+    scalar.always_runs_one(alike.map(|other| other.inst)) || is_inside_object(scalar, access) == Some(true)
+}
+
+/// Whether the load `access` may be done in every iteration that there can be.
+fn is_inside_object(scalar: &ScalarLoop<'_>, access: &Access) -> Option<bool> {
+    let (facts, address) = (Facts::new(scalar.symbols, scalar.body), access.address.as_ref()?);
+    let first = u64::try_from(address.start.without_base().as_i64()?).ok()?;
+    let travel = u64::try_from(address.stride()?).ok()?.checked_mul(scalar.max_iterations() - 1)?;
+    let end = first.checked_add(travel)?.checked_add(access.size() as u64)?;
+    Some(!facts.are_loads_checked() && facts.is_dereferenceable(address.start.base()?, end, Align::ONE))
 }
 
 /// `pointer` as a `getelementptr` with one integer operand that changes.
@@ -253,7 +260,7 @@ pub(super) fn group(scalar: &ScalarLoop<'_>, accesses: &[Access], aliasing: &mut
 
         let insts = || members.iter().map(|&(member, _)| accesses[member].inst);
         // The alignment and metadata of a conditional access do not hold in the lanes that skip it.
-        let is_speculated = !access.needs_mask && !scalar.always_runs(body.block_of(access.inst));
+        let is_speculated = !access.needs_mask && !scalar.always_runs(body.block_of(access.inst)) || scalar.is_search();
         let promised = insts().filter_map(|inst| body.op(inst).access()).map(|access| access.align).min();
         let align =
             promised.filter(|_| !is_speculated).map_or(Align::ONE, |align| align.at_offset(access.size() as u64));

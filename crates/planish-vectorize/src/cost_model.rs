@@ -78,6 +78,10 @@ pub(super) fn choose(
         return Err(Reason::Unprofitable.into());
     }
 
+    if scalar.is_search() {
+        return Ok(vec![Stage { lanes, parts: 1, is_masked: false }]);
+    }
+
     // A value that fills several registers is already that many independent chains of work.
     let chains =
         model.steps.iter().filter(|&&step| ends_chain(&vplan[step])).map(|&step| model.registers_of(step, lanes));
@@ -168,7 +172,7 @@ impl<'a> CostModel<'a> {
             Kind::Invariant(_) | Kind::UniformLoad(_) | Kind::Pattern | Kind::Channels => 0,
             Kind::Induction(_) | Kind::FirstOrderRecurrence(_) | Kind::Pick(_) => 0,
             Kind::Variant(_) => CALL_COST,
-            Kind::Total(_) => 1,
+            Kind::Total(_) | Kind::Exit => 1,
             // The selects that stand for a load from a table.
             Kind::Op(..) if matches!(self.scalar.body.op(step.origin), Op::Load(_)) => 0,
             _ if is_free(step) || is_resize(step) => 0,
@@ -204,6 +208,7 @@ impl<'a> CostModel<'a> {
             Kind::Accumulator(_) | Kind::Channels => return 0,
             Kind::Variant(ref variants) => return CALL_COST * lanes.div_ceil(variants::best(variants, lanes).lanes),
             Kind::Total(_) => return TOTAL_COST + 2 * self.registers(bits, lanes),
+            Kind::Exit => return 1 + self.registers(bits, lanes),
             Kind::Induction(_) => price(LaneOp::Simple, bits),
             Kind::FirstOrderRecurrence(_) => price(LaneOp::Permute, bits),
             Kind::Pick(_) if step.fields > 1 => price(LaneOp::Reverse, bits),

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::access::{Access, Form, WideAccess};
+use super::early_exit;
 use super::header_phis::{HeaderPhi, PhiKind, Reduction, ReductionKind};
 use super::legality::ScalarLoop;
 use super::lookup_table::Lookup;
@@ -52,6 +53,7 @@ pub(super) fn lower(
         let result = (!is_counter).then(|| lowering.value(scalar.next_value(*phi), *phi)).transpose()?;
         lowering.vplan.results.push(result.map(|step| Output { step, extension: None }));
     }
+    lowering.early_exits()?;
     Ok(lowering.vplan)
 }
 
@@ -311,6 +313,25 @@ impl<'a> Lowering<'a> {
         }
         let all = self.invariant(Const::TRUE, branch);
         Ok(Some(self.op(Op::Binary(BinOp::Xor), Type::I1, &[holds, all], branch)))
+    }
+
+    fn early_exits(&mut self) -> Result<(), Failure> {
+        let (body, mut masks) = (self.scalar.body, SmallVec::<[StepId; 2]>::new());
+        for (source, target) in early_exit::uncounted(self.scalar) {
+            let branch = body.terminator(source);
+            let mut leaves = self.value(body.operand(branch, 0), branch)?;
+            if body.operand(branch, 1) != target {
+                let all = self.invariant(Const::TRUE, branch);
+                leaves = self.op(Op::Binary(BinOp::Xor), Type::I1, &[leaves, all], branch);
+            }
+            // It may be poison in the lanes after one that leaves.
+            masks.push(self.op(Op::Freeze, Type::I1, &[leaves], branch));
+        }
+        let backedge = body.terminator(self.scalar.candidate.latch);
+        if let Some(mask) = self.any_of(masks, backedge) {
+            self.vplan.push(Kind::Exit, Type::I1, &[mask], backedge);
+        }
+        Ok(())
     }
 
     fn mask_of(&mut self, access: Inst) -> Result<Mask, Failure> {

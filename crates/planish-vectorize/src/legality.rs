@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::library::VectorLibrary;
 use super::remarks::{Failure, Reason};
-use super::variants;
 use super::vplan::{is_lane_type, lanewise_arity};
+use super::{early_exit, variants};
 use planish_utils::loops::{insts_of, is_annotation};
 
 /// Planning recurses through the instructions, of which each case of a switch is one, and each access is compared with
@@ -185,6 +185,11 @@ impl<'a> ScalarLoop<'a> {
     /// What the header's `phi` is in the next iteration.
     pub(super) fn next_value(&self, phi: Inst) -> Value {
         self.body.incoming_from(phi, self.candidate.latch).expect("the latch leads to the header")
+    }
+
+    /// Whether it has an [exit that cannot be counted](super::early_exit).
+    pub(super) fn is_search(&self) -> bool {
+        early_exit::uncounted(self).next().is_some()
     }
 
     pub(super) fn max_iterations(&self) -> u64 {

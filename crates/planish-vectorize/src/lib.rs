@@ -11,6 +11,7 @@
 mod access;
 mod cost_model;
 mod dependence;
+mod early_exit;
 mod emit;
 mod header_phis;
 mod if_conversion;
@@ -205,7 +206,7 @@ impl Vectorize {
 
     fn try_plan(&self, scalar: &ScalarLoop<'_>, aliasing: &mut Aliasing<'_>) -> Result<Plan, Failure> {
         let (candidate, induction) = (scalar.candidate, &scalar.induction);
-        let backedges = induction.backedge_count().ok_or(Reason::Uncounted)?;
+        let backedges = induction.backedge_count().or_else(|| early_exit::bound(scalar)).ok_or(Reason::Uncounted)?;
         // A count that is `undef` must be the same wherever it is used.
         let backedges = induction.extend_invariant(&backedges, false, 64).frozen();
         let header_phis = header_phis::classify(scalar)?;
@@ -215,13 +216,17 @@ impl Vectorize {
             scalar,
             if_conversion::lower(scalar, &header_phis, &accesses, &wide_accesses)?,
         );
+        if scalar.is_search() {
+            early_exit::check(&header_phis, &vplan)?;
+        }
         let vplan = minimal_bit_widths::narrowed(scalar, &header_phis, &vplan);
         let vplan = in_loop_reduction::totalled(scalar, &header_phis, vplan);
         let vplan = loop_aware_slp::packed(&header_phis, &wide_accesses, vplan)?;
         let dependences = Dependences::of(scalar, &accesses, &wide_accesses, &vplan, aliasing)?;
 
         // Force a scalar epilogue unless the latch is the only exit and the vector loop leaves nothing undone.
-        let leaves_at_latch = matches!(induction.exits(), [only] if only.source == candidate.latch);
+        let leaves_at_latch =
+            matches!(induction.exits(), [only] if only.source == candidate.latch) && !scalar.is_search();
         let needs_epilogue = wide_accesses.iter().any(WideAccess::requires_scalar_epilogue);
         let may_finish = leaves_at_latch && !needs_epilogue && live_outs_feed_header_phis(scalar);
         let available = if may_finish {

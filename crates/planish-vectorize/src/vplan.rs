@@ -74,6 +74,8 @@ pub(super) enum Kind {
     Channels,
     /// `[value]`, `[value, mask]`, `[records]` or `[field...]`: the wide access that has this place.
     Store(usize),
+    /// `[mask]`: the vector loop stops at the first of these lanes.
+    Exit,
 }
 
 impl Step {
@@ -119,9 +121,9 @@ impl VPlan {
         Self { results: self.results.iter().map(|result| result.map(moved)).collect(), ..new }
     }
 
-    /// The steps that a store or a result needs, in order.
+    /// The steps that a store, an exit or a result needs, in order.
     pub(super) fn needed(&self) -> Vec<StepId> {
-        let stores = (0..self.steps.len()).filter(|&step| matches!(self[step].kind, Kind::Store(_)));
+        let stores = (0..self.steps.len()).filter(|&step| matches!(self[step].kind, Kind::Store(_) | Kind::Exit));
         self.needed_by(stores.chain(self.results.iter().flatten().map(|result| result.step)))
     }
 

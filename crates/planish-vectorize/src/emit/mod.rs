@@ -113,7 +113,8 @@ fn run_stage(out: &mut Writer<'_>, setup: &Setup<'_>, stage: Stage, available: V
         out.skip_if(is_idle, &mut next, &before.header_phis, "vector.start");
     }
     let after = stage::write(out, setup, stage, &before, end);
-    Progress { done: end, header_phis: out.join(next, after, "vector.next") }
+    // Only a search stops before `end`, and it has one stage.
+    Progress { done: after.done, header_phis: out.join(next, after.header_phis, "vector.next") }
 }
 
 /// The hints for the loops that one with `hints` becomes.

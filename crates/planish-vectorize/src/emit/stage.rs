@@ -1,6 +1,6 @@
 //! One vector loop.
 
-use planish_ir::{BinOp, CastOp, Flags, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value};
+use planish_ir::{BinOp, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value};
 
 use super::memory::{self, Place};
 use super::writer::Writer;
@@ -27,14 +27,8 @@ struct VectorLoop<'a, 'out> {
 }
 
 /// Does the iterations from `before.done` up to `end`, which must be at least one, and whole passes unless the stage
-/// is masked. Returns the header phis.
-pub(super) fn write(
-    out: &mut Writer<'_>,
-    setup: &Setup<'_>,
-    stage: Stage,
-    before: &Progress,
-    end: Value,
-) -> Vec<Value> {
+/// is masked.
+pub(super) fn write(out: &mut Writer<'_>, setup: &Setup<'_>, stage: Stage, before: &Progress, end: Value) -> Progress {
     let (plan, none) = (setup.plan, vec![None; setup.plan.vplan.steps.len()]);
     let (vplan, needed) = (&plan.vplan, plan.vplan.needed());
     let mut this = VectorLoop {
@@ -88,11 +82,17 @@ pub(super) fn write(
         }
     }
 
+    let exit = this.needed.iter().find(|&&id| matches!(vplan[id].kind, Kind::Exit)).map(|&id| this.vector(id));
     let VectorLoop { out, needed, carried_over, .. } = this;
     out.locate(out.body.terminator(plan.candidate.latch));
     let pass = out.int(Type::I64, stage.iterations() as i64);
     let next = out.typed(Op::Binary(BinOp::Add), Flags::NUW, Type::I64, &[index.into(), pass]);
-    let goes_on = out.inst(Op::ICmp(if stage.is_masked { IntPredicate::Ult } else { IntPredicate::Ne }), &[next, end]);
+    let mut goes_on =
+        out.inst(Op::ICmp(if stage.is_masked { IntPredicate::Ult } else { IntPredicate::Ne }), &[next, end]);
+    if let Some(leaving) = exit {
+        let none_leaves = out.inst(Op::ICmp(IntPredicate::Eq), &[leaving, out.int(out.ty(leaving), 0)]);
+        goes_on = out.binary(BinOp::And, none_leaves, goes_on);
+    }
     let backedge = out.branch_if(goes_on, top, "vector.end");
     out.body.set_attachment(backedge, MdKind::LOOP, setup.hints.0);
     out.body.add_incoming(index, next, top);
@@ -107,7 +107,11 @@ pub(super) fn write(
         }
     }
 
-    exit_values(out, setup, stage, before, &results)
+    let done = exit.map_or(end, |leaving| {
+        let passed = out.call(Intrinsic::CTTZ, Flags::empty(), &[out.ty(leaving)], &[leaving, Const::FALSE.into()]);
+        out.advance(index.into(), out.int(Type::I64, 1), passed.into())
+    });
+    Progress { done, header_phis: exit_values(out, setup, stage, before, &results) }
 }
 
 /// The value of each header phi after the vector loop. `results` has, for each, its vector in every part.
@@ -245,6 +249,7 @@ impl VectorLoop<'_, '_> {
                 Some(out.shuffle(earlier, Some(inputs[0]), lanes - 1..2 * lanes - 1))
             }
             Kind::Channels => self.carried_over[id],
+            Kind::Exit => Some(out.cast(CastOp::BitCast, inputs[0], Type::int(lanes))),
             Kind::Total(_) => {
                 let zero = out.symbols.zero(out.ty(inputs[0])).into();
                 let terms = self.active.map_or(inputs[0], |active| out.inst(Op::Select, &[active, inputs[0], zero]));

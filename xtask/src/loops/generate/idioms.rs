@@ -12,6 +12,7 @@ pub(super) fn function(name: &str, seed: u64) -> String {
         Idiom::bits,
         Idiom::bits,
         Idiom::crc,
+        Idiom::search,
         Idiom::string,
         Idiom::slide,
         Idiom::edges,
@@ -110,6 +111,14 @@ impl Idiom {
              {{ u8 d = a[i]; c ^= a[i + 1]; for (int k = 0; k < {}; k++) {step}; }} r = c;",
             self.pick(&[8, 8, 8, 8, 7])
         )
+    }
+
+    fn search(&mut self) -> String {
+        let test =
+            self.pick(&["a[i] == a[m]", "a[i] % 64 == p", "a[i] < b[i]", "a[i] > a[i + 1] && b[i] > m", "b[i] == m"]);
+        let (end, other) =
+            (self.pick(&["255", "100", "(u8)n"]), self.pick(&["", "", "if (b[i] == n) { r = 7; break; }"]));
+        format!("int i = {}; for (; i < {end}; i++) {{ {other} if ({test}) break; }} r += 8 * i;", self.0.u32(..3))
     }
 
     fn string(&mut self) -> String {

@@ -81,7 +81,11 @@ impl SteadyState {
             }
             let stride = address.stride()?;
             if is_store {
-                stores.push((address.start, size as i64, Some(stride).filter(|&stride| stride != 0)?));
+                stores.push((
+                    address.start,
+                    size as i64,
+                    Some(stride).filter(|stride| stride.unsigned_abs() == size && size > 0)?,
+                ));
             }
             is_needed |= plain.recurrence(pointer).is_none();
         }
