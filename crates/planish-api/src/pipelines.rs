@@ -73,7 +73,8 @@ const PIPELINE: &[Step] = &[
         Pass(O3, "simple-loop-unswitch<nontrivial>"),
         Extend(ExtensionPoint::LateLoopOptimizations),
         Pass(ALL, "loop-deletion"),
-        Pass(FULL, "loop-unroll-full"),
+        Pass(FULL & !O3, "loop-unroll-full"),
+        Pass(O3, "loop-unroll-full<O3>"),
         Extend(ExtensionPoint::LoopOptimizerEnd),
         Pass(FULL, "heap-to-stack"),
         // Unrolling makes the indices of small arrays constant.
@@ -124,12 +125,14 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     Extend(ExtensionPoint::VectorizerStart),
     // Only now, so that the inliner has weighed each loop at its own size.
+    Pass(O2 | O3, "loop-bound-split"),
     Pass(O2 | O3 | OS, "loop-vectorize"),
     Pass(O1 | OZ, "loop-vectorize<vectorize-forced-only>"),
     // Before unrolling, which would only copy its seeds. The vectors that it gathers in a loop may then leave it.
     Pass(O2 | O3 | OS, "slp-vectorizer"),
     Pass(O1 | OZ, "slp-vectorizer<on-request>"),
-    Pass(O2 | O3, "loop-unroll"),
+    Pass(O2, "loop-unroll"),
+    Pass(O3, "loop-unroll<O3>"),
     Pass(O2 | O3, "instcombine"),
     // Vectorizing and unrolling make more indices constant.
     Pass(O2 | O3, "sroa"),
@@ -206,6 +209,7 @@ mod tests {
         ("indvars", "loop-deletion", "a loop is dead once its exit values are computed outside it"),
         ("licm", "loop-idiom", "an idiom's other accesses must have left the loop"),
         ("lower-constant-intrinsics", "simplifycfg", "the answers decide branches"),
+        ("loop-bound-split", "loop-vectorize", "the copy is a plain counted loop"),
         ("loop-vectorize", "loop-unroll", "an unrolled loop is harder to vectorize"),
         ("objc-arc-expand", "objc-arc", "expansion exposes the objects that calls return"),
         ("tailcallelim", "objc-arc", "a returned object is handed off only by a tail call"),

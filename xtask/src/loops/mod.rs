@@ -52,14 +52,11 @@ pub fn run(args: &Args) -> Result<()> {
         args.targets.iter().map(|&target| hunt.search(&program, seeds, target)).collect()
     };
     let tallies: Vec<Vec<Tally>> = seeds.chunks(CASES_PER_PROGRAM).par_bridge().map(search).collect::<Result<_>>()?;
-    let loops: usize = seeds.iter().map(|&seed| generate::case(seed).loops).sum();
     let mut failures = 0;
     for (index, target) in args.targets.iter().enumerate() {
         let Tally { vectorized, failed } = tallies.iter().map(|all| all[index]).fold(Tally::default(), Tally::plus);
         let (count, same) = (args.seeds.count, args.seeds.count - failed);
-        println!(
-            "loops {target}: {same} of {count} cases give the same results; {vectorized} of {loops} loops vectorized"
-        );
+        println!("loops {target}: {same} of {count} cases give the same results; {vectorized} loops vectorized");
         failures += failed;
     }
     ensure!(failures == 0, "loops: {failures} failed");

@@ -21,11 +21,10 @@ use loops::{Loop, Shape};
 const PARAMETERS: &str = "i64 n, i64 m, i64 step, u32 p, u64 q";
 
 /// One seed's function.
-pub(super) struct Case {
+struct Case {
     function: String,
     /// Its `struct loop`.
     description: String,
-    pub(super) loops: usize,
 }
 
 /// A C file with the cases of `seeds`.
@@ -36,7 +35,7 @@ pub(super) fn program(seeds: &[u64]) -> String {
     format!("#include \"harness.h\"\n\n{functions}const struct loop loops[] = {{\n{table}    {{0}},\n}};\n")
 }
 
-pub(super) fn case(seed: u64) -> Case {
+fn case(seed: u64) -> Case {
     Generator { rng: Rng::with_seed(seed), seed, ..Generator::default() }.function()
 }
 
@@ -241,7 +240,7 @@ impl Generator {
             count.unwrap_or(-1),
             self.arrays.len()
         );
-        Case { function: self.definitions(count, &body), description, loops }
+        Case { function: self.definitions(count, &body), description }
     }
 
     /// The function around `body`, after all that it needs. With a `count`, that is its only `n`.
