@@ -65,7 +65,9 @@ pub fn speculation(body: &Body, inst: Inst) -> Option<u32> {
         Op::Binary(op) if op.is_division() => Some(4),
         Op::Call(..) => match body.intrinsic(inst)? {
             I::SMAX | I::SMIN | I::UMAX | I::UMIN | I::ABS | I::FABS | I::BSWAP | I::FSHL | I::FSHR => Some(1),
-            I::UADD_SAT | I::USUB_SAT | I::SCMP | I::UCMP | I::CTLZ | I::CTTZ | I::FMULADD | I::COPYSIGN => Some(2),
+            I::UADD_SAT | I::USUB_SAT | I::SCMP | I::UCMP | I::CTLZ | I::CTTZ | I::CTPOP | I::FMULADD | I::COPYSIGN => {
+                Some(2)
+            }
             I::UADD_WITH_OVERFLOW | I::USUB_WITH_OVERFLOW | I::SADD_WITH_OVERFLOW | I::SSUB_WITH_OVERFLOW => Some(2),
             _ => None,
         },

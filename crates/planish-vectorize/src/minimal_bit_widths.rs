@@ -81,6 +81,7 @@ impl Narrowing<'_> {
                 let first = self.scalar.body.incoming_from(step.origin, self.scalar.candidate.preheader)?;
                 Some(input(0)?.union(self.range_of_invariant(first)?))
             }
+            Kind::Op(Op::Binary(BinOp::Add), _) if let Some(range) = self.range_of_blend(step) => Some(range),
             Kind::Op(Op::Binary(op), flags) => Some(input(0)?.binary(op, flags, input(1)?)),
             Kind::Op(Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)), _) => {
                 Some(input(0)?.cast(op, width))
@@ -97,6 +98,34 @@ impl Narrowing<'_> {
             Kind::Call(called, _) if step.inputs.len() == 2 => input(0)?.intrinsic(called, input(1)?),
             _ => None,
         }
+    }
+
+    /// `x * weight + y * (whole - weight)` is at most `whole` times the greater of `x` and `y`.
+    #[doc(alias = "computeKnownBitsFromLerpPattern")]
+    fn range_of_blend(&self, sum: &Step) -> Option<IntRange> {
+        let operands = |step: StepId, op| match (&self.old[step].kind, &self.old[step].inputs[..]) {
+            (&Kind::Op(Op::Binary(own), _), &[left, right]) if own == op => Some([left, right]),
+            _ => None,
+        };
+        let unextended = |step: StepId| match self.old[step].kind {
+            Kind::Op(Op::Cast(CastOp::ZExt), _) => self.old[step].inputs[0],
+            _ => step,
+        };
+        let most = |step: StepId| Some(self.ranges[step]?.unsigned_max());
+        let whole_of = |weight: StepId, rest: StepId| {
+            let (subtracted, inverted) =
+                (operands(unextended(rest), BinOp::Sub), operands(unextended(rest), BinOp::Xor));
+            let [whole, part] = subtracted.or(inverted.map(|[part, mask]| [mask, part]))?;
+            let whole = u128::from(self.constant(whole)?.to_u64()?);
+            let is_difference = most(part)? <= whole && (subtracted.is_some() || (whole + 1).is_power_of_two());
+            (is_difference && unextended(part) == unextended(weight)).then_some(whole)
+        };
+        let ([a, b], [c, d]) = (operands(sum.inputs[0], BinOp::Mul)?, operands(sum.inputs[1], BinOp::Mul)?);
+        [[a, b, c, d], [a, b, d, c], [b, a, c, d], [b, a, d, c]].into_iter().find_map(|[x, one, y, other]| {
+            let whole = whole_of(one, other).or_else(|| whole_of(other, one))?;
+            let (bound, width) = (whole.checked_mul(most(x)?.max(most(y)?))?, lane_bits(sum.ty));
+            (bound >> width == 0).then(|| IntRange::new(width, 0, bound))
+        })
     }
 
     fn range_of_invariant(&self, value: Value) -> Option<IntRange> {

@@ -180,6 +180,7 @@ impl Idiom {
             "(a[i] & 8 ? a[a[i] & 255] : 0)",
             "(a[i] % 4 == p % 4)",
             "(u8)a[i]",
+            "((u8)a[i] * (u8)b[i] + (u8)a[i + 1] * (255 - (u8)b[i])) / 255",
         ]);
         let (target, end) = (self.pick(&["b[i] =", "r +="]), self.pick(&["n", "n", "24"]));
         format!(

@@ -34,8 +34,8 @@ struct ExitValue {
 
 enum Formula {
     Affine(Expr),
-    /// A sum, in the iteration with this number.
-    Sum(Polynomial, Expr),
+    /// A sum, in the iteration with this number, which has this bound.
+    Sum(Polynomial, Expr, u64),
 }
 
 impl IvUsers<'_> {
@@ -88,7 +88,7 @@ impl IvUsers<'_> {
                     let sum = Polynomial::of(body, &self.induction, header, inst.into());
                     let Some(sum) = sum.filter(|sum| sum.degree() <= max_degree) else { break };
                     let count = self.induction.extend_invariant(&exit.count, false, 64);
-                    exit_values.extend(self.exit_value(inst, exit, Formula::Sum(sum, count)));
+                    exit_values.extend(self.exit_value(inst, exit, Formula::Sum(sum, count, exit.max)));
                 }
             }
         }
@@ -177,7 +177,7 @@ impl ExitPlan {
             let expander = in_exit.as_mut().unwrap_or(in_preheader);
             let value = match value {
                 Formula::Affine(value) => expander.expand(body, &value),
-                Formula::Sum(sum, iteration) => sum.expand_at(body, expander, &iteration),
+                Formula::Sum(sum, iteration, max) => sum.expand_at(body, expander, &iteration, max),
             };
             for operand in uses {
                 explain!(body, operand.user, "gets the loop's final value from {}", print::quoted(body, value));

@@ -72,12 +72,13 @@ impl Polynomial {
         Some(Self(product))
     }
 
-    /// Its value in the iteration with the 64-bit number `iteration`.
+    /// Its value in the iteration with the 64-bit number `iteration`, which is at most `max`.
     #[doc(alias = "evaluateAtIteration")]
-    pub(super) fn expand_at(&self, body: &mut Body, expander: &mut Expander<'_>, iteration: &Expr) -> Value {
+    pub(super) fn expand_at(&self, body: &mut Body, expander: &mut Expander<'_>, iteration: &Expr, max: u64) -> Value {
         let ty = Type::int(self.width());
-        // Dividing by a factorial loses up to three bits, so the product needs that many more.
-        let wide = if self.width() + 3 <= 64 { Type::I64 } else { Type::int(128) };
+        // Dividing by a factorial loses up to three bits, so a product that may wrap needs that many more.
+        let is_exact = max.checked_pow(self.degree() as u32).is_some();
+        let wide = if is_exact || self.width() + 3 <= 64 { Type::I64 } else { Type::int(128) };
         let number = expander.expand(body, iteration);
         let number = resized(body, expander, number, wide);
         let (mut sum, mut falling) = (expander.expand(body, &self.0[0]), number);
