@@ -34,3 +34,9 @@ define i32 @maybe_twice(i32 range(i32 0, 21) %i) {
   ret i32 %remainder
 }
 ;> unchanged
+
+define i64 @power_of_two(i64 range(i64 0, 16) %i) {
+  %remainder = urem i64 %i, 8
+  ret i64 %remainder
+}
+;> unchanged

@@ -38,8 +38,11 @@ impl Combiner<'_> {
     /// Once `access` has used `c ? null : p`, `c` is false, for the other selects of the block too.
     pub(super) fn resolve_selects_by_dereference(&mut self, inst: Inst, access: Inst) -> Option<()> {
         let (body, block) = (&*self.body, self.body.block_of(access));
-        let [condition, _, if_false] = body.operands_of(inst.into(), Op::Select, Flags::empty())?;
+        let [condition, if_true, if_false] = body.operands_of(inst.into(), Op::Select, Flags::empty())?;
         let holds = self.is_null(if_false);
+        if holds == self.is_null(if_true) {
+            return None;
+        }
         let is_alike = |&user: &Inst| {
             body.op(user) == Op::Select && body.operand(user, 0) == condition && body.block_of(user) == block
         };

@@ -61,8 +61,8 @@ pub(super) fn apply_changes(body: &mut Body, symbols: &Symbols, dom: &DomTree, m
     if changes.is_empty() {
         return;
     }
-    // Dropping a case renumbers the operands of phis.
-    changes.sort_by_key(|(_, change)| matches!(change, Change::KeepsCases(_)));
+    // A phi is read before any of its inputs changes for one edge, and dropping a case renumbers those inputs.
+    changes.sort_by_key(|(inst, change)| (!body.op(*inst).is_phi(), matches!(change, Change::KeepsCases(_))));
     let mut budget = Budget::new(body);
     for (inst, change) in changes {
         if body.contains(inst) {
@@ -118,10 +118,10 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
             build.cast(CastOp::ZExt, narrow, Type::I64).into()
         }
         Change::SubtractsOnce => {
-            let [mut dividend, divisor] = body.first_operands(inst);
-            if !Facts::new(symbols, body).is_never_undef_or_poison(dividend) {
-                dividend = body.before(inst).freeze(dividend).into();
-            }
+            let [dividend, divisor] = body.first_operands(inst).map(|operand| {
+                let is_defined = Facts::new(symbols, body).is_never_undef_or_poison(operand);
+                if is_defined { operand } else { body.before(inst).freeze(operand).into() }
+            });
             let mut build = body.before(inst);
             let is_below = build.icmp(IntPredicate::Ult, dividend, divisor);
             let difference = build.binary(BinOp::Sub, dividend, divisor);

@@ -131,7 +131,10 @@ impl Finder<'_> {
             return None;
         }
         let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
-        let can_narrow = left.width() == 64 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
+        // A power of two is left to become a shift or a mask.
+        let is_slow = !right.as_constant().is_some_and(|divisor| divisor.is_power_of_two());
+        let can_narrow =
+            is_slow && left.width() == 64 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
         let zero = self.body.cx().zero(self.body.ty(inst));
         let vanishing_quotient =
             || if matches!(op, BinOp::SDiv | BinOp::UDiv) { Change::Becomes(zero) } else { Change::BecomesOperand(0) };
@@ -153,7 +156,7 @@ impl Finder<'_> {
             BinOp::UDiv | BinOp::URem if self.compare(inst, IntPredicate::Ult) == Some(true) => {
                 Some(vanishing_quotient())
             }
-            BinOp::URem if left.unsigned_max() / 2 < right.unsigned_min() => Some(Change::SubtractsOnce),
+            BinOp::URem if is_slow && left.unsigned_max() / 2 < right.unsigned_min() => Some(Change::SubtractsOnce),
             BinOp::UDiv | BinOp::URem if can_narrow => Some(Change::Narrows(op)),
             _ => None,
         }
