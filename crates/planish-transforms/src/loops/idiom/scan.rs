@@ -26,7 +26,7 @@ pub(super) struct Scan {
 }
 
 enum Kind {
-    Bits(BitScan),
+    Bits(Box<BitScan>),
     Crc(Crc),
     /// `load` looks for a zero byte, from `start` on.
     String {
@@ -63,7 +63,7 @@ impl Scan {
             || LoopHints::of(body, loops, of).has(symbols, "llvm.loop.mustprogress");
         let kind = match BitScan::of(body, &induction, header, (condition, leaves), must_end) {
             Some(scan) if scan.counts_population() && optimizes_for_size(body, symbols) => return None,
-            Some(scan) => Kind::Bits(scan),
+            Some(scan) => Kind::Bits(Box::new(scan)),
             None => match string_scan(body, symbols, &induction, condition, leaves) {
                 Some(kind) => kind,
                 None if optimizes_for_size(body, symbols) => return None,

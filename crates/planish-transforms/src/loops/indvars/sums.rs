@@ -63,9 +63,9 @@ impl Polynomial {
         for (i, left) in self.0.iter().enumerate() {
             for (j, right) in other.0.iter().enumerate() {
                 // Count the pairs of a subset of `i` and one of `j` by the size of their union.
-                for union in i.max(j)..=i + j {
+                for (union, coefficient) in product[..=i + j].iter_mut().enumerate().skip(i.max(j)) {
                     let ways = binomial(union, i) * binomial(i, union - j);
-                    product[union] = product[union].add(&left.mul(right).times(ways));
+                    *coefficient = coefficient.add(&left.mul(right).times(ways));
                 }
             }
         }
