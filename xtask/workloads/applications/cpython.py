@@ -88,7 +88,7 @@ def floats():
 def integers():
     modulus = 2**1279 - 1
     powers = sum(pow(base, modulus - 2, modulus) for base in range(2, 10))
-    return (powers + math.factorial(20_000) // 3**20_000 + sum(len(str(7**n)) for n in range(2000))) % 10**18
+    return (powers + math.factorial(20_000) // 3**2000 + sum(len(str(7**n)) for n in range(2000))) % 10**18
 
 
 def generators():
