@@ -105,6 +105,7 @@ pub fn declare_scopes(
     loc: Option<Loc>,
     scopes: impl IntoIterator<Item = Md>,
 ) {
+    let body = &mut *body.credit_caller();
     for scope in scopes {
         let list = symbols.metadata_operand(symbols.md_tuple([scope]));
         let mut builder = body.at(position).with_loc(loc);

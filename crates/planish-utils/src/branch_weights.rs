@@ -7,12 +7,14 @@ use planish_ir::{Body, Inst, Int, Md, MdKind};
 #[doc(alias = "setBranchWeights")]
 #[track_caller]
 pub fn set_branch_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
+    let body = &mut *body.credit_caller();
     attach(body, inst, &["branch_weights"], weights);
 }
 
 /// Like [`set_branch_weights`], for weights that the programmer guessed rather than measured.
 #[track_caller]
 pub fn set_expected_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
+    let body = &mut *body.credit_caller();
     attach(body, inst, &["branch_weights", "expected"], weights);
 }
 
@@ -20,6 +22,7 @@ pub fn set_expected_weights(body: &mut Body, inst: Inst, weights: &[u64]) {
 #[doc(alias = "swapProfMetadata")]
 #[track_caller]
 pub fn swap_branch_weights(body: &mut Body, inst: Inst) {
+    let body = &mut *body.credit_caller();
     if let Some(&[first, second]) = branch_weights(body, inst).as_deref() {
         set_branch_weights(body, inst, &[second, first]);
     }

@@ -14,6 +14,7 @@ const MAX_STEM: usize = 200;
 #[doc(alias = "SplitAllCriticalEdges")]
 #[track_caller]
 pub fn split_critical_edges(body: &mut Body) -> usize {
+    let body = &mut *body.credit_caller();
     split_edges(body, is_critical)
 }
 

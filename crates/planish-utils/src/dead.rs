@@ -46,6 +46,7 @@ pub fn is_dead(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 #[inline]
 #[track_caller]
 pub fn erase_salvaging(body: &mut Body, inst: Inst) {
+    let body = &mut *body.credit_caller();
     if body.users(inst).all(|user| user == inst) {
         salvage_debug_users(body, inst);
     }
@@ -57,6 +58,7 @@ pub fn erase_salvaging(body: &mut Body, inst: Inst) {
 #[doc(alias = "RecursivelyDeleteTriviallyDeadInstructions")]
 #[track_caller]
 pub fn erase_if_dead(body: &mut Body, symbols: &Symbols, value: impl Into<Value>) -> usize {
+    let body = &mut *body.credit_caller();
     let Some(first) = value.into().as_inst() else { return 0 };
     let mut candidates: SmallVec<[Inst; 16]> = smallvec![first];
     let mut erased = 0;
@@ -72,7 +74,9 @@ pub fn erase_if_dead(body: &mut Body, symbols: &Symbols, value: impl Into<Value>
 
 /// Erases the blocks that no path from the entry reaches, and returns how many.
 #[doc(alias("removeUnreachableBlocks", "EliminateUnreachableBlocks"))]
+#[track_caller]
 pub fn erase_unreachable_blocks(body: &mut Body) -> usize {
+    let body = &mut *body.credit_caller();
     let unreachable = BlockOrder::new(body).unreachable(body);
     for &block in &unreachable {
         explain!(body, block, "erased, as nothing reaches it");

@@ -27,6 +27,7 @@ pub struct Demoted {
 #[doc(alias("reg2mem", "RegToMem", "fixStack"))]
 #[track_caller]
 pub fn demote_all_to_stack(body: &mut Body) -> Demoted {
+    let body = &mut *body.credit_caller();
     // The result of an `invoke` exists only on its edge, so storing it for a phi needs a block there.
     split_edges(body, |body, from, to| {
         is_critical(body, from, to) || body.has_uses(body.terminator(from)) && body.phis(to).next().is_some()
@@ -55,6 +56,7 @@ pub fn demote_all_to_stack(body: &mut Body) -> Demoted {
 #[doc(alias = "DemoteRegToStack")]
 #[track_caller]
 pub fn demote_to_stack(body: &mut Body, value: Inst) -> Option<Inst> {
+    let body = &mut *body.credit_caller();
     assert!(!body.ty(value).is_void(), "`{}` has no result to put on the stack", print::inst(body, value));
     let can_load = |operand: Use| can_reload(body, value, operand.user) && has_room(body, body.block_of_use(operand));
     let is_final = body.next_inst(value).is_some_and(|next| follows_final_call(body, next));
@@ -77,6 +79,7 @@ pub fn demote_to_stack(body: &mut Body, value: Inst) -> Option<Inst> {
 #[doc(alias = "DemotePHIToStack")]
 #[track_caller]
 pub fn demote_phi_to_stack(body: &mut Body, phi: Inst) -> Option<Inst> {
+    let body = &mut *body.credit_caller();
     assert!(body.op(phi).is_phi(), "`{}` is not a phi: use `demote_to_stack`", print::inst(body, phi));
     let position = place_for_phi_loads(body, body.block_of(phi)).filter(|_| can_store(body, phi))?;
     for (value, from) in body.incoming(phi).collect::<Vec<_>>() {

@@ -9,6 +9,7 @@ const POISONING: [MdKind; 4] = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, M
 #[doc(alias("combineMetadataForCSE", "andIRFlags"))]
 #[track_caller]
 pub fn weaken_to_cover(body: &mut Body, kept: Inst, other: Inst) {
+    let body = &mut *body.credit_caller();
     body.set_flags(kept, body.flags(kept) & body.flags(other));
     intersect_call_attrs(body, kept, other);
     let (cx, ours, theirs) = (body.cx(), body.attachments(kept), body.attachments(other));
@@ -36,6 +37,7 @@ pub(super) fn intersect_call_attrs(body: &mut Body, kept: Inst, other: Inst) {
 #[doc(alias = "patchReplacementInstruction")]
 #[track_caller]
 pub fn replace_duplicate(body: &mut Body, duplicate: Inst, kept: Inst) {
+    let body = &mut *body.credit_caller();
     body.replace_uses(duplicate, kept);
     weaken_to_cover(body, kept, duplicate);
     body.erase(duplicate);

@@ -50,6 +50,7 @@ fn lineless(cx: &Context, loc: Loc) -> Option<Loc> {
 #[doc(alias = "dropLocation")]
 #[track_caller]
 pub fn drop_loc(body: &mut Body, inst: Inst) {
+    let body = &mut *body.credit_caller();
     if let Some(loc) = body.loc(inst) {
         body.set_loc(inst, body.op(inst).call_info().and_then(|_| lineless(body.cx(), loc)));
     }
@@ -59,6 +60,7 @@ pub fn drop_loc(body: &mut Body, inst: Inst) {
 #[doc(alias("dropUBImplyingAttrs", "dropUBImplyingAttrsAndMetadata"))]
 #[track_caller]
 pub fn drop_promises(body: &mut Body, inst: Inst) {
+    let body = &mut *body.credit_caller();
     let attachments = body.attachments(inst);
     if !attachments.is_empty() {
         let harmless = [MdKind::RANGE, MdKind::NONNULL, MdKind::ALIGN, MdKind::FPMATH];
@@ -80,6 +82,7 @@ pub fn drop_promises(body: &mut Body, inst: Inst) {
 /// paths that did not run it.
 #[track_caller]
 pub fn speculate(body: &mut Body, inst: Inst, position: Position) {
+    let body = &mut *body.credit_caller();
     body.move_inst(inst, position);
     drop_promises(body, inst);
     drop_loc(body, inst);
@@ -104,6 +107,7 @@ pub fn can_duplicate(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 /// stand for both.
 #[track_caller]
 pub fn merge_annotations(body: &mut Body, kept: Inst, twin: Inst) {
+    let body = &mut *body.credit_caller();
     body.set_flags(kept, body.flags(kept) & body.flags(twin));
     intersect_call_attrs(body, kept, twin);
     match (body.op(kept), body.op(twin)) {

@@ -24,6 +24,7 @@ pub fn is_hint(body: &Body, operand: Use) -> bool {
 /// Takes away a [hint](is_hint), by making its bundle one that says nothing.
 #[track_caller]
 pub fn drop_hint(body: &mut Body, operand: Use) {
+    let body = &mut *body.credit_caller();
     let (cx, mut op) = (body.shared_cx(), body.op(operand.user));
     let Some(info) = op.call_info_mut() else { return };
     let (mut shapes, mut end) = (cx.bundle_shapes(info.bundles).to_vec(), 1);
@@ -86,6 +87,7 @@ impl Promoter {
     /// Erases `slot`, whose [`promotable_type`] is `ty`, with all its accesses. Returns the number of new phis.
     #[track_caller]
     pub fn promote(&mut self, body: &mut Body, slot: Inst, ty: Type) -> usize {
+        let body = &mut *body.credit_caller();
         let undef = Value::from(body.cx().undef(ty));
         let mut variables = SlotVariable::take_all(body, slot);
         self.collect_accesses(body, slot);

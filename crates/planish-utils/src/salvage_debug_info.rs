@@ -29,6 +29,7 @@ struct Recipe {
 #[inline]
 #[track_caller]
 pub fn salvage_debug_users(body: &mut Body, inst: Inst) {
+    let body = &mut *body.credit_caller();
     if !body.may_have_records() || body.debug_users(inst).next().is_none() {
         return;
     }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 #[doc(alias = "SplitBlockAndInsertIfThen")]
 #[track_caller]
 pub fn insert_if_then(body: &mut Body, next: Inst, condition: impl Into<Value>) -> Inst {
+    let body = &mut *body.credit_caller();
     let condition = condition.into();
     let (head, tail) = split_for_branch(body, next, condition);
     let (then, end) = insert_arm(body, head, tail, ".then");
@@ -31,6 +32,7 @@ pub fn insert_if_then(body: &mut Body, next: Inst, condition: impl Into<Value>) 
 #[doc(alias = "SplitBlockAndInsertIfThenElse")]
 #[track_caller]
 pub fn insert_if_then_else(body: &mut Body, next: Inst, condition: impl Into<Value>) -> (Inst, Inst) {
+    let body = &mut *body.credit_caller();
     let condition = condition.into();
     let (head, tail) = split_for_branch(body, next, condition);
     let (then, then_end) = insert_arm(body, head, tail, ".then");

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use planish_analysis::FrontierFinder;
-use planish_ir::{Block, Body, DomTree, Inst, Position, Type, Use, Value};
+use planish_ir::{Block, Body, DomTree, Inst, Position, Type, Use, Value, print};
 use smallvec::SmallVec;
 
 /// How far above a variable's definitions, in the dominator tree, their joins are sought at first. Otherwise each
@@ -61,7 +61,12 @@ impl SsaBuilder {
     pub fn define(&mut self, body: &Body, block: Block, value: impl Into<Value>) {
         assert!(self.ranges.is_empty(), "give every definition before asking for a value");
         let value = value.into();
-        assert!(body.ty(value) == body.ty(self.initial()), "a definition must have the type of the variable");
+        assert!(
+            body.ty(value) == body.ty(self.initial()),
+            "a definition must have the type of the variable, `{}`, and `{}` does not",
+            print::ty(body.cx(), body.ty(self.initial())),
+            print::typed_value(body, value)
+        );
         if self.dom.is_reachable(body, block) {
             self.sites.push(Site {
                 block,
@@ -149,18 +154,23 @@ impl SsaBuilder {
     #[track_caller]
     fn value_after(&mut self, body: &mut Body, site: Option<usize>) -> Value {
         let Some(site) = site else { return self.initial() };
-        self.sites[site].at_end.unwrap_or_else(|| self.phi(body, site))
+        match self.sites[site].at_end {
+            Some(value) => value,
+            None => self.phi(body, site),
+        }
     }
 
+    #[track_caller]
     fn phi(&mut self, body: &mut Body, site: usize) -> Value {
         let ty: Type = body.ty(self.initial());
         let site = &mut self.sites[site];
-        let phi = site.phi.get_or_insert_with(|| {
-            let phi = body.at(Position::Start(site.block)).phi(ty, &[]);
-            self.phis.push(phi);
-            phi
-        });
-        (*phi).into()
+        if let Some(phi) = site.phi {
+            return phi.into();
+        }
+        let phi = body.at(Position::Start(site.block)).phi(ty, &[]);
+        site.phi = Some(phi);
+        self.phis.push(phi);
+        phi.into()
     }
 
     #[track_caller]
@@ -227,6 +237,7 @@ impl SsaBuilder {
 /// Replaces each of `phis` whose inputs all agree, and leaves the others in the list, which is oldest first.
 #[track_caller]
 pub fn prune_phis(body: &mut Body, phis: &mut Vec<Inst>) {
+    let body = &mut *body.credit_caller();
     let mut pending = phis.clone();
     while let Some(phi) = pending.pop() {
         let Some(value) = body.contains(phi).then(|| sole_input(body, phi)).flatten() else { continue };

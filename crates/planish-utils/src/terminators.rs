@@ -14,6 +14,7 @@ use super::{branch_weights, erase_if_dead, set_branch_weights};
 /// `!llvm.loop` that all of those had for that loop.
 #[track_caller]
 pub fn replace_branch(body: &mut Body, symbols: &Symbols, block: Block, op: Op, operands: &[Value]) -> Inst {
+    let body = &mut *body.credit_caller();
     let old = body.terminator(block);
     let (condition, loop_id) = (body.operands(old).next(), inherited_loop_id(body, block, operands));
     let new = body.replace_terminator(block, op, operands);
@@ -53,6 +54,7 @@ fn inherited_loop_id(body: &Body, block: Block, operands: &[Value]) -> Option<Lo
 /// Makes `block`, which ends in a `br`, `switch` or `indirectbr`, always go to `target`, one of its successors.
 #[track_caller]
 pub fn jump_to(body: &mut Body, symbols: &Symbols, block: Block, target: Block) -> Inst {
+    let body = &mut *body.credit_caller();
     replace_branch(body, symbols, block, Op::Br, &[target.into()])
 }
 
@@ -77,6 +79,7 @@ pub fn target_for(body: &Body, branch: Inst, condition: Value) -> Option<Block> 
 #[doc(alias = "ConstantFoldTerminator")]
 #[track_caller]
 pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool {
+    let body = &mut *body.credit_caller();
     let branch = body.terminator(block);
     if !matches!(body.op(branch), Op::CondBr | Op::Switch | Op::IndirectBr) {
         return false;
@@ -98,6 +101,7 @@ pub fn fold_terminator(body: &mut Body, symbols: &Symbols, block: Block) -> bool
 /// Keeps the cases of the `switch` that ends `block` whose entry in `is_kept` is set. The rest fall to the default.
 #[track_caller]
 pub fn retain_cases(body: &mut Body, block: Block, is_kept: &[bool]) {
+    let body = &mut *body.credit_caller();
     let old = body.terminator(block);
     let (old_weights, attachments) = (branch_weights(body, old), body.attachments(old));
     let weight = |edge: usize| old_weights.as_ref().map_or(0, |weights| weights[edge]);
@@ -123,6 +127,18 @@ pub fn retain_cases(body: &mut Body, block: Block, is_kept: &[bool]) {
 #[doc(alias = "changeToUnreachable")]
 #[track_caller]
 pub fn make_unreachable(body: &mut Body, first: Inst) {
+    let op = body.op(first);
+    assert!(
+        op.is_terminator() || !op.is_phi() && !op.is_exception_pad(),
+        "`{}` must stay at the start of its block: give an instruction after the phis and any exception pad",
+        print::inst(body, first),
+    );
+    cut_off(body, first);
+}
+
+/// [`make_unreachable`] from any instruction, for a block that is to have no predecessors.
+#[track_caller]
+pub(crate) fn cut_off(body: &mut Body, first: Inst) {
     let block = body.block_of(first);
     let (terminator, loc) = (body.terminator(block), body.loc(first));
     let doomed: SmallVec<[Inst; 8]> = std::iter::successors(Some(first), |&inst| body.next_inst(inst)).collect();
@@ -148,6 +164,7 @@ pub fn poison_uses(body: &mut Body, inst: Inst) {
 #[doc(alias = "changeToCall")]
 #[track_caller]
 pub fn invoke_to_call(body: &mut Body, invoke: Inst) -> Inst {
+    let body = &mut *body.credit_caller();
     let Op::Invoke(info) = body.op(invoke) else { panic!("`invoke_to_call` needs an invoke") };
     let mut operands: SmallVec<[Value; 8]> = body.operands(invoke).collect();
     let targets = operands.len() - 3..operands.len() - 1;

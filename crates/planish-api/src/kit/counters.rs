@@ -1,10 +1,11 @@
 //! Counters in memory.
 
-use planish_ir::{BinOp, Builder, Const, ExprOp, Flags, Global, Inst, Symbols, Type, Value, print};
+use planish_ir::{BinOp, Builder, Const, ExprOp, Flags, Global, Inst, Op, Symbols, Type, Value, print};
 
 /// Adding to a counter, from a [`Builder`].
 pub trait Increment {
-    /// Adds the integer `amount` to the one of its type at `address`, which is aligned for it, and returns the sum.
+    /// Adds the integer `amount` to the one of its type at `address`, which is aligned for it, and returns the sum. If that is
+    /// a global, it must be a variable of that type and not a constant, which a builder cannot check.
     ///
     /// It is a load, an `add` and a store, so threads that race may lose counts. If they must not, build an
     /// [`Op::AtomicRmw`](planish_ir::Op::AtomicRmw).
@@ -22,6 +23,15 @@ impl Increment for Builder<'_> {
             print::typed_value(body, address),
             print::typed_value(body, amount),
         );
+        if let Some((slot, Op::Alloca(alloca))) = body.definition(address) {
+            let is_single = body.operand(slot, 0).as_const().and_then(|count| body.cx().as_u64(count)) == Some(1);
+            assert!(
+                alloca.ty == ty || !alloca.ty.is_int() || !is_single,
+                "`{}` cannot be added to `{}`: give an amount of the slot's type",
+                print::typed_value(body, amount),
+                print::inst(body, slot),
+            );
+        }
         let align = body.cx().abi_align(ty);
         let old = self.load(ty, address, align);
         let sum = self.binary(BinOp::Add, old, amount);

@@ -1,5 +1,7 @@
 //! Inlining from a module pass.
 
+use std::panic::Location;
+
 use planish_ir::{Global, Inst, Module, print};
 use planish_utils::{can_inline, inline_call};
 
@@ -37,5 +39,6 @@ pub fn inline_direct_call(module: &mut Module, caller: Global, call: Inst) -> Re
     can_inline(body, module, call, callee)?;
     // The module lends out one body at a time.
     let callee = callee.duplicate();
-    Ok(module.edit(caller, |body, symbols| inline_call(body, symbols, call, &callee)))
+    let line = Location::caller();
+    Ok(module.edit(caller, |body, symbols| inline_call(&mut body.credit_line(line), symbols, call, &callee)))
 }

@@ -25,6 +25,8 @@ pub enum Aspect {
 pub(super) struct EditCounts {
     own: [u64; 4],
     last_edit: [Option<&'static Location<'static>>; 4],
+    /// The call of the helper that is editing, if one is.
+    pub(super) credited: Option<&'static Location<'static>>,
 }
 
 impl EditCounts {
@@ -111,11 +113,12 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn count_edit(&mut self, aspect: Aspect) {
+        let line = self.editing_line();
         self.edits.own[aspect as usize] += 1;
         self.edits.last_edit[aspect as usize..].fill(None);
-        self.edits.last_edit[aspect as usize] = Some(Location::caller());
+        self.edits.last_edit[aspect as usize] = Some(line);
         if let Some(journal) = self.journal.as_mut().filter(|_| aspect != Aspect::All) {
-            journal.note_line(Location::caller());
+            journal.note_line(line);
         }
     }
 

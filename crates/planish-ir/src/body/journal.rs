@@ -73,8 +73,9 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn log_change(&mut self, inst: Inst) {
+        let line = self.editing_line();
         if let Some(journal) = &mut self.journal {
-            journal.note_change(inst);
+            journal.note_change(inst, line);
         }
     }
 
@@ -87,9 +88,9 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn log(&mut self, change: Change, value: impl Into<Value>) {
-        let value = value.into();
+        let (value, line) = (value.into(), self.editing_line());
         if let Some(journal) = &mut self.journal {
-            journal.push(change, value);
+            journal.push(change, value, line);
         }
         if self.narration.is_some() {
             self.narrate_change(change, value);
@@ -129,9 +130,8 @@ impl Body {
 
 impl Journal {
     #[cold]
-    #[track_caller]
-    fn note_change(&mut self, inst: Inst) {
-        self.changes.insert(inst, Location::caller());
+    fn note_change(&mut self, inst: Inst, line: &'static Location<'static>) {
+        self.changes.insert(inst, line);
     }
 
     #[cold]
@@ -142,9 +142,8 @@ impl Journal {
     }
 
     #[cold]
-    #[track_caller]
-    fn push(&mut self, change: Change, value: Value) {
+    fn push(&mut self, change: Change, value: Value, line: &'static Location<'static>) {
         let (text, replacement_text) = Default::default();
-        self.entries.push(JournalEntry { change, value, line: Location::caller(), text, replacement_text });
+        self.entries.push(JournalEntry { change, value, line, text, replacement_text });
     }
 }

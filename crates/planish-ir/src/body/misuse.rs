@@ -1,7 +1,6 @@
 //! The checks on handles, and what a pass author reads when one fails.
 
 use std::fmt::Write;
-use std::panic::Location;
 
 use super::handle::{ARG, BLOCK, INST, RawValue};
 use super::{Block, Body, Change, Inst, Stamp, State, Value, ValueKind};
@@ -211,7 +210,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn leave_tombstone(&mut self, value: Value) {
-        self.tombstones.push((value.raw, Location::caller()));
+        self.tombstones.push((value.raw, self.editing_line()));
         self.log(Change::Erased, value);
         if let Some(watchers) = self.watchers_mut() {
             watchers.erased(value);

@@ -9,6 +9,7 @@ mod block_address;
 mod builder;
 mod call;
 mod copy;
+mod credit;
 mod debug_records;
 mod edges;
 mod edit;

@@ -65,7 +65,7 @@ impl Body {
             names.note_replacement(value, new);
         }
         if let Some(mut trace) = self.trace() {
-            trace.events.push((Event::Unspelled(change, value), Location::caller()));
+            trace.events.push((Event::Unspelled(change, value), self.editing_line()));
         }
     }
 
@@ -119,7 +119,7 @@ impl Body {
     #[track_caller]
     fn add_to_trace(&self, text: String) {
         if let Some(mut trace) = self.trace() {
-            trace.events.push((Event::Spelled(text), Location::caller()));
+            trace.events.push((Event::Spelled(text), self.editing_line()));
         }
     }
 }

@@ -23,7 +23,13 @@ impl Symbols {
         let Some(ty) = intrinsic.function_type(self, overloads) else {
             let count = intrinsic.overload_count(self);
             let given = overloads.iter().map(|&ty| print::ty(self, ty).to_string()).collect::<Vec<_>>().join(", ");
-            panic!("{intrinsic} cannot be overloaded on [{given}]. Give the {count} types that its name spells.")
+            let remedy = match count {
+                _ if count == overloads.len() => "LangRef says which types it takes".into(),
+                0 => "It has no overloads, so give `&[]`".into(),
+                1 => "Give the one type that its name spells".into(),
+                _ => format!("Give the {count} types that its name spells"),
+            };
+            panic!("{intrinsic} cannot be overloaded on [{given}]. {remedy}.")
         };
         (self.intrinsic_name(intrinsic, overloads, ty), GlobalData::function(ty, intrinsic.attributes(self, ty)))
     }

@@ -133,7 +133,7 @@ impl Context {
         TypeSize { min: shape.bits, scalable: shape.scalable }
     }
 
-    /// The number of bytes that a store writes: 1 for `i1`, 10 for `x86_fp80`.
+    /// The number of bytes that a store writes: 1 for `i1`, 10 for `x86_fp80`, and 0 unless `ty` [is sized](Self::is_sized).
     #[doc(alias = "getTypeStoreSize")]
     #[inline]
     #[track_caller]
@@ -143,6 +143,7 @@ impl Context {
     }
 
     /// The number of bytes from one array element to the next: the store size, rounded up to the alignment.
+    /// It is 0 unless `ty` [is sized](Self::is_sized), which `void`, a signature and an opaque struct are not.
     #[doc(alias = "getTypeAllocSize")]
     #[inline]
     #[track_caller]

@@ -37,7 +37,11 @@ fn causes(body: &Body, inst: Inst, journal: &Journal) -> Vec<String> {
             return causes;
         }
     }
-    history(body, inst, "it", journal)
+    let mut causes = history(body, inst, "it", journal);
+    if body.op(inst).is_phi() && body.operands(inst).len() == 0 && !causes.is_empty() {
+        causes.push("A phi gets its inputs from `add_incoming`, or if an `SsaBuilder` made it, from `finish`".into());
+    }
+    causes
 }
 
 /// What the pass last did to `inst`, which is called `name`.
@@ -49,6 +53,8 @@ fn history(body: &Body, inst: Inst, name: &str, journal: &Journal) -> Vec<String
         }
         _ => None,
     };
-    let changed = journal.changes.get(&inst).map(|line| format!("The pass last changed {name} at {line}"));
-    journal.entries.iter().rev().find_map(describe).into_iter().chain(changed).collect()
+    let latest = journal.entries.iter().rev().find_map(|entry| Some((entry.line, describe(entry)?)));
+    let changed = journal.changes.get(&inst).filter(|&line| latest.as_ref().is_none_or(|(said, _)| said != line));
+    let changed = changed.map(|line| format!("The pass last changed {name} at {line}"));
+    latest.map(|(_, sentence)| sentence).into_iter().chain(changed).collect()
 }

@@ -32,6 +32,7 @@ pub fn can_clone_inst(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
 #[doc(alias = "cloneLoopWithPreheader")]
 #[track_caller]
 pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
+    let body = &mut *body.credit_caller();
     let blocks = loops.blocks(body, of);
     clone_blocks(body, blocks, blocks[blocks.len() - 1])
 }
@@ -48,6 +49,7 @@ pub fn clone_loop(body: &mut Body, loops: &Loops, of: Loop) -> CloneMap {
 #[doc(alias("CloneBasicBlock", "remapInstructionsInBlocks"))]
 #[track_caller]
 pub fn clone_blocks(body: &mut Body, blocks: &[Block], after: Block) -> CloneMap {
+    let body = &mut *body.credit_caller();
     let mut map = CloneMap::new();
     clone_blocks_with(body, blocks, after, &mut map);
     map
@@ -59,6 +61,7 @@ pub fn clone_blocks(body: &mut Body, blocks: &[Block], after: Block) -> CloneMap
 /// it again, and each takes time only for its own size.
 #[track_caller]
 pub fn clone_blocks_with(body: &mut Body, blocks: &[Block], after: Block, map: &mut CloneMap) {
+    let body = &mut *body.credit_caller();
     check_request(body, blocks, map);
     map.reserve(body);
     let mut last = after;
@@ -174,6 +177,7 @@ fn renew_identities(body: &mut Body, identities: &mut FreshIdentities, map: &Clo
 /// causes a phi: it takes one that the code needs, or else loses its value.
 #[track_caller]
 pub fn repair_outside_uses(body: &mut Body, dom: &Rc<DomTree>, copies: &[&CloneMap]) {
+    let body = &mut *body.credit_caller();
     let Some(first) = copies.first() else { return };
     let regions = copies.iter().flat_map(|map| map.blocks());
     let inside: FxHashSet<Block> = regions.flat_map(|(original, copy)| [original, copy]).collect();

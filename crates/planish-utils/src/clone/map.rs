@@ -1,6 +1,6 @@
 //! The map from originals to their copies.
 
-use planish_ir::{Block, Body, Inst, Value};
+use planish_ir::{Block, Body, Inst, Value, print};
 use rustc_hash::FxHashMap;
 
 /// What stands for each argument, instruction and block in a copy of some code.
@@ -104,6 +104,12 @@ impl CloneMap {
     #[track_caller]
     pub fn enter_copy(&self, body: &mut Body, source: Block, index: usize) {
         let target = body.successors(source).nth(index).expect("this block has no successor with that index");
+        assert!(
+            self.get(target).is_some_and(|copy| copy != target),
+            "edge {index} of {} leads to {}, which was not copied: give an edge that enters the copied blocks",
+            print::value(body, source),
+            print::value(body, target),
+        );
         let (copy, mut inputs) = (self.block(target), FxHashMap::default());
         for phi in body.phis(target) {
             let twin = self.get(phi).and_then(Value::as_inst).filter(|&twin| body.contains(twin));

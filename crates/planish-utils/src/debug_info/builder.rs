@@ -5,7 +5,7 @@ use planish_ir::{
     Record, RecordKind, Str, Symbols, Type, Value, dwarf, print,
 };
 
-use super::{DiFile, DiLocation, DiSubprogram, DiType, View};
+use super::{DiFile, DiLocation, DiSubprogram, DiType, DiVariable, View};
 
 /// The version of LLVM's debug metadata. A module that does not state it has its debug info dropped when it is read.
 const METADATA_VERSION: i64 = 3;
@@ -269,6 +269,14 @@ fn insert_record(body: &mut Body, position: Position, kind: RecordKind, variable
     else {
         panic!("`{}` is not a local variable: make one with `local_variable`", print::metadata(cx, variable))
     };
+    // The outermost location of any instruction is in the function's own subprogram.
+    let outermost = std::iter::successors(body.all_insts().find_map(|inst| body.loc(inst)), |loc| loc.inlined_at(cx));
+    let own = outermost.last().and_then(|loc| DiLocation::new(cx, loc).function());
+    assert!(
+        own == DiVariable::new(cx, variable).and_then(DiVariable::function),
+        "this variable belongs to another function than {}: make one in its own scope, from `describe_function` or `DiSubprogram::of`",
+        print::global_name(cx, body.function()),
+    );
     let (expression, loc) = (Some(cx.expression(&[]).into()), Some(cx.location(Location::new(line, 0, scope))));
     body.insert_record(position, DebugRecord { kind, variable, expression, loc, arg_list: false }, &[operand])
 }

@@ -7,6 +7,7 @@ use super::{Region, exceptions, slots};
 use crate::budget::unique_blocks;
 use crate::make_unreachable;
 use crate::split::{Sources, gather, split_keeping_slots};
+use crate::terminators::cut_off;
 
 /// All that connects an isolated region to the rest of its function.
 pub(super) struct Boundary {
@@ -54,7 +55,7 @@ fn clear_dead_blocks(body: &mut Body, region: &Region) {
         pending.extend(body.successors(block).filter(|&next| region.contains(next) && live.insert(next)));
     }
     for &block in region.blocks.iter().filter(|block| !live.contains(block)) {
-        make_unreachable(body, body.first_inst(block).expect("it has a terminator"));
+        cut_off(body, body.first_inst(block).expect("it has a terminator"));
     }
 }
 

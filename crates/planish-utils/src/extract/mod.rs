@@ -12,6 +12,7 @@ mod outline;
 mod slots;
 
 use std::fmt;
+use std::panic::Location;
 
 use planish_analysis::Loops;
 use planish_ir::{Block, Body, DomTree, Global, Inst, Module, Symbols, Value, print};
@@ -105,7 +106,9 @@ pub fn extract_blocks(
     let body = defined_body(module, function);
     can_extract_blocks(body, module, blocks)?;
     let mut region = Region::new(body, blocks);
-    let boundary = module.edit(function, |body, symbols| isolate::isolate(body, symbols, &mut region));
+    let line = Location::caller();
+    let boundary =
+        module.edit(function, |body, symbols| isolate::isolate(&mut body.credit_line(line), symbols, &mut region));
     Ok(outline::outline(module, function, &region, &boundary, name.as_ref()))
 }
 

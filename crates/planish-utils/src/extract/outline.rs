@@ -42,6 +42,7 @@ const NOT_INHERITED: [&str; 12] = [
     "wasm-",
 ];
 
+#[track_caller]
 pub(super) fn outline(
     module: &mut Module,
     from: Global,
@@ -59,10 +60,13 @@ pub(super) fn outline(
     }
 
     let mut target = module.new_body(function);
-    let map = fill(super::defined_body(module, from), region, boundary, &mut target, subprograms);
+    let map = fill(super::defined_body(module, from), region, boundary, &mut target.credit_caller(), subprograms);
     module.set_body(target);
     let loc = first_loc.or_else(|| line_zero(module, from));
-    let call = module.edit(from, |body, symbols| replace_by_call(body, symbols, region, boundary, function, loc));
+    let line = std::panic::Location::caller();
+    let call = module.edit(from, |body, symbols| {
+        replace_by_call(&mut body.credit_line(line), symbols, region, boundary, function, loc)
+    });
     Extracted { function, call, input_count: boundary.inputs.len(), map }
 }
 

@@ -15,6 +15,7 @@ use crate::is_lifetime_marker;
 #[doc(alias = "InlineFunction")]
 #[track_caller]
 pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) -> Vec<Inst> {
+    let caller = &mut *caller.credit_caller();
     if strict_fp::is_strict(symbols, callee) && !strict_fp::is_strict(symbols, caller) {
         strict_fp::make_strict(caller, symbols);
     }

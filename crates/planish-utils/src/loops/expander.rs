@@ -49,6 +49,7 @@ impl<'module> Expander<'module> {
     #[doc(alias = "expandCodeFor")]
     #[track_caller]
     pub fn expand(&mut self, body: &mut Body, expr: &Expr) -> Value {
+        let body = &mut *body.credit_caller();
         let op = body.op(self.before);
         assert!(
             !op.is_phi() && !op.is_exception_pad(),

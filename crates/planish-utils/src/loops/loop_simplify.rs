@@ -15,7 +15,10 @@ const MAX_NESTING: u32 = 48;
 
 /// Puts every loop of `body` in simplified form.
 #[doc(alias = "simplifyLoop")]
+#[track_caller]
 pub fn loop_simplify(body: &mut Body, analyses: &Analyses<'_>) {
+    let body = &mut *body.credit_caller();
+    body.assert_in(analyses.symbols);
     if let Some(loops) = find_loops(body, analyses) {
         simplify(body, &loops, true);
     }

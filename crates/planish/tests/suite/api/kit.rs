@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use planish::analysis::{constant_bytes, constant_string, global_string};
+use planish::analysis::{Analyses, constant_bytes, constant_string, global_string};
 use planish::debug_info::{DiBuilder, dwarf};
 use planish::prelude::*;
 use planish::utils::{demote_phi_to_stack, demote_to_stack};
@@ -283,4 +283,41 @@ fn a_new_function_is_a_branch_target_if_the_module_promises_them() {
         });
         assert_eq!(text(&module).contains(r#"{ "branch-target-enforcement" }"#), flag != 0);
     }
+}
+
+#[test]
+fn every_edit_of_a_helper_is_credited_to_its_caller() {
+    let helpers: [fn(&mut Module, Global); 4] = [
+        |module, f| _ = module.edit(f, |body, _| planish::utils::demote_all_to_stack(body)),
+        |module, f| module.edit(f, |body, symbols| planish::utils::loop_simplify(body, &Analyses::new(symbols))),
+        |module, f| _ = extract_loop(module, f, block(module.body(f).unwrap(), "loop"), "part").unwrap(),
+        |module, f| _ = inline_direct_call(module, f, inst(module.body(f).unwrap(), "first")).unwrap(),
+    ];
+    for helper in helpers {
+        let mut module = parse(PROGRAM);
+        let f = global(&module, "catcher");
+        module.edit(f, |body, _| body.start_journal(false));
+        helper(&mut module, f);
+        let lines = module.body(f).unwrap().journal_lines();
+        assert!(matches!(lines, [only] if only.file() == file!()), "{lines:?}");
+    }
+}
+
+#[test]
+fn a_misused_helper_stops_at_its_call() {
+    let (mut module, other) = (parse(PROGRAM), Module::new());
+    let builder = DiBuilder::new(&mut module, "a.c", "/");
+    let (show, int) = (global(&module, "show"), builder.basic_type(&module, "int", 32, dwarf::DW_ATE_signed));
+    let scope = builder.describe_function(&mut module, show, "show", 1, None, &[]);
+    let variable = builder.local_variable(&module, scope, "v", 1, int);
+    module.edit(global(&module, "slots"), |body, symbols| {
+        let (slot, phi, inner) = (inst(body, "plain"), inst(body, "i"), block(body, "inner"));
+        let (after, wide) = (Position::After(slot), symbols.int(Type::I64, 1));
+        assert_refused("another function than @slots", || _ = builder.declare(body, after, variable, slot));
+        assert_refused("of the slot's type", || _ = body.at(after).increment(slot, wide));
+        assert_refused("must stay at the start", || planish::utils::make_unreachable(body, phi));
+        assert_refused("another module", || planish::utils::loop_simplify(body, &Analyses::new(&other)));
+        let copies = clone_blocks(body, &[inner], inner);
+        assert_refused("%latch, which was not copied", || copies.enter_copy(body, inner, 1));
+    });
 }

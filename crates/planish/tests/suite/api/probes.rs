@@ -420,3 +420,15 @@ fn a_global_of_a_scratch_copy_cannot_be_used_in_the_original() {
     let Err((report, _)) = run(count) else { panic!("the mistake went unnoticed") };
     assert_contains(&report, &["`probe`", "@runs is used, but was requested for a body that never joined the module"]);
 }
+
+#[test]
+fn an_unfinished_ssa_builder_is_named() {
+    let forget = in_f(|body, symbols, sum| {
+        let (then, _) = insert_if_then_else(body, sum, Const::TRUE);
+        let mut ssa = planish::utils::SsaBuilder::new(DomTree::new(body).into());
+        ssa.start(symbols.int(Type::I8, 0));
+        ssa.define(body, body.block_of(then), symbols.int(Type::I8, 1));
+        mistake!(ssa.value_at_start(body, body.block_of(sum)));
+    });
+    stops(&["from `finish`"], forget);
+}
