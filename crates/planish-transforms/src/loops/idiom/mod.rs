@@ -56,9 +56,10 @@ struct Plan {
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
     let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
-    let mut aliasing = None;
+    // A call in a funclet must name it in a bundle, or the code generator takes the call for unreachable.
+    let (may_call, mut aliasing) = (!has_funclets(body, symbols), None);
     for of in loops.all().filter(|&of| loops.is_innermost(body, of)).collect::<Vec<Loop>>() {
-        if let Some(scan) = Scan::of(body, symbols, &dom, &loops, of) {
+        if let Some(scan) = Scan::of(body, symbols, &dom, &loops, of, may_call) {
             cx.count("loops replaced", usize::from(scan.replace(body, symbols).is_some()));
             aliasing = None;
             continue;
@@ -81,6 +82,12 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         }
         cx.count("stores replaced", plans.len());
     }
+}
+
+fn has_funclets(body: &Body, symbols: &Symbols) -> bool {
+    let is_funclet = |op: Op| op.is_exception_pad() && !matches!(op, Op::LandingPad { .. });
+    symbols.own_function(body).personality.is_some()
+        && body.blocks().filter_map(|block| body.first_non_phi(block)).any(|first| is_funclet(body.op(first)))
 }
 
 fn plan_loop<'module>(

@@ -43,8 +43,16 @@ enum LiveOut {
 }
 
 impl Scan {
+    /// `may_call` says whether a call of the C library may be added.
     #[doc(alias("recognizePopcount", "recognizeAndInsertFFS", "recognizeAndInsertStrLen"))]
-    pub(super) fn of(body: &Body, symbols: &Symbols, dom: &DomTree, loops: &Loops, of: Loop) -> Option<Self> {
+    pub(super) fn of(
+        body: &Body,
+        symbols: &Symbols,
+        dom: &DomTree,
+        loops: &Loops,
+        of: Loop,
+        may_call: bool,
+    ) -> Option<Self> {
         let (blocks, mut edges) = (loops.blocks(body, of), loops.exit_edges(body, of));
         let (source, target) = edges.next().filter(|_| edges.next().is_none())?;
         let (header, branch) = (blocks[0], body.terminator(source));
@@ -64,7 +72,7 @@ impl Scan {
         let kind = match BitScan::of(body, &induction, header, (condition, leaves), must_end) {
             Some(scan) if scan.counts_population() && optimizes_for_size(body, symbols) => return None,
             Some(scan) => Kind::Bits(Box::new(scan)),
-            None => match string_scan(body, symbols, &induction, condition, leaves) {
+            None => match string_scan(body, symbols, &induction, condition, leaves).filter(|_| may_call) {
                 Some(kind) => kind,
                 None if optimizes_for_size(body, symbols) => return None,
                 None => Kind::Crc(Crc::of(body, &induction, header)?),
