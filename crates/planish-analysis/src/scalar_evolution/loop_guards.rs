@@ -156,7 +156,12 @@ impl Induction<'_> {
         }
         let [source, bound] = self.body.first_operands(call);
         let bound = IntRange::exactly(&self.body.as_int(bound)?)?;
-        self.guarded(&self.recurrence(source)?.start, IntRange::full(bound.width())).intrinsic(called, bound)
+        if self.is_inside_extremum.replace(true) {
+            return None;
+        }
+        let source = self.recurrence(source);
+        self.is_inside_extremum.set(false);
+        self.guarded(&source?.start, IntRange::full(bound.width())).intrinsic(called, bound)
     }
 
     /// Whether `left predicate right` is certain when the loop is entered.

@@ -76,6 +76,8 @@ pub struct Induction<'a> {
     /// Set while the counts, or the guards, are being found: nested queries must not use them.
     is_counting: Cell<bool>,
     is_reading_guards: Cell<bool>,
+    /// Set while the operand of a minimum or maximum is analyzed, as it may come from a long chain of others.
+    is_inside_extremum: Cell<bool>,
     /// `None` unless predicates may be assumed.
     assumptions: Option<RefCell<Vec<Assumption>>>,
     /// Instructions of the loop that are taken not to change.
@@ -102,6 +104,7 @@ impl<'a> Induction<'a> {
             early_exits: OnceCell::new(),
             is_counting: Cell::new(false),
             is_reading_guards: Cell::new(false),
+            is_inside_extremum: Cell::new(false),
             assumptions: None,
             assumed_invariant: None,
         })

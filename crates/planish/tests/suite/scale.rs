@@ -60,3 +60,25 @@ fn long_chains_of_copies_are_resolved() {
         assert_eq!(after(passes, text).matches("@use(i8 %v0)").count(), 1000, "{passes}");
     }
 }
+
+#[test]
+fn a_trip_count_from_a_long_chain_of_minima_needs_no_stack() {
+    let link = |at| {
+        format!(
+            "%least{at} = call i32 @llvm.umin.i32(i32 %n{at}, i32 1000)\n %wide{at} = zext i32 %least{at} to i64
+             %more{at} = add i64 %wide{at}, 1\n %n{} = trunc i64 %more{at} to i32\n",
+            at + 1
+        )
+    };
+    let chain: String = (0..6000).map(link).collect();
+    let text = format!(
+        "declare void @use(i1)
+         define void @f(i32 %n0) {{
+         entry:\n{chain} br label %loop
+         loop:\n %i = phi i32 [ 0, %entry ], [ %next, %loop ]\n %is_small = icmp ult i32 %i, 2000
+         call void @use(i1 %is_small)\n %next = add i32 %i, 1\n %goes_on = icmp ult i32 %next, %n6000
+         br i1 %goes_on, label %loop, label %exit
+         exit:\n ret void\n}}"
+    );
+    assert!(after("indvars", text).contains("@use(i1 true)"));
+}
