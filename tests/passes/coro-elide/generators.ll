@@ -70,6 +70,17 @@ define void @own_allocator() {
   ret void
 }
 
+; The coroutine counts on more alignment than a slot would have.
+; CHECK-LABEL: @over_aligned(
+; CHECK: @_Znwm
+define void @over_aligned() {
+  %handle = call ptr @wide(i32 7)
+  call void @lend(ptr %handle)
+  call void @llvm.coro.destroy(ptr %handle)
+  ret void
+}
+
+; CHECK-LABEL: define {{.*}}ptr @count(
 define ptr @count(i32 %first) presplitcoroutine nounwind {
 entry:
   %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
@@ -112,6 +123,30 @@ resumed:
 cleanup:
   %freed = call ptr @llvm.coro.free(token %id, ptr %frame)
   call void @pool_delete(ptr %freed, i64 %size) nounwind
+  br label %end
+end:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  ret ptr %frame
+}
+
+define ptr @wide(i32 %first) presplitcoroutine nounwind {
+entry:
+  %id = call token @llvm.coro.id(i32 32, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call noalias nonnull ptr @_Znwm(i64 %size)
+  %frame = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  br label %loop
+loop:
+  %number = phi i32 [ %first, %entry ], [ %next, %resumed ]
+  %outcome = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome, label %end [ i8 0, label %resumed  i8 1, label %cleanup ]
+resumed:
+  call void @show(i32 %number)
+  %next = add i32 %number, 1
+  br label %loop
+cleanup:
+  %freed = call ptr @llvm.coro.free(token %id, ptr %frame)
+  call void @_ZdlPvm(ptr %freed, i64 %size) nounwind
   br label %end
 end:
   call void @llvm.coro.end(ptr null, i1 false, token none)

@@ -7,6 +7,9 @@ declare void @show(ptr)
 ; %first and %second share 200 bytes. %outer is alive with both.
 ; CHECK-LABEL: define void @variables(
 ; CHECK: @allocate(i64 272)
+; CHECK: @show(ptr %outer)
+; CHECK-NEXT: fence syncscope("singlethread") seq_cst
+; CHECK-NEXT: @show(ptr %first)
 define void @variables() presplitcoroutine {
   %outer = alloca [48 x i8]
   %first = alloca [100 x i8]
@@ -30,6 +33,45 @@ one:
 two:
   call void @llvm.lifetime.end.p0(ptr %second)
   call void @llvm.lifetime.end.p0(ptr %outer)
+  br label %end
+end:
+  call void @llvm.coro.end(ptr null, i1 false, token none)
+  ret void
+}
+
+%Awaiter = type { i64, i64 }
+
+; Only the two awaiters share: nothing would keep the accesses to the other variable apart from theirs.
+; CHECK-LABEL: define void @small_variables(
+; CHECK: @allocate(i64 56)
+; CHECK-NOT: fence
+; CHECK: ret void
+define void @small_variables() presplitcoroutine {
+  %first = alloca %Awaiter
+  %second = alloca %Awaiter
+  %other = alloca [4 x float]
+  %id = call token @llvm.coro.id(i32 16, ptr null, ptr null, ptr null)
+  %size = call i64 @llvm.coro.size.i64()
+  %memory = call ptr @allocate(i64 %size)
+  %frame = call ptr @llvm.coro.begin(token %id, ptr %memory)
+  call void @llvm.lifetime.start.p0(ptr %first)
+  call void @show(ptr %first)
+  %outcome1 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome1, label %end [ i8 0, label %one ]
+one:
+  call void @llvm.lifetime.end.p0(ptr %first)
+  call void @llvm.lifetime.start.p0(ptr %second)
+  call void @show(ptr %second)
+  %outcome2 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome2, label %end [ i8 0, label %two ]
+two:
+  call void @llvm.lifetime.end.p0(ptr %second)
+  call void @llvm.lifetime.start.p0(ptr %other)
+  call void @show(ptr %other)
+  %outcome3 = call i8 @llvm.coro.suspend(token none, i1 false)
+  switch i8 %outcome3, label %end [ i8 0, label %three ]
+three:
+  call void @llvm.lifetime.end.p0(ptr %other)
   br label %end
 end:
   call void @llvm.coro.end(ptr null, i1 false, token none)

@@ -93,6 +93,15 @@ done:
 }
 ;> unchanged
 
+define void @over_aligned() {
+  %stored = call ptr @_Znwm(i64 32) builtin
+  store <8 x float> zeroinitializer, ptr %stored, align 32
+  %passed = call ptr @_Znwm(i64 32) builtin
+  call void @fill(ptr align 32 %passed)
+  ret void
+}
+;> unchanged
+
 define void @recursive() {
   %object = call ptr @malloc(i64 256)
   call void @fill(ptr %object)

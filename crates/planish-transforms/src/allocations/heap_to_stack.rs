@@ -61,6 +61,13 @@ fn may_recurse(body: &Body, symbols: &Symbols) -> bool {
     })
 }
 
+/// The alignment that an access or a call takes its operand to have.
+fn assumed_align(body: &Body, symbols: &Symbols, Use { user, index }: Use) -> Option<Align> {
+    let Some(call) = body.call(user) else { return body.op(user).access().map(|access| access.align) };
+    let lists = [call.info.attrs, symbols.callee_attrs(&call)];
+    lists.into_iter().filter_map(|attrs| attrs.param(symbols, index).align(symbols)).max()
+}
+
 impl<'a> Candidate<'a> {
     fn of(body: &Body, symbols: &'a Symbols, inst: Inst) -> Option<Self> {
         let call = body.call(inst).filter(|_| body.ty(inst).is_ptr())?;
@@ -100,6 +107,8 @@ impl<'a> Candidate<'a> {
                 is_private &= !may_free && !captured.intersects(CaptureParts::PROVENANCE);
             }
             is_private &= !body.op(user).is_must_tail();
+            // With `-fnew-alignment`, only the uses say that `operator new` gives more.
+            is_private &= assumed_align(body, symbols, operand).is_none_or(|align| align.bytes() <= MAX_ALIGN);
         });
         if !saw_all || !is_private {
             return None;

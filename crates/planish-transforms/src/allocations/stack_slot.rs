@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 pub(crate) struct Survival {
     /// When the allocation runs again.
     pub(crate) into_next_iteration: bool,
-    /// When the function returns or unwinds.
+    /// When the function returns, unwinds or is abandoned.
     pub(crate) past_exit: bool,
 }
 
@@ -35,7 +35,9 @@ impl Survival {
                 continue;
             }
             let op = body.op(inst);
-            survival.past_exit |= op == Op::Ret || !matches!(op, Op::Invoke(_)) && symbols.may_unwind(body, inst);
+            survival.past_exit |= op == Op::Ret
+                || !matches!(op, Op::Invoke(_))
+                    && (symbols.may_unwind(body, inst) || may_abandon_stack(body, symbols, inst));
             if let Some(next) = body.next_inst(inst) {
                 pending.push(next);
                 continue;
@@ -46,6 +48,26 @@ impl Survival {
         }
         budget.spend(work).map(|()| survival)
     }
+}
+
+/// Whether `inst` is a call that never returns, and after which the program may go on, as after `longjmp` or
+/// `pthread_exit`.
+fn may_abandon_stack(body: &Body, symbols: &Symbols, inst: Inst) -> bool {
+    let Some(call) = body.call(inst).filter(|call| symbols.call_has(call, AttrKind::NoReturn)) else { return false };
+    let Some(callee) = call.direct_callee() else { return true };
+    // With `_ZSt` and `_ZNSt` come `std::terminate` and the failed checks of the C++ library.
+    let ends_program = matches!(
+        &**symbols.str(symbols.global_name(callee)),
+        b"abort"
+            | b"exit"
+            | b"__assert_fail"
+            | b"__clang_call_terminate"
+            | b"llvm.trap"
+            | b"llvm.ubsantrap"
+            | [b'_', b'Z', b'S', b't', ..]
+            | [b'_', b'Z', b'N', b'S', b't', ..]
+    );
+    !ends_program
 }
 
 /// Whether a slot of `body` can stand for the result of `allocation`.

@@ -23,7 +23,7 @@ const MAX_FRAME_SIZE: u64 = 4096;
 /// How many values may be merged into the callee of a call through a frame.
 const MAX_SOURCES: usize = 16;
 /// What `operator new` gives at most.
-const NEW_ALIGN: u64 = 16;
+pub(super) const NEW_ALIGN: u64 = 16;
 
 /// The calls that allocate and free the frame of a coroutine that is being split.
 pub(super) struct HeapCalls {
@@ -169,11 +169,10 @@ impl InlinedFrame {
         let flag_offset = str::from_utf8(attrs.string(symbols, HEAP_FLAG)?).ok()?.parse().ok()?;
         let address = Facts::new(symbols, body).base_and_offset(body.operand(store, 1))?;
         let new = address.base.as_inst().filter(|_| address.offset.to_u64() == Some(Entry::Destroy.offset(symbols)))?;
-        (operator_role(symbols, &body.call(new)?) == Some(AllocKind::ALLOC)).then_some(Self {
-            new,
-            destroy,
-            flag_offset,
-        })
+        let is_new = operator_role(symbols, &body.call(new)?) == Some(AllocKind::ALLOC);
+        // An allocation that was hoisted out of a branch may be another coroutine's frame in the other arm.
+        let next = if body.op(new).is_terminator() { body.targets(new).next()? } else { body.block_of(new) };
+        (is_new && body.block_of(store) == next).then_some(Self { new, destroy, flag_offset })
     }
 
     fn offset_of(&self, body: &Body, symbols: &Symbols, pointer: Value) -> Option<u64> {

@@ -157,6 +157,13 @@ impl Frame {
         begin: Inst,
     ) -> Result<Vec<MovedSlot>, String> {
         body.erase_all(&self.crossing_markers);
+        let mut occupants = FxHashMap::<i64, usize>::default();
+        for (_, place) in &self.slots {
+            *occupants.entry(place.offset).or_default() += 1;
+        }
+        for &(slot, _) in self.slots.iter().filter(|(_, place)| occupants[&place.offset] > 1) {
+            sharing::insert_fences(body, symbols, slot);
+        }
         let mut positions = Vec::new();
         for &Spill { value, .. } in &self.spills {
             positions.push(match body.op(value) {
@@ -223,7 +230,8 @@ fn group_slots(
     let is_optimized = !symbols.own_function(body).attrs.has(symbols, AttrKind::OptNone);
     let shared_size = |&(slot, place): &(Inst, FrameField)| {
         let is_ordinary = is_optimized && Some(slot) != shape.promise && place.extra_align.is_none();
-        (is_ordinary && slots::has_bounded_lifetime(body, dom, shape.begin, slot)).then_some(place.size)
+        let can_share = is_ordinary && sharing::Class::of(body, slot).is_some();
+        (can_share && slots::has_bounded_lifetime(body, dom, shape.begin, slot)).then_some(place.size)
     };
     slots.sort_by_cached_key(|slot| Reverse(shared_size(slot)));
     let sharers: Vec<Inst> =

@@ -7,7 +7,7 @@ use planish_ir::{
 
 use planish_utils::target_for;
 
-use super::elide::HeapCalls;
+use super::elide::{HeapCalls, NEW_ALIGN};
 use super::handles::{self, Entry};
 use super::{calls_in, unwind};
 
@@ -116,6 +116,7 @@ impl Shape {
         let frees: Vec<Inst> = calls.iter().filter(|it| is_own_free(it.0, it.1)).map(|it| it.0).collect();
         // A ramp that is never inlined has no use for this.
         if !symbols.own_function(body).attrs.has(symbols, AttrKind::NoInline)
+            && shape.given_align.is_some_and(|align| align.bytes() <= NEW_ALIGN)
             && frees.iter().all(|&free| dom.dominates_inst(body, begin, free))
         {
             shape.heap_calls = HeapCalls::of(body, symbols, begin, &frees);

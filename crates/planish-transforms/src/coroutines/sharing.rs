@@ -1,17 +1,60 @@
 //! Which variables can share a place in the frame: those whose lifetimes never overlap.
+//!
+//! The code generator reorders accesses whose `!tbaa` types differ, and in a frame no lifetime marker tells it not to.
+//! So variables share only if they have one struct type, or are large enough to be worth a fence between them.
 
-use planish_ir::{Body, Inst, Intrinsic};
+use planish_ir::{AtomicOrdering, Body, Inst, Intrinsic, Op, Symbols, SyncScope, Type};
 use planish_utils::budget::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// A smaller variable is not worth a fence.
+const MIN_FENCED_SIZE: u64 = 32;
+
+/// Only variables of one class share a place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Class {
+    Large,
+    SmallStruct(Type),
+}
+
+impl Class {
+    /// `None` if `slot` shares with nothing.
+    pub(super) fn of(body: &Body, slot: Inst) -> Option<Self> {
+        let Op::Alloca(alloca) = body.op(slot) else { return None };
+        if body.slot_size(slot)? >= MIN_FENCED_SIZE {
+            return Some(Self::Large);
+        }
+        body.cx().struct_layout(alloca.ty).map(|_| Self::SmallStruct(alloca.ty))
+    }
+}
+
+/// Keeps the accesses to `slot` below those to the variables that had its place before. The fence needs no code.
+pub(super) fn insert_fences(body: &mut Body, symbols: &Symbols, slot: Inst) {
+    if Class::of(body, slot) != Some(Class::Large) {
+        return;
+    }
+    let fence = Op::Fence(AtomicOrdering::SeqCst, SyncScope(symbols.intern("singlethread")));
+    let is_start = |&user: &Inst| body.intrinsic(user) == Some(Intrinsic::LIFETIME_START);
+    for start in body.users(slot).filter(is_start).collect::<Vec<Inst>>() {
+        body.before(start).inst(fence, &[]);
+    }
+}
 
 /// Gives each of `slots` the number of its group, counting from 0 in order of first appearance. Each slot must be used
 /// only within its lifetime markers.
 pub(super) fn color(body: &Body, slots: &[Inst]) -> Vec<usize> {
     let Some(neighbours) = interference(body, slots) else { return (0..slots.len()).collect() };
-    let mut colors: Vec<usize> = Vec::new();
+    let (mut colors, mut count) = (Vec::<usize>::new(), 0);
+    let mut palettes = FxHashMap::<Option<Class>, Vec<usize>>::default();
     for (slot, neighbours) in neighbours.iter().enumerate() {
         let taken: FxHashSet<usize> = neighbours.iter().filter(|&&it| it < slot).map(|&it| colors[it]).collect();
-        colors.extend((0..).find(|color| !taken.contains(color)));
+        let palette = palettes.entry(Class::of(body, slots[slot])).or_default();
+        let free = palette.iter().copied().find(|color| !taken.contains(color));
+        colors.push(free.unwrap_or(count));
+        if free.is_none() {
+            palette.push(count);
+            count += 1;
+        }
     }
     colors
 }

@@ -13,6 +13,8 @@ use planish_utils::target_for;
 pub(super) const INSTRUCTION_COST: i64 = 5;
 /// For each call through a pointer that becomes direct, and so may be inlined in turn.
 const DIRECT_CALL_BONUS: i64 = 75;
+/// The bonus is more than a call costs, so without a limit a callee could be of any size.
+const MAX_DIRECT_CALLS: u32 = 2;
 /// A larger `byval` argument is copied by a call, not word by word.
 const MAX_COPIED_WORDS: u64 = 8;
 
@@ -78,7 +80,7 @@ pub(super) fn inline_cost(
     let sroa_savings =
         known[..callee.args().len()].iter().map(|it| matches!(it, Known::InSlot(_)).then_some(0)).collect();
     let estimate = InlineCost { cost, sroa_savings, ..InlineCost::default() };
-    let mut analyzer = CallAnalyzer { symbols, callee, known, taken: BlockMap::new(callee), estimate };
+    let mut analyzer = CallAnalyzer { symbols, callee, known, taken: BlockMap::new(callee), direct_calls: 0, estimate };
     let mut is_reached = BlockMap::<bool>::new(callee);
     let mut reached = vec![callee.entry()];
     let mut next = 0;
@@ -117,6 +119,8 @@ struct CallAnalyzer<'a> {
     known: Vec<Known>,
     /// Where each decided branch goes.
     taken: BlockMap<Option<Block>>,
+    /// How many calls have earned [`DIRECT_CALL_BONUS`].
+    direct_calls: u32,
     estimate: InlineCost,
 }
 
@@ -155,9 +159,11 @@ impl CallAnalyzer<'_> {
         }
         if let Some(call) = callee.call(inst)
             && call.callee.as_const().is_none()
+            && self.direct_calls < MAX_DIRECT_CALLS
             && self.constant(call.callee).and_then(Const::as_global).is_some_and(|it| !self.symbols.is_declaration(it))
         {
             self.estimate.cost -= DIRECT_CALL_BONUS;
+            self.direct_calls += 1;
         }
         self.estimate.has_calls |= callee.intrinsic(inst).is_none()
             && callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn));

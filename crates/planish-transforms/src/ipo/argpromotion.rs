@@ -16,6 +16,8 @@ use super::callers::{forbid_calls_from_debugger, has_numbered_params, known_call
 const MAX_PARTS: usize = 2;
 /// Once there are this many parameters, any more would be passed in memory anyway.
 const MAX_PARAMS: usize = 6;
+/// BPF cannot pass any in memory.
+const MAX_BPF_PARAMS: usize = 5;
 /// The most instructions that are asked whether they write what an argument points to.
 const MAX_WRITES: usize = 64;
 
@@ -94,6 +96,15 @@ fn loads_through(symbols: &Symbols, body: &Body, arg: Arg) -> Option<Vec<(Inst, 
     (!loads.is_empty()).then_some(loads)
 }
 
+/// Whether a load means the same in both functions, and the same sanitizers check it.
+fn load_alike(module: &Module, one: Global, other: Global) -> bool {
+    use AttrKind as A;
+    let (one, other) = (module.function_attrs(one), module.function_attrs(other));
+    [A::NullPointerIsValid, A::SanitizeAddress, A::SanitizeHwAddress, A::SanitizeMemory, A::SanitizeThread]
+        .into_iter()
+        .all(|kind| one.has(module, kind) == other.has(module, kind))
+}
+
 impl Promotion {
     fn of(module: &Module, uses: &GlobalUses, body: &Body, analyses: &Analyses<'_>) -> Option<Self> {
         let (function, old) = (body.function(), module.signature(body.signature()));
@@ -107,14 +118,16 @@ impl Promotion {
             || !is_movable
             || has_numbered_params(module, function, &calls)
             || attrs.has(module, AttrKind::MinSize)
+            || !calls.iter().all(|&(caller, _)| load_alike(module, caller, function))
         {
             return None;
         }
+        let max_params = if module.has_arch(&["bpf"]) { MAX_BPF_PARAMS } else { MAX_PARAMS };
         let candidate = Candidate { module, body, analyses, calls: &calls };
         let (mut params, mut parts) = (Vec::new(), Vec::new());
         for arg in body.args() {
             let others = params.len() + body.args().len() - arg.index() - 1;
-            let promoted = candidate.parts(arg).filter(|parts| parts.len() == 1 || others + parts.len() <= MAX_PARAMS);
+            let promoted = candidate.parts(arg).filter(|parts| parts.len() == 1 || others + parts.len() <= max_params);
             match &promoted {
                 Some(parts) => params.extend(parts.iter().map(|part| part.ty)),
                 None => params.push(body.ty(arg)),

@@ -2,7 +2,7 @@
 //! can then inline the callback, even if the function itself is recursive or too large to inline.
 
 use planish_analysis::BlockOrder;
-use planish_ir::{Arg, AttrKind, Body, Global, Inst, Module, Use, explain, print};
+use planish_ir::{Arg, AttrKind, AttrList, Body, Global, Inst, Module, Use, explain, print};
 use planish_pass::{ModuleCx, PassError};
 use planish_utils::{ArgSource, clone_with_signature};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -134,5 +134,9 @@ fn specialize(module: &mut Module, (function, bound): &Binding) -> Option<Global
     let body = module.body(*function)?;
     let (signature, args): (_, Vec<_>) = (body.signature(), (0..body.args().len()).map(source).collect());
     let name = [module.str(module.global_name(*function)), &b".specialized"[..]].concat();
-    Some(clone_with_signature(module, *function, name, signature, &args).ok()?.function)
+    let copy = clone_with_signature(module, *function, name, signature, &args).ok()?.function;
+    // The calls still pass the callback, and an attribute such as `inreg` decides where the other arguments go.
+    let (old, new) = (module.function_attrs(*function), module.function_attrs(copy));
+    module.function_mut(copy).attrs = AttrList::new(module, new.function(module), new.ret(module), old.params(module));
+    Some(copy)
 }

@@ -130,7 +130,7 @@ impl Run<'_> {
         Ok(outcomes)
     }
 
-    /// Whether only `constructor`, and those that are done, can write `variable`.
+    /// Whether only `constructor`, and those that are done, can write `variable`, or read it if it may be a flag.
     fn is_owned_by(&self, module: &Module, variable: Global, constructor: Global) -> bool {
         let sole_caller = |&function: &Global| match self.uses.of(function) {
             &[GlobalUser::Operand(caller, operand)] if self.is_private(module, function) => {
@@ -142,9 +142,12 @@ impl Run<'_> {
             let mut callers = std::iter::successors(Some(function), sole_caller).take(MAX_HELPER_DEPTH);
             callers.any(|caller| caller == constructor || self.done.contains(&caller))
         };
+        // A scalar may tell code that runs earlier that the constructor has not. C++ lets us initialize one early.
+        let may_be_flag = !module.global(variable).value_type.is_aggregate()
+            && !module.str(module.global_name(constructor)).starts_with(b"__cxx_global_var_init");
         let is_harmless = |user: &GlobalUser| {
             matches!(*user, GlobalUser::Operand(function, _) if is_constructor(function))
-                || is_only_read_by(module, variable, user)
+                || !may_be_flag && is_only_read_by(module, variable, user)
         };
         module.global(variable).linkage.is_local() && self.uses.of(variable).iter().all(is_harmless)
     }

@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 use super::memory::{Contents, Fuel, Known, Memory};
 
 const MAX_CALL_DEPTH: usize = 32;
+/// A variable of zeros takes no room in the object file until it holds something else. This many bytes cost one step.
+const ZEROS_PER_STEP: u64 = 16;
 
 /// A variable that is not constant, and that the code has read or written.
 pub(super) struct Touched {
@@ -225,6 +227,9 @@ impl<'a, 'fuel> Evaluator<'a, 'fuel> {
         // Another copy of it may be the one that runs, and a section may be one that holds only zeros.
         if data.linkage.is_replaceable() || data.thread_local.is_some() || !data.section.is_empty() {
             return None;
+        }
+        if module.is_zero(initial) && !self.places.contains_key(&variable) {
+            self.fuel.burn(module.store_size(data.value_type).fixed()? / ZEROS_PER_STEP)?;
         }
         let place = *self.places.entry(variable).or_insert_with(|| {
             self.touched.push(Touched { variable, contents: self.memory.holding(initial), is_sealed: false });
