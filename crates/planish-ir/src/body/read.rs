@@ -203,7 +203,8 @@ impl Body {
 
     /// The metadata of one kind on `inst`. That of [`MdKind::DBG`] is its [location](Self::loc).
     #[doc(alias = "getMetadata")]
-    #[inline]
+    // The kind is nearly always a constant, which decides the test.
+    #[inline(always)]
     #[track_caller]
     pub fn attachment(&self, inst: Inst, kind: MdKind) -> Option<Md> {
         if kind == MdKind::DBG { self.loc(inst).map(Md::from) } else { self.attachments(inst).get(&self.cx, kind) }

@@ -8,6 +8,7 @@ use std::iter::successors;
 
 use super::handle::{BLOCK, CONST, RawValue};
 use super::{Block, Body, Inst, NONE, Operand, Record, Span, State, Use, Value, linked, next_index};
+use crate::Const;
 
 /// The instruction or debug record that owns an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,20 +104,26 @@ impl Body {
     }
 
     /// Where in the pool the uses of `value` are.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn use_places(&self, value: Value) -> impl Iterator<Item = u32> + Clone + '_ {
         let raw = self.check_value(value);
-        let first = match value.as_const() {
-            Some(constant) if self.cx.mentions_global(constant) => {
-                self.cx.assert_owns(constant);
-                self.search_below(self.operands.len() as u32, raw)
-            }
-            _ => self.first_use(raw),
-        };
+        let first =
+            if let Some(constant) = value.as_const() { self.last_use_of(constant, raw) } else { self.first_use(raw) };
         successors(linked(first), move |&at| {
             linked(if raw.tag() == CONST { self.search_below(at, raw) } else { self.operands[at as usize].next })
         })
+    }
+
+    /// Out of line, so that the walk of an instruction's uses stays small enough to inline.
+    #[cold]
+    #[track_caller]
+    fn last_use_of(&self, constant: Const, raw: RawValue) -> u32 {
+        if !self.cx.mentions_global(constant) {
+            return NONE;
+        }
+        self.cx.assert_owns(constant);
+        self.search_below(self.operands.len() as u32, raw)
     }
 
     /// The last operand of an instruction, before `end` in the pool, that is `constant`.
