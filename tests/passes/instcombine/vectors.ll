@@ -100,3 +100,26 @@ define i32 @shifted_out(<2 x i64> %v) {
 ;>   %lane = extractelement <4 x i32> %1, i64 3
 ;>   ret i32 %lane
 ;> }
+
+; In lanes of the mask, one poison byte would spoil seven others.
+define <128 x i8> @masked_merge_of_many_lanes(<16 x i1> %condition, <128 x i8> %v, <128 x i8> %w) {
+  %spread = sext <16 x i1> %condition to <16 x i64>
+  %mask = bitcast <16 x i64> %spread to <128 x i8>
+  %inverse = xor <128 x i8> %mask, splat (i8 -1)
+  %set = and <128 x i8> %mask, %v
+  %clear = and <128 x i8> %inverse, %w
+  %merged = or <128 x i8> %set, %clear
+  ret <128 x i8> %merged
+}
+;> unchanged
+
+define <2 x i48> @masked_merge_of_straddling_lanes(<3 x i1> %condition, <2 x i48> %v, <2 x i48> %w) {
+  %spread = sext <3 x i1> %condition to <3 x i32>
+  %mask = bitcast <3 x i32> %spread to <2 x i48>
+  %inverse = xor <2 x i48> %mask, splat (i48 -1)
+  %set = and <2 x i48> %mask, %v
+  %clear = and <2 x i48> %inverse, %w
+  %merged = or <2 x i48> %set, %clear
+  ret <2 x i48> %merged
+}
+;> unchanged

@@ -278,9 +278,11 @@ impl Builder<'_, '_> {
     /// Builds the operands of `lanes`, which give `scalars`.
     fn operands(&mut self, scalars: &[Value], lanes: &mut [Lane], depth: u32) -> Option<SmallVec<[Operand; 3]>> {
         let body = self.body;
-        // What is only passed through must be there in the members' block too.
-        self.common_block(scalars.iter().filter_map(|scalar| scalar.as_inst()))?;
-        if lanes.iter().any(|lane| body.ty(lane.operands[0]) != body.ty(lanes[0].operands[0])) {
+        // What is only passed through must be there in the members' block too, and the result of an `invoke` is not.
+        let block = self.common_block(scalars.iter().filter_map(|scalar| scalar.as_inst()))?;
+        if scalars.contains(&body.terminator(block).into())
+            || lanes.iter().any(|lane| body.ty(lane.operands[0]) != body.ty(lanes[0].operands[0]))
+        {
             return None;
         }
         reorder(body, self.memory, lanes);

@@ -5,7 +5,8 @@ use planish_utils::has_many_uses;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Root;
-use super::tree::{Kind, NodeId, Tree};
+use super::tree::{Bundle, Kind, Node, NodeId, Tree};
+use crate::lane_cost::Operation;
 
 #[derive(Default)]
 pub(super) struct ExternalUses {
@@ -28,7 +29,14 @@ impl ExternalUses {
     pub(super) fn of(body: &Body, tree: &Tree, root: &Root<'_>) -> Self {
         let (mut uses, mut needs) = (Self::default(), needs(body, tree, root));
         while let Some(Need { scalar, user, gatherer }) = needs.pop() {
-            let Some((inst, (owner, _))) = scalar.as_inst().zip(tree.owner(scalar)) else { continue };
+            let Some(inst) = scalar.as_inst() else { continue };
+            let Some((owner, _)) = tree.owner(scalar) else {
+                // Through a phi, the tree of a reduction may gather a link of its own chain, which then stays.
+                if root.absorbs(inst) && root.position() != Some(inst) {
+                    uses.keep(body, inst, &mut needs);
+                }
+                continue;
+            };
             let position = tree[owner].position.expect("a node with members has a position");
             let is_too_early = body.block_of(user) == body.block_of(position)
                 && !body.op(user).is_phi()
@@ -43,12 +51,27 @@ impl ExternalUses {
             };
             if !is_too_early && !is_cheap {
                 uses.extracted.entry(inst).or_default().push(user);
-            } else if uses.kept.insert(inst) {
-                needs.extend(body.operands(inst).map(|scalar| Need { scalar, user: inst, gatherer: None }));
+            } else {
+                uses.keep(body, inst, &mut needs);
             }
         }
         uses.extracted.retain(|inst, _| !uses.kept.contains(inst));
         uses
+    }
+
+    fn keep(&mut self, body: &Body, inst: Inst, needs: &mut Vec<Need>) {
+        if self.kept.insert(inst) {
+            needs.extend(body.operands(inst).map(|scalar| Need { scalar, user: inst, gatherer: None }));
+        }
+    }
+
+    /// The bundles whose vectors would do a `freeze` that is done elsewhere too, and might pick another value.
+    pub(super) fn repeated_freezes(&self, tree: &Tree) -> Vec<Bundle> {
+        let repeats = |&(id, node, _): &(NodeId, &Node, Inst)| {
+            matches!(node.kind, Kind::Lanewise(Operation::Op(Op::Freeze), _))
+                && node.insts().any(|inst| self.kept.contains(&inst) || tree.owners[&inst].0 != id)
+        };
+        tree.placed().filter(repeats).map(|(_, node, _)| node.scalars.clone()).collect()
     }
 }
 

@@ -348,6 +348,11 @@ impl<'a, 'module> Vectorizer<'a, 'module> {
                 break;
             }
             let uses = ExternalUses::of(body, &tree, root);
+            let repeated = uses.repeated_freezes(&tree);
+            if !repeated.is_empty() {
+                gathered.extend(repeated);
+                continue;
+            }
             narrow::narrow(symbols, body, &mut tree, &uses);
             let prices = Prices { symbols, body, unit: self.unit, loops: self.loops.as_deref(), calls: &self.calls };
             let mut model = TreeCost::new(prices, &tree, &uses);

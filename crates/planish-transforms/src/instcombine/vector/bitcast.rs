@@ -77,8 +77,8 @@ impl Combiner<'_> {
             .flat_map(|first| seconds.into_iter().flat_map(move |second| [(first, second), (second, first)]));
         for ((mask, if_true), (inverse, if_false)) in pairs {
             let Some((condition, spread)) = self.as_mask(mask) else { continue };
-            // Merging lanes into wider ones would spread poison.
-            if self.lanes(spread) >= self.lanes(inst) && self.is_inverse_mask(inverse, mask, condition) {
+            // A lane of the mask that spanned two of the result would spread poison between them.
+            if self.lanes(spread)?.is_multiple_of(self.lanes(inst)?) && self.is_inverse_mask(inverse, mask, condition) {
                 let ty = self.body.ty(spread);
                 let [if_true, if_false] = [if_true, if_false].map(|arm| self.make_cast(CastOp::BitCast, arm, ty));
                 let select = self.make(Op::Select, Flags::empty(), ty, &[condition, if_true, if_false]);
