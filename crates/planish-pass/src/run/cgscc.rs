@@ -57,10 +57,12 @@ impl<'a> Callees<'a> {
     pub fn body(&mut self, function: Global) -> Option<impl Deref<Target = Body> + use<'a>> {
         let number = self.graph.number(function)?;
         let (graph, component) = (self.graph, self.component);
-        if graph.is_referenced(number) && graph.component_of(number) < component && !self.visible.contains(&number) {
-            if self.awaited.get_or_insert_with(|| nearest_descendants(graph, component)).contains(&number) {
-                self.visible.insert(number);
-            }
+        let is_earlier = graph.is_referenced(number) && graph.component_of(number) < component;
+        if is_earlier
+            && !self.visible.contains(&number)
+            && self.awaited.get_or_insert_with(|| nearest_descendants(graph, component)).contains(&number)
+        {
+            self.visible.insert(number);
         }
         let done = self.finished(number)?;
         if self.opened.insert(number) {

@@ -54,8 +54,11 @@ pub(super) fn evaluate(module: &mut Module, cx: &mut ModuleCx, uses: &GlobalUses
     !run.done.is_empty()
 }
 
-/// `llvm.global_ctors`, and the priority, function and constant of each entry.
-fn constructors(module: &Module) -> Option<(Global, Vec<(u64, Global, Const)>)> {
+/// An entry of `llvm.global_ctors`: its priority, its function and the whole constant.
+type Entry = (u64, Global, Const);
+
+/// `llvm.global_ctors`, and its entries.
+fn constructors(module: &Module) -> Option<(Global, Vec<Entry>)> {
     let list = module.global_named("llvm.global_ctors")?;
     let (data, entry) = (module.global(list), |entry| {
         Some((module.as_u64(module.const_element(entry, 0)?)?, module.const_element(entry, 1)?.as_global()?, entry))
@@ -120,7 +123,8 @@ impl Run<'_> {
         let (memory, touched) = (evaluator.memory, evaluator.touched);
         let mut outcomes = Vec::new();
         for Touched { variable, contents, is_sealed } in touched {
-            if !is_sealed && !(self.is_in_order && self.is_owned_by(module, variable, function)) {
+            let is_unshared = is_sealed || self.is_in_order && self.is_owned_by(module, variable, function);
+            if !is_unshared {
                 return Err("not evaluated: an earlier constructor may use its variables");
             }
             let initializer =
