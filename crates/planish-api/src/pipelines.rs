@@ -194,9 +194,7 @@ mod tests {
     /// it does so.
     const ORDER: &[(&str, &str, &str)] = &[
         ("coro-split", "coro-cleanup", "splitting reads the intrinsics that the cleanup lowers"),
-        ("function-specialization", "deadargelim", "a copy no longer uses its callback parameter"),
         ("inline", "coro-elide", "a frame is seen once its ramp is inlined"),
-        ("heap-to-stack", "sroa", "the new slots can be split"),
         ("inferattrs", "inline", "callers are simplified with what the C library promises"),
         ("lower-expect", "inline", "the inliner finds cold calls by branch weights"),
         ("inline", "sroa", "inlining exposes slots whose addresses were passed"),
@@ -216,6 +214,12 @@ mod tests {
         ("objc-arc", "objc-arc-ownership", "it makes some counts stand in for others"),
     ];
 
+    /// A level that runs the first pass runs the second after it.
+    const FOLLOWED_BY: &[(&str, &str, &str)] = &[
+        ("function-specialization", "deadargelim", "a copy no longer uses its callback parameter"),
+        ("heap-to-stack", "sroa", "the new slots can be split"),
+    ];
+
     /// Pairs of which the first must never run after the second.
     const NEVER_AFTER: &[(&str, &str, &str)] = &[
         ("coro-split", "sroa", "no optimization knows that a thread can change in the middle of a function"),
@@ -227,7 +231,7 @@ mod tests {
     #[test]
     fn every_level_keeps_the_order() {
         let registry = registry();
-        for (first, second, _) in ORDER.iter().chain(NEVER_AFTER) {
+        for (first, second, _) in ORDER.iter().chain(FOLLOWED_BY).chain(NEVER_AFTER) {
             assert!([first, second].iter().all(|name| registry.names().any(|known| known == **name)));
         }
         for level in [O0, O1, O2, O3, OS, OZ] {
@@ -239,6 +243,10 @@ mod tests {
             for (first, second, why) in ORDER.iter().filter(|_| level != O0) {
                 let is_kept = latest(second).is_none_or(|second| earliest(first).is_some_and(|first| first < second));
                 assert!(is_kept, "`{first}` must come before `{second}`, as {why}: {text}");
+            }
+            for (first, second, why) in FOLLOWED_BY {
+                let is_kept = latest(first).is_none_or(|first| latest(second).is_some_and(|second| first < second));
+                assert!(is_kept, "`{second}` must follow `{first}`, as {why}: {text}");
             }
             for (first, second, why) in NEVER_AFTER {
                 let is_kept = latest(first).zip(earliest(second)).is_none_or(|(first, second)| first < second);
