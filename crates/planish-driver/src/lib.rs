@@ -7,6 +7,7 @@ mod extension_options;
 mod input_file;
 mod manual;
 mod options;
+mod output;
 mod plugins;
 mod processor;
 mod progress_line;
@@ -19,12 +20,12 @@ mod triage;
 mod unsupported;
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use input_file::InputFile;
 use options::Options;
+use output::{is_standard_stream, to_stdout};
 use planish_ir::{AttrKind, Module};
 use planish_pass::{Pipeline, PipelineError, Registry, Report, RunError, RunOptions};
 pub use plugins::Loader;
@@ -33,7 +34,7 @@ use progress_line::ProgressLine;
 pub use resource_limits::OrExit;
 
 use planish_api::input::Warn;
-use planish_api::{Error, Format, input};
+use planish_api::{Error, input};
 
 planish_source::bundle!();
 
@@ -119,7 +120,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     if let Some(outcome) = triage::run(&pipeline, options) {
         return outcome;
     }
-    let format = output_format(options)?;
+    let format = output::format(options)?;
     reproducer::enter_trial_folder();
 
     let source = InputFile::open(&options.input)?;
@@ -135,17 +136,13 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
     let report = optimize(&mut module, &pipeline, options, &status)
         .map_err(|error| crash_report::investigate(error, Some(&mut module), &pipeline, &source, options, &status))?;
-    if may_reach_terminal(&options.output) {
+    if output::may_reach_terminal(&options.output) {
         status.make_way();
     } else {
         status.begin("writing");
     }
-    match format {
-        Some(format) if is_standard_stream(&options.output) => {
-            to_stdout(|out| planish_api::write(&module, out, format))?
-        }
-        Some(format) => planish_api::save(&module, &options.output, format)?,
-        None => {}
+    if let Some(format) = format {
+        output::write(&mut module, format, options)?;
     }
     drop(status);
 
@@ -182,31 +179,4 @@ fn optimize(
         planish_verify::verify_module(module).map_err(Error::InvalidOutput)?;
     }
     Ok(report)
-}
-
-fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-/// Whether what is written to `output` may be shown at once, if only by the program that reads it.
-fn may_reach_terminal(output: &Path) -> bool {
-    is_standard_stream(output) || output.metadata().is_ok_and(|target| !target.is_file())
-}
-
-fn to_stdout(write: impl FnOnce(&mut io::Stdout) -> io::Result<()>) -> Result<(), Error> {
-    write(&mut io::stdout()).map_err(|error| Error::Write("to standard output".into(), error))
-}
-
-fn output_format(options: &Options) -> Result<Option<Format>, Error> {
-    if options.program.run {
-        return Ok(None);
-    }
-    if options.disable_output || options.text {
-        return Ok((!options.disable_output).then_some(Format::Text));
-    }
-    if is_standard_stream(&options.output) && io::stdout().is_terminal() && !options.force {
-        let remedy = "Add -S for text, -o FILE, -disable-output, or -f to write it anyway.";
-        return Err(Error::Usage(format!("bitcode would garble the terminal. {remedy}")));
-    }
-    Ok(Some(Format::Bitcode))
 }

@@ -40,6 +40,12 @@ pub(super) struct Options {
     /// Write no module
     #[arg(long)]
     pub(super) disable_output: bool,
+    /// Write at most N modules whose code can be generated apart, as FILE.0, FILE.1 and so on
+    #[arg(long, value_name = "N", requires = "output")]
+    pub(super) split: Option<NonZeroUsize>,
+    /// Name Planish and its version in `llvm.ident`, and so in the object's `.comment`
+    #[arg(long)]
+    pub(super) identify: bool,
 
     /// Optimize: the same as -passes='default<O2>' for -O2
     #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3", "s", "z"], conflicts_with = "passes")]
@@ -181,7 +187,9 @@ impl Options {
             return Err(usage("`-check-functions` only narrows a check; add `-check-each` or `-check=PASSES`"));
         }
         options.pipeline = options.pipeline_text(&raw_args, passes);
-        let kept = raw_args.iter().filter(|raw| raw.name.is_some() && !raw.is("o") && !raw.is("disable-output"));
+        let kept = raw_args
+            .iter()
+            .filter(|raw| raw.name.is_some() && !["o", "disable-output", "split"].iter().any(|name| raw.is(name)));
         options.invocation = program.iter().chain(kept.flat_map(|raw| &raw.typed)).cloned().collect();
         let is_setting = |raw: &&RawArg| {
             let names = registry.options().map(|option| option.name);

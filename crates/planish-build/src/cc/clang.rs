@@ -12,9 +12,8 @@ use super::job::Job;
 use super::plan::{self, Plan};
 use super::supervisor::Supervisor;
 use super::{DriverMode, Error, cannot, replace, terminal};
+use crate::optimizer::LLVM_VERSION;
 
-/// The one version of LLVM that both writes what Planish reads and reads what it writes.
-const VERSION: u32 = 22;
 const DEFAULT_NAMES: [&str; 2] = ["clang-22", "clang"];
 const REMEDY: &str = "Install clang 22, and set PLANISH_CLANG to it unless it is on the PATH as `clang-22`.";
 
@@ -75,8 +74,8 @@ impl Clang {
             None => self.query_version()?,
         };
         let problem = match version {
-            VERSION => return Ok(()),
-            ..VERSION => "too old to read the LLVM 22 bitcode that Planish writes",
+            LLVM_VERSION => return Ok(()),
+            ..LLVM_VERSION => "too old to read the LLVM 22 bitcode that Planish writes",
             _ => "too new: Planish cannot read the bitcode of a later LLVM than 22",
         };
         Err(Error::Message(format!("{self} is clang {version}, which is {problem}. {REMEDY}")))

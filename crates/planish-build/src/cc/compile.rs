@@ -1,6 +1,6 @@
 //! Running one `-cc1` job in three stages: clang's front end, Planish, and clang's code generator.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
@@ -8,9 +8,11 @@ use std::process::{ExitStatus, Stdio};
 use super::clang::CLOSED_PIPE_STATUS;
 use super::diagnostics::{self, Diagnostics};
 use super::job::Job;
-use super::optimizer::Optimizer;
 use super::supervisor::Supervisor;
 use super::{Error, cannot, contains, diagnostic, lines, write_stderr};
+use crate::error::read;
+use crate::jobserver::Jobserver;
+use crate::optimizer::Optimizer;
 
 /// Options that name a file which the code generator would overwrite, losing what the front end put there.
 const FRONTEND_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-log-file"];
@@ -23,6 +25,7 @@ const BACKEND_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
 
 pub(super) struct Compiler<'a> {
     pub(super) optimizer: &'a Optimizer,
+    pub(super) jobserver: &'a Jobserver,
     pub(super) supervisor: &'a mut Supervisor,
     pub(super) verbose: bool,
 }
@@ -78,7 +81,7 @@ impl Compiler<'_> {
 
     fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Error> {
         let (path, file) = self.message_file()?;
-        let status = self.optimizer.run(job, modules, file, self.supervisor)?;
+        let status = self.optimizer.run(job, modules, file, self.jobserver, self.supervisor)?;
         let (hides_all, hides_pass_failures) = (job.has("-w"), job.has("-Wno-pass-failed"));
         let is_hidden = |line: &[u8]| {
             line.starts_with(b"warning: ") && (hides_all || hides_pass_failures && contains(line, ": loop not "))
@@ -202,8 +205,4 @@ fn fallback_note(job: &Job, backend: &Diagnostics, status: ExitStatus) -> Vec<u8
         note.extend([b"    ", line].concat());
     }
     note
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).map_err(cannot(format!("read {}", path.display())))
 }

@@ -9,7 +9,6 @@ mod clang_fallback;
 mod compile;
 mod diagnostics;
 mod job;
-mod jobserver;
 mod optimizer;
 mod options;
 mod plan;
@@ -17,25 +16,22 @@ mod supervisor;
 mod terminal;
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{ExitCode, ExitStatus};
-use std::sync::OnceLock;
 
 use cache::{Cache, Request};
 use clang::Clang;
 use compile::Compiler;
 use job::Job;
-use jobserver::Jobserver;
-use optimizer::Optimizer;
 use options::DriverArgs;
 use plan::Plan;
 use supervisor::Supervisor;
 
-/// The command that is running, which [`main`] sets.
-static COMMAND: OnceLock<&str> = OnceLock::new();
+use crate::error::{Error, cannot, diagnostic, run_command, write_stderr};
+use crate::jobserver::Jobserver;
+use crate::optimizer::Optimizer;
 
 /// Whether to act as `clang` or as `clang++`.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,40 +40,12 @@ enum DriverMode {
     Cxx,
 }
 
-/// Why the command ends before its jobs do.
-enum Error {
-    Message(String),
-    /// Re-raise this signal after cleaning up.
-    Signal(i32),
-}
-
-/// A line of our own, such as `planish-cc: error: ...`.
-fn diagnostic(text: impl Display) -> String {
-    format!("{}: {text}\n", COMMAND.get().unwrap_or(&"planish-cc"))
-}
-
-/// Turns an I/O error into "cannot `action`: why".
-fn cannot(action: impl Display) -> impl FnOnce(io::Error) -> Error {
-    move |error| Error::Message(format!("cannot {action}: {error}"))
-}
-
 /// Compiles as the process's arguments ask, as the command `planish-cc` or `planish-cxx`. Under any name that ends in
 /// `++`, the language is C++.
 pub fn main(command: &'static str) -> ExitCode {
-    COMMAND.get_or_init(|| command);
     let mut args = std::env::args_os();
     let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++")) || command == "planish-cxx";
-    match run(&args.collect::<Vec<_>>(), if is_cxx { DriverMode::Cxx } else { DriverMode::C }) {
-        Ok(status) => ExitCode::from(status),
-        Err(Error::Message(message)) => {
-            write_stderr(diagnostic(format_args!("error: {message}")));
-            ExitCode::FAILURE
-        }
-        Err(Error::Signal(signal)) => {
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
-            ExitCode::FAILURE
-        }
-    }
+    run_command(command, || run(&args.collect::<Vec<_>>(), if is_cxx { DriverMode::Cxx } else { DriverMode::C }))
 }
 
 fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
@@ -85,7 +53,7 @@ fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
     let cache = Cache::detect();
     let jobserver = Jobserver::inherit();
     let clang = Clang::find(mode)?;
-    let optimizer = Optimizer::from_env(jobserver)?;
+    let optimizer = Optimizer::from_env()?;
     let mut supervisor = Supervisor::start()?;
     if args == [cache::FINGERPRINT_OPTION] {
         let plan = clang.plan(&["-E", "-xc", "-"].map(OsString::from), &mut supervisor)?;
@@ -129,7 +97,7 @@ fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
     if let Some(file) = driver_args.last_value("-MJ") {
         clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
     }
-    let status = run_jobs(&plan, &clang, &optimizer, &mut supervisor)?;
+    let status = run_jobs(&plan, &clang, &optimizer, &jobserver, &mut supervisor)?;
     if let (0, Some(fingerprint)) = (status, marker) {
         cache::append_marker(&plan, &fingerprint)?;
     }
@@ -143,7 +111,13 @@ fn exec_clang(clang: &Clang, args: &[OsString], supervisor: Supervisor) -> Resul
 }
 
 /// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
-fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut Supervisor) -> Result<u8, Error> {
+fn run_jobs(
+    plan: &Plan,
+    clang: &Clang,
+    optimizer: &Optimizer,
+    jobserver: &Jobserver,
+    supervisor: &mut Supervisor,
+) -> Result<u8, Error> {
     let mut missing: Vec<&Path> = Vec::new();
     let mut failures = Vec::new();
     for job in &plan.jobs {
@@ -152,7 +126,7 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
             continue;
         }
         let outcome = match optimizer.should_optimize(job) {
-            true => Compiler { optimizer, supervisor, verbose: plan.is_verbose() }.compile(job),
+            true => Compiler { optimizer, jobserver, supervisor, verbose: plan.is_verbose() }.compile(job),
             false => {
                 job.print_if(plan.is_verbose());
                 supervisor.run(job, |_| {})
@@ -174,11 +148,6 @@ fn run_jobs(plan: &Plan, clang: &Clang, optimizer: &Optimizer, supervisor: &mut 
         Some((_, Some(signal))) if plan.is_in_process => Err(Error::Signal(signal)),
         Some((code, _)) => Ok(code.map_or(clang::CRASH_STATUS, |code| code as u8)),
     }
-}
-
-/// Ignores a failure to write, as there is nowhere to report it.
-fn write_stderr(text: impl AsRef<[u8]>) {
-    let _ = io::stderr().write_all(text.as_ref());
 }
 
 fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {

@@ -23,7 +23,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
         return Err(Error::Usage("--reduce runs no passes. Put them in its command.".into()));
     }
     super::spare_input(&options.output, options)?;
-    let output_format = crate::output_format(options)?.expect("-disable-output is refused");
+    let output_format = crate::output::format(options)?.expect("-disable-output is refused");
     let source = InputFile::open(&options.input)?;
     let (contents, format) = super::read_input(&source, options)?;
     let module = crate::parse(contents, &source, options, &input::to_stderr)?;
@@ -33,7 +33,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
     let (subject, control) = ((&module, source.name.as_str()), (&Module::new(), FAILS_ON_ANYTHING));
     let test = TestCommand::calibrate(command, format, &options.triage, subject, control)?;
     // A file has the best result so far at all times. A pipe can take only one.
-    let is_stream = crate::may_reach_terminal(&options.output);
+    let is_stream = crate::output::may_reach_terminal(&options.output);
     let save = |best: &Module| if is_stream { Ok(()) } else { write(best, output_format, options) };
     let reduced = shrink(&module, &test, &status, save)?;
     drop(status);

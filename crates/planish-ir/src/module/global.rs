@@ -215,6 +215,26 @@ impl GlobalData {
         }
     }
 
+    /// How another module declares it. An alias becomes a function or a variable.
+    pub fn to_declaration(&self) -> Self {
+        let kind = match &self.kind {
+            GlobalKind::Function(function) => {
+                GlobalKind::Function(Function { personality: None, prefix: None, prologue: None, ..*function })
+            }
+            GlobalKind::Variable(variable) => GlobalKind::Variable(Variable { initializer: None, ..*variable }),
+            _ if self.value_type.is_function() => GlobalKind::Function(Function::default()),
+            _ => GlobalKind::Variable(Variable::default()),
+        };
+        Self {
+            kind,
+            linkage: if self.linkage == Linkage::ExternWeak { self.linkage } else { Linkage::External },
+            dll_storage: self.dll_storage.filter(|&storage| storage != DllStorage::Export),
+            comdat: None,
+            attachments: Attachments::EMPTY,
+            ..*self
+        }
+    }
+
     /// Its properties as a function, if it is one.
     #[inline]
     pub fn as_function(&self) -> Option<&Function> {

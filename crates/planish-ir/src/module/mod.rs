@@ -164,6 +164,12 @@ impl Module {
         self.imported.insert((source.first_stamp, original), copy);
     }
 
+    /// Makes `globals` all that is listed, printed or written, until the next call. They must mention no other.
+    #[doc(hidden)]
+    pub fn show_only(&mut self, globals: Vec<Global>) {
+        self.symbols.order = globals;
+    }
+
     /// Reorders the globals by `key`, keeping the order of equal ones.
     pub fn sort_globals_by_key<K: Ord>(&mut self, mut key: impl FnMut(Global) -> K) {
         self.symbols.order.sort_by_cached_key(|&global| key(global));

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use planish_ir::{
-    Attachments, Const, ConstKind, DllStorage, ExprOp, Function, Global, GlobalData, GlobalKind, InlineAsm, Linkage,
-    Md, MdData, Module, NodeKind, Op, Str, Type, Variable,
+    Attachments, Const, ConstKind, ExprOp, Function, Global, GlobalData, GlobalKind, InlineAsm, Md, MdData, Module,
+    NodeKind, Op, Str, Type, Variable,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -121,7 +121,7 @@ impl Importer<'_> {
             _ if self.must_come_along(global) && !is_defined => self.definition(global, false),
             (_, Some(existing)) => existing,
             (_, None) => {
-                let declared = self.declared_form(data);
+                let declared = self.shell(&data.to_declaration());
                 self.add(global, declared)
             }
         };
@@ -208,19 +208,6 @@ impl Importer<'_> {
             attachments: Attachments::EMPTY,
             ..*data
         }
-    }
-
-    fn declared_form(&mut self, data: &GlobalData) -> GlobalData {
-        let mut declared = self.shell(data);
-        if let GlobalKind::Alias(_) | GlobalKind::IFunc(_) = declared.kind {
-            declared.kind = match data.value_type.is_function() {
-                true => GlobalKind::Function(Function::default()),
-                false => GlobalKind::Variable(Variable::default()),
-            };
-        }
-        declared.linkage = if data.linkage == Linkage::ExternWeak { data.linkage } else { Linkage::External };
-        declared.dll_storage.take_if(|&mut storage| storage == DllStorage::Export);
-        declared
     }
 
     /// Gives `copy` the contents of `original`, and returns the map for its body if it has one.

@@ -4,6 +4,8 @@ mod api;
 mod arc;
 mod architecture;
 mod bitcode;
+#[cfg(target_os = "linux")]
+mod cargo;
 #[cfg(unix)]
 mod cc;
 mod check_each;

@@ -8,7 +8,6 @@
 
 mod ancestors;
 mod ccache;
-mod fingerprint;
 mod sccache;
 
 use std::ffi::OsString;
@@ -17,11 +16,12 @@ use std::io::{self, Write};
 
 use ccache::Ccache;
 pub(super) use ccache::decline;
-pub(super) use fingerprint::fingerprint;
 
+use super::clang::Clang;
 use super::job::Job;
 use super::plan::Plan;
 use super::{Error, cannot};
+use crate::optimizer::Optimizer;
 
 /// Alone on the command line, this prints the fingerprint.
 pub(super) const FINGERPRINT_OPTION: &str = "--planish-fingerprint";
@@ -59,6 +59,12 @@ impl Cache {
             (request, _) => Ok(request),
         }
     }
+}
+
+pub(super) fn fingerprint(clang: &Clang, plan: &Plan, optimizer: &Optimizer) -> Result<String, Error> {
+    // If clang is a script, the plan has the real one.
+    let real_clang = plan.jobs.iter().find(|job| job.is_cc1()).map_or(&clang.path, |job| &job.program);
+    crate::fingerprint::fingerprint(optimizer, &[&clang.path, real_clang])
 }
 
 fn only_preprocesses(plan: &Plan) -> bool {

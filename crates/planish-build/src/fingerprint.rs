@@ -7,24 +7,21 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::{env, fs};
 
-use crate::cc::clang::Clang;
-use crate::cc::optimizer::Optimizer;
-use crate::cc::plan::Plan;
-use crate::cc::{Error, cannot};
+use crate::error::{Error, cannot, read};
+use crate::optimizer::Optimizer;
 
-pub(crate) fn fingerprint(clang: &Clang, plan: &Plan, optimizer: &Optimizer) -> Result<String, Error> {
+/// Covers this program, the `optimizer` with its flags and the files that they name, and the other `tools`.
+pub(crate) fn fingerprint(optimizer: &Optimizer, tools: &[&Path]) -> Result<String, Error> {
     let mut hasher = DefaultHasher::new();
     let current_exe = env::current_exe().map_err(cannot("find this program"))?;
-    // If clang is a script, the plan has the real one.
-    let real_clang = plan.jobs.iter().find(|job| job.is_cc1()).map(|job| &job.program);
-    for program in [&current_exe, &optimizer.path, &clang.path].into_iter().chain(real_clang) {
+    for program in [&current_exe, optimizer.path.as_path()].iter().chain(tools) {
         let file = fs::metadata(program).map_err(cannot(format!("examine {}", program.display())))?;
         // They are too large to read for every source. Installers may preserve or fix the mtime, but not the ctime.
         (file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
     }
     optimizer.flags.hash(&mut hasher);
     for file in optimizer.flags.iter().flat_map(|flag| possible_paths(flag)).filter(|path| path.is_file()) {
-        fs::read(file).map_err(cannot(format!("read {}", file.display())))?.hash(&mut hasher);
+        read(file)?.hash(&mut hasher);
     }
     Ok(format!("{:016x}", hasher.finish()))
 }

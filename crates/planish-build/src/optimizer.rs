@@ -1,0 +1,99 @@
+//! The `planish` command that is installed beside this one, and the user's options for it.
+//!
+//! It runs in a separate process, so that plugins start afresh for each module, its memory is freed before code
+//! generation, and a crash leaks neither a temporary file nor a jobserver token.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+
+use crate::error::{Error, cannot};
+
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The one version of LLVM that both writes what Planish reads and reads what it writes.
+pub(crate) const LLVM_VERSION: u32 = 22;
+
+/// In a pipeline of `PLANISH_FLAGS`, this stands for the level that the compiler was given.
+const LEVEL: &str = "default";
+
+pub(crate) struct Optimizer {
+    pub(crate) path: PathBuf,
+    /// The words of `PLANISH_FLAGS`.
+    pub(crate) flags: Vec<OsString>,
+}
+
+impl Optimizer {
+    pub(crate) fn from_env() -> Result<Self, Error> {
+        let text = env::var_os("PLANISH_FLAGS").unwrap_or_default();
+        let words = shlex::bytes::split(text.as_bytes());
+        let words = words.ok_or_else(|| Error::Message("PLANISH_FLAGS has a quotation that is not closed".into()))?;
+        let current_exe = env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
+        let flags = words.into_iter().map(OsString::from_vec).collect();
+        Ok(Self { path: current_exe.with_file_name("planish"), flags })
+    }
+
+    /// Its options for a compile at `level`, such as `O2`. The user's follow the `compilers`, and so win.
+    pub(crate) fn options(&self, level: &str, compilers: impl IntoIterator<Item = String>) -> Vec<OsString> {
+        let (own_pipeline, flags) = take_pipeline(&self.flags);
+        let passes = format!("-passes={}", insert_level(&format!("{LEVEL}<{level}>"), &own_pipeline));
+        [passes, "--identify".into()].into_iter().chain(compilers).map(OsString::from).chain(flags).collect()
+    }
+}
+
+/// Whether it is an error if LLVM has to optimize something in Planish's place.
+pub(crate) fn is_strict() -> bool {
+    env::var_os("PLANISH_STRICT").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+/// Splits `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.
+fn take_pipeline(flags: &[OsString]) -> (String, Vec<OsString>) {
+    let (mut pipeline, mut others, mut flags) = (String::new(), Vec::new(), flags.iter());
+    while let Some(flag) = flags.next() {
+        let text = flag.to_string_lossy();
+        let option = text.strip_prefix("--").or(text.strip_prefix('-')).unwrap_or_default();
+        match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
+            ("p" | "passes", Some(value)) => pipeline = value.into(),
+            ("p" | "passes", None) if let Some(value) = flags.next() => pipeline = value.to_string_lossy().into(),
+            ("O0" | "O1" | "O2" | "O3" | "Os" | "Oz", None) => pipeline = format!("{LEVEL}<{option}>"),
+            _ => others.push(flag.clone()),
+        }
+    }
+    (pipeline, others)
+}
+
+/// Each element of a pipeline, with the punctuation that follows it.
+fn pipeline_elements(pipeline: &str) -> impl Iterator<Item = (&str, &str)> {
+    const PUNCTUATION: [char; 3] = [',', '(', ')'];
+    pipeline.split_inclusive(PUNCTUATION).map(|piece| piece.split_at(piece.trim_end_matches(PUNCTUATION).len()))
+}
+
+/// Substitutes `level` for `default` in the user's `pipeline`, or prepends it if the pipeline names no level.
+fn insert_level(level: &str, pipeline: &str) -> String {
+    if pipeline.trim().is_empty() {
+        level.into()
+    } else if pipeline_elements(pipeline).any(|(item, _)| item.trim().split('<').next() == Some(LEVEL)) {
+        pipeline_elements(pipeline)
+            .flat_map(|(item, end)| [if item.trim() == LEVEL { level } else { item }, end])
+            .collect()
+    } else {
+        format!("{level},{pipeline}")
+    }
+}
+
+#[test]
+fn the_users_passes_follow_the_level_unless_they_name_it() {
+    for (flags, expected) in [
+        ("", "-passes=default<O1>"),
+        ("-load x.so -mine -stats", "-passes=default<O1> -load x.so -mine -stats"),
+        ("-passes=a --passes b<n=1>", "-passes=default<O1>,b<n=1>"),
+        ("-p a,default,function(b)", "-passes=a,default<O1>,function(b)"),
+        ("-O3 -mine", "-passes=default<O3> -mine"),
+    ] {
+        let optimizer = Optimizer { path: PathBuf::new(), flags: flags.split_whitespace().map(Into::into).collect() };
+        let mut options = optimizer.options("O1", []);
+        options.retain(|option| option != "--identify");
+        assert_eq!(options.join(" ".as_ref()), expected);
+    }
+}

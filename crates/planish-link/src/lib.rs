@@ -1,0 +1,7 @@
+//! Moving code between modules.
+
+mod split;
+
+pub use split::split;
+
+planish_source::bundle!();

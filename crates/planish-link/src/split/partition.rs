@@ -1,0 +1,172 @@
+//! Which part defines each global.
+
+use planish_ir::{Body, Const, ConstKind, Global, GlobalKind, Linkage, Module, Str};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use union_find::{QuickUnionUf, UnionBySize, UnionFind};
+
+pub(super) struct Partition {
+    /// The first has the module's assembly and its lists, such as that of the constructors.
+    pub(super) parts: Vec<Part>,
+    /// The definitions that a part other than their own mentions, in the module's order.
+    pub(super) shared: Vec<Global>,
+}
+
+#[derive(Default)]
+pub(super) struct Part {
+    pub(super) defined: Vec<Global>,
+    pub(super) mentioned: FxHashSet<Global>,
+}
+
+/// What one definition refers to.
+#[derive(Default)]
+struct References {
+    globals: Vec<Global>,
+    /// The functions that it holds the addresses of blocks of.
+    block_owners: Vec<Global>,
+    has_inline_asm: bool,
+}
+
+impl Partition {
+    /// Cuts the functions, in their order, into `count` runs of about one size. Neighbours tend to share types and
+    /// callees. Variables follow their first user.
+    pub(super) fn new(module: &Module, count: usize) -> Self {
+        let definitions: Vec<Global> =
+            module.globals().iter().copied().filter(|&it| !module.is_declaration(it)).collect();
+        let references: FxHashMap<Global, References> =
+            definitions.par_iter().map(|&global| (global, References::of(module, global))).collect();
+        let in_metadata = globals_in_metadata(module);
+        let mut clusters = Clusters::new(module, &definitions, &references, &in_metadata);
+
+        let mut members = FxHashMap::<usize, Vec<Global>>::default();
+        for &global in &definitions {
+            members.entry(clusters.of(global)).or_default().push(global);
+        }
+        let size = |global: &Global| module.body(*global).map_or(0, Body::inst_count);
+        let total = definitions.iter().map(size).sum::<usize>().max(1);
+        let has_code: FxHashSet<usize> = module.bodies().map(|body| clusters.of(body.function())).collect();
+        let mut seeds = vec![clusters.first()];
+        seeds.extend(module.bodies().map(|body| clusters.of(body.function())));
+
+        let (mut part_of, mut placed_size) = (FxHashMap::<Global, usize>::default(), 0);
+        for seed in seeds {
+            let (part, mut pending) = ((placed_size * count / total).min(count - 1), vec![seed]);
+            while let Some(cluster) = pending.pop() {
+                for global in members.remove(&cluster).unwrap_or_default() {
+                    part_of.insert(global, part);
+                    placed_size += size(&global);
+                    let used = references[&global].globals.iter().map(|&used| clusters.of(used));
+                    pending.extend(used.filter(|cluster| !has_code.contains(cluster)));
+                }
+            }
+        }
+
+        let part_of = |global: Global| part_of.get(&global).copied().unwrap_or(0);
+        let mut parts: Vec<Part> = (0..count).map(|_| Part::default()).collect();
+        for &global in &definitions {
+            let part = &mut parts[part_of(global)];
+            part.defined.push(global);
+            part.mentioned.extend(&references[&global].globals);
+        }
+        let mut shared = FxHashSet::default();
+        for (index, part) in parts.iter_mut().enumerate() {
+            // Any part may turn out to reach that metadata.
+            part.mentioned.extend(&in_metadata);
+            shared.extend(part.mentioned.iter().copied().filter(|&global| part_of(global) != index));
+        }
+        // One large function can leave a run empty.
+        let mut index = 0..;
+        parts.retain(|part| index.next() == Some(0) || !part.defined.is_empty());
+        let is_shared = |global: &Global| shared.contains(global) && !clusters.pinned.contains(global);
+        Self { parts, shared: definitions.into_iter().filter(is_shared).collect() }
+    }
+}
+
+fn globals_in_metadata(module: &Module) -> Vec<Global> {
+    let (mut globals, mut seen) = (FxHashSet::default(), FxHashSet::default());
+    module.map_metadata_constants(|constant| {
+        module.for_each_global_in(constant, &mut seen, |global| _ = globals.insert(global));
+        Some(constant)
+    });
+    globals.into_iter().collect()
+}
+
+impl References {
+    fn of(module: &Module, global: Global) -> Self {
+        let mut pending: Vec<Const> = module.global(global).constants().collect();
+        if let Some(body) = module.body(global) {
+            let operands = body.all_insts().flat_map(|inst| body.operands(inst));
+            let debug_operands = body.all_records().flat_map(|record| body.record_operands(record));
+            pending.extend(operands.chain(debug_operands).filter_map(|value| value.as_const()));
+        }
+        let (mut found, mut seen) = (Self::default(), FxHashSet::default());
+        while let Some(constant) = pending.pop() {
+            let kind = module.const_kind(constant);
+            found.has_inline_asm |= matches!(kind, ConstKind::InlineAsm(_));
+            if !module.mentions_global(constant) || !seen.insert(constant) {
+                continue;
+            }
+            if let ConstKind::BlockAddress(function) = kind {
+                found.block_owners.push(function);
+            }
+            found.globals.extend(module.named_global(constant));
+            pending.extend(module.const_operands(constant));
+        }
+        found
+    }
+}
+
+/// The sets of definitions that must be in one object.
+struct Clusters {
+    /// By [`Global::index`], and then one more for the first part.
+    sets: QuickUnionUf<UnionBySize>,
+    /// The local symbols that assembly may name, and that so cannot be renamed.
+    pinned: FxHashSet<Global>,
+}
+
+impl Clusters {
+    fn new(
+        module: &Module,
+        definitions: &[Global],
+        references: &FxHashMap<Global, References>,
+        in_metadata: &[Global],
+    ) -> Self {
+        let first = module.global_capacity();
+        let mut sets = QuickUnionUf::new(first + 1);
+        let lists = ["llvm.used", "llvm.compiler.used"].into_iter().filter_map(|name| module.global_named(name));
+        let listed = lists.filter_map(|list| references.get(&list)).flat_map(|list| list.globals.iter().copied());
+        let pinned: FxHashSet<Global> = listed.filter(|&global| module.global(global).linkage.is_local()).collect();
+        let is_pinned_anywhere = in_metadata.iter().any(|global| pinned.contains(global));
+        let associated = module.md_kind("associated");
+
+        let mut comdats = FxHashMap::<Str, Global>::default();
+        for &global in definitions {
+            let (data, refs) = (module.global(global), &references[&global]);
+            let is_list = data.linkage == Linkage::Appending;
+            let needs_targets = is_list || matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IFunc(_));
+            let targets = refs.globals.iter().filter(|&used| needs_targets || pinned.contains(used));
+            let leader = data.comdat.map(|comdat| *comdats.entry(comdat.name).or_insert(global));
+            // The linker keeps its section if it keeps that of the other.
+            let keeper = data
+                .attachments
+                .get(module, associated)
+                .and_then(|node| node.as_tuple(module)?.operand(0)?.as_const()?.as_global());
+            for other in targets.chain(&refs.block_owners).chain(&leader).chain(&keeper) {
+                sets.union(global.index(), other.index());
+            }
+            // Inline assembly may use the macros and labels of the module's.
+            if is_list || is_pinned_anywhere || refs.has_inline_asm && !module.asm.is_empty() {
+                sets.union(global.index(), first);
+            }
+        }
+        Self { sets, pinned }
+    }
+
+    fn of(&mut self, global: Global) -> usize {
+        self.sets.find(global.index())
+    }
+
+    fn first(&mut self) -> usize {
+        self.sets.find(self.sets.size() - 1)
+    }
+}

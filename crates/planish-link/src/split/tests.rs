@@ -1,0 +1,109 @@
+use planish_ir::print;
+
+use super::split_into;
+
+/// The text of each part, which must be valid, with the number that makes names unique left out.
+fn parts(source: &str, count: usize) -> Vec<String> {
+    let mut module = planish_text::parse(source.as_bytes(), "a.ll").unwrap();
+    let mut texts = Vec::new();
+    let write = |part: &planish_ir::Module| {
+        planish_verify::verify_module(part).unwrap();
+        let mut text = Vec::new();
+        print::module(part, &mut text).map(|()| texts.push(String::from_utf8(text).unwrap()))
+    };
+    split_into(&mut module, count, write).unwrap();
+    let number = regex_lite::Regex::new(r"\.llvm\.\d+").unwrap();
+    texts.iter().map(|text| number.replace_all(text, ".llvm.N").into_owned()).collect()
+}
+
+#[track_caller]
+fn has(text: &str, lines: &[&str]) {
+    assert!(lines.iter().all(|line| text.contains(line)), "{lines:?} are not all in:\n{text}");
+}
+
+#[test]
+fn only_the_locals_that_another_part_needs_are_exported() {
+    let parts = parts(
+        "@own = internal global i32 1
+         @0 = private thread_local global i32 2
+         declare void @only_second()
+         define internal void @a() {\n store ptr @0, ptr @own\n ret void\n}
+         define void @b() {\n store ptr @a, ptr @0\n call void @only_second()\n ret void\n}",
+        3,
+    );
+    assert_eq!(parts.len(), 2);
+    has(
+        &parts[0],
+        &["@own = internal", "@anon.0.llvm.N = hidden thread_local global i32 2", "define hidden void @a.llvm.N"],
+    );
+    has(&parts[1], &["@anon.0.llvm.N = external hidden thread_local global i32", "declare hidden void @a.llvm.N"]);
+    assert!(!parts[0].contains("@only_second") && !parts[0].contains("@b") && !parts[1].contains("@own"));
+}
+
+#[test]
+fn what_one_object_must_hold_stays_together() {
+    let between =
+        "define void @between() {\n fence acquire\n fence acquire\n fence acquire\n fence acquire\n ret void\n}";
+    for (globals, first, last) in [
+        ("$c = comdat any", "comdat($c) {\n", "comdat($c) {\n"),
+        (
+            "@t = internal constant ptr blockaddress(@last, %b)",
+            "{\n store ptr blockaddress(@last, %b), ptr @t\n",
+            "{\n br label %b\nb:\n",
+        ),
+        ("module asm \".macro m\"", "{\n call void asm \"m\", \"\"()\n", "{\n call void asm \"m\", \"\"()\n"),
+        (
+            "@v = internal global i8 0\n@llvm.used = appending global [1 x ptr] [ptr @v]",
+            "{\n store i8 1, ptr @v\n",
+            "{\n store i8 2, ptr @v\n",
+        ),
+    ] {
+        let source = format!(
+            "{globals}\ndefine void @first() {first} ret void\n}}\n{between}\ndefine void @last() {last} ret void\n}}"
+        );
+        let parts = parts(&source, 4);
+        assert_eq!(parts.len(), 2, "{source}");
+        has(&parts[0], &["define void @first", "define void @last"]);
+        assert!(!parts[0].contains(".llvm.N") && !parts[1].contains("module asm"), "{source}");
+    }
+}
+
+#[test]
+fn an_alias_is_with_its_aliasee_and_a_function_elsewhere() {
+    let parts = parts(
+        "@alias = alias void (), ptr @b
+         define void @a() {\n call void @alias()\n call void @once()\n ret void\n}
+         define internal void @b() {\n ret void\n}
+         define linkonce_odr void @once() {\n ret void\n}",
+        2,
+    );
+    has(&parts[0], &["declare void @alias()"]);
+    has(&parts[1], &["@alias = alias void (), ptr @b", "define internal void @b", "define weak_odr void @once"]);
+}
+
+#[test]
+fn a_variable_is_described_only_in_its_own_part() {
+    let parts = parts(
+        r#"@v = internal global i8 0, !dbg !2
+        define void @a() {
+          fence acquire
+          ret void
+        }
+        define ptr @b() {
+          ret ptr @v
+        }
+        !llvm.dbg.cu = !{!0}
+        !llvm.module.flags = !{!6}
+        !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug, globals: !{!2, !4})
+        !1 = !DIFile(filename: "a.c", directory: "/")
+        !2 = !DIGlobalVariableExpression(var: !3, expr: !DIExpression())
+        !3 = distinct !DIGlobalVariable(name: "kept", scope: !0, type: !7)
+        !4 = !DIGlobalVariableExpression(var: !5, expr: !DIExpression())
+        !5 = distinct !DIGlobalVariable(name: "gone", scope: !0, type: !7)
+        !6 = !{i32 2, !"Debug Info Version", i32 3}
+        !7 = !DIBasicType(name: "char", size: 8)"#,
+        2,
+    );
+    let describes = |part: &String| [part.contains("kept"), part.contains("gone")];
+    assert_eq!(parts.iter().map(describes).collect::<Vec<_>>(), [[false, true], [true, false]]);
+}

@@ -1,0 +1,165 @@
+//! `cargo planish`, with the real Cargo and rustc. `cargo xtask builds` has whole programs, and link-time optimization.
+
+mod workspace;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::support::Run;
+
+type Env<'a> = &'a [(&'a str, &'a str)];
+
+struct Workspace(TempDir);
+
+impl Workspace {
+    fn new() -> Self {
+        let workspace = Self(TempDir::with_prefix("it's a folder").unwrap());
+        workspace::FILES.iter().for_each(|(name, text)| workspace.write(name, text));
+        workspace
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    fn script(&self, name: &str, text: &str) -> String {
+        self.write(name, &format!("#!/bin/sh\n{text}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        self.path(name).display().to_string()
+    }
+
+    fn run(&self, program: impl Into<PathBuf>, args: &str, env: Env) -> Run {
+        let mut command = Command::new(program.into());
+        command.args(args.split_whitespace()).current_dir(&self.0).env_clear();
+        let is_toolchains = |name: &str| ["PATH", "HOME", "CARGO_HOME"].contains(&name) || name.starts_with("RUSTUP_");
+        command.envs(std::env::vars().filter(|(name, _)| is_toolchains(name))).envs(env.iter().copied());
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    fn planish(&self, args: &str, env: Env) -> Run {
+        self.run(env!("CARGO_BIN_EXE_cargo-planish"), &format!("planish {args}"), env)
+    }
+
+    fn names_planish(&self, file: &str) -> bool {
+        memchr::memmem::find(&fs::read(self.path(file)).unwrap(), b"Planish version").is_some()
+    }
+}
+
+/// The crates that Cargo says that it compiled, in alphabetical order.
+fn compiled(run: &Run) -> Vec<&str> {
+    let mut names: Vec<_> =
+        run.stderr.lines().filter_map(|line| line.trim().strip_prefix("Compiling ")?.split(' ').next()).collect();
+    names.sort_unstable();
+    names
+}
+
+#[test]
+fn every_crate_type_works() {
+    let workspace = Workspace::new();
+    let env = [("CARGO_PROFILE_RELEASE_DEBUG", "true"), ("RUSTFLAGS", "--cfg mine"), ("PLANISH_STRICT", "1")];
+    workspace.planish("build --release", &env).succeeds();
+    for file in ["app", "libmaths.rlib", "libmaths.so", "libmaths.a", "libbare.rlib", "libshared.so"] {
+        assert!(workspace.names_planish(&format!("target/release/{file}")), "{file}");
+    }
+    assert_eq!(workspace.planish("run --release -p app", &env).succeeds().stdout, "28 14 5 true\n");
+    assert!(workspace.planish("test --release -p app", &env).succeeds().stdout.contains("1 passed"));
+
+    let backtrace = workspace.run(workspace.path("target/release/app"), "panic", &[("RUST_BACKTRACE", "1")]).stderr;
+    assert!(backtrace.contains("maths/src/lib.rs:5:13\n") && backtrace.contains("app/src/main.rs:3:"), "{backtrace}");
+
+    for library in ["libmaths.a", "libmaths.so"] {
+        workspace.run("cc", &format!("user.c ./target/release/{library} -o user"), &[]).succeeds();
+        assert_eq!(
+            workspace.run(workspace.path("user"), "", &[("LD_LIBRARY_PATH", "target/release")]).status,
+            Some(10)
+        );
+    }
+}
+
+#[test]
+fn neither_cargo_takes_the_others_artifacts() {
+    let workspace = Workspace::new();
+    for (round, is_ours) in [false, true, false, true].into_iter().enumerate() {
+        let args = "build --release -p bare";
+        let run = if is_ours { workspace.planish(args, &[]) } else { workspace.run(env!("CARGO"), args, &[]) };
+        assert_eq!(compiled(&run.succeeds()).is_empty(), round >= 2);
+        assert_eq!(workspace.names_planish("target/release/libbare.rlib"), is_ours);
+    }
+}
+
+#[test]
+fn a_plugin_sees_the_programs_crates_and_not_the_build_tools() {
+    let workspace = Workspace::new();
+    fs::copy(crate::plugins::plugin("test-plugin"), workspace.path("plugin.so")).unwrap();
+    let build = |flags| workspace.planish("build -p app", &[("PLANISH_FLAGS", flags)]).succeeds();
+    assert_eq!(compiled(&build("")), ["app", "bare", "macros", "maths"]);
+
+    let flags = "-load ./plugin.so -debug-pass-manager -chatter";
+    let first = build(flags);
+    let ran_on = |name| first.stderr.lines().filter(|line| line.contains("chatter on") && line.contains(name)).count();
+    assert_eq!(["4bare5twice", "triangle", "3app4main", "build_script", "6macros"].map(ran_on), [1, 1, 1, 0, 0]);
+    assert!(compiled(&build(flags)).is_empty());
+
+    let mut plugin = fs::read(workspace.path("plugin.so")).unwrap();
+    plugin.push(0);
+    fs::write(workspace.path("plugin.so"), plugin).unwrap();
+    assert_eq!(compiled(&build(flags)), ["app", "bare", "maths"]);
+}
+
+#[test]
+fn a_failure_leaves_nothing_that_passes_for_finished() {
+    let workspace = Workspace::new();
+    for _ in 0..2 {
+        let failed = workspace.planish("build --release -p bare", &[("PLANISH_FLAGS", "-no-such-pass")]);
+        assert!(failed.status == Some(101) && failed.stderr.contains("cannot optimize `bare`"), "{}", failed.stderr);
+    }
+    let left = fs::read_dir(workspace.path("target/release/deps")).unwrap().map(|entry| entry.unwrap().path());
+    assert!(left.filter_map(|path| path.extension().map(ToOwned::to_owned)).all(|it| it == "d" || it == "rmeta"));
+}
+
+#[test]
+fn the_users_wrapper_and_linker_still_run() {
+    let workspace = Workspace::new();
+    workspace.script("wrapper", "echo \"$3\" >> wrapped\nexec \"$@\"");
+    workspace.script("my-gcc", "echo \"$@\" > linked\nexec cc \"$@\"");
+    let config = "build.rustc-wrapper = './wrapper'\n[target.'cfg(all())']\nlinker = './my-gcc'\n";
+    workspace.write(".cargo/config.toml", config);
+    workspace.planish("build --release -p shared", &[]).succeeds();
+    assert!(fs::read_to_string(workspace.path("wrapped")).unwrap().lines().any(|name| name == "shared"));
+    assert!(!fs::read_to_string(workspace.path("linked")).unwrap().contains("plugin-opt"));
+    assert!(workspace.names_planish("target/release/libshared.so"));
+}
+
+#[test]
+fn what_is_left_to_rustc_gets_a_note_or_an_error() {
+    let workspace = Workspace::new();
+    let build = |setting| workspace.planish("build --release -p bare", &[("RUSTFLAGS", "--emit=asm"), setting]);
+    for setting in [("PLANISH_STRICT", "1"), ("PLANISH_FLAGS", "-dce")] {
+        let refused = build(setting);
+        assert!(refused.status == Some(101) && refused.stderr.contains("only rustc can optimize `bare`"));
+    }
+    let noted = build(("PLANISH_STRICT", "0")).succeeds();
+    assert!(noted.stderr.contains("note: rustc optimizes `bare` itself, because of `--emit=asm`"));
+}
+
+#[test]
+fn another_llvm_is_refused_with_the_remedy() {
+    let workspace = Workspace::new();
+    for (version, problem) in
+        [(21, "cannot read what Planish writes"), (23, "Planish cannot read"), (22, "no rust-lld")]
+    {
+        let rustc = workspace.script("rustc", &format!("echo 'release: 1.2.3'; echo 'LLVM version: {version}.1.0'"));
+        workspace.planish("build", &[("RUSTC", &rustc)]).fails_with(problem).fails_with("rustup toolchain install");
+    }
+}
