@@ -18,6 +18,7 @@ mod loop_info;
 mod numbered;
 mod pattern_match;
 mod reachability;
+mod sanitizers;
 mod scalar_evolution;
 mod value_tracking;
 
@@ -35,7 +36,9 @@ pub use control_flow::{
     GatedSsa, Interval, Intervals, PostDomTree, UpdatableDomTree,
 };
 pub use data_flow::{DataFlow, DataFlowProblem, Direction};
-pub use frequency::{BlockFrequencies, BranchProbabilities, Probability, Weights, branch_weights, entry_count};
+pub use frequency::{
+    BlockFrequencies, BranchProbabilities, Probability, ProfileSummary, Weights, branch_weights, entry_count,
+};
 pub use inst_simplify::{Simplifier, simplify};
 pub use iterated_frontier::FrontierFinder;
 pub use lazy_value_info::{IntRange, Point, ValueRanges};
@@ -44,6 +47,7 @@ pub use loop_hints::LoopHints;
 pub use loop_info::{Loop, Loops};
 pub use pattern_match::Patterns;
 pub use reachability::Reachability;
+pub use sanitizers::tracks_initialization;
 pub use scalar_evolution::{Assumption, Atom, ExitCount, Expr, Extremum, Induction, Recurrence};
 pub use value_tracking::{BaseAndOffset, Facts, KnownBits, predicate_implies};
 

@@ -9,7 +9,7 @@ use super::library::VectorLibrary;
 use super::remarks::{Failure, Reason};
 use super::vplan::{is_lane_type, lanewise_arity};
 use super::{early_exit, variants};
-use planish_utils::loops::{insts_of, is_annotation};
+use planish_utils::loops::{LoopProfile, insts_of, is_annotation};
 
 /// Planning recurses through the instructions, of which each case of a switch is one, and each access is compared with
 /// each store.
@@ -64,6 +64,7 @@ pub(super) struct Candidate {
     pub(super) request: Request,
     pub(super) unit: VectorUnit,
     pub(super) library: VectorLibrary,
+    pub(super) profile: Option<LoopProfile>,
 }
 
 impl Candidate {
@@ -97,7 +98,7 @@ impl Candidate {
         }
         let induction = Induction::new(symbols, body, dom, loops, of).filter(Induction::only_goes_forward);
         let (preheader, latch) = induction.map(|found| (found.preheader(), found.latch())).ok_or(Reason::Irregular)?;
-        Ok(Self { of, preheader, header: loops.header(body, of), latch, request, unit, library })
+        Ok(Self { of, preheader, header: loops.header(body, of), latch, request, unit, library, profile: None })
     }
 }
 

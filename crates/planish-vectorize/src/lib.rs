@@ -32,7 +32,7 @@ mod vplan;
 
 use std::fmt::{self, Write};
 
-use planish_analysis::{Aliasing, Expr, Extremum, Induction, Loop, Loops};
+use planish_analysis::{Aliasing, Expr, Extremum, Induction, Loop, Loops, tracks_initialization};
 use planish_ir::{Block, Body, DomTree, Inst, Value, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params, Remark};
 use planish_target::VectorUnit;
@@ -45,7 +45,7 @@ use legality::{Candidate, Request, ScalarLoop};
 use library::VectorLibrary;
 use planish_pass::Registry;
 use planish_utils::erase_unreachable_blocks;
-use planish_utils::loops::{LcssaUpdater, optimizes_for_size, simplified_loops};
+use planish_utils::loops::{LcssaUpdater, LoopProfile, optimizes_for_size, simplified_loops};
 use remarks::{Failure, Reason};
 use runtime_checks::RuntimeCheck;
 use vplan::VPlan;
@@ -109,6 +109,9 @@ impl Vectorize {
 
 impl FunctionPass for Vectorize {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        if tracks_initialization(cx.symbols, body) {
+            return explain!(body, "no loop vectorized: that could hide uninitialized values from the sanitizer");
+        }
         let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
         let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
         let unit = VectorUnit::of(symbols, body.function());
@@ -125,7 +128,10 @@ impl FunctionPass for Vectorize {
                 continue;
             }
             match Candidate::of(symbols, body, &dom, &loops, of, request, (unit, self.library)) {
-                Ok(candidate) => candidates.push(candidate),
+                Ok(candidate) => {
+                    let profile = LoopProfile::of(body, &cx.analyses, candidate.preheader, candidate.header);
+                    candidates.push(Candidate { profile, ..candidate });
+                }
                 Err(failure) => report(body, cx, loops.header(body, of), &request, failure),
             }
         }
@@ -271,6 +277,13 @@ impl Vectorize {
         }
         if optimizes_for_size(scalar.body, scalar.symbols) && !plan.needs_no_scalar_loop() {
             return Err(Reason::ForSize.into());
+        }
+        if let Some(LoopProfile { is_cold, trip_count }) = plan.candidate.profile {
+            let narrowest = plan.stages.iter().map(|stage| stage.iterations()).min().unwrap_or(1);
+            let is_short = trip_count < if plan.checks.is_empty() { narrowest } else { MIN_TRIP_COUNT_FOR_CHECKS };
+            if (is_cold || is_short) && !plan.needs_no_scalar_loop() {
+                return Err(Reason::Profile.into());
+            }
         }
         Ok(plan)
     }

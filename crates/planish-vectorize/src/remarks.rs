@@ -32,6 +32,7 @@ pub(super) enum Reason {
     Short,
     Unprofitable,
     ForSize,
+    Profile,
 }
 
 impl Reason {
@@ -81,6 +82,7 @@ impl fmt::Display for Reason {
             Self::AlwaysWrapsOrOverlaps => "its accesses overlap, or a counter wraps around",
             Self::Short => "it has too few iterations",
             Self::Unprofitable => "vector code would be no faster on this target",
+            Self::Profile => "by the profile, it is cold or has too few iterations",
             Self::ForSize => "the function is optimized for size, and the scalar loop would have to stay too",
         })
     }

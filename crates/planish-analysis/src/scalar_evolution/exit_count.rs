@@ -5,7 +5,7 @@ use planish_ir::{Block, IntPredicate, Op, Value};
 use super::expr::mask;
 use super::loop_guards::{bounds, limits, order};
 use super::{Atom, Expr, Extremum, Induction, Recurrence};
-use crate::Patterns;
+use crate::{Patterns, tracks_initialization};
 
 /// A loop with more conditional exits than this has the rest left uncounted.
 const MAX_EXITS: usize = 24;
@@ -117,6 +117,8 @@ impl Induction<'_> {
             match self
                 .count_from_condition(condition, stays, 0)
                 .or_else(|| self.count_by_brute_force(condition, stays).map(Count::exactly))
+                // Whatever takes the place of the loop's own tests freezes the count.
+                .filter(|found| found.count.as_u64().is_some() || !tracks_initialization(self.symbols, body))
             {
                 Some(Count { count, is_exact, max }) => exits.push(ExitCount { source, target, count, is_exact, max }),
                 None => is_complete = false,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region};
+use planish_analysis::{Aliasing, Analyses, Extent, Folder, Region, tracks_initialization};
 use planish_ir::{Block, Body, Const, DomTree, Inst, Intrinsic, Op, Symbols, Type, Value, print};
 use smallvec::SmallVec;
 
@@ -177,12 +177,13 @@ impl<'module> MemoryDependence<'module> {
         AvailableValue::Value(self.symbols.undef(self.ty).into())
     }
 
-    fn converts_from(&self, ty: Type) -> bool {
-        ty == self.ty || has_plain_bits(self.symbols, ty) && has_plain_bits(self.symbols, self.ty)
+    fn converts_from(&self, body: &Body, ty: Type) -> bool {
+        let hides_lanes = || ty.is_vector() && tracks_initialization(self.symbols, body);
+        ty == self.ty || has_plain_bits(self.symbols, ty) && has_plain_bits(self.symbols, self.ty) && !hides_lanes()
     }
 
     fn can_reuse_load(&self, body: &Body, ty: Type) -> bool {
-        ty == self.ty || self.converts_from(ty) && moves_exactly(self.symbols, body, ty)
+        ty == self.ty || self.converts_from(body, ty) && moves_exactly(self.symbols, body, ty)
     }
 
     /// What `writer` leaves in `region`, if it writes all of it.
@@ -197,7 +198,7 @@ impl<'module> MemoryDependence<'module> {
             }
             let folded = value.as_const().and_then(|value| folder.read(value, offset, self.ty)).map(constant);
             return folded
-                .or_else(|| self.converts_from(body.ty(value)).then_some(AvailableValue::Store(writer, offset)));
+                .or_else(|| self.converts_from(body, body.ty(value)).then_some(AvailableValue::Store(writer, offset)));
         }
         if body.intrinsic(writer) == Some(Intrinsic::LIFETIME_START) {
             return (body.operand(writer, 0) == self.aliasing.object(region).root).then(|| self.undef());

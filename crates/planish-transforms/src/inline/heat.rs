@@ -1,6 +1,6 @@
-//! How often a call runs, roughly: enough to choose its threshold, for much less than block frequencies cost.
+//! How often a call runs. Without a profile that is a rough guess, for much less than block frequencies cost.
 
-use planish_analysis::{Analyses, Reachability};
+use planish_analysis::{Analyses, BlockFrequencies, ProfileSummary, Reachability, entry_count};
 use planish_ir::{Block, BlockMap, Body, DomTree, Op, Symbols};
 use planish_utils::branch_weights;
 
@@ -11,14 +11,24 @@ const MAX_DISTANCE: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Heat {
-    /// Only exceptions, unlikely branches or a coming abort lead there.
+    /// Only exceptions, unlikely branches or a coming abort lead there; or a profile says so.
     Cold,
     Ordinary,
     InLoop,
+    /// By a profile.
+    Hot,
+}
+
+/// The summary of the profile, if that has counts for `body`.
+pub(super) fn profile(body: &Body, symbols: &Symbols) -> Option<ProfileSummary> {
+    entry_count(symbols, body.function()).and_then(|_| ProfileSummary::of(symbols))
 }
 
 /// The heat of each block; `None` if it is unreachable.
 pub(super) fn of_blocks(body: &Body, symbols: &Symbols) -> BlockMap<Option<Heat>> {
+    if let Some(summary) = profile(body, symbols) {
+        return by_profile(body, symbols, summary);
+    }
     if body.block_count() == 1 {
         return BlockMap::filled(body, Some(Heat::Ordinary));
     }
@@ -35,6 +45,19 @@ pub(super) fn of_blocks(body: &Body, symbols: &Symbols) -> BlockMap<Option<Heat>
         for target in likely_successors(body, block) {
             is_warm[target] = true;
         }
+    }
+    heat
+}
+
+fn by_profile(body: &Body, symbols: &Symbols, summary: ProfileSummary) -> BlockMap<Option<Heat>> {
+    let analyses = Analyses::new(symbols);
+    let (frequencies, mut heat) = (analyses.get::<BlockFrequencies>(body), BlockMap::new(body));
+    for &block in analyses.get::<DomTree>(body).reverse_postorder(body) {
+        heat[block] = frequencies.count(body, block).map(|count| match count {
+            _ if summary.is_hot(count) => Heat::Hot,
+            _ if summary.is_cold(count) => Heat::Cold,
+            _ => Heat::Ordinary,
+        });
     }
     heat
 }

@@ -139,7 +139,10 @@ impl Inliner {
         let max_size = MAX_CALLER_SIZE.max(4 * caller.inst_count());
         let mut budget = Budget::new(caller);
         let (mut postponed, mut history) = (Vec::new(), InlineHistory::default());
-        while let Some(site) = next_site(caller, &mut pending, &mut postponed) {
+        let (has_profile, mut uncounted) = (policy.is_some() && heat::profile(caller, symbols).is_some(), Vec::new());
+        while let Some(site) = next_site(caller, &mut pending, &mut postponed)
+            .or_else(|| recount(caller, symbols, &mut uncounted, &mut pending))
+        {
             let Some(function) = defined_callee(caller, site.call) else { continue };
             let forced = forced_decision(symbols, caller, site.call);
             let finished = cx.callees.body(function);
@@ -175,8 +178,8 @@ impl Inliner {
             // The callee has weighed its own calls already, so they are tried again only if something is different.
             let is_telling =
                 |arg: Value| arg.as_const().is_some() || matches!(caller.definition(arg), Some((_, Op::Alloca(_))));
-            let knows_more =
-                site.heat == Heat::InLoop || caller.call(site.call).is_some_and(|call| call.args().any(is_telling));
+            let knows_more = matches!(site.heat, Heat::InLoop | Heat::Hot)
+                || caller.call(site.call).is_some_and(|call| call.args().any(is_telling));
             let retries_all = policy.is_some()
                 && site.depth < MAX_DEPTH
                 && (knows_more || component.contains(&function) || may_accept_more(caller, symbols, callee));
@@ -187,7 +190,8 @@ impl Inliner {
                     caller.erase(call);
                 } else if defined_callee(caller, call).is_some() && (retries_all || is_forced(caller, call)) {
                     let heat = heat::of_copy(caller, caller.block_of(call), site.heat);
-                    pending.push(CallSite { call, heat, depth: site.depth + 1, origin });
+                    let queue = if has_profile && !is_forced(caller, call) { &mut uncounted } else { &mut pending };
+                    queue.push(CallSite { call, heat, depth: site.depth + 1, origin });
                 }
             }
         }
@@ -201,6 +205,21 @@ fn next_site(caller: &Body, pending: &mut Vec<CallSite>, postponed: &mut Vec<Cal
         postponed.push(site);
     }
     pending.pop().or_else(|| postponed.pop())
+}
+
+/// Moves the copied calls that are `uncounted` to `pending`, with their heat by the profile, and takes one. They wait
+/// for all others, so that block frequencies are computed only once for each depth.
+fn recount(
+    caller: &Body,
+    symbols: &planish_ir::Symbols,
+    uncounted: &mut Vec<CallSite>,
+    pending: &mut Vec<CallSite>,
+) -> Option<CallSite> {
+    uncounted.first()?;
+    let heat = heat::of_blocks(caller, symbols);
+    let counted = |site: CallSite| Some(CallSite { heat: heat[caller.block_of(site.call)]?, ..site });
+    pending.extend(uncounted.drain(..).filter_map(counted));
+    pending.pop()
 }
 
 fn report(log: &mut Log, caller: &Body, call: Inst, callee: Global, verdict: Result<(), &str>) {

@@ -9,6 +9,7 @@ use super::threshold::{Threshold, slot_bonus};
 use crate::coroutines::is_on_elided_frame;
 
 const HINTED_THRESHOLD: i64 = 325;
+const HOT_THRESHOLD: i64 = 3000;
 const COLD_THRESHOLD: i64 = 45;
 const SIZE_THRESHOLD: i64 = 50;
 const MIN_SIZE_THRESHOLD: i64 = 5;
@@ -92,6 +93,8 @@ impl Policy<'_> {
             self.threshold.min(MIN_SIZE_THRESHOLD)
         } else if is_cold || never_runs {
             self.threshold.min(COLD_THRESHOLD)
+        } else if site.heat == Heat::Hot && !ours.has(symbols, AttrKind::OptSize) {
+            self.threshold.max(HOT_THRESHOLD)
         } else if is_hinted {
             self.threshold.max(HINTED_THRESHOLD)
         } else if ours.has(symbols, AttrKind::OptSize) {

@@ -1,7 +1,7 @@
 //! `correlated-propagation`: decides comparisons and overflow checks, and weakens operations, by the ranges that
 //! their operands have where they stand.
 
-use planish_analysis::{Facts, IntRange, Point, ValueRanges};
+use planish_analysis::{Facts, IntRange, Point, ValueRanges, tracks_initialization};
 use planish_ir::{
     BinOp, Block, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Use,
 };
@@ -18,6 +18,7 @@ const MAX_INPUTS: usize = 8;
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dom = cx.analysis::<DomTree>(body);
     let mut finder = Finder {
+        may_freeze: !tracks_initialization(cx.symbols, body),
         body,
         dom: &dom,
         facts: Facts::new(cx.symbols, body),
@@ -30,6 +31,7 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
 }
 
 struct Finder<'a> {
+    may_freeze: bool,
     body: &'a Body,
     dom: &'a DomTree,
     facts: Facts<'a>,
@@ -156,7 +158,9 @@ impl Finder<'_> {
             BinOp::UDiv | BinOp::URem if self.compare(inst, IntPredicate::Ult) == Some(true) => {
                 Some(vanishing_quotient())
             }
-            BinOp::URem if is_slow && left.unsigned_max() / 2 < right.unsigned_min() => Some(Change::SubtractsOnce),
+            BinOp::URem if is_slow && left.unsigned_max() / 2 < right.unsigned_min() => {
+                self.may_freeze.then_some(Change::SubtractsOnce)
+            }
             BinOp::UDiv | BinOp::URem if can_narrow => Some(Change::Narrows(op)),
             _ => None,
         }

@@ -11,7 +11,7 @@ mod rewrite;
 mod slices;
 mod speculate;
 
-use planish_analysis::Patterns;
+use planish_analysis::{Patterns, tracks_initialization};
 use planish_ir::{Body, CastOp, Inst, Symbols, Value, explain};
 use planish_pass::FunctionCx;
 use rustc_hash::FxHashSet;
@@ -97,7 +97,9 @@ fn split_among(body: &mut Body, cx: &mut FunctionCx<'_>, slots: &mut Vec<Inst>) 
         };
         let Ok(slices) = slices else { continue };
         let parts = partition::partition(cx.symbols, body, slot, &slices);
-        if partition::is_unchanged(body, &slices, &parts) {
+        if partition::is_unchanged(body, &slices, &parts)
+            || tracks_initialization(cx.symbols, body) && partition::merges_values(&slices, &parts)
+        {
             left_whole.insert(slot);
             continue;
         }

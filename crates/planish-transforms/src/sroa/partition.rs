@@ -72,6 +72,20 @@ pub(super) fn is_unchanged(body: &Body, slices: &Slices, parts: &[Partition]) ->
     }
 }
 
+/// Whether rewriting may merge several values or lanes into one, and so freeze them.
+pub(super) fn merges_values(slices: &Slices, parts: &[Partition]) -> bool {
+    slices.accesses.iter().any(|slice| {
+        let (touched, own) = (&parts[overlapping(parts, &slice.bytes)], slice.value_type());
+        let merges_into = |part: &Partition| {
+            let Storage::Value(ty) = part.storage else { return false };
+            let is_partial = slice.bytes.start > part.bytes.start || slice.bytes.end < part.bytes.end;
+            let regroups_lanes = own != Some(ty) && (ty.is_vector() || own.is_some_and(|own| own.is_vector()));
+            is_partial && !slice.reads() || regroups_lanes
+        };
+        own.is_some() && slice.reads() && touched.len() > 1 || touched.iter().any(merges_into)
+    })
+}
+
 /// Every end of an access is a cut, unless it would go through something that cannot be cut.
 fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
     let values = || slices.accesses.iter().filter_map(|slice| Some((&slice.bytes, slice.value_type()?)));

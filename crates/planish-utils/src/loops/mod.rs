@@ -3,6 +3,7 @@
 mod expander;
 mod lcssa;
 mod loop_simplify;
+mod profile;
 
 pub use expander::Expander;
 pub use lcssa::{LcssaUpdater, form_lcssa};
@@ -10,6 +11,7 @@ pub use loop_simplify::{loop_simplify, simplified_loops};
 use planish_analysis::{Loop, Loops};
 use planish_ir::{AttrKind, Block, Body, Inst, Intrinsic, Symbols};
 use planish_target::cost;
+pub use profile::LoopProfile;
 use smallvec::SmallVec;
 
 use crate::budget::unique_blocks;

@@ -1,6 +1,7 @@
 //! One vector loop.
 
 use planish_ir::{BinOp, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic, MdKind, Op, Type, Value};
+use planish_utils::set_branch_weights;
 
 use super::memory::{self, Place};
 use super::writer::Writer;
@@ -95,6 +96,9 @@ pub(super) fn write(out: &mut Writer<'_>, setup: &Setup<'_>, stage: Stage, befor
     }
     let backedge = out.branch_if(goes_on, top, "vector.end");
     out.body.set_attachment(backedge, MdKind::LOOP, setup.hints.0);
+    if let Some(profile) = plan.candidate.profile.filter(|_| stage.iterations() == plan.stages[0].iterations()) {
+        set_branch_weights(out.body, backedge, &profile.backedge_weights(stage.iterations()));
+    }
     out.body.add_incoming(index, next, top);
     for id in needed {
         for (part, phi) in phis_of(id).enumerate() {

@@ -19,7 +19,7 @@ mod tree;
 
 use std::rc::Rc;
 
-use planish_analysis::{Aliasing, Loops};
+use planish_analysis::{Aliasing, Loops, tracks_initialization};
 use planish_ir::{AttrKind, BlockMap, Body, DomTree, Inst, Op, Type, Value, decline, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry, Remark};
 use planish_target::VectorUnit;
@@ -174,6 +174,9 @@ impl<'a, 'module> Vectorizer<'a, 'module> {
         };
         if function_has(body, symbols, AttrKind::StrictFp) || symbols.store_size(Type::PTR).min != 8 {
             return decline!(body, "not vectorized: it is `strictfp`, or its pointers are not 64 bits wide");
+        }
+        if tracks_initialization(symbols, body) {
+            return decline!(body, "not vectorized: that could hide uninitialized values from the sanitizer");
         }
         // A call that is a mere value may be erased along with a tree's scalars. The others stay.
         let mut calls = BlockMap::<Vec<Inst>>::new(body);

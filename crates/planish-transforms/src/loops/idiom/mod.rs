@@ -6,7 +6,7 @@ mod crc;
 mod emitter;
 mod scan;
 
-use planish_analysis::{Aliasing, Expr, Extent, Induction, Loop, Loops, Region};
+use planish_analysis::{Aliasing, Expr, Extent, Induction, Loop, Loops, Region, tracks_initialization};
 use planish_ir::{
     Align, Body, Const, DomTree, Inst, Int, Intrinsic, ModRef, Op, Symbols, Type, Value, decline, explain,
 };
@@ -54,6 +54,9 @@ struct Plan {
 }
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    if tracks_initialization(cx.symbols, body) {
+        return;
+    }
     let Some(loops) = simplified_loops(body, &cx.analyses) else { return };
     let (symbols, dom) = (cx.symbols, cx.analysis::<DomTree>(body));
     // A call in a funclet must name it in a bundle, or the code generator takes the call for unreachable.

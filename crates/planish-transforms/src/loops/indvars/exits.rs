@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use planish_analysis::{ExitCount, Expr};
+use planish_analysis::{ExitCount, Expr, tracks_initialization};
 use planish_ir::{Block, Body, Inst, IntPredicate, Op, Use, explain, print};
 use planish_pass::FunctionCx;
 
@@ -43,6 +43,9 @@ impl IvUsers<'_> {
         let (body, blocks) = (self.body, self.loops.blocks(self.body, self.of));
         let has_no_effects = !insts_of(body, blocks).any(|inst| has_effect(body, self.symbols, inst));
         let mut plan = ExitPlan::default();
+        if tracks_initialization(self.symbols, body) {
+            return plan;
+        }
         for inst in self.users.iter().map(|iv_user| iv_user.inst) {
             if self.outside_uses(inst).next().is_none() {
                 continue;

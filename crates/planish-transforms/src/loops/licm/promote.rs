@@ -11,8 +11,7 @@ use smallvec::SmallVec;
 
 use super::{CodeMotion, CurrentLoop};
 use planish_utils::loops::function_has;
-use planish_utils::moves_exactly;
-use planish_utils::preceding;
+use planish_utils::{merged_loc, moves_exactly, preceding};
 
 /// A loop with more accesses than this has no registers to spare.
 const MAX_ACCESSES: usize = 256;
@@ -256,10 +255,12 @@ impl CodeMotion<'_> {
             current = Some((block, value));
         }
         if let Some(tags) = promotion.store_tags {
+            // A sanitizer's report names it.
+            let loc = stores.iter().map(|&store| body.loc(store)).reduce(|a, b| merged_loc(body.cx(), a, b)).flatten();
             for &exit in &site.exits {
                 let value = self.ssa.value_at_start(body, exit);
                 let position = body.insertion_point(exit).expect("the plan checked each exit");
-                let store = body.at(position).with_loc(None).store(value, promotion.address, promotion.align);
+                let store = body.at(position).with_loc(loc).store(value, promotion.address, promotion.align);
                 body.set_attachments(store, tags);
             }
             body.erase_all(&stores);

@@ -144,6 +144,9 @@ impl<'module> Unroller<'module> {
         let fewer = builder.binary(BinOp::Add, left, cx.int(ty, -1));
         let is_done = builder.icmp(IntPredicate::Eq, fewer, cx.zero(ty));
         let backedge = builder.cond_br(is_done, header, top);
+        if let Some([again, done]) = parts.profile.map(|profile| profile.backedge_weights(copies)) {
+            planish_utils::set_branch_weights(body, backedge, &[done, again]);
+        }
         body.add_incoming(left, fewer, bottom);
         for ((phi, twin), value) in phis.into_iter().zip(twins).zip(state) {
             body.add_incoming(phi, value, bottom);

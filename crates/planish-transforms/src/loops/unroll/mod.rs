@@ -7,14 +7,16 @@ mod simulate;
 pub(super) mod split;
 mod threshold;
 
-use planish_analysis::{ExitCount, Expr, Induction, Loop, LoopHints, Loops};
+use planish_analysis::{Analyses, ExitCount, Expr, Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
 
 use copy::Unroller;
 use peel::Peeling;
 use planish_utils::can_clone_inst;
-use planish_utils::loops::{Expander, LcssaUpdater, code_size, insts_of, optimizes_for_size, simplified_loops};
+use planish_utils::loops::{
+    Expander, LcssaUpdater, LoopProfile, code_size, insts_of, optimizes_for_size, simplified_loops,
+};
 
 /// Unrolling a loop fully may make its parent innermost, for the next round.
 const MAX_ROUNDS: usize = 3;
@@ -90,6 +92,7 @@ struct LoopParts {
     blocks: Vec<Block>,
     exits: Vec<ExitCount>,
     hints: LoopHints,
+    profile: Option<LoopProfile>,
 }
 
 /// What decides how far a loop is unrolled.
@@ -126,7 +129,7 @@ impl FunctionPass for Unroll {
                 explain!(body, loops.header(body, of), "loop not unrolled while it holds another loop");
             }
             let mut plans: Vec<(LoopParts, Strategy)> =
-                innermost.filter_map(|of| self.plan(body, symbols, &dom, &loops, of)).collect();
+                innermost.filter_map(|of| self.plan(body, &cx.analyses, &dom, &loops, of)).collect();
             if self.is_full_only {
                 for (parts, _) in plans.extract_if(.., |(parts, strategy)| {
                     defer::is_better_vectorized(body, cx, &dom, &loops, parts, strategy)
@@ -190,11 +193,12 @@ impl Unroll {
     fn plan(
         &self,
         body: &Body,
-        symbols: &Symbols,
+        analyses: &Analyses<'_>,
         dom: &DomTree,
         loops: &Loops,
         of: Loop,
     ) -> Option<(LoopParts, Strategy)> {
+        let symbols = analyses.symbols;
         let (hints, blocks) = (LoopHints::of(body, loops, of), loops.blocks(body, of));
         let requested_count = hints.number(symbols, "llvm.loop.unroll.count").filter(|&count| count > 0);
         let is_requested = requested_count.is_some()
@@ -211,7 +215,9 @@ impl Unroll {
         };
         let iterations = induction.max_backedge_count().map_or(u64::MAX, |count| count.saturating_add(1));
         let is_constant = induction.exits().iter().any(|exit| exit.count.as_u64() == Some(iterations - 1));
-        let (size, for_size) = (code_size(body, blocks).max(1), optimizes_for_size(body, symbols));
+        let profile = LoopProfile::of(body, analyses, induction.preheader(), header);
+        let for_size = optimizes_for_size(body, symbols) || profile.is_some_and(|profile| profile.is_cold);
+        let size = code_size(body, blocks).max(1);
 
         let estimate =
             Estimate { blocks, hints, requested_count, is_requested, iterations, is_constant, size, for_size };
@@ -225,6 +231,9 @@ impl Unroll {
         } else {
             if self.is_full_only {
                 return None;
+            }
+            if !is_requested && profile.is_some_and(|profile| profile.trip_count <= MAX_UNROLL_FACTOR) {
+                return decline!(body, header, "loop not unrolled in part: by the profile, it has too few iterations");
             }
             let copies = self.unroll_factor(body, symbols, &estimate)?;
             let Some(backedges) =
@@ -250,7 +259,7 @@ impl Unroll {
             return decline!(body, header, "loop not unrolled: {} cannot be copied", print::quoted(body, inst));
         }
         let (preheader, latch, exits) = (induction.preheader(), induction.latch(), induction.exits().to_vec());
-        Some((LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints }, strategy))
+        Some((LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints, profile }, strategy))
     }
 
     fn can_unroll_fully(
@@ -309,7 +318,7 @@ impl Unroll {
         let objection = || match () {
             _ if !is_allowed => Some("a pragma or a parameter of the pass forbids it"),
             _ if fitting < 2 => Some("it is large enough for its test and branch to matter little"),
-            _ if for_size => Some("the function is optimized for size"),
+            _ if for_size => Some("the function is optimized for size, or the loop is cold"),
             _ if iterations <= 4 * MAX_UNROLL_FACTOR => Some("it has too few iterations"),
             _ if hints.has(symbols, "llvm.loop.isvectorized") => Some("it has been vectorized"),
             _ if has_call(body, blocks) => Some("it has a call"),

@@ -128,7 +128,7 @@ impl Plan {
         let limits = limits.iter().map(|limit| limit.resize(64, false).frozen()).chain(bound);
         let count = limits.reduce(|least, limit| least.extremum(Extremum::UMIN, &limit))?;
         Some(Self {
-            parts: LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints },
+            parts: LoopParts { of, preheader, latch, blocks: blocks.to_vec(), exits, hints, profile: None },
             count,
             decided,
             reloads,
