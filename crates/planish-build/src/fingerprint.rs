@@ -1,11 +1,14 @@
 //! A digest of everything that decides an object, apart from the command line and the sources.
 
+use std::env;
 use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::{env, fs};
+
+use object::{Object, ReadCache};
 
 use crate::error::{Error, cannot, read};
 use crate::optimizer::Optimizer;
@@ -19,6 +22,25 @@ pub(crate) fn fingerprint(optimizer: &Optimizer, tools: &[&Path]) -> Result<Stri
         // They are too large to read for every source. Installers may preserve or fix the mtime, but not the ctime.
         (file.ino(), file.len(), file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()).hash(&mut hasher);
     }
+    finish(hasher, optimizer)
+}
+
+/// Covers the `optimizer` with its flags and the files that they name, and `others`, and is the same on every machine
+/// that has copies of them.
+pub(crate) fn portable_fingerprint(optimizer: &Optimizer, others: impl Hash) -> Result<String, Error> {
+    let mut hasher = DefaultHasher::new();
+    let identity = build_id(&optimizer.path).map_or_else(|| read(&optimizer.path), Ok)?;
+    (identity, others).hash(&mut hasher);
+    finish(hasher, optimizer)
+}
+
+/// The linker's hash of `program`, which saves reading all of it.
+fn build_id(program: &Path) -> Option<Vec<u8>> {
+    let file = ReadCache::new(File::open(program).ok()?);
+    Some(object::File::parse(&file).ok()?.build_id().ok()??.into())
+}
+
+fn finish(mut hasher: DefaultHasher, optimizer: &Optimizer) -> Result<String, Error> {
     optimizer.flags.hash(&mut hasher);
     for file in optimizer.flags.iter().flat_map(|flag| possible_paths(flag)).filter(|path| path.is_file()) {
         read(file)?.hash(&mut hasher);

@@ -4,7 +4,7 @@
 //! generation, and a crash leaks neither a temporary file nor a jobserver token.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
@@ -26,12 +26,18 @@ pub(crate) struct Optimizer {
 
 impl Optimizer {
     pub(crate) fn from_env() -> Result<Self, Error> {
-        let text = env::var_os("PLANISH_FLAGS").unwrap_or_default();
-        let words = shlex::bytes::split(text.as_bytes());
-        let words = words.ok_or_else(|| Error::Message("PLANISH_FLAGS has a quotation that is not closed".into()))?;
         let current_exe = env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
-        let flags = words.into_iter().map(OsString::from_vec).collect();
-        Ok(Self { path: current_exe.with_file_name("planish"), flags })
+        let mut optimizer = Self { path: current_exe.with_file_name("planish"), flags: Vec::new() };
+        optimizer.add_flags(&env::var_os("PLANISH_FLAGS").unwrap_or_default(), "PLANISH_FLAGS")?;
+        Ok(optimizer)
+    }
+
+    /// Adds the words of `text`, which is the value of `setting`.
+    pub(crate) fn add_flags(&mut self, text: &OsStr, setting: &str) -> Result<(), Error> {
+        let words = shlex::bytes::split(text.as_bytes());
+        let words = words.ok_or_else(|| Error::Message(format!("{setting} has a quotation that is not closed")))?;
+        self.flags.extend(words.into_iter().map(OsString::from_vec));
+        Ok(())
     }
 
     /// Its options for a compile at `level`, such as `O2`. The user's follow the `compilers`, and so win.

@@ -17,6 +17,7 @@ const FINGERPRINT: &str = "compiler_check = %compiler% --planish-fingerprint";
 /// A way to run ccache: its configuration file, the shell command, and whether a rebuild must hit.
 const CCACHE_MODES: &[(&str, &str, bool)] = &[
     ("", "ccache planish-cc main.c", true),
+    ("", "ccache planish-cc --planish-flags=$FLAGS main.c", true),
     ("", "PATH=$PWD/masquerade:$PATH planish-cc -MD main.c", true),
     ("", "ccache planish-cc --no-line-commands main.c", true),
     ("direct_mode = false", "ccache planish-cc -MD main.c", true),
@@ -66,8 +67,12 @@ pub(super) fn sccache(builds: &Builds, folder: &Path) -> Result<()> {
         Ok(!stats["stats"]["cache_hits"]["counts"].as_object().context("sccache counts no hits")?.is_empty())
     };
     run(project.shell("sccache --start-server")?)?;
-    let lines =
-        ["sccache planish-cc main.c", "sccache planish-cc -DOTHER -MD main.c", "sccache planish-cc -x c main.i"];
+    let lines = [
+        "sccache planish-cc main.c",
+        "sccache planish-cc -DOTHER -MD main.c",
+        "sccache planish-cc -x c main.i",
+        "sccache planish-cc --planish-flags=$FLAGS main.c",
+    ];
     let verdict = lines.into_iter().try_for_each(|line| project.check(line, true, compile).context(line));
     run(project.shell("sccache --stop-server")?)?;
     verdict
@@ -104,7 +109,7 @@ impl<'a> Project<'a> {
     fn check(&self, line: &str, must_hit: bool, compile: impl Fn(Command) -> Result<bool>) -> Result<()> {
         let build = |flags: &str| -> Result<_> {
             let mut command = self.shell(&format!("{line} -O2 -g -c -o main.o"))?;
-            command.env("PLANISH_FLAGS", flags);
+            command.env(if line.contains("$FLAGS") { "FLAGS" } else { "PLANISH_FLAGS" }, flags);
             Ok((compile(command)?, read(&self.folder.join("main.o"))?))
         };
         self.install_planish("")?;

@@ -1,11 +1,16 @@
 //! `planish-cc` in real builds, beside clang.
 
 mod caches;
+mod distcc;
 mod options;
 mod packages;
+mod profiles;
 mod projects;
+mod sanitizers;
 mod speed;
 
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -40,10 +45,16 @@ enum Part {
     Ccache,
     /// The same through sccache
     Sccache,
+    /// Compile through a distcc server on loopback, which must give the local object or refuse
+    Distcc,
+    /// Compare the sanitizers' reports with clang's, for programs with a planted bug
+    Sanitizers,
     /// Compare messages, statuses and files with clang's, for many options
     Options,
-    /// Time the compilation of sqlite3.c and of Lua beside clang's
+    /// Time whole builds beside clang's, and split that into their stages
     Speed,
+    /// Time programs that are built with a profile, beside clang's
+    Profiles,
     /// Build CPython from Debian's source, and run some of its tests (only if named)
     Cpython,
     /// Build libsodium from Debian's source, and run its tests (only if named)
@@ -80,6 +91,12 @@ pub struct Args {
     parts: Vec<Part>,
     #[command(flatten)]
     tool: ToolArgs,
+    /// What `speed` and `profiles` build
+    #[arg(long, value_delimiter = ',', default_value = "lua,opus,leveldb,sqlite")]
+    projects: Vec<speed::Project>,
+    /// Give `sanitizers` only one program in this many
+    #[arg(long, default_value = "1", value_name = "N")]
+    every: NonZeroUsize,
     /// Only download and configure Debian's packages, to check that their tools are installed
     #[arg(long)]
     configure_only: bool,
@@ -96,7 +113,8 @@ pub fn run(args: &Args) -> Result<()> {
     if parts.is_empty() {
         parts.extend(Part::value_variants().iter().filter(|part| part.package().is_none()));
     }
-    let checks: Vec<Part> = parts.iter().copied().filter(|&part| part != Part::Speed).collect();
+    let checks: Vec<Part> =
+        parts.iter().copied().filter(|part| ![Part::Speed, Part::Profiles].contains(part)).collect();
     jobs::check_each("builds", &checks, |part| {
         if let Some(package) = part.package() {
             return packages::check(&builds, package, args.configure_only);
@@ -111,18 +129,23 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Configure => projects::configure(&builds, folder),
             Part::Ccache => caches::ccache(&builds, folder),
             Part::Sccache => caches::sccache(&builds, folder),
+            Part::Distcc => distcc::check(&builds),
+            Part::Sanitizers => sanitizers::compare(&builds, folder, args.every.get()),
             Part::Options => options::compare(&builds, folder),
-            Part::Speed | Part::Cpython | Part::Libsodium | Part::Pixman | Part::Linux => {
+            Part::Speed | Part::Profiles | Part::Cpython | Part::Libsodium | Part::Pixman | Part::Linux => {
                 unreachable!("handled elsewhere")
             }
         }
     })?;
-    if parts.contains(&Part::Speed) { speed::compare(&builds, args.timing.rounds, &args.timing.cpus) } else { Ok(()) }
+    let (projects, rounds) = (&args.projects, args.timing.rounds);
+    let speed = parts.contains(&Part::Speed).then(|| speed::compare(&builds, projects, rounds));
+    let profiles = parts.contains(&Part::Profiles).then(|| profiles::compare(&builds, projects, rounds));
+    speed.into_iter().chain(profiles).collect()
 }
 
 struct Builds {
     cache: Cache,
-    /// A folder with `planish-cc` and `planish-c++`.
+    /// A folder with `planish`, and `planish-cc` under each of its names.
     commands: TempDir,
 }
 
@@ -132,18 +155,22 @@ impl Builds {
         let commands = cache.scratch()?;
         let compiler = planish.with_file_name("planish-cc");
         let compiler = fs::canonicalize(&compiler).with_context(|| format!("cannot find {}", compiler.display()))?;
-        for name in ["planish-cc", "planish-c++"] {
+        for name in ["planish-cc", "planish-c++", "planish-clang", "planish-clang++"] {
             symlink(&compiler, commands.path().join(name))?;
         }
+        symlink(compiler.with_file_name("planish"), commands.path().join("planish"))?;
         Ok(Self { cache, commands })
     }
 
     /// Makes `command` run in `folder`, with the compilers on its `PATH` and no other setting of the user's.
     fn within(&self, folder: &Path, mut command: Command) -> Result<Command> {
-        let inherited = env::var_os("PATH").unwrap_or_default();
-        let path = env::join_paths([self.commands.path().into()].into_iter().chain(env::split_paths(&inherited)))?;
-        command.current_dir(folder).env_clear().env("PATH", path);
+        command.current_dir(folder).env_clear().env("PATH", self.path()?);
         Ok(command)
+    }
+
+    fn path(&self) -> Result<OsString> {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        Ok(env::join_paths([self.commands.path().into()].into_iter().chain(env::split_paths(&inherited)))?)
     }
 }
 

@@ -14,21 +14,17 @@ use crate::native;
 use crate::process::{Run, command};
 
 pub(super) fn make(builds: &Builds, program: Program, folder: &Path) -> Result<()> {
-    builds.within(folder, make_command(builds, program)?)?.args(["-j2", "CC=planish-cc"]).run_silently()?;
+    builds.within(folder, command!("sh", "-c", makefile_script(builds, program)?))?.run()?;
+    builds.within(folder, command!("make", "-j2", "CC=planish-cc"))?.run_silently()?;
     check_workload(builds, program, folder)
 }
 
-/// The command that builds `program` with its workload.
-pub(super) fn make_command(builds: &Builds, program: Program) -> Result<Command> {
+/// The script that writes a Makefile for `program` with its workload.
+pub(super) fn makefile_script(builds: &Builds, program: Program) -> Result<String> {
     let sources: Vec<_> = program.sources(&builds.cache)?.iter().map(|path| path.display().to_string()).collect();
     let flags = format!("-I{} {}", program.library_folder(&builds.cache)?.display(), program.library_flags().join(" "));
-    Ok(command!(
-        "make",
-        "-f",
-        fixture("Makefile"),
-        format!("SOURCES={}", sources.join(" ")),
-        format!("CPPFLAGS={flags}")
-    ))
+    let (sources, rules) = (sources.join(" "), fixture("Makefile"));
+    Ok(format!("printf '%s\\n' 'SOURCES = {sources}' 'CPPFLAGS = {flags}' 'include {}' >Makefile", rules.display()))
 }
 
 pub(super) fn cmake(builds: &Builds, folder: &Path) -> Result<()> {

@@ -1,38 +1,150 @@
-//! Compile times, end to end: one huge file, and a project of small ones.
+//! The CPU time of whole builds beside clang's, and where it goes.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 
-use super::{Builds, CLANG, projects};
-use crate::bench::measure;
-use crate::corpus::Program;
-use crate::process::command;
+use super::projects::makefile_script;
+use super::{Builds, CLANG};
+use crate::bench::measure::cpu_seconds;
+use crate::corpus::{Program, debian};
+use crate::process::{Run, command};
 
-/// How many times as fast as clang `planish-cc` must compile SQLite.
-const LEAST_SPEEDUP: f64 = 1.6;
+/// The C and the C++ compiler of each side. CPython builds with a profile only if the name has `clang` in it.
+pub(super) const THEIRS: [&str; 2] = [CLANG, "clang++-22"];
+pub(super) const OURS: [&str; 2] = ["planish-clang", "planish-clang++"];
 
-pub(super) fn compare(builds: &Builds, rounds: u32, cpus: &[u32]) -> Result<()> {
-    let (scratch, ours) = (builds.cache.scratch()?, builds.commands.path().join("planish-cc"));
-    let row = |work: &str, cores: usize, with: &dyn Fn(&Path) -> Result<Command>| -> Result<f64> {
-        let costs = measure::race(rounds, &cpus[..cores], [&with(&ours)?, &with(Path::new(CLANG))?])?;
-        let [ours, clang] = costs.map(|cost| cost.seconds);
-        println!("| {work} | {cores} | {:.2} ({ours:.1} s / {clang:.1} s) |", clang / ours);
-        Ok(clang / ours)
-    };
-    let (source, object) = (Program::Sqlite.library_folder(&builds.cache)?.join("sqlite3.c"), scratch.path().join("o"));
-    let sqlite = |compiler: &Path| Ok(command!(compiler, "-O2", "-c", &source, "-o", &object));
-    let lua = |compiler: &Path| {
-        let mut make = projects::make_command(builds, Program::Lua)?;
-        make.args(["--always-make", "-j2", "-C"]).arg(scratch.path()).arg(format!("CC={}", compiler.display()));
-        Ok(make)
-    };
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub(super) enum Project {
+    Lua,
+    Opus,
+    Leveldb,
+    Sqlite,
+    Cpython,
+}
 
-    println!("\n| Work | Cores | Speed-up |\n|---|---|---|");
-    row("`-O2 -c sqlite3.c`", 1, &sqlite)?;
-    let speedup = row("`-O2 -c sqlite3.c`", 2, &sqlite)?;
-    row("Lua, by `make -j2`", 2, &lua)?;
-    ensure!(speedup >= LEAST_SPEEDUP, "the speed-up for SQLite on two cores is under {LEAST_SPEEDUP}");
+impl Project {
+    /// How many times as fast as clang `planish-cc` must build it.
+    fn least_speedup(self) -> f64 {
+        match self {
+            Self::Lua | Self::Opus => 1.3,
+            Self::Leveldb => 1.5,
+            Self::Sqlite => 2.1,
+            Self::Cpython => 1.15,
+        }
+    }
+
+    /// The script that prepares an empty folder, in which `make` then builds it.
+    pub(super) fn configure_script(self, builds: &Builds) -> Result<String> {
+        let copy = |package| {
+            Ok::<_, anyhow::Error>(format!("cp -a '{}/.' .", debian::source(&builds.cache, package)?.display()))
+        };
+        Ok(match self {
+            Self::Lua => makefile_script(builds, Program::Lua)?,
+            Self::Sqlite => makefile_script(builds, Program::Sqlite)?,
+            Self::Opus => copy("opus")? + "; ./configure --disable-static --disable-doc",
+            Self::Leveldb => {
+                copy("leveldb")?
+                    + "; cmake -DCMAKE_BUILD_TYPE=Release -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF ."
+            }
+            Self::Cpython => copy("python3.13")? + "; ./configure --without-ensurepip --without-system-libmpdec",
+        })
+    }
+}
+
+/// A folder in which a project is built with one pair of compilers.
+pub(super) struct Tree<'a> {
+    builds: &'a Builds,
+    compilers: [&'a str; 2],
+    pub(super) folder: PathBuf,
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn new(builds: &'a Builds, parent: &Path, compilers: [&'a str; 2]) -> Result<Self> {
+        let folder = parent.join(compilers[0]);
+        fs::create_dir(&folder)?;
+        Ok(Self { builds, compilers, folder })
+    }
+
+    /// The command holds its own folder and environment, so that it can be wrapped.
+    pub(super) fn shell(&self, script: &str) -> Result<Command> {
+        let [c, cxx] = self.compilers;
+        let mut shell = command!("env", "-i", "-C", &self.folder, format!("PATH={}", self.builds.path()?.display()));
+        shell.args([&format!("CC={c}"), &format!("CXX={cxx}"), "sh", "-ec", script]);
+        Ok(shell)
+    }
+
+    /// The CPU time of a clean build, in which no file may go to clang. `setting` is added to the environment.
+    fn time_build(&self, setting: &str) -> Result<f64> {
+        self.shell("rm -f *.o jobs; ! make -n clean || make clean")?.run()?;
+        cpu_seconds(&self.shell(&format!("PLANISH_STRICT=1 {setting} make"))?)
+    }
+}
+
+/// Prints a row for each project, and fails if one misses its target.
+pub(super) fn compare(builds: &Builds, projects: &[Project], rounds: u32) -> Result<()> {
+    println!(
+        "\n| Build | Speed-up (clang / Planish, s) | Front end | LLVM's optimizer | Planish | Code generator | Rest | Most |"
+    );
+    println!("|---|---|--:|--:|--:|--:|--:|--:|");
+    let mut misses = Vec::new();
+    for &project in projects {
+        let scratch = builds.cache.scratch()?;
+        let (theirs, ours) = (Tree::new(builds, scratch.path(), THEIRS)?, Tree::new(builds, scratch.path(), OURS)?);
+        for tree in [&theirs, &ours] {
+            tree.shell(&project.configure_script(builds)?)?.run()?;
+        }
+        let (mut clang, mut planish) = (f64::INFINITY, f64::INFINITY);
+        for _ in 0..rounds {
+            clang = clang.min(theirs.time_build("CC_PRINT_OPTIONS=1 CC_PRINT_OPTIONS_FILE=$PWD/jobs")?);
+            planish = planish.min(ours.time_build("")?);
+        }
+        let [front_end, llvm, optimizer, code_generator] = split(&theirs)?;
+        let (speedup, rest) = (clang / planish, (clang - front_end - llvm - code_generator).max(0.0));
+        println!(
+            "| {project:?} | {speedup:.2} ({clang:.1} / {planish:.1}) | {front_end:.1} | {llvm:.1} | {optimizer:.1} | \
+             {code_generator:.1} | {rest:.1} | {:.2} |",
+            clang / (clang - llvm)
+        );
+        if speedup < project.least_speedup() {
+            misses.push(format!("the speed-up for {project:?} is under {}", project.least_speedup()));
+        }
+    }
+    ensure!(misses.is_empty(), "{}", misses.join("\n"));
     Ok(())
+}
+
+/// The CPU time of clang's front end, LLVM's optimizer, Planish and the code generator, from running the compiles of the
+/// last build in `tree` again, each time one stage further.
+fn split(tree: &Tree) -> Result<[f64; 4]> {
+    let log = fs::read_to_string(tree.folder.join("jobs"))?;
+    let mut scripts = [const { String::new() }; 4];
+    for (index, job) in log.lines().filter(|line| line.contains(r#""-cc1""#) && line.contains("-emit-obj")).enumerate()
+    {
+        let words = || job.split('"');
+        let folder =
+            words().find_map(|word| word.strip_prefix("-fdebug-compilation-dir=")).context("a job has no folder")?;
+        let level = words().rfind(|word| word.starts_with("-O")).unwrap_or("-O0");
+        let [module, output] = [format!("{index}.bc"), "output".into()].map(|name| tree.folder.join(name));
+        let (module, output) = (module.display(), output.display());
+        let stages = [
+            format!("{job} -emit-llvm-bc -disable-llvm-passes -o '{module}'"),
+            format!("{job} -emit-llvm-bc -o '{output}'"),
+            format!("{job} -o '{output}'"),
+            format!("planish {level} '{module}' -o '{output}'"),
+        ];
+        for (script, stage) in scripts.iter_mut().zip(stages) {
+            *script += &format!("cd '{folder}'\n{stage}\n");
+        }
+    }
+    let mut seconds = [0.0; 4];
+    for (seconds, script) in seconds.iter_mut().zip(scripts) {
+        fs::write(tree.folder.join("stage"), script)?;
+        *seconds = cpu_seconds(&tree.shell(". ./stage")?)?;
+    }
+    let [front_end, optimized, whole, planish] = seconds;
+    Ok([front_end, optimized - front_end, planish, whole - optimized])
 }

@@ -10,7 +10,7 @@ use crate::cache::{Cache, digest, read};
 use crate::native::RUN_SECONDS;
 use crate::process::{Run, within};
 
-const CPYTHON: &[&str] =
+pub const CPYTHON: &[&str] =
     &["calls", "objects", "dicts", "strings", "floats", "integers", "generators", "sort", "regex", "json", "compile"];
 const LIBSODIUM: &[&str] =
     &["sha256", "sha512", "blake2b", "chacha20", "salsa20", "poly1305", "siphash", "ed25519", "argon2", "encodings"];

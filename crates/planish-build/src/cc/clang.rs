@@ -10,8 +10,8 @@ use std::{env, fmt, fs};
 
 use super::job::Job;
 use super::plan::{self, Plan};
-use super::supervisor::Supervisor;
-use super::{DriverMode, Error, cannot, replace, terminal};
+use super::supervisor::{Outcome, Stderr, Supervisor};
+use super::{COMMANDS, DriverMode, Error, cannot, replace};
 use crate::optimizer::LLVM_VERSION;
 
 const DEFAULT_NAMES: [&str; 2] = ["clang-22", "clang"];
@@ -50,6 +50,15 @@ impl Clang {
         command
     }
 
+    /// Whether its name says that it is the right version, which saves asking it.
+    pub(super) fn is_named_for_version(&self) -> bool {
+        let name = format!("clang-{LLVM_VERSION}");
+        // A cache may masquerade under that name.
+        self.path
+            .canonicalize()
+            .is_ok_and(|real| real.ends_with(&name) || real.ends_with("clang") && self.path.ends_with(&name))
+    }
+
     /// What clang would do with `args`. There are no jobs if the driver does it all, or refuses.
     pub(super) fn plan(&self, args: &[OsString], supervisor: &mut Supervisor) -> Result<Plan, Error> {
         let mut query = self.command();
@@ -60,9 +69,7 @@ impl Clang {
             .env("TMPDIR", supervisor.temp_dir())
             .env(RECURSION_GUARD, "1")
             .stdout(Stdio::null());
-        let answer = terminal::capture_stderr(query).map_err(cannot(format!("run {self}")));
-        supervisor.check_signals()?;
-        let (status, answer) = answer?;
+        let Outcome { status, messages: answer } = supervisor.capture(query, Stderr::LikeOurs)?;
         self.check_version(&answer)?;
         Ok(if status.success() { Plan::parse(&answer) } else { Plan::default() })
     }
@@ -101,7 +108,7 @@ impl Clang {
     ) -> Result<(), Error> {
         let mut driver = self.command();
         driver.arg("-fdriver-only").args(args).env("TMPDIR", supervisor.temp_dir()).stderr(Stdio::null());
-        supervisor.wait(driver.spawn().map_err(cannot(format!("run {self}")))?)?;
+        supervisor.run(driver)?;
         if !file.is_file() {
             return Ok(());
         }
@@ -122,7 +129,7 @@ impl Clang {
             |how: String| error(format!("{} command failed {how} (use -v to see invocation)", job.tool_name()));
         match (status.code(), status.signal()) {
             (Some(1), _) if job.is_clang() => String::new(),
-            (Some(CLOSED_PIPE_STATUS), _) => String::new(),
+            (Some(CLOSED_PIPE_STATUS), _) | (_, Some(signal_hook::consts::SIGPIPE)) => String::new(),
             (Some(code), _) => failed(format!("with exit code {code}")),
             (_, Some(signal)) if plan.is_in_process => failed(format!("with exit code {}", 128 + signal)),
             _ => error(format!("unable to execute command: {status}")) + &failed("due to signal".into()),
@@ -139,8 +146,7 @@ impl fmt::Display for Clang {
 /// Searches `PATH`, skipping links to planish-cc, which may masquerade as clang.
 fn find_in_path(name: &OsStr) -> Option<PathBuf> {
     let is_program = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-    let is_planish =
-        |path: &Path| path.canonicalize().is_ok_and(|it| it.ends_with("planish-cc") || it.ends_with("planish-cxx"));
+    let is_planish = |path: &Path| path.canonicalize().is_ok_and(|it| COMMANDS.iter().any(|name| it.ends_with(name)));
     for directory in env::split_paths(&env::var_os("PATH")?) {
         // An empty entry means the current directory.
         let path = Path::new(".").join(directory).join(name);

@@ -1,17 +1,16 @@
 //! Deciding when a command needs LLVM's own passes, so that clang must run it without Planish.
 
+use super::instrumentation::Instrumentation;
 use super::job::Job;
 use super::options::DriverArgs;
 use super::plan::Plan;
-use super::{Error, diagnostic, write_stderr};
+use crate::error::{Error, diagnostic, write_stderr};
+use crate::optimizer::{Optimizer, is_strict};
 
 /// Each feature that needs LLVM's pipeline, with the prefixes of its `-cc1` options.
 const OPTIONS: &[(&str, &[&str])] = &[
-    ("sanitizers", &["-fsanitize=", "-fexperimental-sanitize-metadata", "-fallow-runtime-check-skip-hot-cutoff"]),
-    ("coverage", &["-fsanitize-coverage", "-coverage-notes-file", "-coverage-data-file", "-fcoverage-mapping"]),
-    ("profiling", &["-fprofile-instrument", "-fprofile-sample-use", "-fmemory-profile"]),
-    ("profiling", &["-fpseudo-probe-for-profiling", "-fdebug-info-for-profiling"]),
-    ("function instrumentation", &["-finstrument-function"]),
+    ("sampled profiles", &["-fprofile-sample-use", "-fpseudo-probe-for-profiling", "-fdebug-info-for-profiling"]),
+    ("memory profiles", &["-fmemory-profile"]),
     ("link-time optimization", &["-flto", "-fthinlto-index"]),
     ("speculative devirtualization", &["-fdevirtualize-speculatively"]),
     ("plugins of clang or LLVM", &["-fpass-plugin", "-load"]),
@@ -25,19 +24,32 @@ const OPTIONS: &[(&str, &[&str])] = &[
     ("ClangIR", &["-fclangir"]),
 ];
 
-/// An `-mllvm` option with one of these in its name adds a pass to LLVM's pipeline.
-const LLVM_OPTIONS: [&str; 6] = ["instrument", "pgo", "profile", "polly", "force-attribute", "enable-matrix"];
+/// An `-mllvm` option with one of these in its name adds a pass to LLVM's pipeline, or moves one.
+const LLVM_OPTIONS: [&str; 9] = [
+    "instrument",
+    "pgo",
+    "profile",
+    "preinline",
+    "polly",
+    "force-attribute",
+    "enable-matrix",
+    "lower-allow-check",
+    "sanitizer-early",
+];
+
+/// Unless it starts with one of these, and so only tunes a sanitizer.
+const SANITIZER_OPTIONS: [&str; 4] = ["asan-", "hwasan-", "msan-", "tsan-"];
 
 /// Prefixes of the targets and languages that need their own lowering passes.
 const TARGETS: [&str; 6] = ["amdgcn", "bpf", "dxil", "nvptx", "r600", "spir"];
 const LANGUAGES: [&str; 4] = ["cl", "cuda", "hip", "hlsl"];
 
 /// Options that the driver obeys only when it runs the jobs itself.
-const DRIVER_OPTIONS: [&str; 3] = ["-fproc-stat-report", "-gen-cdb-fragment-path", "-gen-reproducer"];
+pub(super) const DRIVER_OPTIONS: [&str; 3] = ["-fproc-stat-report", "-gen-cdb-fragment-path", "-gen-reproducer"];
 
 /// The feature for which clang must run the whole command, if there is one.
-pub(super) fn reason(args: &DriverArgs, plan: &Plan) -> Option<String> {
-    let mut jobs = plan.jobs.iter().filter(|job| job.runs_passes()).peekable();
+pub(super) fn reason(args: &DriverArgs, plan: &Plan, optimizer: &Optimizer) -> Option<String> {
+    let mut jobs = plan.jobs.iter().filter(|job| optimizer.should_optimize(job)).peekable();
     jobs.peek()?;
     if let Some(option) = DRIVER_OPTIONS.iter().find(|option| args.iter().any(|arg| arg.starts_with(option))) {
         return Some(option.to_string());
@@ -53,11 +65,12 @@ fn needs_llvm(job: &Job) -> Option<String> {
             return Some(feature.into());
         }
     }
-    for option in values("-mllvm") {
-        let name = option.split_once('=').map_or(option, |(name, _)| name);
-        if LLVM_OPTIONS.iter().any(|part| name.contains(part)) {
-            return Some(format!("-mllvm {option}"));
-        }
+    if let Err(option) = Instrumentation::of(job) {
+        return Some(option);
+    }
+    let adds_pass = |name: &str| LLVM_OPTIONS.iter().any(|part| name.contains(part));
+    if let Some(name) = job.llvm_options().find(|name| adds_pass(name) && !has_prefix(name, &SANITIZER_OPTIONS)) {
+        return Some(format!("-mllvm -{name}"));
     }
     if let Some(library) = job.vector_library().filter(|&library| library != "libmvec") {
         return Some(format!("-fveclib={library}"));
@@ -68,28 +81,42 @@ fn needs_llvm(job: &Job) -> Option<String> {
     values("-x").find(|language| has_prefix(language, &LANGUAGES)).map(|language| format!("the language {language}"))
 }
 
-/// Fails if `plan` would generate code that the passes of `PLANISH_FLAGS` have not seen.
-pub(super) fn ensure_user_passes_run(fallback: Option<&str>, plan: &Plan) -> Result<(), Error> {
+/// Fails if `plan` would generate code without any passes, although the user has some.
+pub(super) fn ensure_user_passes_run(plan: &Plan, optimizer: &Optimizer) -> Result<(), Error> {
     // With `-save-temps`, one job writes unoptimized bitcode and the next one optimizes it.
     let is_optimized_later =
         |job: &Job| plan.jobs.iter().any(|it| it.runs_passes() && job.output() == Some(it.input()));
     let skips_passes = |job: &Job| job.generates_code() && !job.runs_passes() && !is_optimized_later(job);
-    let problem = match fallback {
-        Some(reason) => format!("clang must compile this without Planish, for the sake of {reason}"),
-        None if plan.jobs.iter().any(skips_passes) => "-disable-llvm-passes turns the optimizer off".into(),
-        None => return Ok(()),
-    };
-    Err(Error::Message(format!(
-        "the passes of PLANISH_FLAGS would not run: {problem}. Remove that option, or unset PLANISH_FLAGS."
-    )))
+    if !optimizer.flags.is_empty() && plan.jobs.iter().any(skips_passes) {
+        return Err(passes_would_not_run("-disable-llvm-passes turns the optimizer off"));
+    }
+    Ok(())
 }
 
-/// Prints nothing for `configure`, which may take any message to mean that an option does not work.
-pub(super) fn print_note(reason: &str, plan: &Plan) {
-    if plan.jobs.iter().any(|job| job.is_cc1() && job.source_name().as_encoded_bytes().starts_with(b"conftest.")) {
-        return;
+/// Whether LLVM may optimize in Planish's place.
+pub(super) fn is_allowed(optimizer: &Optimizer) -> bool {
+    optimizer.flags.is_empty() && !is_strict()
+}
+
+/// Says that clang is about to run `jobs` by itself, or fails if the user has ruled that out.
+pub(super) fn announce(reason: &str, jobs: &[Job], optimizer: &Optimizer) -> Result<(), Error> {
+    let problem = format!("clang must compile this without Planish, for the sake of {reason}");
+    if !optimizer.flags.is_empty() {
+        return Err(passes_would_not_run(&problem));
     }
-    write_stderr(diagnostic(format_args!("note: clang compiles this without Planish, for the sake of {reason}")));
+    if is_strict() {
+        return Err(Error::Message(format!("{problem}. Remove that option, or unset PLANISH_STRICT.")));
+    }
+    if !jobs.iter().any(Job::is_probe) {
+        write_stderr(diagnostic(format_args!("note: clang compiles this without Planish, for the sake of {reason}")));
+    }
+    Ok(())
+}
+
+fn passes_would_not_run(problem: &str) -> Error {
+    Error::Message(format!(
+        "the passes of PLANISH_FLAGS would not run: {problem}. Remove that option, or unset PLANISH_FLAGS."
+    ))
 }
 
 #[cfg(test)]
@@ -99,7 +126,8 @@ mod tests {
     #[test]
     fn only_what_needs_llvm_is_left_to_it() {
         for (args, reason) in [
-            ("-fsanitize=address", Some("sanitizers")),
+            ("-fsanitize=address -mllvm -asan-instrumentation-with-call-threshold=0", None),
+            ("-fsanitize=null,dataflow", Some("-fsanitize=dataflow")),
             ("-flto=thin", Some("link-time optimization")),
             ("-mllvm -polly", Some("-mllvm -polly")),
             ("-triple bpfel", Some("the target bpfel")),

@@ -1,207 +1,188 @@
-//! Running one `-cc1` job in three stages: clang's front end, Planish, and clang's code generator.
+//! Compiling one source, with clang's front end, Planish, and clang's code generator.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 
-use super::clang::CLOSED_PIPE_STATUS;
-use super::diagnostics::{self, Diagnostics};
+use super::clang::{CLOSED_PIPE_STATUS, Clang};
+use super::instrumentation::Instrumentation;
 use super::job::Job;
-use super::supervisor::Supervisor;
-use super::{Error, cannot, contains, diagnostic, lines, write_stderr};
+use super::plan::{COMMAND_LINE_RECORDS, Plan};
+use super::plugin::{self, Plugin, Session};
+use super::supervisor::{Outcome, Stderr, Supervisor};
+use super::{Error, cannot, clang_fallback, contains, diagnostic, diagnostics, ignored, lines, stages, write_stderr};
 use crate::error::read;
 use crate::jobserver::Jobserver;
 use crate::optimizer::Optimizer;
 
-/// Options that name a file which the code generator would overwrite, losing what the front end put there.
-const FRONTEND_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-log-file"];
-/// Prefixes of the other options that are only for the front end. The code generator's diagnostics are parsed, so they
-/// must be neither coloured nor wrapped.
-const FRONTEND_OPTIONS: [&str; 5] =
-    ["-ftime-trace", "-stats-file", "-verify", "-fcolor-diagnostics", "-fmessage-length"];
-/// Options that name a file which belongs with the generated code.
-const BACKEND_FILES: [&str; 2] = ["-split-dwarf-output", "-stack-usage-file"];
+/// This has the driver log each job before it runs it, in the file that the same name with `_FILE` gives.
+pub(super) const LOG_VARIABLE: &str = "CC_PRINT_OPTIONS";
 
 pub(super) struct Compiler<'a> {
     pub(super) optimizer: &'a Optimizer,
     pub(super) jobserver: &'a Jobserver,
     pub(super) supervisor: &'a mut Supervisor,
-    pub(super) verbose: bool,
-}
-
-/// How a stage ended, and what it wrote to standard error.
-struct Outcome {
-    status: ExitStatus,
-    messages: Vec<u8>,
+    /// A copy of the source, if that is standard input.
+    pub(super) stdin: Option<PathBuf>,
 }
 
 impl Compiler<'_> {
-    pub(super) fn compile(&mut self, job: &Job) -> Result<ExitStatus, Error> {
-        let modules = tempfile::tempdir_in(self.supervisor.temp_dir()).map_err(cannot("make a temporary folder"))?;
-        let [raw, optimized] = ["raw.bc", "optimized.bc"].map(|name| modules.path().join(name));
-        let stdin = (job.input() == Path::new("-")).then(|| self.supervisor.save_stdin()).transpose()?;
-
-        let frontend = self.run(&frontend_job(job, &raw), stdin.as_deref(), Stdio::inherit())?;
-        // The line that counts the warnings must come last.
-        let (warnings, count) = diagnostics::split_count(&frontend.messages);
-        write_stderr(warnings);
-        let status = if frontend.status.success() { self.optimize(job, [&raw, &optimized])? } else { frontend.status };
-        if !status.success() {
-            write_stderr(count);
-            return Ok(status);
+    /// Runs clang's driver with the plugin. That ends before it has said or written anything, and this returns `None`,
+    /// unless it has just one job, which can load the plugin and whose plan `is_ordinary`.
+    pub(super) fn run_driver(
+        &mut self,
+        clang: &Clang,
+        args: &[OsString],
+        is_ordinary: impl FnOnce(&Plan) -> Result<bool, Error>,
+    ) -> Result<Option<ExitStatus>, Error> {
+        let (plugin, log) = (Plugin::new(self.supervisor.temp_dir())?, self.supervisor.temp_dir().join("jobs"));
+        let options = plugin.options();
+        let mut driver = clang.command();
+        driver.arg("--start-no-unused-arguments").args(options.iter().flat_map(|option| ["-Xclang", option]));
+        driver.arg("--end-no-unused-arguments").args(args);
+        driver.env(LOG_VARIABLE, "1").env(format!("{LOG_VARIABLE}_FILE"), &log);
+        let mut session = plugin.start(driver, Stderr::LikeOurs)?;
+        if !session.wait_for_load(self.supervisor)? {
+            return self.end_before_load(session);
         }
 
-        let generated = self.run(&backend_job(job), Some(&optimized), Stdio::inherit())?;
-        let mut backend = Diagnostics::from_backend(&generated.messages, job.input());
-        // A pipe cannot be read again.
-        let can_recompile = stdin.is_some() || job.input().is_file();
-        if can_recompile && needs_source(&generated, &backend) {
-            let failed = !generated.status.success();
-            // Clang's own object may replace a failure, unless the user's passes would be lost.
-            let may_fall_back = failed && self.optimizer.flags.is_empty() && job.output().is_some();
-            let clang_job = if may_fall_back { job.clone() } else { self.without_outputs(job) };
-            let mut clang = self.run(&clang_job, stdin.as_deref(), Stdio::null())?;
-            if clang.messages.starts_with(warnings) {
-                clang.messages.drain(..warnings.len());
-            }
-            if may_fall_back && clang.status.success() {
-                write_stderr(clang.messages);
-                write_stderr(fallback_note(job, &backend, generated.status));
+        let mut plan = Plan::parse(&read(&log)?);
+        let (true, [job]) = (plan.is_in_process, &mut plan.jobs[..]) else { return Ok(None) };
+        options.iter().for_each(|option| job.remove_last(option));
+        if job.writes_ir() || COMMAND_LINE_RECORDS.iter().any(|option| job.has(option)) || !is_ordinary(&plan)? {
+            return Ok(None);
+        }
+        let status = self.serve(session, &plan.jobs[0]);
+        if !status.as_ref().is_ok_and(ExitStatus::success) {
+            plan.jobs[0].remove_output();
+        }
+        status.map(Some)
+    }
+
+    /// Runs one job of a plan.
+    pub(super) fn run_job(&mut self, job: &Job) -> Result<ExitStatus, Error> {
+        self.stdin = (job.input() == Path::new("-")).then(|| self.supervisor.save_stdin()).transpose()?;
+        if job.writes_ir() {
+            return self.run_in_stages(job, "-emit-llvm");
+        }
+        let (plugin, mut with_plugin) = (Plugin::new(self.supervisor.temp_dir())?, job.clone());
+        with_plugin.add(&plugin.options());
+        let mut session = plugin.start(self.command(&with_plugin, self.stdin.as_deref())?, Stderr::Pipe)?;
+        if session.wait_for_load(self.supervisor)? {
+            return self.serve(session, job);
+        }
+        self.end_before_load(session)?
+            .map_or_else(|| self.run_in_stages(job, "a clang that cannot load the plugin"), Ok)
+    }
+
+    /// Returns `None` if clang has ended because of the plugin.
+    fn end_before_load(&mut self, mut session: Session) -> Result<Option<ExitStatus>, Error> {
+        let clang = session.clang.finish(self.supervisor)?;
+        Ok((!plugin::failed_to_load(&clang)).then(|| report(&clang)))
+    }
+
+    /// Optimizes for the clang of `session`, which has loaded the plugin and is running `job`.
+    fn serve(&mut self, mut session: Session, job: &Job) -> Result<ExitStatus, Error> {
+        ignored::print_notes(job);
+        if !session.wait_for_module(&instrumentation(job), self.supervisor)? {
+            return Ok(report(&session.clang.finish(self.supervisor)?));
+        }
+        let warnings = session.clang.take_messages();
+        write_stderr(&warnings);
+        if !self.optimize(job)? {
+            return Ok(failure());
+        }
+        session.generate_code(self.supervisor)?;
+        let generated = session.clang.finish(self.supervisor)?;
+        self.conclude(job, &warnings, &generated)
+    }
+
+    /// Runs clang once for each end of `job`, because of `obstacle`.
+    fn run_in_stages(&mut self, job: &Job, obstacle: &str) -> Result<ExitStatus, Error> {
+        if !instrumentation(job).is_empty() {
+            let reason = format!("instrumentation with {obstacle}");
+            clang_fallback::announce(&reason, std::slice::from_ref(job), self.optimizer)?;
+            return Ok(report(&self.run_on_source(job)?));
+        }
+        ignored::print_notes(job);
+        let [raw, optimized] = plugin::module_paths(self.supervisor.temp_dir());
+        let frontend = self.run_on_source(&stages::frontend(job, &raw))?;
+        if !report(&frontend).success() {
+            return Ok(frontend.status);
+        }
+        if !self.optimize(job)? {
+            return Ok(failure());
+        }
+        let backend = self.command(&stages::backend(job), Some(&optimized))?;
+        let mut generated = self.supervisor.capture(backend, Stderr::Pipe)?;
+        generated.messages = diagnostics::reword(&generated.messages, job.input());
+        self.conclude(job, &frontend.messages, &generated)
+    }
+
+    fn optimize(&mut self, job: &Job) -> Result<bool, Error> {
+        let modules = plugin::module_paths(self.supervisor.temp_dir());
+        self.optimizer.run(job, &modules, self.jobserver, self.supervisor)
+    }
+
+    /// Reports how the code generator did. If it failed on Planish's module, clang's own object may take the place of
+    /// ours. The front end's `warnings` have been shown.
+    fn conclude(&mut self, job: &Job, warnings: &[u8], generated: &Outcome) -> Result<ExitStatus, Error> {
+        // A pipe cannot be read again, nor written again.
+        let can_repeat = (self.stdin.is_some() || job.input().is_file()) && job.output().is_some();
+        if is_own_failure(generated) && can_repeat && clang_fallback::is_allowed(self.optimizer) {
+            let clang = self.run_on_source(job)?;
+            if clang.status.success() {
+                write_stderr(clang.messages.strip_prefix(warnings).unwrap_or(&clang.messages));
+                write_stderr(fallback_note(job, generated));
                 return Ok(clang.status);
             }
-            self.merge_diagnostics(&mut backend, failed, &clang, job, stdin.as_deref())?;
         }
-        write_stderr(backend.text());
-        if !job.has("-fno-caret-diagnostics") {
-            write_stderr(backend.count_line(count));
+        Ok(report(generated))
+    }
+
+    fn run_on_source(&mut self, job: &Job) -> Result<Outcome, Error> {
+        self.supervisor.capture(self.command(job, self.stdin.as_deref())?, Stderr::Pipe)
+    }
+
+    fn command(&self, job: &Job, stdin: Option<&Path>) -> Result<Command, Error> {
+        job.print_if(job.is_verbose());
+        let mut command = self.supervisor.command(job)?;
+        if let Some(path) = stdin {
+            command.stdin(File::open(path).map_err(cannot(format!("read {}", path.display())))?);
         }
-        Ok(generated.status)
-    }
-
-    fn optimize(&mut self, job: &Job, modules: [&Path; 2]) -> Result<ExitStatus, Error> {
-        let (path, file) = self.message_file()?;
-        let status = self.optimizer.run(job, modules, file, self.jobserver, self.supervisor)?;
-        let (hides_all, hides_pass_failures) = (job.has("-w"), job.has("-Wno-pass-failed"));
-        let is_hidden = |line: &[u8]| {
-            line.starts_with(b"warning: ") && (hides_all || hides_pass_failures && contains(line, ": loop not "))
-        };
-        let messages: Vec<u8> = lines(&read(&path)?).filter(|line| !is_hidden(line)).flatten().copied().collect();
-        write_stderr(diagnostics::reword(&messages, job.input()));
-        let problem = match status.code() {
-            Some(0) if modules[1].exists() => return Ok(status),
-            Some(0) => "PLANISH_FLAGS made it write no module".into(),
-            Some(_) if self.optimizer.flags.is_empty() => "it failed".into(),
-            Some(_) => "it failed, with the options of PLANISH_FLAGS".into(),
-            None => format!("it ended with {status}"),
-        };
-        write_stderr(diagnostic(format_args!(
-            "error: cannot optimize {} with Planish: {problem}",
-            job.input().display()
-        )));
-        Ok(ExitStatus::from_raw(1 << 8))
-    }
-
-    /// Improves the `backend`'s diagnostics with those of `clang`, which has run the whole of `job`.
-    fn merge_diagnostics(
-        &mut self,
-        backend: &mut Diagnostics,
-        backend_failed: bool,
-        clang: &Outcome,
-        job: &Job,
-        stdin: Option<&Path>,
-    ) -> Result<(), Error> {
-        let from_clang = Diagnostics::parse(diagnostics::split_count(&clang.messages).0);
-        backend.take_locations(&from_clang, &from_clang);
-        if clang.status.success() && backend.has_unlocated_warning() {
-            // Either LLVM removed the cause, and the warning stands, or a pragma silences it.
-            backend.take_locations(&from_clang, &self.diagnostics_without_pragmas(job, stdin)?);
-        }
-        if backend_failed {
-            backend.add_errors(&from_clang);
-        }
-        Ok(())
-    }
-
-    /// What the code generator, which sees no pragmas, reports for the module that LLVM's optimizer makes of `job`.
-    fn diagnostics_without_pragmas(&mut self, job: &Job, stdin: Option<&Path>) -> Result<Diagnostics, Error> {
-        let module = &self.supervisor.temp_dir().join("llvm.bc");
-        let mut optimize = self.without_outputs(job);
-        optimize.remove(|option| FRONTEND_FILES.contains(&option));
-        optimize.emit_bitcode(module);
-        if !self.run(&optimize, stdin, Stdio::null())?.status.success() {
-            return Ok(Diagnostics::default());
-        }
-        let generated = self.run(&backend_job(&self.without_outputs(job)), Some(module), Stdio::null())?;
-        Ok(Diagnostics::from_backend(&generated.messages, job.input()))
-    }
-
-    /// `job`, run only for its diagnostics.
-    fn without_outputs(&self, job: &Job) -> Job {
-        let mut job = job.clone();
-        job.set("-o", self.supervisor.temp_dir().join("discarded"));
-        job.remove(|option| BACKEND_FILES.contains(&option));
-        job
-    }
-
-    fn run(&mut self, job: &Job, stdin: Option<&Path>, stdout: Stdio) -> Result<Outcome, Error> {
-        job.print_if(self.verbose);
-        let stdin =
-            stdin.map(|path| File::open(path).map_err(cannot(format!("read {}", path.display())))).transpose()?;
-        let (path, file) = self.message_file()?;
-        let status = self.supervisor.run(job, |command| {
-            command.stdin(stdin.map_or(Stdio::inherit(), Stdio::from)).stdout(stdout).stderr(file);
-        })?;
-        Ok(Outcome { status, messages: read(&path)? })
-    }
-
-    fn message_file(&self) -> Result<(PathBuf, File), Error> {
-        let path = self.supervisor.temp_dir().join("messages");
-        let file = File::create(&path).map_err(cannot(format!("write {}", path.display())))?;
-        Ok((path, file))
+        Ok(command)
     }
 }
 
-fn frontend_job(job: &Job, module: &Path) -> Job {
-    let mut stage = job.clone();
-    stage.emit_bitcode(module);
-    // At -O0 Planish runs only for the user's passes, which would skip `optnone` functions.
-    stage.add(&["-disable-llvm-passes", "-disable-O0-optnone"]);
-    // Writing bitcode parses the module's assembly, of which the code generator will warn again.
-    stage.add(&["-Wno-source-mgr"]);
-    stage
+fn instrumentation(job: &Job) -> Instrumentation {
+    Instrumentation::of(job).expect("a job with other instrumentation has gone to clang")
 }
 
-/// The module comes on standard input, so that no temporary file's name can end up in the object.
-fn backend_job(job: &Job) -> Job {
-    let mut stage = job.clone();
-    stage.read_ir_from_stdin();
-    stage.remove(|option| option == "-v" || FRONTEND_FILES.contains(&option));
-    stage.remove(|option| FRONTEND_OPTIONS.iter().any(|prefix| option.starts_with(prefix)));
-    // The front end has warned of unknown options. Planish has verified the module, which the upgrade would repeat.
-    stage.add(&["-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-disable-auto-upgrade-debug-info"]);
-    // Snippets would quote the bitcode, and SARIF would be a second log.
-    stage.add(&["-fno-caret-diagnostics", "-fdiagnostics-format", "clang"]);
-    stage
+fn report(outcome: &Outcome) -> ExitStatus {
+    write_stderr(&outcome.messages);
+    outcome.status
 }
 
-/// Whether to compile the source again with clang alone, for the locations of the diagnostics or for its object.
-fn needs_source(generated: &Outcome, backend: &Diagnostics) -> bool {
-    match generated.status.code() {
-        Some(0) => backend.has_unlocated_warning(),
-        Some(CLOSED_PIPE_STATUS) => false,
-        Some(_) => true,
-        // Retry after a crash, but not after a signal from outside.
-        None => contains(&generated.messages, "Stack dump:"),
+fn failure() -> ExitStatus {
+    ExitStatus::from_raw(1 << 8)
+}
+
+/// Whether clang reported an error or crashed, and was not ended from outside.
+fn is_own_failure(clang: &Outcome) -> bool {
+    match clang.status.code() {
+        Some(code) => code != 0 && code != CLOSED_PIPE_STATUS,
+        None => contains(&clang.messages, "Stack dump:"),
     }
 }
 
 /// Quotes the code generator's errors. They are indented, so that tools do not take the build to have failed.
-fn fallback_note(job: &Job, backend: &Diagnostics, status: ExitStatus) -> Vec<u8> {
+fn fallback_note(job: &Job, generated: &Outcome) -> Vec<u8> {
     let file = job.input().display();
-    let reason = format!("its code generator failed ({status}) on what Planish made of it");
+    let reason = format!("its code generator failed ({}) on what Planish made of it", generated.status);
     let mut note = diagnostic(format_args!("note: clang compiled {file} without Planish, as {reason}:")).into_bytes();
-    for line in lines(&backend.text()) {
+    for line in lines(&generated.messages).filter(|line| !line.ends_with(b" generated.\n")) {
         note.extend([b"    ", line].concat());
     }
     note

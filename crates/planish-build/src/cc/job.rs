@@ -79,6 +79,24 @@ impl Job {
         self.parsed_args().filter(move |arg| arg.spelling == option).filter_map(|arg| arg.value)
     }
 
+    /// What follows `prefix` in each option that starts with it.
+    pub(super) fn joined_values(&self, prefix: &str) -> impl Iterator<Item = &OsStr> {
+        let value = move |arg: Arg<'_>| arg.starts_with(prefix).then_some(arg.range.start);
+        self.parsed_args()
+            .filter_map(value)
+            .map(|index| OsStr::from_bytes(&self.args[index].as_bytes()[prefix.len()..]))
+    }
+
+    /// What follows `prefix` in the last option that starts with it, if that is text.
+    pub(super) fn setting(&self, prefix: &str) -> Option<&str> {
+        self.joined_values(prefix).last()?.to_str()
+    }
+
+    /// The name of each `-mllvm` option, without its dashes.
+    pub(super) fn llvm_options(&self) -> impl Iterator<Item = &str> {
+        self.values("-mllvm").filter_map(|option| option.to_str()?.trim_start_matches('-').split('=').next())
+    }
+
     /// Whether `file` is among its arguments, as an input or as a value.
     pub(super) fn mentions(&self, file: &Path) -> bool {
         self.args.iter().any(|arg| arg == file)
@@ -95,7 +113,7 @@ impl Job {
     }
 
     /// The source file's name, without its folder.
-    pub(super) fn source_name(&self) -> &OsStr {
+    fn source_name(&self) -> &OsStr {
         self.values("-main-file-name").next().unwrap_or(self.input().as_os_str())
     }
 
@@ -119,6 +137,16 @@ impl Job {
         self.action().is_some_and(|action| CODEGEN_ACTIONS.contains(&action))
     }
 
+    /// Whether it writes IR, for which clang calls no plugin.
+    pub(super) fn writes_ir(&self) -> bool {
+        self.action().is_some_and(|action| action.starts_with("-emit-llvm"))
+    }
+
+    /// Whether `configure` is trying an option, and may take any message to mean that it does not work.
+    pub(super) fn is_probe(&self) -> bool {
+        self.is_cc1() && self.source_name().as_bytes().starts_with(b"conftest.")
+    }
+
     /// Whether clang would run LLVM's passes in it.
     pub(super) fn runs_passes(&self) -> bool {
         self.generates_code() && !self.has("-disable-llvm-passes") && !self.has("-disable-llvm-optzns")
@@ -138,13 +166,13 @@ impl Job {
 
     /// The library of vector math functions that `-fveclib` names.
     pub(super) fn vector_library(&self) -> Option<&str> {
-        self.options().filter_map(|option| option.strip_prefix("-fveclib=")).last().filter(|&name| name != "none")
+        self.setting("-fveclib=").filter(|&name| name != "none")
     }
 
     /// Adds `options` after the others, so that they win.
-    pub(super) fn add(&mut self, options: &[&str]) {
+    pub(super) fn add(&mut self, options: &[impl AsRef<OsStr>]) {
         let inputs = self.last_range("-x").map_or(self.args.len(), |range| range.start);
-        self.args.splice(inputs..inputs, options.iter().map(OsString::from));
+        self.args.splice(inputs..inputs, options.iter().map(|option| option.as_ref().into()));
     }
 
     /// Removes the options that `should_remove` selects, with their values.
@@ -153,8 +181,15 @@ impl Job {
         self.args = kept.flat_map(|arg| &self.args[arg.range]).cloned().collect();
     }
 
+    /// Removes the last `option`, and leaves any others.
+    pub(super) fn remove_last(&mut self, option: &str) {
+        if let Some(range) = self.last_range(option) {
+            self.args.drain(range);
+        }
+    }
+
     /// Gives the last `option` another value.
-    pub(super) fn set(&mut self, option: &str, value: impl Into<OsString>) {
+    fn set(&mut self, option: &str, value: impl Into<OsString>) {
         if let Some(range) = self.last_range(option) {
             self.args.splice(range, [option.into(), value.into()]);
         }

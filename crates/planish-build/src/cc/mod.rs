@@ -1,17 +1,22 @@
-//! `planish-cc` and `planish-cxx`: clang, with Planish in the place of its optimizer.
+//! `planish-cc` and its other names: clang, with Planish in the place of its optimizer.
 //!
-//! Clang's driver interprets the command line, and prints its jobs with `-###`. Each job that would optimize is split
-//! in three: the front end, Planish, and the code generator. If there is no such job, this process execs clang.
+//! Only clang's driver interprets the command line. Each of its jobs that would optimize loads a plugin, which hands the
+//! module to Planish. The [route](route::Route) decides how we learn of those jobs.
 
 mod cache;
 mod clang;
 mod clang_fallback;
 mod compile;
 mod diagnostics;
+mod ignored;
+mod instrumentation;
 mod job;
 mod optimizer;
 mod options;
 mod plan;
+mod plugin;
+mod route;
+mod stages;
 mod supervisor;
 mod terminal;
 
@@ -25,13 +30,17 @@ use cache::{Cache, Request};
 use clang::Clang;
 use compile::Compiler;
 use job::Job;
-use options::DriverArgs;
+use options::{DriverArgs, FLAGS_OPTION};
 use plan::Plan;
+use route::Route;
 use supervisor::Supervisor;
 
 use crate::error::{Error, cannot, diagnostic, run_command, write_stderr};
 use crate::jobserver::Jobserver;
-use crate::optimizer::Optimizer;
+use crate::optimizer::{Optimizer, VERSION};
+
+/// The programs that Cargo installs. Some builds look for `clang` in the compiler's name.
+const COMMANDS: [&str; 4] = ["planish-cc", "planish-cxx", "planish-clang", "planish-clangxx"];
 
 /// Whether to act as `clang` or as `clang++`.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,113 +49,162 @@ enum DriverMode {
     Cxx,
 }
 
-/// Compiles as the process's arguments ask, as the command `planish-cc` or `planish-cxx`. Under any name that ends in
-/// `++`, the language is C++.
+/// Compiles as the process's arguments ask, as `command`. If that ends in `xx`, or it is run by a name that ends in `++`,
+/// the language is C++.
 pub fn main(command: &'static str) -> ExitCode {
     let mut args = std::env::args_os();
-    let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++")) || command == "planish-cxx";
-    run_command(command, || run(&args.collect::<Vec<_>>(), if is_cxx { DriverMode::Cxx } else { DriverMode::C }))
+    let is_cxx = args.next().is_some_and(|name| name.as_encoded_bytes().ends_with(b"++")) || command.ends_with("xx");
+    run_command(command, || run(args.collect(), if is_cxx { DriverMode::Cxx } else { DriverMode::C }))
 }
 
-fn run(args: &[OsString], mode: DriverMode) -> Result<u8, Error> {
+/// One command line, and all that runs it.
+struct Invocation {
+    /// What to give clang.
+    args: Vec<OsString>,
+    /// The same, to look into.
+    driver_args: DriverArgs,
+    clang: Clang,
+    optimizer: Optimizer,
+    cache: Cache,
+    jobserver: Jobserver,
+}
+
+fn run(args: Vec<OsString>, mode: DriverMode) -> Result<u8, Error> {
     // Both look at inherited descriptors, so they come before any file is opened.
-    let cache = Cache::detect();
+    let cache = Cache::detect(&args);
     let jobserver = Jobserver::inherit();
-    let clang = Clang::find(mode)?;
-    let optimizer = Optimizer::from_env()?;
-    let mut supervisor = Supervisor::start()?;
-    if args == [cache::FINGERPRINT_OPTION] {
-        let plan = clang.plan(&["-E", "-xc", "-"].map(OsString::from), &mut supervisor)?;
-        let fingerprint = cache::fingerprint(&clang, &plan, &optimizer)?;
-        return writeln!(io::stdout(), "{fingerprint}").map(|()| 0).map_err(cannot("write to standard output"));
+    let mut optimizer = Optimizer::from_env()?;
+    let mut driver_args = DriverArgs::new(&args);
+    let flags = driver_args.take_planish_flags();
+    for text in &flags {
+        optimizer.add_flags(text, FLAGS_OPTION.trim_end_matches('='))?;
     }
+    let args = if flags.is_empty() { args } else { driver_args.to_vec() };
+    let invocation = Invocation { args, driver_args, clang: Clang::find(mode)?, optimizer, cache, jobserver };
 
-    let driver_args = DriverArgs::new(args);
-    let (plan, fallback) = if driver_args.iter().next().is_some_and(|first| first.spelling == "-cc1") {
-        // This bypasses the driver, so the command is its own plan.
-        let job = Job { program: clang.path.clone(), args: driver_args.to_vec() };
-        let fallback = job.runs_passes().then(|| "-cc1".into());
-        (Plan::of(job), fallback)
-    } else {
-        let plan = clang.plan(args, &mut supervisor)?;
-        let fallback = clang_fallback::reason(&driver_args, &plan);
-        (plan, fallback)
-    };
-    if driver_args.has("-###") || driver_args.has("-fdriver-only") {
-        return exec_clang(&clang, args, supervisor);
+    match Route::of(&invocation) {
+        Route::Clang => invocation.exec_clang(),
+        Route::Direct => invocation.run_directly()?.map_or_else(|| invocation.run_plan(), Ok),
+        Route::Planned => invocation.run_plan(),
     }
-    if !optimizer.flags.is_empty() {
-        clang_fallback::ensure_user_passes_run(fallback.as_deref(), &plan)?;
-    }
-
-    let fingerprint = || cache::fingerprint(&clang, &plan, &optimizer);
-    let marker = match cache.request(args, &plan, fingerprint)? {
-        Request::Ordinary => None,
-        Request::Key => Some(fingerprint()?),
-        Request::UnsafeToCache => return cache::decline(&plan).map(|()| 0),
-    };
-    if let Some(reason) = &fallback {
-        clang_fallback::print_note(reason, &plan);
-        return exec_clang(&clang, args, supervisor);
-    }
-    if marker.is_none() && !plan.jobs.iter().any(|job| optimizer.should_optimize(job)) {
-        return exec_clang(&clang, args, supervisor);
-    }
-
-    write_stderr(plan.messages());
-    if let Some(file) = driver_args.last_value("-MJ") {
-        clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
-    }
-    let status = run_jobs(&plan, &clang, &optimizer, &jobserver, &mut supervisor)?;
-    if let (0, Some(fingerprint)) = (status, marker) {
-        cache::append_marker(&plan, &fingerprint)?;
-    }
-    supervisor.end().map(|()| status)
 }
 
-/// Replaces this process with clang, and so returns only errors.
-fn exec_clang(clang: &Clang, args: &[OsString], supervisor: Supervisor) -> Result<u8, Error> {
-    supervisor.end()?;
-    Err(cannot(format!("run {clang}"))(clang.command().args(args).exec()))
-}
-
-/// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
-fn run_jobs(
-    plan: &Plan,
-    clang: &Clang,
-    optimizer: &Optimizer,
-    jobserver: &Jobserver,
-    supervisor: &mut Supervisor,
-) -> Result<u8, Error> {
-    let mut missing: Vec<&Path> = Vec::new();
-    let mut failures = Vec::new();
-    for job in &plan.jobs {
-        if missing.iter().any(|file| job.mentions(file)) {
-            missing.extend(job.output());
-            continue;
+impl Invocation {
+    /// Replaces this process with clang, unless there is something to add to its output.
+    fn exec_clang(&self) -> Result<u8, Error> {
+        let (mut clang, failed) = (self.clang.command(), cannot(format!("run {}", self.clang)));
+        clang.args(&self.args);
+        if !self.driver_args.has("--version") {
+            return Err(failed(clang.exec()));
         }
-        let outcome = match optimizer.should_optimize(job) {
-            true => Compiler { optimizer, jobserver, supervisor, verbose: plan.is_verbose() }.compile(job),
-            false => {
-                job.print_if(plan.is_verbose());
-                supervisor.run(job, |_| {})
-            }
+        let status = clang.status().map_err(failed)?;
+        if status.success() {
+            // Builds take the first line for the compiler's, and may not read the rest.
+            let _ = writeln!(io::stdout(), "Optimizer: Planish {VERSION}");
+        }
+        exit_status(status, true)
+    }
+
+    /// Returns `None`, with nothing said or written, if the command turns out to need the plan.
+    fn run_directly(&self) -> Result<Option<u8>, Error> {
+        let mut supervisor = Supervisor::start()?;
+        let is_ordinary = |plan: &Plan| -> Result<bool, Error> {
+            let is_optimized = matches!(&plan.jobs[..], [job] if self.optimizer.should_optimize(job));
+            Ok(is_optimized
+                && clang_fallback::reason(&self.driver_args, plan, &self.optimizer).is_none()
+                && self.cache.request(plan, &self.clang, &self.optimizer)? == Request::Ordinary)
         };
-        if outcome.as_ref().is_ok_and(ExitStatus::success) {
-            continue;
-        }
-        job.remove_output();
-        missing.extend(job.output());
-        failures.push((job, outcome?));
+        let status = self.compiler(&mut supervisor).run_driver(&self.clang, &self.args, is_ordinary)?;
+        supervisor.end()?;
+        status.map(|status| exit_status(status, true)).transpose()
     }
 
-    for &(job, status) in &failures {
-        write_stderr(clang.failure_message(plan, job, status));
+    fn run_plan(&self) -> Result<u8, Error> {
+        let Self { args, driver_args, clang, optimizer, cache, .. } = self;
+        let mut supervisor = Supervisor::start()?;
+        if *args == [cache::FINGERPRINT_OPTION] {
+            let plan = clang.plan(&["-E", "-xc", "-"].map(OsString::from), &mut supervisor)?;
+            let fingerprint = cache::fingerprint(clang, &plan, optimizer)?;
+            return writeln!(io::stdout(), "{fingerprint}").map(|()| 0).map_err(cannot("write to standard output"));
+        }
+
+        let (plan, fallback) = if driver_args.iter().next().is_some_and(|first| first.spelling == "-cc1") {
+            // This bypasses the driver, so the command is its own plan.
+            let job = Job { program: clang.path.clone(), args: driver_args.to_vec() };
+            let fallback = optimizer.should_optimize(&job).then(|| "-cc1".into());
+            (Plan::of(job), fallback)
+        } else {
+            let plan = clang.plan(args, &mut supervisor)?;
+            let fallback = clang_fallback::reason(driver_args, &plan, optimizer);
+            (plan, fallback)
+        };
+        if driver_args.has("-###") || driver_args.has("-fdriver-only") {
+            return supervisor.end().and_then(|()| self.exec_clang());
+        }
+        clang_fallback::ensure_user_passes_run(&plan, optimizer)?;
+
+        let marker = match cache.request(&plan, clang, optimizer)? {
+            Request::Ordinary => None,
+            Request::Marker(fingerprint) => Some(fingerprint),
+            Request::UnsafeToCache => return cache::decline(&plan).map(|()| 0),
+        };
+        if let Some(reason) = &fallback {
+            clang_fallback::announce(reason, &plan.jobs, optimizer)?;
+        }
+        if fallback.is_some() || marker.is_none() && !plan.jobs.iter().any(|job| optimizer.should_optimize(job)) {
+            return supervisor.end().and_then(|()| self.exec_clang());
+        }
+
+        write_stderr(plan.messages());
+        if let Some(file) = driver_args.last_value("-MJ") {
+            clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
+        }
+        let status = self.run_jobs(&plan, &mut supervisor)?;
+        if let (0, Some(fingerprint)) = (status, marker) {
+            cache::append_marker(&plan, &fingerprint)?;
+        }
+        supervisor.end().map(|()| status)
     }
-    match failures.first().map(|(_, status)| (status.code(), status.signal())) {
-        None => Ok(0),
-        Some((_, Some(signal))) if plan.is_in_process => Err(Error::Signal(signal)),
-        Some((code, _)) => Ok(code.map_or(clang::CRASH_STATUS, |code| code as u8)),
+
+    /// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
+    fn run_jobs(&self, plan: &Plan, supervisor: &mut Supervisor) -> Result<u8, Error> {
+        let mut missing: Vec<&Path> = Vec::new();
+        let mut failures = Vec::new();
+        for job in &plan.jobs {
+            if missing.iter().any(|file| job.mentions(file)) {
+                missing.extend(job.output());
+                continue;
+            }
+            let outcome = if self.optimizer.should_optimize(job) {
+                self.compiler(supervisor).run_job(job)
+            } else {
+                job.print_if(plan.is_verbose());
+                supervisor.command(job).and_then(|command| supervisor.run(command))
+            };
+            if outcome.as_ref().is_ok_and(ExitStatus::success) {
+                continue;
+            }
+            job.remove_output();
+            missing.extend(job.output());
+            failures.push((job, outcome?));
+        }
+
+        for &(job, status) in &failures {
+            write_stderr(self.clang.failure_message(plan, job, status));
+        }
+        failures.first().map_or(Ok(0), |&(_, status)| exit_status(status, plan.is_in_process))
+    }
+
+    fn compiler<'a>(&'a self, supervisor: &'a mut Supervisor) -> Compiler<'a> {
+        Compiler { optimizer: &self.optimizer, jobserver: &self.jobserver, supervisor, stdin: None }
+    }
+}
+
+/// How clang's driver would end, after a job that ran `in_process` or apart has ended with `status`.
+fn exit_status(status: ExitStatus, in_process: bool) -> Result<u8, Error> {
+    match status.signal() {
+        Some(signal) if in_process => Err(Error::Signal(signal)),
+        _ => Ok(status.code().map_or(clang::CRASH_STATUS, |code| code as u8)),
     }
 }
 

@@ -1,12 +1,13 @@
-//! The middle stage: Planish, with the level and options of one of clang's jobs.
+//! Running Planish with the level and options of one of clang's jobs.
 
-use std::fs::File;
-use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
 use super::job::Job;
-use super::supervisor::Supervisor;
-use crate::error::{Error, cannot};
+use super::supervisor::{Stderr, Supervisor};
+use super::{contains, diagnostics, lines};
+use crate::error::{Error, diagnostic, write_stderr};
 use crate::jobserver::Jobserver;
 use crate::optimizer::Optimizer;
 
@@ -20,27 +21,42 @@ impl Optimizer {
         job.runs_passes() && (job.level() != "O0" || !self.flags.is_empty())
     }
 
-    /// Optimizes `input` with the level and options of `job`.
+    /// Optimizes `input` with the level and options of `job`. If that fails, it says why and returns false.
     pub(super) fn run(
         &self,
         job: &Job,
-        [input, output]: [&Path; 2],
-        messages: File,
+        [input, output]: &[PathBuf; 2],
         jobserver: &Jobserver,
         supervisor: &mut Supervisor,
-    ) -> Result<ExitStatus, Error> {
+    ) -> Result<bool, Error> {
+        // That of an earlier job.
+        let _ = fs::remove_file(output);
         let threads = jobserver.threads();
         let mut args = vec![format!("--threads={}", threads.count).into()];
-        args.extend(self.options(job.level(), options(job)).into_iter().chain([
-            input.into(),
-            "-o".into(),
-            output.into(),
-        ]));
+        args.extend(self.options(job.level(), options(job)));
+        args.extend([input.into(), "-o".into(), output.into()]);
         let stage = Job { program: self.path.clone(), args };
         stage.print_if(job.is_verbose());
         let mut command = Command::new(&stage.program);
-        command.args(&stage.args).stdin(Stdio::null()).stderr(messages);
-        supervisor.wait(command.spawn().map_err(cannot(format!("run {}", self.path.display())))?)
+        command.args(&stage.args).stdin(Stdio::null());
+        let outcome = supervisor.capture(command, Stderr::Pipe)?;
+
+        let (hides_all, hides_pass_failures) = (job.has("-w"), job.has("-Wno-pass-failed"));
+        let is_hidden = |line: &[u8]| {
+            line.starts_with(b"warning: ") && (hides_all || hides_pass_failures && contains(line, ": loop not "))
+        };
+        let messages: Vec<u8> = lines(&outcome.messages).filter(|line| !is_hidden(line)).flatten().copied().collect();
+        write_stderr(diagnostics::reword(&messages, job.input()));
+        let problem = match outcome.status.code() {
+            Some(0) if output.exists() => return Ok(true),
+            Some(0) => "PLANISH_FLAGS made it write no module".into(),
+            Some(_) if self.flags.is_empty() => "it failed".into(),
+            Some(_) => "it failed, with the options of PLANISH_FLAGS".into(),
+            None => format!("it ended with {}", outcome.status),
+        };
+        let source = job.input().display();
+        write_stderr(diagnostic(format_args!("error: cannot optimize {source} with Planish: {problem}")));
+        Ok(false)
     }
 }
 

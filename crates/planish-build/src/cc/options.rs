@@ -41,6 +41,9 @@ const DRIVER_SEPARATE: &[&str] = &[
     "-e", "-gen-cdb-fragment-path", "-l", "-rpath", "-serialize-diagnostics", "-target", "-u", "-z",
 ];
 
+/// What follows this is added to `PLANISH_FLAGS`. It is one word, since caches take an unknown word for an input.
+pub(super) const FLAGS_OPTION: &str = "--planish-flags=";
+
 /// Bounds the nesting of response files, which may include themselves.
 const MAX_RESPONSE_FILE_DEPTH: u32 = 8;
 
@@ -80,7 +83,7 @@ pub(super) fn parse(args: &[OsString], takes_value: fn(&str) -> bool) -> impl It
     })
 }
 
-/// The driver's command line with its response files expanded, for the few options that leave no trace in its jobs.
+/// The driver's command line with its response files expanded.
 pub(super) struct DriverArgs(Vec<OsString>);
 
 impl DriverArgs {
@@ -103,6 +106,15 @@ impl DriverArgs {
         for word in words {
             self.push(OsString::from_vec(word), depth + 1);
         }
+    }
+
+    /// Removes Planish's own options, and returns their values.
+    pub(super) fn take_planish_flags(&mut self) -> Vec<OsString> {
+        let (ours, clangs): (Vec<_>, Vec<_>) = self.iter().partition(|arg| arg.starts_with(FLAGS_OPTION));
+        let values = ours.iter().map(|arg| OsStr::from_bytes(&arg.spelling.as_bytes()[FLAGS_OPTION.len()..]).into());
+        let values = values.collect();
+        self.0 = clangs.into_iter().flat_map(|arg| &self.0[arg.range]).cloned().collect();
+        values
     }
 
     pub(super) fn to_vec(&self) -> Vec<OsString> {

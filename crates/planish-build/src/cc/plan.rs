@@ -20,7 +20,7 @@ const BANNER: [&str; 7] = [
 ];
 
 /// These options hold the driver's command line, for the object file.
-const COMMAND_LINE_RECORDS: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
+pub(super) const COMMAND_LINE_RECORDS: [&str; 2] = ["-dwarf-debug-flags", "-record-command-line"];
 
 #[derive(Default)]
 pub(super) struct Plan {
@@ -63,6 +63,11 @@ impl Plan {
             |line: &[u8]| contains(line, VERSION_MARK) || BANNER.iter().any(|start| line.starts_with(start.as_bytes()));
         let is_verbose = self.is_verbose();
         lines(&self.preamble).filter(|line| is_verbose || !is_banner(line)).flatten().copied().collect()
+    }
+
+    /// The line with clang's vendor and its full version.
+    pub(super) fn version_line(&self) -> &[u8] {
+        lines(&self.preamble).find(|line| contains(line, VERSION_MARK)).unwrap_or_default()
     }
 
     pub(super) fn is_verbose(&self) -> bool {

@@ -2,18 +2,25 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
+use std::mem;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc;
 
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
 use tempfile::TempDir;
 
 use super::job::Job;
-use super::{Error, cannot};
+use super::terminal;
+use crate::error::{Error, cannot, write};
 
 /// From this many bytes on, arguments go in a response file. Every system allows twice as many.
 const RESPONSE_FILE_THRESHOLD: usize = 64 << 10;
@@ -21,14 +28,16 @@ const RESPONSE_FILE_THRESHOLD: usize = 64 << 10;
 /// Turns a fatal signal into [`Error::Signal`], so that destructors run before the process dies.
 pub(super) struct Supervisor {
     temp_dir: TempDir,
-    signals: Signals,
+    signals: SignalDelivery<UnixStream, SignalOnly>,
 }
 
 impl Supervisor {
     pub(super) fn start() -> Result<Self, Error> {
         let ignored = ignored_signals();
         let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
-        let signals = Signals::new(fatal.chain([SIGCHLD])).map_err(cannot("catch signals"))?;
+        let signals = UnixStream::pair()
+            .and_then(|(reader, writer)| SignalDelivery::with_pipe(reader, writer, SignalOnly, fatal.chain([SIGCHLD])))
+            .map_err(cannot("catch signals"))?;
         let temp_dir = TempDir::with_prefix("planish-cc-").map_err(cannot("make a folder for temporary files"))?;
         Ok(Self { temp_dir, signals })
     }
@@ -41,30 +50,37 @@ impl Supervisor {
         self.temp_dir.path()
     }
 
-    pub(super) fn check_signals(&mut self) -> Result<(), Error> {
+    fn check_signals(&mut self) -> Result<(), Error> {
         self.signals.pending().find(|&signal| signal != SIGCHLD).map_or(Ok(()), |signal| Err(Error::Signal(signal)))
     }
 
-    /// Runs `job` to its end. `redirect` may change its standard streams.
-    pub(super) fn run(&mut self, job: &Job, redirect: impl FnOnce(&mut Command)) -> Result<ExitStatus, Error> {
+    /// The command that runs `job`.
+    pub(super) fn command(&self, job: &Job) -> Result<Command, Error> {
         let mut command = Command::new(&job.program);
         if job.args.iter().map(|arg| arg.len() + size_of::<usize>()).sum::<usize>() < RESPONSE_FILE_THRESHOLD {
             command.args(&job.args);
         } else {
             let file = self.temp_dir().join("arguments");
-            fs::write(&file, job.response_file()).map_err(cannot(format!("write {}", file.display())))?;
+            write(&file, job.response_file())?;
             command.arg(OsString::from_iter(["@".as_ref(), file.as_os_str()]));
         }
-        redirect(&mut command);
-        self.wait(command.spawn().map_err(cannot(format!("run {}", job.program.display())))?)
+        Ok(command)
+    }
+
+    pub(super) fn run(&mut self, mut command: Command) -> Result<ExitStatus, Error> {
+        self.wait(&mut spawn(&mut command)?)
+    }
+
+    /// Runs `command`, and keeps what it writes to standard error.
+    pub(super) fn capture(&mut self, command: Command, stderr: Stderr) -> Result<Outcome, Error> {
+        Captured::spawn(command, stderr)?.finish(self)
     }
 
     /// Waits for `child`, and passes on to it a signal that ends the command.
-    pub(super) fn wait(&mut self, mut child: Child) -> Result<ExitStatus, Error> {
+    fn wait(&mut self, child: &mut Child) -> Result<ExitStatus, Error> {
         let outcome = self.wait_until(|| child.try_wait().transpose());
-        if let (Err(Error::Signal(signal)), Ok(None)) = (&outcome, child.try_wait()) {
-            let _ = kill_process(Pid::from_child(&child), Signal::from_named_raw(*signal).unwrap_or(Signal::TERM));
-            let _ = child.wait();
+        if let Err(Error::Signal(signal)) = outcome {
+            stop(child, Signal::from_named_raw(signal).unwrap_or(Signal::TERM));
         }
         outcome?.map_err(cannot("wait for a job"))
     }
@@ -88,10 +104,100 @@ impl Supervisor {
             if let Some(result) = poll() {
                 return self.check_signals().map(|()| result);
             }
-            if let Some(signal) = self.signals.wait().find(|&signal| signal != SIGCHLD) {
-                return Err(Error::Signal(signal));
+            self.sleep(&[])?;
+        }
+    }
+
+    /// Sleeps until there is a signal, or one of `files` can be read. Returns the index of the first that can.
+    fn sleep(&mut self, files: &[BorrowedFd]) -> Result<Option<usize>, Error> {
+        let signals = self.signals.get_read().as_fd();
+        let mut polled: Vec<_> = files.iter().chain([&signals]).map(|file| PollFd::new(file, PollFlags::IN)).collect();
+        match poll(&mut polled, None) {
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(error) => return Err(cannot("wait for a job")(error.into())),
+        }
+        let readable = polled[..files.len()].iter().position(|file| !file.revents().is_empty());
+        self.check_signals().map(|()| readable)
+    }
+}
+
+/// How a process ended, and what it wrote to standard error.
+pub(super) struct Outcome {
+    pub(super) status: ExitStatus,
+    pub(super) messages: Vec<u8>,
+}
+
+/// What captures a process's standard error.
+#[derive(Clone, Copy)]
+pub(super) enum Stderr {
+    Pipe,
+    /// A terminal, if ours is one. Clang's driver chooses the colours and the width of all messages by looking at it.
+    LikeOurs,
+}
+
+/// A process whose standard error is being collected. Dropping this ends it.
+pub(super) struct Captured {
+    child: Child,
+    /// Until it ends.
+    stderr: Option<File>,
+    messages: Vec<u8>,
+}
+
+impl Captured {
+    pub(super) fn spawn(mut command: Command, stderr: Stderr) -> Result<Self, Error> {
+        let (reader, writer) = match matches!(stderr, Stderr::LikeOurs).then(terminal::like_stderr).flatten() {
+            Some(ends) => ends,
+            None => io::pipe().map(|(reader, writer)| (reader.into(), writer.into())).map_err(cannot("make a pipe"))?,
+        };
+        Ok(Self { child: spawn(command.stderr(writer))?, stderr: Some(reader.into()), messages: Vec::new() })
+    }
+
+    /// Collects messages until `other` can be read, which gives true, or until there are no more.
+    pub(super) fn collect_until(
+        &mut self,
+        other: Option<BorrowedFd>,
+        supervisor: &mut Supervisor,
+    ) -> Result<bool, Error> {
+        let mut buffer = [0; 4096];
+        while let Some(stderr) = &mut self.stderr {
+            match supervisor.sleep(&Vec::from_iter([stderr.as_fd()].into_iter().chain(other)))? {
+                // A pseudo-terminal reports its end as an error.
+                Some(0) => match stderr.read(&mut buffer) {
+                    Ok(0) | Err(_) => self.stderr = None,
+                    Ok(count) => self.messages.extend(&buffer[..count]),
+                },
+                Some(_) => return Ok(true),
+                None => {}
             }
         }
+        Ok(false)
+    }
+
+    pub(super) fn take_messages(&mut self) -> Vec<u8> {
+        mem::take(&mut self.messages)
+    }
+
+    pub(super) fn finish(&mut self, supervisor: &mut Supervisor) -> Result<Outcome, Error> {
+        self.collect_until(None, supervisor)?;
+        Ok(Outcome { status: supervisor.wait(&mut self.child)?, messages: self.take_messages() })
+    }
+}
+
+impl Drop for Captured {
+    fn drop(&mut self) {
+        self.stderr = None;
+        stop(&mut self.child, Signal::TERM);
+    }
+}
+
+fn spawn(command: &mut Command) -> Result<Child, Error> {
+    command.spawn().map_err(cannot(format!("run {}", command.get_program().display())))
+}
+
+fn stop(child: &mut Child, signal: Signal) {
+    if let Ok(None) = child.try_wait() {
+        let _ = kill_process(Pid::from_child(child), signal);
+        let _ = child.wait();
     }
 }
 

@@ -1,35 +1,20 @@
-//! Capturing standard error through a pseudo-terminal, so that `isatty` gives the same answer.
+//! A pseudo-terminal to capture standard error, so that `isatty` gives the same answer.
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::os::fd::OwnedFd;
-use std::process::{Command, ExitStatus};
 
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions};
 
-/// Runs `command`, and returns what it wrote to standard error. That is a terminal if ours is one, since clang's
-/// driver chooses the colours and the width of every job's messages by looking at it.
-pub(super) fn capture_stderr(mut command: Command) -> io::Result<(ExitStatus, Vec<u8>)> {
-    let (reader, writer) = match io::stderr().is_terminal().then(pseudo_terminal) {
-        Some(Ok(ends)) => ends,
-        _ => io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?,
-    };
-    let mut child = command.stderr(writer).spawn()?;
-    // The command holds the write end, which must close for the read to reach end of file.
-    drop(command);
-    let mut text = Vec::new();
-    match File::from(reader).read_to_end(&mut text) {
-        // A pseudo-terminal reports end of file as `EIO`.
-        Err(error) if error.raw_os_error() != Some(rustix::io::Errno::IO.raw_os_error()) => Err(error),
-        _ => Ok((child.wait()?, text)),
-    }
+/// If standard error is a terminal, the reading and the writing end of one that has its size and changes no byte.
+pub(super) fn like_stderr() -> Option<(OwnedFd, OwnedFd)> {
+    io::stderr().is_terminal().then(pseudo_terminal)?.ok()
 }
 
-/// The reading and the writing end of a terminal that has the size of ours and changes no byte.
 fn pseudo_terminal() -> io::Result<(OwnedFd, OwnedFd)> {
     let reader = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY)?;
+    rustix::io::fcntl_setfd(&reader, rustix::io::FdFlags::CLOEXEC)?;
     pty::grantpt(&reader)?;
     pty::unlockpt(&reader)?;
     let name = pty::ptsname(&reader, Vec::new())?;

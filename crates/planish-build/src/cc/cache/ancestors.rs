@@ -32,8 +32,11 @@ impl Process {
         let status = fs::read(format!("/proc/{pid}/status")).ok()?;
         let status = String::from_utf8_lossy(&status);
         let parent = status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())?;
-        let program = fs::read_link(format!("/proc/{pid}/exe")).unwrap_or_default();
-        Some(Self { pid, parent, program, command_line: read_strings(pid, "cmdline") })
+        let command_line = read_strings(pid, "cmdline");
+        // The link cannot be read if the process has changed its user, as a daemon does.
+        let program =
+            fs::read_link(format!("/proc/{pid}/exe")).or_else(|_| command_line.first().map(Into::into).ok_or(()));
+        Some(Self { pid, parent, program: program.unwrap_or_default(), command_line })
     }
 
     fn from_ps(pid: u32) -> Option<Self> {

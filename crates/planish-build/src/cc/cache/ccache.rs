@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs, io};
 
 use super::ancestors::ancestors;
-use super::{FINGERPRINT_OPTION, Request, first_job_of_compile, marker, only_preprocesses};
+use super::{FINGERPRINT_OPTION, Request, first_job_of_compile, has_marker, only_preprocesses};
 use crate::cc::job::Job;
 use crate::cc::plan::Plan;
 use crate::cc::{Error, cannot, diagnostic, write_stderr};
@@ -36,13 +36,12 @@ impl Ccache {
         fingerprint: impl FnOnce() -> Result<String, Error>,
     ) -> Result<Request, Error> {
         if only_preprocesses(plan) {
-            return Ok(if asks_for_fingerprint() { Request::Ordinary } else { Request::Key });
+            return Ok(if asks_for_fingerprint() { Request::Ordinary } else { Request::Marker(fingerprint()?) });
         }
         let Some(job) = first_job_of_compile(plan) else { return Ok(Request::Ordinary) };
         let was_preprocessed = if job.has_preprocessed_input() {
             // With `run_second_cpp` off, the input is what we preprocessed.
-            let marker = marker(&fingerprint()?);
-            job.input().is_file() && fs::read(job.input()).is_ok_and(|text| text.ends_with(marker.as_bytes()))
+            has_marker(job, &fingerprint()?)
         } else {
             !job.has("-dependency-file") || setting("depend_mode").is_some_and(|value| value == "false")
         };

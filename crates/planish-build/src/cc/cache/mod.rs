@@ -1,4 +1,4 @@
-//! Keeping ccache and sccache from serving stale objects.
+//! Keeping ccache and sccache from serving stale objects, and distcc from serving those of another Planish.
 //!
 //! They know nothing of `PLANISH_FLAGS`, plugins, `planish` or the clang behind us, but they hash the preprocessor's
 //! output. So when a cache preprocesses a file, we append a line marker with a fingerprint of all those. It names a file
@@ -8,14 +8,16 @@
 
 mod ancestors;
 mod ccache;
+mod distcc;
 mod sccache;
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 
 use ccache::Ccache;
 pub(super) use ccache::decline;
+use distcc::Distcc;
 
 use super::clang::Clang;
 use super::job::Job;
@@ -31,30 +33,41 @@ pub(super) const FINGERPRINT_OPTION: &str = "--planish-fingerprint";
 pub(super) enum Request {
     /// There is no cache, or its key is complete.
     Ordinary,
-    /// The cache will hash the preprocessor's output, which needs [`append_marker`].
-    Key,
+    /// The preprocessor's output needs this fingerprint, from [`append_marker`].
+    Marker(String),
     /// ccache would store the object under a key without the fingerprint, so we must [`decline`].
     UnsafeToCache,
 }
 
+/// The caches that have started this command.
 pub(super) struct Cache {
     ccache: Option<Ccache>,
+    is_from_sccache: bool,
+    distcc: Option<Distcc>,
 }
 
 impl Cache {
     /// Call this before any file is opened.
-    pub(super) fn detect() -> Self {
-        Self { ccache: Ccache::detect() }
+    pub(super) fn detect(args: &[OsString]) -> Self {
+        Self { ccache: Ccache::detect(), is_from_sccache: sccache::wrote(args), distcc: Distcc::detect() }
     }
 
-    /// Classifies the command `args`. It is an error if a cache would store its object unsafely and cannot be stopped.
-    pub(super) fn request(
-        &self,
-        args: &[OsString],
-        plan: &Plan,
-        fingerprint: impl FnOnce() -> Result<String, Error>,
-    ) -> Result<Request, Error> {
-        match (sccache::request(args, plan)?, &self.ccache) {
+    pub(super) fn is_present(&self) -> bool {
+        self.ccache.is_some() || self.is_from_sccache || self.is_distributed()
+    }
+
+    pub(super) fn is_distributed(&self) -> bool {
+        self.distcc.is_some()
+    }
+
+    /// Classifies the command of `plan`. It is an error if its object could be wrong, and that cannot be stopped.
+    pub(super) fn request(&self, plan: &Plan, clang: &Clang, optimizer: &Optimizer) -> Result<Request, Error> {
+        let fingerprint = || fingerprint(clang, plan, optimizer);
+        let mut request = self.distcc.map_or(Ok(Request::Ordinary), |distcc| distcc.request(plan, optimizer))?;
+        if request == Request::Ordinary && self.is_from_sccache {
+            request = sccache::request(plan, fingerprint)?;
+        }
+        match (request, &self.ccache) {
             (Request::Ordinary, Some(ccache)) => ccache.request(plan, fingerprint),
             (request, _) => Ok(request),
         }
@@ -78,6 +91,11 @@ fn first_job_of_compile(plan: &Plan) -> Option<&Job> {
 
 fn marker(fingerprint: &str) -> String {
     format!("# 1 \"/planish-fingerprint/{fingerprint}\"\n")
+}
+
+/// Whether the input of `job` is what we preprocessed, when the fingerprint was the same.
+fn has_marker(job: &Job, fingerprint: &str) -> bool {
+    job.input().is_file() && fs::read(job.input()).is_ok_and(|text| text.ends_with(marker(fingerprint).as_bytes()))
 }
 
 /// Appends the line marker to the preprocessed source that `plan` wrote.

@@ -10,14 +10,13 @@ use crate::cc::plan::Plan;
 /// Identifies the server when its executable is a hard link with a compiler's name.
 const SERVER_VARIABLE: &str = "SCCACHE_START_SERVER=1";
 
-pub(super) fn request(args: &[OsString], plan: &Plan) -> Result<Request, Error> {
-    if only_preprocesses(plan) && is_from_sccache(args) {
-        return Ok(Request::Key);
+pub(super) fn request(plan: &Plan, fingerprint: impl FnOnce() -> Result<String, Error>) -> Result<Request, Error> {
+    if only_preprocesses(plan) {
+        return fingerprint().map(Request::Marker);
     }
     // Newer versions cache such files by their contents alone, and a compile that leaves no object is fatal to them.
     if let Some(job) = first_job_of_compile(plan)
         && job.has_preprocessed_input()
-        && is_from_sccache(args)
     {
         return Err(Error::Message(format!(
             "sccache does not preprocess {}, so it would miss a change to Planish or PLANISH_FLAGS. \
@@ -29,7 +28,7 @@ pub(super) fn request(args: &[OsString], plan: &Plan) -> Result<Request, Error> 
 }
 
 /// Whether sccache wrote the command `args`, rather than passing on one of the user's that it does not cache.
-fn is_from_sccache(args: &[OsString]) -> bool {
+pub(super) fn wrote(args: &[OsString]) -> bool {
     // It always names the language.
     if !args.iter().any(|arg| arg == "-x") {
         return false;

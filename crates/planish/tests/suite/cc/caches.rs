@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
 use std::time::SystemTime;
 
 use super::{CC, Env, Project, SOURCE};
@@ -134,5 +135,26 @@ fn sccache_sees_the_fingerprint_or_is_refused() {
     let compile = "-x cpp-output -O2 -c a.i";
     project.under_sccache("", compile).fails_with("Compile this file without sccache");
     project.under_sccache(compile, compile).succeeds();
+    assert!(project.object("a.o").contains("ret i32 %x"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_distcc_server_compiles_only_what_the_client_would_compile_alike() {
+    let project = Project::with_clang_22();
+    let under = |program: &str, args: &str, flags: &str| {
+        // Another process writes the copy, since a descriptor of ours could leak to a child and keep it from running.
+        project.run(project.command("cp", "/bin/sh", &[]).arg(program)).succeeds();
+        let mut shell =
+            project.command(project.path(program), "-c", &[("_DISTCC_SAFEGUARD", "1"), ("PLANISH_FLAGS", flags)]);
+        project.run(shell.arg0("sh").args([&format!(r#""$0" {args}; exit"#), CC]))
+    };
+    under("distcc", "-E a.c -o a.i", "-dce").succeeds();
+    let (compile, source) = ("-O2 -c a.i -o a.o", project.read("a.i"));
+    under("distccd", compile, "").fails_with("cannot give the client's object");
+    under("distccd", "-O2 -c a.c", "-dce").fails_with("cannot give the client's object");
+    // To Planish, which reads the stand-in's sources itself, the marker must be a comment.
+    project.write("a.i", &source.replace("# 1", "; # 1"));
+    under("distccd", &format!("--planish-flags=-dce {compile}"), "").succeeds();
     assert!(project.object("a.o").contains("ret i32 %x"));
 }

@@ -22,15 +22,35 @@ const SOURCE: &str = "define i32 @f(i32 %x) {\n %y = add i32 %x, 0\n ret i32 %y\
 type Env<'a> = &'a [(&'a str, &'a str)];
 
 /// A folder with `a.c` and `b.c`.
-struct Project(TempDir);
+struct Project(TempDir, PathBuf);
 
 impl Project {
+    /// Its clang does not have its version in its name, and so is always asked for its plan.
     fn new() -> Self {
-        let project = Self(TempDir::new().unwrap());
+        let project = Self(TempDir::new().unwrap(), CLANG.into());
         fs::create_dir(project.path("tmp")).unwrap();
         project.write("a.c", SOURCE);
         project.write("b.c", SOURCE);
         project
+    }
+
+    fn with_clang_22() -> Self {
+        let mut project = Self::new();
+        project.1 = project.path("clang-22");
+        symlink(CLANG, &project.1).unwrap();
+        project
+    }
+
+    /// One for each way in which a single source is compiled with the plugin.
+    fn on_both_routes() -> [Self; 2] {
+        [Self::new(), Self::with_clang_22()]
+    }
+
+    /// How often clang was started, since this was last asked.
+    fn take_starts(&self) -> usize {
+        let starts = self.read("log").lines().count();
+        self.write("log", "");
+        starts
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -54,7 +74,7 @@ impl Project {
         let mut command = Command::new(program.into());
         command.args(args.split_whitespace()).current_dir(&self.0).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("TMPDIR", self.path("tmp"));
-        command.env("PLANISH_CLANG", CLANG).envs(env.iter().copied());
+        command.env("PLANISH_CLANG", &self.1).envs(env.iter().copied());
         command
     }
 
@@ -78,12 +98,38 @@ impl Project {
 }
 
 #[test]
-fn planish_optimizes_between_two_runs_of_clang() {
-    let project = Project::new();
-    assert_eq!(project.cc("-O2 -c a.c -lm", &[]).succeeds().stderr, "clang: warning: -lm is unused\n");
+fn clang_is_started_once() {
+    let project = Project::with_clang_22();
+    for args in ["-O2 -c a.c", "-O2 -E a.c", "-O0 -c a.c", "-O2 a.o"] {
+        assert_eq!(project.cc(args, &[]).succeeds().stderr, "");
+        assert_eq!(project.take_starts(), 1, "{args}");
+    }
+    let object = project.object("a.o");
+    assert!(object.contains("ret i32 %x") && object.contains("Planish version"), "{object}");
+
+    // The driver itself would start it once for each source.
+    project.cc("-O2 -c a.c b.c", &[]).succeeds();
+    assert_eq!(project.take_starts(), 3);
+    assert!(project.object("b.o").contains("ret i32 %x"));
+}
+
+#[test]
+fn a_job_that_the_command_line_did_not_show_is_noticed() {
+    let run = Project::with_clang_22().cc("-O2 -Xclang -fenable-matrix -c a.c", &[]).succeeds();
+    assert_eq!(run.stderr, "planish-cc: note: clang compiles this without Planish, for the sake of matrix types\n");
+    assert!(run.stdout.starts_with("clang alone"));
+}
+
+#[test]
+fn without_the_plugin_planish_optimizes_between_two_runs_of_clang() {
+    let project = Project::with_clang_22();
+    assert_eq!(
+        project.cc("-O2 -c a.c -lm", &[("NO_PLUGINS", "1")]).succeeds().stderr,
+        "clang: warning: -lm is unused\n"
+    );
     assert!(project.object("a.o").contains("ret i32 %x"));
     let log = project.read("log");
-    let [_, front_end, code_generator] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+    let [.., front_end, code_generator] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
     assert!(front_end.contains("-emit-llvm-bc -disable-llvm-passes") && front_end.ends_with("-x c a.c"));
     assert!(code_generator.starts_with("-cc1 -emit-obj -O2 -o a.o -disable-llvm-passes"));
 }
@@ -112,12 +158,65 @@ fn clang_does_alone_what_needs_no_optimizer() {
 }
 
 #[test]
-fn instrumentation_is_left_to_clang_with_a_note() {
-    let project = Project::new();
-    let run = project.cc("-O2 -fsanitize=address -c a.c", &[]).succeeds();
-    assert_eq!(run.stdout, "clang alone: -O2 -fsanitize=address -c a.c\n");
-    assert!(run.stderr.contains("for the sake of sanitizers"), "{}", run.stderr);
-    assert_eq!(project.cc("-O2 -flto -c conftest.c", &[]).succeeds().stderr, "");
+fn the_plugin_is_told_of_instrumentation() {
+    for project in Project::on_both_routes() {
+        let args = "-O2 -fsanitize=thread -fprofile-instrument=clang -fprofile-instrument-path=raw -c a.c";
+        assert_eq!(project.cc(args, &[("PLANISH_FLAGS", "-dce")]).succeeds().stderr, "");
+        let settings = project.read("settings");
+        let [before, after, profile, ..] = settings.lines().collect::<Vec<_>>()[..] else { panic!("{settings}") };
+        assert!(before == "instrprof" && after.contains("function(tsan)") && profile == "raw", "{settings}");
+        assert!(project.object("a.o").contains("ret i32 %x"));
+
+        let run = project.cc(args, &[("NO_PLUGINS", "1")]).succeeds();
+        assert!(run.stderr.contains("instrumentation with a clang that cannot load the plugin"), "{}", run.stderr);
+        assert_eq!(project.read("a.o"), SOURCE);
+    }
+}
+
+#[test]
+fn what_is_left_to_clang_gets_a_note_or_if_strict_an_error() {
+    for project in Project::on_both_routes() {
+        let args = "-O2 -fsanitize=dataflow -c a.c";
+        let run = project.cc(args, &[]).succeeds();
+        assert_eq!(run.stdout, format!("clang alone: {args}\n"));
+        assert!(run.stderr.contains("for the sake of -fsanitize=dataflow"), "{}", run.stderr);
+        assert_eq!(project.cc("-O2 -flto -c conftest.c", &[]).succeeds().stderr, "");
+
+        let strict = [("PLANISH_STRICT", "1")];
+        assert_eq!(project.cc(args, &strict).fails_with("unset PLANISH_STRICT").stdout, "");
+        for args in ["-O2 -c a.c", "-O0 -flto -c a.c", "-flto a.o"] {
+            assert_eq!(project.cc(args, &strict).succeeds().stderr, "", "{args}");
+        }
+    }
+}
+
+#[test]
+fn an_ignored_option_gets_a_note() {
+    for project in Project::on_both_routes() {
+        let run = project.cc("-O2 -mllvm -unroll-count=2 -c a.c", &[]).succeeds();
+        assert!(run.stderr.starts_with("planish-cc: note: -mllvm -unroll-count has no effect"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_version_is_clangs_and_then_planishs() {
+    for project in Project::on_both_routes() {
+        let expected = format!("Some clang version 22.1.0\nOptimizer: Planish {}\n", env!("CARGO_PKG_VERSION"));
+        assert_eq!(project.cc("--version", &[]).succeeds().stdout, expected);
+    }
+}
+
+#[test]
+fn flags_on_the_command_line_follow_those_of_the_variable() {
+    for project in Project::on_both_routes() {
+        project.write("arguments", "'--planish-flags=-passes=instcombine -verify'");
+        for args in ["--planish-flags=-passes=instcombine", "@arguments"] {
+            project.cc(&format!("{args} -c a.c"), &[("PLANISH_FLAGS", "-passes=no-such-pass")]).succeeds();
+            assert!(project.object("a.o").contains("ret i32 %x"), "{args}");
+            assert_eq!(project.cc(&format!("{args} a.o"), &[]).succeeds().stdout, "clang alone: a.o\n");
+        }
+        project.cc("--planish-flags=' -c a.c", &[]).fails_with("--planish-flags has a quotation that is not closed");
+    }
 }
 
 #[test]
@@ -126,7 +225,7 @@ fn a_compile_that_would_skip_the_users_passes_is_an_error() {
     let flags = [("PLANISH_FLAGS", "-dce")];
     project.write("arguments", "-fproc-stat-report");
     for (args, reason) in [
-        ("-O2 -fsanitize=address -c a.c", "sanitizers"),
+        ("-O2 -fsanitize=dataflow -c a.c", "-fsanitize=dataflow"),
         ("-flto -c conftest.c", "link-time optimization"),
         ("-O2 -disable-llvm-passes -c a.c", "-disable-llvm-passes"),
         ("@arguments -c a.c", "-fproc-stat-report"),
@@ -147,7 +246,7 @@ fn values_that_look_like_options_are_passed_on_and_not_obeyed() {
         let project = Project::new();
         assert_eq!(project.cc(&format!("-O2 {options} -c a.c"), &[]).succeeds().stderr, "", "{options}");
         assert!(project.object("a.o").contains("ret i32 %x"), "{options}");
-        assert_eq!(project.read("log").lines().filter(|line| line.contains(options)).count(), 3, "{options}");
+        assert_eq!(project.read("log").lines().filter(|line| line.contains(options)).count(), 2, "{options}");
     }
 }
 
@@ -166,7 +265,7 @@ fn flags_add_passes_at_any_level() {
 
 #[test]
 fn wrong_flags_are_named() {
-    let project = Project::new();
+    let project = Project::with_clang_22();
     for (flags, message) in [
         ("-passes=sroaa", "with the options of PLANISH_FLAGS"),
         ("-passes='sroa", "PLANISH_FLAGS has a quotation that is not closed"),
@@ -220,10 +319,14 @@ fn a_link_to_planish_is_not_taken_for_clang() {
 }
 
 #[test]
-fn both_names_of_the_cxx_compiler_choose_its_driver() {
+fn each_name_of_the_cxx_compiler_choose_its_driver() {
     let project = Project::new();
     symlink(CC, project.path("planish-c++")).unwrap();
-    for program in [project.path("planish-c++"), env!("CARGO_BIN_EXE_planish-cxx").into()] {
+    for program in [
+        project.path("planish-c++"),
+        env!("CARGO_BIN_EXE_planish-cxx").into(),
+        env!("CARGO_BIN_EXE_planish-clangxx").into(),
+    ] {
         project.run(&mut project.command(program, "x.o", &[])).succeeds();
         assert!(project.read("log").ends_with("\n--driver-mode=g++ x.o\n"));
         project.write("log", "");
@@ -232,7 +335,10 @@ fn both_names_of_the_cxx_compiler_choose_its_driver() {
 
 #[test]
 fn a_signal_ends_the_job_and_leaves_nothing() {
-    let project = Project::new();
+    Project::on_both_routes().iter().for_each(interrupt);
+}
+
+fn interrupt(project: &Project) {
     let env = [("CODE_GENERATOR", "echo partial >$output; echo started; exec sleep 600")];
     let mut child = project.command(CC, "-O2 -c a.c", &env).stdout(Stdio::piped()).spawn().unwrap();
     let mut stdout = BufReader::new(child.stdout.take().unwrap());
