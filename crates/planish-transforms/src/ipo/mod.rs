@@ -11,6 +11,7 @@ mod globalopt;
 mod inferattrs;
 mod ipsccp;
 mod linkage;
+mod mergefunc;
 mod specialization;
 
 use planish_ir::Module;
@@ -42,6 +43,7 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(linkage::Internalize { preserved: params.values("preserve-gv")?, public: public.clone() })
     });
     registry.module_pass("ipsccp", "Propagate constants through arguments and results", ipsccp::run);
+    registry.module_pass("mergefunc", "Merge functions that have the same code", mergefunc::run);
     registry.module_pass("strip-debug", "Remove debug information", |module: &mut Module, cx: &mut ModuleCx| {
         let was_there = planish_ir::strip_debug_info(module);
         cx.debug(if was_there { "removed the debug information" } else { "there is no debug information" });
