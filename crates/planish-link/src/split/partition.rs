@@ -91,6 +91,12 @@ fn globals_in_metadata(module: &Module) -> Vec<Global> {
     globals.into_iter().collect()
 }
 
+/// The declarations that the module's assembly names. It may define one as a label that no other object can see.
+fn declarations_in_asm(module: &Module) -> FxHashSet<Global> {
+    let words = module.asm.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.$".contains(byte));
+    words.filter_map(|word| module.global_named(word)).filter(|&global| module.is_declaration(global)).collect()
+}
+
 impl References {
     fn of(module: &Module, global: Global) -> Self {
         let mut pending: Vec<Const> = module.global(global).constants().collect();
@@ -137,6 +143,7 @@ impl Clusters {
         let listed = lists.filter_map(|list| references.get(&list)).flat_map(|list| list.globals.iter().copied());
         let pinned: FxHashSet<Global> = listed.filter(|&global| module.global(global).linkage.is_local()).collect();
         let is_pinned_anywhere = in_metadata.iter().any(|global| pinned.contains(global));
+        let labels = declarations_in_asm(module);
         let associated = module.md_kind("associated");
 
         let mut comdats = FxHashMap::<Str, Global>::default();
@@ -155,7 +162,9 @@ impl Clusters {
                 sets.union(global.index(), other.index());
             }
             // Inline assembly may use the macros and labels of the module's.
-            if is_list || is_pinned_anywhere || refs.has_inline_asm && !module.asm.is_empty() {
+            let needs_asm =
+                refs.has_inline_asm && !module.asm.is_empty() || refs.globals.iter().any(|used| labels.contains(used));
+            if is_list || is_pinned_anywhere || needs_asm {
                 sets.union(global.index(), first);
             }
         }

@@ -52,6 +52,7 @@ fn what_one_object_must_hold_stays_together() {
             "{\n br label %b\nb:\n",
         ),
         ("module asm \".macro m\"", "{\n call void asm \"m\", \"\"()\n", "{\n call void asm \"m\", \"\"()\n"),
+        ("module asm \"label: ret\"\ndeclare void @label()", "{\n call void @label()\n", "{\n call void @label()\n"),
         (
             "@v = internal global i8 0\n@llvm.used = appending global [1 x ptr] [ptr @v]",
             "{\n store i8 1, ptr @v\n",
