@@ -1,9 +1,9 @@
 //! From one of rustc's modules to objects: Planish optimizes and splits it, and `rust-lld` generates the code.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use object::{Object, ObjectSection};
 
@@ -22,6 +22,10 @@ const BITCODE_SECTION: &str = ".llvmbc";
 
 /// How rustc sets up the code generator, where lld's defaults differ. All else is in the module.
 const CODEGEN_OPTIONS: [&str; 3] = ["-trap-unreachable", "-no-trap-after-noreturn", "-generate-arange-section"];
+
+/// rustc runs LLVM on jemalloc, but lld runs it on glibc's allocator, which needs these settings to keep up.
+const TUNABLES: &str = "GLIBC_TUNABLES";
+const FAST_MALLOC: &str = "glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=0x1000000:glibc.malloc.hugetlb=1";
 
 pub(super) struct Backend<'a> {
     pub(super) settings: &'a Settings,
@@ -57,10 +61,13 @@ impl Backend<'_> {
     fn optimize(&self, input: &Path) -> Result<(), Error> {
         let (optimizer, invocation) = (Optimizer::from_env()?, self.invocation);
         let threads = self.jobserver.threads();
-        let most_parts = if invocation.embeds_bitcode() { 1 } else { invocation.codegen_units() };
         let mut planish = Command::new(&optimizer.path);
-        planish.args([format!("--threads={}", threads.count), format!("--split={most_parts}")]);
+        planish.args([format!("--threads={}", threads.count), format!("--split={}", invocation.most_objects())]);
+        // Passes run in the order of their flags. Most of what rustc merges into a whole program is never used.
+        planish.args(invocation.has_lto().then_some("-globaldce"));
         planish.args(optimizer.options(&invocation.level(), invocation.optimizer_options().map(str::to_owned)));
+        // Tables of methods may be equal once the methods are merged.
+        planish.args(["-mergefunc", "-constmerge"].into_iter().filter(|_| invocation.merges_functions()));
         planish.arg(input).arg("-o").arg(input).current_dir(&self.settings.folder);
         self.run(planish, "optimize")?;
         match parts(input).next() {
@@ -73,18 +80,19 @@ impl Backend<'_> {
     fn generate_code(&self, part: &Path, whole: &Path) -> Result<(), Error> {
         let (toolchain, object) = (&self.settings.toolchain, object_of(part));
         let level = self.invocation.level().replace(['s', 'z'], "2");
-        let mut lld = toolchain.tool("rust-lld");
+        let mut lld = toolchain.command(&toolchain.lld);
         lld.args(["-flavor", "gnu", "--relocatable", "--threads=1", "--lto-O0", &format!("--lto-CG{level}")]);
         // Planish has verified the module.
         lld.args(["--disable-verify", "-mllvm=-disable-auto-upgrade-debug-info"]);
         lld.args(CODEGEN_OPTIONS.into_iter().chain(self.invocation.llvm_args()).map(|arg| format!("-mllvm={arg}")));
+        lld.envs(env::var_os(TUNABLES).is_none().then_some((TUNABLES, FAST_MALLOC)));
         lld.arg(part).arg("-o").arg(&object);
         self.run(lld, "generate code for")?;
         if !self.invocation.embeds_bitcode() {
             return Ok(());
         }
         // Unoptimized, so that the user's passes run on it once, at the link.
-        let mut objcopy = toolchain.tool("rust-objcopy");
+        let mut objcopy = toolchain.command(&toolchain.tool("rust-objcopy"));
         objcopy.arg(OsString::from_iter([format!("--add-section={BITCODE_SECTION}=").as_ref(), whole.as_os_str()]));
         objcopy.arg(format!("--set-section-flags={BITCODE_SECTION}=exclude,readonly")).arg(&object);
         self.run(objcopy, "embed the bitcode of")

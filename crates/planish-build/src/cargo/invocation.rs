@@ -13,8 +13,10 @@ const DEFAULT_UNITS: usize = 16;
 const CODEGEN: [&str; 2] = ["-C", "--codegen"];
 const SHORTHANDS: [(&str, &str); 2] = [("-O", "opt-level=3"), ("-g", "debuginfo=2")];
 
-/// Parts of the names of the targets whose objects are not ELF. Only for ELF can lld write an object that is linked later.
-const NOT_ELF: [&str; 9] = ["apple", "windows", "cygwin", "uefi", "wasm", "aix", "nvptx", "amdgcn", "bpf"];
+/// The starts and ends of the names of the targets for which lld generates code as rustc does. Only for ELF can it write
+/// an object that is linked later. Targets such as RISC-V's also need features that rustc leaves out of the module.
+const ARCHITECTURES: [&str; 3] = ["x86_64-", "i686-", "aarch64-"];
+const SYSTEMS: [&str; 5] = ["-linux-gnu", "-linux-musl", "-linux-android", "-none", "-none-softfloat"];
 
 /// The settings that need LLVM's own pipeline, or that rustc gives to the code generator but lld cannot.
 const UNSUPPORTED: [&str; 6] =
@@ -95,9 +97,12 @@ impl Invocation {
         format!("{}{}", self.crate_name(), self.setting("extra-filename").unwrap_or_default())
     }
 
-    pub(super) fn output(&self, prefix: &str, extension: &str) -> PathBuf {
+    pub(super) fn out_dir(&self) -> &Path {
         Path::new(self.option("--out-dir").last().unwrap_or_default())
-            .join(format!("{prefix}{}.{extension}", self.stem()))
+    }
+
+    pub(super) fn output(&self, prefix: &str, extension: &str) -> PathBuf {
+        self.out_dir().join(format!("{prefix}{}.{extension}", self.stem()))
     }
 
     fn has_crate_type(&self, wanted: &[&str]) -> bool {
@@ -137,6 +142,15 @@ impl Invocation {
         self.is_rlib() && !self.is_off("embed-bitcode")
     }
 
+    /// Whether this is a library whose bitcode only Planish will read.
+    pub(super) fn discards_bitcode(&self) -> bool {
+        self.has_only_rlib() && !self.is_bitcode_only() && !self.embeds_bitcode()
+    }
+
+    pub(super) fn merges_functions(&self) -> bool {
+        !["O0", "O1"].contains(&&*self.level())
+    }
+
     /// The level, as Planish spells it.
     pub(super) fn level(&self) -> String {
         format!("O{}", self.setting("opt-level").unwrap_or("0"))
@@ -156,8 +170,14 @@ impl Invocation {
     }
 
     /// The most objects to make of its module.
-    pub(super) fn codegen_units(&self) -> usize {
-        self.setting("codegen-units").and_then(|units| units.parse().ok()).unwrap_or(DEFAULT_UNITS)
+    pub(super) fn most_objects(&self) -> usize {
+        let units = self.setting("codegen-units").and_then(|units| units.parse().ok()).unwrap_or(DEFAULT_UNITS);
+        match self.archives().next() {
+            Some(_) if self.embeds_bitcode() => 1,
+            Some(_) => units,
+            // Few units are asked for to get better code, but the module is optimized whole, and the linker hides the rest.
+            None => units.max(DEFAULT_UNITS),
+        }
     }
 
     pub(super) fn llvm_args(&self) -> impl Iterator<Item = &str> {
@@ -170,14 +190,19 @@ impl Invocation {
 
     /// The linker that rustc would run.
     pub(super) fn linker(&self, host: &str) -> &Path {
-        let is_bare_metal = self.target(host).split('-').any(|part| part == "none");
-        Path::new(self.setting("linker").unwrap_or(if is_bare_metal { "rust-lld" } else { "cc" }))
+        let usual = match self.setting("linker-flavor") {
+            Some("ld") => "ld",
+            Some("ld.lld") => "lld",
+            None if self.target(host).contains("-unknown-none") => "rust-lld",
+            _ => "cc",
+        };
+        Path::new(self.setting("linker").unwrap_or(usual))
     }
 
     /// What keeps Planish from compiling this crate as rustc would, if anything does.
     pub(super) fn unsupported(&self, host: &str) -> Option<String> {
         let target = self.target(host);
-        if target.ends_with(".json") || NOT_ELF.iter().any(|part| target.contains(part)) {
+        if !ARCHITECTURES.iter().any(|it| target.starts_with(it)) || !SYSTEMS.iter().any(|it| target.ends_with(it)) {
             return Some(format!("the target {target}"));
         }
         let has_debug_info = self.setting("debuginfo").is_some_and(|level| !["0", "none"].contains(&level));
@@ -225,6 +250,26 @@ mod tests {
     }
 
     #[test]
+    fn only_an_archive_shows_its_codegen_units() {
+        let objects = |types| rustc(&format!("-Ccodegen-units=2 {types}")).most_objects();
+        let types =
+            ["--crate-type=bin", "--crate-type=staticlib", "--crate-type=lib -Cembed-bitcode=no", "--crate-type=lib"];
+        assert_eq!(types.map(objects), [16, 2, 2, 1]);
+    }
+
+    #[test]
+    fn the_linker_is_the_one_that_rustc_would_run() {
+        for (args, linker) in [
+            ("a.rs", "cc"),
+            ("-Clinker-flavor=ld", "ld"),
+            ("-Clinker-flavor=ld -Clinker=mold", "mold"),
+            ("--target=aarch64-unknown-none", "rust-lld"),
+        ] {
+            assert_eq!(rustc(args).linker("x86_64-unknown-linux-gnu"), Path::new(linker));
+        }
+    }
+
+    #[test]
     fn what_needs_llvms_pipeline_is_named() {
         let unsupported = |args| rustc(args).unsupported("x86_64-unknown-linux-gnu");
         assert_eq!(unsupported("--crate-type lib -C linker-plugin-lto -C split-debuginfo=packed"), None);
@@ -235,6 +280,7 @@ mod tests {
             ("--crate-type bin -Clinker-plugin-lto", "`-C linker-plugin-lto`"),
             ("--emit=link --emit asm", "`--emit=asm`"),
             ("--target wasm32-wasip1", "the target wasm32-wasip1"),
+            ("--target riscv64gc-unknown-linux-gnu", "the target riscv64gc-unknown-linux-gnu"),
         ] {
             assert_eq!(unsupported(args).as_deref(), Some(reason));
         }

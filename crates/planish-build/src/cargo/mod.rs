@@ -2,7 +2,7 @@
 //!
 //! One program plays three parts:
 //!
-//! 1. The [`subcommand`] checks the toolchain and starts Cargo, with itself as the `RUSTC_WRAPPER`.
+//! 1. The [`subcommand`] checks the [`toolchain`] and starts Cargo, with itself as the `RUSTC_WRAPPER`.
 //! 2. The [`wrapper`] has rustc write each crate as one unoptimized module. In an [`archive`] it then replaces that
 //!    module by objects, which the [`backend`] makes with Planish and the toolchain's `rust-lld`.
 //! 3. For a crate that is linked, rustc runs it as the [`linker`], which replaces the module on the command line.
@@ -13,6 +13,7 @@ mod invocation;
 mod linker;
 mod settings;
 mod subcommand;
+mod toolchain;
 mod work_folder;
 mod wrapper;
 

@@ -5,10 +5,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::toolchain::Toolchain;
+
 /// Cargo rebuilds a crate when a variable that its dep-info file lists has changed.
 pub(super) const FINGERPRINT: &str = "PLANISH_CARGO_FINGERPRINT";
 /// Whether there are `PLANISH_FLAGS`. That is all that matters of Planish to a crate that it leaves to rustc.
 pub(super) const HAS_FLAGS: &str = "PLANISH_CARGO_HAS_FLAGS";
+/// Whether `PLANISH_STRICT` is set, which matters to a crate that is handed over to rustc.
+pub(super) const IS_STRICT: &str = "PLANISH_CARGO_IS_STRICT";
+const LLD: &str = "PLANISH_CARGO_LLD";
 const HOST: &str = "PLANISH_CARGO_HOST";
 const SYSROOT: &str = "PLANISH_CARGO_SYSROOT";
 const FOLDER: &str = "PLANISH_CARGO_FOLDER";
@@ -17,6 +22,7 @@ const WRAPPER: &str = "PLANISH_CARGO_WRAPPER";
 pub(super) struct Settings {
     pub(super) fingerprint: String,
     pub(super) has_flags: bool,
+    pub(super) is_strict: bool,
     pub(super) toolchain: Toolchain,
     /// Where the user ran the command. Planish runs there, so that paths in `PLANISH_FLAGS` may be relative.
     pub(super) folder: PathBuf,
@@ -24,17 +30,17 @@ pub(super) struct Settings {
     pub(super) wrapper: OsString,
 }
 
-pub(super) struct Toolchain {
-    pub(super) host: String,
-    pub(super) sysroot: PathBuf,
-}
-
 impl Settings {
     pub(super) fn inherited() -> Option<Self> {
         Some(Self {
             fingerprint: env::var(FINGERPRINT).ok()?,
             has_flags: env::var(HAS_FLAGS).ok()?.parse().ok()?,
-            toolchain: Toolchain { host: env::var(HOST).ok()?, sysroot: env::var_os(SYSROOT)?.into() },
+            is_strict: env::var(IS_STRICT).ok()?.parse().ok()?,
+            toolchain: Toolchain {
+                host: env::var(HOST).ok()?,
+                sysroot: env::var_os(SYSROOT)?.into(),
+                lld: env::var_os(LLD)?.into(),
+            },
             folder: env::var_os(FOLDER)?.into(),
             wrapper: env::var_os(WRAPPER)?,
         })
@@ -42,23 +48,8 @@ impl Settings {
 
     pub(super) fn pass_to(&self, cargo: &mut Command) {
         cargo.env(FINGERPRINT, &self.fingerprint).env(HAS_FLAGS, self.has_flags.to_string());
-        cargo.env(HOST, &self.toolchain.host).env(SYSROOT, &self.toolchain.sysroot);
+        cargo.env(IS_STRICT, self.is_strict.to_string());
+        cargo.env(HOST, &self.toolchain.host).env(SYSROOT, &self.toolchain.sysroot).env(LLD, &self.toolchain.lld);
         cargo.env(FOLDER, &self.folder).env(WRAPPER, &self.wrapper);
-    }
-}
-
-impl Toolchain {
-    /// Where one of the LLVM tools that come with rustc is.
-    pub(super) fn tool_path(&self, name: &str) -> PathBuf {
-        self.sysroot.join("lib/rustlib").join(&self.host).join("bin").join(name)
-    }
-
-    pub(super) fn tool(&self, name: &str) -> Command {
-        let mut command = Command::new(self.tool_path(name));
-        // Not all of them know where the toolchain keeps LLVM.
-        let inherited = env::var_os("LD_LIBRARY_PATH").filter(|folders| !folders.is_empty());
-        let folders = [self.sysroot.join("lib")].into_iter().chain(inherited.iter().flat_map(env::split_paths));
-        command.envs(env::join_paths(folders).map(|folders| ("LD_LIBRARY_PATH", folders)));
-        command
     }
 }

@@ -8,10 +8,11 @@ use std::path::Path;
 use std::process::Command;
 
 use super::invocation::BUILD_TOOL_UNITS;
-use super::settings::{Settings, Toolchain};
+use super::settings::Settings;
+use super::toolchain::Toolchain;
 use crate::error::{Error, cannot};
 use crate::fingerprint::fingerprint;
-use crate::optimizer::{LLVM_VERSION, Optimizer, VERSION};
+use crate::optimizer::{Optimizer, VERSION, is_strict};
 
 const USAGE: &str = "\
 Runs Cargo with Planish as the optimizer
@@ -22,13 +23,14 @@ COMMAND is one of Cargo's, such as build, run, test, bench or install, with its 
 
 Environment:
   PLANISH_FLAGS     More options for planish, such as `-load my_pass.so -my-pass`
-  PLANISH_STRICT=1  Make it an error if rustc has to optimize a crate itself";
+  PLANISH_STRICT=1  Make it an error if rustc has to optimize a crate itself
+  PLANISH_LLD       The lld of LLVM 22 that generates the code [default: the toolchain's rust-lld]";
 
 pub(super) fn run(args: &[OsString]) -> Result<u8, Error> {
     let print = |text: &str| writeln!(io::stdout(), "{text}").map(|()| 0).map_err(cannot("write to standard output"));
     match args.first().and_then(|arg| arg.to_str()) {
         None | Some("-h" | "--help") => return print(USAGE),
-        Some("-V" | "--version") => return print(&format!("cargo-planish {VERSION}")),
+        Some("-V" | "--version") => return print(&format!("cargo-planish (Planish) {VERSION}")),
         Some(toolchain) if toolchain.starts_with('+') => {
             return Err(Error::Message(format!("the toolchain comes first: write `cargo {toolchain} planish ...`")));
         }
@@ -55,45 +57,18 @@ pub(super) fn run(args: &[OsString]) -> Result<u8, Error> {
 fn settings(current_exe: &Path) -> Result<Settings, Error> {
     let config = cargo_config2::Config::load();
     let config = config.map_err(|error| Error::Message(format!("cannot read Cargo's configuration: {error}")))?;
-    let toolchain = find_toolchain(config.build.rustc.as_deref().unwrap_or("rustc".as_ref()))?;
+    let toolchain = Toolchain::find(config.build.rustc.as_deref().unwrap_or("rustc".as_ref()))?;
     let wrapper = match config.build.rustc_wrapper {
         Some(wrapper) if wrapper == current_exe => Settings::inherited().map(|outer| outer.wrapper),
         wrapper => wrapper.map(OsString::from),
     };
     let optimizer = Optimizer::from_env()?;
     Ok(Settings {
-        fingerprint: fingerprint(&optimizer, &[])?,
+        fingerprint: fingerprint(&optimizer, &[&toolchain.lld])?,
         has_flags: !optimizer.flags.is_empty(),
+        is_strict: is_strict(),
         toolchain,
         folder: env::current_dir().map_err(cannot("find the current folder"))?,
         wrapper: wrapper.unwrap_or_default(),
     })
-}
-
-fn find_toolchain(rustc: &Path) -> Result<Toolchain, Error> {
-    let ask = |question: &str| {
-        let answer = Command::new(rustc).arg(question).output().map_err(cannot(format!("run {}", rustc.display())))?;
-        match answer.status.success() {
-            true => Ok(String::from_utf8_lossy(&answer.stdout).into_owned()),
-            false => Err(Error::Message(format!("rustc failed: {}", String::from_utf8_lossy(&answer.stderr).trim()))),
-        }
-    };
-    let version = ask("-vV")?;
-    let field = |key: &str| version.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
-    let problem = match field("LLVM version: ").split('.').next().and_then(|major| major.parse().ok()) {
-        Some(LLVM_VERSION) => None,
-        Some(major @ ..LLVM_VERSION) => Some(format!("has LLVM {major}, which cannot read what Planish writes")),
-        Some(major) => Some(format!("has LLVM {major}, whose bitcode Planish cannot read")),
-        None => Some("does not name its version of LLVM".into()),
-    };
-    let toolchain = Toolchain { host: field("host: ").into(), sysroot: ask("--print=sysroot")?.trim_end().into() };
-    let lacks_lld = || (!toolchain.tool_path("rust-lld").is_file()).then(|| "has no rust-lld to generate code".into());
-    match problem.or_else(lacks_lld) {
-        None => Ok(toolchain),
-        Some(problem) => Err(Error::Message(format!(
-            "Rust {} {problem}. Use a toolchain of rustup's with LLVM {LLVM_VERSION}: run \
-             `rustup toolchain install 1.95`, and then `cargo +1.95 planish ...`",
-            field("release: ")
-        ))),
-    }
 }

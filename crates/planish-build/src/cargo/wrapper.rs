@@ -3,16 +3,17 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::os::unix::process::parent_id;
 use std::process::Command;
 
 use super::backend::Backend;
 use super::invocation::Invocation;
-use super::settings::{FINGERPRINT, HAS_FLAGS, Settings};
+use super::settings::{FINGERPRINT, HAS_FLAGS, IS_STRICT, Settings};
 use super::work_folder::WorkFolder;
 use super::{archive, exit_status};
 use crate::error::{Error, cannot, diagnostic, write_stderr};
 use crate::jobserver::Jobserver;
-use crate::optimizer::{VERSION, is_strict};
+use crate::optimizer::VERSION;
 
 /// These make rustc write one module of bitcode for the crate, and run no optimization on it.
 const UNOPTIMIZED_BITCODE: [&str; 4] =
@@ -33,11 +34,14 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
         return exit_status(&mut rustc);
     }
     let (status, depends_on) = if invocation.level() == "O0" && !settings.has_flags {
-        (exit_status(&mut rustc)?, format!("{HAS_FLAGS}=false"))
+        (exit_status(&mut rustc)?, vec![(HAS_FLAGS, "false".into())])
     } else if let Some(reason) = invocation.unsupported(&settings.toolchain.host) {
         note_fallback(settings, &invocation, &reason)?;
-        (exit_status(&mut rustc)?, format!("{FINGERPRINT}={}", settings.fingerprint))
+        (exit_status(&mut rustc)?, vec![(HAS_FLAGS, "false".into()), (IS_STRICT, "false".into())])
     } else {
+        if invocation.llvm_args().next().is_some() {
+            note_once(&invocation, "`-C llvm-args` goes to the code generator, and not to Planish");
+        }
         let folder = WorkFolder::create(&invocation)?;
         let outcome = compile(&Backend { settings, invocation: &invocation, folder: &folder, jobserver }, rustc);
         folder.finish();
@@ -45,15 +49,20 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
             // Cargo will build them again, but another build system might take an archive of bitcode for finished.
             invocation.archives().for_each(|archive| _ = fs::remove_file(archive));
         }
-        (outcome?, format!("{FINGERPRINT}={}", settings.fingerprint))
+        (outcome?, vec![(FINGERPRINT, settings.fingerprint.clone())])
     };
     if status == 0 {
-        let dep_info = invocation.output("", "d");
-        let file = File::options().append(true).open(&dep_info);
-        let written = file.and_then(|mut file| writeln!(file, "\n# env-dep:{depends_on}"));
-        written.map_err(cannot(format!("write {}", dep_info.display())))?;
+        record_variables(&invocation, &depends_on)?;
     }
     Ok(status)
+}
+
+/// Has Cargo rebuild the crate once one of these variables has another value.
+fn record_variables(invocation: &Invocation, variables: &[(&str, String)]) -> Result<(), Error> {
+    let lines: String = variables.iter().flat_map(|(name, value)| ["\n# env-dep:", name, "=", value]).collect();
+    let dep_info = invocation.output("", "d");
+    let file = File::options().append(true).open(&dep_info);
+    file.and_then(|mut file| writeln!(file, "{lines}")).map_err(cannot(format!("write {}", dep_info.display())))
 }
 
 /// Cargo hashes this answer into the names of its artifacts and into their fingerprints. With a line of our own,
@@ -74,23 +83,39 @@ fn expand_argument_files(args: &[OsString]) -> Vec<String> {
 }
 
 fn note_fallback(settings: &Settings, invocation: &Invocation, reason: &str) -> Result<(), Error> {
-    let name = invocation.crate_name();
-    let obstacle = match (settings.has_flags, is_strict()) {
+    let obstacle = match (settings.has_flags, settings.is_strict) {
         (true, _) => "the passes of PLANISH_FLAGS would not run",
         (_, true) => "PLANISH_STRICT is set",
         _ => {
-            write_stderr(diagnostic(format_args!("note: rustc optimizes `{name}` itself, because of {reason}")));
+            note_once(invocation, &format!("rustc optimizes in Planish's place, because of {reason}"));
             return Ok(());
         }
     };
+    let name = invocation.crate_name();
     Err(Error::Message(format!("only rustc can optimize `{name}`, because of {reason}, and {obstacle}")))
+}
+
+/// A build's crates share their settings, so each would print the same `note`. The last one is kept, with Cargo's
+/// process id, beside their outputs.
+fn note_once(invocation: &Invocation, note: &str) {
+    let (path, record) = (invocation.out_dir().join(".planish-note"), format!("{} {note}", parent_id()));
+    let is_new = || {
+        let lock = File::options().create(true).append(true).open(&path)?;
+        lock.lock()?;
+        let is_new = fs::read(&path)? != record.as_bytes();
+        fs::write(&path, &record).map(|()| is_new)
+    };
+    if is_new().unwrap_or(true) {
+        write_stderr(diagnostic(format_args!("note: {note}")));
+    }
 }
 
 fn compile(backend: &Backend<'_>, mut rustc: Command) -> Result<u8, Error> {
     let Backend { settings, invocation, folder, .. } = *backend;
     rustc.args(UNOPTIMIZED_BITCODE);
-    if invocation.has_lto() {
-        // Only this kind hands over one module. Planish optimizes that on all cores, which is what `thin` is for.
+    // Only this kind hands over a program as one module. Planish optimizes that on all cores, which is what `thin` is
+    // for. To a library it does nothing but leave out the summary that ThinLTO would read.
+    if invocation.has_lto() || invocation.discards_bitcode() {
         rustc.arg("-Clto=fat");
     }
     if invocation.is_linked() {

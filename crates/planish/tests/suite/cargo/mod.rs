@@ -1,4 +1,4 @@
-//! `cargo planish`, with the real Cargo and rustc. `cargo xtask builds` has whole programs, and link-time optimization.
+//! `cargo planish`, with the real Cargo and rustc. `cargo xtask builds` has whole programs, and each kind of profile.
 
 mod workspace;
 
@@ -98,6 +98,17 @@ fn neither_cargo_takes_the_others_artifacts() {
     }
 }
 
+/// Cargo gives a dynamic library no name of its own for each compiler.
+#[test]
+fn a_dynamic_library_is_rebuilt_by_the_other_cargo() {
+    let workspace = Workspace::new();
+    for is_ours in [false, true, false] {
+        let args = "build --release -p shared";
+        if is_ours { workspace.planish(args, &[]) } else { workspace.run(env!("CARGO"), args, &[]) }.succeeds();
+        assert_eq!(workspace.names_planish("target/release/libshared.so"), is_ours);
+    }
+}
+
 #[test]
 fn a_plugin_sees_the_programs_crates_and_not_the_build_tools() {
     let workspace = Workspace::new();
@@ -144,13 +155,28 @@ fn the_users_wrapper_and_linker_still_run() {
 #[test]
 fn what_is_left_to_rustc_gets_a_note_or_an_error() {
     let workspace = Workspace::new();
-    let build = |setting| workspace.planish("build --release -p bare", &[("RUSTFLAGS", "--emit=asm"), setting]);
+    let build =
+        |setting| workspace.planish("build --release -p bare -p shared", &[("RUSTFLAGS", "--emit=asm"), setting]);
+    let noted = build(("PLANISH_STRICT", "0")).succeeds();
+    assert_eq!(noted.stderr.matches("note: rustc optimizes in Planish's place, because of `--emit=asm`").count(), 1);
+    // Even though both crates have just been built.
     for setting in [("PLANISH_STRICT", "1"), ("PLANISH_FLAGS", "-dce")] {
         let refused = build(setting);
-        assert!(refused.status == Some(101) && refused.stderr.contains("only rustc can optimize `bare`"));
+        assert!(refused.status == Some(101) && refused.stderr.contains("only rustc can optimize `"));
     }
-    let noted = build(("PLANISH_STRICT", "0")).succeeds();
-    assert!(noted.stderr.contains("note: rustc optimizes `bare` itself, because of `--emit=asm`"));
+}
+
+#[test]
+fn the_users_lld_generates_the_code() {
+    let workspace = Workspace::new();
+    let lld = r#""$(rustc --print target-libdir)/../bin/rust-lld""#;
+    workspace.script("my-lld", &format!("echo \"$@\" >> \"$0.log\"\nexec {lld} \"$@\""));
+    let env = [("PLANISH_LLD", "./my-lld"), ("RUSTFLAGS", "-Cllvm-args=-align-all-functions=5")];
+    assert!(workspace.planish("build --release -p bare", &env).succeeds().stderr.contains("note: `-C llvm-args`"));
+    assert!(fs::read_to_string(workspace.path("my-lld.log")).unwrap().contains("-mllvm=-align-all-functions=5"));
+
+    workspace.script("my-lld", "echo LLD 21.1.0");
+    workspace.planish("build --release -p bare", &env).fails_with("which is not lld 22");
 }
 
 #[test]
