@@ -11,7 +11,7 @@ mod routines;
 mod scale;
 mod shapes;
 mod short_code;
-mod table;
+pub mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,7 +4,8 @@ use std::fmt;
 
 /// A ratio, with the two measurements behind it.
 pub struct Ratio {
-    heading: &'static str,
+    /// That of its column.
+    pub heading: &'static str,
     numerator: f64,
     denominator: f64,
     unit: Unit,
@@ -36,7 +37,8 @@ impl Ratio {
         Ratio { heading, numerator: ours, denominator: theirs, unit }
     }
 
-    fn value(&self) -> f64 {
+    /// The ratio itself.
+    pub fn value(&self) -> f64 {
         self.numerator / self.denominator
     }
 }

@@ -1,6 +1,8 @@
 //! `planish-cc` in real builds, beside clang.
 
 mod caches;
+mod cargo;
+mod cargo_settings;
 mod distcc;
 mod options;
 mod packages;
@@ -63,6 +65,10 @@ enum Part {
     Pixman,
     /// Build a tiny Linux kernel from Debian's source, and run its KUnit tests in QEMU (only if named)
     Linux,
+    /// Time clean builds of Rust programs by cargo planish, beside Cargo's (only if named)
+    Cargo,
+    /// Build and run a small workspace by cargo planish, with each kind of profile and command
+    CargoSettings,
 }
 
 impl Part {
@@ -87,7 +93,7 @@ impl fmt::Display for Part {
 #[derive(clap::Args)]
 #[command(mut_arg("passes", |passes| passes.hide(true)))]
 pub struct Args {
-    /// What to do [default: all but Debian's packages]
+    /// What to do [default: all but `cargo` and Debian's packages]
     parts: Vec<Part>,
     #[command(flatten)]
     tool: ToolArgs,
@@ -102,16 +108,22 @@ pub struct Args {
     configure_only: bool,
     #[command(flatten)]
     timing: TimingArgs,
+    #[command(flatten)]
+    cargo: cargo::Args,
 }
 
 /// Runs the chosen parts, the timing last and alone.
 pub fn run(args: &Args) -> Result<()> {
     let tool = args.tool.prepare()?;
     ensure!(tool.passes.is_none(), "`builds` uses the levels that its projects ask for, and takes no --passes");
+    if args.parts.contains(&Part::Cargo) {
+        ensure!(args.parts.len() == 1, "`cargo` runs alone");
+        return cargo::compare(&Cache::open()?, &tool.path, &args.cargo, &args.timing);
+    }
     let builds = Builds::new(&tool.path)?;
     let mut parts = args.parts.clone();
     if parts.is_empty() {
-        parts.extend(Part::value_variants().iter().filter(|part| part.package().is_none()));
+        parts.extend(Part::value_variants().iter().filter(|part| part.package().is_none() && **part != Part::Cargo));
     }
     let checks: Vec<Part> =
         parts.iter().copied().filter(|part| ![Part::Speed, Part::Profiles].contains(part)).collect();
@@ -132,7 +144,14 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Distcc => distcc::check(&builds),
             Part::Sanitizers => sanitizers::compare(&builds, folder, args.every.get()),
             Part::Options => options::compare(&builds, folder),
-            Part::Speed | Part::Profiles | Part::Cpython | Part::Libsodium | Part::Pixman | Part::Linux => {
+            Part::CargoSettings => cargo_settings::check(&tool.path),
+            Part::Speed
+            | Part::Profiles
+            | Part::Cargo
+            | Part::Cpython
+            | Part::Libsodium
+            | Part::Pixman
+            | Part::Linux => {
                 unreachable!("handled elsewhere")
             }
         }

@@ -1,6 +1,6 @@
 //! Real programs as single LLVM modules. Each file is built when something first asks for it.
 
-mod crates;
+pub mod crates;
 pub mod debian;
 mod package;
 pub mod program;
