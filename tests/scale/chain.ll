@@ -52,3 +52,20 @@ define i32 @start(i32 %v, ptr %p) {
   %result = call i32 @f0(i32 %v, ptr %p)
   ret i32 %result
 }
+
+;;; forced
+; Each is `alwaysinline` and calls out, so the top ends with all their code.
+;; repeat
+define internal i32 @f$i(i32 %v) alwaysinline {
+  call void @use(i32 %v)
+  %x = mul i32 %v, $(r*2+1)
+  %y = call i32 @f$j(i32 %x)
+  %z = xor i32 %y, $i
+  ret i32 %z
+}
+;; end
+declare i32 @f$n(i32)
+define i32 @start(i32 %v) {
+  %result = call i32 @f0(i32 %v)
+  ret i32 %result
+}

@@ -52,3 +52,22 @@ define void @f(i32 %k) {
 ;; end
   ret void
 }
+
+;;; wide-struct
+; Only `!tbaa` tells the members apart.
+define void @f(ptr %p, ptr %q) {
+;; repeat
+  %a$i = getelementptr inbounds i32, ptr %p, i64 $i
+  %b$i = getelementptr inbounds i32, ptr %q, i64 $(r%n)
+  %v$i = load i32, ptr %b$i, !tbaa !{!2, !1, i64 $(r%n*4)}
+  store i32 %v$i, ptr %a$i, !tbaa !{!2, !1, i64 $(i*4)}
+;; end
+  ret void
+}
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"wide"
+;; repeat
+  , !1, i64 $(i*4)
+;; end
+}

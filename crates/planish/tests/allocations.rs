@@ -61,6 +61,23 @@ fn chain_with_debug_information(count: usize) -> String {
     )
 }
 
+fn chain_of_forced_calls(count: usize) -> String {
+    let links = repeat(
+        0..count,
+        "define internal i32 @f$i(i32 %v) alwaysinline {
+           call void @use(i32 %v)
+           %next = mul i32 %v, %v
+           %result = call i32 @f$j(i32 %next)
+           ret i32 %result
+         }",
+    );
+    format!(
+        "{links} declare i32 @f{count}(i32)
+         declare void @use(i32)
+         define i32 @top(i32 %v) {{ %result = call i32 @f0(i32 %v)\n ret i32 %result }}"
+    )
+}
+
 fn bytes_allocated(passes: &str, text: String) -> usize {
     let pipeline = Pipeline::parse(passes, &planish::registry()).unwrap();
     let mut module = planish::parse(text, "in.ll").unwrap();
@@ -83,4 +100,5 @@ fn allocations_grow_with_the_input_and_no_faster() {
     check("arguments", "function-attrs", pointer_arguments);
     check("alias scopes", "cgscc(inline,instcombine)", chain_with_exclusive_pointers);
     check("inlined frames", "inline", chain_with_debug_information);
+    check("forced calls", "cgscc(inline,early-cse)", chain_of_forced_calls);
 }

@@ -43,8 +43,13 @@ fn member_at(cx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
         true => cx.as_u64(node.operand(member + 1)?.as_const()?),
         false => Some(0),
     };
-    let member =
-        (1..node.len()).step_by(2).take_while(|&member| start(member).is_some_and(|start| start <= offset)).last()?;
+    // The verifier has seen that the offsets are in order.
+    let mut unknown = 0..node.len() / 2;
+    while !unknown.is_empty() {
+        let middle = unknown.start.midpoint(unknown.end);
+        if start(2 * middle + 1)? <= offset { unknown.start = middle + 1 } else { unknown.end = middle }
+    }
+    let member = 2 * unknown.start.checked_sub(1)? + 1;
     Some((node.operand(member)?, offset - start(member)?))
 }
 
@@ -55,7 +60,7 @@ pub fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
         tag.path(cx).last().map(|(root, _)| root).filter(|root| root.as_tuple(cx).is_some_and(|root| root.len() < 2))
     };
     // Types from different languages say nothing about each other.
-    if root(one).is_none() || root(one) != root(other) {
+    if root(one).is_none_or(|ours| Some(ours) != root(other)) {
         return true;
     }
     one.may_alias_subobject(cx, other).or_else(|| other.may_alias_subobject(cx, one)).unwrap_or(false)

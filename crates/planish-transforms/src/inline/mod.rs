@@ -9,11 +9,13 @@ mod policy;
 mod threshold;
 
 use heat::Heat;
-use planish_ir::{AttrKind, Body, Global, Inst, Op, Value, explain};
+use planish_analysis::CallGraph;
+use planish_ir::{AttrKind, Body, Global, Inst, Op, Symbols, Value, explain};
 use planish_pass::{CallGraphCx, CallGraphPass, Log, Registry, Remark};
 use planish_utils::inline::{forced_decision, may_accept_more};
 use planish_utils::{can_inline, inline_call};
 use policy::{CallSite, Policy};
+use rustc_hash::FxHashSet;
 
 use crate::coroutines::frees_elided_frame;
 use planish_utils::budget::Budget;
@@ -24,6 +26,8 @@ const DEFAULT_THRESHOLD: i64 = 225;
 const MAX_DEPTH: u32 = 6;
 /// Past this size, and four times its own, a caller takes only `alwaysinline` callees.
 const MAX_CALLER_SIZE: usize = 50_000;
+/// Further above the leaves, a nest of `alwaysinline` functions is inlined from the top down.
+const MAX_BOTTOM_UP_HEIGHT: u32 = 32;
 
 pub(crate) fn register(registry: &mut Registry) {
     let flag =
@@ -72,19 +76,25 @@ impl CallGraphPass for Inliner {
     }
 }
 
-/// The calls inlined into one caller so far: each callee, with the entry whose copy held the call.
+/// The calls inlined into one caller so far.
 #[derive(Default)]
-struct InlineHistory(Vec<(Global, Option<usize>)>);
+struct InlineHistory {
+    /// Each callee, with the entry whose copy held the call.
+    entries: Vec<(Global, Option<usize>)>,
+    callees: FxHashSet<Global>,
+}
 
 impl InlineHistory {
     fn add(&mut self, site: CallSite, callee: Global) -> usize {
-        self.0.push((callee, site.origin));
-        self.0.len() - 1
+        self.callees.insert(callee);
+        self.entries.push((callee, site.origin));
+        self.entries.len() - 1
     }
 
     /// Whether `site` comes from a copy of `function`, so that inlining that there could go on for ever.
     fn leads_through(&self, site: CallSite, function: Global) -> bool {
-        std::iter::successors(site.origin, |&entry| self.0[entry].1).any(|entry| self.0[entry].0 == function)
+        let mut origins = std::iter::successors(site.origin, |&entry| self.entries[entry].1);
+        self.callees.contains(&function) && origins.any(|entry| self.entries[entry].0 == function)
     }
 }
 
@@ -113,8 +123,10 @@ impl Inliner {
         let defined_callee =
             |caller: &Body, call| caller.call(call)?.direct_callee().filter(|&callee| graph.number(callee).is_some());
         let is_forced = |caller: &Body, call| forced_decision(symbols, caller, call) == Some(true);
+        let defers = self.threshold.is_some() && component.len() == 1 && is_high_link(symbols, graph, caller);
         let is_candidate = |&inst: &Inst| {
-            defined_callee(caller, inst).is_some() && (self.threshold.is_some() || is_forced(caller, inst))
+            defined_callee(caller, inst).is_some()
+                && if self.threshold.is_some() { !defers || !is_forced(caller, inst) } else { is_forced(caller, inst) }
         };
         let calls: Vec<Inst> = caller.all_insts().filter(is_candidate).collect();
         if calls.is_empty() {
@@ -195,8 +207,20 @@ impl Inliner {
                 }
             }
         }
-        history.0.len()
+        history.entries.len()
     }
+}
+
+/// Whether `body` is high in a chain of calls, and exists only to be copied into its one caller.
+///
+/// Were each link of a chain of `alwaysinline` functions to take in the next, it would simplify all below it again.
+/// So such a link leaves its forced calls to the top of the chain. Should it stay after all, `always-inline` sees to
+/// them.
+fn is_high_link(symbols: &Symbols, graph: &CallGraph, body: &Body) -> bool {
+    let is_called_once = |number| graph.sole_caller(number).is_some_and(|caller| caller != number);
+    graph.number(body.function()).is_some_and(|it| graph.height(it) > MAX_BOTTOM_UP_HEIGHT && is_called_once(it))
+        && symbols.global(body.function()).linkage.is_discardable()
+        && symbols.own_function(body).attrs.has(symbols, AttrKind::AlwaysInline)
 }
 
 /// The last of `pending`, except that a call with many uses waits for all the others.

@@ -16,8 +16,8 @@ const MAX_DEPTH: usize = 2048;
 #[derive(Default)]
 pub(crate) struct TbaaTypes {
     scalars: FxHashMap<Md, bool>,
-    /// Valid types, each with its format.
-    passed: FxHashSet<(Md, bool)>,
+    /// Valid types, each with its format, and the operand and offset of each of its fields.
+    fields: FxHashMap<(Md, bool), Vec<(usize, Int)>>,
 }
 
 fn is_root(node: Node<'_>) -> bool {
@@ -25,7 +25,7 @@ fn is_root(node: Node<'_>) -> bool {
 }
 
 /// The operands at which the fields of `ty` start.
-fn field_positions(ty: Node<'_>, sized: bool) -> impl DoubleEndedIterator<Item = usize> {
+fn field_positions(ty: Node<'_>, sized: bool) -> impl Iterator<Item = usize> {
     if sized { (3..ty.len()).step_by(3) } else { (1..ty.len()).step_by(2) }
 }
 
@@ -72,14 +72,13 @@ impl TbaaTypes {
             } else if sized && ty.len() == 3 {
                 0
             } else {
-                let starts = field_positions(ty, sized).filter_map(|at| Some((at, as_int(cx, ty.operand(at + 1))?)));
-                let mut starts = starts.rev().peekable();
-                let same_width = starts.peek().is_some_and(|(_, start)| start.width() == offset.width());
+                let fields = &self.fields[&(ty.md(), sized)];
+                let same_width = fields.last().is_some_and(|(_, start)| start.width() == offset.width());
                 require!(same_width, "the offsets in a TBAA tag and its types must have the same width");
-                let field = starts.find(|(_, start)| start.unsigned_cmp(&offset).is_le());
-                let (at, start) = require_some!(field, "a TBAA tag's offset lies before the first field");
-                offset = offset.sub(&start);
-                at
+                let reached = &fields[..fields.partition_point(|(_, start)| start.unsigned_cmp(&offset).is_le())];
+                let (at, start) = require_some!(reached.last(), "a TBAA tag's offset lies before the first field");
+                offset = offset.sub(start);
+                *at
             };
             ty = require_some!(as_node(cx, ty.operand(next)), "the parent of a TBAA type must be a node");
         }
@@ -88,7 +87,7 @@ impl TbaaTypes {
     }
 
     fn check_type(&mut self, cx: &Context, ty: Node<'_>, sized: bool) -> Check {
-        if self.passed.contains(&(ty.md(), sized)) {
+        if self.fields.contains_key(&(ty.md(), sized)) {
             return Ok(());
         }
         if ty.len() == 2 {
@@ -102,16 +101,20 @@ impl TbaaTypes {
             require!(ty.len() % 2 == 1, "each field of a TBAA type needs a type and an offset");
             require!(as_text(cx, ty.operand(0)).is_some(), "a TBAA type must start with its name");
         }
-        let mut previous: Option<Int> = None;
+        let mut fields = Vec::new();
         for at in field_positions(ty, sized) {
             require!(as_node(cx, ty.operand(at)).is_some(), "the type of a TBAA field must be a node");
             let offset = require_some!(as_int(cx, ty.operand(at + 1)), "a TBAA field's offset must be an integer");
-            let follows = |previous: Int| previous.width() == offset.width() && previous.unsigned_cmp(&offset).is_le();
-            require!(previous.is_none_or(follows), "the offsets of TBAA fields must be of one width, and in order");
+            let follows =
+                |(_, previous): &(_, Int)| previous.width() == offset.width() && previous.unsigned_cmp(&offset).is_le();
+            require!(
+                fields.last().is_none_or(follows),
+                "the offsets of TBAA fields must be of one width, and in order"
+            );
             require!(!sized || as_int(cx, ty.operand(at + 2)).is_some(), "a TBAA field's size must be an integer");
-            previous = Some(offset);
+            fields.push((at, offset));
         }
-        self.passed.insert((ty.md(), sized));
+        self.fields.insert((ty.md(), sized), fields);
         Ok(())
     }
 

@@ -82,3 +82,53 @@ fn a_trip_count_from_a_long_chain_of_minima_needs_no_stack() {
     );
     assert!(after("indvars", text).contains("@use(i1 true)"));
 }
+
+/// `@top` calls the first of 100 `alwaysinline` links, with `site` as the attributes of that call.
+fn forced_chain(site: &str) -> String {
+    let link = |at| {
+        let calls = format!("call void @use(i32 {at})\n call void @f{}()", at + 1);
+        format!("define internal void @f{at}() alwaysinline {{\n{calls}\n ret void }}\n")
+    };
+    let links: String = (0..100).map(link).collect();
+    format!(
+        "{links} declare void @f100() declare void @use(i32) define void @top() {{ call void @f0() {site} ret void }}"
+    )
+}
+
+#[test]
+fn a_long_chain_of_forced_calls_is_inlined_whole_and_in_order() {
+    for (passes, site, functions_left) in [("inline", "", 1), ("default<O2>", "", 1), ("default<O2>", "noinline", 2)] {
+        let output = after(passes, forced_chain(site));
+        let uses = output.lines().filter_map(|line| line.split_once("call void @use(i32 ")?.1.split_once(')'));
+        assert!(uses.map(|(number, _)| number.parse::<u32>().unwrap()).eq(0..100), "{output}");
+        assert_eq!(output.matches("define ").count(), functions_left, "{output}");
+    }
+}
+
+/// Member `i` has a scalar type of its own. A store to each member, by that type alone, may change only that member.
+#[test]
+fn each_member_of_a_wide_struct_is_found_by_its_offset() {
+    const MEMBERS: usize = 11;
+    let each = |line: &dyn Fn(usize) -> String| (0..MEMBERS).map(line).collect::<String>();
+    let function = |read: usize, written: usize| {
+        format!(
+            "define i32 @read{read}.written{written}(ptr %p, ptr %q) {{
+               store i32 1, ptr %p, !tbaa !{{!1, !1{read}, i64 {offset}}}
+               store i32 2, ptr %q, !tbaa !{{!1{written}, !1{written}, i64 0}}
+               %v = load i32, ptr %p, !tbaa !{{!1, !1{read}, i64 {offset}}}
+               ret i32 %v
+             }}\n",
+            offset = 4 * read
+        )
+    };
+    let text = format!(
+        "{}{} !0 = !{{!\"root\"}}\n !1 = !{{!\"wide\"{}}}",
+        each(&|read| each(&|written| function(read, written))),
+        each(&|at| format!("!1{at} = !{{!\"scalar{at}\", !0, i64 0}}\n")),
+        each(&|at| format!(", !1{at}, i64 {}", 4 * at)),
+    );
+    let output = after("gvn", text);
+    let reloads = output.split("define i32 @").filter(|body| body.contains("load"));
+    let names: String = reloads.map(|body| body.split_inclusive('(').next().unwrap()).collect();
+    assert_eq!(names, each(&|at| format!("read{at}.written{at}(")));
+}
