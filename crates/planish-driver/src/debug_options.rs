@@ -1,15 +1,16 @@
 //! The options that show what happens.
 
 use clap::{Args, ValueEnum};
+use planish_parallel::Stages;
 use planish_pass::{ChangeStyle, Names, Report, RunOptions};
 use regex_lite::Regex;
 
 #[derive(Args)]
 #[command(next_help_heading = "Seeing what happens")]
 pub(super) struct DebugOptions {
-    /// Print how long each pass took
+    /// Print how long each pass took, and the speed-up to expect on more cores
     #[arg(long)]
-    time_passes: bool,
+    pub(super) time_passes: bool,
     /// Print what the passes did
     #[arg(long)]
     stats: bool,
@@ -100,13 +101,13 @@ impl DebugOptions {
     }
 
     /// What to print once the passes have run.
-    pub(super) fn summary(&self, report: &Report) -> String {
+    pub(super) fn summary(&self, report: &Report, stages: &Stages) -> String {
         let statistics = match (self.stats_json, self.stats) {
             (true, _) => statistics_json(report),
             (_, true) => report.statistics_table().to_string(),
             _ => String::new(),
         };
-        if self.time_passes { format!("{statistics}{}", report.time_table()) } else { statistics }
+        if self.time_passes { format!("{statistics}{}{stages}", report.time_table()) } else { statistics }
     }
 }
 

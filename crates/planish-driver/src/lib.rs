@@ -27,6 +27,7 @@ use input_file::InputFile;
 use options::Options;
 use output::{is_standard_stream, to_stdout};
 use planish_ir::{AttrKind, Module};
+use planish_parallel::Stages;
 use planish_pass::{Pipeline, PipelineError, Registry, Report, RunError, RunOptions};
 pub use plugins::Loader;
 use plugins::scaffold;
@@ -123,6 +124,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     let format = output::format(options)?;
     reproducer::enter_trial_folder();
 
+    let mut stages = Stages::after_start_up(options.debug_options.time_passes);
     let source = InputFile::open(&options.input)?;
     let status = ProgressLine::start();
     status.begin("reading");
@@ -130,11 +132,11 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         status.make_way();
         input::to_stderr(warning);
     };
-    let contents = source.read().map_err(|error| Error::Read(source.name.clone(), error))?;
-    let mut module = parse(contents, &source, options, &warn)?;
+    let contents = stages.run("reading", || source.read()).map_err(|error| Error::Read(source.name.clone(), error))?;
+    let mut module = parse_in_stages(contents, &source, options, &warn, &mut stages)?;
     let all_optnone =
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
-    let report = optimize(&mut module, &pipeline, options, &status)
+    let report = optimize(&mut module, &pipeline, options, &status, &mut stages)
         .map_err(|error| crash_report::investigate(error, Some(&mut module), &pipeline, &source, options, &status))?;
     if output::may_reach_terminal(&options.output) {
         status.make_way();
@@ -142,7 +144,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         status.begin("writing");
     }
     if let Some(format) = format {
-        output::write(&mut module, format, options)?;
+        stages.run("writing", || output::write(&mut module, format, options))?;
     }
     drop(status);
 
@@ -150,7 +152,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     if all_optnone && report.skipped_optnone && options.pipeline != "default<O0>" {
         input::to_stderr(OPTNONE_NOTE);
     }
-    let _ = io::stderr().write_all(options.debug_options.summary(&report).as_bytes());
+    let _ = io::stderr().write_all(options.debug_options.summary(&report, &stages).as_bytes());
     let outcome = if options.program.run { run::run(&module, &source.name, &options.program) } else { Ok(()) };
     if !CLEANS_UP {
         std::mem::forget(module);
@@ -159,9 +161,21 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
 }
 
 fn parse(contents: impl AsRef<[u8]>, source: &InputFile, options: &Options, warn: Warn) -> Result<Module, Error> {
-    let mut module = input::parse_unverified(contents, &source.name, options.triple().as_deref(), warn)?;
+    parse_in_stages(contents, source, options, warn, &mut Stages::default())
+}
+
+fn parse_in_stages(
+    contents: impl AsRef<[u8]>,
+    source: &InputFile,
+    options: &Options,
+    warn: Warn,
+    stages: &mut Stages,
+) -> Result<Module, Error> {
+    let triple = options.triple();
+    let mut module =
+        stages.run("parsing", || input::parse_unverified(contents, &source.name, triple.as_deref(), warn))?;
     if !options.disable_verify {
-        input::verify(&mut module, &source.name, warn)?;
+        stages.run("verifying", || input::verify(&mut module, &source.name, warn))?;
     }
     options.processor.apply(&mut module, warn);
     Ok(module)
@@ -172,11 +186,13 @@ fn optimize(
     pipeline: &Pipeline,
     options: &Options,
     status: &ProgressLine,
+    stages: &mut Stages,
 ) -> Result<Report, Error> {
     let report = pipeline.run(module, &RunOptions { progress: status.listener(), ..options.run_options() })?;
+    stages.append(&report.stages);
     if !pipeline.is_empty() && !options.disable_verify {
         status.begin("verifying");
-        planish_verify::verify_module(module).map_err(Error::InvalidOutput)?;
+        stages.run("verifying", || planish_verify::verify_module(module)).map_err(Error::InvalidOutput)?;
     }
     Ok(report)
 }

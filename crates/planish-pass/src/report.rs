@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::time::Duration;
 
+use planish_parallel::Stages;
+
 use crate::Log;
 
 /// The statistics and times of a run.
@@ -15,6 +17,9 @@ pub struct Report {
     pub times: BTreeMap<&'static str, Duration>,
     /// The wall time of the whole pipeline.
     pub total: Duration,
+    /// The work and the longest chain of each stage.
+    #[doc(hidden)]
+    pub stages: Stages,
     /// Whether any pass was skipped because a function is `optnone`.
     pub skipped_optnone: bool,
     /// The last run that [`RunOptions::bisect_limit`](crate::RunOptions::bisect_limit), if it is set, allowed.

@@ -4,28 +4,27 @@ use planish_ir::{Arch, AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdK
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::CallFacts;
-use crate::constants::AliasTargets;
+use crate::constants::{AliasTargets, Standing};
 use crate::fault::{Check, Fault};
 use crate::links::Link;
 use crate::metadata::{Root, Scopes, TbaaTypes};
 use crate::{Problem, Report};
 
-/// Checks consecutive globals.
+/// Checks globals, one after another.
 pub(crate) struct Checker<'m> {
     pub(crate) cx: &'m Symbols,
     pub(crate) arch: Arch,
     /// The global that is being checked.
     pub(crate) owner: Option<Global>,
-    /// By index, whether each global is in the module's list. Empty during a pass, whose requests are still to be met.
-    pub(crate) is_listed: &'m [bool],
+    /// By [`Global::index`]. Empty during a pass, whose requests are still to be met.
+    pub(crate) standing: &'m [Standing],
     pub(crate) passed: Passed,
     pub(crate) found: Findings,
 }
 
 /// What has been checked already.
 ///
-/// Only successes are kept. A fault is found again at each use, so the report does not depend on how the globals
-/// were dealt out to threads.
+/// Only successes are kept. A fault is found again at each use.
 #[derive(Default)]
 pub(crate) struct Passed {
     pub(crate) value_attrs: FxHashSet<(AttrSet, Type)>,
@@ -40,7 +39,7 @@ pub(crate) struct Passed {
     pub(crate) aliases: AliasTargets,
 }
 
-/// The problems so far, and what is left for the checks of the whole module, all in the module's order.
+/// The problems so far, and what is left for the checks of the whole module.
 #[derive(Default)]
 pub(crate) struct Findings {
     pub(crate) report: Report,
@@ -62,7 +61,7 @@ impl<'m> Checker<'m> {
             cx,
             arch: cx.target().arch,
             owner: None,
-            is_listed: &[],
+            standing: &[],
             passed: Passed::default(),
             found: Findings::default(),
         }

@@ -12,6 +12,28 @@ use crate::links::Link;
 pub(crate) const STRUCTOR_LISTS: [&[u8]; 2] = [b"llvm.global_ctors", b"llvm.global_dtors"];
 pub(crate) const USED_LISTS: [&[u8]; 2] = [b"llvm.used", b"llvm.compiler.used"];
 
+/// What the uses of a global need to know of it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// It is not in the module's list.
+    Unlisted,
+    /// Its name starts with `llvm.`.
+    Reserved,
+    /// Any use of it is valid.
+    Ordinary,
+}
+
+impl Standing {
+    /// That of each global, by its index.
+    pub(crate) fn of_all(cx: &Symbols) -> Vec<Self> {
+        let mut all = vec![Self::Unlisted; cx.global_capacity()];
+        for &global in cx.globals() {
+            all[global.index()] = if has_reserved_name(cx, global) { Self::Reserved } else { Self::Ordinary };
+        }
+        all
+    }
+}
+
 impl Checker<'_> {
     /// Checks `constant` and all that it is made of.
     #[inline]
@@ -29,7 +51,7 @@ impl Checker<'_> {
     pub(crate) fn check_in_module(&self, global: Global) -> Check {
         check_exists(self.cx, global)?;
         require!(
-            self.is_listed.get(global.index()) != Some(&false),
+            self.standing.get(global.index()) != Some(&Standing::Unlisted),
             "{} is used, but was requested for a body that never joined the module, such as a scratch copy",
             print::global_name(self.cx, global)
         );

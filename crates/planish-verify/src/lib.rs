@@ -24,36 +24,44 @@ mod links;
 mod metadata;
 mod report;
 
-use planish_ir::{Body, Module, Symbols};
-use rayon::prelude::*;
+use planish_ir::{Body, Global, Module, Symbols};
 pub use report::{Problem, Report};
 
 use crate::body::Occasion;
 use crate::checker::{Checker, Findings};
+use crate::constants::Standing;
 
 /// Checks a whole module, by the rules of LLVM 22.
 ///
-/// Globals are checked in parallel, and the report is the same on any number of threads.
+/// Globals are checked in parallel, and again in order if that finds a problem, so the report is the same on any number
+/// of threads.
 #[doc(alias = "verifyModule")]
 pub fn verify_module(module: &Module) -> Result<(), Report> {
-    let mut is_listed = vec![false; module.global_capacity()];
-    for global in module.globals() {
-        is_listed[global.index()] = true;
+    let standing = Standing::of_all(module);
+    let new_checker = || Checker { standing: &standing, ..Checker::new(module) };
+    let check_global = |checker: &mut Checker<'_>, &global: &Global| {
+        checker.check_global(global);
+        if let Some(body) = module.body(global) {
+            checker.check_body(body, Occasion::WholeModule);
+        }
+    };
+    let mut found = Findings::default();
+    for checker in planish_parallel::fold(module.globals(), new_checker, check_global) {
+        found.append(checker.found);
     }
-    let runs = module.globals().par_iter().fold(
-        || Checker { is_listed: &is_listed, ..Checker::new(module) },
-        |mut checker, &global| {
-            checker.check_global(global);
-            if let Some(body) = module.body(global) {
-                checker.check_body(body, Occasion::WholeModule);
-            }
-            checker
-        },
-    );
-    let runs: Vec<Findings> = runs.map(|checker| checker.found).collect();
+    // The first root to reach a node decides whether it may hold a location. In this order, any root can forbid it.
+    found.roots.sort_by_key(|root| root.may_hold_locations);
+    check_whole(module, found).or_else(|_| {
+        // What was found, and blamed, depended on timing.
+        let mut checker = new_checker();
+        module.globals().iter().for_each(|global| check_global(&mut checker, global));
+        check_whole(module, checker.found)
+    })
+}
 
-    let mut checker = Checker::new(module);
-    runs.into_iter().for_each(|run| checker.found.append(run));
+/// Applies the rules that tie globals together, once each has been checked on its own.
+fn check_whole(module: &Module, found: Findings) -> Result<(), Report> {
+    let mut checker = Checker { found, ..Checker::new(module) };
     checker.check_links(module);
     checker.check_named_metadata();
     checker.check_reachable_metadata();

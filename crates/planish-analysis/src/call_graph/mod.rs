@@ -3,7 +3,6 @@
 mod references;
 
 use planish_ir::{Body, Global, Module, Symbols, Use, Value};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 const NONE: u32 = u32::MAX;
@@ -68,7 +67,7 @@ impl CallGraph {
         }
         let mentions = vec![0; functions.len()];
         let mut graph = Self { functions, numbers, mentions, ..Self::default() };
-        (graph.callees, graph.mentioned) = bodies.par_iter().map(|body| graph.scan(body)).unzip();
+        (graph.callees, graph.mentioned) = planish_parallel::map(bodies, |body| graph.scan(body)).into_iter().unzip();
         let mut in_globals = Vec::new();
         for constant in symbols.globals().iter().flat_map(|&global| symbols.global(global).constants()) {
             symbols.for_each_global_in(constant, &mut FxHashSet::default(), |global| {

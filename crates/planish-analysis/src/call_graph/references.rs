@@ -2,7 +2,6 @@
 //! called directly once the code that takes it is inlined and simplified.
 
 use planish_ir::{Body, Global, Symbols};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{CallGraph, is_callee, strong_components};
@@ -16,8 +15,7 @@ impl CallGraph {
     #[doc(hidden)]
     pub fn add_references(&mut self, symbols: &Symbols, bodies: &[&Body], is_picked: impl Fn(u32) -> bool + Sync) {
         let tables = self.tables(symbols, &is_picked);
-        let references: Vec<Vec<u32>> =
-            bodies.par_iter().map(|body| self.references_in(body, &tables, &is_picked)).collect();
+        let references = planish_parallel::map(bodies, |body| self.references_in(body, &tables, &is_picked));
         if references.iter().all(Vec::is_empty) {
             return;
         }

@@ -19,19 +19,47 @@ pub enum Operand {
     Blob,
 }
 
+/// An operand that is one value, in a form that can be read and written without a branch on its kind: a value from
+/// `base` to `base + limit`, less `base`, takes `width` bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Scalar {
+    pub(super) operand: Operand,
+    pub(super) base: u64,
+    /// Zero if no value is stored so.
+    pub(super) limit: u64,
+    /// The bit which says that another chunk follows.
+    pub(super) more: u64,
+    pub(super) width: u32,
+}
+
+impl Scalar {
+    /// A field of a record that has no abbreviation.
+    pub(super) const UNABBREVIATED: Self = Self::new(Operand::Vbr(6));
+
+    const fn new(operand: Operand) -> Self {
+        let (base, limit, more, width) = match operand {
+            Operand::Literal(value) => (value, 1, 0, 0),
+            Operand::Fixed(width) => (0, 1 << width, 0, width),
+            Operand::Vbr(width) => (0, 1 << (width - 1), 1 << (width - 1), width),
+            Operand::Char6 | Operand::Array | Operand::Blob => (0, 0, 0, 6),
+        };
+        Self { operand, base, limit, more, width: width as u32 }
+    }
+}
+
 /// What follows the single fields of an abbreviation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tail {
     None,
-    Array(Operand),
+    Array(Scalar),
     Blob,
 }
 
 /// A record layout. Its first field is the record's code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Abbrev {
-    pub(super) code: Operand,
-    pub(super) fields: Box<[Operand]>,
+    pub(super) code: Scalar,
+    pub(super) fields: Box<[Scalar]>,
     pub(super) tail: Tail,
 }
 
@@ -60,14 +88,14 @@ impl Abbrev {
     pub(super) fn checked(code: Operand, operands: &[Operand]) -> Result<Self, &'static str> {
         // A field of no bits can only be zero.
         let normalize = |operand| match operand {
-            Operand::Fixed(0) | Operand::Vbr(0) => Ok(Operand::Literal(0)),
+            Operand::Fixed(0) | Operand::Vbr(0) => Ok(Scalar::new(Operand::Literal(0))),
             Operand::Fixed(33..) | Operand::Vbr(1 | 33..) => Err("an abbreviation has a field of an impossible width"),
             Operand::Array | Operand::Blob => Err("an abbreviation has an array or a blob before its end"),
-            _ => Ok(operand),
+            _ => Ok(Scalar::new(operand)),
         };
         let (fields, tail) = match operands {
             [fields @ .., Operand::Array, element] => match normalize(*element)? {
-                Operand::Literal(_) => return Err("an abbreviation has an array of elements that take no bits"),
+                Scalar { width: 0, .. } => return Err("an abbreviation has an array of elements that take no bits"),
                 element => (fields, Tail::Array(element)),
             },
             [fields @ .., Operand::Blob] => (fields, Tail::Blob),
@@ -81,10 +109,10 @@ impl Abbrev {
     pub(super) fn operands(&self) -> impl Iterator<Item = Operand> + Clone {
         let tail = match self.tail {
             Tail::None => [None, None],
-            Tail::Array(element) => [Some(Operand::Array), Some(element)],
+            Tail::Array(element) => [Some(Operand::Array), Some(element.operand)],
             Tail::Blob => [Some(Operand::Blob), None],
         };
-        std::iter::once(self.code).chain(self.fields.iter().copied()).chain(tail.into_iter().flatten())
+        std::iter::once(&self.code).chain(&self.fields).map(|scalar| scalar.operand).chain(tail.into_iter().flatten())
     }
 }
 

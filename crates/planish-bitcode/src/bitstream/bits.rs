@@ -1,5 +1,10 @@
 //! Reading integers from a sequence of bits.
 
+use super::abbrev::{CHAR6, Scalar};
+
+/// How many bits one load gives, wherever in a byte they start.
+const PEEKED_BITS: u32 = 57;
+
 /// A position in a little-endian sequence of bits.
 ///
 /// Reads never fail: past the end they give zeros, and a malformed number moves the position past the end. The caller
@@ -42,7 +47,7 @@ impl<'a> Bits<'a> {
         self.position = self.position.next_multiple_of(32);
     }
 
-    /// At least the next 57 bits, without consuming them.
+    /// At least the next [`PEEKED_BITS`], without consuming them.
     #[inline(always)]
     fn peek(&self) -> u64 {
         let start = (self.position >> 3) as usize;
@@ -61,6 +66,16 @@ impl<'a> Bits<'a> {
         value
     }
 
+    /// Reads a field into each of `fields`, as its scalar says. One load serves as many as it holds.
+    #[inline(always)]
+    pub(super) fn scalars<'s>(&mut self, scalars: impl IntoIterator<Item = &'s Scalar>, fields: &mut [u64]) {
+        let mut window = Window { word: self.peek(), left: PEEKED_BITS, bits: self };
+        for (scalar, field) in scalars.into_iter().zip(fields) {
+            *field = window.scalar(scalar);
+        }
+        window.bits.position += u64::from(PEEKED_BITS - window.left);
+    }
+
     /// Reads a number stored in chunks of `width` bits (2 to 32), whose top bit says that another follows.
     #[inline(always)]
     pub fn vbr(&mut self, width: u32) -> u64 {
@@ -68,7 +83,7 @@ impl<'a> Bits<'a> {
         let (mut word, mut used) = (self.peek(), width);
         let (mut value, mut shift) = (word & (more - 1), width - 1);
         while word & more != 0 {
-            if used + width > 57 {
+            if used + width > PEEKED_BITS {
                 let (value, position) = long_vbr(*self, width);
                 self.position = position;
                 return value;
@@ -79,6 +94,44 @@ impl<'a> Bits<'a> {
             used += width;
         }
         self.position += u64::from(used);
+        value
+    }
+}
+
+/// What is left of the bits that were peeked at the position of `bits`.
+struct Window<'b, 'a> {
+    word: u64,
+    left: u32,
+    bits: &'b mut Bits<'a>,
+}
+
+impl Window<'_, '_> {
+    /// The next `width` bits, below some of those that follow.
+    #[inline(always)]
+    fn chunk(&mut self, width: u32) -> u64 {
+        if self.left < width {
+            self.bits.position += u64::from(PEEKED_BITS - self.left);
+            (self.word, self.left) = (self.bits.peek(), PEEKED_BITS);
+        }
+        self.left -= width;
+        let rest = self.word >> width;
+        std::mem::replace(&mut self.word, rest)
+    }
+
+    #[inline(always)]
+    fn scalar(&mut self, scalar: &Scalar) -> u64 {
+        let mut chunk = self.chunk(scalar.width);
+        let Some(mask) = scalar.limit.checked_sub(1) else { return CHAR6[chunk as usize % CHAR6.len()].into() };
+        let (mut value, mut shift) = (scalar.base | chunk & mask, 0);
+        while chunk & scalar.more != 0 {
+            shift += scalar.width - 1;
+            if shift >= u64::BITS {
+                self.bits.position = Bits::MALFORMED;
+                break;
+            }
+            chunk = self.chunk(scalar.width);
+            value |= (chunk & mask) << shift;
+        }
         value
     }
 }

@@ -1,8 +1,10 @@
 //! Reading the records and sub-blocks of one block.
 
 use std::fmt;
+use std::iter::repeat;
+use std::ops::Deref;
 
-use super::abbrev::{CHAR6, Tail};
+use super::abbrev::{Scalar, Tail};
 use super::{
     Abbrev, Bits, BlockInfo, DEFINE_ABBREV, END_BLOCK, ENTER_BLOCK, FIRST_DEFINED_ABBREV, Operand, SET_BLOCK_ID,
     TOP_LEVEL_WIDTH, UNABBREVIATED,
@@ -28,9 +30,42 @@ pub struct Record<'a> {
     /// What the record means within its block.
     pub code: u32,
     /// Its fields.
-    pub fields: Vec<u64>,
+    pub fields: FieldBuffer,
     /// The raw bytes that follow the fields; empty for most records.
     pub blob: &'a [u8],
+}
+
+/// A record's fields, which it dereferences to. Unlike a `Vec`, it writes nothing when it grows again.
+#[derive(Clone, Debug, Default)]
+pub struct FieldBuffer {
+    room: Vec<u64>,
+    len: usize,
+}
+
+impl FieldBuffer {
+    /// Makes the number of fields `len`, and returns them. Those that there were keep their values.
+    #[inline(always)]
+    fn reset(&mut self, len: usize) -> &mut [u64] {
+        if self.room.len() < len {
+            self.grow(len);
+        }
+        self.len = len;
+        &mut self.room[..len]
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        self.room.resize(len.next_multiple_of(32), 0);
+    }
+}
+
+impl Deref for FieldBuffer {
+    type Target = [u64];
+
+    #[inline]
+    fn deref(&self) -> &[u64] {
+        &self.room[..self.len]
+    }
 }
 
 /// Where a block lies in the stream. It can be entered at any time, or never.
@@ -95,7 +130,7 @@ impl<'a, 'i> Cursor<'a, 'i> {
     }
 
     /// Reads the next record into `record`, or steps over the next sub-block. Abbreviations are defined on the way.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, record: &mut Record<'a>) -> Result<Entry, StreamError> {
         loop {
             match self.next_abbrev_id()? {
@@ -196,28 +231,29 @@ impl<'a, 'i> Cursor<'a, 'i> {
     fn record(&mut self, abbrev_id: u64, record: &mut Record<'a>) -> Result<(), StreamError> {
         // A local copy stays in registers.
         let mut bits = self.bits;
-        let fields = &mut record.fields;
-        fields.clear();
         record.blob = &[];
         let code;
         if abbrev_id == UNABBREVIATED {
             code = bits.vbr(6);
             let length = read_length(&mut bits, self.end, 6)?;
-            fields.resize(length, 0);
-            fields.iter_mut().for_each(|field| *field = bits.vbr(6));
+            bits.scalars(repeat(&Scalar::UNABBREVIATED), record.fields.reset(length));
         } else {
             let abbrev = self.abbrev(abbrev_id)?;
-            code = read_scalar(&mut bits, abbrev.code);
-            fields.resize(abbrev.fields.len(), 0);
-            for (field, &operand) in fields.iter_mut().zip(&abbrev.fields) {
-                *field = read_scalar(&mut bits, operand);
-            }
+            code = match abbrev.code.operand {
+                Operand::Literal(code) => code,
+                _ => {
+                    let mut code = [0];
+                    bits.scalars([&abbrev.code], &mut code);
+                    code[0]
+                }
+            };
+            bits.scalars(&abbrev.fields, record.fields.reset(abbrev.fields.len()));
             match abbrev.tail {
                 Tail::None => {}
-                Tail::Array(element) => {
-                    let (start, length) = (fields.len(), read_length(&mut bits, self.end, least_width(element))?);
-                    fields.resize(start + length, 0);
-                    fields[start..].iter_mut().for_each(|field| *field = read_scalar(&mut bits, element));
+                Tail::Array(ref element) => {
+                    let (start, length) =
+                        (abbrev.fields.len(), read_length(&mut bits, self.end, element.width.into())?);
+                    bits.scalars(repeat(element), &mut record.fields.reset(start + length)[start..]);
                 }
                 Tail::Blob => record.blob = read_blob(&mut bits, self.end)?,
             }
@@ -235,24 +271,6 @@ impl<'a, 'i> Cursor<'a, 'i> {
         let index = (id - FIRST_DEFINED_ABBREV) as usize;
         let abbrev = self.inherited.get(index).or_else(|| self.local.get(index - self.inherited.len()));
         abbrev.ok_or(StreamError("a record uses an abbreviation that was never defined"))
-    }
-}
-
-#[inline(always)]
-fn read_scalar(bits: &mut Bits, operand: Operand) -> u64 {
-    match operand {
-        Operand::Literal(value) => value,
-        Operand::Fixed(width) => bits.fixed(width.into()),
-        Operand::Vbr(width) => bits.vbr(width.into()),
-        Operand::Char6 => CHAR6[bits.fixed(6) as usize].into(),
-        Operand::Array | Operand::Blob => unreachable!("an abbreviation keeps these in its tail"),
-    }
-}
-
-fn least_width(element: Operand) -> u64 {
-    match element {
-        Operand::Fixed(width) | Operand::Vbr(width) => width.into(),
-        _ => 6,
     }
 }
 

@@ -6,6 +6,7 @@
 mod abbrev;
 mod bits;
 mod cursor;
+mod output;
 #[cfg(test)]
 mod tests;
 pub mod tree;
@@ -13,7 +14,7 @@ mod writer;
 
 pub use abbrev::{Abbrev, AbbrevId, BlockInfo, Operand, is_char6};
 pub use bits::Bits;
-pub use cursor::{BlockSpan, Cursor, Entry, Record, StreamError};
+pub use cursor::{BlockSpan, Cursor, Entry, FieldBuffer, Record, StreamError};
 pub use writer::{DetachedBlock, Writer};
 
 /// The first four bytes of a stream that holds LLVM IR.

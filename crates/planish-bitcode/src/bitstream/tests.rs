@@ -14,7 +14,7 @@ fn flatten(stream: &[u8]) -> Result<Flat, StreamError> {
         }
         loop {
             match cursor.next(&mut record)? {
-                Entry::Record => out.push((record.code, record.fields.clone(), record.blob.to_vec())),
+                Entry::Record => out.push((record.code, record.fields.to_vec(), record.blob.to_vec())),
                 Entry::Block(inner) => walk(stream, inner, info, out)?,
                 Entry::End => return Ok(()),
             }
@@ -60,6 +60,34 @@ fn records_survive_whether_or_not_their_abbreviation_fits() {
         (1, vec![8], vec![]),
     ];
     assert_eq!(flatten(&sample()), Ok(expected));
+}
+
+#[test]
+fn numbers_of_any_length_survive_in_chunks_of_any_width() {
+    let numbers: Vec<u64> = (0..64).flat_map(|bits| [1 << bits, u64::MAX >> bits]).collect();
+    let info = BlockInfo::new();
+    let mut writer = Writer::new(&info);
+    writer.enter_block(8, 6);
+    for width in 2..=32 {
+        let layout = [&[Vbr(width); 40][..], &[Array, Vbr(width)]].concat();
+        let abbrev = writer.define_abbrev(Abbrev::new(1, &layout));
+        writer.abbreviated(abbrev, 1, &numbers);
+    }
+    writer.end_block();
+    assert_eq!(flatten(&writer.finish()), Ok(vec![(1, numbers, vec![]); 31]));
+}
+
+#[test]
+fn a_number_that_never_ends_is_an_error() {
+    let info = BlockInfo::new();
+    let mut writer = Writer::new(&info);
+    writer.enter_block(8, 4);
+    // One record of one field: its abbreviation id, code and length take 16 bits.
+    writer.bytes(&[0x13, 0x04]);
+    writer.bytes(&[0xff; 10]);
+    writer.bytes(&[0; 2]);
+    writer.end_block();
+    assert_eq!(flatten(&writer.finish()), Err(StreamError("a record runs past the end of its block")));
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Tree {
             match cursor.next(&mut record).expect("the block is sound") {
                 Entry::Record => {
                     let Record { code, fields, blob } = record.clone();
-                    items.push(Item::Record { code, fields, blob: blob.to_vec() });
+                    items.push(Item::Record { code, fields: fields.to_vec(), blob: blob.to_vec() });
                 }
                 Entry::Block(inner) if inner.id == BLOCK_INFO_ID => {
                     *info = Cursor::enter(file, inner, &inherited).read_block_info().expect("the block is sound");

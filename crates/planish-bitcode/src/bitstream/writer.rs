@@ -1,112 +1,11 @@
 //! Writing blocks and records.
 
-use super::abbrev::{Tail, encode_char6};
+use super::abbrev::{Scalar, Tail};
+use super::output::Output;
 use super::{
     Abbrev, AbbrevId, BLOCK_INFO_ID, BlockInfo, DEFINE_ABBREV, END_BLOCK, ENTER_BLOCK, Operand, SET_BLOCK_ID,
     TOP_LEVEL_WIDTH, UNABBREVIATED,
 };
-
-/// The bits written so far.
-#[derive(Debug, Default)]
-struct Output {
-    /// The complete bytes, and then spare room.
-    buffer: Vec<u8>,
-    /// How many bytes are complete.
-    len: usize,
-    /// The bits that do not yet fill a byte.
-    pending: u64,
-    pending_count: u32,
-}
-
-impl Output {
-    /// Stores eight bytes whether or not any is complete: a branch on that could not be predicted.
-    #[inline(always)]
-    fn fixed(&mut self, value: u64, width: u32) {
-        debug_assert!(width <= 32 && value >> width == 0, "{value} does not fit in {width} bits");
-        let (bits, count) = (self.pending | value << self.pending_count, self.pending_count + width);
-        match self.buffer.get_mut(self.len..).and_then(<[u8]>::first_chunk_mut) {
-            Some(room) => *room = bits.to_le_bytes(),
-            None => self.grow(bits),
-        }
-        self.len += count as usize / 8;
-        (self.pending, self.pending_count) = (bits >> (count & !7), count % 8);
-    }
-
-    #[cold]
-    fn grow(&mut self, bits: u64) {
-        const ROOM: usize = 256;
-        self.buffer.truncate(self.len);
-        self.buffer.extend(bits.to_le_bytes());
-        self.buffer.resize(self.len + ROOM, 0);
-    }
-
-    /// Appends whole bytes, at a byte boundary.
-    fn append(&mut self, bytes: &[u8]) {
-        self.buffer.truncate(self.len);
-        self.buffer.extend_from_slice(bytes);
-        self.len = self.buffer.len();
-    }
-
-    fn position(&self) -> u64 {
-        self.len as u64 * 8 + u64::from(self.pending_count)
-    }
-
-    #[inline(always)]
-    fn vbr(&mut self, mut value: u64, width: u32) {
-        let more = 1 << (width - 1);
-        while value >= more {
-            self.fixed(value & (more - 1) | more, width);
-            value >>= width - 1;
-        }
-        self.fixed(value, width);
-    }
-
-    fn align_to_word(&mut self) {
-        self.fixed(0, (self.position().wrapping_neg() % 32) as u32);
-    }
-
-    /// Writes one field, or returns false if `operand` cannot store it.
-    #[inline(always)]
-    fn scalar(&mut self, operand: Operand, value: u64) -> bool {
-        match operand {
-            Operand::Literal(literal) => return value == literal,
-            Operand::Fixed(width) if value >> width == 0 => self.fixed(value, width.into()),
-            Operand::Vbr(width) => self.vbr(value, width.into()),
-            Operand::Char6 => match encode_char6(value) {
-                Some(index) => self.fixed(index.into(), 6),
-                None => return false,
-            },
-            _ => return false,
-        }
-        true
-    }
-
-    /// Writes a record after its abbreviation id, or part of it if it turns out not to fit.
-    #[inline]
-    fn abbreviated(&mut self, abbrev: &Abbrev, code: u32, fields: &[u64], blob: Option<&[u8]>) -> bool {
-        let Some((singles, rest)) = fields.split_at_checked(abbrev.fields.len()) else { return false };
-        if !self.scalar(abbrev.code, code.into())
-            || !abbrev.fields.iter().zip(singles).all(|(&operand, &value)| self.scalar(operand, value))
-        {
-            return false;
-        }
-        match (abbrev.tail, blob) {
-            (Tail::None, None) => rest.is_empty(),
-            (Tail::Array(element), None) => {
-                self.vbr(rest.len() as u64, 6);
-                rest.iter().all(|&value| self.scalar(element, value))
-            }
-            (Tail::Blob, Some(blob)) => {
-                self.vbr(blob.len() as u64, 6);
-                self.align_to_word();
-                self.append(blob);
-                self.align_to_word();
-                rest.is_empty()
-            }
-            _ => false,
-        }
-    }
-}
 
 /// The block being written.
 #[derive(Debug)]
@@ -119,12 +18,41 @@ struct Scope<'i> {
     local: Vec<Abbrev>,
 }
 
+impl Scope<'_> {
+    #[inline(always)]
+    fn abbrev(&self, id: AbbrevId) -> &Abbrev {
+        assert!(u64::from(id.0) >> self.width == 0, "the block's abbreviation ids are too narrow");
+        self.inherited.get(id.index()).unwrap_or_else(|| &self.local[id.index() - self.inherited.len()])
+    }
+
+    /// Writes a record up to the tail of `abbrev`, or part of that if it turns out not to fit.
+    #[inline(always)]
+    fn single_fields(&self, output: &mut Output, id: AbbrevId, abbrev: &Abbrev, code: u32, fields: &[u64]) -> bool {
+        output.pack(
+            2 + abbrev.fields.len(),
+            #[inline(always)]
+            |packer| {
+                packer.fixed(id.0.into(), self.width);
+                packer.scalar(&abbrev.code, code.into()) && packer.scalars(&abbrev.fields, fields)
+            },
+        )
+    }
+}
+
 /// A block encoded apart from its stream, ready for [`Writer::splice`].
 #[derive(Clone, Debug)]
 pub struct DetachedBlock {
     id: u32,
     width: u32,
     contents: Vec<u8>,
+}
+
+impl DetachedBlock {
+    /// The most bytes that it takes in a stream.
+    pub fn size(&self) -> usize {
+        const HEADER_BYTES: usize = 16;
+        HEADER_BYTES + self.contents.len()
+    }
 }
 
 /// Writes a stream, or one block of it.
@@ -172,8 +100,12 @@ impl<'i> Writer<'i> {
     pub fn finish(mut self) -> Vec<u8> {
         assert!(self.enclosing.is_empty(), "a block was never ended");
         self.output.align_to_word();
-        self.output.buffer.truncate(self.output.len);
-        self.output.buffer
+        self.output.into_bytes()
+    }
+
+    /// Makes room for about this many more bytes.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.output.reserve(bytes);
     }
 
     /// Ends the block that [`Writer::detached`] began.
@@ -211,12 +143,13 @@ impl<'i> Writer<'i> {
         self.output.vbr(width.into(), 4);
         self.output.align_to_word();
         self.output.fixed(0, 32);
-        self.output.len
+        self.output.bytes_mut().len()
     }
 
     fn fill_in_length(&mut self, start: usize) {
-        let words = u32::try_from((self.output.len - start) / 4).expect("a block is smaller than 16 GiB");
-        self.output.buffer[start - 4..start].copy_from_slice(&words.to_le_bytes());
+        let bytes = self.output.bytes_mut();
+        let words = u32::try_from((bytes.len() - start) / 4).expect("a block is smaller than 16 GiB");
+        bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
     }
 
     /// Writes the block that defines the shared abbreviations.
@@ -262,10 +195,11 @@ impl<'i> Writer<'i> {
 
     /// Writes a record without an abbreviation.
     pub fn record(&mut self, code: u32, fields: &[u64]) {
-        self.output.fixed(UNABBREVIATED, self.scope.width);
-        self.output.vbr(code.into(), 6);
-        self.output.vbr(fields.len() as u64, 6);
-        fields.iter().for_each(|&field| self.output.vbr(field, 6));
+        self.output.pack(2, |packer| {
+            packer.fixed(UNABBREVIATED, self.scope.width);
+            packer.vbr(code.into(), 6);
+        });
+        self.output.array(&Scalar::UNABBREVIATED, fields);
     }
 
     /// Writes a record with `abbrev` if that can store it, and without an abbreviation otherwise.
@@ -274,8 +208,9 @@ impl<'i> Writer<'i> {
     }
 
     /// Writes a record with the first of `abbrevs` that can store it, or else without an abbreviation.
+    #[inline]
     pub fn first_that_fits(&mut self, abbrevs: &[AbbrevId], code: u32, fields: &[u64]) {
-        if !abbrevs.iter().any(|&abbrev| self.try_abbreviated(abbrev, code, fields, None)) {
+        if !abbrevs.iter().any(|&abbrev| self.try_abbreviated(abbrev, code, fields)) {
             self.record(code, fields);
         }
     }
@@ -286,20 +221,29 @@ impl<'i> Writer<'i> {
     /// If `abbrev` does not end in a blob or cannot store the fields.
     #[track_caller]
     pub fn record_with_blob(&mut self, abbrev: AbbrevId, code: u32, fields: &[u64], blob: &[u8]) {
-        assert!(self.try_abbreviated(abbrev, code, fields, Some(blob)), "the abbreviation does not fit the record");
+        let layout = self.scope.abbrev(abbrev);
+        let fits = layout.tail == Tail::Blob
+            && fields.len() == layout.fields.len()
+            && self.scope.single_fields(&mut self.output, abbrev, layout, code, fields);
+        assert!(fits, "the abbreviation does not fit the record");
+        self.output.vbr(blob.len() as u64, 6);
+        self.output.align_to_word();
+        self.output.append(blob);
+        self.output.align_to_word();
     }
 
-    #[inline]
-    fn try_abbreviated(&mut self, id: AbbrevId, code: u32, fields: &[u64], blob: Option<&[u8]>) -> bool {
+    fn try_abbreviated(&mut self, id: AbbrevId, code: u32, fields: &[u64]) -> bool {
         let Self { output, scope, .. } = self;
-        assert!(u64::from(id.0) >> scope.width == 0, "the block's abbreviation ids are too narrow");
-        let abbrev =
-            scope.inherited.get(id.index()).unwrap_or_else(|| &scope.local[id.index() - scope.inherited.len()]);
-        let before = (output.len, output.pending, output.pending_count);
-        output.fixed(id.0.into(), scope.width);
-        let fits = output.abbreviated(abbrev, code, fields, blob);
+        let (abbrev, before) = (scope.abbrev(id), output.end);
+        let Some(rest) = fields.get(abbrev.fields.len()..) else { return false };
+        let fits = scope.single_fields(output, id, abbrev, code, fields)
+            && match abbrev.tail {
+                Tail::None => rest.is_empty(),
+                Tail::Array(ref element) => output.array(element, rest),
+                Tail::Blob => false,
+            };
         if !fits {
-            (output.len, output.pending, output.pending_count) = before;
+            output.end = before;
         }
         fits
     }

@@ -4,6 +4,7 @@ use planish_ir::metadata::{GraphBuilder, MdRef, Undefined};
 use planish_ir::{
     Attachments, Context, Field, Global, Location, Md, MdKind, NamedMetadata, NodeDraft, NodeKind, Str, Type, dwarf,
 };
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::error::{Fault, Result, require};
@@ -79,6 +80,33 @@ impl<'outer> MetadataTable<'outer> {
             entries.push((kind, self.node(node)?));
         }
         Ok(Attachments::new(cx, entries))
+    }
+}
+
+/// The attachments that one thread has read, by their fields. Most instructions repeat a few.
+#[derive(Default)]
+pub(super) struct KnownAttachments(FxHashMap<Box<[u64]>, Attachments>);
+
+impl KnownAttachments {
+    /// [`MetadataTable::attachments`], in a function.
+    #[inline]
+    pub fn get(
+        &mut self,
+        cx: &Context,
+        tables: &Tables,
+        metadata: &MetadataTable,
+        pairs: &[u64],
+    ) -> Result<Attachments> {
+        // The ids of a function's own metadata mean something else in the next.
+        if pairs.iter().skip(1).step_by(2).any(|&node| node >= metadata.outer.len() as u64) {
+            return metadata.attachments(cx, tables, pairs);
+        }
+        if let Some(&known) = self.0.get(pairs) {
+            return Ok(known);
+        }
+        let attachments = metadata.attachments(cx, tables, pairs)?;
+        self.0.insert(pairs.into(), attachments);
+        Ok(attachments)
     }
 }
 

@@ -1,7 +1,6 @@
 //! The module's block: its tables, then its globals, constants and metadata, then its bodies in parallel.
 
 use planish_ir::{Context, DataLayout, MdKind, Module, Str, SyncScope};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::AttributeTable;
@@ -10,7 +9,7 @@ use super::error::{Fault, Result, require};
 use super::fields::{Fields, Text};
 use super::function::{self, Outer};
 use super::globals::{GlobalReader, Globals};
-use super::metadata::{self, MetadataTable};
+use super::metadata::{self, KnownAttachments, MetadataTable};
 use super::stream::{Item, Stream};
 use super::types::TypeTable;
 use super::values::{BlockAddresses, ValueTable};
@@ -173,12 +172,14 @@ fn read_contents(
     let spans: Vec<BlockSpan> = blocks_of(block::FUNCTION).collect();
     require(spans.len() == globals.defined.len(), "the module does not have one body for each function it defines")?;
     let outer = Outer::new(module, &tables, &values, &metadata);
-    let results: Vec<_> =
-        globals.defined.par_iter().zip(spans).map(|(&function, span)| function::read(&outer, function, span)).collect();
+    let results =
+        planish_parallel::map_with((&globals.defined, spans), KnownAttachments::default, |known, (&it, span)| {
+            function::read(&outer, known, it, span)
+        });
     tables.stream.check_spending()?;
     let mut functions = results.into_iter().collect::<Result<Vec<_>>>()?;
 
-    tables.addresses.bind(functions.iter_mut().map(|function| (&mut function.body, function.declared_blocks)))?;
+    tables.addresses.bind(functions.iter_mut().map(|function| (&mut *function.body, function.declared_blocks)))?;
     for function in &functions {
         module.global_mut(function.body.function()).attachments = function.attachments;
     }

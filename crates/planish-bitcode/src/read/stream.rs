@@ -50,7 +50,7 @@ impl<'file> Stream<'file> {
     #[inline]
     pub fn walk(&self, span: BlockSpan, mut visit: impl FnMut(Item<'_, 'file>) -> Result<()>) -> Result<()> {
         let mut cursor = Cursor::enter(self.bytes, span, &self.info);
-        let mut record = Record { fields: Vec::with_capacity(32), ..Record::default() };
+        let mut record = Record::default();
         let fault = loop {
             let item = match cursor.next(&mut record) {
                 Ok(Entry::Record) => Item::Record(record.code, Fields::new(&record.fields), record.blob),

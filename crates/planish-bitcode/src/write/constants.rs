@@ -39,6 +39,9 @@ pub(super) fn add_operands(cx: &Context, table: &mut Table<Const>) {
     let mut next = 0;
     while let Some(&constant) = table.items().get(next) {
         next += 1;
+        if cx.const_operands(constant).is_empty() {
+            continue;
+        }
         let splat = shuffled_splat(cx, constant);
         let operands = match (&splat, cx.const_kind(constant)) {
             (Some(operands), _) => operands,
@@ -50,6 +53,17 @@ pub(super) fn add_operands(cx: &Context, table: &mut Table<Const>) {
             table.add(operand);
         }
     }
+}
+
+/// The types that the records of `constant` name, other than its operands'.
+#[inline]
+pub(super) fn named_types(cx: &Context, constant: Const) -> impl Iterator<Item = Type> {
+    let other = match cx.const_kind(constant) {
+        ConstKind::InlineAsm(asm) => Some(asm.signature),
+        ConstKind::Expr(&ConstExpr { op: ExprOp::Gep { source, .. }, .. }) => Some(source),
+        _ => None,
+    };
+    std::iter::once(cx.const_type(constant)).chain(other)
 }
 
 /// For a splat that is not of a number: the vector, lane, index and mask of the `shufflevector` of an `insertelement`

@@ -1,8 +1,8 @@
 //! A function block: the body's own ids, its debug records, and the sub-blocks around its instructions.
 
 use planish_ir::{
-    Block, Body, ConstKind, DebugRecord, Inst, Loc, LocalNames, Md, Operands, Record, RecordKind, Type, Value,
-    ValueKind,
+    Attachments, Block, Body, Const, ConstKind, DebugRecord, Loc, LocalNames, Md, Operands, Record, RecordKind, Type,
+    Value, ValueKind,
 };
 
 use super::Encoder;
@@ -16,6 +16,10 @@ use crate::codes::{block, function as code, metadata, value_name};
 
 /// The id of a value that has none, or none yet.
 const UNNUMBERED: u32 = u32::MAX;
+
+/// About what a body takes, with the room that its stream writes into.
+const BYTES_PER_INST: usize = 8;
+const BYTES_PER_BODY: usize = 768;
 
 /// Encodes the body of `plan`.
 pub(super) fn encode(encoder: Encoder, info: &BlockInfo, plan: &BodyPlan) -> DetachedBlock {
@@ -34,16 +38,20 @@ pub(super) fn encode(encoder: Encoder, info: &BlockInfo, plan: &BodyPlan) -> Det
         wrapped: Table::default(),
         arg_lists: Table::default(),
     };
+    body.prefetch();
+    writer.out.stream.reserve(BYTES_PER_INST * body.inst_count() + BYTES_PER_BODY);
     (first_arg..).zip(body.args()).for_each(|(id, arg)| writer.values[arg.index()] = id);
     writer.number_body();
 
     writer.out.count(body.block_count()).emit(code::DECLARE_BLOCKS);
     encoder.constants(&mut writer.out, &plan.constants, &writer.constants);
     writer.metadata(plan);
-    writer.code();
+    let Annotations { has_names, attachments } = writer.code();
     writer.address_users();
-    writer.names();
-    writer.attachments();
+    if has_names {
+        writer.names();
+    }
+    writer.attachments(&attachments);
     writer.out.stream.finish_detached()
 }
 
@@ -63,6 +71,14 @@ pub(super) struct FunctionWriter<'a> {
     wrapped: Table<Value>,
     /// The debug records whose operands are a list.
     arg_lists: Table<Record>,
+}
+
+/// What is written after the instructions, and noted on the way through them.
+#[derive(Default)]
+struct Annotations {
+    has_names: bool,
+    /// Each list that is not empty, with the number of its instruction.
+    attachments: Vec<(u32, Attachments)>,
 }
 
 /// The operands of a debug record that give the variable's value, and the address that an assignment has after them.
@@ -89,6 +105,9 @@ impl FunctionWriter<'_> {
                 if let Some(info) = body.op(inst).call_info() {
                     let args = body.cx().signature(info.signature).params.iter().zip(body.operands(inst));
                     args.filter(|&(&ty, _)| ty == Type::METADATA).for_each(|(_, arg)| self.wrap(arg));
+                }
+                if !body.may_have_records() {
+                    continue;
                 }
                 for record in body.records_before(inst) {
                     if self.direct_operand(record, next).is_none() {
@@ -126,16 +145,21 @@ impl FunctionWriter<'_> {
             .then_some(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_id(&self, value: Value) -> u32 {
         match value.kind() {
             ValueKind::Inst(inst) => self.values[inst.index()],
             ValueKind::Arg(arg) => self.values[arg.index()],
             ValueKind::Block(block) => self.block_id(block),
-            ValueKind::Const(constant) => match constant.as_global() {
-                Some(global) => self.encoder.ids.global_id(global),
-                None => self.constants.get(constant).unwrap_or_else(|| self.metadata_id(value)),
-            },
+            ValueKind::Const(constant) => self.constant_id(constant),
+        }
+    }
+
+    #[inline(never)]
+    fn constant_id(&self, constant: Const) -> u32 {
+        match constant.as_global() {
+            Some(global) => self.encoder.ids.global_id(global),
+            None => self.constants.get(constant).unwrap_or_else(|| self.metadata_id(constant.into())),
         }
     }
 
@@ -181,21 +205,32 @@ impl FunctionWriter<'_> {
     }
 
     /// The instructions. Each is followed by its location, and by the debug records that stand before it.
-    fn code(&mut self) {
+    fn code(&mut self) -> Annotations {
         let body = self.body;
-        let mut last_loc = None;
+        let (mut found, mut last_loc, mut number) = (Annotations::default(), None, 0);
+        found.has_names = body.args().any(|arg| !body.name(arg).is_empty());
         for block in body.blocks() {
+            found.has_names |= !body.name(block).is_empty();
             for inst in body.insts(block) {
+                let (name, attachments, loc) = (body.name(inst), body.attachments(inst), body.loc(inst));
+                found.has_names |= !name.is_empty();
+                if !attachments.is_empty() {
+                    found.attachments.push((number, attachments));
+                }
+                number += 1;
                 self.instruction(inst);
                 self.next_value += u32::from(self.values[inst.index()] != UNNUMBERED);
-                match body.loc(inst) {
+                match loc {
                     Some(loc) if last_loc.replace(loc) != Some(loc) => self.debug_loc(loc),
                     Some(_) => self.out.emit_as(&[self.encoder.abbrevs.debug_loc_again], code::DEBUG_LOC_AGAIN),
                     None => {}
                 }
-                body.records_before(inst).for_each(|record| self.debug_record(record));
+                if body.may_have_records() {
+                    body.records_before(inst).for_each(|record| self.debug_record(record));
+                }
             }
         }
+        found
     }
 
     fn debug_loc(&mut self, loc: Loc) {
@@ -248,9 +283,6 @@ impl FunctionWriter<'_> {
 
     fn names(&mut self) {
         let (body, names) = (self.body, LocalNames::new(self.body));
-        if names.is_empty() {
-            return;
-        }
         self.out.stream.enter_block(block::VALUE_NAMES, 3);
         let values = body.args().map(Value::from).chain(body.all_insts().map(Value::from));
         for value in values.chain(body.blocks().map(Value::from)) {
@@ -263,21 +295,23 @@ impl FunctionWriter<'_> {
         self.out.stream.end_block();
     }
 
-    fn attachments(&mut self) {
-        let (encoder, body) = (self.encoder, self.body);
-        let own = (None, encoder.module.global(body.function()).attachments);
-        let of_inst = |(index, inst): (u32, Inst)| (Some(index), body.attachments(inst));
-        let all = [own].into_iter().chain((0..).zip(body.all_insts()).map(of_inst));
-        let mut any = false;
-        all.filter(|(_, attachments)| !attachments.is_empty()).for_each(|(index, attachments)| {
-            if !std::mem::replace(&mut any, true) {
-                self.out.stream.enter_block(block::METADATA_ATTACHMENTS, 3);
-            }
-            encoder.attachments(self.out.extend(index), attachments);
-            self.out.emit_as(&[encoder.abbrevs.attachment], metadata::ATTACHMENT);
-        });
-        if any {
-            self.out.stream.end_block();
+    fn attachments(&mut self, of_insts: &[(u32, Attachments)]) {
+        let (encoder, out) = (self.encoder, &mut self.out);
+        let own = encoder.module.global(self.body.function()).attachments;
+        if own.is_empty() && of_insts.is_empty() {
+            return;
         }
+        out.stream.enter_block(block::METADATA_ATTACHMENTS, 3);
+        let emit = |out: &mut Records, attachments| {
+            encoder.attachments(out, attachments);
+            out.emit_as(&[encoder.abbrevs.attachment], metadata::ATTACHMENT);
+        };
+        if !own.is_empty() {
+            emit(out, own);
+        }
+        for &(number, attachments) in of_insts {
+            emit(out.push(number), attachments);
+        }
+        out.stream.end_block();
     }
 }

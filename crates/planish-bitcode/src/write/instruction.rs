@@ -43,11 +43,16 @@ impl FunctionWriter<'_> {
     }
 
     /// A value, and its type too if the reader has not met it yet.
-    #[inline]
+    #[inline(always)]
     fn typed(&mut self, value: Value) -> &mut Self {
         let id = self.value_id(value);
         self.relative(id);
-        if id < self.next_value { self } else { self.ty(self.body.ty(value)) }
+        if id < self.next_value { self } else { self.type_of(value) }
+    }
+
+    #[cold]
+    fn type_of(&mut self, value: Value) -> &mut Self {
+        self.ty(self.body.ty(value))
     }
 
     #[inline]

@@ -1,14 +1,15 @@
 //! Turns a module into bitcode.
 //!
-//! Bitcode refers to everything by number, so writing takes two steps. One walk over the module gives out the numbers
-//! ([`numbering`]); as they follow the walk and not the handles, the bytes are the same on every run. With the numbers
-//! frozen, each body is encoded on its own, on any thread.
+//! Bitcode refers to everything by number, so writing takes two steps. The first finds what each body refers to
+//! ([`body_uses`]) and gives out the numbers ([`numbering`]); as they follow the module's order and not the handles, the
+//! bytes are the same on every run. With the numbers frozen, each body is encoded on its own, on any thread.
 //!
 //! The caches that LLVM can rebuild are left out: the symbol table, the offsets of functions and metadata, the order of
 //! use lists and the ThinLTO summary.
 
 mod abbrevs;
 mod attributes;
+mod body_uses;
 mod constants;
 mod function;
 mod globals;
@@ -23,14 +24,16 @@ mod types;
 use std::{fmt, io};
 
 use planish_ir::{Module, Str};
-use rayon::prelude::*;
 
 use self::abbrevs::Abbrevs;
 use self::numbering::Numbering;
 use self::records::Records;
-use crate::bitstream::{Abbrev, BlockInfo, MAGIC, Operand, Writer};
+use crate::bitstream::{Abbrev, BlockInfo, DetachedBlock, MAGIC, Operand, Writer};
 use crate::codes::{self, block};
 use crate::wrapper;
+
+/// Enough for the end of the module, the header of the string table, and the room that the stream writes into.
+const SPARE_BYTES: usize = 1024;
 
 /// Writes `module` to `out` as LLVM 22 bitcode, inside Darwin's wrapper if its target uses one.
 ///
@@ -52,21 +55,12 @@ fn encode(module: &Module) -> io::Result<Vec<u8>> {
     let abbrevs = Abbrevs::new(&mut info, &ids);
     let encoder = Encoder { module, ids: &ids, abbrevs: &abbrevs };
 
-    let mut out = Records::new(Writer::new(&info));
-    out.stream.bytes(&MAGIC);
-    identification(&mut out);
-    out.stream.enter_block(block::MODULE, 4);
-    out.stream.record(codes::module::VERSION, &[codes::module::CURRENT_VERSION.into()]);
-    out.stream.block_info();
-    encoder.types(&mut out);
-    encoder.attributes(&mut out)?;
-    let names = encoder.globals(&mut out);
-    encoder.constants(&mut out, &ids.constants, &ids.constant_ids);
-    encoder.metadata_kinds(&mut out);
-    encoder.module_metadata(&mut out);
-    encoder.name_list(&mut out, block::BUNDLE_TAGS, codes::table::BUNDLE_TAG, ids.bundle_tags.items());
-    encoder.name_list(&mut out, block::SYNC_SCOPES, codes::table::SYNC_SCOPE, ids.sync_scopes.items());
-    let bodies: Vec<_> = ids.bodies.par_iter().map(|plan| function::encode(encoder, &info, plan)).collect();
+    let (head, bodies) = planish_parallel::join(
+        || encoder.head(&info),
+        || planish_parallel::map(&ids.bodies, |plan| function::encode(encoder, &info, plan)),
+    );
+    let (mut out, names) = head?;
+    out.stream.reserve(bodies.iter().map(DetachedBlock::size).sum::<usize>() + names.len() + SPARE_BYTES);
     for body in bodies {
         out.stream.splice(&body);
     }
@@ -88,6 +82,25 @@ struct Encoder<'a> {
 }
 
 impl Encoder<'_> {
+    /// All that comes before the bodies, and the string table, which comes after them.
+    fn head<'i>(self, info: &'i BlockInfo) -> io::Result<(Records<'i>, Vec<u8>)> {
+        let (ids, mut out) = (self.ids, Records::new(Writer::new(info)));
+        out.stream.bytes(&MAGIC);
+        identification(&mut out);
+        out.stream.enter_block(block::MODULE, 4);
+        out.stream.record(codes::module::VERSION, &[codes::module::CURRENT_VERSION.into()]);
+        out.stream.block_info();
+        self.types(&mut out);
+        self.attributes(&mut out)?;
+        let names = self.globals(&mut out);
+        self.constants(&mut out, &ids.constants, &ids.constant_ids);
+        self.metadata_kinds(&mut out);
+        self.module_metadata(&mut out);
+        self.name_list(&mut out, block::BUNDLE_TAGS, codes::table::BUNDLE_TAG, ids.bundle_tags.items());
+        self.name_list(&mut out, block::SYNC_SCOPES, codes::table::SYNC_SCOPE, ids.sync_scopes.items());
+        Ok((out, names))
+    }
+
     /// A block with one record for each of `names`, unless there are none.
     fn name_list(self, out: &mut Records, block: u32, code: u32, names: &[Str]) {
         if !names.is_empty() {

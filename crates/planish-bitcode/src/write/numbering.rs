@@ -1,16 +1,14 @@
-//! The one walk over the module that numbers everything which records refer to.
+//! The numbers of everything that records refer to, given out in the order of first use.
 
 use std::io;
 
-use planish_ir::{
-    Attachments, AttrList, Body, Const, ConstKind, Context, ExprOp, Global, GlobalKind, Inst, Md, Module, Op, Operands,
-    RecordKind, Str, SyncScope, Type, print,
-};
+use planish_ir::{Attachments, AttrList, Body, Const, Context, Global, GlobalKind, Module, Str, SyncScope, Type};
+use planish_parallel as parallel;
 use rustc_hash::FxHashMap;
 
 use super::attributes::variable_attrs;
-use super::constants::{ConstantIds, add_operands};
-use super::inexpressible;
+use super::body_uses::{BodyUses, Mention};
+use super::constants::{ConstantIds, add_operands, named_types};
 use super::metadata_ids::{MetadataIds, MetadataWalk, Owner};
 use super::table::Table;
 use super::types::{add_type, scalars_first};
@@ -48,18 +46,19 @@ impl<'m> Numbering<'m> {
         let cx = module.cx();
         let mut walk = Walk::new(cx);
         let mut constants = walk.module_level(module);
-        let mut bodies = Vec::new();
-        for (index, body) in module.bodies().enumerate() {
-            bodies.push(walk.body(module, body, Owner::body(index))?);
+        let scanned = parallel::map(module.bodies().collect::<Vec<_>>(), |body| (body, BodyUses::of(module, body)));
+        let mut bodies = Vec::with_capacity(scanned.len());
+        for (index, (body, uses)) in scanned.into_iter().enumerate() {
+            bodies.push(walk.body(body, Owner::body(index), uses?));
         }
         walk.metadata.constants().for_each(|constant| add_constant(&mut constants, constant));
         let mut constants = walk.complete(constants);
 
         // A block names a type once for each run of constants that have it.
         let types = scalars_first(walk.types);
-        for constants in bodies.iter_mut().map(|plan| &mut plan.constants).chain([&mut constants]) {
-            constants.sort_by_cached_key(|&constant| types.id(cx.const_type(constant)));
-        }
+        let sort = |block: &mut [Const]| block.sort_by_cached_key(|&constant| types.id(cx.const_type(constant)));
+        parallel::map(&mut bodies, |plan| sort(&mut plan.constants));
+        sort(&mut constants);
         let mut globals = vec![u32::MAX; cx.global_capacity()];
         (0..).zip(module.globals()).for_each(|(id, global)| globals[global.index()] = id);
         Ok(Self {
@@ -140,105 +139,28 @@ impl<'m> Walk<'m> {
         constants
     }
 
-    fn body(&mut self, module: &Module, body: &'m Body, owner: Owner) -> io::Result<BodyPlan<'m>> {
-        let function = body.function();
-        self.attachments(owner, module.global(function).attachments);
-        let mut constants = Table::default();
-        let mut last_loc = None;
-        for (index, block) in (0..).zip(body.blocks()) {
-            self.addressed_blocks.extend(body.existing_address(block).map(|address| (address, index)));
-            for inst in body.insts(block) {
-                self.instruction(body, inst);
-                self.operands(owner, body.operands(inst), &mut constants);
-                self.attachments(owner, body.attachments(inst));
-                // An instruction's location has a record of its own, and needs no id.
-                if let Some(loc) = body.loc(inst).filter(|&loc| last_loc.replace(loc) != Some(loc)) {
-                    Md::from(loc).for_each_reference(self.cx, |md| self.metadata.add(owner, md));
-                }
-                self.debug_records(owner, body, inst, &mut constants)?;
+    fn body(&mut self, body: &'m Body, owner: Owner, uses: BodyUses) -> BodyPlan<'m> {
+        for mention in uses.mentions {
+            match mention {
+                Mention::Type(ty) => self.ty(ty),
+                Mention::Attrs(list) => self.attrs(list),
+                Mention::BundleTag(tag) => _ = self.bundle_tags.add(tag),
+                Mention::SyncScope(scope) => _ = self.sync_scopes.add(scope.0),
+                Mention::BlockOf(function) => _ = self.address_users.entry(function).or_default().add(body.function()),
             }
         }
-        let constants = self.complete(constants);
-        for &constant in &constants {
-            if let ConstKind::BlockAddress(target) = self.cx.const_kind(constant)
-                && target != function
-            {
-                self.address_users.entry(target).or_default().add(function);
-            }
+        for md in uses.metadata {
+            self.metadata.add(owner, md);
         }
-        Ok(BodyPlan { body, owner, constants })
-    }
-
-    #[inline]
-    fn instruction(&mut self, body: &Body, inst: Inst) {
-        self.ty(body.ty(inst));
-        match body.op(inst) {
-            Op::Alloca(alloca) => self.ty(alloca.ty),
-            Op::Gep(source) => self.ty(source),
-            Op::Call(info, _) | Op::Invoke(info) | Op::CallBr(info, _) => {
-                self.ty(info.signature);
-                self.attrs(info.attrs);
-                for shape in self.cx.bundle_shapes(info.bundles) {
-                    self.bundle_tags.add(shape.tag);
-                }
-            }
-            Op::Fence(_, scope) => _ = self.sync_scopes.add(scope.0),
-            op => {
-                if let Some(access) = op.access().filter(|access| access.scope != SyncScope::SYSTEM) {
-                    self.sync_scopes.add(access.scope.0);
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn operands(&mut self, owner: Owner, operands: Operands, constants: &mut Table<Const>) {
-        for constant in operands.filter_map(|operand| operand.as_const()) {
-            if constant.as_global().is_some() || constants.contains(constant) {
-                continue;
-            }
-            match self.cx.const_kind(constant) {
-                ConstKind::Metadata(md) => self.metadata.add(owner, md),
-                _ => _ = constants.add(constant),
-            }
-        }
-    }
-
-    #[inline]
-    fn debug_records(&mut self, owner: Owner, body: &Body, inst: Inst, constants: &mut Table<Const>) -> io::Result<()> {
-        for handle in body.records_before(inst) {
-            let record = body.record(handle);
-            let Some(loc) = record.loc else {
-                let function = print::global_name(self.cx, body.function());
-                return Err(inexpressible(format_args!("a debug record in {function} has no location")));
-            };
-            for md in [loc.into(), record.variable].into_iter().chain(record.expression) {
-                self.metadata.add(owner, md);
-            }
-            if let RecordKind::Assign { id, address_expression } = record.kind {
-                self.metadata.add(owner, id);
-                self.metadata.add(owner, address_expression);
-            }
-            self.operands(owner, body.record_operands(handle), constants);
-        }
-        Ok(())
+        self.addressed_blocks.extend(uses.addressed_blocks);
+        BodyPlan { body, owner, constants: uses.constants }
     }
 
     /// Adds the operands of `constants` to them, and notes the types that their records name.
     fn complete(&mut self, mut constants: Table<Const>) -> Vec<Const> {
-        add_operands(self.cx, &mut constants);
-        for &constant in constants.items() {
-            self.ty(self.cx.const_type(constant));
-            match self.cx.const_kind(constant) {
-                ConstKind::InlineAsm(asm) => self.ty(asm.signature),
-                ConstKind::Expr(expr) => {
-                    if let ExprOp::Gep { source, .. } = expr.op {
-                        self.ty(source);
-                    }
-                }
-                _ => {}
-            }
-        }
+        let cx = self.cx;
+        add_operands(cx, &mut constants);
+        constants.items().iter().flat_map(|&constant| named_types(cx, constant)).for_each(|ty| self.ty(ty));
         constants.into_items()
     }
 

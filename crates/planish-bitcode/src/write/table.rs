@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A list without duplicates, which knows each item's place.
 pub(super) struct Table<T> {
@@ -18,6 +18,10 @@ impl<T> Default for Table<T> {
 }
 
 impl<T: Copy + Eq + Hash> Table<T> {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self { items: Vec::with_capacity(capacity), ids: FxHashMap::with_capacity_and_hasher(capacity, FxBuildHasher) }
+    }
+
     /// Appends `item` unless it is there already, and says whether it did.
     #[inline]
     pub(super) fn add(&mut self, item: T) -> bool {

@@ -121,6 +121,8 @@ pub struct Body {
     pub(crate) pending: PendingModuleEdits,
     edits: edit_counts::EditCounts,
     mentions: mentions::Mentions,
+    /// The code as a loader left it, if that checked the types of every instruction.
+    well_typed: Option<Snapshot>,
     scope_users: Option<Box<alias_scopes::ScopeUsers>>,
     tombstones: Vec<(RawValue, &'static Location<'static>)>,
     journal: Option<Box<journal::Journal>>,
@@ -230,6 +232,7 @@ impl Body {
             pending: PendingModuleEdits::default(),
             edits: edit_counts::EditCounts::default(),
             mentions: mentions::Mentions::default(),
+            well_typed: None,
             scope_users: None,
             tombstones: Vec::new(),
             journal: None,

@@ -69,6 +69,11 @@ impl<'body> Unchecked<'body> {
         self.0.slots[index].state = State::Erased;
     }
 
+    /// Says that [`Body::check_types`] has passed every instruction, so that the verifier need not ask it again.
+    pub fn note_well_typed(self) {
+        self.0.well_typed = Some(self.0.snapshot(super::Aspect::Code));
+    }
+
     /// Returns the spare room to the allocator, once the body is complete.
     pub fn finish(self) {
         // Allocators shrink in place, and so keep the room, unless most of it is spare.
@@ -83,5 +88,13 @@ impl<'body> Unchecked<'body> {
         trim(&mut self.0.blocks);
         trim(&mut self.0.operands);
         trim(&mut self.0.records);
+    }
+}
+
+impl Body {
+    /// Whether the code is still that of [`Unchecked::note_well_typed`].
+    #[doc(hidden)]
+    pub fn is_known_well_typed(&self) -> bool {
+        self.well_typed.is_some_and(|checked| checked.is_current(self))
     }
 }

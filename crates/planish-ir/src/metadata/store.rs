@@ -114,22 +114,26 @@ impl Context {
         }
     }
 
-    /// Rewrites, in place, every constant that a node refers to. `None` leaves null behind and,
-    /// as in LLVM, makes the node `distinct`.
+    /// Rewrites, in place, every constant that a node refers to and that mentions a global. `None` leaves null
+    /// behind and, as in LLVM, makes the node `distinct`.
     ///
     /// This is how metadata follows a global that is replaced or erased. No other thread may use
     /// the context's metadata meanwhile.
     #[doc(hidden)]
     pub fn map_metadata_constants(&self, mut map: impl FnMut(Const) -> Option<Const>) {
         let store = &self.metadata;
-        for id in store.nodes.ids() {
-            let node = store.node(Md::new(tag::NODE, id));
+        let address_in = |node: Node<'_>, position| {
+            node.get_at(position).and_then(Md::as_const).filter(|&constant| self.mentions_global(constant))
+        };
+        let holders = planish_parallel::map(0..store.nodes.len(), |index| {
+            let node = store.node(Md::new(tag::NODE, self.lease.tag.id(index)));
+            (0..node.record.words.len()).any(|position| address_in(node, position).is_some()).then_some(node.md())
+        });
+        for node in holders.into_iter().flatten().map(|md| store.node(md)) {
             let kind = node.kind();
             let mut changed = false;
             for (position, word) in node.record.words.iter().enumerate() {
-                let old = Md::from_word(word.load(Relaxed))
-                    .filter(|_| kind.schema().holds_metadata(position))
-                    .and_then(Md::as_const);
+                let old = address_in(node, position);
                 let new = old.and_then(&mut map);
                 if new == old {
                     continue;

@@ -14,7 +14,6 @@ use std::ops::Deref;
 pub use global::*;
 pub use loose_ends::LooseEnd;
 pub(crate) use pending_edits::PendingModuleEdits;
-use rayon::prelude::*;
 pub use replace::{ConstRewriter, GlobalUser, GlobalUses};
 use rustc_hash::FxHashMap;
 pub use strip::strip_debug_info;
@@ -224,7 +223,7 @@ impl Module {
 
     /// Edits every body, on all threads. The results are in the module's order.
     pub fn edit_all<R: Send>(&mut self, edit: impl Fn(&mut Body, &Symbols) -> R + Sync) -> Vec<R> {
-        self.edit_together(|bodies, symbols| bodies.into_par_iter().map(|body| edit(body, symbols)).collect())
+        self.edit_together(|bodies, symbols| planish_parallel::map(bodies, |body| edit(body, symbols)))
     }
 
     /// Lends out every body at once, in the module's order, to be edited as the caller schedules.
@@ -247,15 +246,15 @@ impl Module {
     /// [`Self::set_body`] for several, whose requests for globals are then met in this order.
     #[doc(hidden)]
     #[track_caller]
-    pub fn set_bodies(&mut self, bodies: impl IntoIterator<Item = Body>) {
+    pub fn set_bodies(&mut self, bodies: impl IntoIterator<Item: Into<Box<Body>>>) {
         self.bodies.resize_with(self.global_capacity(), || None);
         let mut functions = Vec::new();
-        for body in bodies {
+        for body in bodies.into_iter().map(Into::<Box<Body>>::into) {
             let function = body.function();
             body.assert_in(self);
             assert!(body.signature() == self.global(function).value_type, "this body is not of its function's type");
             self.symbols.entry_mut(function).has_body = true;
-            self.bodies[function.index()] = Some(Box::new(body));
+            self.bodies[function.index()] = Some(body);
             functions.push(function);
         }
         self.settle(&functions);

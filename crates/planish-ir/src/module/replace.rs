@@ -3,7 +3,7 @@
 
 use std::panic::Location;
 
-use rayon::prelude::*;
+use planish_parallel as parallel;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -106,7 +106,10 @@ pub enum GlobalUser {
 
 /// Who mentions each global, as of [`Module::global_uses`].
 pub struct GlobalUses {
-    users: Vec<Vec<GlobalUser>>,
+    /// Those of each global stand together.
+    users: Vec<GlobalUser>,
+    /// Where they start, by [`Global::index`], and then where the last end.
+    starts: Vec<usize>,
     tag: Tag,
 }
 
@@ -115,7 +118,26 @@ impl GlobalUses {
     #[track_caller]
     pub fn of(&self, global: Global) -> &[GlobalUser] {
         let Some(index) = self.tag.index(global.0) else { foreign(Global::NOUN) };
-        self.users.get(index).map_or(&[], Vec::as_slice)
+        self.starts.get(index..index + 2).map_or(&[], |bounds| &self.users[bounds[0]..bounds[1]])
+    }
+
+    /// Sorts `mentions` by counting, which keeps the order of each global's.
+    fn new(cx: &Context, mentions: &[Vec<(Global, GlobalUser)>]) -> Self {
+        let mut starts = vec![0; cx.global_capacity() + 1];
+        for (global, _) in mentions.iter().flatten() {
+            starts[global.index()] += 1;
+        }
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut users = mentions.iter().flatten().next().map_or_else(Vec::new, |&(_, any)| vec![any; total]);
+        for &(global, user) in mentions.iter().flatten().rev() {
+            starts[global.index()] -= 1;
+            users[starts[global.index()]] = user;
+        }
+        Self { users, starts, tag: cx.lease.tag }
     }
 }
 
@@ -138,12 +160,7 @@ impl Module {
             found.extend(in_body.map(|(global, operand)| (global, GlobalUser::Operand(owner, operand))));
             found
         };
-        let mentions: Vec<Vec<(Global, GlobalUser)>> = owners.par_iter().map(mentions_by).collect();
-        let mut users = vec![Vec::new(); self.global_capacity()];
-        for (global, user) in mentions.into_iter().flatten() {
-            users[global.index()].push(user);
-        }
-        GlobalUses { users, tag: self.lease.tag }
+        GlobalUses::new(self, &parallel::map(owners, mentions_by))
     }
 
     /// Replaces constants that mention globals, in bodies, globals and metadata, by others of the same types.
@@ -162,7 +179,8 @@ impl Module {
                 "`{shown}` cannot be replaced by `{replacement}`, of another type"
             );
         }
-        self.bodies.par_iter_mut().flatten().for_each_init(
+        parallel::map_with(
+            self.bodies.iter_mut().flatten().collect::<Vec<_>>(),
             || ConstRewriter::new(&cx, replacements),
             |rewriter, body| body.map_constants(|constant| rewriter.rewrite(constant)),
         );
@@ -206,8 +224,8 @@ impl Module {
         self.assert_owns_all(globals);
         let doomed: FxHashSet<Global> = globals.iter().copied().collect();
         self.require_unused(globals, &doomed);
+        parallel::map(globals.iter().filter_map(|&global| self.remove_body(global)).collect::<Vec<_>>(), drop);
         for &global in globals {
-            self.remove_body(global);
             self.forget_name(global);
             let entry = self.symbols.entry_mut(global);
             (entry.data, entry.status) = (None, Status::Erased(Location::caller()));
@@ -221,10 +239,12 @@ impl Module {
             survives
         };
         cx.map_metadata_constants(|constant| survives(constant).then_some(constant));
-        self.bodies.par_iter_mut().flatten().filter(|body| body.may_have_records()).for_each(|body| {
-            body.map_constants(
-                |constant| if survives(constant) { constant } else { cx.poison(cx.const_type(constant)) },
-            );
+        let with_records: Vec<_> = self.bodies.iter_mut().flatten().filter(|body| body.may_have_records()).collect();
+        parallel::map(with_records, |body| {
+            body.map_constants(|constant| match !cx.mentions_global(constant) || survives(constant) {
+                true => constant,
+                false => cx.poison(cx.const_type(constant)),
+            });
         });
     }
 

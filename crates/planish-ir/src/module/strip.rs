@@ -24,12 +24,18 @@ pub fn strip_debug_info(module: &mut Module) -> bool {
     for global in module.globals().to_vec() {
         let old = module.global(global).attachments;
         let new = old.without(cx, MdKind::DBG);
-        module.global_mut(global).attachments = new;
-        changed |= new != old;
+        if new != old {
+            module.global_mut(global).attachments = new;
+            changed = true;
+        }
     }
     let heap_alloc_site = cx.md_kinds().find(|kind| kind.name(cx) == b"heapallocsite");
     let is_debug_info = |kind| kind == MdKind::DBG || kind == MdKind::DI_ASSIGN_ID || Some(kind) == heap_alloc_site;
-    module.edit_all(|body, _| strip_body(cx, body, is_debug_info)).contains(&true) || changed
+    // Every module without debug info comes here, and its instructions need not be read.
+    let may_have_any = cx.metadata_counts().locations > 0
+        || cx.attachment_lists().any(|list| list.iter(cx).any(|(kind, _)| is_debug_info(kind)))
+        || module.bodies().any(Body::may_have_records);
+    may_have_any && module.edit_all(|body, _| strip_body(cx, body, is_debug_info)).contains(&true) || changed
 }
 
 fn strip_body(cx: &Context, body: &mut Body, is_debug_info: impl Fn(MdKind) -> bool) -> bool {

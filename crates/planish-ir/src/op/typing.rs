@@ -101,12 +101,14 @@ impl Body {
     /// `va_arg` or `landingpad`), or make no sense.
     #[track_caller]
     pub fn infer_type(&self, op: Op, operands: &[Value]) -> Option<Type> {
-        Typing::of(self).infer_type(op, operands)
+        let typing = Typing::of(self);
+        typing.infer_type(op, operands.iter().map(|&value| typing.ty(value)))
     }
 
     /// Whether `op` may have these operands and give a `ty`; if not, the rule that it breaks.
     ///
     /// What needs the data layout, the attributes or the place of the instruction is left to the verifier.
+    #[inline]
     #[track_caller]
     pub fn check_types(&self, op: Op, ty: Type, operands: &[Value]) -> Result<(), &'static str> {
         Typing::of(self).check_types(op, ty, operands)
@@ -149,7 +151,7 @@ impl<'a> Typing<'a> {
         Self { cx: body.cx(), body: Some(body) }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn ty(&self, value: Value) -> Type {
         match self.body {
@@ -158,10 +160,12 @@ impl<'a> Typing<'a> {
         }
     }
 
+    /// `types` are those of the operands.
+    #[inline(always)]
     #[track_caller]
-    fn infer_type(&self, op: Op, operands: &[Value]) -> Option<Type> {
+    fn infer_type(&self, op: Op, mut types: impl Iterator<Item = Type> + Clone) -> Option<Type> {
         let cx = self.cx;
-        let operand = |index: usize| operands.get(index).map(|&value| self.ty(value));
+        let operand = |index: usize| types.clone().nth(index);
         match op {
             Op::Load(_) | Op::Cast(_) | Op::Phi | Op::Alloca(_) | Op::VaArg | Op::LandingPad { .. } => None,
             Op::Call(info, _) | Op::Invoke(info) | Op::CallBr(info, _) => Some(cx.as_function(info.signature)?.result),
@@ -177,8 +181,8 @@ impl<'a> Typing<'a> {
                 Some(cx.unchecked_vector_type(VectorType { element, ..cx.as_vector(operand(2)?)? }))
             }
             Op::Gep(_) => {
-                let base = operand(0)?;
-                let shape = operands.iter().map(|&value| self.ty(value)).find(|ty| ty.is_vector());
+                let base = types.next()?;
+                let shape = types.find(|ty| ty.is_vector()).filter(|_| !base.is_vector());
                 Some(shape.map_or(base, |shape| cx.with_scalar_type(shape, cx.scalar_type(base))))
             }
             Op::Store(_) | Op::Fence(..) | Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::IndirectBr => {
@@ -190,137 +194,147 @@ impl<'a> Typing<'a> {
 
     #[track_caller]
     fn check_types(&self, op: Op, ty: Type, operands: &[Value]) -> Result<(), &'static str> {
-        self.check_operands(op, ty, operands)?;
-        let successors_are_blocks = op.successor_operands(operands.len()).all(|at| operands[at].as_block().is_some());
-        require(successors_are_blocks, "a jump's target must be a block")?;
-        require(self.infer_type(op, operands).is_none_or(|inferred| inferred == ty), "the result has the wrong type")
+        // Every instruction that is read, made or verified comes here, so each type is looked up only once.
+        let (mut few, mut many) = ([Type::VOID; 8], Vec::new());
+        let types = few.get_mut(..operands.len()).unwrap_or_else(|| {
+            many.resize(operands.len(), Type::VOID);
+            &mut many
+        });
+        for (ty, &value) in types.iter_mut().zip(operands) {
+            *ty = self.ty(value);
+        }
+        self.check_operands(op, ty, operands, types)?;
+        if op.is_terminator() {
+            let are_blocks = op.successor_operands(operands.len()).all(|at| operands[at].as_block().is_some());
+            require(are_blocks, "a jump's target must be a block")?;
+        }
+        let inferred = self.infer_type(op, types.iter().copied());
+        require(inferred.is_none_or(|inferred| inferred == ty), "the result has the wrong type")
     }
 
-    fn check_operands(&self, op: Op, ty: Type, operands: &[Value]) -> Check {
+    #[inline(always)]
+    fn check_operands(&self, op: Op, ty: Type, operands: &[Value], types: &[Type]) -> Check {
         let cx = self.cx;
-        let of = |value: &Value| self.ty(*value);
-        let lane = |value: &Value| cx.scalar_type(of(value));
+        let lane = |ty: Type| cx.scalar_type(ty);
         let is_data = |ty: Type| !ty.is_void() && !ty.is_function() && ty != Type::LABEL && ty != Type::METADATA;
-        let address = |value: &Value| require(of(value).is_ptr(), "the address must be a pointer");
-        let alike = |left, right| require(of(left) == of(right), "both operands must have the same type");
-        let token = |value: &Value| require(of(value) == Type::TOKEN, "a pad must be named by a token");
-        match (op, operands) {
-            (Op::Ret, [] | [_]) => {
-                let returned = operands.first().map_or(Type::VOID, of);
-                require(
-                    Some(returned) == self.body.map(Body::result_type),
-                    "the returned value must have the function's result type",
-                )
-            }
+        let address = |ty: Type| require(ty.is_ptr(), "the address must be a pointer");
+        let alike = |left: Type, right: Type| require(left == right, "both operands must have the same type");
+        let token = |ty: Type| require(ty == Type::TOKEN, "a pad must be named by a token");
+        match (op, types) {
+            (Op::Ret, [] | [_]) => require(
+                Some(types.first().copied().unwrap_or(Type::VOID)) == self.body.map(Body::result_type),
+                "the returned value must have the function's result type",
+            ),
             (Op::Br | Op::Resume, [_]) | (Op::Unreachable | Op::Fence(..), []) => Ok(()),
-            (Op::CondBr, [condition, _, _]) => require(of(condition) == Type::I1, "a branch's condition must be an i1"),
-            (Op::Switch, [value, _, cases @ ..]) if cases.len() % 2 == 0 => {
-                require(of(value).is_int(), "a switch's value must be an integer")?;
-                let is_case = |case: &Value| {
-                    of(case) == of(value) && case.as_const().is_some_and(|case| cx.as_int(case).is_some())
+            (Op::CondBr, &[condition, _, _]) => require(condition == Type::I1, "a branch's condition must be an i1"),
+            (Op::Switch, &[value, _, ref cases @ ..]) if cases.len() % 2 == 0 => {
+                require(value.is_int(), "a switch's value must be an integer")?;
+                let is_case = |(&ty, case): (&Type, &Value)| {
+                    ty == value && case.as_const().is_some_and(|case| cx.as_int(case).is_some())
                 };
-                require(cases.iter().step_by(2).all(is_case), "a case must be an integer constant of the switch's type")
+                let are_cases = cases.iter().zip(&operands[2..]).step_by(2).all(is_case);
+                require(are_cases, "a case must be an integer constant of the switch's type")
             }
-            (Op::IndirectBr, [target, ..]) => address(target),
-            (Op::CleanupRet, [pad] | [pad, _]) | (Op::CatchRet, [pad, _]) => token(pad),
-            (Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad, [parent, ..]) => token(parent),
-            (Op::Call(..) | Op::Invoke(_) | Op::CallBr(..), [_, ..]) => self.check_call(op, operands),
-            (Op::FNeg, [value]) => require(lane(value).is_float(), "fneg takes a floating-point operand"),
-            (Op::Binary(op), [left, right]) if op.is_float() => {
+            (Op::IndirectBr, &[target, ..]) => address(target),
+            (Op::CleanupRet, &[pad] | &[pad, _]) | (Op::CatchRet, &[pad, _]) => token(pad),
+            (Op::CatchSwitch { .. } | Op::CatchPad | Op::CleanupPad, &[parent, ..]) => token(parent),
+            (Op::Call(..) | Op::Invoke(_) | Op::CallBr(..), [_, ..]) => self.check_call(op, types),
+            (Op::FNeg, &[value]) => require(lane(value).is_float(), "fneg takes a floating-point operand"),
+            (Op::Binary(op), &[left, right]) if op.is_float() => {
                 alike(left, right).and(require(lane(left).is_float(), "this operator takes floating-point operands"))
             }
-            (Op::Binary(_), [left, right]) => {
+            (Op::Binary(_), &[left, right]) => {
                 alike(left, right).and(require(lane(left).is_int(), "this operator takes integer operands"))
             }
-            (Op::Cast(op), [value]) => {
-                require(cx.is_valid_cast(op, of(value), ty), "this cast cannot convert between these types")
+            (Op::Cast(op), &[value]) => {
+                require(cx.is_valid_cast(op, value, ty), "this cast cannot convert between these types")
             }
-            (Op::ICmp(_), [left, right]) => alike(left, right)
+            (Op::ICmp(_), &[left, right]) => alike(left, right)
                 .and(require(lane(left).is_int() || lane(left).is_ptr(), "icmp compares integers or pointers")),
-            (Op::FCmp(_), [left, right]) => {
+            (Op::FCmp(_), &[left, right]) => {
                 alike(left, right).and(require(lane(left).is_float(), "fcmp compares floating-point numbers"))
             }
-            (Op::Select, [condition, if_true, if_false]) => {
-                require(of(if_true) == of(if_false), "both choices of a select must have the same type")?;
+            (Op::Select, &[condition, if_true, if_false]) => {
+                require(if_true == if_false, "both choices of a select must have the same type")?;
                 require(is_data(ty) && ty != Type::TOKEN, "a select cannot choose between values of this type")?;
-                let fits = of(condition) == Type::I1 || of(condition) == cx.with_scalar_type(of(if_true), Type::I1);
+                let fits = condition == Type::I1 || condition == cx.with_scalar_type(if_true, Type::I1);
                 require(fits, "a select's condition must be an i1, or a vector of i1 as long as its choices")
             }
-            (Op::Freeze, [value]) => require(is_data(of(value)), "a value of this type cannot be frozen"),
+            (Op::Freeze, &[value]) => require(is_data(value), "a value of this type cannot be frozen"),
             (Op::Phi, _) if operands.len().is_multiple_of(2) => {
                 require(!ty.is_void() && !ty.is_function() && ty != Type::TOKEN, "a phi cannot have this type")?;
-                require(operands.iter().step_by(2).all(|value| of(value) == ty), "a phi's inputs must have its type")?;
-                let from_blocks = operands.iter().skip(1).step_by(2).all(|block| block.as_block().is_some());
+                require(types.chunks_exact(2).all(|pair| pair[0] == ty), "a phi's inputs must have its type")?;
+                let from_blocks = operands.chunks_exact(2).all(|pair| pair[1].as_block().is_some());
                 require(from_blocks, "a phi's inputs must come from blocks")
             }
-            (Op::Alloca(slot), [count]) => {
+            (Op::Alloca(slot), &[count]) => {
                 require(is_data(slot.ty), "a value of this type cannot be allocated")?;
-                require(of(count).is_int() && ty.is_ptr(), "an alloca takes an integer count and gives a pointer")
+                require(count.is_int() && ty.is_ptr(), "an alloca takes an integer count and gives a pointer")
             }
-            (Op::Load(_), [from]) => address(from).and(require(is_data(ty), "a value of this type cannot be loaded")),
-            (Op::Store(_), [value, to]) => {
-                address(to).and(require(is_data(of(value)), "a value of this type cannot be stored"))
+            (Op::Load(_), &[from]) => address(from).and(require(is_data(ty), "a value of this type cannot be loaded")),
+            (Op::Store(_), &[value, to]) => {
+                address(to).and(require(is_data(value), "a value of this type cannot be stored"))
             }
-            (Op::Gep(source), [base, indices @ ..]) => {
+            (Op::Gep(source), &[base, ref indices @ ..]) => {
                 require(lane(base).is_ptr(), "the base of a getelementptr must be a pointer")?;
-                require(indices.iter().all(|index| lane(index).is_int()), "an index must be an integer")?;
-                let lanes_agree =
-                    operands.iter().all(|value| !of(value).is_vector() || cx.lanes(of(value)) == cx.lanes(ty));
+                require(indices.iter().all(|&index| lane(index).is_int()), "an index must be an integer")?;
+                let lanes_agree = types.iter().all(|&value| !value.is_vector() || cx.lanes(value) == cx.lanes(ty));
                 require(lanes_agree, "the vectors in a getelementptr must have the same length")?;
-                require(self.indexed_type(source, indices).is_some(), "the indices do not fit the indexed type")
+                require(self.indexed_type(source, &operands[1..]).is_some(), "the indices do not fit the indexed type")
             }
-            (Op::CmpXchg { .. }, [at, expected, replacement]) => {
+            (Op::CmpXchg { .. }, &[at, expected, replacement]) => {
                 address(at).and(alike(expected, replacement))?;
-                require(of(expected).is_int() || of(expected).is_ptr(), "cmpxchg works on an integer or a pointer")
+                require(expected.is_int() || expected.is_ptr(), "cmpxchg works on an integer or a pointer")
             }
-            (Op::AtomicRmw(op, _), [at, value]) => {
+            (Op::AtomicRmw(op, _), &[at, value]) => {
                 let fits = match op {
-                    RmwOp::Xchg => of(value).is_int() || of(value).is_float() || of(value).is_ptr(),
-                    _ if op.is_float() => lane(value).is_float() && !of(value).is_scalable_vector(),
-                    _ => of(value).is_int(),
+                    RmwOp::Xchg => value.is_int() || value.is_float() || value.is_ptr(),
+                    _ if op.is_float() => lane(value).is_float() && !value.is_scalable_vector(),
+                    _ => value.is_int(),
                 };
                 address(at).and(require(fits, "this atomicrmw operation does not work on this type"))
             }
             (Op::VaArg, [_]) => require(is_data(ty), "va_arg cannot give a value of this type"),
-            (Op::ExtractElement, [vector, index]) => {
-                require(of(vector).is_vector() && of(index).is_int(), "extractelement takes a vector and an integer")
+            (Op::ExtractElement, &[vector, index]) => {
+                require(vector.is_vector() && index.is_int(), "extractelement takes a vector and an integer")
             }
-            (Op::InsertElement, [vector, value, index]) => require(
-                of(vector).is_vector() && lane(vector) == of(value) && of(index).is_int(),
+            (Op::InsertElement, &[vector, value, index]) => require(
+                vector.is_vector() && lane(vector) == value && index.is_int(),
                 "insertelement takes a vector, a value of its lane type and an integer",
             ),
-            (Op::ShuffleVector, [left, right, mask]) => alike(left, right).and(require(
-                self.is_shuffle_mask(*mask, of(left)),
+            (Op::ShuffleVector, &[left, right, _]) => alike(left, right).and(require(
+                self.is_shuffle_mask(operands[2], left),
                 "the mask must be constant i32 lanes of the operands",
             )),
-            (Op::ExtractValue(path), [aggregate]) => {
+            (Op::ExtractValue(path), &[aggregate]) => {
                 let path = cx.path_indices(path);
-                require(!path.is_empty() && cx.type_at_path(of(aggregate), path).is_some(), "the indices name no field")
+                require(!path.is_empty() && cx.type_at_path(aggregate, path).is_some(), "the indices name no field")
             }
-            (Op::InsertValue(path), [aggregate, value]) => {
+            (Op::InsertValue(path), &[aggregate, value]) => {
                 let path = cx.path_indices(path);
-                let fits = !path.is_empty() && cx.type_at_path(of(aggregate), path) == Some(of(value));
+                let fits = !path.is_empty() && cx.type_at_path(aggregate, path) == Some(value);
                 require(fits, "the indices must name a field of the inserted value's type")
             }
-            (Op::LandingPad { .. }, clauses) => {
-                require(clauses.iter().all(|clause| clause.as_const().is_some()), "a clause must be a constant")
+            (Op::LandingPad { .. }, _) => {
+                require(operands.iter().all(|clause| clause.as_const().is_some()), "a clause must be a constant")
             }
             _ => Err(OPERAND_COUNT),
         }
     }
 
-    fn check_call(&self, op: Op, operands: &[Value]) -> Check {
+    #[inline]
+    fn check_call(&self, op: Op, types: &[Type]) -> Check {
         let cx = self.cx;
         let info = op.call_info().ok_or(OPERAND_COUNT)?;
         let signature = cx.as_function(info.signature).ok_or("a call's signature must be a function type")?;
-        let arg_count = cx.call_arg_count(op, operands.len()).ok_or(OPERAND_COUNT)?;
-        require(self.ty(operands[operands.len() - 1]).is_ptr(), "the callee must be a pointer")?;
+        let arg_count = cx.call_arg_count(op, types.len()).ok_or(OPERAND_COUNT)?;
+        require(types[types.len() - 1].is_ptr(), "the callee must be a pointer")?;
         let fixed = signature.params.len();
         let count_fits = arg_count == fixed || signature.variadic && arg_count > fixed;
         require(count_fits, "the call has the wrong number of arguments for its signature")?;
         // Any value may be passed as `metadata`: it is wrapped on the way.
-        let fits = |(&param, &arg): (&Type, &Value)| param == Type::METADATA || param == self.ty(arg);
-        require(signature.params.iter().zip(operands).all(fits), "an argument does not have its parameter's type")
+        let fits = |(&param, &arg): (&Type, &Type)| param == Type::METADATA || param == arg;
+        require(signature.params.iter().zip(types).all(fits), "an argument does not have its parameter's type")
     }
 
     fn indexed_type(&self, source: Type, indices: &[Value]) -> Option<Type> {
@@ -328,6 +342,9 @@ impl<'a> Typing<'a> {
         indices.iter().skip(1).try_fold(source, |ty, &index| {
             if !ty.is_struct() {
                 return cx.element_type(ty, 0);
+            }
+            if let Some((32, field @ 0..)) = index.as_const()?.as_small_int() {
+                return cx.element_type(ty, field as u64);
             }
             let field = cx.splat_value(index.as_const()?).filter(|_| !self.ty(index).is_scalable_vector())?;
             cx.element_type(ty, cx.as_u64(field).filter(|_| cx.const_type(field) == Type::I32)?)

@@ -75,7 +75,8 @@ pub(super) struct Numbering {
 
 impl Numbering {
     pub(super) fn new(module: &Module) -> Self {
-        let (mut numbering, mut structs) = rayon::join(|| Self::without_structs(module), || named_structs(module));
+        let (mut numbering, mut structs) =
+            planish_parallel::join(|| Self::without_structs(module), || named_structs(module));
         let is_unnamed = |ty: &Type| module.struct_name(*ty).is_some_and(|name| name.is_empty());
         structs.sort_by_key(|ty| !is_unnamed(ty));
         numbering.unnamed_structs = structs.iter().copied().take_while(is_unnamed).zip(0..).collect();

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::numbering::Numbering;
@@ -105,7 +104,7 @@ impl<'a> Stream<'a, '_> {
             let printers = &mut self.printers[..batch.len()];
             match batch[..] {
                 [task] => render(&mut printers[0], task),
-                _ => printers.par_iter_mut().zip(batch).for_each(|(printer, task)| render(printer, task)),
+                _ => _ = planish_parallel::map((&mut *printers, batch), |(printer, task)| render(printer, task)),
             }
             for printer in printers {
                 self.out.write_all(&printer.out)?;

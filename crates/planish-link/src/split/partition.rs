@@ -1,7 +1,6 @@
 //! Which part defines each global.
 
 use planish_ir::{Body, Const, ConstKind, Global, GlobalKind, Linkage, Module, Str};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
@@ -34,7 +33,9 @@ impl Partition {
         let definitions: Vec<Global> =
             module.globals().iter().copied().filter(|&it| !module.is_declaration(it)).collect();
         let references: FxHashMap<Global, References> =
-            definitions.par_iter().map(|&global| (global, References::of(module, global))).collect();
+            planish_parallel::map(&definitions, |&global| (global, References::of(module, global)))
+                .into_iter()
+                .collect();
         let in_metadata = globals_in_metadata(module);
         let mut clusters = Clusters::new(module, &definitions, &references, &in_metadata);
 

@@ -175,6 +175,15 @@ impl Stage {
             _ => self.spelling(),
         }
     }
+
+    /// The start of [`Self::short_name`], to fit a table.
+    pub(crate) fn summary(&self) -> impl fmt::Display {
+        const WIDTH: usize = 48;
+        fmt::from_fn(|out| {
+            let name = self.short_name();
+            write!(out, "{name:.WIDTH$}{}", if name.chars().count() > WIDTH { "..." } else { "" })
+        })
+    }
 }
 
 fn function_group(steps: &[Step<dyn FunctionPass>]) -> String {

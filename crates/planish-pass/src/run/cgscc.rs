@@ -5,10 +5,11 @@
 
 use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Deref;
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use planish_analysis::{CallGraph, rank_callees_first};
 use planish_ir::{AttrKind, AttrList, Body, Global, Symbols};
+use planish_parallel::TaskGraph;
 use rustc_hash::FxHashSet;
 
 use super::schedule::Order;
@@ -23,10 +24,39 @@ const MAX_DEVIRTUALIZED_FUNCTION: usize = 1000;
 /// How many edges a task follows to learn which functions are certain to be finished.
 const MAX_SEARCHED_EDGES: usize = 4096;
 
+/// The bodies of the stage, by their numbers in the call graph. One is written by its own task, and once more to free
+/// its code when it is dead.
+struct Bodies<'module>(Vec<RwLock<&'module mut Body>>);
+
+impl<'module> Bodies<'module> {
+    fn write(&self, number: u32) -> RwLockWriteGuard<'_, &'module mut Body> {
+        self.0[number as usize].write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Hides the lifetime of [`Bodies`], which a lock would make invariant.
+trait ReadBodies: Sync {
+    fn read(&self, number: u32) -> BodyGuard<'_>;
+}
+
+impl ReadBodies for Bodies<'_> {
+    fn read(&self, number: u32) -> BodyGuard<'_> {
+        BodyGuard(self.0[number as usize].read().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+struct BodyGuard<'a>(RwLockReadGuard<'a, &'a mut Body>);
+
+impl Deref for BodyGuard<'_> {
+    type Target = Body;
+
+    fn deref(&self) -> &Body {
+        &self.0
+    }
+}
+
 /// A function that no pass of this stage will change again.
 struct Finished {
-    /// Written only to free its code, once it is dead.
-    body: RwLock<Body>,
     attrs: AttrList,
     /// The finished functions that it calls, and so that are done whenever it is.
     callees: Vec<u32>,
@@ -40,6 +70,7 @@ pub struct Callees<'a> {
     /// The one that the task runs on.
     pub(super) component: usize,
     graph: &'a CallGraph,
+    bodies: &'a dyn ReadBodies,
     finished: &'a [OnceLock<Finished>],
     visible: FxHashSet<u32>,
     opened: FxHashSet<u32>,
@@ -68,7 +99,7 @@ impl<'a> Callees<'a> {
         if self.opened.insert(number) {
             self.visible.extend(&done.callees);
         }
-        Some(done.body.read().unwrap_or_else(PoisonError::into_inner))
+        Some(self.bodies.read(number))
     }
 
     fn finished(&self, number: u32) -> Option<&'a Finished> {
@@ -97,8 +128,7 @@ impl<'a> Callees<'a> {
     /// Copies of the bodies that the task has asked for so far.
     #[doc(hidden)]
     pub fn copy_opened(&self) -> Vec<Body> {
-        let opened = self.opened.iter().filter_map(|&number| self.finished(number));
-        opened.map(|done| done.body.read().unwrap_or_else(PoisonError::into_inner).duplicate()).collect()
+        self.opened.iter().map(|&number| self.bodies.read(number).duplicate()).collect()
     }
 
     /// Grows whenever [`Self::propagate_attrs`] has more to propagate.
@@ -121,8 +151,6 @@ fn nearest_descendants(graph: &CallGraph, component: usize) -> FxHashSet<u32> {
 
 /// What is left to do.
 struct Worklist<R> {
-    /// For each component, until it starts.
-    bodies: Vec<Vec<Body>>,
     unfinished_callees: Vec<usize>,
     /// By the work on the longest chain of callers.
     ready: BinaryHeap<(usize, usize)>,
@@ -132,6 +160,7 @@ struct Worklist<R> {
 struct Scheduler<'module, R, Task> {
     symbols: &'module Symbols,
     graph: CallGraph,
+    bodies: Bodies<'module>,
     callers: Vec<Vec<usize>>,
     priority: Vec<usize>,
     worklist: Mutex<Worklist<R>>,
@@ -219,7 +248,7 @@ pub(super) struct Needs {
 /// Runs `task` on the bodies of each component of the call graph, and gives the results callees first, and the functions
 /// that are dead.
 pub(super) fn run<R: Send>(
-    mut bodies: Vec<&mut Body>,
+    bodies: Vec<&mut Body>,
     symbols: &Symbols,
     order: Order,
     needs: Needs,
@@ -236,30 +265,18 @@ pub(super) fn run<R: Send>(
     let ready: BinaryHeap<_> =
         (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (priority[leaf], leaf)).collect();
     let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
-    let mut borrow = |&member: &u32| {
-        std::mem::replace(bodies[member as usize], symbols.new_body(graph.functions()[member as usize]))
-    };
-    let borrowed = graph.components().iter().map(|members| members.iter().map(&mut borrow).collect()).collect();
+    let bodies = Bodies(bodies.into_iter().map(RwLock::new).collect());
     let use_counts = needs.frees_callees.then(|| UseCounts::new(symbols, &graph));
 
-    let worklist = Mutex::new(Worklist {
-        bodies: borrowed,
-        unfinished_callees,
-        ready,
-        results: (0..count).map(|_| None).collect(),
-    });
-    let scheduler = Scheduler { symbols, graph, callers, priority, worklist, finished, use_counts, task };
+    let worklist = Mutex::new(Worklist { unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
+    let scheduler = Scheduler { symbols, graph, bodies, callers, priority, worklist, finished, use_counts, task };
     let results = if order == Order::OneByOne {
-        let components = std::mem::take(&mut scheduler.worklist().bodies).into_iter().enumerate();
-        components.map(|(component, bodies)| scheduler.run_component(component, bodies)).collect()
+        (0..count).map(|component| scheduler.run_component(component)).collect()
     } else {
-        rayon::scope(|scope| scheduler.spawn(scope, leaves));
+        let tasks = TaskGraph::new(count);
+        rayon::scope(|scope| scheduler.spawn(scope, &tasks, leaves));
         std::mem::take(&mut scheduler.worklist().results).into_iter().flatten().collect()
     };
-    for (home, done) in bodies.into_iter().zip(scheduler.finished) {
-        let done = done.into_inner().expect("every component has run");
-        *home = done.body.into_inner().unwrap_or_else(PoisonError::into_inner);
-    }
     (results, scheduler.use_counts.map_or_else(Vec::new, |use_counts| use_counts.into_dead(&scheduler.graph)))
 }
 
@@ -269,20 +286,16 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
     }
 
     /// Starts one job for each of `count` components that have become ready. A job takes the one of highest priority.
-    fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, count: usize) {
+    fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, tasks: &'scope TaskGraph, count: usize) {
         for _ in 0..count {
-            scope.spawn(|scope| self.spawn(scope, self.run_next()));
+            scope.spawn(|scope| self.spawn(scope, tasks, self.run_next(tasks)));
         }
     }
 
     /// Returns how many components that makes ready.
-    fn run_next(&self) -> usize {
-        let (component, bodies) = {
-            let mut worklist = self.worklist();
-            let (_, component) = worklist.ready.pop().expect("there is one job for each ready component");
-            (component, std::mem::take(&mut worklist.bodies[component]))
-        };
-        let result = self.run_component(component, bodies);
+    fn run_next(&self, tasks: &TaskGraph) -> usize {
+        let (_, component) = self.worklist().ready.pop().expect("there is one job for each ready component");
+        let result = tasks.task(component, &self.callers[component], || self.run_component(component));
 
         let mut worklist = self.worklist();
         worklist.results[component] = Some(result);
@@ -296,7 +309,7 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
         worklist.ready.len() - already_ready
     }
 
-    fn run_component(&self, component: usize, mut bodies: Vec<Body>) -> R {
+    fn run_component(&self, component: usize) -> R {
         let (symbols, graph, members) = (self.symbols, &self.graph, &self.graph.components()[component]);
         // Its own members are not finished while it runs, but are for those that come to see its bodies.
         let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
@@ -304,26 +317,27 @@ impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync>
             symbols,
             component,
             graph,
+            bodies: &self.bodies,
             finished: &self.finished,
             visible,
             opened: FxHashSet::default(),
             awaited: None,
         };
-        let result = (self.task)(&mut bodies.iter_mut().collect::<Vec<_>>(), &mut callees);
+        let mut bodies: Vec<_> = members.iter().map(|&member| self.bodies.write(member)).collect();
+        let result = (self.task)(&mut bodies.iter_mut().map(|body| &mut ***body).collect::<Vec<_>>(), &mut callees);
 
         let mut mentions = Vec::new();
         for (&member, mut body) in members.iter().zip(bodies) {
             body.trim();
             let (mut called, mentioned) = graph.scan(&body);
             called.retain(|callee| callees.visible.contains(callee));
-            let done = Finished { attrs: symbols.own_function(&body).attrs, body: RwLock::new(body), callees: called };
+            let done = Finished { attrs: symbols.own_function(&body).attrs, callees: called };
             self.finished[member as usize].get_or_init(|| done);
             mentions.push((member, mentioned));
         }
         let Some(use_counts) = &self.use_counts else { return result };
         for dead in use_counts.update(graph, mentions) {
-            let done = self.finished[dead as usize].get().expect("only finished functions are freed");
-            done.body.write().unwrap_or_else(PoisonError::into_inner).discard_code();
+            self.bodies.write(dead).discard_code();
         }
         result
     }

@@ -28,6 +28,7 @@ pub use error::{Bug, Miscompile, RunError, Symptom};
 use instrumentation::{Instrumentation, Journal, Journals};
 use planish_analysis::Analyses;
 use planish_ir::{Aspect, AttrKind, Body, LooseEnd, Module, Symbols};
+use planish_parallel::Stages;
 pub use progress::{Progress, StageStart};
 use schedule::Order;
 pub use settings::{ChangeStyle, Names, RunOptions};
@@ -47,7 +48,8 @@ impl Pipeline {
     /// After an error, the module may be in any state, and is only fit to be dropped or given to
     /// [`Miscompile::restore`].
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
-        let (start, mut report) = (Instant::now(), Report::default());
+        let (start, mut report) =
+            (Instant::now(), Report { stages: Stages::new(options.time_passes), ..Report::default() });
         let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
         let runner = Runner {
             options,
@@ -65,7 +67,7 @@ impl Pipeline {
         }
         for (index, stage) in self.stages.iter().enumerate() {
             runner.report_progress(|progress| progress.begin_stage(StageStart::new(&self.stages, index, module)));
-            for (log, outcome) in runner.run_stage(stage, module) {
+            for (log, outcome) in report.stages.run(stage.summary(), || runner.run_stage(stage, module)) {
                 runner.flush(&log.stdout, &log.stderr)?;
                 report.add(&log);
                 outcome?;

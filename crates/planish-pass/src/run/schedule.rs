@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use planish_ir::Body;
+use planish_parallel::Fork;
 use rayon::prelude::*;
 
 /// How the tasks of a stage are started. The module that results is the same.
@@ -26,8 +27,12 @@ pub(super) fn each_body<R: Send>(
     order: Order,
     task: impl Fn(usize, &mut Body) -> R + Sync,
 ) -> Vec<R> {
-    let threads = rayon::current_num_threads();
-    if bodies.len() == 1 || threads == 1 || order == Order::OneByOne {
+    let (threads, fork) = (rayon::current_num_threads(), (bodies.len() > 1).then(Fork::new));
+    let task = |index, body: &mut Body| match &fork {
+        Some(fork) => fork.task(|| task(index, body)),
+        None => task(index, body),
+    };
+    if fork.is_none() || threads == 1 || order == Order::OneByOne {
         return bodies.into_iter().enumerate().map(|(index, body)| task(index, body)).collect();
     }
     let mut results: Vec<Option<R>> = bodies.iter().map(|_| None).collect();

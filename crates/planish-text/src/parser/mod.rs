@@ -29,7 +29,6 @@ mod use_lists;
 use std::ops::Deref;
 
 use planish_ir::{Context, Module};
-use rayon::prelude::*;
 
 use self::fault::{Fault, Faults, Result};
 use self::tables::Tables;
@@ -137,7 +136,7 @@ pub(crate) fn parse_module(source: &[u8], file_name: &str, triple: Option<&str>)
     faults.note(outcome.and_then(|()| tables.resolve(source)));
     tables.incomplete = faults.any();
 
-    let bodies: Vec<_> = tables.bodies.par_iter().map(|pending| body::parse(source, &tables, pending)).collect();
+    let bodies = planish_parallel::map(&tables.bodies, |pending| body::parse(source, &tables, pending));
     let bodies: Vec<_> = bodies.into_iter().filter_map(|body| faults.note(body)).collect();
     tables.budget.check()?;
     faults.first()?;

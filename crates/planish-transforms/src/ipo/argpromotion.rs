@@ -8,7 +8,6 @@ use planish_ir::{
 };
 use planish_pass::{ModuleCx, PassError, debug};
 use planish_utils::{ArgSource, clone_with_signature, erase_if_dead, erase_salvaging, moves_exactly};
-use rayon::prelude::*;
 
 use super::callers::{forbid_calls_from_debugger, has_numbered_params, known_call_sites, replace_call};
 
@@ -48,7 +47,7 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
     }
     let (uses, evidence) = (module.global_uses(), cx.alias_evidence);
     let plan = |body: &&Body| Promotion::of(module, &uses, body, &Analyses::with_alias_evidence(module, evidence));
-    let promotions: Vec<Promotion> = candidates.par_iter().filter_map(plan).collect();
+    let promotions: Vec<Promotion> = planish_parallel::map(&candidates, plan).into_iter().flatten().collect();
     if promotions.is_empty() {
         return Ok(());
     }

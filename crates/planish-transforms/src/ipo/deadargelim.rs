@@ -19,7 +19,9 @@ struct NewSignature {
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
     let uses = module.global_uses();
-    let changes: Vec<NewSignature> = module.bodies().filter_map(|body| NewSignature::of(module, &uses, body)).collect();
+    let bodies: Vec<&Body> = module.bodies().collect();
+    let changes = planish_parallel::map(bodies, |body| NewSignature::of(module, &uses, body));
+    let changes: Vec<NewSignature> = changes.into_iter().flatten().collect();
     let mut calls_in = vec![Vec::new(); module.global_capacity()];
     for change in &changes {
         for &(caller, call) in &change.calls {

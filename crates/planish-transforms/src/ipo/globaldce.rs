@@ -2,7 +2,6 @@
 
 use planish_ir::{Body, Global, Module, Str, print};
 use planish_pass::{ModuleCx, PassError, debug};
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
@@ -25,12 +24,8 @@ pub(super) fn erase_dead_globals(module: &mut Module, cx: &mut ModuleCx) {
         found.retain(|global| !std::mem::replace(&mut is_live[global.index()], true));
         let partners: Vec<Global> =
             found.iter().filter_map(|&global| comdats.remove(&module.global(global).comdat?.name)).flatten().collect();
-        found = found
-            .par_iter()
-            .with_min_len(8)
-            .flat_map_iter(|&global| referenced_by(module, global, &is_live))
-            .chain(partners)
-            .collect();
+        found = planish_parallel::map(&found, |&global| referenced_by(module, global, &is_live)).concat();
+        found.extend(partners);
     }
     let dead: Vec<Global> = module.globals().iter().copied().filter(|global| !is_live[global.index()]).collect();
     for &global in &dead {

@@ -6,7 +6,6 @@ use planish_ir::{
     Value, explain, print,
 };
 use planish_pass::{ModuleCx, PassError};
-use rayon::prelude::*;
 
 use super::callers::known_call_sites;
 use crate::scalar::propagate_constants;
@@ -22,9 +21,10 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
         let uses = module.global_uses();
         let bodies: Vec<&Body> = module.bodies().collect();
         let find_constants = |body: &&Body| {
-            [constant_args(module, &uses, body), constant_results(module, &uses, body)].into_iter().flatten().flatten()
+            let found = [constant_args(module, &uses, body), constant_results(module, &uses, body)];
+            found.into_iter().flatten().flatten().collect::<Vec<_>>()
         };
-        let replacements: Vec<Replacement> = bodies.par_iter().flat_map_iter(find_constants).collect();
+        let replacements: Vec<Replacement> = planish_parallel::map(&bodies, find_constants).concat();
         if replacements.is_empty() {
             break;
         }

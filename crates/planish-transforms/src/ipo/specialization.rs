@@ -53,32 +53,28 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
 
 /// The parameters, by function and index, that are called again and again, or are handed to one that is.
 fn callback_params(module: &Module) -> FxHashSet<(Global, usize)> {
-    let (mut params, mut handoffs) = (FxHashSet::default(), Vec::new());
-    for body in module.bodies().filter(|body| body.inst_count() <= MAX_FUNCTION_SIZE) {
-        let function = body.function();
-        let is_called = |arg: Arg| body.users(arg).any(|user| body.call(user).is_some_and(|call| call.callee == arg));
-        for arg in body.args().filter(|&arg| body.ty(arg).is_ptr() && is_called(arg)) {
-            if can_copy(module, body) && repeats(body) {
-                params.insert((function, arg.index()));
-            }
-        }
-    }
+    let bodies: Vec<&Body> = module.bodies().filter(|body| body.inst_count() <= MAX_FUNCTION_SIZE).collect();
+    let params_where = |is_picked: &(dyn Fn(&Body, Arg) -> bool + Sync)| {
+        let picked_in = |&body: &&Body| {
+            let args = body.args().filter(|&arg| body.ty(arg).is_ptr() && is_picked(body, arg));
+            args.filter(|_| can_copy(module, body)).map(|arg| (body.function(), arg.index())).collect::<Vec<_>>()
+        };
+        planish_parallel::map(&bodies, picked_in).concat()
+    };
+    let mut params = FxHashSet::from_iter(params_where(&|body, arg| {
+        body.users(arg).any(|user| body.call(user).is_some_and(|call| call.callee == arg)) && repeats(body)
+    }));
+    let mut known = 0;
     for _ in 0..MAX_HANDOFFS {
-        if params.is_empty() {
+        if std::mem::replace(&mut known, params.len()) == params.len() {
             break;
         }
-        for body in module.bodies().filter(|body| body.inst_count() <= MAX_FUNCTION_SIZE) {
-            let is_handed_on = |Use { user, index }| {
+        let handoffs = params_where(&|body, arg| {
+            body.uses(arg).any(|Use { user, index }| {
                 body.call(user).and_then(|call| call.direct_callee()).is_some_and(|it| params.contains(&(it, index)))
-            };
-            let args = body.args().filter(|&arg| body.ty(arg).is_ptr() && body.uses(arg).any(is_handed_on));
-            handoffs.extend(args.filter(|_| can_copy(module, body)).map(|arg| (body.function(), arg.index())));
-        }
-        let known = params.len();
-        params.extend(handoffs.drain(..));
-        if params.len() == known {
-            break;
-        }
+            })
+        });
+        params.extend(handoffs);
     }
     params
 }

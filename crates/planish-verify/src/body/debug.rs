@@ -56,7 +56,7 @@ impl BodyChecker<'_, '_> {
     #[inline]
     pub(super) fn check_debug_info(&mut self, inst: Inst) {
         let body = self.body;
-        if self.debug.is_broken {
+        if self.debug.is_broken || body.loc(inst).is_none() && !body.may_have_records() {
             return;
         }
         let mut outcome = body.loc(inst).map_or(Ok(()), |loc| self.check_loc(loc));

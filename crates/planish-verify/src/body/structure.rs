@@ -1,9 +1,9 @@
 //! Blocks, phis, the types of operands, and dominance.
 
-use planish_ir::{Block, ConstKind, Inst, Op, Type, Use, Value, ValueKind, print};
+use planish_ir::{Block, Const, ConstKind, Inst, Op, Operands, Type, Use, Value, ValueKind, print};
 
 use super::{BodyChecker, MAX_FAULTS};
-use crate::constants::has_reserved_name;
+use crate::constants::{Standing, has_reserved_name};
 use crate::fault::{Blame, Check, broken};
 
 /// What is known of one predecessor of the block whose phis are being checked.
@@ -22,15 +22,14 @@ impl BodyChecker<'_, '_> {
         if self.faults > 0 {
             return;
         }
-        let (mut operands, mut tallies) = (Vec::new(), Vec::new());
+        let (mut scratch, mut tallies) = ((!body.is_known_well_typed()).then(Vec::new), Vec::new());
         for block in body.blocks() {
             let faults_before = self.faults;
             let mut previous = None;
             for inst in body.insts(block) {
                 let op = body.op(inst);
-                operands.clear();
-                operands.extend(body.operands(inst));
-                let outcome = check_order(previous, op).and_then(|()| self.check_operands(block, inst, op, &operands));
+                let outcome =
+                    check_order(previous, op).and_then(|()| self.check_operands(block, inst, op, scratch.as_mut()));
                 self.record(outcome.at(inst));
                 if self.faults >= MAX_FAULTS {
                     return;
@@ -63,11 +62,13 @@ impl BodyChecker<'_, '_> {
         }
     }
 
-    #[inline]
-    fn check_operands(&mut self, block: Block, inst: Inst, op: Op, operands: &[Value]) -> Check {
+    /// `scratch` is room for the operands, or `None` if the loader has checked their types.
+    #[inline(always)]
+    fn check_operands(&mut self, block: Block, inst: Inst, op: Op, scratch: Option<&mut Vec<Value>>) -> Check {
         let body = self.body;
+        let (operands, ty, flags) = (body.operands(inst), body.ty(inst), body.flags(inst));
         let mut needs_dominance = false;
-        for (index, &value) in operands.iter().enumerate() {
+        for (index, value) in operands.clone().enumerate() {
             match value.kind() {
                 ValueKind::Inst(definition) => {
                     require!(body.contains(definition), "an operand has been erased");
@@ -80,12 +81,16 @@ impl BodyChecker<'_, '_> {
                     needs_dominance |= !is_plainly_available;
                 }
                 ValueKind::Block(named) => require!(body.contains(named), "this names a block that has been erased"),
-                ValueKind::Const(_) => self.check_constant_operand(inst, op, operands, index)?,
+                ValueKind::Const(constant) if self.is_plainly_valid(constant) => {}
+                ValueKind::Const(constant) => self.check_constant_operand(inst, op, constant, index)?,
                 ValueKind::Arg(_) => {}
             }
         }
-        let (ty, flags) = (body.ty(inst), body.flags(inst));
-        body.check_types(op, ty, operands).or_else(broken)?;
+        if let Some(scratch) = scratch {
+            scratch.clear();
+            operands.clone().for_each(|operand| scratch.push(operand));
+            body.check_types(op, ty, scratch).or_else(broken)?;
+        }
         require!(
             flags.is_empty() || self.cx.allowed_flags(op, ty).contains(flags),
             "this `{}` cannot have these flags",
@@ -94,9 +99,9 @@ impl BodyChecker<'_, '_> {
         if needs_dominance { self.check_dominance(inst, operands) } else { Ok(()) }
     }
 
-    fn check_dominance(&self, user: Inst, operands: &[Value]) -> Check {
+    fn check_dominance(&self, user: Inst, operands: Operands) -> Check {
         let (body, dominators) = (self.body, self.dominators());
-        for (index, &value) in operands.iter().enumerate().filter(|(_, value)| value.as_inst().is_some()) {
+        for (index, value) in operands.enumerate().filter(|(_, value)| value.as_inst().is_some()) {
             require!(
                 dominators.dominates_use(body, value, Use { user, index }) || self.is_passed_as_metadata(user, index),
                 "the definition of {} does not dominate this use",
@@ -112,19 +117,25 @@ impl BodyChecker<'_, '_> {
         signature.is_some_and(|signature| signature.params.get(index) == Some(&Type::METADATA))
     }
 
+    /// Whether `constant` is one of the commonest, which can stand anywhere.
     #[inline]
-    fn check_constant_operand(&mut self, inst: Inst, op: Op, operands: &[Value], index: usize) -> Check {
+    fn is_plainly_valid(&self, constant: Const) -> bool {
+        match constant.as_global() {
+            Some(global) => self.checker.standing.get(global.index()) == Some(&Standing::Ordinary),
+            None => !self.cx.mentions_global(constant) && self.cx.const_type(constant).is_int(),
+        }
+    }
+
+    #[inline(never)]
+    fn check_constant_operand(&mut self, inst: Inst, op: Op, constant: Const, index: usize) -> Check {
         let cx = self.cx;
-        let Some(constant) = operands[index].as_const() else { return Ok(()) };
-        let is_callee = index + 1 == operands.len() && op.call_info().is_some();
+        let is_callee = index + 1 == self.body.operands(inst).len() && op.call_info().is_some();
         if let Some(global) = constant.as_global() {
             self.checker.check_in_module(global)?;
             if is_callee || !has_reserved_name(cx, global) || self.may_name_intrinsic(inst, index) {
                 return Ok(());
             }
             require!(cx.global(global).as_function().is_none(), "an intrinsic can only be called: it has no address");
-        } else if cx.const_type(constant).is_int() && !cx.mentions_global(constant) {
-            return Ok(());
         }
         match cx.const_kind(constant) {
             ConstKind::InlineAsm(_) => require!(is_callee, "inline assembly can only be called: it has no address"),

@@ -1,6 +1,6 @@
 //! What no file can say, but a faulty pass can leave behind.
 
-use planish_ir::{Block, Body, Const, Op, Position, Type};
+use planish_ir::{Block, Body, Const, Flags, Op, Position, Type, Unchecked};
 use planish_verify::{verify_body, verify_module};
 
 const INPUT: &str = r#"
@@ -39,6 +39,16 @@ fn report_after(pass: impl FnOnce(&mut Body, [Block; 3])) -> String {
 fn copy_record(body: &mut Body, position: Position) {
     let record = body.record(body.all_records().next().unwrap());
     body.insert_record(position, record, &[Const::TRUE.into()]);
+}
+
+#[test]
+fn a_loader_vouches_for_types_only_until_the_next_edit() {
+    let report = report_after(|body, [_, _, pad]| {
+        body.erase(body.terminator(pad));
+        Unchecked::new(body).note_well_typed();
+        Unchecked::new(body).append(pad, Op::Ret, Flags::empty(), Type::VOID, &[Const::TRUE.into()]);
+    });
+    assert!(report.contains("the returned value must have the function's result type"), "{report}");
 }
 
 #[test]

@@ -98,6 +98,20 @@ fn reports_go_to_standard_error() {
 }
 
 #[test]
+fn the_longest_chain_covers_every_stage_from_start_up_to_writing() {
+    let report = planish(&["-S", "-p=dce,globaldce,inline", "-time-passes"], DEAD_ADD).succeeds().stderr;
+    let row = |line| match *str::split(line, " s ").map(str::trim).collect::<Vec<_>>() {
+        [work, chain, name] => Some((name, work.parse::<f64>().ok()?, chain.parse::<f64>().ok()?)),
+        _ => None,
+    };
+    let rows: Vec<_> = report.lines().filter_map(row).collect();
+    let names = rows.iter().map(|&(name, ..)| name).collect::<Vec<_>>().join(",");
+    assert_eq!(names, "starting,reading,parsing,verifying,dce,globaldce,inline,verifying,writing,all stages");
+    assert!(rows.iter().all(|&(_, work, chain)| chain <= work), "{report}");
+    assert!(report.contains("Work over chain: ") && report.contains(" on 16 cores, "), "{report}");
+}
+
+#[test]
 fn help_and_lists_succeed() {
     assert!(planish(&["-help"], "").succeeds().stdout.contains("--verify-each"));
     assert!(planish(&["--version"], "").succeeds().stdout.starts_with("planish "));

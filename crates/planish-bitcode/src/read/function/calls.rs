@@ -42,7 +42,7 @@ impl FunctionReader<'_> {
                 *fields = after_marker;
                 self.metadata_operand(fields)?;
             } else {
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
             }
         }
         self.bundles.shapes.push(BundleShape { tag, len: self.operands.len() as u32 });
@@ -104,7 +104,7 @@ impl FunctionReader<'_> {
         require(explicit_type != 0 && signature.is_function(), "a call does not have a function type")?;
         let conv = keyword(convention & CONVENTION_MASK, CallConv::from_code, "calling convention")?;
         let info = CallInfo { signature, attrs: self.tables.attributes.get(attrs)?, conv, bundles: Bundles::NONE };
-        self.typed_operand(fields)?;
+        self.any_operand(fields)?;
         Ok(Head { info, signature_id, callee: self.operands.pop().expect("it has just been added") })
     }
 
@@ -119,7 +119,7 @@ impl FunctionReader<'_> {
             }
         }
         while signature.variadic && !fields.is_empty() {
-            self.typed_operand(fields)?;
+            self.any_operand(fields)?;
         }
         if self.tables.types.has_typed_pointers() {
             self.add_element_types(head)?;

@@ -91,12 +91,12 @@ impl FunctionReader<'_> {
             code::GEP => {
                 let (flag_bits, source) = (fields.next()?, types.next(fields)?);
                 while !fields.is_empty() {
-                    self.typed_operand(fields)?;
+                    self.any_operand(fields)?;
                 }
                 Decoded::from(Op::Gep(source)).with_flags(flag_bits)
             }
             code::UNARY => {
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
                 Decoded::from(operators::unary(fields.next()?)?).with_flags(fields.or_zero())
             }
             code::BINARY => {
@@ -108,31 +108,31 @@ impl FunctionReader<'_> {
                 Decoded::from(operators::comparison(fields.next()?)?).with_flags(fields.or_zero())
             }
             code::CAST => {
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
                 let ty = types.next(fields)?;
                 Decoded::typed(operators::cast(fields.next()?)?, ty).with_flags(fields.or_zero())
             }
             code::SELECT => {
                 self.alike_operands(fields)?;
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
                 self.operands.rotate_right(1);
                 Decoded::from(Op::Select).with_flags(fields.or_zero())
             }
-            code::FREEZE => self.typed_operand(fields).map(|_| Op::Freeze)?.into(),
+            code::FREEZE => self.any_operand(fields).map(|_| Op::Freeze)?.into(),
             code::VA_ARG => {
                 let list = types.next(fields)?;
                 self.operand(fields, list)?;
                 Decoded::typed(Op::VaArg, types.next(fields)?)
             }
             code::EXTRACT_ELEMENT => {
-                self.typed_operand(fields)?;
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
+                self.any_operand(fields)?;
                 Op::ExtractElement.into()
             }
             code::INSERT_ELEMENT => {
                 let vector = self.typed_operand(fields)?;
                 self.operand(fields, self.cx.scalar_type(vector))?;
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
                 Op::InsertElement.into()
             }
             code::SHUFFLE => {
@@ -143,12 +143,12 @@ impl FunctionReader<'_> {
                 Op::ShuffleVector.into()
             }
             code::EXTRACT_VALUE => {
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
                 Op::ExtractValue(self.field_path(fields)?).into()
             }
             code::INSERT_VALUE => {
-                self.typed_operand(fields)?;
-                self.typed_operand(fields)?;
+                self.any_operand(fields)?;
+                self.any_operand(fields)?;
                 Op::InsertValue(self.field_path(fields)?).into()
             }
             _ => return Err(Fault::unknown("record code", code)),
@@ -187,7 +187,7 @@ impl FunctionReader<'_> {
         Ok(match code {
             code::UNREACHABLE => Op::Unreachable,
             code::RET if fields.is_empty() => Op::Ret,
-            code::RET => self.typed_operand(fields).map(|_| Op::Ret)?,
+            code::RET => self.any_operand(fields).map(|_| Op::Ret)?,
             code::BR if fields.len() == 1 => self.block_operand(fields).map(|()| Op::Br)?,
             code::BR => {
                 self.block_operand(fields)?;
@@ -212,7 +212,7 @@ impl FunctionReader<'_> {
 
     fn exception_handling(&mut self, code: u32, fields: &mut Fields) -> Result<Decoded> {
         match code {
-            code::RESUME => return self.typed_operand(fields).map(|_| Op::Resume.into()),
+            code::RESUME => return self.any_operand(fields).map(|_| Op::Resume.into()),
             code::LANDING_PAD => return self.landing_pad(fields),
             _ => self.operand(fields, Type::TOKEN)?,
         }
@@ -261,14 +261,14 @@ impl FunctionReader<'_> {
 
     #[inline]
     fn load(&mut self, fields: &mut Fields, is_atomic: bool) -> Result<Decoded> {
-        self.typed_operand(fields)?;
+        self.any_operand(fields)?;
         let ty = self.tables.types.next(fields)?;
         Ok(Decoded::typed(Op::Load(self.access(fields, ty, is_atomic)?), ty))
     }
 
     #[inline]
     fn store(&mut self, fields: &mut Fields, is_atomic: bool) -> Result<Decoded> {
-        self.typed_operand(fields)?;
+        self.any_operand(fields)?;
         let ty = self.typed_operand(fields)?;
         self.operands.swap(0, 1);
         Ok(Decoded::typed(Op::Store(self.access(fields, ty, is_atomic)?), Type::VOID))
@@ -286,7 +286,7 @@ impl FunctionReader<'_> {
     }
 
     fn cmp_xchg(&mut self, fields: &mut Fields) -> Result<Op> {
-        self.typed_operand(fields)?;
+        self.any_operand(fields)?;
         let ty = self.alike_operands(fields)?;
         let access = self.atomic(Access { volatile: fields.flag()?, ..Access::simple(Align::ONE) }, fields)?;
         let (failure, weak) = (ordering(fields)?, fields.flag()?);
@@ -294,7 +294,7 @@ impl FunctionReader<'_> {
     }
 
     fn atomic_rmw(&mut self, fields: &mut Fields) -> Result<Op> {
-        self.typed_operand(fields)?;
+        self.any_operand(fields)?;
         let ty = self.typed_operand(fields)?;
         let op = keyword(fields.next()?, RmwOp::from_code, "atomicrmw operation")?;
         let access = self.atomic(Access { volatile: fields.flag()?, ..Access::simple(Align::ONE) }, fields)?;

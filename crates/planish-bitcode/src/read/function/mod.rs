@@ -15,7 +15,7 @@ use self::expand::Expansion;
 use super::constants;
 use super::error::{Fault, Result, entry, require};
 use super::fields::{Fields, checked_name};
-use super::metadata::{self, MetadataTable};
+use super::metadata::{self, KnownAttachments, MetadataTable};
 use super::module::Tables;
 use super::stream::Item;
 use super::values::ValueTable;
@@ -49,7 +49,7 @@ impl<'a> Outer<'a> {
 
 /// What a function's block holds.
 pub(super) struct ReadFunction {
-    pub body: Body,
+    pub body: Box<Body>,
     pub attachments: Attachments,
     /// The blocks that the file numbers are those with an index below this.
     pub declared_blocks: usize,
@@ -85,7 +85,12 @@ struct FunctionReader<'a> {
 }
 
 /// Reads the body of `function` from the block `span`.
-pub(super) fn read(outer: &Outer, function: Global, span: BlockSpan) -> Result<ReadFunction> {
+pub(super) fn read(
+    outer: &Outer,
+    known: &mut KnownAttachments,
+    function: Global,
+    span: BlockSpan,
+) -> Result<ReadFunction> {
     let (cx, tables) = (outer.symbols.cx(), outer.tables);
     let arg_count = cx.signature(outer.symbols.global(function).value_type).params.len();
     tables.stream.spend(arg_count as u64 * expand::BYTES_PER_VALUE)?;
@@ -113,7 +118,7 @@ pub(super) fn read(outer: &Outer, function: Global, span: BlockSpan) -> Result<R
     tables.stream.walk(span, |item| match item {
         Item::Record(code::DECLARE_BLOCKS, fields, _) => reader.declare_blocks(fields, span),
         Item::Record(code, fields, _) => reader.record(code, fields),
-        Item::Block(inner) => reader.sub_block(inner),
+        Item::Block(inner) => reader.sub_block(inner, known),
     })?;
     reader.finish().map_err(|fault| fault.at_end_of(span))
 }
@@ -143,7 +148,7 @@ impl FunctionReader<'_> {
         fields.end()
     }
 
-    fn sub_block(&mut self, span: BlockSpan) -> Result<()> {
+    fn sub_block(&mut self, span: BlockSpan, known: &mut KnownAttachments) -> Result<()> {
         let tables = self.tables;
         match span.id {
             block::CONSTANTS => {
@@ -152,7 +157,7 @@ impl FunctionReader<'_> {
             }
             block::METADATA => metadata::read(self.cx, tables, span, &self.values, &mut self.metadata).map(drop),
             block::VALUE_NAMES => tables.stream.records(span, |code, fields| self.name(code, fields)),
-            block::METADATA_ATTACHMENTS => tables.stream.records(span, |code, fields| self.attach(code, fields)),
+            block::METADATA_ATTACHMENTS => tables.stream.records(span, |code, fields| self.attach(code, fields, known)),
             block::USE_LISTS => Ok(()),
             _ => Err(Fault::unknown_block(span)),
         }
@@ -173,12 +178,12 @@ impl FunctionReader<'_> {
     }
 
     /// An odd number of fields starts with an instruction's number; an even one is for the function.
-    fn attach(&mut self, code: u32, mut fields: Fields) -> Result<()> {
+    fn attach(&mut self, code: u32, mut fields: Fields, known: &mut KnownAttachments) -> Result<()> {
         if code != codes::metadata::ATTACHMENT {
             return Err(Fault::unknown("record code", code));
         }
         let target = if fields.len() % 2 == 1 { Some(entry(&self.made, fields.next()?, "instruction")?) } else { None };
-        let attachments = self.metadata.attachments(self.cx, self.tables, fields.rest())?;
+        let attachments = known.get(self.cx, self.tables, &self.metadata, fields.rest())?;
         match target {
             None => self.attachments = attachments,
             Some(Made::Inst(inst)) => {
@@ -211,7 +216,8 @@ impl FunctionReader<'_> {
             return Err(Fault::undefined("value", id));
         }
         self.place_edge_blocks()?;
+        Unchecked::new(&mut self.body).note_well_typed();
         Unchecked::new(&mut self.body).finish();
-        Ok(ReadFunction { body: self.body, attachments: self.attachments, declared_blocks: self.blocks.len() })
+        Ok(ReadFunction { body: self.body.into(), attachments: self.attachments, declared_blocks: self.blocks.len() })
     }
 }

@@ -16,17 +16,30 @@ impl FunctionReader<'_> {
         Ok(self.values.next_id().wrapping_sub(fields.next()? as u32))
     }
 
-    /// Adds an operand whose type the record gives only if it is defined later. Returns its type.
-    #[inline]
-    pub(super) fn typed_operand(&mut self, fields: &mut Fields) -> Result<Type> {
+    /// Adds an operand whose type the record gives only if it is defined later.
+    #[inline(always)]
+    pub(super) fn any_operand(&mut self, fields: &mut Fields) -> Result<Value> {
         let id = self.relative_id(fields)?;
         let value = match self.values.value(id) {
             Some(value) => value,
-            None if id < self.values.next_id() => self.expand(id, self.current_block()?)?,
-            None => self.placeholder(id, self.tables.types.next(fields)?)?,
+            None => self.missing_value(id, fields)?,
         };
         self.operands.push(value);
-        Ok(self.body.ty(value))
+        Ok(value)
+    }
+
+    #[cold]
+    fn missing_value(&mut self, id: u32, fields: &mut Fields) -> Result<Value> {
+        if id < self.values.next_id() {
+            return self.expand(id, self.current_block()?);
+        }
+        self.placeholder(id, self.tables.types.next(fields)?)
+    }
+
+    /// [`Self::any_operand`], which returns its type.
+    #[inline]
+    pub(super) fn typed_operand(&mut self, fields: &mut Fields) -> Result<Type> {
+        self.any_operand(fields).map(|value| self.body.ty(value))
     }
 
     /// Adds an operand that should have the type `ty`.

@@ -57,13 +57,16 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
         }
     }
     let mut edits: Vec<Vec<Edit>> = std::iter::repeat_with(Vec::new).take(module.global_capacity()).collect();
-    for global in module.globals().to_vec() {
+    let fast_calls = planish_parallel::map(module.globals(), |&global| calls_to_make_fast(module, &uses, global));
+    for (global, fast_calls) in module.globals().to_vec().into_iter().zip(fast_calls) {
         let mut edit = |function: Global, edit| edits[function.index()].push(edit);
         let changed = match module.global(global).kind {
             GlobalKind::Variable(_) => {
                 simplify_variable(module, cx, &uses, global, is_observed, &mut edit) == Some(true)
             }
-            GlobalKind::Function(_) => use_fast_convention(module, cx, &uses, global, &mut edit),
+            GlobalKind::Function(_) => {
+                fast_calls.map(|calls| use_fast_convention(module, cx, global, calls, &mut edit)).is_some()
+            }
             GlobalKind::Alias(target) => {
                 target.as_global().is_some_and(|target| bypass_alias(module, &uses, global, target, &mut edit))
             }
@@ -217,26 +220,29 @@ fn simplify_variable(
     Some(is_constant && !was_constant)
 }
 
+/// The calls of `global`, if it is a function that can be made `fastcc`.
+fn calls_to_make_fast(module: &Module, uses: &GlobalUses, global: Global) -> Option<Vec<(Global, Inst)>> {
+    let own = module.global(global).as_function()?;
+    let is_ordinary = own.conv == CallConv::C && !module.signature(module.global(global).value_type).variadic;
+    if !is_ordinary || own.attrs.find_param(module, AttrKind::Nest).is_some() {
+        return None;
+    }
+    known_call_sites(module, uses, global)
+}
+
 fn use_fast_convention(
     module: &mut Module,
     cx: &mut ModuleCx,
-    uses: &GlobalUses,
     function: Global,
+    calls: Vec<(Global, Inst)>,
     edit: &mut impl FnMut(Global, Edit),
-) -> bool {
-    let own = module.function(function);
-    let is_ordinary = own.conv == CallConv::C && !module.signature(module.global(function).value_type).variadic;
-    if !is_ordinary || own.attrs.find_param(module, AttrKind::Nest).is_some() {
-        return false;
-    }
-    let Some(calls) = known_call_sites(module, uses, function) else { return false };
+) {
     for (caller, call) in calls {
         edit(caller, Edit::UseFastConvention(call));
     }
     debug!(cx, "{}: made `fastcc`, as all its calls are known", print::global_name(module, function));
     module.function_mut(function).conv = CallConv::FAST;
     module.global_mut(function).unnamed_addr = Some(UnnamedAddr::Global);
-    true
 }
 
 /// C++ constructors and destructors are often aliases of one another, which would hide them from the inliner.

@@ -6,7 +6,6 @@ use std::hash::Hash;
 
 use planish_ir::{AttrKind, Body, Global, GlobalData, GlobalKind, MdKind, Module, ObjectFormat, UnnamedAddr, print};
 use planish_pass::{ModuleCx, PassError, debug};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use shape::Shape;
 
@@ -41,7 +40,7 @@ fn find_copies(module: &Module) -> Vec<(Global, Global)> {
     // Most functions differ from all others in their outline, and their code is never read.
     let suspects = groups(candidates(module), |&body| outline(module, body));
     let shapes = |bodies: Vec<&Body>| groups(bodies.into_iter().map(Shape::of), |shape| shape.code.clone());
-    let families: Vec<Vec<Shape>> = suspects.into_par_iter().flat_map_iter(shapes).collect();
+    let families: Vec<Vec<Shape>> = planish_parallel::map(suspects, shapes).into_iter().flatten().collect();
 
     let mut originals = FxHashMap::<Global, Global>::default();
     for _ in 0..MAX_ROUNDS {
