@@ -36,8 +36,8 @@ pub struct TimingArgs {
 }
 
 /// Runs the commands in turn, `rounds` times, on the listed CPUs. Returns the lowest cost of each.
-pub fn race(rounds: u32, cpus: &[u32], commands: [&Command; 2]) -> Result<[Cost; 2]> {
-    let mut best = [Cost::INFINITE; 2];
+pub fn race<const N: usize>(rounds: u32, cpus: &[u32], commands: [&Command; N]) -> Result<[Cost; N]> {
+    let mut best = [Cost::INFINITE; N];
     for _ in 0..rounds {
         for (best, command) in best.iter_mut().zip(commands) {
             *best = best.min(cost(&mut pinned(cpus, &timed(command)))?);
@@ -89,6 +89,14 @@ pub fn total_seconds(report: &str) -> Option<f64> {
     })
 }
 
+/// The seconds of work, and of its longest chain, on the `all stages` line of a `-time-passes` report.
+pub fn work_and_chain(report: &str) -> Option<[f64; 2]> {
+    report.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [work, "s", chain, "s", "all", "stages"] => Some([work.parse().ok()?, chain.parse().ok()?]),
+        _ => None,
+    })
+}
+
 /// The bytes of machine code in a report of `llvm-size -A`.
 pub fn code_bytes(report: &str) -> f64 {
     let code = report.lines().filter(|line| line.starts_with(".text"));
@@ -103,6 +111,7 @@ mod tests {
     fn reads_reports() {
         assert_eq!(total_seconds("  0.250 s  sroa\n  1.500 s  total\n"), Some(1.5));
         assert_eq!(total_seconds("  0.250 s  sroa\n"), None);
+        assert_eq!(work_and_chain(" 1.0 s  0.1 s  writing\n 6.0 s  0.5 s  all stages\n"), Some([6.0, 0.5]));
         assert_eq!(code_bytes("section size addr\n.text 100 0\n.text.f 20 0\n.data 8 0\nTotal 128\n"), 120.0);
     }
 }

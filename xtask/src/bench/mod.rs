@@ -8,6 +8,7 @@ mod placement;
 mod programs;
 mod reduce;
 mod routines;
+mod rustc_llvm;
 mod scale;
 mod shapes;
 mod short_code;
@@ -21,7 +22,7 @@ use clap::ValueEnum;
 use tempfile::TempDir;
 
 use crate::cache::{Cache, read};
-use crate::corpus::{self, Form, Module, Selection, workload};
+use crate::corpus::{self, Form, Module, Program, Selection, workload};
 use crate::native;
 use crate::process::{Run, command};
 use crate::tool::{Tool, ToolArgs};
@@ -39,7 +40,7 @@ enum Part {
     Bitcode,
     /// Optimize, against opt-22 running the same named passes
     Passes,
-    /// Optimize, against opt-22 -O2, and compare the resulting programs
+    /// Optimize, against -O2 of opt-22 and of rustc's LLVM, and compare the resulting programs
     O2,
 }
 
@@ -59,6 +60,9 @@ enum Other {
     Scale(scale::Args),
     /// Compare the reducer with llvm-reduce-22
     Reduce(reduce::Args),
+    /// Optimize one file with rustc's LLVM: the process that `o2` times
+    #[command(hide = true)]
+    RustcLlvm(rustc_llvm::Args),
 }
 
 /// The command line of `bench`.
@@ -69,6 +73,9 @@ pub struct Args {
     other: Option<Other>,
     /// What to measure [default: everything]
     parts: Vec<Part>,
+    /// In o2, neither compile nor run the results
+    #[arg(long)]
+    speed_only: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -87,6 +94,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Other::Arc(args)) => return arc::run(args),
         Some(Other::Scale(args)) => return scale::run(args),
         Some(Other::Reduce(args)) => return reduce::run(args),
+        Some(Other::RustcLlvm(args)) => return rustc_llvm::run(args),
         None => {}
     }
     let cache = Cache::open()?;
@@ -94,10 +102,14 @@ pub fn run(args: &Args) -> Result<()> {
     println!("A speed-up is opt-22's time over Planish's. The other ratios are Planish's figure over opt-22's.");
     for part in if args.parts.is_empty() { Part::value_variants() } else { &args.parts } {
         let title = part.to_possible_value().and_then(|value| value.get_help().cloned()).unwrap_or_default();
+        let programs = match part {
+            Part::Text | Part::Passes => args.selection.programs(),
+            Part::Bitcode | Part::O2 => args.selection.programs_with(&[Program::Ripgrep]),
+        };
         for &debug in args.selection.debug_choices() {
             println!("\n### {title}{}\n", if debug { ", with -g" } else { "" });
-            let row = |program| Ok((format!("{program}"), bench.row(*part, Module::new(program, debug))?));
-            print!("{}", Table(args.selection.programs().into_iter().map(row).collect::<Result<_>>()?));
+            let row = |&program| Ok((format!("{program}"), bench.row(*part, Module::new(program, debug))?));
+            print!("{}", Table(programs.iter().map(row).collect::<Result<_>>()?));
         }
     }
     Ok(())
@@ -151,16 +163,34 @@ impl Bench<'_> {
 
     fn full_pipeline(&self, module: Module) -> Result<Vec<Ratio>> {
         let optimizers = self.optimizers(module, Form::Bitcode, [Some(&self.tool.pipeline_flag()), Some("-O2")])?;
-        let (one_core, two_cores) = (self.race(1, &optimizers)?, self.race(2, &optimizers)?);
+        let two_cores = self.race(2, &optimizers)?;
+        let ([planish, opt], input) = (&optimizers, module.file(&self.cache, Form::Bitcode)?);
+        let rustc = rustc_llvm::optimizer(&input.path, &self.scratch.path().join("rustc.out"))?;
+        let (rounds, cpus) = (self.args.timing.rounds, &self.args.timing.cpus[..1]);
+        let [ours, theirs, rustcs] = measure::race(rounds, cpus, [planish, opt, &rustc])?;
         let mut row = vec![
             Ratio::speedup("Speed-up, two cores", seconds(two_cores)),
-            Ratio::speedup("Speed-up, one core", seconds(one_core)),
+            Ratio::speedup("Speed-up, one core", seconds([ours, theirs])),
+            Ratio::speedup("Over rustc's LLVM, one core", seconds([ours, rustcs])),
             memory(two_cores),
+            self.work_over_chain(planish)?,
         ];
-        if !module.debug {
+        if !module.debug && !self.args.speed_only {
             row.extend(self.code_quality(module)?);
         }
         Ok(row)
+    }
+
+    /// From the round of `planish` with the shortest chain.
+    fn work_over_chain(&self, planish: &Command) -> Result<Ratio> {
+        let mut best = [f64::INFINITY; 2];
+        for _ in 0..self.args.timing.rounds {
+            let report = measure::pinned(&self.args.timing.cpus[..1], planish).arg("-time-passes").run()?.stderr;
+            let times = measure::work_and_chain(&String::from_utf8_lossy(&report));
+            let times = times.context("-time-passes printed no `<seconds> s <seconds> s  all stages` line")?;
+            best = if times[1] < best[1] { times } else { best };
+        }
+        Ok(Ratio::share("Work over chain", Unit::Seconds, best))
     }
 
     /// Compares the programs that the optimizers last wrote.

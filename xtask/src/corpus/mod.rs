@@ -56,8 +56,14 @@ pub struct Selection {
 impl Selection {
     /// The chosen programs, the slowest to process first.
     pub fn programs(&self) -> Vec<Program> {
-        let is_chosen = |program: &Program| {
-            if self.only.is_empty() { !program.is_application() } else { self.only.contains(program) }
+        self.programs_with(&[])
+    }
+
+    /// [`Self::programs`], where the default includes `applications`.
+    pub fn programs_with(&self, applications: &[Program]) -> Vec<Program> {
+        let is_chosen = |program: &Program| match self.only.is_empty() {
+            true => !program.is_application() || applications.contains(program),
+            false => self.only.contains(program),
         };
         Program::value_variants().iter().copied().filter(is_chosen).collect()
     }
