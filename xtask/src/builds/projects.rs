@@ -54,6 +54,12 @@ pub(super) fn coroutines(builds: &Builds, folder: &Path) -> Result<()> {
     for options in ["-O0 -g", "-O1", "-O2 -g", "-O3", "-Os", "-Oz"] {
         ensure!(output("planish-c++", options)? == expected, "with {options}, the program prints something else");
     }
+    // Here LLVM splits the coroutines, and so clang's own faults show.
+    let profiled = format!("-O2 -fprofile-generate={}", folder.display());
+    ensure!(
+        output("planish-c++", &profiled)? == output("clang++-22", &profiled)?,
+        "profiled, it prints something else"
+    );
     Ok(())
 }
 

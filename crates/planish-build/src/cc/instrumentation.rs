@@ -62,6 +62,10 @@ impl Instrumentation {
         if job.options().any(|option| option.starts_with("-finstrument-function")) {
             this.before.push("function(ee-instrument)".into());
         }
+        // Planish splits coroutines as the front end writes them, and those passes may have changed their shape.
+        if !this.before.is_empty() {
+            this.before.push("coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)".into());
+        }
         Ok(this)
     }
 

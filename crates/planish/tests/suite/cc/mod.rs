@@ -164,7 +164,7 @@ fn the_plugin_is_told_of_instrumentation() {
         assert_eq!(project.cc(args, &[("PLANISH_FLAGS", "-dce")]).succeeds().stderr, "");
         let settings = project.read("settings");
         let [before, after, profile, ..] = settings.lines().collect::<Vec<_>>()[..] else { panic!("{settings}") };
-        assert!(before == "instrprof" && after.contains("function(tsan)") && profile == "raw", "{settings}");
+        assert!(before.starts_with("instrprof") && after.contains("function(tsan)") && profile == "raw", "{settings}");
         assert!(project.object("a.o").contains("ret i32 %x"));
 
         let run = project.cc(args, &[("NO_PLUGINS", "1")]).succeeds();
