@@ -31,7 +31,7 @@ pub(super) fn compare(builds: &Builds, projects: &[Project], rounds: u32) -> Res
             Project::Lua | Project::Sqlite => (format!("{configure}{TRAIN_ON_WORKLOAD}"), "./program".into()),
             // It trains on its own tests.
             Project::Cpython => (
-                format!("{configure} --enable-optimizations LLVM_PROFDATA=llvm-profdata-22; make"),
+                format!("{configure} --enable-optimizations LLVM_PROFDATA=$(command -v llvm-profdata-22); make"),
                 format!(
                     "for name in {}; do PYTHONHASHSEED=0 ./python -S -P '{}' $name; done",
                     CPYTHON.join(" "),
