@@ -4,12 +4,11 @@ use super::job::Job;
 use super::{diagnostic, write_stderr};
 
 /// Options of `clang -cc1` for a pass, or a report, that Planish lacks.
-const OPTIONS: [&str; 5] = [
+const OPTIONS: [&str; 4] = [
     "-fdebug-pass-manager",
     "-fexperimental-assignment-tracking=forced",
     "-fexperimental-loop-fusion",
     "-floop-interchange",
-    "-fmerge-functions",
 ];
 
 /// An `-mllvm` option with one of these among the words of its name tunes a pass of the optimizer.

@@ -70,7 +70,8 @@ fn options(job: &Job) -> Vec<String> {
     // A job with any other library has gone to clang.
     let library = job.vector_library().map(|_| "-vector-library=LIBMVEC".to_owned());
     let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
-    vectorizers.chain(library).chain(remarks).collect()
+    let merging = job.has("-fmerge-functions").then(|| "-passes-ep-optimizer-last=mergefunc".to_owned());
+    vectorizers.chain(library).chain(merging).chain(remarks).collect()
 }
 
 /// The regex of pass names that the last `-R<kind>` of `job` selects.
@@ -110,6 +111,11 @@ mod tests {
     fn the_vector_library_is_passed_on() {
         assert_eq!(options("-O1 -fveclib=libmvec"), "-vector-library=LIBMVEC");
         assert_eq!(options("-O1 -fveclib=none"), "");
+    }
+
+    #[test]
+    fn functions_are_merged_on_request() {
+        assert_eq!(options("-O1 -fmerge-functions"), "-passes-ep-optimizer-last=mergefunc");
     }
 
     #[test]

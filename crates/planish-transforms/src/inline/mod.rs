@@ -235,7 +235,7 @@ fn next_site(caller: &Body, pending: &mut Vec<CallSite>, postponed: &mut Vec<Cal
 /// for all others, so that block frequencies are computed only once for each depth.
 fn recount(
     caller: &Body,
-    symbols: &planish_ir::Symbols,
+    symbols: &Symbols,
     uncounted: &mut Vec<CallSite>,
     pending: &mut Vec<CallSite>,
 ) -> Option<CallSite> {
