@@ -1,6 +1,7 @@
 //! The reachable blocks in reverse postorder, found without a dominator tree.
 
 use planish_ir::{Block, BlockMap, Body};
+use smallvec::SmallVec;
 
 /// One depth-first search from the entry. It is a plain record, which later edits do not update.
 #[doc(alias("ReversePostOrderTraversal", "RPOT"))]
@@ -33,19 +34,22 @@ impl BlockOrder {
     ) -> Self {
         let (mut visits, mut is_loop_header) = (BlockMap::new(body), BlockMap::new(body));
         let mut order = Vec::with_capacity(body.block_count());
-        let mut path = vec![(body.entry(), successors_of(body.entry()))];
-        visits[body.entry()] = Visit::Open;
-        while let Some((block, successors)) = path.last_mut() {
+        let mut path: SmallVec<[(Block, I); 32]> = SmallVec::new();
+        let (mut block, mut successors) = (body.entry(), successors_of(body.entry()));
+        visits[block] = Visit::Open;
+        loop {
             match successors.next_back() {
                 Some(next) if visits[next] == Visit::Never => {
                     visits[next] = Visit::Open;
-                    path.push((next, successors_of(next)));
+                    path.push((block, successors));
+                    (block, successors) = (next, successors_of(next));
                 }
                 Some(next) => is_loop_header[next] |= visits[next] == Visit::Open,
                 None => {
-                    visits[*block] = Visit::Done;
-                    order.push(*block);
-                    path.pop();
+                    visits[block] = Visit::Done;
+                    order.push(block);
+                    let Some(above) = path.pop() else { break };
+                    (block, successors) = above;
                 }
             }
         }

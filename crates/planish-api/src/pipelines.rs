@@ -23,9 +23,11 @@ enum Step {
     Extend(ExtensionPoint),
     /// Run on each function once its callees are done, and again if that makes an indirect call direct.
     BottomUp(&'static [Step]),
+    /// Run only on a function that has gained new code, by inlining, unrolling or vectorizing.
+    Cleanup(&'static [Step]),
 }
 
-use Step::{BottomUp, Extend, Pass};
+use Step::{BottomUp, Cleanup, Extend, Pass};
 
 const PIPELINE: &[Step] = &[
     Extend(ExtensionPoint::PipelineStart),
@@ -56,7 +58,7 @@ const PIPELINE: &[Step] = &[
         Extend(ExtensionPoint::CgsccOptimizerLate),
         // Inlining exposes slots whose addresses were passed, and branches on arguments.
         Pass(ALL, "sroa"),
-        Pass(ALL, "early-cse"),
+        Cleanup(&[Pass(ALL, "early-cse")]),
         Pass(ALL, "coro-elide"),
         Pass(FULL, "jump-threading"),
         Pass(FULL, "correlated-propagation"),
@@ -96,8 +98,7 @@ const PIPELINE: &[Step] = &[
     Pass(OS | OZ, "globaldce"),
     BottomUp(&[
         Pass(OS | OZ, "inline<threshold=5>"),
-        Pass(OS | OZ, "sroa"),
-        Pass(OS | OZ, "early-cse"),
+        Cleanup(&[Pass(OS | OZ, "sroa"), Pass(OS | OZ, "early-cse")]),
         Pass(OS | OZ, "jump-threading"),
         Pass(OS | OZ, "correlated-propagation"),
         Pass(OS | OZ, "simplifycfg"),
@@ -134,11 +135,13 @@ const PIPELINE: &[Step] = &[
     Pass(O2, "loop-unroll"),
     Pass(O3, "loop-unroll<O3>"),
     Pass(O2 | O3, "instcombine"),
-    // Vectorizing and unrolling make more indices constant.
-    Pass(O2 | O3, "sroa"),
-    // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.
-    Pass(O2 | O3, "early-cse"),
-    Pass(O2 | O3, "licm"),
+    Cleanup(&[
+        // Vectorizing and unrolling make more indices constant.
+        Pass(O2 | O3, "sroa"),
+        // An inner loop that became straight code leaves vectors that the loop around it can keep in registers.
+        Pass(O2 | O3, "early-cse"),
+        Pass(O2 | O3, "licm"),
+    ]),
     Extend(ExtensionPoint::VectorizerEnd),
     Pass(ALL, "simplifycfg"),
     Pass(FULL, "div-rem-pairs"),
@@ -153,15 +156,14 @@ const PIPELINE: &[Step] = &[
 
 fn text(steps: &[Step], level: Levels) -> String {
     let extension_point = |point: ExtensionPoint| format!("extension-point<{}>", point.name());
+    let group = |nested| Some(text(nested, level)).filter(|passes| !passes.is_empty());
     let spell = |step: &Step| match step {
         Pass(levels, _) if levels & level == 0 => None,
         Pass(_, "instcombine") => Some(format!("instcombine,{}", extension_point(ExtensionPoint::Peephole))),
         Pass(_, pass) => Some((*pass).to_owned()),
         Extend(point) => Some(extension_point(*point)),
-        BottomUp(nested) => {
-            let passes = text(nested, level);
-            (!passes.is_empty()).then(|| format!("cgscc(devirt<4>({passes}))"))
-        }
+        BottomUp(nested) => group(nested).map(|passes| format!("cgscc(devirt<4>({passes}))")),
+        Cleanup(nested) => group(nested).map(|passes| format!("cleanup({passes})")),
     };
     steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
 }

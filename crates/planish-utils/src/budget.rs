@@ -37,8 +37,11 @@ impl Budget {
 
     /// Pays for changing the edges that leave `block`.
     pub fn spend_on_successors(&mut self, body: &Body, block: Block) -> Option<()> {
-        let successors = unique_blocks(body.successors(block));
-        self.spend(successors.iter().map(|&successor| 1 + phi_input_count(body, successor)).sum())
+        let cost = |successor| 1 + phi_input_count(body, successor);
+        match body.successors(block) {
+            successors if successors.len() <= 2 => self.spend(successors.map(cost).sum()),
+            successors => self.spend(unique_blocks(successors).into_iter().map(cost).sum()),
+        }
     }
 }
 

@@ -172,6 +172,7 @@ impl FunctionPass for Vectorize {
         }
         if !plans.is_empty() {
             erase_unreachable_blocks(body);
+            body.request_cleanup();
         }
         lcssa.reopen(body);
         cx.count("loops vectorized", plans.len());

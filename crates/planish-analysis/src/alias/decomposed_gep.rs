@@ -66,7 +66,7 @@ impl DecomposedGep {
         flags: Flags,
         mut operands: impl Iterator<Item = Value>,
     ) -> Option<Self> {
-        let mut sum = Self { base: operands.next()?, ..self.clone() };
+        let mut sum = Self { base: operands.next()?, terms: SmallVec::from_slice(&self.terms), ..*self };
         sum.is_exact &= flags.contains(Flags::INBOUNDS);
         let mut walk = GepWalk::new(body.cx(), source);
         for index in operands {
@@ -89,9 +89,9 @@ impl DecomposedGep {
 
     fn add_term(&mut self, body: &Body, term: Term, width: u32, depth: u32) -> Option<()> {
         let own_width = body.ty(term.value).int_width().filter(|&own| own <= width)?;
-        let number = |value: Value| match body.as_int(value)? {
-            int if term.is_unsigned => i64::try_from(int.to_u64()?).ok(),
-            int => int.to_i64(),
+        let number = |value: Value| match term.is_unsigned {
+            true => i64::try_from(body.cx().as_u64(value.as_const()?)?).ok(),
+            false => body.cx().as_i64(value.as_const()?),
         };
         if let Some(value) = number(term.value) {
             return self.add_constant(value, term.scale, width);

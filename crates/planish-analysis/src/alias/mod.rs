@@ -14,21 +14,25 @@ mod staleness;
 mod tbaa;
 mod underlying_object;
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 pub use capture_tracking::{access_through, follow_pointer_uses, for_each_pointer_use};
 use decomposed_gep::DecomposedGep;
 use earliest_escape::Escape;
 pub use evidence::AliasEvidence;
+use hashbrown::HashTable;
 pub use loop_scopes::{declared_scopes, without_scopes};
 pub use mod_ref::Transfer;
 use planish_ir::{Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use staleness::Watch;
 pub use tbaa::types_may_alias;
 pub use underlying_object::{Object, ObjectKind};
 
 use crate::{Analyses, Reachability};
+
+const MAX_RESERVED: usize = 224;
 
 /// Some bytes of memory, from [`Aliasing::region`] or [`Aliasing::accessed`].
 #[doc(alias = "MemoryLocation")]
@@ -120,7 +124,8 @@ pub struct Aliasing<'module> {
     first_address: u32,
     /// `None` if the user answers for its edits.
     watch: Option<Box<Watch>>,
-    by_sum: FxHashMap<DecomposedGep, u32>,
+    /// Indices into `addresses`, each with the hash of its sum.
+    by_sum: HashTable<(u32, u32)>,
     by_inst: InstMap<Option<u32>>,
     cached_insts: Vec<Inst>,
     escapes: FxHashMap<Value, Escape>,
@@ -153,7 +158,7 @@ impl<'module> Aliasing<'module> {
             addresses: Vec::new(),
             first_address: 0,
             watch: None,
-            by_sum: FxHashMap::default(),
+            by_sum: HashTable::new(),
             by_inst: InstMap::new(body),
             cached_insts: Vec::new(),
             escapes: FxHashMap::default(),
@@ -171,7 +176,7 @@ impl<'module> Aliasing<'module> {
         if self.watch.is_none() {
             self.addresses.clear();
         }
-        self.by_sum = FxHashMap::default();
+        self.by_sum = HashTable::new();
         self.escapes = FxHashMap::default();
     }
 
@@ -211,11 +216,24 @@ impl<'module> Aliasing<'module> {
     }
 
     fn intern(&mut self, body: &Body, sum: DecomposedGep) -> u32 {
-        *self.by_sum.entry(sum).or_insert_with_key(|sum| {
-            let (object, alternatives) = Object::with_alternatives(self.symbols, body, sum.base);
-            self.addresses.push(Address { sum: sum.clone(), object, alternatives });
-            self.first_address.wrapping_add(self.addresses.len() as u32 - 1)
-        })
+        let hash = FxBuildHasher.hash_one(&sum) as u32;
+        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same = |&(index, known): &(u32, u32)| known == hash && self.addresses[index as usize].sum == sum;
+        if let Some(&(index, _)) = self.by_sum.find(widen(hash), is_same) {
+            return self.first_address.wrapping_add(index);
+        }
+        if self.addresses.capacity() == 0 {
+            // Enough for most functions, which would otherwise grow these several times.
+            let expected = (body.inst_count() / 4).min(MAX_RESERVED);
+            self.addresses.reserve(expected);
+            self.cached_insts.reserve(expected);
+            self.by_sum = HashTable::with_capacity(expected);
+        }
+        let (object, alternatives) = Object::with_alternatives(self.symbols, body, sum.base);
+        let index = self.addresses.len() as u32;
+        self.addresses.push(Address { sum, object, alternatives });
+        self.by_sum.insert_unique(widen(hash), (index, hash), |&(_, hash)| widen(hash));
+        self.first_address.wrapping_add(index)
     }
 
     #[inline]

@@ -59,16 +59,15 @@ impl Aliasing<'_> {
         if !op.can_access_memory() {
             return ModRef::None;
         }
-        let effect = match (self.accessed(body, inst), body.call(inst)) {
-            (Some(accessed), _) => match op {
+        let effect = match self.accessed(body, inst) {
+            Some(accessed) => match op {
                 _ if is_ordered_atomic(op) && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
                 _ if !self.may_overlap(body, accessed, region) => ModRef::None,
                 Op::Load(_) => ModRef::Ref,
                 Op::Store(_) => ModRef::Mod,
                 _ => ModRef::ModRef,
             },
-            (_, Some(call)) => self.call_effect(body, inst, &call, region),
-            _ => ModRef::ModRef,
+            None => body.call(inst).map_or(ModRef::ModRef, |call| self.call_effect(body, inst, &call, region)),
         };
         if self.object(region).is_constant { effect & ModRef::Ref } else { effect }
     }
@@ -89,16 +88,16 @@ impl Aliasing<'_> {
     }
 
     fn call_effect(&mut self, body: &Body, inst: Inst, call: &Call<'_>, region: Region) -> ModRef {
-        if let Some(Transfer { destination, source }) = self.transfer(body, inst) {
+        let intrinsic = body.intrinsic(inst);
+        if let Some(Transfer { destination, source }) = intrinsic.and_then(|_| self.transfer(body, inst)) {
             let read = source.map_or(ModRef::None, |source| self.when_overlapping(body, source, region, ModRef::Ref));
             return read | self.when_overlapping(body, destination, region, ModRef::Mod);
         }
-        if let Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END) = body.intrinsic(inst) {
+        if let Some(Intrinsic::LIFETIME_START | Intrinsic::LIFETIME_END) = intrinsic {
             let slot = self.region(body, body.operand(inst, 0), Extent::Anywhere);
             return self.when_overlapping(body, slot, region, ModRef::Mod);
         }
-        if body.intrinsic(inst).is_some_and(only_touches_reference_counts) && self.may_use(AliasEvidence::OBJC_RUNTIME)
-        {
+        if intrinsic.is_some_and(only_touches_reference_counts) && self.may_use(AliasEvidence::OBJC_RUNTIME) {
             return ModRef::None;
         }
         let symbols = self.symbols;

@@ -79,7 +79,10 @@ impl Object {
     #[track_caller]
     pub fn of(symbols: &Symbols, body: &Body, pointer: Value) -> Self {
         body.assert_contains(pointer);
-        Self::with_alternatives(symbols, body, pointer).0
+        match underlying_objects(symbols, body, pointer).as_deref() {
+            Some(&[root]) => Self::at(symbols, body, root),
+            _ => Self::unknown(pointer),
+        }
     }
 
     /// The same, and if phis and selects choose among a few objects, those.
@@ -98,7 +101,8 @@ impl Object {
         Self { root, kind: ObjectKind::Unknown, size: None, is_constant: false }
     }
 
-    fn at(symbols: &Symbols, body: &Body, root: Value) -> Self {
+    /// The object that starts at `root`, which is not traced back.
+    pub(crate) fn at(symbols: &Symbols, body: &Body, root: Value) -> Self {
         let plain = |kind| Self { kind, ..Self::unknown(root) };
         match root.kind() {
             ValueKind::Inst(inst) => match body.op(inst) {
@@ -136,34 +140,46 @@ impl Object {
     }
 }
 
+/// The pointer that `value` is an offset from, or a cast of.
+#[inline]
+fn offset_source(symbols: &Symbols, body: &Body, value: Value) -> Option<Value> {
+    if let Some((inst, op)) = body.definition(value) {
+        return matches!(op, Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast))
+            .then(|| body.operand(inst, 0));
+    }
+    let ConstKind::Expr(expr) = symbols.const_kind(value.as_const()?) else { return None };
+    matches!(expr.op, ExprOp::Gep { .. } | ExprOp::Cast(CastOp::AddrSpaceCast)).then(|| expr.operands[0].into())
+}
+
 fn underlying_objects(symbols: &Symbols, body: &Body, pointer: Value) -> Option<SmallVec<[Value; MAX_ROOTS]>> {
-    let mut seen: SmallVec<[Value; MAX_VISITED]> = smallvec![pointer];
+    // Most pointers are a few offsets from their object, with no choice on the way.
+    let (mut base, mut steps) = (pointer, 1);
+    while let Some(source) = offset_source(symbols, body, base) {
+        (base, steps) = (source, steps + 1);
+        if steps > MAX_VISITED {
+            return None;
+        }
+    }
+    if !matches!(body.definition(base), Some((_, Op::Select | Op::Phi))) {
+        return Some(smallvec![base]);
+    }
+
+    let mut seen: SmallVec<[Value; MAX_VISITED]> = smallvec![base];
     let (mut roots, mut next) = (SmallVec::new(), 0);
     while let Some(&value) = seen.get(next) {
         next += 1;
-        let sources: SmallVec<[Value; 4]> = match (body.definition(value), value.as_const()) {
-            (Some((inst, Op::Gep(_) | Op::Cast(CastOp::BitCast | CastOp::AddrSpaceCast))), _) => {
-                smallvec![body.operand(inst, 0)]
-            }
-            (Some((inst, Op::Select)), _) => body.operands(inst).skip(1).collect(),
-            (Some((inst, Op::Phi)), _) if body.operands(inst).len() > 2 * MAX_VISITED => return None,
-            (Some((inst, Op::Phi)), _) => body.incoming(inst).map(|(input, _)| input).collect(),
-            (_, Some(constant))
-                if let ConstKind::Expr(expr) = symbols.const_kind(constant)
-                    && let ExprOp::Gep { .. } | ExprOp::Cast(CastOp::AddrSpaceCast) = expr.op =>
-            {
-                smallvec![expr.operands[0].into()]
-            }
-            _ if roots.len() == MAX_ROOTS => return None,
-            _ => {
-                roots.push(value);
-                continue;
-            }
-        };
-        for source in sources {
+        let mut follow = |source: Value| {
             if !seen.contains(&source) {
                 seen.push(source);
             }
+        };
+        match body.definition(value) {
+            Some((inst, Op::Select)) => body.operands(inst).skip(1).for_each(follow),
+            Some((inst, Op::Phi)) if body.operands(inst).len() > 2 * MAX_VISITED => return None,
+            Some((inst, Op::Phi)) => body.incoming(inst).for_each(|(input, _)| follow(input)),
+            _ if let Some(source) = offset_source(symbols, body, value) => follow(source),
+            _ if roots.len() == MAX_ROOTS => return None,
+            _ => roots.push(value),
         }
         if seen.len() > MAX_VISITED {
             return None;

@@ -82,21 +82,39 @@ impl<'a> Simplifier<'a> {
             Op::Store(_) | Op::Alloca(_) | Op::Br | Op::CondBr | Op::Ret => return None,
             Op::Load(access) if access.is_unordered() => self.load(body.operand(inst, 0), body.ty(inst)),
             Op::Phi => self.phi(inst, body.incoming(inst).map(|(value, _)| value)),
-            op @ Op::ICmp(_) => {
-                self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)).or_else(|| {
-                    self.facts()
-                        .implied_on_entry(body.block_of(inst), inst.into())
-                        .map(|holds| Const::bool(holds).into())
-                })
-            }
+            op @ Op::ICmp(_) => self
+                .op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
+                .or_else(|| self.implied_on_entry(inst)),
             op @ Op::Binary(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)),
             op @ Op::Cast(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<1>(inst)),
             Op::Call(..) if body.ty(inst).is_void() || body.intrinsic_call(inst.into()).is_none() => return None,
+            op @ Op::Gep(_) if body.operands(inst).len() == 2 => {
+                self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
+            }
             op if op.is_terminator() => return None,
             op => self.op(op, body.flags(inst), body.ty(inst), &body.operands(inst).collect::<SmallVec<[Value; 4]>>()),
         };
         // In unreachable code, an instruction can be its own operand.
         result.filter(|&value| value != inst)
+    }
+
+    /// [`Self::inst`], for one that did not simplify before, and since then may have been [marked](Body::take_mark).
+    /// If not, only its surroundings are worth another look: a variable that is now constant, a new branch above it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn revisit(&self, inst: Inst, is_marked: bool) -> Option<Value> {
+        match self.body.op(inst) {
+            _ if is_marked => self.inst(inst),
+            Op::Load(_) if self.body.operand(inst, 0).as_const().is_some() => self.inst(inst),
+            Op::Phi => self.inst(inst),
+            Op::ICmp(_) => self.implied_on_entry(inst),
+            _ => None,
+        }
+    }
+
+    fn implied_on_entry(&self, compare: Inst) -> Option<Value> {
+        let holds = self.facts().implied_on_entry(self.body.block_of(compare), compare.into())?;
+        Some(Const::bool(holds).into())
     }
 
     /// What `inst` would give if `substitute` replaced each of its operands, blocks aside.

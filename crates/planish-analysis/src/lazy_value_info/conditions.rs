@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use planish_ir::{BinOp, Block, Body, CastOp, DomTree, Flags, Inst, IntPredicate, Intrinsic, Op, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::IntRange;
@@ -32,12 +32,12 @@ struct Guard {
 }
 
 /// The guards of each value, in preorder.
-#[derive(Default)]
 pub(super) struct Guards(FxHashMap<Value, SmallVec<[Guard; 1]>>);
 
 impl Guards {
     pub(super) fn new(facts: Facts<'_>, body: &Body, dom: &DomTree) -> Self {
-        let mut guards = Self::default();
+        let mut guards = Self(FxHashMap::with_capacity_and_hasher(body.block_count() / 2, FxBuildHasher));
+        let has_assumes = body.cx().may_declare(Intrinsic::ASSUME);
         for &block in dom.preorder(body) {
             let scope = dom.by_index(body).subtree(block.index() as u32);
             let mut add = |value: Value, claim, after| {
@@ -51,6 +51,9 @@ impl Guards {
             };
             if let Some(edge) = body.single_use(block) {
                 edge_constraints(facts, body, edge.user, edge.index, &mut |value, claim| add(value, claim, None));
+            }
+            if !has_assumes {
+                continue;
             }
             for assume in body.insts(block).filter(|&inst| body.intrinsic(inst) == Some(Intrinsic::ASSUME)) {
                 let mut add_after = |value, claim| add(value, claim, Some(assume));

@@ -1,5 +1,7 @@
 //! The range of a value at one point, from its definition and from the conditions on the way there.
 
+use std::cell::OnceCell;
+
 use planish_ir::{BinOp, Block, Body, CastOp, DomTree, Flags, Inst, IntPredicate, Intrinsic, Op, Symbols, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -71,7 +73,8 @@ pub struct ValueRanges<'a> {
     body: &'a Body,
     dom: &'a DomTree,
     facts: Facts<'a>,
-    guards: Guards,
+    /// Found when a query first needs them.
+    guards: OnceCell<Guards>,
     definitions: FxHashMap<Inst, IntRange>,
     depth: u32,
 }
@@ -82,7 +85,7 @@ impl<'a> ValueRanges<'a> {
     pub fn new(symbols: &'a Symbols, body: &'a Body, dom: &'a DomTree) -> Self {
         dom.by_index(body);
         let facts = Facts::new(symbols, body);
-        Self { body, dom, facts, guards: Guards::new(facts, body, dom), definitions: FxHashMap::default(), depth: 0 }
+        Self { body, dom, facts, guards: OnceCell::new(), definitions: FxHashMap::default(), depth: 0 }
     }
 
     /// The range of `value` at `point`; `None` if its type has no ranges.
@@ -201,7 +204,8 @@ impl<'a> ValueRanges<'a> {
                 branch
             }
         };
-        self.guards.visit(body, self.dom, value, inst, |claim| claims.push(claim));
+        let guards = self.guards.get_or_init(|| Guards::new(self.facts, body, self.dom));
+        guards.visit(body, self.dom, value, inst, |claim| claims.push(claim));
         claims
     }
 
@@ -248,6 +252,9 @@ impl<'a> ValueRanges<'a> {
         let Some(inst) = value.as_inst().filter(|_| self.depth < MAX_DEPTH) else { return Some(declared) };
         // A placeholder, which ends the recursion on a cycle.
         let declared = self.counter_range(inst).unwrap_or(declared);
+        if self.definitions.is_empty() {
+            self.definitions.reserve(self.body.inst_count() / 4);
+        }
         self.definitions.insert(inst, declared);
         self.depth += 1;
         let range = self.computed(inst, width).and_then(|computed| computed.intersect(declared)).unwrap_or(declared);

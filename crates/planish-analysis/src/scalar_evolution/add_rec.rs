@@ -36,7 +36,7 @@ impl Induction<'_> {
         let width = self.width_of(self.body.ty(value))?;
         let Some(inst) = value.as_inst() else { return self.whole(value, width, view) };
         if let Some(known) = self.evolutions.borrow().get(&(inst, view)) {
-            return known.clone();
+            return known.as_deref().cloned();
         }
         // A placeholder, which ends the recursion on a cycle.
         self.evolutions.borrow_mut().insert((inst, view), None);
@@ -46,7 +46,7 @@ impl Induction<'_> {
             View::Extended { signed, width } => self.extend(&self.evolve(value, View::Plain, depth)?, signed, width),
             View::Plain => self.is_invariant(value).then(|| self.whole(value, width, view))?,
         });
-        self.evolutions.borrow_mut().insert((inst, view), found.clone());
+        self.evolutions.borrow_mut().insert((inst, view), found.clone().map(Box::new));
         found
     }
 

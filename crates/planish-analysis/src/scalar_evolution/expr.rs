@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 ///
 /// It is a constant, plus a multiple of each of its atoms, plus, for a pointer, its base.
 #[doc(alias = "SCEV")]
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Expr {
     width: u32,
     base: Option<Value>,
@@ -57,6 +57,18 @@ pub(super) fn mask(width: u32) -> u64 {
 pub(super) fn number(bits: u64, width: u32, signed: bool) -> i128 {
     let spare = 64 - width;
     if signed { ((bits << spare) as i64 >> spare).into() } else { (bits & mask(width)).into() }
+}
+
+/// The derived one goes through `SmallVec::extend`, which costs more than all the arithmetic.
+impl Clone for Expr {
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut terms = SmallVec::new();
+        for term in &self.terms {
+            terms.push(term.clone());
+        }
+        Self { terms, ..*self }
+    }
 }
 
 impl PartialEq for Expr {
@@ -115,8 +127,7 @@ impl Expr {
 
     /// `self - other`, if that is a constant.
     pub fn distance_from(&self, other: &Self) -> Option<i64> {
-        let distance = number(self.constant.wrapping_sub(other.constant), self.width, true) as i64;
-        self.has_same_terms(other).then_some(distance)
+        self.has_same_terms(other).then(|| number(self.constant.wrapping_sub(other.constant), self.width, true) as i64)
     }
 
     fn has_same_terms(&self, other: &Self) -> bool {
@@ -181,8 +192,8 @@ impl Expr {
     /// For a pointer, its address as an integer. An integer is unchanged.
     #[must_use]
     pub fn address(&self) -> Self {
-        let offset = self.without_base();
-        self.base.map_or_else(|| self.clone(), |base| Self::atom(self.width, Atom::Value(base)).add(&offset))
+        let Some(base) = self.base else { return self.clone() };
+        Self::atom(self.width, Atom::Value(base)).add(&self.without_base())
     }
 
     /// For a pointer, its offset from its base.
@@ -229,7 +240,9 @@ impl Expr {
                 None => sum.terms.push((atom.clone(), added & mask(self.width))),
             }
         }
-        sum.terms.retain(|(_, factor)| *factor != 0);
+        if sum.terms.iter().any(|&(_, factor)| factor == 0) {
+            sum.terms.retain(|(_, factor)| *factor != 0);
+        }
         sum
     }
 

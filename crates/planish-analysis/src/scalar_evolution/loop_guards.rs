@@ -129,14 +129,18 @@ impl Induction<'_> {
         let full = IntRange::full(width);
         match atom {
             Atom::Value(value) if self.body.ty(*value).is_int() => {
-                let of_bits = self.facts().known_bits(*value).map_or(full, |bits| bits.range(false));
-                let known = [self.facts().range(*value), self.range_of_bounded(*value)];
-                known.into_iter().flatten().fold(of_bits, |range, other| range.intersect(other).unwrap_or(range))
+                let narrowed = |range: IntRange, other: Option<IntRange>| {
+                    other.and_then(|other| range.intersect(other)).unwrap_or(range)
+                };
+                let defined = *self.defined_ranges.borrow_mut().entry(*value).or_insert_with(|| {
+                    let of_bits = self.facts().known_bits(*value).map_or(full, |bits| bits.range(false));
+                    narrowed(of_bits, self.facts().range(*value))
+                });
+                narrowed(defined, self.range_of_bounded(*value))
             }
             // No object wraps around, nor does the address just past it.
             Atom::Value(pointer) => {
-                let object = Object::of(self.symbols, self.body, *pointer);
-                let size = object.size.filter(|&size| object.root == *pointer && size <= mask(width));
+                let size = Object::at(self.symbols, self.body, *pointer).size.filter(|&size| size <= mask(width));
                 size.map_or(full, |size| IntRange::new(width, 0, (mask(width) - size).into()))
             }
             Atom::Frozen(_) => full,

@@ -24,7 +24,7 @@ use planish_ir::{Block, Body, DomTree, Inst, Symbols, Type, Value};
 pub use predicates::Assumption;
 use rustc_hash::FxHashMap;
 
-use crate::{Facts, Loop, Loops};
+use crate::{Facts, IntRange, Loop, Loops};
 
 /// Answers questions about one loop, and caches its results. The answers do not borrow the body.
 ///
@@ -68,7 +68,9 @@ pub struct Induction<'a> {
     header: Block,
     preheader: Block,
     latch: Block,
-    evolutions: RefCell<FxHashMap<(Inst, add_rec::View), Option<Recurrence>>>,
+    evolutions: RefCell<FxHashMap<(Inst, add_rec::View), Option<Box<Recurrence>>>>,
+    /// What the definitions of integers alone show.
+    defined_ranges: RefCell<FxHashMap<Value, IntRange>>,
     guards: OnceCell<Vec<loop_guards::Guard>>,
     exits: OnceCell<Vec<ExitCount>>,
     /// The counts that may be relied on while `exits` is being found.
@@ -99,6 +101,7 @@ impl<'a> Induction<'a> {
             preheader: loops.preheader(body, of)?,
             latch: loops.latch(body, of)?,
             evolutions: RefCell::default(),
+            defined_ranges: RefCell::default(),
             guards: OnceCell::new(),
             exits: OnceCell::new(),
             early_exits: OnceCell::new(),

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Attr, AttrKind, AttrSet};
+use super::{Attr, AttrKind, AttrSet, MemoryEffects};
 use crate::Context;
-use crate::owner::{Interned, index_of};
+use crate::intern::Interner;
+use crate::owner::{Interned, Tag, index_of};
 
 /// Interned attribute sets for a function or call, its result and its parameters.
 /// Equal lists have equal handles.
@@ -40,6 +41,22 @@ const FUNCTION: usize = 0;
 const RETURN: usize = 1;
 const FIRST_PARAM: usize = 2;
 
+pub(super) struct ListData {
+    /// Two facts about the function's set, which passes ask of every call again and again.
+    function_kinds: u128,
+    memory: MemoryEffects,
+    sets: Box<[AttrSet]>,
+}
+
+impl ListData {
+    /// A table that keeps index 0 for the empty list.
+    pub(super) fn table(tag: Tag) -> Interner<Self> {
+        let lists = Interner::new(tag, AttrList::NOUN);
+        lists.push(Self { function_kinds: 0, memory: MemoryEffects::ANY, sets: Box::default() });
+        lists
+    }
+}
+
 type Sets = SmallVec<[AttrSet; 16]>;
 
 /// Making lists.
@@ -60,8 +77,10 @@ impl AttrList {
     #[track_caller]
     fn from_sets(cx: &Context, sets: &[AttrSet]) -> Self {
         cx.assert_owns_all(sets);
-        let last = sets.iter().rposition(|set| !set.is_empty());
-        last.map_or(Self::EMPTY, |last| Self(cx.attributes.lists.intern_slice(&sets[..=last])))
+        let Some(last) = sets.iter().rposition(|set| !set.is_empty()) else { return Self::EMPTY };
+        let (sets, function) = (&sets[..=last], sets[FUNCTION]);
+        let make = || ListData { function_kinds: function.kinds(cx), memory: function.memory(cx), sets: sets.into() };
+        Self(cx.attributes.lists.intern_with(sets, |known| *known.sets == *sets, make))
     }
 
     #[track_caller]
@@ -167,7 +186,7 @@ impl AttrList {
     #[inline]
     #[track_caller]
     pub fn sets(self, cx: &Context) -> &[AttrSet] {
-        if self.is_empty() { &[] } else { cx.attributes.lists.get(self.0) }
+        if self.is_empty() { &[] } else { &cx.attributes.lists.get(self.0).sets }
     }
 
     #[inline]
@@ -212,7 +231,14 @@ impl AttrList {
     #[inline]
     #[track_caller]
     pub fn has(self, cx: &Context, kind: AttrKind) -> bool {
-        self.function(cx).has(cx, kind)
+        !self.is_empty() && cx.attributes.lists.get(self.0).function_kinds & kind.bit() != 0
+    }
+
+    /// The memory that the function or call may access.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn memory(self, cx: &Context) -> MemoryEffects {
+        if self.is_empty() { MemoryEffects::ANY } else { cx.attributes.lists.get(self.0).memory }
     }
 
     /// The index of the first parameter with an attribute of `kind`.

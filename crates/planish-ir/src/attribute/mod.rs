@@ -172,7 +172,7 @@ int_payloads! {
 /// Index 0 of each table is kept for the empty entry.
 pub(crate) struct AttrTables {
     sets: Interner<set::SetData>,
-    lists: Interner<Box<[AttrSet]>>,
+    lists: Interner<list::ListData>,
     empty_set: set::SetData,
 }
 
@@ -188,6 +188,6 @@ impl AttrTables {
     pub(crate) fn new(tag: Tag) -> Self {
         let sets = Interner::new(tag, AttrSet::NOUN);
         sets.push(set::SetData::default());
-        Self { sets, lists: Interner::starting_with_empty(tag, AttrList::NOUN), empty_set: set::SetData::default() }
+        Self { sets, lists: list::ListData::table(tag), empty_set: set::SetData::default() }
     }
 }

@@ -42,6 +42,14 @@ fn sort_key<'cx>(cx: &'cx Context, attr: &Attr) -> SortKey<'cx> {
     }
 }
 
+#[track_caller]
+fn check(cx: &Context, attr: &Attr) {
+    cx.assert_owns_attr(attr);
+    if let Some(kind) = attr.kind().filter(|_| !attr.has_its_shape()) {
+        panic!("the attribute `{kind}` has the wrong payload: make it with `Attr::{:?}`", kind.shape());
+    }
+}
+
 /// Making sets.
 impl AttrSet {
     /// No attributes.
@@ -51,21 +59,21 @@ impl AttrSet {
     #[track_caller]
     pub fn new(cx: &Context, attrs: impl IntoIterator<Item = impl Into<Attr>>) -> Self {
         let mut attrs: SmallVec<[Attr; 8]> = attrs.into_iter().map(Into::into).collect();
-        if attrs.is_empty() {
-            return Self::EMPTY;
-        }
         for attr in &attrs {
-            cx.assert_owns_attr(attr);
-            if let Some(kind) = attr.kind().filter(|_| !attr.has_its_shape()) {
-                panic!("the attribute `{kind}` has the wrong payload: make it with `Attr::{:?}`", kind.shape());
-            }
+            check(cx, attr);
         }
         if !attrs.is_sorted_by(|a, b| sort_key(cx, a) < sort_key(cx, b)) {
             attrs.reverse();
             attrs.sort_by_key(|attr| sort_key(cx, attr));
             attrs.dedup_by_key(|attr| sort_key(cx, attr));
         }
-        let attrs = attrs.as_slice();
+        Self::from_sorted(cx, &attrs)
+    }
+
+    fn from_sorted(cx: &Context, attrs: &[Attr]) -> Self {
+        if attrs.is_empty() {
+            return Self::EMPTY;
+        }
         let make = || SetData {
             kinds: attrs.iter().filter_map(Attr::kind).fold(0, |kinds, kind| kinds | kind.bit()),
             attrs: attrs.into(),
@@ -77,7 +85,24 @@ impl AttrSet {
     #[must_use]
     #[track_caller]
     pub fn with(self, cx: &Context, attr: impl Into<Attr>) -> Self {
-        Self::new(cx, self.attrs(cx).iter().cloned().chain([attr.into()]))
+        self.with_all(cx, [attr])
+    }
+
+    /// This set and `more`, which replace those of the same kind or key.
+    #[doc(hidden)]
+    #[must_use]
+    #[track_caller]
+    pub fn with_all(self, cx: &Context, more: impl IntoIterator<Item = impl Into<Attr>>) -> Self {
+        let mut attrs = SmallVec::<[Attr; 16]>::from(self.attrs(cx));
+        for attr in more.into_iter().map(Into::into) {
+            check(cx, &attr);
+            let key = sort_key(cx, &attr);
+            match attrs.binary_search_by(|known| sort_key(cx, known).cmp(&key)) {
+                Ok(place) => attrs[place] = attr,
+                Err(place) => attrs.insert(place, attr),
+            }
+        }
+        if *attrs == *self.attrs(cx) { self } else { Self::from_sorted(cx, &attrs) }
     }
 
     /// This set and `"key"="value"`.
@@ -173,6 +198,19 @@ impl AttrSet {
         if self.is_empty() { &cx.attributes.empty_set } else { cx.attributes.sets.get(self.0) }
     }
 
+    pub(super) fn kinds(self, cx: &Context) -> u128 {
+        self.data(cx).kinds
+    }
+
+    /// The string attributes, in the order of their keys.
+    #[doc(hidden)]
+    #[inline]
+    #[track_caller]
+    pub fn strings(self, cx: &Context) -> &[Attr] {
+        let SetData { kinds, attrs } = self.data(cx);
+        &attrs[kinds.count_ones() as usize..]
+    }
+
     /// Whether there are no attributes.
     #[inline]
     pub fn is_empty(self) -> bool {
@@ -232,8 +270,7 @@ impl AttrSet {
     /// The value of the string attribute `key`; empty if it has none.
     #[track_caller]
     pub fn string(self, cx: &Context, key: impl AsRef<[u8]>) -> Option<&BStr> {
-        let SetData { kinds, attrs } = self.data(cx);
-        let strings = &attrs[kinds.count_ones() as usize..];
+        let strings = self.strings(cx);
         let place = strings.binary_search_by(|attr| sort_key(cx, attr).cmp(&SortKey::String(key.as_ref()))).ok()?;
         if let Attr::String(_, value) = strings[place] { Some(cx.str(value)) } else { None }
     }

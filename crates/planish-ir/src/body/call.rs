@@ -1,7 +1,7 @@
 //! One view of `call`, `invoke` and `callbr`.
 
 use super::{Body, Inst, Operands, Value};
-use crate::{AttrList, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
+use crate::{AttrList, Bundles, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
 ///
@@ -88,8 +88,7 @@ impl<'body> Call<'body> {
     /// second call, of which the attributes say nothing.
     #[inline]
     pub fn has_attached_call(&self) -> bool {
-        let cx = self.body.cx();
-        cx.bundle_shapes(self.info.bundles).iter().any(|shape| cx.str(shape.tag) == "clang.arc.attachedcall")
+        self.info.bundles != Bundles::NONE && self.bundle("clang.arc.attachedcall").is_some()
     }
 }
 
@@ -103,8 +102,13 @@ impl Context {
             Op::CallBr(info, indirect) => (info, 1 + usize::from(indirect)),
             _ => return None,
         };
-        let bundled: usize = self.bundle_shapes(info.bundles).iter().map(|shape| shape.len as usize).sum();
+        let bundled = if info.bundles == Bundles::NONE { 0 } else { self.bundled_operands(info.bundles) };
         operand_count.checked_sub(bundled + targets + 1)
+    }
+
+    #[cold]
+    fn bundled_operands(&self, bundles: Bundles) -> usize {
+        self.bundle_shapes(bundles).iter().map(|shape| shape.len as usize).sum()
     }
 }
 

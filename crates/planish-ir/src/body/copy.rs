@@ -71,6 +71,7 @@ impl Body {
         let mut dense = Body::new(self.shared_cx(), self.function, signature);
         let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
         Unchecked::new(&mut dense).reserve(self.inst_count(), operand_count);
+        dense.blocks.reserve_exact(self.block_count() + 1);
         let (mut new_slot, mut new_block) = (vec![NONE; self.slots.len()], vec![NONE; self.blocks.len()]);
 
         for (index, arg) in (0..).zip(kept) {
@@ -88,7 +89,7 @@ impl Body {
                 let index = dense.new_slot(self.slots[inst.index()]);
                 dense.notes[index as usize] =
                     Notes { first_record: NONE, first_debug_use: NONE, ..self.notes[inst.index()] };
-                dense.link_inst(index, copy.index, NONE);
+                dense.append_inst(index, copy.index);
                 new_slot[inst.index()] = index;
             }
         }
@@ -144,7 +145,7 @@ impl Body {
         });
         (dense.journal, dense.watchers) = (self.journal.take(), std::mem::take(&mut self.watchers));
         dense.addresses.lost = self.take_lost_addresses();
-        dense.pending = std::mem::take(&mut self.pending);
+        (dense.pending, dense.needs_cleanup) = (std::mem::take(&mut self.pending), self.needs_cleanup);
         *self = dense;
         let returns_value = |&exit: &Inst| self.op(exit) == Op::Ret && self.operands(exit).len() == 1;
         let ends = self.blocks().take_while(|_| self.result_type().is_void()).filter_map(|block| self.last_inst(block));

@@ -1,6 +1,6 @@
 //! Edits to blocks and edges, which keep phis in step: one input for each edge.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::debug_records::Anchor;
@@ -54,7 +54,8 @@ impl Body {
     #[track_caller]
     pub fn remove_incoming(&mut self, block: Block, predecessor: Block, count: usize) {
         self.check_block(predecessor);
-        for phi in self.phis(block).collect::<Insts>() {
+        let mut walk = self.walk(block);
+        while let Some(phi) = walk.next(self).filter(|&inst| self.op(inst).is_phi()) {
             let mut seen = 0;
             self.retain_incoming(phi, |_, from| {
                 seen += usize::from(from == predecessor);
@@ -73,7 +74,8 @@ impl Body {
     #[track_caller]
     fn rename_some_incoming(&mut self, block: Block, old: Block, new: Block, count: usize) {
         let (old, new) = (self.check_value(old.into()), self.check_value(new.into()));
-        for phi in self.phis(block).collect::<Insts>() {
+        let mut walk = self.walk(block);
+        while let Some(phi) = walk.next(self).filter(|&inst| self.op(inst).is_phi()) {
             let before = self.before_change(phi);
             let sources = self.operands[self.slots[phi.index()].operands.range()].iter_mut().skip(1).step_by(2);
             sources.filter(|source| source.value == old).take(count).for_each(|source| source.value = new);
@@ -144,7 +146,9 @@ impl Body {
             *gained.entry(target).or_default() -= 1;
         }
         for target in self.targets(new) {
-            gained.entry(target).and_modify(|edges| *edges += 1);
+            if let Some(edges) = gained.get_mut(&target) {
+                *edges += 1;
+            }
         }
         for (target, edges) in gained {
             if edges < 0 {
@@ -186,7 +190,7 @@ impl Body {
         while let Some(index) = linked(next) {
             next = self.places[index as usize].next;
             self.unlink_inst(index);
-            self.link_inst(index, to.index, super::NONE);
+            self.append_inst(index, to.index);
         }
         let mut successors: SmallVec<[Block; 4]> = self.successors(to).collect();
         successors.sort_unstable();
@@ -260,13 +264,15 @@ impl Body {
     #[doc(alias = "DeleteDeadBlocks")]
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) {
-        let doomed: FxHashSet<Block> = blocks.iter().copied().collect();
-        let (mut successors, mut phis) = (Vec::new(), Vec::new());
+        let mut doomed = SmallVec::<[Block; 8]>::from_slice(blocks);
+        doomed.sort_unstable();
+        let is_doomed = |block: Block| doomed.binary_search(&block).is_ok();
+        let (mut successors, mut phis) = (SmallVec::<[Block; 8]>::new(), Insts::new());
         for &block in blocks {
             for value in self.insts(block).map(Value::from).chain([block.into()]) {
                 self.require_unpinned([value]);
-                let outside = self.uses(value).filter(|operand| !doomed.contains(&self.block_of(operand.user)));
-                let survivors = outside.clone().filter(|&operand| !doomed.contains(&self.block_of_use(operand)));
+                let outside = self.uses(value).filter(|operand| !is_doomed(self.block_of(operand.user)));
+                let survivors = outside.clone().filter(|&operand| !is_doomed(self.block_of_use(operand)));
                 if survivors.clone().next().is_some() {
                     self.still_used(value, survivors.map(|operand| operand.user));
                 }
@@ -277,12 +283,12 @@ impl Body {
         }
         successors.sort_unstable();
         successors.dedup();
-        successors.retain(|successor| !doomed.contains(successor));
+        successors.retain(|successor| !is_doomed(*successor));
         phis.extend(successors.into_iter().flat_map(|successor| self.phis(successor)));
         phis.sort_unstable();
         phis.dedup();
         for phi in phis {
-            self.retain_incoming(phi, |_, from| !doomed.contains(&from));
+            self.retain_incoming(phi, |_, from| !is_doomed(from));
         }
         let scopes = self.scopes_declared_by(blocks.iter().flat_map(|&block| self.insts(block)));
         for &block in blocks {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::handle::{BLOCK, CONST};
 use super::uses::User;
 use super::{
-    Aspect, Block, Body, Change, Inst, NONE, Position, Slot, Span, State, Use, Value, declared_scopes, linked,
+    Aspect, Block, Body, Change, Inst, Marks, NONE, Position, Slot, Span, State, Use, Value, declared_scopes, linked,
 };
 use crate::{Attachments, Const, Flags, Loc, Md, MdKind, Op, Str, Type, print};
 
@@ -35,8 +35,7 @@ impl Body {
     #[track_caller]
     pub(super) fn insert_untyped(&mut self, position: Position, op: Op, ty: Type, operands: &[Value]) -> Inst {
         self.resolve(position);
-        let index =
-            self.new_slot(Slot { op, ty, operands: Span::default(), flags: Flags::empty(), state: State::Placed });
+        let index = self.new_slot(Slot::new(op, ty, State::Placed));
         self.slots[index as usize].operands =
             self.new_operands(User::inst(index), operands.iter().map(|value| value.raw));
         self.place_inst(index, position);
@@ -103,6 +102,7 @@ impl Body {
             self.trace_move(inst, || self.block_at(position));
             self.unplace_inst(inst.index);
             self.place_inst(inst.index, position);
+            self.mark(inst);
             self.count_placement(op);
             self.log_change(inst);
         }
@@ -136,6 +136,7 @@ impl Body {
         }
         let before = self.before_change(inst);
         self.retarget_use(slot.operands.start + index as u32, new.raw);
+        self.mark(inst);
         self.trace_change(inst, before);
         if new.raw.tag() == BLOCK { self.count_placement(slot.op) } else { self.count_change(slot.op) }
     }
@@ -158,7 +159,8 @@ impl Body {
             self.require_well_typed(op, slot.ty, &operands);
         }
         let before = self.before_change(inst);
-        self.slots[inst.index()] = Slot { op, flags: slot.flags & self.cx.allowed_flags(op, slot.ty), ..slot };
+        let flags = slot.flags & self.cx.allowed_flags(op, slot.ty);
+        self.slots[inst.index()] = Slot { op, flags, marks: Marks::EDITED, ..slot };
         self.trace_change(inst, before);
         self.count_change(if op.can_access_memory() { op } else { slot.op });
         self.log_change(inst);
@@ -181,7 +183,7 @@ impl Body {
             self.refuse(&format!("this instruction cannot be `{}`", keywords.join(" ")), inst);
         }
         let before = self.before_change(inst);
-        self.slots[inst.index()].flags = flags;
+        self.slots[inst.index()] = Slot { flags, marks: Marks::EDITED, ..slot };
         self.trace_change(inst, before);
         self.count_change(slot.op);
     }
@@ -237,6 +239,7 @@ impl Body {
         if self.notes[index].attachments != attachments {
             let before = self.before_change(inst);
             self.notes[index].attachments = attachments;
+            self.mark(inst);
             self.trace_change(inst, before);
             self.count_change(self.slots[index].op);
             if let Some(users) = &mut self.scope_users {
@@ -273,6 +276,7 @@ impl Body {
         let before = self.before_change(phi);
         self.push_operand(phi.index, value.raw);
         self.push_operand(phi.index, Value::from(predecessor).raw);
+        self.mark(phi);
         self.trace_change(phi, before);
         self.count_edit(Aspect::Code);
     }
@@ -297,6 +301,7 @@ impl Body {
         }
         if kept - span.start != span.len {
             self.truncate_operands(phi.index, kept - span.start);
+            self.mark(phi);
             self.trace_change(phi, before);
             self.count_edit(Aspect::Code);
         }
@@ -369,6 +374,7 @@ impl Body {
             let Slot { op, operands, .. } = self.slots[user.index()];
             if choose(self, Use { user, index: (at - operands.start) as usize }) {
                 self.retarget_use(at, new.raw);
+                self.mark(user);
                 self.count_change(op);
                 replaced += 1;
             }
@@ -438,13 +444,22 @@ impl Body {
     /// Passes every constant operand, of instructions and debug records, through `map`, which keeps types.
     #[track_caller]
     pub(crate) fn map_constants(&mut self, mut map: impl FnMut(Const) -> Const) {
-        let live_insts = self.slots.iter().filter(|slot| slot.state == State::Placed).map(|slot| slot.operands);
-        let mut changed = false;
-        for span in live_insts.chain(self.records.iter().filter_map(|record| record.live_operands())) {
+        let mut map_span = |span: Span| {
+            let mut changed = false;
             for operand in self.operands[span.range()].iter_mut().filter(|operand| operand.value.tag() == CONST) {
                 let new = Value::from(map(Const::from_bits(operand.value.index()))).raw;
                 changed |= std::mem::replace(&mut operand.value, new) != new;
             }
+            changed
+        };
+        let mut changed = false;
+        for slot in self.slots.iter_mut().filter(|slot| slot.state == State::Placed) {
+            if map_span(slot.operands) {
+                (slot.marks, changed) = (Marks::EDITED, true);
+            }
+        }
+        for span in self.records.iter().filter_map(|record| record.live_operands()) {
+            changed |= map_span(span);
         }
         if changed {
             self.count_edit(Aspect::Memory);

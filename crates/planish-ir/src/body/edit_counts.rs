@@ -23,17 +23,10 @@ pub enum Aspect {
 /// For each aspect, how often it changed. An edit counts for its own aspect and all wider ones.
 #[derive(Clone, Copy, Default)]
 pub(super) struct EditCounts {
-    own: [u64; 4],
+    counts: [u64; 4],
     last_edit: [Option<&'static Location<'static>>; 4],
     /// The call of the helper that is editing, if one is.
     pub(super) credited: Option<&'static Location<'static>>,
-}
-
-impl EditCounts {
-    #[inline]
-    fn count(&self, aspect: Aspect) -> u64 {
-        self.own[..=aspect as usize].iter().sum()
-    }
 }
 
 /// One aspect of one body at one moment. A result keeps it in order to refuse to answer once stale.
@@ -91,7 +84,7 @@ impl Snapshot {
 
     fn last_change(&self, body: &Body) -> String {
         let changed = if self.aspect == Aspect::Cfg { "control flow" } else { "code" };
-        let last_edit = body.edits.last_edit[..=self.aspect as usize].iter().rev().flatten().next();
+        let last_edit = body.edits.last_edit[self.aspect as usize];
         let place = last_edit.map_or_else(String::new, |line| format!(" at {line}"));
         format!("the {changed} of {} was changed{place}", body.describe_function())
     }
@@ -101,12 +94,12 @@ impl Body {
     /// The present state of `aspect`.
     #[inline]
     pub fn snapshot(&self, aspect: Aspect) -> Snapshot {
-        Snapshot { stamp: self.stamp, aspect, count: self.edits.count(aspect) }
+        Snapshot { stamp: self.stamp, aspect, count: self.edits.counts[aspect as usize] }
     }
 
     /// The line that made the latest edit of the code, if any has.
     pub fn last_edit(&self) -> Option<&'static Location<'static>> {
-        self.edits.last_edit[..=Aspect::Code as usize].iter().rev().find_map(|&line| line)
+        self.edits.last_edit[Aspect::Code as usize]
     }
 
     /// Counts an edit whose narrowest aspect is `aspect`.
@@ -114,9 +107,10 @@ impl Body {
     #[track_caller]
     pub(super) fn count_edit(&mut self, aspect: Aspect) {
         let line = self.editing_line();
-        self.edits.own[aspect as usize] += 1;
-        self.edits.last_edit[aspect as usize..].fill(None);
-        self.edits.last_edit[aspect as usize] = Some(line);
+        for wider in aspect as usize..=Aspect::All as usize {
+            self.edits.counts[wider] += 1;
+            self.edits.last_edit[wider] = Some(line);
+        }
         if let Some(journal) = self.journal.as_mut().filter(|_| aspect != Aspect::All) {
             journal.note_line(line);
         }
@@ -126,7 +120,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn count_change(&mut self, op: Op) {
-        self.count_edit(if op.can_access_memory() { Aspect::Memory } else { Aspect::Code });
+        if op.can_access_memory() { self.count_edit(Aspect::Memory) } else { self.count_edit(Aspect::Code) }
     }
 
     /// Counts the arrival or departure of an instruction.

@@ -241,7 +241,11 @@ impl Body {
     #[track_caller]
     pub(super) fn place_inst(&mut self, index: u32, position: Position) {
         let (block, next) = self.resolve(position);
-        self.link_inst(index, block, next);
+        if next == NONE {
+            self.append_inst(index, block)
+        } else {
+            self.link_inst(index, block, next)
+        }
         let op = self.slots[index as usize].op;
         let past_records = match position {
             _ if op.is_phi() => false,
@@ -280,8 +284,24 @@ impl Body {
         std::mem::replace(link, prev)
     }
 
+    /// [`Self::link_inst`] at the end of `block`, where nearly all instructions are made.
     #[inline]
-    pub(super) fn link_inst(&mut self, index: u32, block: u32, next: u32) {
+    pub(super) fn append_inst(&mut self, index: u32, block: u32) {
+        let data = &mut self.blocks[block as usize];
+        let prev = data.last_inst;
+        let floor = linked(prev).map_or(0, |prev| self.places[prev as usize].sequence);
+        let Some(sequence) = floor.checked_add(STRIDE) else { return self.link_inst(index, block, NONE) };
+        data.last_inst = index;
+        if data.first_non_phi == NONE && !self.slots[index as usize].op.is_phi() {
+            data.first_non_phi = index;
+        }
+        self.set_next_inst(block, prev, index);
+        let place = &mut self.places[index as usize];
+        (place.block, place.prev, place.next, place.sequence) = (block, prev, NONE, sequence);
+        self.inst_count += 1;
+    }
+
+    fn link_inst(&mut self, index: u32, block: u32, next: u32) {
         let prev = self.set_prev_inst(block, next, index);
         self.set_next_inst(block, prev, index);
         let place = &mut self.places[index as usize];

@@ -23,6 +23,7 @@ mod misuse;
 mod names;
 mod narration;
 mod read;
+mod revisit;
 mod side_table;
 mod trace;
 mod unchecked;
@@ -46,12 +47,14 @@ pub use loop_ids::LoopId;
 pub use names::LocalNames;
 pub use narration::Narrative;
 pub use read::Operands;
+pub use revisit::Peephole;
 pub use side_table::{BlockMap, InstMap, SideTable, TableKey};
 pub use unchecked::Unchecked;
 pub use value_handles::{AssertingHandle, HandleTarget, TrackingHandle, WeakHandle};
 pub use value_map::ValueMap;
 
 use self::handle::{MAX_INDEX, RawValue};
+use self::revisit::Marks;
 use crate::module::PendingModuleEdits;
 use crate::{Attachments, Const, Context, Flags, Global, Loc, Op, Str, Type};
 
@@ -120,6 +123,7 @@ pub struct Body {
     addresses: block_address::BlockAddresses,
     pub(crate) pending: PendingModuleEdits,
     edits: edit_counts::EditCounts,
+    needs_cleanup: bool,
     mentions: mentions::Mentions,
     /// The code as a loader left it, if that checked the types of every instruction.
     well_typed: Option<Snapshot>,
@@ -161,6 +165,14 @@ struct Slot {
     operands: Span,
     flags: Flags,
     state: State,
+    marks: Marks,
+}
+
+impl Slot {
+    #[inline]
+    fn new(op: Op, ty: Type, state: State) -> Self {
+        Self { op, ty, operands: Span::default(), flags: Flags::empty(), state, marks: Marks::EDITED }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -231,6 +243,7 @@ impl Body {
             addresses: block_address::BlockAddresses::default(),
             pending: PendingModuleEdits::default(),
             edits: edit_counts::EditCounts::default(),
+            needs_cleanup: false,
             mentions: mentions::Mentions::default(),
             well_typed: None,
             scope_users: None,
@@ -262,7 +275,7 @@ impl Body {
 
     /// A slot for a value that is not an instruction, whose `op` is never read.
     fn new_value_slot(&mut self, ty: Type, state: State) -> u32 {
-        self.new_slot(Slot { op: Op::Unreachable, ty, operands: Span::default(), flags: Flags::empty(), state })
+        self.new_slot(Slot::new(Op::Unreachable, ty, state))
     }
 
     fn new_block_slot(&mut self) -> u32 {

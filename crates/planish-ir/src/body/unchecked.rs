@@ -1,9 +1,9 @@
 //! Building a body from a file, which may be ill-typed and may use a value before it defines it.
 
 use super::{Block, Body, Inst, Position, State, Value};
-use crate::{Const, Flags, Op, Type};
+use crate::{Attachments, Const, Flags, Loc, Op, Type};
 
-/// The edits that only a parser or reader needs.
+/// The edits that only a parser, a reader or the inliner needs.
 ///
 /// Handles are still checked, but types are not: a loader calls [`Body::check_types`] itself, so that a broken
 /// rule is an error in the input and not a panic. Jump targets and a phi's sources must be blocks.
@@ -32,6 +32,34 @@ impl<'body> Unchecked<'body> {
         let inst = self.0.insert_untyped(Position::End(block), op, ty, operands);
         self.0.slots[inst.index()].flags = flags;
         inst
+    }
+
+    /// Copies `inst` of `source` to `position`, with `operands` of the types that it has there. The copy keeps what
+    /// the peephole passes know of the original, unless an argument or an instruction has become something else.
+    #[inline]
+    #[track_caller]
+    pub fn copy(
+        self,
+        position: Position,
+        source: &Body,
+        inst: Inst,
+        op: Op,
+        operands: &[Value],
+        (loc, attachments): (Option<Loc>, Attachments),
+    ) -> Inst {
+        self.0.check_values(operands);
+        let slot = source.slots[source.check_inst(inst)];
+        let copy = self.0.insert_untyped(position, op, slot.ty, operands);
+        self.0.set_attachments(copy, attachments);
+        let is_alike = |(old, new): (Value, &Value)| old.as_arg().is_none() && old.raw.tag() == new.raw.tag();
+        let copied = &mut self.0.slots[copy.index()];
+        copied.flags = if op == slot.op { slot.flags } else { slot.flags & self.0.cx.allowed_flags(op, slot.ty) };
+        if source.operands(inst).zip(operands).all(is_alike) {
+            copied.marks = slot.marks;
+        }
+        let notes = &mut self.0.notes[copy.index()];
+        (notes.name, notes.loc) = (source.notes[inst.index()].name, loc);
+        copy
     }
 
     /// A block that can be jumped to, but has no place until [`Self::place_block`].

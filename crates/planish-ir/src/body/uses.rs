@@ -6,7 +6,7 @@
 
 use std::iter::successors;
 
-use super::handle::{BLOCK, CONST, RawValue};
+use super::handle::{BLOCK, CONST, INST, RawValue};
 use super::{Block, Body, Inst, NONE, Operand, Record, Span, State, Use, Value, linked, next_index};
 use crate::Const;
 
@@ -47,10 +47,13 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn uses(&self, value: impl Into<Value>) -> impl Iterator<Item = Use> + Clone + '_ {
-        self.use_places(value.into()).map(|at| {
-            let user = self.operands[at as usize].user.index();
-            Use { user: self.inst_handle(user), index: (at - self.slots[user as usize].operands.start) as usize }
-        })
+        self.use_places(value.into()).map(|at| self.use_at(at))
+    }
+
+    #[inline]
+    fn use_at(&self, at: u32) -> Use {
+        let user = self.operands[at as usize].user.index();
+        Use { user: self.inst_handle(user), index: (at - self.slots[user as usize].operands.start) as usize }
     }
 
     /// The instructions that use `value`, once for each use.
@@ -65,7 +68,7 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn has_uses(&self, value: impl Into<Value>) -> bool {
-        self.users(value).next().is_some()
+        self.use_places(value.into()).next().is_some()
     }
 
     /// The only use of `value`, if it has exactly one.
@@ -73,8 +76,8 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
-        let mut uses = self.uses(value);
-        uses.next().filter(|_| uses.next().is_none())
+        let mut places = self.use_places(value.into());
+        places.next().filter(|_| places.next().is_none()).map(|at| self.use_at(at))
     }
 
     /// The debug records that mention `value`, once for each mention.
@@ -197,6 +200,9 @@ impl Body {
         if let Some(next) = linked(operand.next) {
             self.operands[next as usize].prev = operand.prev;
         }
+        if operand.value.tag() == INST && !operand.user.is_record() {
+            self.slots[operand.value.index() as usize].marks.note_lost_use();
+        }
     }
 
     #[inline]
@@ -215,11 +221,10 @@ impl Body {
     #[inline]
     pub(super) fn new_operands(&mut self, user: User, values: impl IntoIterator<Item = RawValue>) -> Span {
         let start = next_index(&self.operands);
-        for value in values {
-            self.operands.push(Operand { value, user, prev: NONE, next: NONE });
-            self.link_use(self.operands.len() as u32 - 1);
-        }
-        Span { start, len: self.operands.len() as u32 - start }
+        self.operands.extend(values.into_iter().map(|value| Operand { value, user, prev: NONE, next: NONE }));
+        let span = Span { start, len: self.operands.len() as u32 - start };
+        span.range().for_each(|at| self.link_use(at as u32));
+        span
     }
 
     /// Gives instruction `index` one more operand. A full list moves to the end of the pool, with room to double.

@@ -1,5 +1,7 @@
 //! Dominators of any graph with numbered nodes, by the Semi-NCA algorithm. Nothing here recurses.
 
+use smallvec::SmallVec;
+
 const NONE: u32 = u32::MAX;
 
 /// The dominator tree of a graph whose nodes are numbered densely. [`DomTree`](super::DomTree) is this for a CFG.
@@ -21,123 +23,146 @@ struct Node {
     size: u32,
 }
 
-/// A depth-first search. Apart from `postorder`'s order, everything is in terms of discovery numbers.
+/// A reachable node. Vertices are numbered as a depth-first search discovers them, and name each other by number.
+#[derive(Clone, Copy)]
+struct Vertex {
+    node: u32,
+    parent: u32,
+    /// A list in [`Search::edges`] of the predecessors other than `parent`.
+    first_edge: u32,
+    semi: u32,
+    /// A forest over the vertices processed so far. `least` is the least semidominator from here up to `ancestor`.
+    ancestor: u32,
+    least: u32,
+    idom: u32,
+    /// A skew-binary jump pointer, which keeps each climb logarithmic, even in a very deep tree.
+    jump: u32,
+    depth: u32,
+    size: u32,
+    next_child_start: u32,
+}
+
+/// A depth-first search. Most graphs are small, so the cost is in the number of arrays.
 struct Search {
-    node_at: Vec<u32>,
-    parent: Vec<u32>,
+    vertices: Vec<Vertex>,
     postorder: Vec<u32>,
-    /// For each number, a list in `edges` of its predecessors.
-    first_edge: Vec<u32>,
-    edges: Vec<(u32, u32)>,
+    /// A source, and the next edge of the list.
+    edges: SmallVec<[(u32, u32); 32]>,
 }
 
 impl Search {
-    fn run<I: Iterator<Item = u32>>(node_count: usize, root: u32, successors: impl Fn(u32) -> I) -> Self {
-        let list = || Vec::with_capacity(node_count);
-        let edges = Vec::with_capacity(2 * node_count);
-        let mut search = Self { node_at: list(), parent: list(), postorder: list(), first_edge: list(), edges };
-        let mut number_of = vec![NONE; node_count];
-        number_of[root as usize] = search.discover(root, 0);
-        let mut path = vec![(0, successors(root))];
-        while let Some((from, remaining)) = path.last_mut() {
-            let from = *from;
+    /// Leaves each node's number in its `start`.
+    fn run<I: Iterator<Item = u32>>(nodes: &mut [Node], root: u32, successors: impl Fn(u32) -> I) -> Self {
+        let (vertices, postorder) = (Vec::with_capacity(nodes.len()), Vec::with_capacity(nodes.len()));
+        let mut search = Self { vertices, postorder, edges: SmallVec::new() };
+        nodes[root as usize].start = search.discover(root, 0);
+        let mut path: SmallVec<[(u32, I); 32]> = SmallVec::new();
+        let (mut from, mut remaining) = (0, successors(root));
+        loop {
             let Some(node) = remaining.next() else {
                 search.postorder.push(from);
-                path.pop();
+                let Some(above) = path.pop() else { return search };
+                (from, remaining) = above;
                 continue;
             };
-            match number_of[node as usize] {
-                NONE => {
-                    number_of[node as usize] = search.discover(node, from);
-                    path.push((number_of[node as usize], successors(node)));
-                }
-                seen => {
-                    let next = std::mem::replace(&mut search.first_edge[seen as usize], search.edges.len() as u32);
-                    search.edges.push((from, next));
-                }
+            let number = &mut nodes[node as usize].start;
+            if *number == NONE {
+                *number = search.discover(node, from);
+                path.push((from, remaining));
+                (from, remaining) = (*number, successors(node));
+            } else {
+                let first = &mut search.vertices[*number as usize].first_edge;
+                let next = std::mem::replace(first, search.edges.len() as u32);
+                search.edges.push((from, next));
             }
         }
-        search
     }
 
     fn discover(&mut self, node: u32, parent: u32) -> u32 {
-        self.node_at.push(node);
-        self.parent.push(parent);
-        self.first_edge.push(NONE);
-        self.node_at.len() as u32 - 1
+        let number = self.vertices.len() as u32;
+        self.vertices.push(Vertex {
+            node,
+            parent,
+            first_edge: NONE,
+            semi: parent,
+            ancestor: parent,
+            least: number,
+            idom: 0,
+            jump: 0,
+            depth: 0,
+            size: 1,
+            next_child_start: 1,
+        });
+        number
     }
 
-    fn semidominators(&self) -> Vec<u32> {
-        // A forest over the numbers processed so far. `least[n]` is the least semidominator between `n` and `ancestor[n]`.
-        let mut ancestor = self.parent.clone();
-        let mut least: Vec<u32> = (0..self.parent.len() as u32).collect();
-        let mut semi = self.parent.clone();
-        let mut path = Vec::new();
-        for number in (1..self.parent.len()).rev() {
-            let mut edge = self.first_edge[number];
+    fn find_semidominators(&mut self) {
+        let (vertices, mut path) = (&mut self.vertices[..], SmallVec::<[usize; 32]>::new());
+        for number in (1..vertices.len()).rev() {
+            let Vertex { first_edge: mut edge, mut semi, .. } = vertices[number];
             while edge != NONE {
                 let (predecessor, next) = self.edges[edge as usize];
                 let mut top = predecessor as usize;
-                while top > number && ancestor[top] as usize > number {
+                while top > number && vertices[top].ancestor as usize > number {
                     path.push(top);
-                    top = ancestor[top] as usize;
+                    top = vertices[top].ancestor as usize;
                 }
                 while let Some(below) = path.pop() {
-                    (least[below], ancestor[below]) = (least[below].min(least[top]), ancestor[top]);
+                    vertices[below].least = vertices[below].least.min(vertices[top].least);
+                    vertices[below].ancestor = vertices[top].ancestor;
                     top = below;
                 }
-                semi[number] = semi[number].min(least[predecessor as usize]);
-                edge = next;
+                (semi, edge) = (semi.min(vertices[predecessor as usize].least), next);
             }
-            least[number] = semi[number];
+            (vertices[number].semi, vertices[number].least) = (semi, semi);
         }
-        semi
     }
 
     /// A node's dominator is the nearest ancestor of its search parent that is not below its semidominator.
-    fn immediate_dominators(&self) -> Vec<u32> {
-        let semi = self.semidominators();
-        let count = semi.len();
-        // Skew-binary jump pointers keep each climb logarithmic, even in a very deep tree.
-        let (mut idom, mut jump, mut depth) = (vec![0; count], vec![0_u32; count], vec![0_u32; count]);
-        for number in 1..count {
-            let mut above = self.parent[number] as usize;
-            while above as u32 > semi[number] {
-                above = if jump[above] > semi[number] { jump[above] } else { idom[above] } as usize;
+    fn find_immediate_dominators(&mut self) {
+        let vertices = &mut self.vertices[..];
+        for number in 1..vertices.len() {
+            let Vertex { parent: mut above, semi, .. } = vertices[number];
+            while above > semi {
+                let Vertex { jump, idom, .. } = vertices[above as usize];
+                above = if jump > semi { jump } else { idom };
             }
-            let (far, farther) = (jump[above] as usize, jump[jump[above] as usize] as usize);
-            let equal_leaps = depth[above] - depth[far] == depth[far] - depth[farther];
-            jump[number] = if equal_leaps { farther } else { above } as u32;
-            (idom[number], depth[number]) = (above as u32, depth[above] + 1);
+            let near = &vertices[above as usize];
+            let far = &vertices[near.jump as usize];
+            let equal_leaps = near.depth - far.depth == far.depth - vertices[far.jump as usize].depth;
+            let (jump, depth) = (if equal_leaps { far.jump } else { above }, near.depth + 1);
+            let vertex = &mut vertices[number];
+            (vertex.idom, vertex.jump, vertex.depth) = (above, jump, depth);
         }
-        idom
+        for number in (1..vertices.len()).rev() {
+            let Vertex { idom, size, .. } = vertices[number];
+            vertices[idom as usize].size += size;
+        }
     }
 }
 
 impl Dominators {
     /// The dominators of what `root` reaches, among nodes numbered below `node_count`.
     pub fn new<I: Iterator<Item = u32>>(node_count: usize, root: u32, successors: impl Fn(u32) -> I) -> Self {
-        let search = Search::run(node_count, root, successors);
-        let idom = search.immediate_dominators();
-        let mut sizes = vec![1; idom.len()];
-        for number in (1..idom.len()).rev() {
-            sizes[idom[number] as usize] += sizes[number];
-        }
-
         let mut nodes = vec![Node { parent: NONE, depth: 0, start: NONE, size: 0 }; node_count];
-        let mut preorder = vec![root; idom.len()];
-        let mut next_child_start = vec![1; idom.len()];
-        nodes[root as usize] = Node { parent: NONE, depth: 0, start: 0, size: sizes[0] };
-        for &number in search.postorder.iter().rev().skip(1) {
-            let (number, above) = (number as usize, idom[number as usize] as usize);
-            let (node, parent, start) = (search.node_at[number], search.node_at[above], next_child_start[above]);
-            next_child_start[above] += sizes[number];
-            next_child_start[number] = start + 1;
-            nodes[node as usize] = Node { parent, depth: nodes[parent as usize].depth + 1, start, size: sizes[number] };
-            preorder[start as usize] = node;
+        let mut search = Search::run(&mut nodes, root, successors);
+        search.find_semidominators();
+        search.find_immediate_dominators();
+
+        let Search { mut vertices, postorder: mut order, .. } = search;
+        let mut preorder = vec![root; vertices.len()];
+        nodes[root as usize].size = vertices[0].size;
+        order.reverse();
+        order[0] = root;
+        for entry in &mut order[1..] {
+            let Vertex { node, idom, depth, size, .. } = vertices[*entry as usize];
+            let Vertex { node: parent, next_child_start: start, .. } = vertices[idom as usize];
+            vertices[idom as usize].next_child_start += size;
+            vertices[*entry as usize].next_child_start = start + 1;
+            nodes[node as usize] = Node { parent, depth, start, size };
+            (preorder[start as usize], *entry) = (node, node);
         }
-        let reverse_postorder = search.postorder.iter().rev().map(|&number| search.node_at[number as usize]).collect();
-        Self { nodes, preorder, reverse_postorder }
+        Self { nodes, preorder, reverse_postorder: order }
     }
 
     /// Whether the root reaches `node`.

@@ -1,7 +1,7 @@
 //! What running an instruction may do besides giving its result. For a call, that needs the callee's attributes.
 
 use super::Symbols;
-use crate::{AttrKind, AttrList, Body, Call, Inst, Intrinsic, MemoryEffects, ModRef, Op};
+use crate::{AttrKind, AttrList, Body, Bundles, Call, Inst, Intrinsic, MemoryEffects, ModRef, Op};
 
 /// The effects of instructions.
 impl Symbols {
@@ -39,7 +39,16 @@ impl Symbols {
 
     /// The memory that `call` may access.
     #[doc(alias = "getMemoryEffects")]
+    #[inline]
     pub fn call_memory(&self, call: &Call<'_>) -> MemoryEffects {
+        if call.info.bundles != Bundles::NONE {
+            return self.memory_with_bundles(call);
+        }
+        call.info.attrs.memory(self) & self.callee_attrs(call).memory(self)
+    }
+
+    #[cold]
+    fn memory_with_bundles(&self, call: &Call<'_>) -> MemoryEffects {
         if call.has_attached_call() {
             return MemoryEffects::ANY;
         }
@@ -51,8 +60,8 @@ impl Symbols {
             b"deopt" | b"funclet" => MemoryEffects::all(ModRef::Ref),
             _ => MemoryEffects::all(ModRef::ModRef),
         });
-        let of_callee = of_bundles.fold(self.callee_attrs(call).function(self).memory(self), |all, one| all | one);
-        call.info.attrs.function(self).memory(self) & of_callee
+        let of_callee = of_bundles.fold(self.callee_attrs(call).memory(self), |all, one| all | one);
+        call.info.attrs.memory(self) & of_callee
     }
 
     /// Whether `body` calls a function like `setjmp`, whose second return is an edge that the CFG does not show.

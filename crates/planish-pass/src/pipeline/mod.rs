@@ -49,11 +49,13 @@ pub(crate) struct Step<P: ?Sized> {
     pub(crate) spelling: String,
     pub(crate) pass: Arc<P>,
     pub(crate) in_plugin: bool,
+    /// Whether it is in a `cleanup(...)` group, and so runs only on a function that has gained new code.
+    pub(crate) is_cleanup: bool,
 }
 
 impl<P: ?Sized> Step<P> {
     fn new(name: &'static str, spelling: &str, pass: Arc<P>) -> Self {
-        Self { name, spelling: spelling.into(), pass, in_plugin: false }
+        Self { name, spelling: spelling.into(), pass, in_plugin: false, is_cleanup: false }
     }
 
     fn of(entry: &Entry, spelling: &str, pass: Arc<P>) -> Self {
@@ -187,7 +189,12 @@ impl Stage {
 }
 
 fn function_group(steps: &[Step<dyn FunctionPass>]) -> String {
-    format!("function({})", list(steps, |step| step.spelling.clone()))
+    let runs: Vec<_> = steps.chunk_by(|one, next| one.is_cleanup == next.is_cleanup).collect();
+    let spell = |run: &&[Step<dyn FunctionPass>]| {
+        let passes = list(run, |step| step.spelling.clone());
+        if run[0].is_cleanup { format!("cleanup({passes})") } else { passes }
+    };
+    format!("function({})", list(&runs, spell))
 }
 
 fn list<T>(items: &[T], spell: impl Fn(&T) -> String) -> String {
@@ -201,11 +208,19 @@ struct Builder<'a> {
     /// The `cgscc(...)` group that is being read.
     open_group: Option<Vec<ComponentStep>>,
     in_extension: bool,
+    in_cleanup: bool,
 }
 
 impl<'a> Builder<'a> {
     fn new(registry: &'a Registry) -> Self {
-        Self { registry, pipeline: Pipeline::default(), elements_seen: 0, open_group: None, in_extension: false }
+        Self {
+            registry,
+            pipeline: Pipeline::default(),
+            elements_seen: 0,
+            open_group: None,
+            in_extension: false,
+            in_cleanup: false,
+        }
     }
 
     fn add_all(&mut self, elements: &[Element<'_>], scope: Scope, depth: usize) -> Result<(), PipelineError> {
@@ -237,6 +252,7 @@ impl<'a> Builder<'a> {
             }
             // A loop pass visits all of a function's loops itself, so as to share the work between them.
             "loop" | "loop-mssa" => (Scope::Function, 1),
+            "cleanup" => (Scope::Function, 1),
             "repeat" => {
                 let times = params.positional().and_then(|times| times.parse().ok());
                 (scope, times.ok_or_else(|| Malformed("`repeat` needs a count, as in `repeat<2>(dce)`".into()))?)
@@ -253,6 +269,12 @@ impl<'a> Builder<'a> {
             self.add_all(nested, inner, depth)?;
             let steps = std::mem::replace(&mut self.open_group, outer).unwrap_or_default();
             self.add_component_step(ComponentStep::Devirt { max_repeats, steps });
+            return Ok(());
+        }
+        if name == "cleanup" {
+            let outer = std::mem::replace(&mut self.in_cleanup, true);
+            self.add_all(nested, inner, depth)?;
+            self.in_cleanup = outer;
             return Ok(());
         }
         if inner == Scope::CallGraph && self.open_group.is_none() {
@@ -353,6 +375,7 @@ impl<'a> Builder<'a> {
     }
 
     fn add_function_step(&mut self, step: Step<dyn FunctionPass>) {
+        let step = Step { is_cleanup: self.in_cleanup, ..step };
         match (&mut self.open_group, self.pipeline.stages.last_mut()) {
             (Some(group), _) => match group.last_mut() {
                 Some(ComponentStep::Functions(steps)) => steps.push(step),

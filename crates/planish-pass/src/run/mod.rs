@@ -279,7 +279,13 @@ impl Runner<'_> {
         let analyses = Analyses::with_alias_evidence(symbols, self.options.alias_evidence);
         let mut cx = FunctionCx { symbols, analyses, log: Log::default() };
         let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
+        // Within a `cleanup(...)` group, whether it runs.
+        let mut runs_cleanup = None;
         let outcome = steps.iter().try_for_each(|step| {
+            runs_cleanup = step.is_cleanup.then(|| runs_cleanup.unwrap_or_else(|| body.take_cleanup_request()));
+            if runs_cleanup == Some(false) {
+                return Ok(());
+            }
             let (is_required, unit) = (step.pass.is_required(), Unit::Function(body, symbols));
             if optnone && !is_required {
                 cx.skipped_optnone = true;
@@ -338,6 +344,10 @@ impl Runner<'_> {
         let mut journals = Journals::new();
         if verifies {
             journals = unit.map_bodies(Journal::take);
+        }
+        // A plugin cannot know which of our passes would tidy up after it.
+        if step.in_plugin && edited {
+            unit.map_bodies(Body::request_cleanup);
         }
         if let Some(instrumentation) = &instrumentation {
             instrumentation.narrate(&unit, cx);

@@ -15,7 +15,7 @@ use equalities::Equalities;
 use load_elimination::LoadElimination;
 use memory_dependence::SearchScope;
 use planish_analysis::Simplifier;
-use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols, Value, explain, print};
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Peephole, Symbols, Value, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 use value_numbering::ValueTable;
 
@@ -106,11 +106,13 @@ impl Walk<'_> {
         self.generation = self.last_generation;
     }
 
-    fn simplify(&self, body: &Body, inst: Inst) -> Option<Value> {
+    fn simplify(&self, body: &mut Body, inst: Inst) -> Option<Value> {
+        let is_marked = body.take_mark(inst, Peephole::Simplify);
+        let body = &*body;
         let dominates = |value: Inst, block| {
             body.first_inst(block).is_some_and(|first| self.dom.dominates_inst(body, value, first))
         };
-        Simplifier::new(self.symbols, body).with_dominance(&dominates).inst(inst)
+        Simplifier::new(self.symbols, body).with_dominance(&dominates).revisit(inst, is_marked)
     }
 
     fn visit(&mut self, body: &mut Body, inst: Inst) {

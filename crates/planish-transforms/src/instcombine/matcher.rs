@@ -1,8 +1,9 @@
 //! Applying the table of proved rules.
 //!
-//! A rule is entered once for each way to commute its pattern. Bit sets over the opcodes of the root and of its
-//! operands pick out the few entries worth trying, so most instructions are matched against none.
+//! A rule is entered once for each way to commute its pattern. Bit sets over the opcodes and constants in the top
+//! three levels pick out the few entries worth trying, so most instructions are matched against none.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use planish_analysis::Patterns;
@@ -12,10 +13,19 @@ use smallvec::SmallVec;
 
 use super::Combiner;
 
-/// Rules are indexed by heads: a small number for each operator, and these two for other operands.
-const CONSTANT: usize = 46;
-const OTHER: usize = 47;
-const HEADS: usize = 48;
+/// Rules are indexed by heads: a small number for each operator, and these for other operands.
+const ZERO: usize = 48;
+const ONE: usize = 49;
+const ALL_ONES: usize = 50;
+/// `i1 true`, which is both.
+const TRUE: usize = 51;
+const CONSTANT: usize = 52;
+const OTHER: usize = 53;
+const HEADS: usize = 54;
+
+/// The places that are indexed: the root, its three operands, and the first two operands of each of the first two.
+const PLACES: usize = 8;
+const FIRST_INNER: usize = 4;
 
 const FIRST_COMPARE: usize = 21;
 const FIRST_CALL: usize = 32;
@@ -44,6 +54,21 @@ fn operator_of(body: &Body, inst: Inst) -> Option<Operator> {
     })
 }
 
+#[inline]
+fn head_of(body: &Body, value: Value) -> usize {
+    let Some(constant) = value.as_const() else {
+        return value.as_inst().and_then(|inst| operator_of(body, inst)).map_or(OTHER, head);
+    };
+    let number = body.cx().splat_value(constant).and_then(|lane| body.cx().as_i64(lane));
+    match number {
+        Some(0) => ZERO,
+        Some(1) => ONE,
+        Some(-1) if body.cx().splat_value(constant) == Some(Const::TRUE) => TRUE,
+        Some(-1) => ALL_ONES,
+        _ => CONSTANT,
+    }
+}
+
 /// Whether the last argument of `intrinsic` is a flag that lets the result be poison.
 fn has_poison_flag_arg(intrinsic: Intrinsic) -> bool {
     matches!(intrinsic, Intrinsic::ABS | Intrinsic::CTLZ | Intrinsic::CTTZ)
@@ -65,8 +90,8 @@ struct Section {
     rules: Vec<Rule>,
     /// A rule, and the set of its terms whose operands are swapped.
     entries: Vec<(usize, u64)>,
-    /// For each 64 entries, those that accept each head at the root and at each of its three operands.
-    accepting: Vec<[[u64; HEADS]; 4]>,
+    /// For each 64 entries, those that accept each head at each place.
+    accepting: Vec<[[u64; HEADS]; PLACES]>,
 }
 
 impl Section {
@@ -94,23 +119,31 @@ impl Section {
     fn enter(&mut self, rule: &Rule, swaps: u64) {
         let (group, bit) = (self.entries.len() / 64, 1 << (self.entries.len() % 64));
         self.entries.push((self.rules.len(), swaps));
-        self.accepting.resize(group + 1, [[0; HEADS]; 4]);
+        self.accepting.resize(group + 1, [[0; HEADS]; PLACES]);
         let is_swapped = |position: usize| swaps >> position & 1 == 1;
-        let mut positions = [Some(rule.pattern), None, None, None];
-        for (index, &arg) in rule.terms[rule.pattern].args().iter().enumerate() {
-            positions[1 + (index ^ usize::from(is_swapped(rule.pattern)))] = Some(arg.into());
-        }
-        for (accepting, position) in self.accepting[group].iter_mut().zip(positions) {
-            match position.map(|position| (&rule.terms[position], is_swapped(position))) {
-                Some((term, _)) if term.is_constant => accepting[CONSTANT] |= bit,
-                Some((&Term { kind: Kind::Apply(operator), .. }, is_swapped)) => {
-                    accepting[head(operator.commuted().filter(|_| is_swapped).unwrap_or(operator))] |= bit;
+        let operand = |position: Option<usize>, index: usize| {
+            let position = position.filter(|&position| !rule.terms[position].is_constant)?;
+            rule.terms[position].args().get(index ^ usize::from(is_swapped(position))).map(|&arg| usize::from(arg))
+        };
+        let root = Some(rule.pattern);
+        let [left, right, third] = [0, 1, 2].map(|index| operand(root, index));
+        let inner = [(left, 0), (left, 1), (right, 0), (right, 1)].map(|(side, index)| operand(side, index));
+        for (accepting, position) in
+            self.accepting[group].iter_mut().zip([root, left, right, third].into_iter().chain(inner))
+        {
+            let mut accept = |heads: Range<usize>| accepting[heads].iter_mut().for_each(|entries| *entries |= bit);
+            let only = |head: usize| head..head + 1;
+            match position.map(|position| (rule.terms[position], is_swapped(position))) {
+                Some((Term { kind: Kind::Literal(0), .. }, _)) => accept(only(ZERO)),
+                Some((Term { kind: Kind::Literal(number @ (1 | -1)), .. }, _)) => {
+                    accept(only(if number == 1 { ONE } else { ALL_ONES }));
+                    accept(only(TRUE));
                 }
-                _ => {
-                    for entries in accepting {
-                        *entries |= bit;
-                    }
+                Some((term, _)) if term.is_constant => accept(ZERO..OTHER),
+                Some((Term { kind: Kind::Apply(operator), .. }, is_swapped)) => {
+                    accept(only(head(operator.commuted().filter(|_| is_swapped).unwrap_or(operator))));
                 }
+                _ => accept(0..HEADS),
             }
         }
     }
@@ -184,13 +217,15 @@ impl Combiner<'_> {
         let root = Some(head(operator)).filter(|&root| root != OTHER)?;
         let slot = if matches!(operator, Operator::Compare(_)) { FIRST_COMPARE } else { root.min(FIRST_CALL) };
         let section = self.rules.sections[slot].get_or_init(|| Section::parse(self.body.op(inst).keyword()));
-        let mut heads = [root, OTHER, OTHER, OTHER];
-        for (slot, operand) in heads[1..].iter_mut().zip(self.body.operands(inst)) {
-            *slot = match operand.as_inst() {
-                Some(inst) => operator_of(self.body, inst).map_or(OTHER, head),
-                None if operand.as_const().is_some() => CONSTANT,
-                None => OTHER,
-            };
+        let mut heads = [OTHER; PLACES];
+        heads[0] = root;
+        for (index, operand) in self.body.operands(inst).take(3).enumerate() {
+            heads[1 + index] = head_of(self.body, operand);
+            if let Some(inner) = operand.as_inst().filter(|_| index < 2 && heads[1 + index] != OTHER) {
+                for (head, operand) in heads[FIRST_INNER + 2 * index..][..2].iter_mut().zip(self.body.operands(inner)) {
+                    *head = head_of(self.body, operand);
+                }
+            }
         }
         let mut values = None;
         for (group, accepting) in section.accepting.iter().enumerate() {

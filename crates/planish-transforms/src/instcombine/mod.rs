@@ -35,7 +35,7 @@ mod vector;
 mod worklist;
 
 use planish_analysis::Simplifier;
-use planish_ir::{BinOp, Body, DomTree, Inst, Op, Value, explain};
+use planish_ir::{BinOp, Body, DomTree, Inst, Op, Peephole, Value, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 
 use matcher::Rules;
@@ -67,13 +67,21 @@ impl FunctionPass for InstCombine {
 impl Combiner<'_> {
     fn fold(&mut self, inst: Inst) -> Option<Value> {
         let op = self.body.op(inst);
+        let is_marked = self.body.take_mark(inst, Peephole::Combine);
         match op {
             Op::Store(access) => return self.visit_store(inst, access),
             Op::Alloca(_) => return self.visit_alloca(inst),
             _ if op.is_terminator() => return None,
             _ => {}
         }
-        let folded = self.simplify(inst).or_else(|| match op {
+        if let Some(value) = self.simplify(inst) {
+            return Some(value);
+        }
+        // What the others fold to depends on their operands and users alone.
+        if !is_marked && !matches!(op, Op::Load(_) | Op::Call(..) | Op::Phi | Op::Select) {
+            return None;
+        }
+        let folded = match op {
             Op::Load(access) => self.visit_load(inst, access),
             Op::Gep(source) => self.visit_gep(inst, source),
             Op::Call(..) => self.visit_call(inst),
@@ -90,17 +98,18 @@ impl Combiner<'_> {
             Op::ExtractValue(path) => self.visit_extract_value(inst, path),
             Op::InsertValue(path) => self.visit_insert_value(inst, path),
             _ => None,
-        });
+        };
         folded.or_else(|| self.fold_vector(inst, op))
     }
 
-    fn simplify(&self, inst: Inst) -> Option<Value> {
+    fn simplify(&mut self, inst: Inst) -> Option<Value> {
+        let is_marked = self.body.take_mark(inst, Peephole::Simplify);
         let body = &*self.body;
         let dominates = |value: Inst, block| {
             let tree = self.cx.analysis::<DomTree>(body);
             body.first_inst(block).is_some_and(|first| tree.dominates_inst(body, value, first))
         };
-        Simplifier::new(self.symbols, body).with_dominance(&dominates).inst(inst)
+        Simplifier::new(self.symbols, body).with_dominance(&dominates).revisit(inst, is_marked)
     }
 
     fn visit_binary(&mut self, inst: Inst, op: BinOp) -> Option<Value> {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use planish_ir::{Block, BlockMap, Body, Inst, InstMap, Op, Symbols, Value, explain, print};
+use planish_ir::{Block, BlockMap, Body, Inst, InstMap, Op, Peephole, Symbols, Value, explain, print};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
 
@@ -144,6 +144,7 @@ impl<'a> Combiner<'a> {
         if value != inst {
             self.replace(inst, value);
         } else if self.body.contains(inst) {
+            self.body.mark(inst);
             self.revisit_users(inst);
             self.fresh.push(inst);
         }
@@ -165,6 +166,7 @@ impl<'a> Combiner<'a> {
     }
 
     pub fn revisit(&mut self, inst: Inst) {
+        self.body.mark_for(inst, Peephole::Combine);
         if std::mem::take(&mut self.is_settled[inst]) {
             self.revisits.push_back(inst);
         }

@@ -37,8 +37,7 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
 
     for body in bodies {
         let old = symbols.own_function(body).attrs;
-        let mut own =
-            seen.inferred_attrs(symbols, body, memory).fold(old.function(symbols), |set, kind| set.with(symbols, kind));
+        let mut own = old.function(symbols).with_all(symbols, seen.inferred_attrs(symbols, body, memory));
         let memory = memory & own.memory(symbols) | fixed_argument_effects(symbols, body);
         if memory != own.memory(symbols) && memory & own.memory(symbols) == memory {
             own = own.with(symbols, memory);
@@ -232,6 +231,9 @@ impl Scc<'_> {
 
     /// What callers can see of an `access` at `pointer`.
     fn effect_at(&self, body: &Body, pointer: Value, access: ModRef) -> MemoryEffects {
+        if access == ModRef::None {
+            return MemoryEffects::all(ModRef::None);
+        }
         let elsewhere = MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
         match body.ty(pointer).is_ptr().then(|| Object::of(self.symbols, body, pointer)) {
             Some(object) if object.root.as_arg().is_some() => MemoryEffects::only(MemoryKind::Arg, access),

@@ -24,6 +24,9 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     if cx.symbols.target().arch.is_gpu() {
         return decline!(body, "nothing is threaded on a GPU");
     }
+    if body.block_count() == 1 {
+        return;
+    }
     let mut budget = Budget::new(body);
     merge_joins_with_successors(body, &mut budget);
     let mut is_pending = BlockMap::filled(body, true);

@@ -90,6 +90,10 @@ struct SimplifyCfg<'a, 'module> {
 impl SimplifyCfg<'_, '_> {
     fn run(&mut self) {
         self.mark_unreachable_code();
+        // Many functions are one block that returns.
+        if self.body.block_count() == 1 && self.body.op(self.body.terminator(self.body.entry())) == Op::Ret {
+            return;
+        }
         for round in 0.. {
             let order = BlockOrder::new(self.body);
             self.erase_unreachable(&order.unreachable(self.body));

@@ -35,6 +35,10 @@ impl SimplifyCfg<'_, '_> {
         {
             return false;
         }
+        let has_constant = |phi| body.incoming_from(phi, from).is_some_and(|input| input.as_const().is_some());
+        if !body.phis(to).take(MAX_DISTANCE).any(has_constant) {
+            return false;
+        }
         for inst in body.insts(to).take(MAX_DISTANCE) {
             let is_undefined = match body.op(inst) {
                 Op::Load(access) | Op::Store(access) if !access.volatile => {

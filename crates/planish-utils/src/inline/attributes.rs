@@ -55,7 +55,7 @@ fn of(symbols: &Symbols, body: &Body) -> AttrSet {
 
 /// The string attributes of `set`, as key and value.
 fn strings(cx: &Context, set: AttrSet) -> impl Iterator<Item = (&[u8], &[u8])> {
-    set.attrs(cx).iter().filter_map(|attr| match *attr {
+    set.strings(cx).iter().filter_map(|attr| match *attr {
         Attr::String(key, value) => Some((&**cx.str(key), &**cx.str(value))),
         _ => None,
     })
@@ -63,7 +63,7 @@ fn strings(cx: &Context, set: AttrSet) -> impl Iterator<Item = (&[u8], &[u8])> {
 
 pub(super) fn have_same_features(caller: &Body, symbols: &Symbols, callee: &Body) -> bool {
     let (ours, theirs) = (of(symbols, caller), of(symbols, callee));
-    ours == theirs
+    ours.strings(symbols) == theirs.strings(symbols)
         || ["target-cpu", "target-features"].iter().all(|key| ours.string(symbols, key) == theirs.string(symbols, key))
 }
 
@@ -77,8 +77,9 @@ pub(super) fn are_compatible(caller: &Body, symbols: &Symbols, callee: &Body) ->
         strings(symbols, set).filter(|(key, _)| KEYS_MUST_AGREE.iter().any(|start| key.starts_with(start.as_bytes())))
     };
     MUST_AGREE.iter().all(|&kind| ours.has(symbols, kind) == theirs.has(symbols, kind))
-        && binding(ours).eq(binding(theirs))
-        && strings(symbols, theirs).all(|(key, _)| !is_new_builtin_ban(symbols, ours, key))
+        && (ours.strings(symbols) == theirs.strings(symbols)
+            || binding(ours).eq(binding(theirs))
+                && strings(symbols, theirs).all(|(key, _)| !is_new_builtin_ban(symbols, ours, key)))
 }
 
 /// Whether `key` switches off builtins that a function with the attributes `ours` may still use.
@@ -119,6 +120,10 @@ fn merged(cx: &Context, mut ours: AttrSet, theirs: AttrSet) -> AttrSet {
     if let Some((own, needed)) = protection(ours).zip(protection(theirs)).filter(|(own, needed)| own < needed) {
         ours = ours.without(cx, STACK_PROTECTION[own]).with(cx, STACK_PROTECTION[needed]);
     }
+    if ours.strings(cx) == theirs.strings(cx) { ours } else { with_merged_strings(cx, ours, theirs) }
+}
+
+fn with_merged_strings(cx: &Context, mut ours: AttrSet, theirs: AttrSet) -> AttrSet {
     for key in SHARED_LICENCES {
         if ours.string(cx, key).is_some_and(|value| value == "true")
             && theirs.string(cx, key).is_none_or(|value| value != "true")
@@ -128,12 +133,12 @@ fn merged(cx: &Context, mut ours: AttrSet, theirs: AttrSet) -> AttrSet {
     }
     for (key, value) in strings(cx, theirs) {
         let number = |text: &[u8]| str::from_utf8(text).ok()?.parse::<u64>().ok();
-        let own = ours.string(cx, key).and_then(|own| number(own));
+        let own = || ours.string(cx, key).and_then(|own| number(own));
         let takes_theirs = match key {
             b"probe-stack" => ours.string(cx, key).is_none(),
             b"no-jump-tables" => value == b"true",
-            b"stack-probe-size" => own.is_none_or(|own| Some(own) > number(value)),
-            b"min-legal-vector-width" => own.is_some() && own < number(value),
+            b"stack-probe-size" => own().is_none_or(|own| Some(own) > number(value)),
+            b"min-legal-vector-width" => own().is_some_and(|own| Some(own) < number(value)),
             _ => is_new_builtin_ban(cx, ours, key),
         };
         ours = if takes_theirs { ours.with_string(cx, key, value) } else { ours };

@@ -3,7 +3,7 @@
 use planish_analysis::Folder;
 use planish_ir::{
     Attachments, AttrKind, Block, BlockMap, Body, Const, ConstKind, DebugRecord, Inst, Intrinsic, Loc, Md, MdKind, Op,
-    Position, RecordKind, Symbols, TailKind, Value, declared_scopes, without_scopes,
+    Position, RecordKind, Symbols, TailKind, Unchecked, Value, declared_scopes, without_scopes,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -232,6 +232,7 @@ impl<'a> Copier<'a> {
         match self.callee.loc(inst) {
             Some(loc) => self.inlined_at.location(loc),
             // Code with no debug information of its own is part of the call's line.
+            None if self.around.loc.is_none() => None,
             None if self.callee.op(inst).call_info().is_some()
                 || self.symbols.global(self.callee.function()).attachments.get(self.symbols, MdKind::DBG).is_none() =>
             {
@@ -244,12 +245,10 @@ impl<'a> Copier<'a> {
     /// The value that stands for `inst`: a constant if it folds, or else its copy.
     fn copy_inst(&mut self, caller: &mut Body, inst: Inst) -> Option<Value> {
         let callee = self.callee;
-        let (mut op, ty, loc) = (callee.op(inst), callee.ty(inst), self.loc(inst));
-        let mut operands: Values = if op.is_phi() {
-            Values::new()
-        } else {
-            callee.operands(inst).map(|operand| self.value(operand)).collect()
-        };
+        let (mut op, loc, mut operands) = (callee.op(inst), self.loc(inst), Values::new());
+        for operand in callee.operands(inst).filter(|_| !op.is_phi()) {
+            operands.push(self.value(operand));
+        }
         let (mut position, mut attachments) = (self.position, callee.attachments(inst));
         match op {
             Op::Ret if self.around.is_must_tail && follows_must_tail(callee, inst) => {}
@@ -288,11 +287,8 @@ impl<'a> Copier<'a> {
             self.adapt_funclet(caller, inst, &mut op, &mut operands);
         }
 
-        let mut copy = caller.insert(position, op, ty, &operands);
-        caller.set_flags(copy, callee.flags(inst) & self.symbols.allowed_flags(op, ty));
-        caller.set_name(copy, callee.name(inst));
-        caller.set_loc(copy, loc);
-        caller.set_attachments(copy, self.attachments(inst, attachments));
+        let attachments = self.attachments(inst, attachments);
+        let mut copy = Unchecked::new(caller).copy(position, callee, inst, op, &operands, (loc, attachments));
         if self.around.constrains_fp {
             copy = strict_fp::constrain(caller, self.symbols, copy);
         }

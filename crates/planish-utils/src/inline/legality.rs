@@ -197,9 +197,9 @@ impl Candidate<'_> {
         };
         require(!is_tied_to_frame(intrinsic), "the callee calls an intrinsic that is tied to its own frame")?;
         self.unless_forced(!switches_frames(intrinsic), "the callee saves or replaces its frame")?;
-        let can_be_invoked = matches!(intrinsic.name(), "llvm.wasm.throw" | "llvm.wasm.rethrow");
+        let can_be_invoked = || matches!(intrinsic.name(), "llvm.wasm.throw" | "llvm.wasm.rethrow");
         require(
-            self.handler.is_none() || !may_throw(symbols, callee, inst) || can_be_invoked,
+            self.handler.is_none() || !may_throw(symbols, callee, inst) || can_be_invoked(),
             "the callee calls an intrinsic that may throw",
         )
     }

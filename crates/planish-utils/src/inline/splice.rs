@@ -22,6 +22,7 @@ pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Bo
     let (args, mut slots) = arguments(caller, symbols, call, callee);
     let around = surroundings(caller, symbols, call, callee, slots.is_empty());
     attributes::merge(caller, symbols, callee);
+    caller.request_cleanup();
 
     // A callee of one block needs no new blocks in the caller.
     let is_straight = callee.block_count() == 1

@@ -5,8 +5,8 @@
 use std::rc::Rc;
 
 use planish_analysis::Analyses;
-use planish_analysis::{Loop, LoopHints, Loops};
-use planish_ir::{Block, BlockMap, Body, MdKind, Op, Type, decline, explain, print};
+use planish_analysis::{Analysis, Loop, LoopHints, Loops};
+use planish_ir::{Aspect, Block, BlockMap, Body, MdKind, Op, Type, decline, explain, print};
 
 use crate::split::{Sources, gather};
 
@@ -28,11 +28,27 @@ pub fn loop_simplify(body: &mut Body, analyses: &Analyses<'_>) {
 /// shared. `None` if there are none, or they are nested too deeply to optimize.
 pub fn simplified_loops(body: &mut Body, analyses: &Analyses<'_>) -> Option<Rc<Loops>> {
     let loops = find_loops(body, analyses)?;
+    if analyses.cached::<AreSimplified>(body).is_some() {
+        return Some(loops);
+    }
     if loops.all().any(|of| loops.depth(body, of) > MAX_NESTING) {
         return decline!(body, "its loops are left alone: they are nested more than {MAX_NESTING} deep");
     }
     simplify(body, &loops, false);
+    analyses.get::<AreSimplified>(body);
     Some(analyses.get(body))
+}
+
+/// In the cache for as long as the loops keep the form that [`simplified_loops`] gave them.
+struct AreSimplified;
+
+impl Analysis for AreSimplified {
+    const NAME: &'static str = "loops-are-simplified";
+    const DEPENDS_ON: Aspect = Aspect::Cfg;
+
+    fn compute(_: &Body, _: &Analyses<'_>) -> Self {
+        Self
+    }
 }
 
 /// The loops of `body`, if it has any.
@@ -45,6 +61,9 @@ pub(super) fn find_loops(body: &Body, analyses: &Analyses<'_>) -> Option<Rc<Loop
             body.successors(block).any(|target| seen[target])
         })
     };
+    if body.block_count() == 1 {
+        return None;
+    }
     let loops = analyses.cached::<Loops>(body).or_else(|| has_backward_edge().then(|| analyses.get(body)));
     loops.filter(|loops| !loops.is_empty())
 }

@@ -74,10 +74,14 @@ impl FunctionPass for Slp {
             return;
         }
         let Some(mut vectorizer) = Vectorizer::new(body, cx) else { return };
+        let scalar = body.snapshot(planish_ir::Aspect::Code);
         while let Some((block, seeds)) = seeds.pop() {
             if vectorizer.dom.is_reachable(body, block) {
                 vectorizer.vectorize(body, &seeds);
             }
+        }
+        if !scalar.is_current(body) {
+            body.request_cleanup();
         }
     }
 }

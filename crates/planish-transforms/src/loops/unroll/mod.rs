@@ -179,6 +179,9 @@ impl FunctionPass for Unroll {
                 unroller.unroll_fully(body, parts, iterations);
             }
             unroller.clean_up(body, lcssa);
+            if !self.is_full_only {
+                body.request_cleanup();
+            }
             cx.count("loops unrolled fully", full.len());
             cx.count("loops peeled", peeled.len());
             cx.count("loops unrolled in part", partial.len());

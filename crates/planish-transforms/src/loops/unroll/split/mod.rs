@@ -68,6 +68,7 @@ pub(in crate::loops) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         unroller.split(body, parts, is_skipped, decided);
     }
     unroller.clean_up(body, lcssa);
+    body.request_cleanup();
     cx.count("loops split", plans.len());
     // The loop over a chunk now has a constant count, and a clamp at the array's start may have come to light.
     Unroll::FULL.run(body, cx);
