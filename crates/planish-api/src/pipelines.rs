@@ -60,7 +60,7 @@ const PIPELINE: &[Step] = &[
         Pass(ALL, "sroa"),
         Cleanup(&[Pass(ALL, "early-cse")]),
         Pass(ALL, "coro-elide"),
-        Pass(FULL, "jump-threading"),
+        Pass(FULL, "jump-threading<from-joins>"),
         Pass(FULL, "correlated-propagation"),
         Pass(ALL, "simplifycfg"),
         Pass(ALL, "instcombine"),
@@ -99,7 +99,7 @@ const PIPELINE: &[Step] = &[
     BottomUp(&[
         Pass(OS | OZ, "inline<threshold=5>"),
         Cleanup(&[Pass(OS | OZ, "sroa"), Pass(OS | OZ, "early-cse")]),
-        Pass(OS | OZ, "jump-threading"),
+        Pass(OS | OZ, "jump-threading<from-joins>"),
         Pass(OS | OZ, "correlated-propagation"),
         Pass(OS | OZ, "simplifycfg"),
         Pass(OS | OZ, "instcombine"),
@@ -121,7 +121,7 @@ const PIPELINE: &[Step] = &[
     Pass(O2 | O3, "expand-libcalls"),
     // A function that was inlined had what `gvn` and the loop passes expose cleaned up in its caller. These were not.
     Pass(FULL, "sccp"),
-    Pass(O2 | O3, "jump-threading"),
+    Pass(O2 | O3, "jump-threading<from-joins>"),
     // Stores in both arms of a branch become one, which needs no mask.
     Pass(ALL, "simplifycfg<switch-to-lookup;hoist-common-insts;sink-common-insts>"),
     Extend(ExtensionPoint::VectorizerStart),

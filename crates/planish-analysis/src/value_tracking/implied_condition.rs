@@ -101,11 +101,28 @@ impl Facts<'_> {
 /// The value of `asked` for any two operands for which `known` holds.
 #[doc(alias = "isImpliedByMatchingCmp")]
 pub fn predicate_implies(known: IntPredicate, asked: IntPredicate) -> Option<bool> {
-    // Every way for two integers to be ordered, as signed and as unsigned.
-    let orders = [(Equal, Equal), (Less, Less), (Less, Greater), (Greater, Less), (Greater, Greater)];
-    let holds = |predicate: IntPredicate, (signed, unsigned)| {
-        predicate.holds_for(if predicate.is_signed() { signed } else { unsigned })
-    };
-    let mut answers = orders.into_iter().filter(|&order| holds(known, order)).map(|order| holds(asked, order));
-    answers.next().filter(|&first| answers.all(|answer| answer == first))
+    let (known, asked) = (orders_satisfying(known), orders_satisfying(asked));
+    if known & !asked == 0 { Some(true) } else { (known & asked == 0).then_some(false) }
+}
+
+/// A bit for each way that two integers can be ordered: equal, or less or greater as signed and as unsigned.
+#[inline]
+fn orders_satisfying(predicate: IntPredicate) -> u8 {
+    const EQUAL: u8 = 0b1_0000;
+    const SIGNED_LESS: u8 = 0b0011;
+    const SIGNED_GREATER: u8 = 0b1100;
+    const UNSIGNED_LESS: u8 = 0b0101;
+    const UNSIGNED_GREATER: u8 = 0b1010;
+    match predicate {
+        IntPredicate::Eq => EQUAL,
+        IntPredicate::Ne => SIGNED_LESS | SIGNED_GREATER,
+        IntPredicate::Slt => SIGNED_LESS,
+        IntPredicate::Sle => SIGNED_LESS | EQUAL,
+        IntPredicate::Sgt => SIGNED_GREATER,
+        IntPredicate::Sge => SIGNED_GREATER | EQUAL,
+        IntPredicate::Ult => UNSIGNED_LESS,
+        IntPredicate::Ule => UNSIGNED_LESS | EQUAL,
+        IntPredicate::Ugt => UNSIGNED_GREATER,
+        IntPredicate::Uge => UNSIGNED_GREATER | EQUAL,
+    }
 }

@@ -16,10 +16,14 @@ use planish_utils::budget::Budget;
 const MAX_ROUNDS: usize = 5;
 
 pub(crate) fn register(registry: &mut Registry) {
-    registry.function_pass("jump-threading", "Skip branches that the way in decides", run);
+    registry.function_pass_with("jump-threading", "Skip branches that the way in decides; <from-joins>", |params| {
+        let from_joins = params.switch("from-joins").unwrap_or(false);
+        Ok(move |body: &mut Body, cx: &mut FunctionCx<'_>| run(body, cx, from_joins))
+    });
 }
 
-fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+/// `from_joins` starts only at blocks with several ways in. `correlated-propagation` decides the others' branches too.
+fn run(body: &mut Body, cx: &mut FunctionCx<'_>, from_joins: bool) {
     // A GPU's threads reconverge at the joins that threading would bypass.
     if cx.symbols.target().arch.is_gpu() {
         return decline!(body, "nothing is threaded on a GPU");
@@ -29,7 +33,10 @@ fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     }
     let mut budget = Budget::new(body);
     merge_joins_with_successors(body, &mut budget);
-    let mut is_pending = BlockMap::filled(body, true);
+    let mut is_pending = BlockMap::new(body);
+    for block in body.blocks() {
+        is_pending[block] = !from_joins || body.single_use(block).is_none();
+    }
     for _ in 0..MAX_ROUNDS {
         let plans = plan::find(body, cx, &is_pending, &mut budget);
         if plans.is_empty() {

@@ -23,6 +23,9 @@ const CARRIED: u32 = 1 << 24;
 const MIN_GAIN: u32 = 2;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
+    if !body.all_insts().any(|inst| chain_operator(body, inst).is_some_and(|op| is_link(body, inst, op))) {
+        return;
+    }
     let order = BlockOrder::new(body);
     let loops = order.has_cycle().then(|| cx.analysis::<Loops>(body));
     let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body), ready_at: InstMap::new(body) };
