@@ -74,7 +74,7 @@ impl FreshScopes {
     }
 
     /// A scope is its identity, its domain and perhaps a name; a domain is its identity and perhaps a name.
-    fn scope(&mut self, cx: &Context, scope: Md) -> Md {
+    pub(crate) fn scope(&mut self, cx: &Context, scope: Md) -> Md {
         if self.only.as_ref().is_some_and(|only| !only.contains(&scope)) {
             return scope;
         }

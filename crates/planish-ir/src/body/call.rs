@@ -1,6 +1,6 @@
 //! One view of `call`, `invoke` and `callbr`.
 
-use super::{Body, Inst, Operands, Value};
+use super::{Body, Inst, Operands, State, Value};
 use crate::{AttrList, Bundles, CallInfo, ConstKind, Context, Global, InlineAsm, Op, Str};
 
 /// A `call`, `invoke` or `callbr`, from [`Body::call`].
@@ -113,8 +113,17 @@ impl Context {
 }
 
 impl Body {
-    /// The parts of `inst`, if it is a `call`, `invoke` or `callbr`.
+    /// Every `call`, `invoke` and `callbr`, in the order of creation, which is quicker to follow than the layout.
+    #[doc(hidden)]
     #[inline]
+    pub fn calls_in_any_order(&self) -> impl Iterator<Item = Inst> {
+        let calls =
+            (0..).zip(&self.slots).filter(|(_, slot)| slot.op.call_info().is_some() && slot.state == State::Placed);
+        calls.map(|(index, _)| self.inst_handle(index))
+    }
+
+    /// The parts of `inst`, if it is a `call`, `invoke` or `callbr`.
+    #[inline(always)]
     #[track_caller]
     pub fn call(&self, inst: Inst) -> Option<Call<'_>> {
         let op = self.op(inst);

@@ -430,6 +430,7 @@ mod tests {
             "cgscc(function(f,f)),function(f),m"
         );
         assert_eq!(parse("cgscc(f,devirt<4>(f,g),f)"), "cgscc(function(f),devirt<4>(function(f,g)),function(f))");
+        assert_eq!(parse("f,cleanup(f,g),f"), "function(f,cleanup(f,g),f)");
         assert_eq!(parse("devirt<0>(f)"), "cgscc(devirt<0>(function(f)))");
         assert_eq!(parse(""), "");
     }

@@ -12,7 +12,7 @@ use planish_ir::{AttrKind, AttrList, Body, Global, Symbols};
 use planish_parallel::TaskGraph;
 use rustc_hash::FxHashSet;
 
-use super::schedule::Order;
+use super::schedule::{Order, size_in_batch};
 use super::use_counts::UseCounts;
 
 /// A larger recursive group is broken up, so that its members are simplified before they are inlined, and in
@@ -137,6 +137,12 @@ impl<'a> Callees<'a> {
     }
 }
 
+/// What a task has of one component.
+pub(super) struct Component<'body, 'module> {
+    pub(super) bodies: Vec<&'body mut Body>,
+    pub(super) callees: Callees<'module>,
+}
+
 /// The functions that `component` leads to, as many as a breadth-first search of bounded length finds.
 fn nearest_descendants(graph: &CallGraph, component: usize) -> FxHashSet<u32> {
     let (mut found, mut edges) = (FxHashSet::default(), 0);
@@ -154,6 +160,8 @@ struct Worklist<R> {
     unfinished_callees: Vec<usize>,
     /// By the work on the longest chain of callers.
     ready: BinaryHeap<(usize, usize)>,
+    /// The sum of their sizes.
+    ready_size: usize,
     results: Vec<Option<R>>,
 }
 
@@ -163,6 +171,8 @@ struct Scheduler<'module, R, Task> {
     bodies: Bodies<'module>,
     callers: Vec<Vec<usize>>,
     priority: Vec<usize>,
+    sizes: Vec<usize>,
+    order: Order,
     worklist: Mutex<Worklist<R>>,
     finished: Vec<OnceLock<Finished>>,
     use_counts: Option<UseCounts>,
@@ -245,14 +255,14 @@ pub(super) struct Needs {
     pub(super) devirtualizes: bool,
 }
 
-/// Runs `task` on the bodies of each component of the call graph, and gives the results callees first, and the functions
+/// Runs `task` on batches of the call graph's components. Gives its result for each, callees first, and the functions
 /// that are dead.
 pub(super) fn run<R: Send>(
     bodies: Vec<&mut Body>,
     symbols: &Symbols,
     order: Order,
     needs: Needs,
-    task: impl Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync,
+    task: impl Fn(&mut [Component<'_, '_>]) -> Vec<R> + Sync,
 ) -> (Vec<R>, Vec<Global>) {
     let shared: Vec<&Body> = bodies.iter().map(|body| &**body).collect();
     let mut graph = schedule_graph(symbols, &shared);
@@ -265,13 +275,18 @@ pub(super) fn run<R: Send>(
     let ready: BinaryHeap<_> =
         (0..count).filter(|&leaf| unfinished_callees[leaf] == 0).map(|leaf| (priority[leaf], leaf)).collect();
     let (leaves, finished) = (ready.len(), bodies.iter().map(|_| OnceLock::new()).collect());
+    let size = |members: &Vec<u32>| members.iter().map(|&member| size_in_batch(bodies[member as usize])).sum();
+    let sizes: Vec<usize> = graph.components().iter().map(size).collect();
+    let ready_size = ready.iter().map(|&(_, leaf)| sizes[leaf]).sum();
     let bodies = Bodies(bodies.into_iter().map(RwLock::new).collect());
     let use_counts = needs.frees_callees.then(|| UseCounts::new(symbols, &graph));
 
-    let worklist = Mutex::new(Worklist { unfinished_callees, ready, results: (0..count).map(|_| None).collect() });
-    let scheduler = Scheduler { symbols, graph, bodies, callers, priority, worklist, finished, use_counts, task };
+    let worklist =
+        Mutex::new(Worklist { unfinished_callees, ready, ready_size, results: (0..count).map(|_| None).collect() });
+    let scheduler =
+        Scheduler { symbols, graph, bodies, callers, priority, sizes, order, worklist, finished, use_counts, task };
     let results = if order == Order::OneByOne {
-        (0..count).map(|component| scheduler.run_component(component)).collect()
+        (0..count).flat_map(|component| scheduler.run_batch(&[component])).collect()
     } else {
         let tasks = TaskGraph::new(count);
         rayon::scope(|scope| scheduler.spawn(scope, &tasks, leaves));
@@ -280,65 +295,97 @@ pub(super) fn run<R: Send>(
     (results, scheduler.use_counts.map_or_else(Vec::new, |use_counts| use_counts.into_dead(&scheduler.graph)))
 }
 
-impl<'module, R: Send, Task: Fn(&mut [&mut Body], &mut Callees<'_>) -> R + Sync> Scheduler<'module, R, Task> {
+impl<'module, R: Send, Task: Fn(&mut [Component<'_, '_>]) -> Vec<R> + Sync> Scheduler<'module, R, Task> {
     fn worklist(&self) -> std::sync::MutexGuard<'_, Worklist<R>> {
         self.worklist.lock().expect("no pass runs while the worklist is locked")
     }
 
-    /// Starts one job for each of `count` components that have become ready. A job takes the one of highest priority.
+    /// Starts one job for each of `count` components that have become ready. A job takes those of highest priority,
+    /// and so may find that others have left none.
     fn spawn<'scope>(&'scope self, scope: &rayon::Scope<'scope>, tasks: &'scope TaskGraph, count: usize) {
         for _ in 0..count {
             scope.spawn(|scope| self.spawn(scope, tasks, self.run_next(tasks)));
         }
     }
 
+    fn next_batch(&self) -> Vec<usize> {
+        let mut worklist = self.worklist();
+        let (mut batch, mut size, limit) = (Vec::new(), 0, self.order.batch_size(worklist.ready_size));
+        while let Some(&(_, next)) = worklist.ready.peek()
+            && (batch.is_empty() || size + self.sizes[next] <= limit)
+        {
+            worklist.ready.pop();
+            batch.push(next);
+            size += self.sizes[next];
+        }
+        worklist.ready_size -= size;
+        batch
+    }
+
     /// Returns how many components that makes ready.
     fn run_next(&self, tasks: &TaskGraph) -> usize {
-        let (_, component) = self.worklist().ready.pop().expect("there is one job for each ready component");
-        let result = tasks.task(component, &self.callers[component], || self.run_component(component));
+        let batch = self.next_batch();
+        let results = match batch[..] {
+            [] => return 0,
+            [only] => tasks.task(only, &self.callers[only], || self.run_batch(&batch)),
+            _ => self.run_batch(&batch),
+        };
 
         let mut worklist = self.worklist();
-        worklist.results[component] = Some(result);
         let already_ready = worklist.ready.len();
-        for &caller in &self.callers[component] {
-            worklist.unfinished_callees[caller] -= 1;
-            if worklist.unfinished_callees[caller] == 0 {
-                worklist.ready.push((self.priority[caller], caller));
+        for (component, result) in batch.into_iter().zip(results) {
+            worklist.results[component] = Some(result);
+            for &caller in &self.callers[component] {
+                worklist.unfinished_callees[caller] -= 1;
+                if worklist.unfinished_callees[caller] == 0 {
+                    worklist.ready.push((self.priority[caller], caller));
+                    worklist.ready_size += self.sizes[caller];
+                }
             }
         }
         worklist.ready.len() - already_ready
     }
 
-    fn run_component(&self, component: usize) -> R {
+    fn run_batch(&self, batch: &[usize]) -> Vec<R> {
+        let lock = |&component: &usize| -> Vec<_> {
+            self.graph.components()[component].iter().map(|&member| self.bodies.write(member)).collect()
+        };
+        let mut locked: Vec<_> = batch.iter().map(lock).collect();
+        let mut components = Vec::with_capacity(batch.len());
+        for (&component, bodies) in batch.iter().zip(&mut locked) {
+            let bodies = bodies.iter_mut().map(|body| &mut ***body).collect();
+            components.push(Component { bodies, callees: self.callees_of(component) });
+        }
+        let results = (self.task)(&mut components);
+
+        let mentions: Vec<_> = components.into_iter().flat_map(|component| self.finish(component)).collect();
+        drop(locked);
+        if let Some(use_counts) = &self.use_counts {
+            for dead in use_counts.update(&self.graph, mentions) {
+                self.bodies.write(dead).discard_code();
+            }
+        }
+        results
+    }
+
+    fn callees_of(&self, component: usize) -> Callees<'_> {
         let (symbols, graph, members) = (self.symbols, &self.graph, &self.graph.components()[component]);
         // Its own members are not finished while it runs, but are for those that come to see its bodies.
         let visible = members.iter().flat_map(|&member| graph.callees(member)).copied().collect();
-        let mut callees = Callees {
-            symbols,
-            component,
-            graph,
-            bodies: &self.bodies,
-            finished: &self.finished,
-            visible,
-            opened: FxHashSet::default(),
-            awaited: None,
-        };
-        let mut bodies: Vec<_> = members.iter().map(|&member| self.bodies.write(member)).collect();
-        let result = (self.task)(&mut bodies.iter_mut().map(|body| &mut ***body).collect::<Vec<_>>(), &mut callees);
+        let (bodies, finished) = (&self.bodies, &self.finished);
+        Callees { symbols, component, graph, bodies, finished, visible, opened: FxHashSet::default(), awaited: None }
+    }
 
-        let mut mentions = Vec::new();
-        for (&member, mut body) in members.iter().zip(bodies) {
+    /// Publishes the members of `component`, and gives each with the functions that it now mentions.
+    fn finish(&self, Component { bodies, callees }: Component<'_, '_>) -> Vec<(u32, Vec<u32>)> {
+        let finish = |(&member, body): (&u32, &mut Body)| {
             body.trim();
-            let (mut called, mentioned) = graph.scan(&body);
+            let (mut called, mentioned) = self.graph.scan(body);
             called.retain(|callee| callees.visible.contains(callee));
-            let done = Finished { attrs: symbols.own_function(&body).attrs, callees: called };
+            let done = Finished { attrs: self.symbols.own_function(body).attrs, callees: called };
             self.finished[member as usize].get_or_init(|| done);
-            mentions.push((member, mentioned));
-        }
-        let Some(use_counts) = &self.use_counts else { return result };
-        for dead in use_counts.update(graph, mentions) {
-            self.bodies.write(dead).discard_code();
-        }
-        result
+            (member, mentioned)
+        };
+        self.graph.components()[callees.component].iter().zip(bodies).map(finish).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! `devirt<N>(...)`: notices when a pass has made an indirect call direct, so that its group can run again.
 
 use planish_analysis::CallGraph;
-use planish_ir::{Aspect, Body, Snapshot};
+use planish_ir::{Aspect, Body, Snapshot, Value};
 
 /// Counts the calls of a component between steps. Counts outlast the compaction of a body, which handles do not, and a
 /// wrong guess costs only time or an optimization.
@@ -28,10 +28,13 @@ impl Watcher {
             return;
         }
         let (mut indirect, mut direct) = (0, 0);
-        for call in bodies.iter().flat_map(|body| body.all_insts().filter_map(|inst| body.call(inst))) {
-            let callee = call.direct_callee().and_then(|callee| graph.number(callee));
-            direct += usize::from(callee.is_some_and(|callee| graph.is_referenced(callee)));
-            indirect += usize::from(call.callee.as_const().is_none());
+        for body in bodies {
+            body.calls_in_any_order().for_each(|call| {
+                let callee = body.operands(call).next_back();
+                let number = callee.and_then(Value::as_global).and_then(|callee| graph.number(callee));
+                direct += usize::from(number.is_some_and(|number| graph.is_referenced(number)));
+                indirect += usize::from(callee.and_then(Value::as_const).is_none());
+            });
         }
         *self = Self {
             indirect,

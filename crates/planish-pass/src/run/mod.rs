@@ -3,8 +3,10 @@
 mod blame;
 mod cgscc;
 mod check;
+mod components;
 mod devirt;
 mod error;
+mod functions;
 mod instrumentation;
 mod progress;
 mod schedule;
@@ -19,15 +21,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 pub use cgscc::Callees;
-use cgscc::Needs;
 pub(crate) use check::Declarations;
 pub use check::{Baseline, Check, CheckedCode, Checker, Finding};
 use check::{CheckState, PassCx};
-use devirt::Watcher;
 pub use error::{Bug, Miscompile, RunError, Symptom};
 use instrumentation::{Instrumentation, Journal, Journals};
-use planish_analysis::Analyses;
-use planish_ir::{Aspect, AttrKind, Body, LooseEnd, Module, Symbols};
+use planish_ir::{Body, LooseEnd, Module};
 use planish_parallel::Stages;
 pub use progress::{Progress, StageStart};
 use schedule::Order;
@@ -35,11 +34,8 @@ pub use settings::{ChangeStyle, Names, RunOptions};
 use unit::Unit;
 
 use crate::log::{Stop, Wanted};
-use crate::pipeline::{ComponentStep, Stage, Step};
-use crate::{
-    CallGraphCx, CallGraphPass, FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, NumberedRun, Panic, PanicTrap,
-    Pipeline, Report,
-};
+use crate::pipeline::{Stage, Step};
+use crate::{Log, ModuleCx, ModulePass, NumberedRun, Panic, PanicTrap, Pipeline, Report};
 
 impl Pipeline {
     /// Runs the passes on `module`, which must be valid, using the threads of the current `rayon` pool.
@@ -50,7 +46,11 @@ impl Pipeline {
     pub fn run(&self, module: &mut Module, options: &RunOptions) -> Result<Report, RunError> {
         let (start, mut report) =
             (Instant::now(), Report { stages: Stages::new(options.time_passes), ..Report::default() });
-        let order = if options.bisect_limit.is_some() { Order::OneByOne } else { Order::Parallel };
+        let order = match options.bisect_limit {
+            Some(_) => Order::OneByOne,
+            None if options.time_passes => Order::Unbatched,
+            None => Order::Batched,
+        };
         let runner = Runner {
             options,
             is_instrumented: options.is_instrumented(),
@@ -101,15 +101,6 @@ fn refusing_new_bodies(stage: &Stage, module: &mut Module, run: impl FnOnce(&mut
     tasks
 }
 
-/// One component's way through a `cgscc(...)` group.
-struct ComponentRun<'task, 'body, 'module> {
-    bodies: &'task mut [&'body mut Body],
-    callees: &'task mut Callees<'module>,
-    /// How many callees' attributes the bodies have been told.
-    known_callees: usize,
-    tasks: Vec<Task>,
-}
-
 struct Runner<'a> {
     options: &'a RunOptions,
     is_instrumented: bool,
@@ -147,45 +138,6 @@ impl Runner<'_> {
         }
     }
 
-    fn run_on_bodies(&self, steps: &[Step<dyn FunctionPass>], module: &mut Module) -> Vec<Task> {
-        module.edit_together(|bodies, symbols| {
-            schedule::each_body(bodies, self.order, |rank, body| {
-                body.prefetch();
-                let task = self.run_function_passes(steps, body, symbols, rank);
-                body.trim();
-                self.report_progress(|progress| progress.finish_functions(1));
-                task
-            })
-        })
-    }
-
-    fn run_bottom_up(&self, steps: &[ComponentStep], module: &mut Module) -> Vec<Task> {
-        if let [ComponentStep::Whole(step)] = steps
-            && let Some(kind) = step.pass.only_for_attribute()
-            && !module.bodies().any(|body| module.function_attrs(body.function()).has(module, kind))
-        {
-            return Vec::new();
-        }
-        let inlines =
-            |step: &ComponentStep| matches!(step, ComponentStep::Whole(step) if step.pass.erases_unused_callees());
-        let needs = Needs {
-            // A plugin might call by name a function that is gone.
-            frees_callees: ComponentStep::any(steps, &inlines) && !ComponentStep::any_in_plugin(steps),
-            devirtualizes: steps.iter().any(|step| matches!(step, ComponentStep::Devirt { .. })),
-        };
-        let (tasks, dead) = module.edit_together(|bodies, symbols| {
-            let run =
-                |bodies: &mut [&mut Body], callees: &mut Callees<'_>| self.run_on_component(steps, bodies, callees);
-            cgscc::run(bodies, symbols, self.order, needs, run)
-        });
-        let tasks: Vec<Task> = tasks.into_iter().flatten().collect();
-        // A reproducer needs the callees that the failed pass began with.
-        if tasks.iter().all(|(_, outcome)| outcome.is_ok()) {
-            module.erase_globals(&dead);
-        }
-        tasks
-    }
-
     fn run_module_pass(&self, step: &Step<dyn ModulePass>, module: &mut Module) -> Task {
         let alias_evidence = self.options.alias_evidence;
         let mut cx = ModuleCx { alias_evidence, log: Log::default(), threads: rayon::current_num_threads() };
@@ -193,118 +145,6 @@ impl Runner<'_> {
             let Unit::Module(module) = unit else { unreachable!("it is the unit given") };
             step.pass.run(module, cx).unwrap_or_else(|error| cx.fail(error));
             true
-        });
-        (cx.log, outcome)
-    }
-
-    fn run_on_component(
-        &self,
-        steps: &[ComponentStep],
-        bodies: &mut [&mut Body],
-        callees: &mut Callees<'_>,
-    ) -> Vec<Task> {
-        let mut run = ComponentRun { bodies, callees, known_callees: 0, tasks: Vec::new() };
-        steps.iter().try_for_each(|step| self.run_component_step(step, &mut run));
-        self.report_progress(|progress| progress.finish_functions(run.bodies.len()));
-        run.tasks
-    }
-
-    /// `None` if a pass has failed.
-    fn run_component_step(&self, step: &ComponentStep, run: &mut ComponentRun<'_, '_, '_>) -> Option<()> {
-        if std::mem::replace(&mut run.known_callees, run.callees.visible_count()) != run.known_callees {
-            for body in run.bodies.iter_mut() {
-                run.callees.propagate_attrs(body);
-            }
-        }
-        match step {
-            ComponentStep::Whole(step) => run.tasks.push(self.run_call_graph_pass(step, run.bodies, run.callees)),
-            ComponentStep::Functions(steps) => {
-                let (symbols, rank) = (run.callees.symbols, run.callees.component);
-                let bodies = run.bodies.iter_mut().map(|body| &mut **body).collect();
-                let on_body = |_, body: &mut Body| self.run_function_passes(steps, body, symbols, rank);
-                run.tasks.extend(schedule::each_body(bodies, self.order, on_body));
-            }
-            ComponentStep::Devirt { max_repeats, steps } => self.run_devirt(*max_repeats, steps, run)?,
-        }
-        run.tasks.iter().all(|(_, outcome)| outcome.is_ok()).then_some(())
-    }
-
-    /// Runs `steps`, and again for as long as that makes an indirect call direct.
-    fn run_devirt(
-        &self,
-        max_repeats: usize,
-        steps: &[ComponentStep],
-        run: &mut ComponentRun<'_, '_, '_>,
-    ) -> Option<()> {
-        for _ in 0..=max_repeats {
-            let mut watcher = Watcher::default();
-            for step in steps {
-                watcher.observe(run.bodies, run.callees.graph());
-                self.run_component_step(step, run)?;
-                if watcher.had_indirect_calls() {
-                    watcher.observe(run.bodies, run.callees.graph());
-                }
-            }
-            if !watcher.has_seen_devirtualization() {
-                break;
-            }
-        }
-        Some(())
-    }
-
-    fn run_call_graph_pass(
-        &self,
-        step: &Step<dyn CallGraphPass>,
-        bodies: &mut [&mut Body],
-        callees: &mut Callees<'_>,
-    ) -> Task {
-        let (unit, rank) = (Unit::Component(bodies, callees.symbols), callees.component);
-        let alias_evidence = self.options.alias_evidence;
-        let mut cx = CallGraphCx { symbols: callees.symbols, callees, alias_evidence, log: Log::default() };
-        let outcome = self.run_step(step, step.pass.is_required(), unit, rank, &mut cx, |unit, cx| {
-            let Unit::Component(bodies, _) = unit else { unreachable!("it is the unit given") };
-            step.pass.run(bodies, cx);
-            true
-        });
-        (cx.log, outcome)
-    }
-
-    fn run_function_passes(
-        &self,
-        steps: &[Step<dyn FunctionPass>],
-        body: &mut Body,
-        symbols: &Symbols,
-        rank: usize,
-    ) -> Task {
-        let analyses = Analyses::with_alias_evidence(symbols, self.options.alias_evidence);
-        let mut cx = FunctionCx { symbols, analyses, log: Log::default() };
-        let optnone = symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
-        // Within a `cleanup(...)` group, whether it runs.
-        let mut runs_cleanup = None;
-        let outcome = steps.iter().try_for_each(|step| {
-            runs_cleanup = step.is_cleanup.then(|| runs_cleanup.unwrap_or_else(|| body.take_cleanup_request()));
-            if runs_cleanup == Some(false) {
-                return Ok(());
-            }
-            let (is_required, unit) = (step.pass.is_required(), Unit::Function(body, symbols));
-            if optnone && !is_required {
-                cx.skipped_optnone = true;
-                if self.options.announce_passes {
-                    let _ =
-                        writeln!(cx.stderr, "Skipping pass {} on {} due to optnone attribute", step.name, unit.name());
-                }
-                return Ok(());
-            }
-            self.run_step(step, is_required, unit, rank, &mut cx, |unit, cx| {
-                let Unit::Function(body, _) = unit else { unreachable!("it is the unit given") };
-                let before = body.snapshot(Aspect::All);
-                step.pass.run(body, cx);
-                !before.is_current(body)
-            })?;
-            if body.is_sparse() {
-                body.compact();
-            }
-            Ok(())
         });
         (cx.log, outcome)
     }

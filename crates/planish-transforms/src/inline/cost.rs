@@ -165,8 +165,9 @@ impl CallAnalyzer<'_> {
             self.estimate.cost -= DIRECT_CALL_BONUS;
             self.direct_calls += 1;
         }
-        self.estimate.has_calls |= callee.intrinsic(inst).is_none()
-            && callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn));
+        self.estimate.has_calls = self.estimate.has_calls
+            || callee.intrinsic(inst).is_none()
+                && callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn));
         self.estimate.instructions += 1;
         self.estimate.vectors += usize::from(callee.ty(inst).is_vector() || op == Op::ExtractElement);
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);

@@ -10,14 +10,16 @@ use smallvec::SmallVec;
 
 use super::funclets::{self, Funclet, LocalUnwinds};
 use super::locations::InlinedAt;
-use super::noalias::ExclusiveArgs;
+use super::noalias::{ExclusiveArgs, Membership};
 use super::strict_fp;
-use crate::{FreshScopes, declare_scopes, target_for, with_more_scopes};
+use crate::{FreshScopes, declare_scopes, target_for};
 
 type Values = SmallVec<[Value; 8]>;
 
 /// An access that names this many alias scopes gains no more, since every level of inlining copies them all.
 const MAX_INHERITED_SCOPES: usize = 128;
+
+const SCOPE_KINDS: [MdKind; 2] = [MdKind::ALIAS_SCOPE, MdKind::NOALIAS];
 
 /// What the call that is being replaced imposes on the code that replaces it.
 pub(super) struct Surroundings {
@@ -68,13 +70,14 @@ pub(super) struct Copier<'a> {
     inlined_at: InlinedAt<'a>,
     scopes: FreshScopes,
     exclusive: ExclusiveArgs,
+    copied_attachments: FxHashMap<(Attachments, Option<Membership>), Attachments>,
     local_unwinds: LocalUnwinds,
     copied: Copied,
 }
 
 fn scope_count(symbols: &Symbols, attachments: Attachments) -> usize {
     let list = |kind| attachments.get(symbols, kind)?.as_tuple(symbols);
-    [MdKind::ALIAS_SCOPE, MdKind::NOALIAS].into_iter().filter_map(list).map(|scopes| scopes.len()).sum()
+    SCOPE_KINDS.into_iter().filter_map(list).map(|scopes| scopes.len()).sum()
 }
 
 /// Whether `ret` returns the result of a `musttail` call, from which only a `bitcast` may part it.
@@ -107,6 +110,7 @@ impl<'a> Copier<'a> {
             inlined_at: InlinedAt::new(symbols, around.loc),
             scopes: FreshScopes::default(),
             exclusive: ExclusiveArgs::new(symbols, callee),
+            copied_attachments: FxHashMap::default(),
             local_unwinds: around.unwind.map_or_else(LocalUnwinds::default, |_| LocalUnwinds::new(callee)),
             copied: Copied::default(),
         }
@@ -316,16 +320,40 @@ impl<'a> Copier<'a> {
 
     fn attachments(&mut self, inst: Inst, own: Attachments) -> Attachments {
         let symbols = self.symbols;
-        let mut attachments =
-            if own.is_empty() { own } else { self.inlined_at.attachments(self.scopes.attachments(symbols, own)) };
-        if !self.callee.op(inst).can_access_memory() || scope_count(symbols, own) >= MAX_INHERITED_SCOPES {
-            return attachments;
+        let gains_scopes = self.callee.op(inst).can_access_memory() && scope_count(symbols, own) < MAX_INHERITED_SCOPES;
+        let membership = gains_scopes.then(|| self.exclusive.membership(symbols, self.callee, inst));
+        let gains_none = |membership| membership == Membership::default() && self.around.attachments.is_empty();
+        if own.is_empty() && membership.is_none_or(gains_none) {
+            return own;
         }
-        for kind in [MdKind::ALIAS_SCOPE, MdKind::NOALIAS] {
-            let list = self.around.attachments.get(symbols, kind);
-            attachments = list.map_or(attachments, |list| with_more_scopes(symbols, attachments, kind, list));
+        // Many accesses have the same metadata, and interning it is much of the cost of a copy.
+        if let Some(&known) = self.copied_attachments.get(&(own, membership)) {
+            return known;
         }
-        self.exclusive.annotate(symbols, self.callee, inst, attachments)
+        let copied = self.copy_attachments(own, membership);
+        self.copied_attachments.insert((own, membership), copied);
+        copied
+    }
+
+    /// `own` with fresh scopes and, given a `membership`, those of the call and of the callee's arguments.
+    fn copy_attachments(&mut self, own: Attachments, membership: Option<Membership>) -> Attachments {
+        let (symbols, own) = (self.symbols, self.inlined_at.attachments(own));
+        let mut lists = SmallVec::<[(MdKind, Md); 2]>::new();
+        for kind in SCOPE_KINDS {
+            let listed_in = |attachments: Attachments| {
+                attachments.get(symbols, kind).into_iter().flat_map(|list| list.items(symbols))
+            };
+            let mut scopes: SmallVec<[Md; 16]> =
+                listed_in(own).map(|scope| self.scopes.scope(symbols, scope)).collect();
+            if let Some(membership) = membership {
+                scopes.extend(listed_in(self.around.attachments).chain(self.exclusive.scopes_for(membership, kind)));
+            }
+            lists.extend((!scopes.is_empty()).then(|| (kind, symbols.md_tuple(scopes))));
+        }
+        if lists.is_empty() {
+            return own;
+        }
+        Attachments::new(symbols, own.iter(symbols).filter(|(kind, _)| !SCOPE_KINDS.contains(kind)).chain(lists))
     }
 
     /// Fits a call to its new surroundings. If it becomes an `invoke`, returns the block that it returns to.

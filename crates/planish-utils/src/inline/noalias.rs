@@ -1,10 +1,8 @@
 //! Turning the callee's `noalias` parameters into alias scopes, so that inlining does not lose them.
 
 use planish_analysis::{Object, ObjectKind, for_each_pointer_use};
-use planish_ir::{Arg, Attachments, AttrKind, Body, CaptureParts, Inst, Intrinsic, Md, MdKind, Op, Symbols, Value};
+use planish_ir::{Arg, AttrKind, Body, CaptureParts, Inst, Intrinsic, Md, MdKind, Op, Symbols, Value};
 use smallvec::SmallVec;
-
-use crate::with_more_scopes;
 
 /// More scopes than this cost more, in every later alias query, than they gain.
 const MAX_SCOPES: usize = 4;
@@ -61,38 +59,36 @@ impl ExclusiveArgs {
         self.0.iter().map(|exclusive| exclusive.scope)
     }
 
-    /// `attachments`, with the scopes that the callee's `inst` is in and those that it is certainly not in.
-    pub(super) fn annotate(
-        &self,
-        symbols: &Symbols,
-        callee: &Body,
-        inst: Inst,
-        mut attachments: Attachments,
-    ) -> Attachments {
+    /// Which scopes the callee's `inst` is in, and which it is certainly not in.
+    pub(super) fn membership(&self, symbols: &Symbols, callee: &Body, inst: Inst) -> Membership {
         let Some(addresses) = (!self.0.is_empty()).then(|| addresses(callee, inst)).flatten() else {
-            return attachments;
+            return Membership::default();
         };
         let objects: SmallVec<[Object; 2]> =
             addresses.into_iter().map(|address| Object::of(symbols, callee, address)).collect();
-        let scope_of = |object: &Object| {
-            self.0.iter().find(|exclusive| object.root == exclusive.arg).map(|exclusive| exclusive.scope)
-        };
-        if let Some(scopes) = objects.iter().map(scope_of).collect::<Option<SmallVec<[Md; 2]>>>() {
-            attachments = with_more_scopes(symbols, attachments, MdKind::ALIAS_SCOPE, symbols.md_tuple(scopes));
-        }
-        let is_apart = |exclusive: &&Exclusive| {
-            objects.iter().all(|object| match object.kind {
+        let is_covered = objects.iter().all(|object| self.0.iter().any(|exclusive| object.root == exclusive.arg));
+        let mut membership = Membership::default();
+        for (index, exclusive) in self.0.iter().enumerate() {
+            membership.is_inside[index] = is_covered && objects.iter().any(|object| object.root == exclusive.arg);
+            membership.is_outside[index] = objects.iter().all(|object| match object.kind {
                 ObjectKind::Unknown => false,
                 ObjectKind::Recovered => !exclusive.escapes,
                 _ => object.root != exclusive.arg,
-            })
-        };
-        let others: SmallVec<[Md; MAX_SCOPES]> =
-            self.0.iter().filter(is_apart).map(|exclusive| exclusive.scope).collect();
-        if others.is_empty() {
-            attachments
-        } else {
-            with_more_scopes(symbols, attachments, MdKind::NOALIAS, symbols.md_tuple(others))
+            });
         }
+        membership
     }
+
+    /// The scopes that `membership` adds to an access's `!alias.scope` or `!noalias`.
+    pub(super) fn scopes_for(&self, membership: Membership, kind: MdKind) -> impl Iterator<Item = Md> {
+        let is_listed = if kind == MdKind::ALIAS_SCOPE { membership.is_inside } else { membership.is_outside };
+        self.scopes().zip(is_listed).filter_map(|(scope, is_listed)| is_listed.then_some(scope))
+    }
+}
+
+/// How one access relates to each of the [`ExclusiveArgs`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Membership {
+    is_inside: [bool; MAX_SCOPES],
+    is_outside: [bool; MAX_SCOPES],
 }
