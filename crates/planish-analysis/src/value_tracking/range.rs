@@ -38,7 +38,7 @@ impl Facts<'_> {
             }
             Op::Binary(op) => {
                 let flags = self.body.flags(inst);
-                let (_, constant) = self.body.with_constant(value, op, Flags::empty())?;
+                let (left, constant) = self.body.with_constant(value, op, Flags::empty())?;
                 let (bits, magnitude) = (constant.to_u128()?, constant.abs().to_u128()?);
                 match op {
                     BinOp::URem => (0, bits.checked_sub(1)?),
@@ -46,6 +46,7 @@ impl Facts<'_> {
                     BinOp::SRem => (magnitude.checked_sub(1)?.wrapping_neg(), magnitude - 1),
                     BinOp::SDiv if magnitude > 1 => ((sign / magnitude).wrapping_neg(), sign / magnitude),
                     BinOp::AShr if bits < width.into() => ((sign >> bits).wrapping_neg(), (sign >> bits) - 1),
+                    BinOp::Add if let Some(choice) = self.range_of_choice(left) => return Some(choice.shifted(bits)),
                     BinOp::Add if flags.contains(Flags::NUW) => (bits, u128::MAX),
                     BinOp::Add if flags.contains(Flags::NSW) && constant.is_negative() => {
                         (sign, (sign - 1).wrapping_add(bits))
@@ -54,11 +55,18 @@ impl Facts<'_> {
                     _ => return None,
                 }
             }
+            Op::Select => return self.range_of_choice(value),
             Op::Call(..) => return self.intrinsic_range(value, width).or_else(|| self.declared_range(value)),
             Op::Load(_) | Op::Invoke(_) => return self.declared_range(value),
             _ => return None,
         };
         Some(IntRange::new(width, first, last))
+    }
+
+    /// The range of a `select` of two constants, such as the lengths of two strings.
+    fn range_of_choice(&self, value: Value) -> Option<IntRange> {
+        let [_, one, other] = self.body.operands_of(value, Op::Select, Flags::empty())?;
+        Some(IntRange::exactly(&self.body.int(one)?)?.union(IntRange::exactly(&self.body.int(other)?)?))
     }
 
     pub(super) fn intrinsic_range(&self, value: Value, width: u32) -> Option<IntRange> {

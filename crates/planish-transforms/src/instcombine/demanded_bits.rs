@@ -59,6 +59,12 @@ impl Combiner<'_> {
                     kept => (kept == demanded).then_some(a),
                 };
             }
+            BinOp::Shl | BinOp::LShr => {
+                let width = self.width(a)?;
+                let amount = self.body.int(b)?.to_u64().filter(|&amount| amount < width.into())?;
+                let shifted = if op == BinOp::Shl { low_bits(width) << amount } else { low_bits(width) >> amount };
+                return (demanded & shifted == 0).then(|| self.int(self.body.ty(a), 0));
+            }
             BinOp::Or | BinOp::Xor => demanded,
             BinOp::Add | BinOp::Sub => u128::MAX.checked_shr(demanded.leading_zeros())?,
             _ => return None,

@@ -77,7 +77,9 @@ impl Combiner<'_> {
     pub(super) fn infer_cast_flags(&mut self, inst: Inst, op: CastOp) -> Option<Value> {
         let (source, flags) = (self.body.operand(inst, 0), self.body.flags(inst));
         match op {
-            CastOp::ZExt if flags.is_empty() && self.is_non_negative(source) => self.add_flags(inst, Flags::NNEG),
+            CastOp::ZExt | CastOp::UiToFp if flags.is_empty() && self.is_non_negative(source) => {
+                self.add_flags(inst, Flags::NNEG)
+            }
             CastOp::Trunc if flags != Flags::NUW | Flags::NSW => {
                 let (bounds, width) = (self.bounds(source)?, self.width(inst.into())?);
                 let signed = bounds.range(true);

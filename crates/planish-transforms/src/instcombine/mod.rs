@@ -30,6 +30,7 @@ mod null_choice;
 mod phi;
 mod popcount;
 mod select;
+mod signed_division;
 mod sink;
 mod vector;
 mod worklist;
@@ -120,6 +121,8 @@ impl Combiner<'_> {
             .or_else(|| match op {
                 BinOp::Sub => self.fold_pointer_difference(inst),
                 BinOp::Xor => self.fold_not(inst),
+                BinOp::SDiv => self.make_division_unsigned(inst, BinOp::UDiv),
+                BinOp::SRem => self.make_division_unsigned(inst, BinOp::URem),
                 BinOp::LShr => self.match_popcount(inst),
                 BinOp::And => self.fold_and_or_of_compares(true, self.body.first_operands(inst)),
                 BinOp::Or => self

@@ -1,6 +1,6 @@
 //! The edits that `correlated-propagation` and `constraint-elimination` decide on.
 
-use planish_analysis::Facts;
+use planish_analysis::{Facts, Patterns};
 use planish_ir::{
     BinOp, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Symbols, Type, Use, Value,
     explain, print,
@@ -17,6 +17,8 @@ pub(super) enum Change {
     UsesTakeOperands(SmallVec<[(Use, usize); 2]>),
     Condition(Const),
     Weakens(Op, Flags),
+    /// A comparison of `x + c` with a constant becomes this one of `x`.
+    ComparesAddend(IntPredicate, Const),
     /// A 64-bit division whose operands fit 32 bits.
     Narrows(BinOp),
     /// A `urem` whose dividend is less than twice its divisor.
@@ -37,6 +39,7 @@ impl Change {
                 let words: Vec<&str> = std::iter::once(op.keyword()).chain(flags.keywords()).collect();
                 format!("it can be `{}`", words.join(" "))
             }
+            Self::ComparesAddend(..) => "only one end of its range needs a test".into(),
             Self::Narrows(_) => "its operands fit 32 bits".into(),
             Self::SubtractsOnce => "it needs at most one subtraction".into(),
             Self::CannotOverflow(..) => "it cannot overflow".into(),
@@ -109,6 +112,12 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
                 retain_cases(body, body.block_of(inst), &is_kept);
             }
             return;
+        }
+        Change::ComparesAddend(predicate, bound) => {
+            let Some((addend, _)) = body.with_constant(body.operand(inst, 0), BinOp::Add, Flags::empty()) else {
+                return;
+            };
+            body.before(inst).icmp(predicate, addend, bound).into()
         }
         Change::Narrows(op) => {
             let operands = body.first_operands::<2>(inst);

@@ -1,9 +1,9 @@
 //! `correlated-propagation`: decides comparisons and overflow checks, and weakens operations, by the ranges that
 //! their operands have where they stand.
 
-use planish_analysis::{Facts, IntRange, Point, ValueRanges, tracks_initialization};
+use planish_analysis::{Facts, IntRange, Patterns, Point, ValueRanges, tracks_initialization};
 use planish_ir::{
-    BinOp, Block, Body, CastOp, Const, DomTree, Flags, Inst, IntPredicate, Intrinsic as I, Op, Type, Use,
+    BinOp, Block, Body, CastOp, Const, DomTree, Flags, Inst, Int, IntPredicate, Intrinsic as I, Op, Type, Use,
 };
 use planish_pass::FunctionCx;
 use smallvec::SmallVec;
@@ -51,7 +51,10 @@ impl Finder<'_> {
     fn change(&mut self, inst: Inst) -> Option<Change> {
         let body = self.body;
         match body.op(inst) {
-            Op::ICmp(predicate) => Some(Change::Becomes(Const::bool(self.compare(inst, predicate)?))),
+            Op::ICmp(predicate) => match self.compare(inst, predicate) {
+                Some(holds) => Some(Change::Becomes(Const::bool(holds))),
+                None => self.range_test(inst, predicate),
+            },
             Op::Select => self.select(inst),
             Op::Phi if body.ty(inst).is_int() => self.phi(inst),
             Op::CondBr => Some(Change::Condition(Const::bool(self.operand(inst, 0)?.as_constant()?.is_one()))),
@@ -68,10 +71,31 @@ impl Finder<'_> {
             Op::Cast(CastOp::SExt) => {
                 self.operand(inst, 0)?.is_non_negative().then_some(Change::Weakens(Op::Cast(CastOp::ZExt), Flags::NNEG))
             }
+            // Few processors convert unsigned integers in one instruction.
+            op @ Op::Cast(CastOp::UiToFp) if body.flags(inst).is_empty() => {
+                self.operand(inst, 0)?.is_non_negative().then_some(Change::Weakens(op, Flags::NNEG))
+            }
             Op::Binary(op) if body.ty(inst).is_int() => self.arithmetic(inst, op),
             Op::Call(..) => self.intrinsic(inst, body.intrinsic(inst)?),
             _ => None,
         }
+    }
+
+    /// `x - low < size` tests both ends of a range, and `x` may be known to be within one of them.
+    fn range_test(&mut self, inst: Inst, predicate: IntPredicate) -> Option<Change> {
+        let (body, [sum, size]) = (self.body, self.body.first_operands(inst));
+        if predicate != IntPredicate::Ult {
+            return None;
+        }
+        let (size, (value, offset)) = (body.as_int(size)?, body.with_constant(sum, BinOp::Add, Flags::empty())?);
+        let tested = IntRange::satisfying(predicate, &size)?.shifted(offset.to_u128()?.wrapping_neg());
+        let known = self.ranges.range(value, Point::Before(inst)).filter(|_| tested.first() <= tested.last())?;
+        let (predicate, bound) = match () {
+            _ if known.unsigned_min() >= tested.first() => (IntPredicate::Ule, tested.last()),
+            _ if known.unsigned_max() <= tested.last() => (IntPredicate::Uge, tested.first()),
+            _ => return None,
+        };
+        Some(Change::ComparesAddend(predicate, body.cx().const_int(Int::from_u128(known.width(), bound))))
     }
 
     /// A phi that has one constant value, as after `if (n != 0) n = 0`, or whose constants are what its one other
