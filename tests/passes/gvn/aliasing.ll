@@ -109,3 +109,40 @@ define i32 @by_scope(ptr %p, ptr %q) {
 !4 = !{!"pair", !2, i64 0, !2, i64 4}
 !5 = distinct !{!5}
 !6 = distinct !{!6, !5}
+
+; A field comes before an array, whose index is not negative.
+; CHECK-LABEL: @before_an_array(
+; CHECK: ret i64 1
+define i64 @before_an_array(ptr %p, i64 %x) {
+  %array = getelementptr inbounds i8, ptr %p, i64 8
+  %index = lshr i64 %x, 1
+  %element = getelementptr inbounds i8, ptr %array, i64 %index
+  store i64 1, ptr %p
+  store i8 0, ptr %element
+  %v = load i64, ptr %p
+  ret i64 %v
+}
+
+; CHECK-LABEL: @index_of_either_sign(
+; CHECK: %v = load
+define i64 @index_of_either_sign(ptr %p, i64 %x) {
+  %array = getelementptr inbounds i8, ptr %p, i64 8
+  %index = ashr i64 %x, 1
+  %element = getelementptr inbounds i8, ptr %array, i64 %index
+  store i64 1, ptr %p
+  store i8 0, ptr %element
+  %v = load i64, ptr %p
+  ret i64 %v
+}
+
+; CHECK-LABEL: @index_that_may_wrap(
+; CHECK: %v = load
+define i64 @index_that_may_wrap(ptr %p, i64 %x) {
+  %array = getelementptr i8, ptr %p, i64 8
+  %index = lshr i64 %x, 1
+  %element = getelementptr i32, ptr %array, i64 %index
+  store i64 1, ptr %p
+  store i8 0, ptr %element
+  %v = load i64, ptr %p
+  ret i64 %v
+}

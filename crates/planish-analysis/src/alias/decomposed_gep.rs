@@ -1,7 +1,9 @@
 //! Decomposes a pointer into a base, a constant offset and scaled indices.
 
-use planish_ir::{BinOp, Body, CastOp, ConstKind, ExprOp, Flags, GepStep, GepWalk, Op, Type, Value};
+use planish_ir::{BinOp, Body, CastOp, ConstKind, ExprOp, Flags, GepStep, GepWalk, Op, Symbols, Type, Value};
 use smallvec::SmallVec;
+
+use crate::{Facts, KnownBits};
 
 const MAX_GEPS: usize = 8;
 const MAX_INDEX_DEPTH: u32 = 4;
@@ -166,6 +168,17 @@ impl DecomposedGep {
         let period = if self.is_exact { period } else { 1 << period.trailing_zeros().min(15) };
         let phase = offset.rem_euclid(period.into());
         phase >= above.into() && i128::from(period) - phase >= below.into()
+    }
+
+    /// The same, for a distance with one term whose sign is known, as of a field and an array that follows it.
+    pub(super) fn is_beyond(&self, symbols: &Symbols, body: &Body, below: u64, above: u64) -> bool {
+        let [Term { value, scale, .. }] = self.terms[..] else { return false };
+        let offset = i128::from(self.offset);
+        let moves_away = if scale > 0 { offset >= above.into() } else { -offset >= below.into() };
+        self.is_exact
+            && moves_away
+            && body.contains(value)
+            && Facts::new(symbols, body).known_bits(value).is_some_and(KnownBits::is_non_negative)
     }
 }
 

@@ -340,7 +340,9 @@ impl<'module> Aliasing<'module> {
                 Some(gap) if gap.terms.is_empty() => {
                     return Some(gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above });
                 }
-                Some(gap) if gap.avoids(below, above) => return Some(false),
+                Some(gap) if gap.avoids(below, above) || gap.is_beyond(self.symbols, body, below, above) => {
+                    return Some(false);
+                }
                 _ => {}
             }
         }
