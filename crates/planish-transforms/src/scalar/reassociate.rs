@@ -4,7 +4,7 @@
 //! they are ready. A chain is rebuilt only if that saves an operation, lowers the rank of one, so that `licm` can hoist
 //! it, or shortens the critical path. Other chains keep their order and their flags.
 
-use planish_analysis::{Loop, Loops, Patterns};
+use planish_analysis::{Aliasing, Loop, Loops, Patterns};
 use planish_ir::{BinOp, Block, Body, Flags, Inst, InstMap, Op, Value, explain, print};
 use planish_pass::FunctionCx;
 use smallvec::{SmallVec, smallvec};
@@ -19,6 +19,8 @@ const MAX_NESTING: usize = 16;
 /// When a value that a loop carries is ready. All else can be computed iterations ahead, by a processor that runs
 /// out of order.
 const CARRIED: u32 = 1 << 24;
+/// How many stores of a block are searched for the loads that they feed.
+const MAX_TOTALS: usize = 8;
 /// The steps that a chain must gain, if no loop waits for it.
 const MIN_GAIN: u32 = 2;
 
@@ -29,11 +31,18 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let order = BlockOrder::new(body);
     let loops = order.has_cycle().then(|| cx.analysis::<Loops>(body));
     let mut ranks = Ranks { loops: loops.as_deref(), varies_in: InstMap::new(body), ready_at: InstMap::new(body) };
-    let mut regrouped = 0;
+    let (mut regrouped, mut aliasing) = (0, None);
     for &block in &order.reverse_postorder {
-        let mut walk = body.walk(block);
+        let is_in_loop = loops.as_ref().is_some_and(|loops| loops.loop_of(body, block).is_some());
+        let (mut walk, totals) = (body.walk(block), if is_in_loop { stored_totals(body, block) } else { smallvec![] });
         while let Some(inst) = walk.next(body) {
             ranks.record(body, inst);
+            if !totals.is_empty() && matches!(body.op(inst), Op::Load(_)) && body.ty(inst).is_int() {
+                let aliasing = aliasing.get_or_insert_with(|| Aliasing::across_edits(body, &cx.analyses));
+                if totals.iter().any(|&store| ranks.is_carried(body, aliasing, store, inst)) {
+                    ranks.ready_at[inst] = CARRIED;
+                }
+            }
             if let Some(chain) = Chain::ending_at(body, inst, &ranks).filter(Chain::is_worth_rebuilding) {
                 let value = chain.rebuild(body, &mut ranks);
                 explain!(body, inst, "its chain is regrouped, and ends in {}", print::quoted(body, value));
@@ -71,6 +80,19 @@ impl Ranks<'_> {
         value.as_inst().filter(|&inst| self.varies_in[inst] == innermost).map_or(0, |inst| self.ready_at[inst])
     }
 
+    /// Whether `load` seems to read what `store` wrote in the last iteration: at a fixed place, or in the element beside.
+    fn is_carried(&self, body: &Body, aliasing: &mut Aliasing<'_>, store: Inst, load: Inst) -> bool {
+        let Some((written, read)) = aliasing.accessed(body, store).zip(aliasing.accessed(body, load)) else {
+            return false;
+        };
+        let block = body.block_of(load);
+        let is_fixed = || self.loop_for(body, body.operand(load, 0), block) != self.loop_for(body, load.into(), block);
+        match aliasing.distance(written, read).map(i64::unsigned_abs) {
+            Some(0) => is_fixed(),
+            distance => distance.is_some() && distance == read.size() && !is_fixed(),
+        }
+    }
+
     fn record_time(&mut self, body: &Body, inst: Inst, own: Option<Loop>) {
         let operands = body.operands(inst).filter_map(Value::as_inst);
         let latest = operands.filter(|&operand| self.varies_in[operand] == own).map(|it| self.ready_at[it]).max();
@@ -99,6 +121,17 @@ impl Ranks<'_> {
             Some(own)
         };
     }
+}
+
+/// The last few stores of `block` whose values are sums or the like, of three terms or more.
+fn stored_totals(body: &Body, block: Block) -> SmallVec<[Inst; MAX_TOTALS]> {
+    let is_total = |root: Inst| {
+        let is_operation =
+            |operand: Value| operand.as_inst().is_some_and(|it| chain_operator(body, it) == chain_operator(body, root));
+        chain_operator(body, root).is_some() && body.operands(root).any(is_operation)
+    };
+    let stores = body.insts_reversed(block).filter(|&inst| matches!(body.op(inst), Op::Store(_)));
+    stores.filter(|&store| body.operand(store, 0).as_inst().is_some_and(is_total)).take(MAX_TOTALS).collect()
 }
 
 /// Whether `phi` goes up or down by a constant.
