@@ -2,7 +2,9 @@
 //!
 //! As with LLVM's `TargetCostKind`, the answer depends on what is to be done with the instruction.
 
-use planish_ir::{BinOp, Body, CastOp, Inst, Intrinsic as I, Op, Type, Value};
+use planish_ir::{BinOp, Body, CastOp, Global, Inst, Intrinsic as I, Op, Symbols, Type, Value};
+
+use crate::Subtarget;
 
 /// What a call costs beyond its own instructions, in saved registers and lost optimizations.
 const CALL_PENALTY: i64 = 5;
@@ -51,6 +53,13 @@ pub fn duplication(body: &Body, inst: Inst) -> u64 {
         (Op::Call(..) | Op::Invoke(_) | Op::Switch, _) => body.operands(inst).len() as u64,
         _ => 1,
     }
+}
+
+/// The largest result of partial unrolling, in the units of [`duplication`]. That pays only where the test and branch
+/// are much of a loop's time, and a processor with AVX2 does more instructions for each branch that it takes.
+#[doc(alias = "LoopMicroOpBufferSize")]
+pub fn max_partially_unrolled_size(symbols: &Symbols, function: Global) -> u64 {
+    if Subtarget::of(symbols, function).has("avx2") { 56 } else { 28 }
 }
 
 /// What it costs to run `inst` when its result is not needed; `None` if it is too slow for that.

@@ -55,13 +55,22 @@ impl Induction<'_> {
         let plain = match self.body.as_int(value) {
             Some(constant) => Expr::of_int(&constant),
             None if self.body.is_undef_or_poison(value) => return None,
-            None if self.body.ty(value).is_ptr() => Expr::pointer(width, value),
+            None if self.body.ty(value).is_ptr() => self.opaque_pointer(value, width),
             None => Expr::atom(width, Atom::Value(value)),
         };
         Some(Recurrence::invariant(match view {
             View::Plain => plain,
             View::Extended { signed, width } => self.extend_invariant(&plain, signed, width),
         }))
+    }
+
+    /// The constant offset of a place in a global is kept apart, so that the two ends of a table have one base.
+    fn opaque_pointer(&self, pointer: Value, width: u32) -> Expr {
+        let parts = pointer.as_const().and_then(|_| self.facts().base_and_offset(pointer));
+        match parts.and_then(|parts| Some((parts.base.as_global().and(Some(parts.base))?, parts.offset.to_i64()?))) {
+            Some((global, offset)) => Expr::pointer(width, global).plus(offset),
+            None => Expr::pointer(width, pointer),
+        }
     }
 
     /// The operation of `inst`, if it is arithmetic that `view` can be pushed through.

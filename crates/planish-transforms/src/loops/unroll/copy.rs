@@ -89,13 +89,55 @@ impl<'module> Unroller<'module> {
         self.touched.extend(&parts.blocks);
     }
 
+    /// Adds `copies - 1` iterations at the top of the loop, whose only exit is at its latch. The original blocks come
+    /// last, so they keep the test, and give their values to what follows.
+    pub(super) fn unroll_evenly(&mut self, body: &mut Body, parts: &LoopParts, copies: u64) {
+        let (header, backedge) = (parts.blocks[0], body.terminator(parts.latch));
+        let top = body.insert_block_before(header);
+        body.name_after(top, header, ".unrolled");
+        let phis: SmallVec<[Inst; 4]> = body.phis(header).collect();
+        let mut twin = |&phi: &Inst| {
+            let (ty, inputs): (_, SmallVec<[_; 2]>) = (body.ty(phi), body.incoming(phi).collect());
+            let twin = body.at_end(top).phi(ty, &inputs);
+            body.set_name(twin, body.name(phi));
+            Value::from(twin)
+        };
+        let mut state: State = phis.iter().map(&mut twin).collect();
+        let iterations = self.copy(body, parts, copies - 1, &mut state, top);
+        let loc = body.loc(backedge);
+        body.at_end(top).with_loc(loc).br(iterations[0].header);
+        for (index, iteration) in iterations.iter().enumerate() {
+            redirect_backedge(body, iteration, iterations.get(index + 1).map_or(header, |next| next.header));
+        }
+        for branch in [body.terminator(parts.preheader), backedge] {
+            let place = body.operands(branch).position(|operand| operand == header).expect("it leads to the header");
+            body.set_operand(branch, place, top);
+        }
+        let last = iterations[iterations.len() - 1].latch;
+        for (phi, value) in phis.into_iter().zip(state) {
+            body.retain_incoming(phi, |_, _| false);
+            body.add_incoming(phi, value, last);
+        }
+        for iteration in &iterations {
+            self.never_exit(body, iteration.latch, parts.exits[0].target);
+            body.set_attachment(body.terminator(iteration.latch), MdKind::LOOP, None);
+        }
+        self.mark_unrolled(body, parts, backedge);
+        self.touched.extend(&parts.blocks);
+    }
+
     /// Puts a loop of `copies` iterations before the original. `is_skipped` is from [`count_rounds`].
     pub(super) fn unroll_partially(&mut self, body: &mut Body, parts: &LoopParts, copies: u64, is_skipped: Inst) {
-        let (cx, backedge) = (self.symbols.cx(), self.prepend_loop(body, parts, copies, is_skipped));
-        let done = cx.md_tuple([cx.md_string("llvm.loop.unroll.disable")]);
+        let backedge = self.prepend_loop(body, parts, copies, is_skipped);
         for branch in [backedge, body.terminator(parts.latch)] {
-            body.set_attachment(branch, MdKind::LOOP, parts.hints.replacing(cx, "llvm.loop.unroll.", done).0);
+            self.mark_unrolled(body, parts, branch);
         }
+    }
+
+    fn mark_unrolled(&self, body: &mut Body, parts: &LoopParts, backedge: Inst) {
+        let cx = self.symbols.cx();
+        let done = cx.md_tuple([cx.md_string("llvm.loop.unroll.disable")]);
+        body.set_attachment(backedge, MdKind::LOOP, parts.hints.replacing(cx, "llvm.loop.unroll.", done).0);
     }
 
     /// Puts a copy of the loop before it, in which the `decided` instructions are replaced. The loop must be in LCSSA

@@ -10,6 +10,7 @@ mod threshold;
 use planish_analysis::{Analyses, ExitCount, Expr, Induction, Loop, LoopHints, Loops};
 use planish_ir::{Block, Body, CastOp, DomTree, Inst, Intrinsic, Op, Symbols, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
+use planish_target::cost;
 
 use copy::Unroller;
 use peel::Peeling;
@@ -22,8 +23,6 @@ use planish_utils::loops::{
 const MAX_ROUNDS: usize = 3;
 /// The largest result when the source asks for unrolling.
 const MAX_REQUESTED_SIZE: u64 = 16 * 1024;
-/// The largest result of partial unrolling, which pays only where the test and branch are much of a loop's time.
-const MAX_PARTIAL_SIZE: u64 = 28;
 const MAX_UNROLL_FACTOR: u64 = 4;
 /// The most that the trip count may cost to compute for runtime unrolling.
 const MAX_COUNT_COST: u32 = 8;
@@ -34,6 +33,8 @@ const MAX_SIMULATED_SIZE: u64 = 2048;
 /// How far over the limit that may be, in a loop of how many iterations at most.
 const MAX_BOOST: u64 = 4;
 const MAX_BOOSTED_ITERATIONS: u64 = 10;
+/// A loop over a stack slot of at most this many elements may be twice as large.
+const MAX_SLOT_ITERATIONS: u64 = 4;
 
 pub(super) struct Unroll {
     /// The largest result of unrolling a loop fully.
@@ -114,6 +115,8 @@ enum Strategy {
     Full(u64),
     /// A few copies before the loop.
     Peel(Peeling),
+    /// This many copies with no tests between them, in a loop whose trip count is a multiple of that.
+    Evenly(u64),
     /// A loop of this many copies with no tests between them, which leaves the last few iterations to the original.
     Partial { copies: u64, backedges: Expr },
 }
@@ -141,7 +144,7 @@ impl FunctionPass for Unroll {
                 return;
             }
             // Expand the trip counts before forming LCSSA, so that it covers their operands too.
-            let (mut full, mut peeled, mut partial) = (Vec::new(), Vec::new(), Vec::new());
+            let (mut full, mut peeled, mut even, mut partial) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
             for (parts, strategy) in &plans {
                 match strategy {
                     Strategy::Full(iterations) => {
@@ -151,6 +154,10 @@ impl FunctionPass for Unroll {
                     Strategy::Peel(peeling) => {
                         explain!(body, parts.blocks[0], "loop peeled, as its first iterations differ from the rest");
                         peeled.push((parts, peeling));
+                    }
+                    Strategy::Evenly(copies) => {
+                        explain!(body, parts.blocks[0], "loop unrolled by {copies}, with no remainder");
+                        even.push((parts, *copies));
                     }
                     Strategy::Partial { copies, backedges } => {
                         explain!(body, parts.blocks[0], "loop unrolled by {copies}");
@@ -172,6 +179,9 @@ impl FunctionPass for Unroll {
             for &(parts, peeling) in &peeled {
                 unroller.peel(body, parts, peeling);
             }
+            for &(parts, copies) in &even {
+                unroller.unroll_evenly(body, parts, copies);
+            }
             for &(parts, copies, rounds) in &partial {
                 unroller.unroll_partially(body, parts, copies, rounds);
             }
@@ -184,7 +194,7 @@ impl FunctionPass for Unroll {
             }
             cx.count("loops unrolled fully", full.len());
             cx.count("loops peeled", peeled.len());
-            cx.count("loops unrolled in part", partial.len());
+            cx.count("loops unrolled in part", even.len() + partial.len());
             if !is_nested {
                 return;
             }
@@ -248,7 +258,12 @@ impl Unroll {
                     "loop not unrolled in part: its trip count is unknown, or costly to compute"
                 );
             };
-            Strategy::Partial { copies, backedges }
+            let ends_at_latch = matches!(induction.exits(), [only] if only.source == induction.latch());
+            if ends_at_latch && backedges.as_u64().is_some_and(|count| count % copies == copies - 1) {
+                Strategy::Evenly(copies)
+            } else {
+                Strategy::Partial { copies, backedges }
+            }
         };
         // `llvm.is.constant` is convergent so that its result stays with its own operand, but C code relies on full
         // unrolling to make it true.
@@ -276,6 +291,13 @@ impl Unroll {
         let limit = match (is_requested, for_size) {
             (true, _) => MAX_REQUESTED_SIZE,
             (false, true) => size,
+            (false, false)
+                if is_constant
+                    && iterations <= MAX_SLOT_ITERATIONS
+                    && indexes_small_slot(body, induction, blocks, iterations) =>
+            {
+                2 * self.max_size
+            }
             (false, false) => self.max_size,
         };
         let is_known = is_constant || (self.bounded || is_requested) && iterations <= MAX_UPPER_BOUND;
@@ -317,7 +339,8 @@ impl Unroll {
             false => self.runtime && !hints.has(symbols, "llvm.loop.unroll.runtime.disable"),
         };
         // The copies share one test and branch.
-        let fitting = (MAX_PARTIAL_SIZE / size.saturating_sub(2).max(1)).min(MAX_UNROLL_FACTOR);
+        let max_size = cost::max_partially_unrolled_size(symbols, body.function());
+        let fitting = (max_size / size.saturating_sub(2).max(1)).min(MAX_UNROLL_FACTOR);
         let objection = || match () {
             _ if !is_allowed => Some("a pragma or a parameter of the pass forbids it"),
             _ if fitting < 2 => Some("it is large enough for its test and branch to matter little"),
@@ -339,6 +362,18 @@ impl Unroll {
             ),
         }
     }
+}
+
+/// Whether the loop reads its way through most of a stack slot, as of `for (dx, dy) in [(0, 1), (1, 0)]`. Once it is
+/// unrolled, `sroa` can put the elements in registers, and they are often constants.
+fn indexes_small_slot(body: &Body, induction: &Induction<'_>, blocks: &[Block], iterations: u64) -> bool {
+    let covers_slot = |load: Inst| {
+        let address = induction.recurrence(body.operand(load, 0))?;
+        let (slot, stride) = (address.start.base()?.as_inst()?, address.stride()?.unsigned_abs());
+        address.start.without_base().as_i64().filter(|_| body.is_static_slot(slot))?;
+        Some(body.slot_size(slot)? <= stride.checked_mul(2 * iterations)?)
+    };
+    insts_of(body, blocks).any(|inst| matches!(body.op(inst), Op::Load(_)) && covers_slot(inst) == Some(true))
 }
 
 /// Whether `blocks` call anything but intrinsics.
