@@ -27,6 +27,8 @@ pub enum LaneOp {
     Simple,
     /// An integer product.
     Multiply,
+    /// The same, of unsigned integers that fill only half their lanes.
+    WideningMultiply,
     /// A shift of every lane by the same amount.
     Shift,
     /// A shift of each lane by an amount of its own.
@@ -129,6 +131,7 @@ impl VectorUnit {
             //                             8   16  32  64     8   16  32  64     8   16  32  64     8   16  32  64
             LaneOp::Simple =>           [[ 1,  1,  1,  1], [ 1,  1,  1,  1], [ 1,  1,  1,  1], [ 1,  1,  1,  1]],
             LaneOp::Multiply =>         [[ 6,  1,  4,  7], [ 5,  1,  1,  6], [ 1,  1,  1, NO], [ 4,  1,  1,  2]],
+            LaneOp::WideningMultiply => [[ 6,  1,  4,  1], [ 5,  1,  1,  1], [ 1,  1,  1,  2], [ 4,  1,  1,  1]],
             LaneOp::Shift =>            [[ 2,  1,  1,  1], [ 2,  1,  1,  1], [ 1,  1,  1,  1], [ 2,  1,  1,  1]],
             LaneOp::VariableShift =>    [[20, 16, 10,  4], [10,  6,  1,  1], [ 1,  1,  1,  1], [ 8,  1,  1,  1]],
             LaneOp::DivideByConstant => [[ 8,  3,  7, NO], [ 8,  3,  6, NO], [ 4,  4,  4, NO], [ 8,  3,  5, NO]],

@@ -28,11 +28,16 @@ pub(super) struct Access {
     needs_mask: bool,
 }
 
-/// A load of `table[k % period]` in iteration `k`, as of a repeating key. The period is a power of two.
+/// A load of `table[k % period]` in iteration `k`, as of a repeating key; or of `table[k / repeats]`, as of the words of
+/// a bit set. Both numbers are powers of two.
 #[derive(Clone, Copy)]
 pub(super) struct Cycle {
     pub(super) table: Value,
-    pub(super) period: u32,
+    /// In bytes, from `table` to the first element.
+    pub(super) offset: i64,
+    pub(super) repeats: u32,
+    /// `None` if it never starts again, and only then is `repeats` above 1.
+    pub(super) period: Option<u32>,
 }
 
 impl Access {
@@ -74,12 +79,12 @@ pub(super) enum Form {
     Consecutive { address: Recurrence, is_masked: bool },
     /// An interleave group: consecutive records of `fields` elements. It may have gaps, but not at the first field.
     Interleaved { address: Recurrence, fields: u32, reads_past_last: bool },
-    /// Adjacent elements, which repeat if the lanes outnumber them. The recurrence counts the iterations.
+    /// Adjacent elements, each in one lane or more. The recurrence counts the iterations.
     Cyclic(Cycle, Recurrence),
     /// Scalarized, with a loop-invariant stride.
     Strided(Recurrence),
-    /// A scalarized gather through `gep`, whose operand at `place` is `index` after `extension`.
-    Gather { gep: Inst, place: usize, index: Value, extension: Option<CastOp> },
+    /// A scalarized gather from `offset` bytes past `gep`, whose operand at `place` is `index` after `extension`.
+    Gather { gep: Inst, place: usize, index: Value, extension: Option<CastOp>, offset: i64 },
     /// A loop-invariant address. A load is hoisted above the vector loop, and a store is left to the scalar epilogue.
     Uniform(Expr),
 }
@@ -189,17 +194,18 @@ fn is_inside_object(scalar: &ScalarLoop<'_>, access: &Access) -> Option<bool> {
     Some(!facts.are_loads_checked() && facts.is_dereferenceable(address.start.base()?, end, Align::ONE))
 }
 
-/// `pointer` as a `getelementptr` with one integer operand that changes.
+/// `pointer` as a `getelementptr` with one integer operand that changes, and then perhaps the offset of a field.
 pub(super) fn as_gather(scalar: &ScalarLoop<'_>, pointer: Value) -> Option<Form> {
     let body = scalar.body;
-    let (gep, Op::Gep(_)) = body.definition(pointer)? else { return None };
+    let parts = Facts::new(scalar.symbols, body).base_and_offset(pointer)?;
+    let ((gep, Op::Gep(_)), offset) = (body.definition(parts.base)?, parts.offset.to_i64()?) else { return None };
     let mut changing = body.operands(gep).enumerate().filter(|&(_, operand)| !scalar.is_invariant(operand));
     let (place, index) = changing.next().filter(|&(place, _)| place > 0 && changing.next().is_none())?;
     Some(match body.definition(index) {
         Some((cast, Op::Cast(op @ (CastOp::ZExt | CastOp::SExt)))) => {
-            Form::Gather { gep, place, index: body.operand(cast, 0), extension: Some(op) }
+            Form::Gather { gep, place, index: body.operand(cast, 0), extension: Some(op), offset }
         }
-        _ => Form::Gather { gep, place, index, extension: None },
+        _ => Form::Gather { gep, place, index, extension: None, offset },
     })
 }
 
@@ -215,21 +221,31 @@ pub(super) fn indexed_size(scalar: &ScalarLoop<'_>, gep: Inst, place: usize) -> 
     cx.alloc_size(element).fixed()
 }
 
-/// How `pointer` goes round a table of elements of `size` bytes, from its start.
+/// How `pointer` goes through a table of elements of `size` bytes, from its start.
 pub(super) fn as_cycle(scalar: &ScalarLoop<'_>, pointer: Value, size: i64) -> Option<Cycle> {
-    let body = scalar.body;
-    let Form::Gather { gep, place, index, .. } = as_gather(scalar, pointer)? else { return None };
-    let (masking, Op::Binary(BinOp::And)) = body.definition(index)? else { return None };
-    let [counter, mask] = body.first_operands(masking);
-    // A mask that is not negative gives the same index however it is extended.
-    let period = u32::try_from(body.as_int(mask)?.to_i64()?)
-        .ok()?
-        .checked_add(1)
-        .filter(|period| *period > 1 && period.is_power_of_two())?;
-    let counter = scalar.induction.recurrence(counter)?;
-    let goes_round = counter.stride() == Some(1) && counter.start.as_u64()?.is_multiple_of(period.into());
-    (goes_round && indexed_size(scalar, gep, place) == Some(size as u64))
-        .then_some(Cycle { table: body.operand(gep, 0), period })
+    let (body, induction) = (scalar.body, &scalar.induction);
+    let Form::Gather { gep, place, index, offset, .. } = as_gather(scalar, pointer)? else { return None };
+    let (inst, Op::Binary(op)) = body.definition(index)? else { return None };
+    // A mask that is not negative, or a shift, gives the same index however it is extended.
+    let (counter, constant) =
+        (body.operand(inst, 0), u32::try_from(body.as_int(body.operand(inst, 1))?.to_i64()?).ok()?);
+    let (counter, repeats, period) = match op {
+        BinOp::And => (induction.recurrence(counter)?, 1, Some(constant.checked_add(1)?)),
+        BinOp::LShr if body.ty(counter) == Type::I64 => {
+            (induction.recurrence(counter)?, 1u32.checked_shl(constant)?, None)
+        }
+        BinOp::LShr => (induction.extended(counter, false, 64)?, 1u32.checked_shl(constant)?, None),
+        _ => return None,
+    };
+    let start = counter.start.as_u64().filter(|_| constant > 0 && counter.stride() == Some(1))?;
+    let is_aligned =
+        period.map_or(start == 0, |period| period.is_power_of_two() && start.is_multiple_of(period.into()));
+    (is_aligned && indexed_size(scalar, gep, place) == Some(size as u64)).then_some(Cycle {
+        table: body.operand(gep, 0),
+        offset,
+        repeats,
+        period,
+    })
 }
 
 /// Widens `accesses`. The members of an interleave group share one wide access.

@@ -4,7 +4,6 @@
 
 use std::iter::successors;
 
-use planish_analysis::Expr;
 use planish_ir::{Op, Type};
 use planish_target::{LaneOp, VectorUnit};
 
@@ -14,6 +13,7 @@ use super::header_phis::HeaderPhi;
 use super::lane_cost::{self, OperandInfo, Operation};
 use super::legality::ScalarLoop;
 use super::remarks::{Failure, Reason};
+use super::trip_count::TripCount;
 use super::vplan::{Kind, Step, StepId, VPlan, lane_bits};
 use super::{tail_folding, variants};
 
@@ -52,18 +52,18 @@ impl Stage {
     }
 }
 
-/// The vector loops for `available` iterations, widest first.
+/// The vector loops, widest first.
 pub(super) fn choose(
     scalar: &ScalarLoop<'_>,
     header_phis: &[HeaderPhi],
     vplan: &VPlan,
     wide_accesses: &[WideAccess],
-    available: &Expr,
+    TripCount { available, max, .. }: &TripCount,
     dependences: &Dependences,
     interleaves: bool,
 ) -> Result<Vec<Stage>, Failure> {
     let (request, unit) = (scalar.candidate.request, scalar.candidate.unit);
-    let most = available.as_u64().unwrap_or(scalar.max_iterations());
+    let most = available.as_u64().unwrap_or(*max);
     let model = CostModel::new(scalar, vplan, wide_accesses);
     let limit = 1 << u64::from(dependences.max_lanes).min(most).max(1).ilog2();
     let lanes = match request.lanes {
@@ -94,7 +94,7 @@ pub(super) fn choose(
         return Ok(vec![main, Stage { lanes, parts: 1, is_masked: true }]);
     }
     let epilogue = match available.as_u64() {
-        Some(count) => (count % main.iterations()).checked_ilog2(),
+        Some(count) => model.cheapest_epilogue(count % main.iterations(), lanes),
         None => (main.iterations() >= MIN_FOR_VECTOR_EPILOGUE).then(|| main.iterations().ilog2() / 2),
     };
     let epilogue =
@@ -141,6 +141,15 @@ impl<'a> CostModel<'a> {
             }
         }
         best
+    }
+
+    /// The logarithm of the lanes, at most `most`, with which a vector loop and then the scalar one do `count`
+    /// iterations soonest.
+    fn cheapest_epilogue(&self, count: u64, most: u32) -> Option<u32> {
+        let cost = |&log: &u32| {
+            (count >> log) * u64::from(self.vector(1 << log) + 1) + count % (1 << log) * u64::from(self.scalar() + 1)
+        };
+        (1..=count.checked_ilog2()?.min(most.ilog2())).rev().min_by_key(cost)
     }
 
     fn registers_of(&self, step: StepId, lanes: u32) -> u32 {
@@ -267,7 +276,13 @@ impl<'a> CostModel<'a> {
             invariant: self.vplan.invariant(input(place)),
         };
         let Some(operation) = operation_of(step) else { return Some((LaneOp::Simple, 1)) };
-        operation.lane_op(self.scalar.symbols, self.unit, step.ty, operand)
+        let ScalarLoop { symbols, body, .. } = *self.scalar;
+        match operation.lane_op(symbols, self.unit, step.ty, operand)? {
+            (LaneOp::Multiply, count) if lane_cost::is_widening_product(symbols, body, step.origin) => {
+                Some((LaneOp::WideningMultiply, count))
+            }
+            other => Some(other),
+        }
     }
 }
 

@@ -184,8 +184,9 @@ fn may_conflict(scalar: &ScalarLoop<'_>, first: &ScheduledAccess<'_>, second: &S
 
 impl StridedRange {
     fn of(access: &Access) -> Option<Self> {
-        if let Some(Cycle { table, period }) = access.cycle {
-            return Some(Self { start: Expr::pointer(64, table), stride: 0, size: access.size() * i64::from(period) });
+        if let Some(Cycle { table, offset, period, .. }) = access.cycle {
+            let (start, size) = (Expr::pointer(64, table).plus(offset), access.size() * i64::from(period?));
+            return Some(Self { start, stride: 0, size });
         }
         let Recurrence { start, step } = access.address.as_ref()?;
         let stride = step.as_i64().filter(|stride| stride.unsigned_abs() < MAX_DISTANCE)?;

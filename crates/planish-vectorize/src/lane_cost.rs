@@ -2,7 +2,8 @@
 //!
 //! A cost is roughly a number of simple instructions.
 
-use planish_ir::{BinOp, CastOp, Context, Intrinsic, Op, Type, Value};
+use planish_analysis::Facts;
+use planish_ir::{BinOp, Body, CastOp, Context, Inst, Intrinsic, Op, Symbols, Type, Value};
 use planish_target::{LaneOp, VectorUnit};
 
 /// What is done to each lane.
@@ -19,6 +20,13 @@ pub(crate) struct OperandInfo {
     pub(crate) is_uniform: bool,
     /// A value that stands for all of them, if they are known beforehand.
     pub(crate) invariant: Option<Value>,
+}
+
+/// Whether `inst` is a 64-bit product of two 32-bit unsigned numbers, which vector units do in one instruction.
+pub(crate) fn is_widening_product(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+    let fits_half =
+        |factor| Facts::new(symbols, body).known_bits(factor).is_some_and(|it| it.possible_ones() >> 32 == 0);
+    body.op(inst) == Op::Binary(BinOp::Mul) && body.ty(inst) == Type::I64 && body.operands(inst).all(fits_half)
 }
 
 impl Operation {

@@ -27,13 +27,14 @@ mod remarks;
 mod runtime_checks;
 mod slp;
 mod tail_folding;
+mod trip_count;
 mod variants;
 mod vplan;
 
 use std::fmt::{self, Write};
 
-use planish_analysis::{Aliasing, Expr, Extremum, Induction, Loop, Loops, tracks_initialization};
-use planish_ir::{Block, Body, DomTree, Inst, Value, explain, print};
+use planish_analysis::{Aliasing, Induction, Loop, Loops, tracks_initialization};
+use planish_ir::{Block, Body, DomTree, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params, Remark};
 use planish_target::VectorUnit;
 
@@ -48,6 +49,7 @@ use planish_utils::erase_unreachable_blocks;
 use planish_utils::loops::{LcssaUpdater, LoopProfile, optimizes_for_size, simplified_loops};
 use remarks::{Failure, Reason};
 use runtime_checks::RuntimeCheck;
+use trip_count::TripCount;
 use vplan::VPlan;
 
 /// More run-time checks than this are unlikely to pay.
@@ -85,10 +87,7 @@ struct Plan {
     header_phis: Vec<HeaderPhi>,
     wide_accesses: Vec<WideAccess>,
     vplan: VPlan,
-    /// How many iterations the vector loops may do.
-    available: Expr,
-    /// Whether that is all of them, so that the original loop may be left out.
-    may_finish: bool,
+    trip_count: TripCount,
     checks: Vec<RuntimeCheck>,
     forwarded_loads: Vec<ForwardedLoad>,
     /// The vector loops, widest first.
@@ -231,22 +230,10 @@ impl Vectorize {
         let vplan = loop_aware_slp::packed(&header_phis, &wide_accesses, vplan)?;
         let dependences = Dependences::of(scalar, &accesses, &wide_accesses, &vplan, aliasing)?;
 
-        // Force a scalar epilogue unless the latch is the only exit and the vector loop leaves nothing undone.
-        let leaves_at_latch =
-            matches!(induction.exits(), [only] if only.source == candidate.latch) && !scalar.is_search();
-        let needs_epilogue = wide_accesses.iter().any(WideAccess::requires_scalar_epilogue);
-        let may_finish = leaves_at_latch && !needs_epilogue && live_outs_feed_header_phis(scalar);
-        let available = if may_finish {
-            backedges.plus(1)
-        } else if leaves_at_latch || !needs_epilogue {
-            backedges.clone()
-        } else {
-            // The epilogue must run one iteration in full, and the last one may exit early.
-            backedges.sub(&backedges.extremum(Extremum::UMIN, &Expr::constant(64, 1)))
-        };
+        let trip_count = TripCount::of(scalar, &backedges, &accesses, &wide_accesses);
         let interleaves = !self.interleaves_forced_only && !optimizes_for_size(scalar.body, scalar.symbols);
         let stages =
-            cost_model::choose(scalar, &header_phis, &vplan, &wide_accesses, &available, &dependences, interleaves)?;
+            cost_model::choose(scalar, &header_phis, &vplan, &wide_accesses, &trip_count, &dependences, interleaves)?;
 
         checks.extend(dependences.runtime_checks(&backedges, stages[0].lanes));
         checks.extend(induction.assumptions().iter().map(|claim| {
@@ -255,18 +242,8 @@ impl Vectorize {
         }));
         let checks = runtime_checks::undecided(induction, checks)?;
         let (candidate, forwarded_loads) = (candidate.clone(), dependences.forwarded_loads);
-        let plan = Plan {
-            candidate,
-            header_phis,
-            wide_accesses,
-            vplan,
-            available,
-            may_finish,
-            checks,
-            forwarded_loads,
-            stages,
-        };
-        let is_short = scalar.max_iterations() < MIN_TRIP_COUNT_FOR_CHECKS;
+        let plan = Plan { candidate, header_phis, wide_accesses, vplan, trip_count, checks, forwarded_loads, stages };
+        let is_short = plan.trip_count.max < MIN_TRIP_COUNT_FOR_CHECKS;
         if plan.candidate.request.is_forced {
             return Ok(plan);
         }
@@ -304,16 +281,9 @@ impl Plan {
     /// Whether the vector loops always do every iteration.
     fn needs_no_scalar_loop(&self) -> bool {
         let divides = |count: u64| self.stages.iter().any(|stage| count.is_multiple_of(stage.iterations()));
-        self.may_finish && self.checks.is_empty() && self.available.as_u64().is_some_and(divides)
+        let TripCount { available, total, .. } = &self.trip_count;
+        total.as_ref() == Some(available) && self.checks.is_empty() && available.as_u64().is_some_and(divides)
     }
-}
-
-/// Whether every value that is used after the loop is the backedge input of a header phi.
-fn live_outs_feed_header_phis(scalar: &ScalarLoop<'_>) -> bool {
-    let body = scalar.body;
-    let feeds_header_phi = |value: Value| body.phis(scalar.candidate.header).any(|phi| scalar.next_value(phi) == value);
-    let leaves = |&inst: &Inst| body.users(inst).any(|user| scalar.is_invariant(user.into()));
-    scalar.insts().filter(leaves).all(|inst| feeds_header_phi(inst.into()))
 }
 
 fn report(

@@ -25,7 +25,7 @@ impl Lookup {
     pub(super) fn of(scalar: &ScalarLoop<'_>, load: Inst) -> Option<Self> {
         let ScalarLoop { symbols, body, .. } = *scalar;
         let (pointer, ty) = (body.address(load)?, body.ty(load));
-        let Form::Gather { gep, place, index, .. } = as_gather(scalar, pointer)? else { return None };
+        let Form::Gather { gep, place, index, offset: 0, .. } = as_gather(scalar, pointer)? else { return None };
         let folder = Folder::new(symbols, body.function());
         let contents = folder.constant_contents(body.operand(gep, 0).as_const()?.as_global()?)?;
         let size = indexed_size(scalar, gep, place).filter(|&size| size >= (lane_bits(ty) / 8).into())?;

@@ -100,10 +100,14 @@ exit:
   ret void
 }
 
+; The original loop is skipped only if the vector loops have done all that its latch allows.
 ; CHECK-LABEL: @counted_exit(
-; CHECK: @llvm.umin.i64
+; CHECK: [[TOTAL:%[0-9]+]] = add i64 [[BACKEDGES:%[0-9]+]], 1
+; CHECK-NEXT: @llvm.umin.i64(i64 {{%[0-9]+}}, i64 [[TOTAL]])
 ; CHECK: store <8 x i32>
-; CHECK-NOT: vector.unfinished
+; CHECK: [[AGAIN:%[0-9]+]] = add i64 [[BACKEDGES]], 1
+; CHECK-NEXT: [[DONE:%[0-9]+]] = icmp eq i64 {{%[0-9]+}}, [[AGAIN]]
+; CHECK-NEXT: br i1 [[DONE]], label %exit{{.*}}, label %vector.unfinished
 ; CHECK: store i32
 define void @counted_exit(ptr noalias %a, ptr noalias %b, i64 %length, i64 %n) {
 entry:

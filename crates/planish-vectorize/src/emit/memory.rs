@@ -98,33 +98,45 @@ pub(super) fn load_vector(out: &mut Writer<'_>, wide: &WideAccess, place: &Place
             let address = place.of_lane(out, 0);
             load(out, wide, out.vector_type(wide.ty, fields * place.lanes), address)
         }
-        Form::Cyclic(Cycle { table, period }, _) => {
-            // A vector starts at a multiple of its lanes, so it holds whole periods or lies within one.
-            let (run, size) = (period.min(place.lanes), lane_bits(wide.ty) / 8);
+        Form::Cyclic(Cycle { table, offset, repeats, period }, _) => {
+            // A vector starts at a multiple of its lanes, so it holds whole periods or lies within one. Likewise for the
+            // repeats of an element.
+            let (run, size) = (period.unwrap_or(u32::MAX).min(place.lanes.div_ceil(repeats)), lane_bits(wide.ty) / 8);
             let first = place.of_lane(out, 0);
-            let first = out.binary(BinOp::And, first, out.int(Type::I64, (period - run).into()));
-            let address = out.advance(table, out.int(Type::I64, size.into()), first);
+            let first = match period {
+                Some(period) => out.binary(BinOp::And, first, out.int(Type::I64, (period - run).into())),
+                None => out.binary(BinOp::LShr, first, out.int(Type::I64, repeats.ilog2().into())),
+            };
+            let element = out.advance(table, out.int(Type::I64, size.into()), first);
+            let address = field_of(out, element, offset);
             let elements = load(out, wide, out.vector_type(wide.ty, run), address);
-            out.shuffle(elements, None, (0..place.lanes).map(|lane| lane % run))
+            out.shuffle(elements, None, (0..place.lanes).map(|lane| lane / repeats % run))
         }
         Form::Strided(_) => by_lane(out, &|out, lane| place.of_lane(out, lane)),
-        Form::Gather { gep, place: operand, extension, .. } => by_lane(out, &|out, lane| {
+        Form::Gather { gep, place: operand, extension, offset, .. } => by_lane(out, &|out, lane| {
             let (original, index) = (out.body.operand(gep, operand), out.extract(inputs[0], lane));
             let index = extension.map_or(index, |op| out.cast(op, index, out.ty(original)));
             let here = out.builder().position();
-            out.body.insert_copy(here, gep, |value| if value == original { index } else { value }).into()
+            let element = out.body.insert_copy(here, gep, |value| if value == original { index } else { value });
+            field_of(out, element.into(), offset)
         }),
         Form::Uniform(_) => unreachable!("it is loaded before the loop"),
     }
 }
 
+/// `offset` bytes past `element`, which may be a vector of addresses.
+fn field_of(out: &mut Writer<'_>, element: Value, offset: i64) -> Value {
+    if offset == 0 { element } else { out.inst(Op::Gep(Type::I8), &[element, out.int(Type::I64, offset)]) }
+}
+
 fn gather(out: &mut Writer<'_>, wide: &WideAccess, place: &Place, inputs: &[Value]) -> Value {
     let (lanes, ty) = (place.lanes, out.vector_type(wide.ty, place.lanes));
-    let (addresses, mask) = if let Form::Gather { gep, place: operand, extension, .. } = wide.form {
+    let (addresses, mask) = if let Form::Gather { gep, place: operand, extension, offset, .. } = wide.form {
         let mut operands: Vec<Value> = out.body.operands(gep).collect();
         let extended = out.vector_type(out.ty(operands[operand]), lanes);
         operands[operand] = extension.map_or(inputs[0], |op| out.cast(op, inputs[0], extended));
-        (out.inst(out.body.op(gep), &operands), inputs.get(1))
+        let elements = out.inst(out.body.op(gep), &operands);
+        (field_of(out, elements, offset), inputs.get(1))
     } else {
         let [_, step] = place.address.expect("it moves by a fixed step");
         let (first, steps) = (place.of_lane(out, 0), out.splat(step, lanes));

@@ -60,7 +60,7 @@ pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
     body.set_attachment(backedge, MdKind::LOOP, hints.0);
 
     let (out, mut resume) = (&mut Writer::new(body, symbols, candidate.preheader), Junction::default());
-    let available = out.expand(&plan.available);
+    let available = out.expand(&plan.trip_count.available);
     let fewest = out.int(Type::I64, plan.stages.last().expect("a plan has a stage").min_iterations() as i64);
     let is_short = out.inst(Op::ICmp(IntPredicate::Ult), &[available, fewest]);
     out.skip_if(is_short, &mut resume, &start.header_phis, "vector.guards");
@@ -85,8 +85,9 @@ pub(super) fn vector_loops(body: &mut Body, symbols: &Symbols, plan: &Plan) {
             _ => {}
         }
     }
-    let last_test = plan.may_finish.then(|| {
-        let is_finished = out.inst(Op::ICmp(IntPredicate::Eq), &[progress.done, available]);
+    let last_test = plan.trip_count.total.as_ref().map(|total| {
+        let total = if *total == plan.trip_count.available { available } else { out.expand(total) };
+        let is_finished = out.inst(Op::ICmp(IntPredicate::Eq), &[progress.done, total]);
         leave_if(out, plan, is_finished, &progress.header_phis)
     });
 

@@ -290,8 +290,12 @@ impl<'a> TreeCost<'a> {
         };
         let own = if operation.is_priced_by_source() { bits_of(&node.operands[0]) } else { bits };
         let registers = prices.registers(node.operands.iter().map(bits_of).fold(bits, u32::max), node.lanes);
+        let is_widening = || node.insts().all(|inst| lane_cost::is_widening_product(prices.symbols, prices.body, inst));
         let in_registers = operation
             .lane_op(prices.symbols, prices.unit, node.ty, operand)
+            .map(|(op, count)| {
+                (if op == LaneOp::Multiply && is_widening() { LaneOp::WideningMultiply } else { op }, count)
+            })
             .and_then(|(op, count)| Some(count * prices.unit.cost(op, own)? * registers + resizing));
         let transfers = (1 + node.operands.len() as u32) * prices.insertions(node.ty, node.lanes);
         in_registers.unwrap_or_else(|| transfers + node.lanes * prices.scalar(node.members[0].0))

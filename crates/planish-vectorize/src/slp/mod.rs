@@ -20,12 +20,12 @@ mod tree;
 use std::rc::Rc;
 
 use planish_analysis::{Aliasing, Loops, tracks_initialization};
-use planish_ir::{AttrKind, BlockMap, Body, DomTree, Inst, Op, Type, Value, decline, explain};
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Type, Value, decline, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry, Remark};
 use planish_target::VectorUnit;
 use planish_utils::budget::Budget;
 use planish_utils::is_removable;
-use planish_utils::loops::{function_has, optimizes_for_size};
+use planish_utils::loops::optimizes_for_size;
 use rustc_hash::FxHashSet;
 
 use crate::vplan::lane_bits;
@@ -176,8 +176,8 @@ impl<'a, 'module> Vectorizer<'a, 'module> {
         let Some(unit) = VectorUnit::of(symbols, body.function()) else {
             return decline!(body, "not vectorized: the target has no vector unit that is known");
         };
-        if function_has(body, symbols, AttrKind::StrictFp) || symbols.store_size(Type::PTR).min != 8 {
-            return decline!(body, "not vectorized: it is `strictfp`, or its pointers are not 64 bits wide");
+        if symbols.store_size(Type::PTR).min != 8 {
+            return decline!(body, "not vectorized: its pointers are not 64 bits wide");
         }
         if tracks_initialization(symbols, body) {
             return decline!(body, "not vectorized: that could hide uninitialized values from the sanitizer");

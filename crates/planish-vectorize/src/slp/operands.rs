@@ -1,7 +1,8 @@
 //! Seeing scalars as one operation, and ordering their operands so that the lanes of each match.
 
 use planish_analysis::{Facts, Patterns};
-use planish_ir::{BinOp, Body, Bundles, CastOp, Flags, Inst, Int, Op, Symbols, Type, Value};
+use planish_ir::{AttrKind, BinOp, Body, Bundles, CastOp, Flags, Inst, Int, Op, Symbols, Type, Value};
+use planish_utils::loops::function_has;
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::Memory;
@@ -36,6 +37,10 @@ pub(super) fn operation_of(symbols: &Symbols, body: &Body, value: Value) -> Opti
         }
         _ => return None,
     };
+    let has_floats = || body.ty(inst).is_float() || body.ty(body.operand(inst, 0)).is_float();
+    if has_floats() && function_has(body, symbols, AttrKind::StrictFp) {
+        return None;
+    }
     let has_lanes =
         is_lane_type(body.ty(inst)) && inputs(body, inst, operation).all(|input| is_lane_type(body.ty(input)));
     has_lanes.then_some((inst, operation))
