@@ -4,7 +4,7 @@
 
 use planish_analysis::{Facts, Folder, Object, ObjectKind};
 use planish_ir::{AttrKind, AttrList, Block, BlockMap, Body, Const, Inst, Intrinsic, Op, Symbols, Value};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::coroutines::is_guarded_delete;
 use planish_target::cost;
@@ -37,6 +37,8 @@ pub(super) struct InlineCost {
     pub(super) has_branches: bool,
     /// Not counting intrinsics, or calls that never return.
     pub(super) has_calls: bool,
+    /// Whether it is given a stack slot, and can return without such a call. The second is known only at the end.
+    pub(super) may_have_fast_path: bool,
     pub(super) frame_bytes: u64,
     /// How many instructions do not fold, and how many of those compute vectors.
     pub(super) instructions: usize,
@@ -79,7 +81,8 @@ pub(super) fn inline_cost(
     let cost = -INSTRUCTION_COST * (cost::call(callee.args().len()) + 2 * copied_words(symbols, callee) as i64);
     let sroa_savings =
         known[..callee.args().len()].iter().map(|it| matches!(it, Known::InSlot(_)).then_some(0)).collect();
-    let estimate = InlineCost { cost, sroa_savings, ..InlineCost::default() };
+    let mut estimate = InlineCost { cost, sroa_savings, ..InlineCost::default() };
+    estimate.may_have_fast_path = estimate.is_given_slot();
     let mut analyzer = CallAnalyzer { symbols, callee, known, taken: BlockMap::new(callee), direct_calls: 0, estimate };
     let mut is_reached = BlockMap::<bool>::new(callee);
     let mut reached = vec![callee.entry()];
@@ -92,9 +95,11 @@ pub(super) fn inline_cost(
                 return None;
             }
         }
-        let live = callee.successors(block).filter(|&target| analyzer.taken[block].is_none_or(|taken| taken == target));
-        reached.extend(live.filter(|&target| !std::mem::replace(&mut is_reached[target], true)));
+        reached.extend(
+            analyzer.live_successors(block).filter(|&target| !std::mem::replace(&mut is_reached[target], true)),
+        );
     }
+    analyzer.estimate.may_have_fast_path = analyzer.estimate.may_have_fast_path && analyzer.has_fast_path();
     Some(analyzer.estimate)
 }
 
@@ -133,6 +138,34 @@ impl CallAnalyzer<'_> {
         if let Known::Constant(constant) = self.known(value) { Some(constant) } else { None }
     }
 
+    fn live_successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.callee.successors(block).filter(move |&target| self.taken[block].is_none_or(|taken| taken == target))
+    }
+
+    /// Whether `inst` calls something that is no intrinsic, and may return.
+    fn is_call(&self, inst: Inst) -> bool {
+        self.callee.intrinsic(inst).is_none()
+            && self.callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn))
+    }
+
+    /// Whether the callee can return without calling anything.
+    fn has_fast_path(&self) -> bool {
+        let (callee, mut is_reached) = (self.callee, BlockMap::<bool>::new(self.callee));
+        let mut pending: SmallVec<[Block; 8]> = smallvec![callee.entry()];
+        while let Some(block) = pending.pop() {
+            if callee.insts(block).any(|inst| self.is_call(inst)) {
+                continue;
+            }
+            if callee.op(callee.terminator(block)) == Op::Ret {
+                return true;
+            }
+            pending.extend(
+                self.live_successors(block).filter(|&target| !std::mem::replace(&mut is_reached[target], true)),
+            );
+        }
+        false
+    }
+
     fn visit(&mut self, inst: Inst) -> Option<()> {
         let callee = self.callee;
         if let Some(known) = self.simplified(inst) {
@@ -165,9 +198,7 @@ impl CallAnalyzer<'_> {
             self.estimate.cost -= DIRECT_CALL_BONUS;
             self.direct_calls += 1;
         }
-        self.estimate.has_calls = self.estimate.has_calls
-            || callee.intrinsic(inst).is_none()
-                && callee.call(inst).is_some_and(|call| !self.symbols.call_has(&call, AttrKind::NoReturn));
+        self.estimate.has_calls = self.estimate.has_calls || self.is_call(inst);
         self.estimate.instructions += 1;
         self.estimate.vectors += usize::from(callee.ty(inst).is_vector() || op == Op::ExtractElement);
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);

@@ -14,6 +14,9 @@ const LAST_CALL_BONUS: i64 = 15_000;
 const FRAME_BONUS: i64 = 225;
 /// A loop that is left with no call can keep its values in registers, and be vectorized.
 const LOOP_BONUS: i64 = 100;
+/// The callee works on a local, such as a container, and makes calls only on some paths, as when that grows. Its own
+/// call is much of the time of the others.
+const FAST_PATH_BONUS: i64 = 50;
 /// One call that is given a stack slot, even a cold one such as a destructor's, keeps all of it in memory.
 const SLOT_BONUS: i64 = 75;
 /// The same, if the slot is given the address of a global such as a vtable: much of the callee will fold.
@@ -56,7 +59,11 @@ impl Threshold {
         };
         // A callee without branches merges into the caller's block.
         let straight_bonus = if callee.has_branches { 0 } else { self.base / 2 + 1 };
-        let loop_bonus = if is_warm && self.heat == Heat::InLoop && !callee.has_calls { LOOP_BONUS } else { 0 };
+        let loop_bonus = match self.heat {
+            Heat::InLoop if is_warm && !callee.has_calls => LOOP_BONUS,
+            Heat::InLoop if is_warm && callee.may_have_fast_path => FAST_PATH_BONUS,
+            _ => 0,
+        };
         (self.least() + vector_bonus + straight_bonus + loop_bonus).max(1)
     }
 }
