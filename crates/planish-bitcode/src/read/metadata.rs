@@ -98,7 +98,7 @@ impl KnownAttachments {
         pairs: &[u64],
     ) -> Result<Attachments> {
         // The ids of a function's own metadata mean something else in the next.
-        if pairs.iter().skip(1).step_by(2).any(|&node| node >= metadata.outer.len() as u64) {
+        if pairs.as_chunks().0.iter().any(|&[_, node]| node >= metadata.outer.len() as u64) {
             return metadata.attachments(cx, tables, pairs);
         }
         if let Some(&known) = self.0.get(pairs) {
