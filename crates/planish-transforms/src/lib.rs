@@ -2,6 +2,7 @@
 
 mod allocations;
 mod coroutines;
+mod fixed_point;
 mod gvn;
 mod inline;
 mod instcombine;

@@ -268,7 +268,7 @@ impl Body {
     }
 
     /// The blocks that `block` may jump to, once for each edge; none while it lacks a terminator.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn successors(&self, block: Block) -> impl ExactSizeIterator<Item = Block> + DoubleEndedIterator + Clone + '_ {
         let last = self.last_inst(block).map(|last| &self.slots[last.index()]);
@@ -276,7 +276,7 @@ impl Body {
         self.blocks_among(op, operands)
     }
 
-    #[inline]
+    #[inline(always)]
     fn blocks_among(
         &self,
         op: Op,

@@ -73,7 +73,7 @@ impl Body {
 
     /// The only use of `value`, if it has exactly one.
     #[doc(alias = "hasOneUse")]
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn single_use(&self, value: impl Into<Value>) -> Option<Use> {
         let mut places = self.use_places(value.into());

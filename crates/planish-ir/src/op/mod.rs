@@ -365,9 +365,13 @@ impl Op {
     #[inline]
     pub(crate) fn successor_layout(self, operand_count: usize) -> (usize, usize, usize) {
         let before_callee = |len: usize| (operand_count.saturating_sub(len + 1), len.min(operand_count), 1);
+        // Nearly all, and with no branch to mispredict between the two.
+        if matches!(self, Self::Br | Self::CondBr) {
+            let first = usize::from(matches!(self, Self::CondBr));
+            return (first, operand_count.saturating_sub(first), 1);
+        }
         match self {
-            Self::Br => (0, operand_count, 1),
-            Self::CondBr | Self::IndirectBr | Self::CleanupRet | Self::CatchRet | Self::CatchSwitch { .. } => {
+            Self::IndirectBr | Self::CleanupRet | Self::CatchRet | Self::CatchSwitch { .. } => {
                 (1, operand_count.saturating_sub(1), 1)
             }
             Self::Switch => (1, operand_count / 2, 2),

@@ -20,7 +20,7 @@ pub(super) enum Order {
 }
 
 /// The most instructions in a batch of several functions. They fit a second-level cache.
-const MAX_BATCH_SIZE: usize = 2048;
+const MAX_BATCH_SIZE: usize = 4096;
 
 /// What a body adds to a batch. Even an empty one has tables.
 pub(super) fn size_in_batch(body: &Body) -> usize {
@@ -53,7 +53,7 @@ pub(super) fn each_batch<R: Send>(
     let mut results: Vec<Option<R>> = bodies.iter().map(|_| None).collect();
     let mut left: usize = bodies.iter().map(|(_, body)| size_in_batch(body)).sum();
     let mut pending: Vec<_> = bodies.into_iter().zip(&mut results).collect();
-    pending.sort_by_key(|((_, body), _)| Reverse(size_in_batch(body).max(MAX_BATCH_SIZE / 8)));
+    pending.sort_by_key(|((_, body), _)| Reverse(size_in_batch(body).max(MAX_BATCH_SIZE / 16)));
 
     let mut pending = pending.into_iter().peekable();
     let batches = std::iter::from_fn(|| {

@@ -39,6 +39,7 @@ use planish_analysis::Simplifier;
 use planish_ir::{BinOp, Body, DomTree, Inst, Op, Peephole, Value, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
 
+use crate::fixed_point::FixedPoint;
 use matcher::Rules;
 use worklist::Combiner;
 
@@ -56,8 +57,13 @@ struct InstCombine(std::sync::Arc<Rules>);
 
 impl FunctionPass for InstCombine {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        if FixedPoint::<Self>::holds(body, cx) {
+            return;
+        }
         let (combined, is_finished) = Combiner::run(body, cx, &self.0);
-        if !is_finished {
+        if is_finished {
+            FixedPoint::<Self>::record(body, cx);
+        } else {
             explain!(body, "stopped early: the budget of folds is spent");
         }
         cx.count("instructions combined", combined);
@@ -79,7 +85,7 @@ impl Combiner<'_> {
             return Some(value);
         }
         // What the others fold to depends on their operands and users alone.
-        if !is_marked && !matches!(op, Op::Load(_) | Op::Call(..) | Op::Phi | Op::Select) {
+        if !is_marked && !matches!(op, Op::Load(_) | Op::Call(..) | Op::Phi) {
             return None;
         }
         let folded = match op {

@@ -24,6 +24,7 @@ use planish_pass::Registry;
 use planish_utils::budget::{Budget, unique_blocks};
 use planish_utils::{erase_if_dead, poison_uses, replace_branch};
 
+use crate::fixed_point::FixedPoint;
 pub(crate) use unreachable::is_unreachable_block;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -31,7 +32,7 @@ pub(crate) fn register(registry: &mut Registry) {
 }
 
 /// The pass, with its parameters.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Options {
     keep_loops: bool,
     speculate_blocks: bool,
@@ -44,22 +45,42 @@ struct Options {
 }
 
 impl Options {
+    const DEFAULT: Self = Self {
+        keep_loops: true,
+        speculate_blocks: true,
+        fold_conditions: true,
+        bonus_instructions: 1,
+        range_to_compare: true,
+        switch_to_lookup: false,
+        hoist_common: false,
+        sink_common: false,
+    };
+
     fn parse(params: &mut Params<'_>) -> Result<Self, String> {
+        let default = Self::DEFAULT;
         Ok(Self {
-            keep_loops: params.switch("keep-loops").unwrap_or(true),
-            speculate_blocks: params.switch("speculate-blocks").unwrap_or(true),
-            fold_conditions: params.switch("simplify-cond-branch").unwrap_or(true),
-            bonus_instructions: params.value("bonus-inst-threshold")?.unwrap_or(1),
-            range_to_compare: params.switch("switch-range-to-icmp").unwrap_or(true),
-            switch_to_lookup: params.switch("switch-to-lookup").unwrap_or(false),
-            hoist_common: params.switch("hoist-common-insts").unwrap_or(false),
-            sink_common: params.switch("sink-common-insts").unwrap_or(false),
+            keep_loops: params.switch("keep-loops").unwrap_or(default.keep_loops),
+            speculate_blocks: params.switch("speculate-blocks").unwrap_or(default.speculate_blocks),
+            fold_conditions: params.switch("simplify-cond-branch").unwrap_or(default.fold_conditions),
+            bonus_instructions: params.value("bonus-inst-threshold")?.unwrap_or(default.bonus_instructions),
+            range_to_compare: params.switch("switch-range-to-icmp").unwrap_or(default.range_to_compare),
+            switch_to_lookup: params.switch("switch-to-lookup").unwrap_or(default.switch_to_lookup),
+            hoist_common: params.switch("hoist-common-insts").unwrap_or(default.hoist_common),
+            sink_common: params.switch("sink-common-insts").unwrap_or(default.sink_common),
         })
+    }
+
+    /// Whether it applies every rule that the default does, and so leaves that nothing to do.
+    fn covers_default(self) -> bool {
+        Self { switch_to_lookup: false, hoist_common: false, sink_common: false, ..self } == Self::DEFAULT
     }
 }
 
 impl FunctionPass for Options {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
+        if *self == Self::DEFAULT && FixedPoint::<Self>::holds(body, cx) {
+            return;
+        }
         let mut options = *self;
         // A fuzzer steers by the branches that it sees.
         if cx.symbols.function_attrs(body.function()).has(cx.symbols, AttrKind::OptForFuzzing) {
@@ -69,6 +90,9 @@ impl FunctionPass for Options {
         let budget = Budget::new(body);
         SimplifyCfg { body, symbols: cx.symbols, cx, options, is_loop_header, is_pending, budget, is_settled: false }
             .run();
+        if self.covers_default() {
+            FixedPoint::<Self>::record(body, cx);
+        }
     }
 }
 

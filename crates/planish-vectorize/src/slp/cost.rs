@@ -1,8 +1,8 @@
 //! What a tree costs, less the scalar code that it saves. Operations are priced as in the loop vectorizer.
 
 use planish_analysis::Loops;
-use planish_ir::{BinOp, Block, BlockMap, Body, CastOp, Inst, Intrinsic, Op, Symbols, Type, Value};
-use planish_target::{LaneOp, VectorUnit};
+use planish_ir::{Arch, BinOp, Block, BlockMap, Body, CastOp, Inst, Intrinsic, Op, Symbols, Type, Value};
+use planish_target::{LaneOp, Subtarget, VectorUnit};
 use planish_utils::has_many_uses;
 use rustc_hash::FxHashSet;
 
@@ -31,6 +31,11 @@ pub(super) struct Prices<'a> {
     pub(super) loops: Option<&'a Loops>,
     /// The calls that each block makes, in order.
     pub(super) calls: &'a BlockMap<Vec<Inst>>,
+}
+
+fn lacks_popcnt(symbols: &Symbols, body: &Body) -> bool {
+    let subtarget = Subtarget::of(symbols, body.function());
+    subtarget.arch() == Arch::X86_64 && !subtarget.has("popcnt")
 }
 
 /// Whether `value` can be a lane of a constant vector that needs no relocation.
@@ -117,6 +122,8 @@ impl Prices<'_> {
             // Vectors need several instructions for these.
             Operation::Call(Intrinsic::FSHL | Intrinsic::FSHR) | Operation::Op(Op::Binary(BinOp::AShr)) => 1,
             Operation::Call(Intrinsic::CTLZ | Intrinsic::CTTZ) => 2,
+            // Rust's `target_feature(enable = "avx2")` does not bring `popcnt`.
+            Operation::Call(Intrinsic::CTPOP) if lacks_popcnt(self.symbols, body) => 12,
             _ => {
                 let operand =
                     |place| OperandInfo { is_uniform: true, invariant: inputs(body, inst, operation).nth(place) };
