@@ -26,6 +26,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{Facts, IntRange, Loop, Loops};
 
+/// Boxed, since a recurrence is large and the table is rebuilt as it grows.
+type Evolutions = FxHashMap<(Inst, add_rec::View), Option<Box<Recurrence>>>;
+
 /// Answers questions about one loop, and caches its results. The answers do not borrow the body.
 ///
 /// ```
@@ -68,7 +71,7 @@ pub struct Induction<'a> {
     header: Block,
     preheader: Block,
     latch: Block,
-    evolutions: RefCell<FxHashMap<(Inst, add_rec::View), Option<Box<Recurrence>>>>,
+    evolutions: RefCell<Evolutions>,
     /// What the definitions of integers alone show.
     defined_ranges: RefCell<FxHashMap<Value, IntRange>>,
     guards: OnceCell<Vec<loop_guards::Guard>>,

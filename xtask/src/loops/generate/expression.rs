@@ -207,7 +207,7 @@ impl Generator {
             0..8 => format!("({a} {} {b})", self.pick(&["+", "+", "-", "*", "*", "/"])),
             8 => format!("({}({a}))", self.pick(&["-", "__builtin_elementwise_abs", "__builtin_elementwise_sqrt"])),
             // For AArch64, `llc-22` may make `fmaxnm` of this, which prefers the other zero.
-            9 if b.text.ends_with("-0.0") => return a,
+            9 if b.text.ends_with("0.0") => return a,
             9 => format!("({a} {} {b} ? {a} : {b})", self.pick(&["<", ">", "<=", ">="])),
             // Either zero may come of two that differ, and adding zero hides which.
             10 => format!("(__builtin_{}{suffix}({a}, {b}) + 0)", self.pick(&["fmin", "fmax"])),
