@@ -64,3 +64,19 @@ entry:
   ret i1 %inside
 }
 ;> unchanged
+
+; By the time that the test is rewritten, both addends are constants.
+define i1 @addend_folds(i8 %a, i8 %b) {
+  %is_less = icmp ult i8 %a, %b
+  call void @llvm.assume(i1 %is_less)
+  %x = udiv i8 %a, %b
+  %offset = add i8 -1, %x
+  %inside = icmp ult i8 %offset, -1
+  ret i1 %inside
+}
+;> define i1 @addend_folds(i8 %a, i8 %b) {
+;>   %is_less = icmp ult i8 %a, %b
+;>   call void @llvm.assume(i1 %is_less)
+;>   %1 = icmp uge i8 0, 1
+;>   ret i1 %1
+;> }

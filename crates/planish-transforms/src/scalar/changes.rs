@@ -17,8 +17,9 @@ pub(super) enum Change {
     UsesTakeOperands(SmallVec<[(Use, usize); 2]>),
     Condition(Const),
     Weakens(Op, Flags),
-    /// A comparison of `x + c` with a constant becomes this one of `x`.
-    ComparesAddend(IntPredicate, Const),
+    /// A comparison of `x + c` with a constant becomes this one of `x`. The index says which addend that is, since it
+    /// may have become a constant too by then.
+    ComparesAddend(usize, IntPredicate, Const),
     /// A 64-bit division whose operands fit 32 bits.
     Narrows(BinOp),
     /// A `urem` whose dividend is less than twice its divisor.
@@ -113,11 +114,12 @@ fn apply(body: &mut Body, symbols: &Symbols, budget: &mut Budget, inst: Inst, ch
             }
             return;
         }
-        Change::ComparesAddend(predicate, bound) => {
-            let Some((addend, _)) = body.with_constant(body.operand(inst, 0), BinOp::Add, Flags::empty()) else {
+        Change::ComparesAddend(index, predicate, bound) => {
+            let Some(addends) = body.operands_of::<2>(body.operand(inst, 0), Op::Binary(BinOp::Add), Flags::empty())
+            else {
                 return;
             };
-            body.before(inst).icmp(predicate, addend, bound).into()
+            body.before(inst).icmp(predicate, addends[index], bound).into()
         }
         Change::Narrows(op) => {
             let operands = body.first_operands::<2>(inst);

@@ -95,7 +95,8 @@ impl Finder<'_> {
             _ if known.unsigned_max() <= tested.last() => (IntPredicate::Uge, tested.first()),
             _ => return None,
         };
-        Some(Change::ComparesAddend(predicate, body.cx().const_int(Int::from_u128(known.width(), bound))))
+        let index = body.operands(sum.as_inst()?).position(|addend| addend == value)?;
+        Some(Change::ComparesAddend(index, predicate, body.cx().const_int(Int::from_u128(known.width(), bound))))
     }
 
     /// A phi that has one constant value, as after `if (n != 0) n = 0`, or whose constants are what its one other
