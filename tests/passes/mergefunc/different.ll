@@ -8,6 +8,7 @@ $in_comdat = comdat any
 
 @a = global i32 0
 @b = global i32 0
+@handler = global ptr @handed_out
 @llvm.used = appending global [1 x ptr] [ptr @used]
 
 define internal i32 @first(i32 %x) unnamed_addr {
@@ -88,6 +89,13 @@ define internal i32 @compared(i32 %x) {
 ;> unchanged
 
 define i32 @compared_elsewhere(i32 %x) local_unnamed_addr {
+  %v = load i32, ptr @a
+  %r = sub i32 %x, %v
+  ret i32 %r
+}
+;> unchanged
+
+define internal i32 @handed_out(i32 %x) local_unnamed_addr {
   %v = load i32, ptr @a
   %r = sub i32 %x, %v
   ret i32 %r

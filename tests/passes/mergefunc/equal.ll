@@ -13,7 +13,7 @@ define internal i32 @caller(i32 %x) unnamed_addr {
 }
 ;> unchanged
 
-define internal i32 @other_caller(i32 %a) local_unnamed_addr {
+define internal i32 @other_caller(i32 %a) unnamed_addr {
   %b = call i32 @exported(i32 %a)
   ret i32 %b
 }

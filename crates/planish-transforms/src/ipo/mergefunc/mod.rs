@@ -76,11 +76,9 @@ fn candidates(module: &Module) -> Vec<&Body> {
     let (pinned, has_aliases) = (used_globals(module), module.target().object_format == ObjectFormat::Elf);
     let may_merge = |body: &&Body| {
         let (function, data) = (body.function(), module.global(body.function()));
-        let may_share_address = match data.linkage.is_local() {
-            true => data.unnamed_addr.is_some(),
-            false => data.unnamed_addr == Some(UnnamedAddr::Global) && has_aliases,
-        };
-        may_share_address
+        // `local_unnamed_addr` is not enough: even a local function's address can reach a module that compares it.
+        data.unnamed_addr == Some(UnnamedAddr::Global)
+            && (data.linkage.is_local() || has_aliases)
             && module.has_exact_definition(function)
             && data.comdat.is_none()
             && !pinned.contains(&function)
