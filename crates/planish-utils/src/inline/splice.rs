@@ -15,6 +15,9 @@ use crate::is_lifetime_marker;
 #[doc(alias = "InlineFunction")]
 #[track_caller]
 pub fn inline_call(caller: &mut Body, symbols: &Symbols, call: Inst, callee: &Body) -> Vec<Inst> {
+    // The copy's types are not checked one by one.
+    let is_match = caller.call(call).is_some_and(|call| call.info.signature == callee.signature());
+    assert!(is_match, "this is not a call of the callee's type: ask `can_inline` first");
     let caller = &mut *caller.credit_caller();
     if strict_fp::is_strict(symbols, callee) && !strict_fp::is_strict(symbols, caller) {
         strict_fp::make_strict(caller, symbols);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use planish::analysis::{Analyses, constant_bytes, constant_string, global_string};
 use planish::debug_info::{DiBuilder, dwarf};
 use planish::prelude::*;
-use planish::utils::{demote_phi_to_stack, demote_to_stack};
+use planish::utils::{demote_phi_to_stack, demote_to_stack, inline_call};
 
 use super::extract::PROGRAM;
 use super::support::{assert_contains, attempt, block, global, inst, output, parse, text};
@@ -112,6 +112,19 @@ fn inlining_undoes_extraction() {
     let show = global(&module, "show");
     let printf = module.body(show).unwrap().all_insts().next().unwrap();
     assert_eq!(inline_direct_call(&mut module, show, printf), Err("the callee has no body"));
+}
+
+#[test]
+fn a_callee_of_another_type_is_not_inlined() {
+    let mut module = parse(
+        "define i32 @next(i32 %x) {\n %y = add i32 %x, 1\n ret i32 %y\n}
+         define i32 @f(i64 %x) {\n %call = call i32 @next(i64 %x)\n ret i32 %call\n}",
+    );
+    let (f, callee) = (global(&module, "f"), module.body(global(&module, "next")).unwrap().duplicate());
+    let call = inst(module.body(f).unwrap(), "call");
+    assert_refused("not a call of the callee's type", || {
+        module.edit(f, |body, symbols| _ = inline_call(body, symbols, call, &callee));
+    });
 }
 
 #[test]
