@@ -113,7 +113,7 @@ fn reachable_from(body: &Body, starts: impl Iterator<Item = Block>) -> FxHashSet
 
 /// The blocks from each save to its suspension, and all that follow a suspension in the ramp or the freeing of the frame.
 fn blocks_without_frame(body: &Body, shape: &Shape) -> FxHashSet<Block> {
-    let suspended = shape.suspensions.iter().map(|it| it.when_suspended(body).unwrap_or(body.block_of(it.outcome)));
+    let suspended = shape.suspensions.iter().map(|it| it.when_suspended.unwrap_or(body.block_of(it.outcome)));
     let ends = shape.ends.iter().chain(&shape.unwinding_ends).map(|&end| body.block_of(end));
     let frees = shape.freeing_blocks.iter().copied();
     let mut blocks = reachable_from(body, suspended.chain(ends).chain(frees).chain(shape.ramp_sides(body)));

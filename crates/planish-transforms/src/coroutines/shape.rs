@@ -1,11 +1,14 @@
 //! Finding the parts of a coroutine, and giving each suspension and each end a block of its own.
 
-use planish_analysis::Object;
+use std::iter::successors;
+
+use planish_analysis::{Folder, Object};
 use planish_ir::{
     Align, AttrKind, Block, Body, CallInfo, Const, DomTree, Inst, Intrinsic, Op, Position, Symbols, Type, Value,
 };
 
 use planish_utils::target_for;
+use rustc_hash::FxHashMap;
 
 use super::elide::{HeapCalls, NEW_ALIGN};
 use super::handles::{self, Entry};
@@ -13,6 +16,9 @@ use super::{calls_in, unwind};
 
 /// The result of `llvm.coro.suspend` when the coroutine suspends. It is 0 on resumption and 1 on destruction.
 const SUSPENDED: i64 = -1;
+
+/// How many instructions may lie between a transfer and its suspension, or that and the end.
+pub(super) const MAX_DISTANCE: usize = 32;
 
 pub(super) struct Shape {
     /// It stands for the frame's address until the functions are made.
@@ -40,6 +46,8 @@ pub(super) struct Suspension {
     pub(super) save: Inst,
     /// The phi that replaces `llvm.coro.suspend`. Its block is where the coroutine continues.
     pub(super) outcome: Inst,
+    /// Where the coroutine goes once it has suspended, if it does nothing first but test the outcome.
+    pub(super) when_suspended: Option<Block>,
     pub(super) is_final: bool,
     /// The unwinding end for which [`unwind`] added it, if the source has no such suspension.
     pub(super) unwinding_end: Option<Inst>,
@@ -121,6 +129,11 @@ impl Shape {
         {
             shape.heap_calls = HeapCalls::of(body, symbols, begin, &frees);
         }
+        let (awaits, calls): (Vec<_>, Vec<_>) = calls.into_iter().partition(|&(_, called, _)| is_await(called));
+        let suspends: Vec<_> = awaits.iter().map(|&(call, ..)| suspend_after(body, &dom, call)).collect();
+        for ((call, called, _), suspend) in awaits.into_iter().zip(suspends) {
+            shape.symmetric_transfers.extend(call_awaiter(body, symbols, call, called, suspend));
+        }
         for (call, called, has_begun) in calls {
             let is_own = body.operand(call, 0) == id;
             match called {
@@ -135,9 +148,6 @@ impl Shape {
                     body.split_block(call);
                     shape.ends.push(call);
                 }
-                I::CORO_AWAIT_SUSPEND_VOID | I::CORO_AWAIT_SUSPEND_BOOL | I::CORO_AWAIT_SUSPEND_HANDLE => {
-                    shape.symmetric_transfers.extend(call_awaiter(body, symbols, call, called));
-                }
                 _ => handles::lower(body, symbols, call, called),
             }
         }
@@ -147,6 +157,7 @@ impl Shape {
         }
         for suspension in &mut shape.suspensions {
             suspension.unwinding_end = added.iter().find(|&&(_, save)| save == suspension.save).map(|&(end, _)| end);
+            suspension.when_suspended = block_when_suspended(body, symbols, suspension.outcome);
         }
         if shape.queries.iter().any(|&(_, called)| called == I::CORO_ALIGN) {
             shape.given_align = None;
@@ -186,19 +197,62 @@ impl Suspension {
         let outcome =
             body.at(Position::Start(continuation)).phi(Type::I8, &[(symbols.int(Type::I8, SUSPENDED).into(), head)]);
         body.replace_and_erase(suspend, outcome);
-        Ok(Self { save, outcome, is_final, unwinding_end: None })
-    }
-
-    /// Where the coroutine goes once it has suspended, if a switch on the outcome comes at once.
-    pub(super) fn when_suspended(&self, body: &Body) -> Option<Block> {
-        let is_switch = |&next: &Inst| body.op(next) == Op::Switch && body.operand(next, 0) == self.outcome;
-        target_for(body, body.next_inst(self.outcome).filter(is_switch)?, body.cx().int(Type::I8, SUSPENDED).into())
+        Ok(Self { save, outcome, when_suspended: None, is_final, unwinding_end: None })
     }
 }
 
+/// Follows the branches that `outcome` alone decides. Clang writes one switch, which passes may turn into comparisons.
+fn block_when_suspended(body: &Body, symbols: &Symbols, outcome: Inst) -> Option<Block> {
+    let folder = Folder::new(symbols, body.function());
+    let mut known = FxHashMap::from_iter([(Value::from(outcome), symbols.int(Type::I8, SUSPENDED))]);
+    let (mut next, mut reached) = (body.next_inst(outcome), None);
+    for _ in 0..MAX_DISTANCE {
+        let Some(inst) = next.take() else { break };
+        match body.op(inst) {
+            Op::Br => next = body.targets(inst).next().and_then(|target| body.first_inst(target)),
+            Op::CondBr | Op::Switch => {
+                let Some(&condition) = known.get(&body.operand(inst, 0)) else { break };
+                reached = target_for(body, inst, condition.into());
+                next = reached.and_then(|target| body.first_inst(target));
+            }
+            op @ (Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::Select) => {
+                let constant = |value: Value| value.as_const().or_else(|| known.get(&value).copied());
+                let operands: Option<Vec<Const>> = body.operands(inst).map(constant).collect();
+                let result = operands.and_then(|operands| folder.fold(op, body.flags(inst), body.ty(inst), &operands));
+                known.extend(result.map(|result| (Value::from(inst), result)));
+                next = result.and(body.next_inst(inst));
+            }
+            _ => {}
+        }
+    }
+    reached
+}
+
+fn is_await(called: Intrinsic) -> bool {
+    use Intrinsic as I;
+    matches!(called, I::CORO_AWAIT_SUSPEND_VOID | I::CORO_AWAIT_SUSPEND_BOOL | I::CORO_AWAIT_SUSPEND_HANDLE)
+}
+
+/// The `llvm.coro.suspend` that `call` leads to, which is that of the nearest `llvm.coro.save` above it.
+fn suspend_after(body: &Body, dom: &DomTree, call: Inst) -> Option<Inst> {
+    let above =
+        |&inst: &Inst| body.prev_inst(inst).or_else(|| Some(body.terminator(dom.idom(body, body.block_of(inst))?)));
+    let save = successors(Some(call), above).find(|&inst| body.intrinsic(inst) == Some(Intrinsic::CORO_SAVE))?;
+    let suspend = body.single_use(save)?.user;
+    (body.intrinsic(suspend) == Some(Intrinsic::CORO_SUSPEND) && dom.dominates_inst(body, call, suspend))
+        .then_some(suspend)
+}
+
 /// Clang hides each call of `await_suspend` in an intrinsic, so that none of its values is spilled to the frame.
-/// Returns the call that resumes another coroutine, if it adds one.
-fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsic) -> Option<Inst> {
+/// Returns the call that resumes another coroutine, if it adds one. That comes just before `suspend`, after whatever
+/// passes have put there, such as a profile's counters. It can then be a tail call.
+fn call_awaiter(
+    body: &mut Body,
+    symbols: &Symbols,
+    call: Inst,
+    called: Intrinsic,
+    suspend: Option<Inst>,
+) -> Option<Inst> {
     let [awaiter, frame, wrapper] = body.first_operands(call);
     let transfers = called == Intrinsic::CORO_AWAIT_SUSPEND_HANDLE;
     let result = if transfers { Type::PTR } else { body.ty(call) };
@@ -206,9 +260,10 @@ fn call_awaiter(body: &mut Body, symbols: &Symbols, call: Inst, called: Intrinsi
     info.conv = wrapper.as_global().and_then(|own| symbols.global(own).as_function()).map_or(info.conv, |own| own.conv);
     let call = handles::redirect(body, call, info, wrapper, &[awaiter, frame]);
     transfers.then(|| {
-        let position = match body.op(call) {
-            Op::Invoke(_) => Position::Start(body.split_edge(body.block_of(call), 0)),
-            _ => Position::After(call),
+        let position = match (suspend, body.op(call)) {
+            (Some(suspend), _) => Position::Before(suspend),
+            (None, Op::Invoke(_)) => Position::Start(body.split_edge(body.block_of(call), 0)),
+            (None, _) => Position::After(call),
         };
         let (loc, next) = (body.loc(call), Value::from(call));
         let mut builder = body.at(position).with_loc(loc);

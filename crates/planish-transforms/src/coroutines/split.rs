@@ -15,15 +15,12 @@ use planish_ir::{
 use super::elide::with_heap_flag;
 use super::frame::{Frame, INDEX, MovedSlot};
 use super::handles::{Entry, field};
-use super::shape::{Shape, Suspension, funclet_pad};
+use super::shape::{MAX_DISTANCE, Shape, Suspension, funclet_pad};
 use super::slots;
 use planish_utils::{ArgSource, CloneMap, clone_with_signature};
 use planish_utils::{
     erase_unreachable_blocks, fold_terminator, invoke_to_call, is_lifetime_marker, jump_to, make_unreachable,
 };
-
-/// How many instructions and jumps may lie between a transfer and its suspension, or that and the end.
-const MAX_DISTANCE: usize = 32;
 
 /// A coroutine that has both entries, and is ready to be cloned.
 struct Splitter {
@@ -301,7 +298,7 @@ fn transfer_before(body: &Body, shape: &Shape, suspension: &Suspension) -> Optio
 
 /// Whether the coroutine does nothing between `suspension` and its end.
 fn ends_at_once(body: &Body, suspension: &Suspension) -> bool {
-    let first = suspension.when_suspended(body).and_then(|block| body.first_inst(block));
+    let first = suspension.when_suspended.and_then(|block| body.first_inst(block));
     let next = |&inst: &Inst| body.next_inst(inst).or_else(|| body.first_inst(body.targets(inst).next()?));
     let end = successors(first, next).take(MAX_DISTANCE).find(|&inst| !is_no_op(body, inst));
     end.is_some_and(|end| body.intrinsic(end) == Some(Intrinsic::CORO_END) && body.operand(end, 1) == Const::FALSE)
