@@ -54,6 +54,7 @@ impl Compiler<'_> {
         if job.writes_ir() || COMMAND_LINE_RECORDS.iter().any(|option| job.has(option)) || !is_ordinary(&plan)? {
             return Ok(None);
         }
+        plan.enter_working_directory()?;
         let status = self.serve(session, &plan.jobs[0]);
         if !status.as_ref().is_ok_and(ExitStatus::success) {
             plan.jobs[0].remove_output();

@@ -62,7 +62,7 @@ impl Instrumentation {
         if job.options().any(|option| option.starts_with("-finstrument-function")) {
             this.before.push("function(ee-instrument)".into());
         }
-        // Planish splits coroutines as the front end writes them, and those passes may have changed their shape.
+        // Planish mends the front end's code for a return proxy, which it cannot do once those passes have changed it.
         if !this.before.is_empty() {
             this.before.push("coro-cond(coro-early,cgscc(coro-split),coro-cleanup,globaldce)".into());
         }
@@ -184,13 +184,13 @@ impl Instrumentation {
     /// The checks of `-fsanitize=undefined` are the front end's. The others see optimized code, as they do in clang.
     fn add_sanitizers(&mut self, job: &Job) -> Result<(), String> {
         let is_unsupported = |name: &&str| UNSUPPORTED_SANITIZERS.iter().any(|prefix| name.starts_with(prefix));
-        if let Some(name) = list(job, "-fsanitize=").find(is_unsupported) {
+        if let Some(name) = job.list("-fsanitize=").find(is_unsupported) {
             return Err(format!("-fsanitize={name}"));
         }
         // Clang runs it after the sanitizers, so that it sees their calls.
         let call_graph = self.after.pop();
-        let is_on = |name: &str| list(job, "-fsanitize=").any(|it| it == name);
-        let recovers = |name: &str| list(job, "-fsanitize-recover=").any(|it| it == name);
+        let is_on = |name: &str| job.list("-fsanitize=").any(|it| it == name);
+        let recovers = |name: &str| job.list("-fsanitize-recover=").any(|it| it == name);
         // The sanitizer that is on of a pair for programs and for kernels, and whether it is the second.
         let either = |name: &str| {
             [(name.to_owned(), false), (format!("kernel-{name}"), true)].into_iter().find(|(name, _)| is_on(name))
@@ -284,7 +284,7 @@ fn refuse(job: &Job, prefixes: &[&str]) -> Result<(), String> {
 }
 
 fn bounds_checking(job: &Job, recovers: bool) -> String {
-    let has = |option| list(job, option).any(|name| name == "local-bounds");
+    let has = |option| job.list(option).any(|name| name == "local-bounds");
     let runtime = if job.has("-fsanitize-minimal-runtime") { "min-rt" } else { "rt" };
     let handler = format!("{runtime}{}", if recovers { "" } else { "-abort" });
     let handler = if has("-fsanitize-trap=") { "trap" } else { &handler };
@@ -295,11 +295,6 @@ fn bounds_checking(job: &Job, recovers: bool) -> String {
 fn pass(name: &str, parameters: &[(&str, bool)]) -> String {
     let parameters: Vec<_> = parameters.iter().filter(|(_, is_on)| *is_on).map(|&(parameter, _)| parameter).collect();
     format!("{name}<{}>", parameters.join(";"))
-}
-
-/// The items of each option that starts with `prefix` and has a list for its value.
-fn list<'a>(job: &'a Job, prefix: &'a str) -> impl Iterator<Item = &'a str> {
-    job.joined_values(prefix).filter_map(OsStr::to_str).flat_map(|list| list.split(','))
 }
 
 fn has_atomic_counters(job: &Job) -> String {

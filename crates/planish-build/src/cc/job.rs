@@ -92,6 +92,11 @@ impl Job {
         self.joined_values(prefix).last()?.to_str()
     }
 
+    /// The items of each option that starts with `prefix` and has a list for its value.
+    pub(super) fn list<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        self.joined_values(prefix).filter_map(OsStr::to_str).flat_map(|list| list.split(','))
+    }
+
     /// The name of each `-mllvm` option, without its dashes.
     pub(super) fn llvm_options(&self) -> impl Iterator<Item = &str> {
         self.values("-mllvm").filter_map(|option| option.to_str()?.trim_start_matches('-').split('=').next())

@@ -79,7 +79,9 @@ fn run(args: Vec<OsString>, mode: DriverMode) -> Result<u8, Error> {
     for text in &flags {
         optimizer.add_flags(text, FLAGS_OPTION.trim_end_matches('='))?;
     }
-    let args = if flags.is_empty() { args } else { driver_args.to_vec() };
+    // A response file may hold more than a command line can, so clang gets it as it is unless our flags are in one.
+    let mut given = DriverArgs::unexpanded(&args);
+    let args = if given.take_planish_flags() == flags { given.to_vec() } else { driver_args.to_vec() };
     let invocation = Invocation { args, driver_args, clang: Clang::find(mode)?, optimizer, cache, jobserver };
 
     match Route::of(&invocation) {
@@ -159,6 +161,7 @@ impl Invocation {
         if let Some(file) = driver_args.last_value("-MJ") {
             clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
         }
+        plan.enter_working_directory()?;
         let status = self.run_jobs(&plan, &mut supervisor)?;
         if let (0, Some(fingerprint)) = (status, marker) {
             cache::append_marker(&plan, &fingerprint)?;

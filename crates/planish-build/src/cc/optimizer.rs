@@ -71,7 +71,9 @@ fn options(job: &Job) -> Vec<String> {
     let library = job.vector_library().map(|_| "-vector-library=LIBMVEC".to_owned());
     let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
     let merging = job.has("-fmerge-functions").then(|| "-passes-ep-optimizer-last=mergefunc".to_owned());
-    vectorizers.chain(library).chain(merging).chain(remarks).collect()
+    // Unlike the other sanitizers, this one leaves no mark in the IR.
+    let leaks = job.list("-fsanitize=").any(|name| name == "leak").then(|| "-enable-heap-to-stack=false".to_owned());
+    vectorizers.chain(library).chain(merging).chain(leaks).chain(remarks).collect()
 }
 
 /// The regex of pass names that the last `-R<kind>` of `job` selects.
@@ -116,6 +118,11 @@ mod tests {
     #[test]
     fn functions_are_merged_on_request() {
         assert_eq!(options("-O1 -fmerge-functions"), "-passes-ep-optimizer-last=mergefunc");
+    }
+
+    #[test]
+    fn leaks_stay_on_the_heap_for_their_sanitizer() {
+        assert_eq!(options("-O1 -fsanitize=null,leak"), "-enable-heap-to-stack=false");
     }
 
     #[test]

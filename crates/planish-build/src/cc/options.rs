@@ -3,9 +3,9 @@
 //! A value can look like an option, as in `-target-feature -v`, so no argument may be read without its context.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::{fs, mem};
 
 /// Every `-cc1` option of clang 22 whose kind in `Options.td` is `Separate` or `JoinedOrSeparate`, sorted.
 #[rustfmt::skip]
@@ -88,6 +88,10 @@ pub(super) struct DriverArgs(Vec<OsString>);
 
 impl DriverArgs {
     pub(super) fn new(args: &[OsString]) -> Self {
+        // Clang alone then reads the response files.
+        if args.iter().any(|arg| arg == "--rsp-quoting=windows" || arg == "--driver-mode=cl") {
+            return Self::unexpanded(args);
+        }
         let mut expanded = Self(Vec::new());
         for arg in args {
             expanded.push(arg.clone(), 0);
@@ -95,12 +99,16 @@ impl DriverArgs {
         expanded
     }
 
+    pub(super) fn unexpanded(args: &[OsString]) -> Self {
+        Self(args.into())
+    }
+
     fn push(&mut self, arg: OsString, depth: u32) {
         let path = arg.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes);
         // Reading a pipe would leave nothing in it for clang.
         let path =
             path.filter(|path| depth < MAX_RESPONSE_FILE_DEPTH && fs::metadata(path).is_ok_and(|it| it.is_file()));
-        let Some(words) = path.and_then(|path| shlex::bytes::split(&fs::read(path).ok()?)) else {
+        let Some(words) = path.and_then(|path| split_response_file(&fs::read(path).ok()?)) else {
             return self.0.push(arg);
         };
         for word in words {
@@ -136,6 +144,26 @@ impl DriverArgs {
     }
 }
 
+/// The words of `text`, by clang's rules. Unlike a shell, it has no comments, obeys `\` within any quotes, and drops
+/// empty words. `None` for UTF-16.
+fn split_response_file(text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    if text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF") {
+        return None;
+    }
+    let mut bytes = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).iter().copied();
+    let (mut words, mut word, mut quote) = (Vec::new(), Vec::new(), None);
+    while let Some(byte) = bytes.next() {
+        match (byte, quote) {
+            (b'\\', _) => word.push(bytes.next().unwrap_or(byte)),
+            (b'"' | b'\'', None) => quote = Some(byte),
+            (b' ' | b'\t' | b'\r' | b'\n', None) => words.push(mem::take(&mut word)),
+            _ if quote == Some(byte) => quote = None,
+            _ => word.push(byte),
+        }
+    }
+    Some(words.into_iter().chain([word]).filter(|word| !word.is_empty()).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -143,6 +171,18 @@ mod tests {
     #[test]
     fn the_table_can_be_searched() {
         assert!(CC1_SEPARATE.is_sorted());
+    }
+
+    #[test]
+    fn a_response_file_is_split_as_clang_splits_it() {
+        for (text, words) in [
+            ("\u{feff}-O2\r\n-c\r\n", "-O2|-c"),
+            (r#"-DA="a\b 'c" -DB='x\'y' "" a\ b"#, "-DA=ab 'c|-DB=x'y|a b"),
+            ("#a.c -O2 \"open", "#a.c|-O2|open"),
+        ] {
+            assert_eq!(split_response_file(text.as_bytes()).unwrap().join(&b'|'), words.as_bytes());
+        }
+        assert_eq!(split_response_file(b"\xFF\xFE-\0c\0"), None);
     }
 
     #[test]

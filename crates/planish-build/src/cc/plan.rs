@@ -1,10 +1,11 @@
 //! Parsing the output of `clang -###`: the version, the driver's diagnostics and the jobs.
 
+use std::env;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
 use super::job::Job;
-use super::{contains, lines, replace};
+use super::{Error, cannot, contains, lines, replace};
 
 const VERSION_MARK: &str = "clang version ";
 
@@ -68,6 +69,14 @@ impl Plan {
     /// The line with clang's vendor and its full version.
     pub(super) fn version_line(&self) -> &[u8] {
         lines(&self.preamble).find(|line| contains(line, VERSION_MARK)).unwrap_or_default()
+    }
+
+    /// The driver does this before it runs the jobs, so their paths are relative to that folder.
+    pub(super) fn enter_working_directory(&self) -> Result<(), Error> {
+        let Some(folder) = self.jobs.iter().find_map(|job| job.values("-working-directory").last()) else {
+            return Ok(());
+        };
+        env::set_current_dir(folder).map_err(cannot(format!("enter {}", folder.display())))
     }
 
     pub(super) fn is_verbose(&self) -> bool {

@@ -3,18 +3,28 @@
 use std::env;
 use std::path::Path;
 
-use super::Invocation;
 use super::cache::FINGERPRINT_OPTION;
 use super::clang_fallback::{self, DRIVER_OPTIONS};
 use super::compile::LOG_VARIABLE;
 use super::options::{Arg, DriverArgs};
+use super::{Invocation, contains};
 
 /// With one of these the driver generates no code.
 const NO_CODE: [&str; 5] = ["-E", "-M", "-MM", "-fsyntax-only", "-###"];
 
 /// Prefixes of the arguments that may hide an input, an action or a level.
-const OPAQUE: [&str; 9] =
-    ["@", "--config", "--driver-mode", "--language", "--optimize", "-Xarch", "-Xclang", "-cc1", FINGERPRINT_OPTION];
+const OPAQUE: [&str; 10] = [
+    "@",
+    "--config",
+    "--driver-mode",
+    "--language",
+    "--optimize",
+    "-Xarch",
+    "-Xclang",
+    "-Xpreprocessor",
+    "-cc1",
+    FINGERPRINT_OPTION,
+];
 
 /// Prefixes of the options that would record the plugin's options, or that are known to need the plan.
 const NEEDS_PLAN: [&str; 10] = [
@@ -64,7 +74,9 @@ impl Route {
             args.iter().filter(|arg| is_input(arg) && (names_language || may_be_source(arg))).collect();
         let is_o0 = args.iter().filter(|arg| arg.starts_with("-O")).last().is_none_or(|arg| arg.spelling == "-O0");
         let generates_code = !sources.is_empty() && !NO_CODE.iter().any(|option| args.has(option));
-        if (!generates_code || is_o0 && may_skip_o0) && !has_any(&OPAQUE) {
+        let forwards_level =
+            args.iter().any(|arg| arg.starts_with("-Wp,") && contains(arg.spelling.as_encoded_bytes(), ",-O"));
+        if (!generates_code || is_o0 && !forwards_level && may_skip_o0) && !has_any(&OPAQUE) {
             return Self::Clang;
         }
         let is_one_compile =
@@ -98,5 +110,6 @@ fn only_plain_commands_go_without_the_plan() {
     for args in ["-O2 a.c", "-O2 -c a.c b.c", "-O2 -c -xc -", "-O2 -c a.c -v", "-O2 -c a.c -MJ e", "@pipe"] {
         assert_eq!(route(args, true), Route::Planned, "{args}");
     }
+    assert_eq!([route("-Wp,-DA,-O2 -c a.c", true), route("-Wp,-DA -c a.c", true)], [Route::Direct, Route::Clang]);
     assert_eq!([route("-c a.c", false), route("a.o", false)], [Route::Direct, Route::Clang]);
 }

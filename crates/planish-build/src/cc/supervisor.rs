@@ -38,7 +38,7 @@ impl Supervisor {
         let signals = UnixStream::pair()
             .and_then(|(reader, writer)| SignalDelivery::with_pipe(reader, writer, SignalOnly, fatal.chain([SIGCHLD])))
             .map_err(cannot("catch signals"))?;
-        let temp_dir = TempDir::with_prefix("planish-cc-").map_err(cannot("make a folder for temporary files"))?;
+        let temp_dir = make_temp_dir().map_err(cannot("make a folder for temporary files"))?;
         Ok(Self { temp_dir, signals })
     }
 
@@ -188,6 +188,17 @@ impl Drop for Captured {
         self.stderr = None;
         stop(&mut self.child, Signal::TERM);
     }
+}
+
+/// `clang -c` needs no temporary folder, so a `TMPDIR` that is missing or read-only must not stop us.
+fn make_temp_dir() -> io::Result<TempDir> {
+    const PREFIX: &str = "planish-cc-";
+    TempDir::with_prefix(PREFIX).or_else(|error| {
+        ["/tmp", "/var/tmp", "."]
+            .into_iter()
+            .find_map(|folder| TempDir::with_prefix_in(PREFIX, folder).ok())
+            .ok_or(error)
+    })
 }
 
 fn spawn(command: &mut Command) -> Result<Child, Error> {

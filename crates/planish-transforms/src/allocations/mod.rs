@@ -3,16 +3,22 @@
 mod heap_to_stack;
 mod stack_slot;
 
-use planish_ir::{AllocKind, AttrKind, Call, Symbols, Value};
-use planish_pass::Registry;
+use planish_ir::{AllocKind, AttrKind, Body, Call, Symbols, Value};
+use planish_pass::{FunctionCx, Registry};
 use smallvec::SmallVec;
 pub(crate) use stack_slot::{Survival, move_to_stack, suits_stack_objects};
 
 pub(crate) fn register(registry: &mut Registry) {
+    let is_enabled =
+        registry.switch("enable-heap-to-stack", "Run `heap-to-stack`; `=false` leaves every leak on the heap");
     registry.function_pass(
         "heap-to-stack",
         "Make stack slots of small allocations that do not escape",
-        heap_to_stack::run,
+        move |body: &mut Body, cx: &mut FunctionCx<'_>| {
+            if is_enabled.get() != Some(&false) {
+                heap_to_stack::run(body, cx);
+            }
+        },
     );
 }
 

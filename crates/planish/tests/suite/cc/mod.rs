@@ -220,6 +220,37 @@ fn flags_on_the_command_line_follow_those_of_the_variable() {
 }
 
 #[test]
+fn a_response_file_reaches_clang_as_it_is() {
+    for project in Project::on_both_routes() {
+        project.write("objects", "a.o\r\nb.o\r\n");
+        assert_eq!(project.cc("--planish-flags=-dce @objects", &[]).succeeds().stdout, "clang alone: @objects\n");
+    }
+}
+
+#[test]
+fn a_missing_temporary_folder_is_no_obstacle() {
+    for project in Project::on_both_routes() {
+        assert_eq!(project.cc("-O2 -c a.c", &[("TMPDIR", "missing")]).succeeds().stderr, "");
+        assert!(project.object("a.o").contains("ret i32 %x"));
+    }
+}
+
+#[test]
+fn outputs_are_in_the_working_directory() {
+    let projects = Project::on_both_routes();
+    for project in &projects {
+        fs::create_dir(project.path("sub")).unwrap();
+        project.write("a.o", "another file");
+        project.cc("-O2 -working-directory sub -c a.c", &[("FRONT_END", "exit 1")]).fails_with("");
+        assert_eq!(project.read("a.o"), "another file");
+    }
+    let [project, _] = projects;
+    project.write("sub/a.c", SOURCE);
+    project.cc("-O2 -working-directory sub a.c", &[]).succeeds();
+    assert!(project.object("sub/a.out").contains("ret i32 %x"));
+}
+
+#[test]
 fn a_compile_that_would_skip_the_users_passes_is_an_error() {
     let project = Project::new();
     let flags = [("PLANISH_FLAGS", "-dce")];
