@@ -15,6 +15,10 @@ pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The one version of LLVM that both writes what Planish reads and reads what it writes.
 pub(crate) const LLVM_VERSION: u32 = 22;
 
+pub(crate) const FLAGS_VARIABLE: &str = "PLANISH_FLAGS";
+/// Makes it an error if LLVM has to optimize something in Planish's place.
+pub(crate) const STRICT_VARIABLE: &str = "PLANISH_STRICT";
+
 /// In a pipeline of `PLANISH_FLAGS`, this stands for the level that the compiler was given.
 const LEVEL: &str = "default";
 
@@ -25,10 +29,11 @@ pub(crate) struct Optimizer {
 }
 
 impl Optimizer {
-    pub(crate) fn from_env() -> Result<Self, Error> {
+    /// `flags` is the value of `PLANISH_FLAGS`.
+    pub(crate) fn new(flags: &OsStr) -> Result<Self, Error> {
         let current_exe = env::current_exe().and_then(std::fs::canonicalize).map_err(cannot("find this program"))?;
         let mut optimizer = Self { path: current_exe.with_file_name("planish"), flags: Vec::new() };
-        optimizer.add_flags(&env::var_os("PLANISH_FLAGS").unwrap_or_default(), "PLANISH_FLAGS")?;
+        optimizer.add_flags(flags, FLAGS_VARIABLE)?;
         Ok(optimizer)
     }
 
@@ -48,9 +53,9 @@ impl Optimizer {
     }
 }
 
-/// Whether it is an error if LLVM has to optimize something in Planish's place.
-pub(crate) fn is_strict() -> bool {
-    env::var_os("PLANISH_STRICT").is_some_and(|value| !value.is_empty() && value != "0")
+/// Whether a variable with this `value` is switched on.
+pub(crate) fn is_on(value: &OsStr) -> bool {
+    !value.is_empty() && value != "0"
 }
 
 /// Splits `flags` into the pipeline that the last `-passes` or `-O` gives, and the other options.

@@ -59,7 +59,7 @@ impl Backend<'_> {
     }
 
     fn optimize(&self, input: &Path) -> Result<(), Error> {
-        let (optimizer, invocation) = (Optimizer::from_env()?, self.invocation);
+        let (optimizer, invocation) = (Optimizer::new(&self.settings.flags)?, self.invocation);
         let threads = self.jobserver.threads();
         let mut planish = Command::new(&optimizer.path);
         planish.args([format!("--threads={}", threads.count), format!("--split={}", invocation.most_objects())]);

@@ -48,12 +48,8 @@ impl Invocation {
         Self { args, settings }
     }
 
-    /// The values of the long option `name`, given after `=` or as the next word.
     fn option<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.args.iter().enumerate().filter_map(move |(index, word)| match word.strip_prefix(name)? {
-            "" => self.args.get(index + 1).map(String::as_str),
-            rest => rest.strip_prefix('='),
-        })
+        option_values(&self.args, name)
     }
 
     /// The values of `-C name`. A switch with no value is `yes`.
@@ -215,6 +211,14 @@ impl Invocation {
         let unstable = self.args.iter().any(|arg| arg.starts_with("-Z")).then(|| "`-Z` options".into());
         setting.map(|name| format!("`-C {name}`")).or(output.map(|kind| format!("`--emit={kind}`"))).or(unstable)
     }
+}
+
+/// The values of the long option `name` in `args`, given after `=` or as the next word.
+pub(super) fn option_values<'a>(args: &'a [impl AsRef<str>], name: &'a str) -> impl Iterator<Item = &'a str> {
+    args.iter().enumerate().filter_map(move |(index, word)| match word.as_ref().strip_prefix(name)? {
+        "" => args.get(index + 1).map(AsRef::as_ref),
+        rest => rest.strip_prefix('='),
+    })
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ pub(super) const FINGERPRINT: &str = "PLANISH_CARGO_FINGERPRINT";
 pub(super) const HAS_FLAGS: &str = "PLANISH_CARGO_HAS_FLAGS";
 /// Whether `PLANISH_STRICT` is set, which matters to a crate that is handed over to rustc.
 pub(super) const IS_STRICT: &str = "PLANISH_CARGO_IS_STRICT";
+const FLAGS: &str = "PLANISH_CARGO_FLAGS";
 const LLD: &str = "PLANISH_CARGO_LLD";
 const HOST: &str = "PLANISH_CARGO_HOST";
 const SYSROOT: &str = "PLANISH_CARGO_SYSROOT";
@@ -21,6 +22,8 @@ const WRAPPER: &str = "PLANISH_CARGO_WRAPPER";
 
 pub(super) struct Settings {
     pub(super) fingerprint: String,
+    /// The `PLANISH_FLAGS` that the fingerprint covers. A wrapper's own environment may have others.
+    pub(super) flags: OsString,
     pub(super) has_flags: bool,
     pub(super) is_strict: bool,
     pub(super) toolchain: Toolchain,
@@ -34,6 +37,7 @@ impl Settings {
     pub(super) fn inherited() -> Option<Self> {
         Some(Self {
             fingerprint: env::var(FINGERPRINT).ok()?,
+            flags: env::var_os(FLAGS)?,
             has_flags: env::var(HAS_FLAGS).ok()?.parse().ok()?,
             is_strict: env::var(IS_STRICT).ok()?.parse().ok()?,
             toolchain: Toolchain {
@@ -48,7 +52,7 @@ impl Settings {
 
     pub(super) fn pass_to(&self, cargo: &mut Command) {
         cargo.env(FINGERPRINT, &self.fingerprint).env(HAS_FLAGS, self.has_flags.to_string());
-        cargo.env(IS_STRICT, self.is_strict.to_string());
+        cargo.env(FLAGS, &self.flags).env(IS_STRICT, self.is_strict.to_string());
         cargo.env(HOST, &self.toolchain.host).env(SYSROOT, &self.toolchain.sysroot).env(LLD, &self.toolchain.lld);
         cargo.env(FOLDER, &self.folder).env(WRAPPER, &self.wrapper);
     }

@@ -7,12 +7,14 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
-use super::invocation::BUILD_TOOL_UNITS;
+use cargo_config2::Config;
+
+use super::invocation::{BUILD_TOOL_UNITS, option_values};
 use super::settings::Settings;
-use super::toolchain::Toolchain;
+use super::toolchain::{Toolchain, USERS_LLD};
 use crate::error::{Error, cannot};
 use crate::fingerprint::fingerprint;
-use crate::optimizer::{Optimizer, VERSION, is_strict};
+use crate::optimizer::{FLAGS_VARIABLE, Optimizer, STRICT_VARIABLE, VERSION, is_on};
 
 const USAGE: &str = "\
 Runs Cargo with Planish as the optimizer
@@ -36,13 +38,15 @@ pub(super) fn run(args: &[OsString]) -> Result<u8, Error> {
         }
         _ => {}
     }
-    let mut cargo_args = args.iter().take_while(|&arg| arg != "--").filter_map(|arg| arg.to_str());
-    if cargo_args.any(|arg| arg.trim_start_matches("--config=").starts_with("build.rustc")) {
-        return Err(Error::Message("set RUSTC or RUSTC_WRAPPER in the environment, not with `--config`".into()));
+    let cargo_args: Vec<_> = args.iter().take_while(|&arg| arg != "--").filter_map(|arg| arg.to_str()).collect();
+    for (key, variables) in [("build.rustc", "RUSTC or RUSTC_WRAPPER"), ("env.PLANISH_", "Planish's variables")] {
+        if option_values(&cargo_args, "--config").any(|setting| setting.starts_with(key)) {
+            return Err(Error::Message(format!("set {variables} in the environment, not with `--config`")));
+        }
     }
 
     let current_exe = env::current_exe().map_err(cannot("find this program"))?;
-    let settings = settings(&current_exe)?;
+    let settings = settings(&current_exe, &cargo_args)?;
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     settings.pass_to(&mut cargo);
     if settings.has_flags {
@@ -54,21 +58,44 @@ pub(super) fn run(args: &[OsString]) -> Result<u8, Error> {
     Err(cannot("run cargo")(cargo.env("RUSTC_WRAPPER", current_exe).args(args).exec()))
 }
 
-fn settings(current_exe: &Path) -> Result<Settings, Error> {
-    let config = cargo_config2::Config::load();
-    let config = config.map_err(|error| Error::Message(format!("cannot read Cargo's configuration: {error}")))?;
-    let toolchain = Toolchain::find(config.build.rustc.as_deref().unwrap_or("rustc".as_ref()))?;
+/// The configuration that Cargo reads for `args` in `folder`. To install, it starts from the package's or its own.
+fn configuration(folder: &Path, args: &[&str]) -> Result<Config, Error> {
+    let failed = |error| Error::Message(format!("cannot read Cargo's configuration: {error}"));
+    let config = Config::load_with_cwd(folder).map_err(failed)?;
+    if args.iter().find(|arg| !arg.starts_with('-')) != Some(&"install") {
+        return Ok(config);
+    }
+    let start = match option_values(args, "--path").next() {
+        Some(package) => folder.join(package).canonicalize().ok(),
+        None => config.cargo_home().map(Path::to_owned),
+    };
+    start.map_or(Ok(config), Config::load_with_cwd).map_err(failed)
+}
+
+/// The environment variable `name` as Cargo would give it to rustc, with the `[env]` of `config`. Empty if unset.
+fn variable(config: &Config, name: &str) -> OsString {
+    let configured = config.env.get(name);
+    let inherited = env::var_os(name).filter(|_| !configured.is_some_and(|entry| entry.force));
+    inherited.or_else(|| Some(configured?.value.clone())).unwrap_or_default()
+}
+
+fn settings(current_exe: &Path, cargo_args: &[&str]) -> Result<Settings, Error> {
+    let folder = env::current_dir().map_err(cannot("find the current folder"))?;
+    let config = configuration(&folder, cargo_args)?;
+    let [flags, strict, lld] = [FLAGS_VARIABLE, STRICT_VARIABLE, USERS_LLD].map(|name| variable(&config, name));
+    let toolchain = Toolchain::find(config.build.rustc.as_deref().unwrap_or("rustc".as_ref()), &lld)?;
     let wrapper = match config.build.rustc_wrapper {
         Some(wrapper) if wrapper == current_exe => Settings::inherited().map(|outer| outer.wrapper),
         wrapper => wrapper.map(OsString::from),
     };
-    let optimizer = Optimizer::from_env()?;
+    let optimizer = Optimizer::new(&flags)?;
     Ok(Settings {
         fingerprint: fingerprint(&optimizer, &[&toolchain.lld])?,
         has_flags: !optimizer.flags.is_empty(),
-        is_strict: is_strict(),
+        flags,
+        is_strict: is_on(&strict),
         toolchain,
-        folder: env::current_dir().map_err(cannot("find the current folder"))?,
+        folder,
         wrapper: wrapper.unwrap_or_default(),
     })
 }

@@ -1,6 +1,7 @@
 //! The Rust toolchain, and the LLVM tools that come with it.
 
 use std::env;
+use std::ffi::OsStr;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
@@ -8,7 +9,7 @@ use crate::error::{Error, cannot};
 use crate::optimizer::LLVM_VERSION;
 
 /// Names the code generator, for a toolchain that has no `rust-lld`.
-const USERS_LLD: &str = "PLANISH_LLD";
+pub(super) const USERS_LLD: &str = "PLANISH_LLD";
 
 pub(super) struct Toolchain {
     pub(super) host: String,
@@ -18,8 +19,8 @@ pub(super) struct Toolchain {
 }
 
 impl Toolchain {
-    /// That of `rustc`, if it can work with Planish.
-    pub(super) fn find(rustc: &Path) -> Result<Self, Error> {
+    /// That of `rustc`, if it can work with Planish. `users_lld` may be empty.
+    pub(super) fn find(rustc: &Path, users_lld: &OsStr) -> Result<Self, Error> {
         let version = answer(Command::new(rustc).arg("-vV"))?;
         let field = |key: &str| version.lines().find_map(|line| line.strip_prefix(key)).unwrap_or_default();
         let refusal = |problem: &str| {
@@ -40,7 +41,7 @@ impl Toolchain {
 
         let sysroot = answer(Command::new(rustc).arg("--print=sysroot"))?.trim_end().into();
         let mut toolchain = Self { host: field("host: ").into(), sysroot, lld: PathBuf::new() };
-        toolchain.lld = match env::var_os(USERS_LLD).filter(|name| !name.is_empty()) {
+        toolchain.lld = match Some(users_lld).filter(|name| !name.is_empty()) {
             Some(name) => toolchain.checked_lld(name.as_ref())?,
             None => toolchain.tool("rust-lld"),
         };

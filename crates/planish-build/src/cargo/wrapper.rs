@@ -33,6 +33,10 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
     if !invocation.builds_crate() || settings.has_flags && invocation.is_build_tool() {
         return exit_status(&mut rustc);
     }
+    // Its dependencies are unoptimized bitcode, which plain Cargo would have optimized at their own levels.
+    if invocation.level() == "O0" && invocation.has_lto() {
+        note_once(&invocation, "with `lto` at `opt-level = 0`, no dependency is optimized, whatever its own level");
+    }
     let (status, depends_on) = if invocation.level() == "O0" && !settings.has_flags {
         (exit_status(&mut rustc)?, vec![(HAS_FLAGS, "false".into())])
     } else if let Some(reason) = invocation.unsupported(&settings.toolchain.host) {

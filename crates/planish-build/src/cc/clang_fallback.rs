@@ -5,7 +5,7 @@ use super::job::Job;
 use super::options::DriverArgs;
 use super::plan::Plan;
 use crate::error::{Error, diagnostic, write_stderr};
-use crate::optimizer::{Optimizer, is_strict};
+use crate::optimizer::{Optimizer, STRICT_VARIABLE, is_on};
 
 /// Each feature that needs LLVM's pipeline, with the prefixes of its `-cc1` options.
 const OPTIONS: &[(&str, &[&str])] = &[
@@ -91,6 +91,10 @@ pub(super) fn ensure_user_passes_run(plan: &Plan, optimizer: &Optimizer) -> Resu
         return Err(passes_would_not_run("-disable-llvm-passes turns the optimizer off"));
     }
     Ok(())
+}
+
+fn is_strict() -> bool {
+    std::env::var_os(STRICT_VARIABLE).is_some_and(|value| is_on(&value))
 }
 
 /// Whether LLVM may optimize in Planish's place.

@@ -37,7 +37,7 @@ use supervisor::Supervisor;
 
 use crate::error::{Error, cannot, diagnostic, run_command, write_stderr};
 use crate::jobserver::Jobserver;
-use crate::optimizer::{Optimizer, VERSION};
+use crate::optimizer::{FLAGS_VARIABLE, Optimizer, VERSION};
 
 /// The programs that Cargo installs. Some builds look for `clang` in the compiler's name.
 const COMMANDS: [&str; 4] = ["planish-cc", "planish-cxx", "planish-clang", "planish-clangxx"];
@@ -73,7 +73,7 @@ fn run(args: Vec<OsString>, mode: DriverMode) -> Result<u8, Error> {
     // Both look at inherited descriptors, so they come before any file is opened.
     let cache = Cache::detect(&args);
     let jobserver = Jobserver::inherit();
-    let mut optimizer = Optimizer::from_env()?;
+    let mut optimizer = Optimizer::new(&std::env::var_os(FLAGS_VARIABLE).unwrap_or_default())?;
     let mut driver_args = DriverArgs::new(&args);
     let flags = driver_args.take_planish_flags();
     for text in &flags {

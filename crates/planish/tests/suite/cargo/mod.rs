@@ -140,6 +140,38 @@ fn a_failure_leaves_nothing_that_passes_for_finished() {
 }
 
 #[test]
+fn flags_in_cargos_configuration_count() {
+    let workspace = Workspace::new();
+    let args = "build --release -p bare";
+    let is_refused = |run: Run| run.status == Some(101) && run.stderr.contains("unknown option `-no-such-pass`");
+    workspace.planish(args, &[]).succeeds();
+    workspace.write(".cargo/config.toml", "env.PLANISH_FLAGS = '-no-such-pass'");
+    assert!(is_refused(workspace.planish(args, &[])));
+    workspace.planish(args, &[("PLANISH_FLAGS", "")]).succeeds();
+    workspace.write(".cargo/config.toml", "env.PLANISH_FLAGS = { value = '-no-such-pass', force = true }");
+    assert!(is_refused(workspace.planish(args, &[("PLANISH_FLAGS", "")])));
+    workspace.planish("build --config env.PLANISH_STRICT='1'", &[]).fails_with("not with `--config`");
+}
+
+#[test]
+fn install_reads_the_packages_configuration() {
+    let workspace = Workspace::new();
+    workspace.write("app/.cargo/config.toml", "env.PLANISH_LLD = 'no-such-lld'");
+    workspace.planish("install --root installed --path app", &[]).fails_with("cannot find no-such-lld");
+}
+
+#[test]
+fn lto_that_optimizes_nothing_gets_a_note() {
+    let workspace = Workspace::new();
+    workspace
+        .write("Cargo.toml", "package = { name = 'tiny', edition = '2024' }\nprofile.dev.lto = 'thin'\n[workspace]");
+    workspace.write("src/main.rs", "fn main() {}");
+    // The note comes first, and the LTO of the standard library is slow.
+    let run = workspace.planish("rustc -- --no-such-option", &[]);
+    assert!(run.stderr.contains("note: with `lto` at `opt-level = 0`, no dependency is optimized"), "{}", run.stderr);
+}
+
+#[test]
 fn the_users_wrapper_and_linker_still_run() {
     let workspace = Workspace::new();
     workspace.script("wrapper", "echo \"$3\" >> wrapped\nexec \"$@\"");
