@@ -209,7 +209,6 @@ mod tests {
         ("indvars", "loop-deletion", "a loop is dead once its exit values are computed outside it"),
         ("licm", "loop-idiom", "an idiom's other accesses must have left the loop"),
         ("lower-constant-intrinsics", "simplifycfg", "the answers decide branches"),
-        ("loop-bound-split", "loop-vectorize", "the copy is a plain counted loop"),
         ("loop-vectorize", "loop-unroll", "an unrolled loop is harder to vectorize"),
         ("objc-arc-expand", "objc-arc", "expansion exposes the objects that calls return"),
         ("tailcallelim", "objc-arc", "a returned object is handed off only by a tail call"),
@@ -219,6 +218,7 @@ mod tests {
     /// A level that runs the first pass runs the second after it.
     const FOLLOWED_BY: &[(&str, &str, &str)] = &[
         ("function-specialization", "deadargelim", "a copy no longer uses its callback parameter"),
+        ("loop-bound-split", "loop-vectorize", "the copy is a plain counted loop"),
         ("heap-to-stack", "sroa", "the new slots can be split"),
     ];
 
