@@ -2,7 +2,6 @@
 
 mod allocations;
 mod coroutines;
-mod fixed_point;
 mod gvn;
 mod inline;
 mod instcombine;

@@ -14,6 +14,7 @@ mod demote;
 mod duplicate;
 mod exception_coverage;
 mod extract;
+pub mod fixed_point;
 pub mod inline;
 pub mod instrumentation;
 pub mod loops;

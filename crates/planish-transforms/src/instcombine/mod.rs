@@ -36,10 +36,10 @@ mod vector;
 mod worklist;
 
 use planish_analysis::Simplifier;
-use planish_ir::{BinOp, Body, DomTree, Inst, Op, Peephole, Value, explain};
+use planish_ir::{Aspect, BinOp, Body, DomTree, Inst, Op, Peephole, Value, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry};
+use planish_utils::fixed_point::FixedPoint;
 
-use crate::fixed_point::FixedPoint;
 use matcher::Rules;
 use worklist::Combiner;
 
@@ -55,14 +55,18 @@ pub(crate) fn register(registry: &mut Registry) {
 
 struct InstCombine(std::sync::Arc<Rules>);
 
+impl FixedPoint for InstCombine {
+    const DEPENDS_ON: Aspect = Aspect::Code;
+}
+
 impl FunctionPass for InstCombine {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
-        if FixedPoint::<Self>::holds(body, cx) {
+        if Self::is_reached(body, &cx.analyses) {
             return;
         }
         let (combined, is_finished) = Combiner::run(body, cx, &self.0);
         if is_finished {
-            FixedPoint::<Self>::record(body, cx);
+            Self::record(body, &cx.analyses);
         } else {
             explain!(body, "stopped early: the budget of folds is spent");
         }

@@ -15,8 +15,9 @@ mod undefined_edges;
 mod unreachable;
 
 use planish_analysis::Facts;
-use planish_ir::{AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value, decline, explain, print};
+use planish_ir::{Aspect, AttrKind, Block, BlockMap, Body, Inst, Op, Symbols, Type, Value, decline, explain, print};
 use planish_pass::{FunctionCx, FunctionPass, Params};
+use planish_utils::fixed_point::FixedPoint;
 use smallvec::{SmallVec, smallvec};
 
 use planish_analysis::BlockOrder;
@@ -24,7 +25,6 @@ use planish_pass::Registry;
 use planish_utils::budget::{Budget, unique_blocks};
 use planish_utils::{erase_if_dead, poison_uses, replace_branch};
 
-use crate::fixed_point::FixedPoint;
 pub(crate) use unreachable::is_unreachable_block;
 
 pub(crate) fn register(registry: &mut Registry) {
@@ -76,9 +76,13 @@ impl Options {
     }
 }
 
+impl FixedPoint for Options {
+    const DEPENDS_ON: Aspect = Aspect::Code;
+}
+
 impl FunctionPass for Options {
     fn run(&self, body: &mut Body, cx: &mut FunctionCx<'_>) {
-        if *self == Self::DEFAULT && FixedPoint::<Self>::holds(body, cx) {
+        if *self == Self::DEFAULT && Self::is_reached(body, &cx.analyses) {
             return;
         }
         let mut options = *self;
@@ -91,7 +95,7 @@ impl FunctionPass for Options {
         SimplifyCfg { body, symbols: cx.symbols, cx, options, is_loop_header, is_pending, budget, is_settled: false }
             .run();
         if self.covers_default() {
-            FixedPoint::<Self>::record(body, cx);
+            Self::record(body, &cx.analyses);
         }
     }
 }

@@ -4,10 +4,10 @@
 
 use std::rc::Rc;
 
-use planish_analysis::Analyses;
-use planish_analysis::{Analysis, Loop, LoopHints, Loops};
+use planish_analysis::{Analyses, Loop, LoopHints, Loops};
 use planish_ir::{Aspect, Block, BlockMap, Body, MdKind, Op, Type, decline, explain, print};
 
+use crate::fixed_point::FixedPoint;
 use crate::split::{Sources, gather};
 
 /// Work on a loop takes time for the loops inside it too, so a deeper nest is left alone.
@@ -28,27 +28,22 @@ pub fn loop_simplify(body: &mut Body, analyses: &Analyses<'_>) {
 /// shared. `None` if there are none, or they are nested too deeply to optimize.
 pub fn simplified_loops(body: &mut Body, analyses: &Analyses<'_>) -> Option<Rc<Loops>> {
     let loops = find_loops(body, analyses)?;
-    if analyses.cached::<AreSimplified>(body).is_some() {
+    if SimplifyLoops::is_reached(body, analyses) {
         return Some(loops);
     }
     if loops.all().any(|of| loops.depth(body, of) > MAX_NESTING) {
         return decline!(body, "its loops are left alone: they are nested more than {MAX_NESTING} deep");
     }
     simplify(body, &loops, false);
-    analyses.get::<AreSimplified>(body);
+    SimplifyLoops::record(body, analyses);
     Some(analyses.get(body))
 }
 
-/// In the cache for as long as the loops keep the form that [`simplified_loops`] gave them.
-struct AreSimplified;
+/// What [`simplified_loops`] does.
+struct SimplifyLoops;
 
-impl Analysis for AreSimplified {
-    const NAME: &'static str = "loops-are-simplified";
+impl FixedPoint for SimplifyLoops {
     const DEPENDS_ON: Aspect = Aspect::Cfg;
-
-    fn compute(_: &Body, _: &Analyses<'_>) -> Self {
-        Self
-    }
 }
 
 /// The loops of `body`, if it has any.
