@@ -1,4 +1,6 @@
 //! The optimization levels. One table defines them all: each pass, and the levels that run it.
+//!
+//! Link-time optimization cuts that table in two. `lto-pre-link<O2>` only shrinks each file, and `lto<O2>` does the rest.
 
 use planish_pass::{ExtensionPoint, Registry};
 
@@ -17,6 +19,19 @@ const ALL: Levels = O1 | FULL;
 /// Those that spend time on it.
 const FULL: Levels = O2 | O3 | OS | OZ;
 
+/// Which of a level's pipelines.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    /// `default<O2>`: all the work, on one file.
+    File,
+    /// `lto-pre-link<O2>`
+    PreLink,
+    /// `lto<O2>`
+    Link,
+}
+
+use Phase::{File, Link, PreLink};
+
 enum Step {
     Pass(Levels, &'static str),
     /// Where users add passes, at every level.
@@ -25,12 +40,26 @@ enum Step {
     BottomUp(&'static [Step]),
     /// Run only on a function that has gained new code, by inlining, unrolling or vectorizing.
     Cleanup(&'static [Step]),
+    /// Run only in these phases.
+    Only(&'static [Phase], &'static [Step]),
+    /// All that follows waits for the link.
+    EndOfPreLink,
 }
 
-use Step::{BottomUp, Cleanup, Extend, Pass};
+use Step::{BottomUp, Cleanup, EndOfPreLink, Extend, Only, Pass};
 
 const PIPELINE: &[Step] = &[
-    Extend(ExtensionPoint::PipelineStart),
+    Only(&[File, PreLink], &[Extend(ExtensionPoint::PipelineStart)]),
+    Only(
+        &[Link],
+        &[
+            Extend(ExtensionPoint::FullLinkTimeOptimizationEarly),
+            // A vtable that nothing installs is no target of a virtual call.
+            Pass(ALL, "globaldce"),
+            Pass(ALL, "wholeprogramdevirt"),
+            Pass(O0 | ALL, "lowertypetests"),
+        ],
+    ),
     // First, so that no other pass need know that a thread can change, or a frame be freed, in the middle of a function.
     Pass(O0 | ALL, "coro-early"),
     Pass(O0 | ALL, "coro-split"),
@@ -38,14 +67,25 @@ const PIPELINE: &[Step] = &[
     Pass(O0, "always-inline"),
     Pass(ALL, "objc-arc-expand"),
     // Shrink what the front end wrote, so that everything after has less to read and sizes mean something.
+    // The link takes any bitcode, so it runs these too. They pass quickly over code that has had them.
     Pass(ALL, "inferattrs"),
     Pass(ALL, "lower-expect"),
     Pass(ALL, "sroa"),
     Pass(ALL, "early-cse"),
     Pass(ALL, "simplifycfg"),
-    Extend(ExtensionPoint::PipelineEarlySimplification),
+    Only(&[File, PreLink], &[Extend(ExtensionPoint::PipelineEarlySimplification)]),
     // An `alwaysinline` function can be inlined once its recursion is a loop.
     Pass(FULL, "tailcallelim<for-always-inline>"),
+    Only(
+        &[PreLink],
+        &[
+            // The linker keeps one definition of each name, which may be another file's, with other macros or target features.
+            Pass(ALL, "always-inline<if-defined>"),
+            Cleanup(&[Pass(ALL, "sroa"), Pass(ALL, "early-cse"), Pass(ALL, "simplifycfg")]),
+            Pass(ALL, "globaldce"),
+        ],
+    ),
+    EndOfPreLink,
     Pass(FULL, "ipsccp"),
     Pass(O2 | O3, "function-specialization"),
     Pass(ALL, "globalopt"),
@@ -152,11 +192,12 @@ const PIPELINE: &[Step] = &[
     Pass(FULL, "objc-arc-ownership"),
     Extend(ExtensionPoint::OptimizerLast),
     Pass(ALL, "constmerge"),
+    Only(&[Link], &[Pass(FULL, "mergefunc"), Extend(ExtensionPoint::FullLinkTimeOptimizationLast)]),
 ];
 
-fn text(steps: &[Step], level: Levels) -> String {
+fn text(steps: &[Step], phase: Phase, level: Levels) -> String {
     let extension_point = |point: ExtensionPoint| format!("extension-point<{}>", point.name());
-    let group = |nested| Some(text(nested, level)).filter(|passes| !passes.is_empty());
+    let group = |nested| Some(text(nested, phase, level)).filter(|passes| !passes.is_empty());
     let spell = |step: &Step| match step {
         Pass(levels, _) if levels & level == 0 => None,
         Pass(_, "instcombine") => Some(format!("instcombine,{}", extension_point(ExtensionPoint::Peephole))),
@@ -164,8 +205,11 @@ fn text(steps: &[Step], level: Levels) -> String {
         Extend(point) => Some(extension_point(*point)),
         BottomUp(nested) => group(nested).map(|passes| format!("cgscc(devirt<4>({passes}))")),
         Cleanup(nested) => group(nested).map(|passes| format!("cleanup({passes})")),
+        Only(phases, nested) => group(nested).filter(|_| phases.contains(&phase)),
+        EndOfPreLink => None,
     };
-    steps.iter().filter_map(spell).collect::<Vec<_>>().join(",")
+    let steps = steps.iter().take_while(|step| phase != PreLink || !matches!(step, EndOfPreLink));
+    steps.filter_map(spell).collect::<Vec<_>>().join(",")
 }
 
 /// Every built-in pass and pipeline, by name.
@@ -175,15 +219,17 @@ pub fn registry() -> Registry {
     planish_vectorize::register(&mut registry);
     planish_inspect::register(&mut registry);
     planish_arc::register(&mut registry);
-    for (name, summary, level) in [
-        ("default<O0>", "-O0: only what the code generator needs", O0),
-        ("default<O1>", "-O1: the quickest optimizations", O1),
-        ("default<O2>", "-O2: fast code", O2),
-        ("default<O3>", "-O3: fast code, even if larger", O3),
-        ("default<Os>", "-Os: fast code, but no larger", OS),
-        ("default<Oz>", "-Oz: small code", OZ),
+    for (level, summary, [default, pre_link, link]) in [
+        (O0, "-O0: only what the code generator needs", ["default<O0>", "lto-pre-link<O0>", "lto<O0>"]),
+        (O1, "-O1: the quickest optimizations", ["default<O1>", "lto-pre-link<O1>", "lto<O1>"]),
+        (O2, "-O2: fast code", ["default<O2>", "lto-pre-link<O2>", "lto<O2>"]),
+        (O3, "-O3: fast code, even if larger", ["default<O3>", "lto-pre-link<O3>", "lto<O3>"]),
+        (OS, "-Os: fast code, but no larger", ["default<Os>", "lto-pre-link<Os>", "lto<Os>"]),
+        (OZ, "-Oz: small code", ["default<Oz>", "lto-pre-link<Oz>", "lto<Oz>"]),
     ] {
-        registry.pipeline(name, summary, text(PIPELINE, level));
+        registry.pipeline(default, summary, text(PIPELINE, File, level));
+        registry.pipeline(pre_link, "That level's work on one file, before a link", text(PIPELINE, PreLink, level));
+        registry.pipeline(link, "That level's work on the linked program", text(PIPELINE, Link, level));
     }
     registry
 }
@@ -219,6 +265,7 @@ mod tests {
     const FOLLOWED_BY: &[(&str, &str, &str)] = &[
         ("function-specialization", "deadargelim", "a copy no longer uses its callback parameter"),
         ("loop-bound-split", "loop-vectorize", "the copy is a plain counted loop"),
+        ("wholeprogramdevirt", "lowertypetests", "no code generator can compile a type test"),
         ("heap-to-stack", "sroa", "the new slots can be split"),
     ];
 
@@ -236,8 +283,8 @@ mod tests {
         for (first, second, _) in ORDER.iter().chain(FOLLOWED_BY).chain(NEVER_AFTER) {
             assert!([first, second].iter().all(|name| registry.names().any(|known| known == **name)));
         }
-        for level in [O0, O1, O2, O3, OS, OZ] {
-            let text = text(PIPELINE, level);
+        for (phase, level) in [O0, O1, O2, O3, OS, OZ].into_iter().flat_map(|level| [(File, level), (Link, level)]) {
+            let text = text(PIPELINE, phase, level);
             let passes: Vec<&str> = text.split([',', '(', ')']).filter_map(|pass| pass.split('<').next()).collect();
             let earliest = |name: &str| passes.iter().position(|&pass| pass == name);
             let latest = |name: &str| passes.iter().rposition(|&pass| pass == name);

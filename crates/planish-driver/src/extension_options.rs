@@ -27,7 +27,10 @@ pub(super) fn notes(pipeline: &Pipeline, registry: &Registry, by_option: &[Exten
     let unreached = by_option.iter().filter(|&&point| !pipeline.reaches(point));
     let mut notes: Vec<_> = unreached
         .map(|point| {
-            format!("note: `-{}` has no effect, since the pipeline lacks that point; -O2 has it", point.option())
+            use ExtensionPoint::{FullLinkTimeOptimizationEarly, FullLinkTimeOptimizationLast};
+            let is_at_link = matches!(point, FullLinkTimeOptimizationEarly | FullLinkTimeOptimizationLast);
+            let (option, level) = (point.option(), if is_at_link { "lto<O2>" } else { "-O2" });
+            format!("note: `-{option}` has no effect, since the pipeline lacks that point; {level} has it")
         })
         .collect();
     // With any pass named, the user has chosen what the plugin is for.

@@ -149,7 +149,7 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     drop(status);
 
     // -O0 is not asked to optimize.
-    if all_optnone && report.skipped_optnone && options.pipeline != "default<O0>" {
+    if all_optnone && report.skipped_optnone && !options.pipeline.ends_with("<O0>") {
         input::to_stderr(OPTNONE_NOTE);
     }
     let _ = io::stderr().write_all(options.debug_options.summary(&report, &stages).as_bytes());

@@ -19,8 +19,7 @@ const PASSES: &Advice = &[
     ("pgo-instr-gen instrprof", "`insert-edge-profiling` counts branches"),
     ("pgo-instr-use sample-profile", "`profile-loader` reads the counts of `insert-edge-profiling`"),
     ("view-cfg view-cfg-only view-dom view-dom-only view-callgraph", "the `dot-` passes write the graphs to files"),
-    ("lto", "link the modules with `llvm-link`, and run `internalize<preserve-gv=main>,default<O2>`"),
-    ("lto-pre-link thinlto thinlto-pre-link", "the nearest is `default<O2>`"),
+    ("thinlto thinlto-pre-link", "use `lto-pre-link<O2>` and `lto<O2>`, which runs on all cores"),
     ("asan dfsan hwasan msan tsan sancov-module insert-gcov-profiling", "let clang or `opt` add the instrumentation"),
 ];
 
@@ -36,10 +35,6 @@ const OPTIONS: &Advice = &[
     ("disable-loop-unrolling", "compile with `-fno-unroll-loops`, whose metadata Planish obeys"),
     ("unroll-count unroll-threshold", "use `#pragma unroll`, or `loop-unroll<full-unroll-max=N>`"),
     ("force-vector-width force-vector-interleave", "use `#pragma clang loop`, which Planish obeys"),
-    (
-        "passes-ep-full-link-time-optimization-early passes-ep-full-link-time-optimization-last",
-        "link the modules with `llvm-link`, and use `-passes-ep-pipeline-start` or `-passes-ep-optimizer-last`",
-    ),
     ("print-module-scope", "to see the whole module, end the pipeline at that pass"),
     ("time-trace time-trace-file", "use `-time-passes`"),
     ("pass-remarks-output pass-remarks-filter pass-remarks-format", "`-pass-remarks=REGEX` prints remarks as text"),

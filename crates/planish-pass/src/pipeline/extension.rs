@@ -9,6 +9,9 @@ use super::Scope;
 ///
 /// They are LLVM's, listed in the order in which a level first reaches them. Each takes passes of the kind that it
 /// names, and of any narrower kind.
+///
+/// With link-time optimization a pass still runs once. `lto-pre-link<O2>` has the first two points, and `lto<O2>` has all
+/// the others, where a pass sees the whole program.
 #[doc(alias = "EPCallback")]
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 #[non_exhaustive]
@@ -35,6 +38,10 @@ pub enum ExtensionPoint {
     VectorizerEnd,
     /// Module passes, on optimized code. Sanitizers and coverage usually go here.
     OptimizerLast,
+    /// Module passes, on the whole program as it was linked. Only `lto<O0>` to `lto<Oz>` have it, as their first.
+    FullLinkTimeOptimizationEarly,
+    /// Module passes, on the whole program once it is optimized. Only `lto<O0>` to `lto<Oz>` have it, as their last.
+    FullLinkTimeOptimizationLast,
 }
 
 impl ExtensionPoint {
@@ -51,6 +58,8 @@ impl ExtensionPoint {
         Self::VectorizerStart,
         Self::VectorizerEnd,
         Self::OptimizerLast,
+        Self::FullLinkTimeOptimizationEarly,
+        Self::FullLinkTimeOptimizationLast,
     ];
 
     /// Its name in `extension-point<NAME>` and `-passes-ep-NAME`.
@@ -72,6 +81,8 @@ impl ExtensionPoint {
             Self::VectorizerStart => "passes-ep-vectorizer-start",
             Self::VectorizerEnd => "passes-ep-vectorizer-end",
             Self::OptimizerLast => "passes-ep-optimizer-last",
+            Self::FullLinkTimeOptimizationEarly => "passes-ep-full-link-time-optimization-early",
+            Self::FullLinkTimeOptimizationLast => "passes-ep-full-link-time-optimization-last",
         }
     }
 
@@ -90,6 +101,8 @@ impl ExtensionPoint {
             Self::VectorizerStart => "Function passes, before the vectorizers",
             Self::VectorizerEnd => "Function passes, after the vectorizers",
             Self::OptimizerLast => "Module passes, on optimized code",
+            Self::FullLinkTimeOptimizationEarly => "Module passes, first in lto<...>, on the whole program",
+            Self::FullLinkTimeOptimizationLast => "Module passes, last in lto<...>, on the whole program",
         }
     }
 
@@ -100,9 +113,12 @@ impl ExtensionPoint {
     /// The widest kind of pass that it takes.
     pub(super) fn scope(self) -> Scope {
         match self {
-            Self::PipelineStart | Self::PipelineEarlySimplification | Self::OptimizerEarly | Self::OptimizerLast => {
-                Scope::Module
-            }
+            Self::PipelineStart
+            | Self::PipelineEarlySimplification
+            | Self::OptimizerEarly
+            | Self::OptimizerLast
+            | Self::FullLinkTimeOptimizationEarly
+            | Self::FullLinkTimeOptimizationLast => Scope::Module,
             Self::CgsccOptimizerLate => Scope::CallGraph,
             _ => Scope::Function,
         }

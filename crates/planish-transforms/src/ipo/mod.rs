@@ -11,8 +11,10 @@ mod globalopt;
 mod inferattrs;
 mod ipsccp;
 mod linkage;
+mod lowertypetests;
 mod mergefunc;
 mod specialization;
+mod wholeprogramdevirt;
 
 use planish_ir::Module;
 use planish_pass::{ModuleCx, Registry};
@@ -43,7 +45,19 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(linkage::Internalize { preserved: params.values("preserve-gv")?, public: public.clone() })
     });
     registry.module_pass("ipsccp", "Propagate constants through arguments and results", ipsccp::run);
+    registry.module_pass(
+        "lowertypetests",
+        "Remove the type tests that are only assumed",
+        lowertypetests::LowerTypeTests,
+    );
     registry.module_pass("mergefunc", "Merge functions that have the same code", mergefunc::run);
+    let whole_program_visibility =
+        registry.switch("whole-program-visibility", "Promise that no class has a subclass outside the module");
+    registry.module_pass(
+        "wholeprogramdevirt",
+        "Make virtual calls with one target direct",
+        wholeprogramdevirt::WholeProgramDevirt { whole_program_visibility },
+    );
     registry.module_pass("strip-debug", "Remove debug information", |module: &mut Module, cx: &mut ModuleCx| {
         let was_there = planish_ir::strip_debug_info(module);
         cx.debug(if was_there { "removed the debug information" } else { "there is no debug information" });

@@ -9,7 +9,8 @@ use libtest_mimic::Failed;
 pub const FLAGS: &str = "-debug -debug-pass-manager -print-changed=quiet";
 
 fn is_optimization(pass: &str) -> bool {
-    !["print", "dot-", "verify", "default<"].iter().any(|prefix| pass.starts_with(prefix)) && !pass.contains("profil")
+    !["print", "dot-", "verify", "default<", "lto<", "lto-pre-link<"].iter().any(|prefix| pass.starts_with(prefix))
+        && !pass.contains("profil")
 }
 
 /// Fails if `output`, from a run with [`FLAGS`], shows a pass that changes the IR in silence.

@@ -22,15 +22,23 @@ fn passes_of(args: &[&str]) -> Vec<String> {
 
 #[test]
 fn every_level_has_each_point_once_and_in_order() {
-    let points = || ExtensionPoint::ALL.iter().filter(|&&point| point != ExtensionPoint::Peephole);
-    let marker = |index| format!("loop-unroll<full-unroll-max={index}>");
-    let options: Vec<_> = points().zip(0..).map(|(point, n)| format!("-{}={}", point.option(), marker(n))).collect();
-    let expected: Vec<_> = (0..options.len()).map(marker).collect();
-    for level in LEVELS {
-        let args: Vec<_> = options.iter().map(String::as_str).chain([level]).collect();
-        let (added, own): (Vec<_>, Vec<_>) = passes_of(&args).into_iter().partition(|pass| expected.contains(pass));
-        assert_eq!(added, expected, "{level}");
-        assert_eq!(own, passes_of(&[level]), "{level}");
+    use ExtensionPoint::{FullLinkTimeOptimizationEarly as Early, FullLinkTimeOptimizationLast as Last, Peephole};
+    let points: Vec<_> = ExtensionPoint::ALL.iter().copied().filter(|&point| point != Peephole).collect();
+    let marker = |&point: &ExtensionPoint| format!("loop-unroll<full-unroll-max={}>", point as usize);
+    let options: Vec<_> = points.iter().map(|point| format!("-{}={}", point.option(), marker(point))).collect();
+    let markers: Vec<_> = points.iter().map(marker).collect();
+
+    let in_file: Vec<_> = points.iter().copied().filter(|point| ![Early, Last].contains(point)).collect();
+    let (before_link, rest) = in_file.split_at(2);
+    let at_link = [&[Early], rest, &[Last]].concat();
+    for (name, expected) in [("default", &in_file[..]), ("lto-pre-link", before_link), ("lto", &at_link)] {
+        for level in LEVELS {
+            let level = format!("-passes={name}<{}>", &level[1..]);
+            let args: Vec<_> = options.iter().chain([&level]).map(String::as_str).collect();
+            let (added, own): (Vec<_>, Vec<_>) = passes_of(&args).into_iter().partition(|pass| markers.contains(pass));
+            assert_eq!(added, expected.iter().map(marker).collect::<Vec<_>>(), "{level}");
+            assert_eq!(own, passes_of(&[&level]), "{level}");
+        }
     }
 }
 
