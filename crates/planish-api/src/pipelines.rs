@@ -86,6 +86,8 @@ const PIPELINE: &[Step] = &[
         ],
     ),
     EndOfPreLink,
+    // While each method is still as it was written, so that its `self` can be told.
+    Pass(ALL, "objc-direct-calls"),
     Pass(FULL, "ipsccp"),
     Pass(O2 | O3, "function-specialization"),
     Pass(ALL, "globalopt"),
@@ -256,6 +258,7 @@ mod tests {
         ("licm", "loop-idiom", "an idiom's other accesses must have left the loop"),
         ("lower-constant-intrinsics", "simplifycfg", "the answers decide branches"),
         ("loop-vectorize", "loop-unroll", "an unrolled loop is harder to vectorize"),
+        ("objc-direct-calls", "inline", "the inliner takes only direct calls"),
         ("objc-arc-expand", "objc-arc", "expansion exposes the objects that calls return"),
         ("tailcallelim", "objc-arc", "a returned object is handed off only by a tail call"),
         ("objc-arc", "objc-arc-ownership", "it makes some counts stand in for others"),

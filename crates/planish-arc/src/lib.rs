@@ -1,6 +1,8 @@
 //! The optimizer of Objective-C's automatic reference counting (ARC).
 
+pub mod classes;
 mod contract;
+mod direct;
 mod expand;
 pub mod model;
 mod optimize;
@@ -15,7 +17,10 @@ const UNCHECKABLE: &str = "the comparison does not know reference counts";
 pub fn register(registry: &mut Registry) {
     let enabled = registry.switch("enable-objc-arc-opts", "Run the ARC passes; `=false` makes them do nothing");
     expand::register(registry, &enabled);
-    optimize::register(registry, &enabled);
+    let promise = classes::Promise::register(registry);
+    classes::register(registry, &promise);
+    let objc_arc = optimize::register(registry, &enabled);
+    direct::register(registry, &promise, objc_arc);
     ownership::register(registry, &enabled);
     contract::register(registry, &enabled);
 }

@@ -16,12 +16,14 @@ use report::Report;
 
 use crate::model::{ArcCall, Emitter, arc_calls, module_has_arc};
 
-pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
+/// Returns the pass, for `objc-direct-calls` to run.
+pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) -> impl ModulePass + use<> {
     let help = "Pair no retains and releases in a function that counts more than N pointers";
     let max_pointers = registry.option("arc-opt-max-ptr-states", "N", help);
     let pass = Optimize { enabled: enabled.clone(), max_pointers };
     registry.module_pass("objc-arc", "Remove and move Objective-C reference-count calls", pass.clone());
-    registry.function_form("objc-arc", pass);
+    registry.function_form("objc-arc", pass.clone());
+    pass
 }
 
 #[derive(Clone)]
