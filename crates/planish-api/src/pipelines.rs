@@ -82,7 +82,8 @@ const PIPELINE: &[Step] = &[
             // The linker keeps one definition of each name, which may be another file's, with other macros or target features.
             Pass(ALL, "always-inline<if-defined>"),
             Cleanup(&[Pass(ALL, "sroa"), Pass(ALL, "early-cse"), Pass(ALL, "simplifycfg")]),
-            Pass(ALL, "globaldce"),
+            // At the link, one file's constructor that cannot be evaluated holds up those of all later files.
+            Pass(ALL, "globalopt"),
         ],
     ),
     EndOfPreLink,
@@ -92,6 +93,7 @@ const PIPELINE: &[Step] = &[
     Pass(O2 | O3, "function-specialization"),
     Pass(ALL, "globalopt"),
     Pass(FULL, "deadargelim"),
+    Only(&[Link], &[Pass(FULL, "argument-attrs")]),
     BottomUp(&[
         Pass(O1 | O2, "inline"),
         Pass(O3, "inline<threshold=250>"),
@@ -156,6 +158,17 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "elim-avail-extern"),
     Pass(ALL, "globaldce"),
     Pass(O3, "argpromotion"),
+    Only(
+        &[Link],
+        &[
+            // Inlining has shown more of the uses of variables, and more of what functions are given.
+            Pass(FULL, "globalopt"),
+            Pass(FULL, "ipsccp"),
+            Pass(FULL, "deadargelim"),
+            // Not before inlining, which would spread one function's debug information over the callers of its equals.
+            Pass(FULL, "mergefunc"),
+        ],
+    ),
     Extend(ExtensionPoint::OptimizerEarly),
     // Inlining may have shown that a variable is never written, and then `__builtin_constant_p` must say so.
     Pass(ALL, "globalopt<for-is-constant>"),
@@ -194,7 +207,7 @@ const PIPELINE: &[Step] = &[
     Pass(FULL, "objc-arc-ownership"),
     Extend(ExtensionPoint::OptimizerLast),
     Pass(ALL, "constmerge"),
-    Only(&[Link], &[Pass(FULL, "mergefunc"), Extend(ExtensionPoint::FullLinkTimeOptimizationLast)]),
+    Only(&[Link], &[Pass(ALL, "globaldce"), Extend(ExtensionPoint::FullLinkTimeOptimizationLast)]),
 ];
 
 fn text(steps: &[Step], phase: Phase, level: Levels) -> String {
@@ -244,6 +257,7 @@ mod tests {
     /// it does so.
     const ORDER: &[(&str, &str, &str)] = &[
         ("coro-split", "coro-cleanup", "splitting reads the intrinsics that the cleanup lowers"),
+        ("inline", "mergefunc", "inlining makes more functions equal"),
         ("inline", "coro-elide", "a frame is seen once its ramp is inlined"),
         ("inferattrs", "inline", "callers are simplified with what the C library promises"),
         ("lower-expect", "inline", "the inliner finds cold calls by branch weights"),

@@ -39,7 +39,6 @@ const OPTIONS: &Advice = &[
     ("time-trace time-trace-file", "use `-time-passes`"),
     ("pass-remarks-output pass-remarks-filter pass-remarks-format", "`-pass-remarks=REGEX` prints remarks as text"),
     ("pgo-kind profile-file", "use the passes `insert-edge-profiling` and `profile-loader`"),
-    ("internalize-public-api-file", "use `-internalize-public-api-list`"),
     ("preserve-bc-uselistorder preserve-ll-uselistorder", "leave it out, since use-list orders are not kept"),
     (
         "thinlto-bc module-summary module-hash strip-named-metadata discard-value-names",

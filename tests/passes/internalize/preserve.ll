@@ -1,5 +1,6 @@
 ; RUN: -passes=internalize<preserve-gv=main>
 ; RUN: -passes=internalize -internalize-public-api-list=other,main
+; RUN: -passes=internalize -internalize-public-api-list=ma*,help
 
 ; CHECK: @hidden = internal global
 ; CHECK: @pinned = global

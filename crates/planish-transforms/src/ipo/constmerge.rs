@@ -25,11 +25,11 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
         Some((module.definitive_initializer(global)?, module.global_ptr_type(global), variable.code_model))
     };
     let mut first_with = FxHashMap::default();
-    let original = |global| {
-        Some((global, *first_with.entry(content(global)?).or_insert(global)))
-            .filter(|(copy, original)| copy != original)
+    let original = |(&global, content): (&Global, Option<_>)| {
+        Some((global, *first_with.entry(content?).or_insert(global))).filter(|(copy, original)| copy != original)
     };
-    let copies: Vec<(Global, Global)> = module.variables().filter_map(original).collect();
+    let contents = planish_parallel::map(module.globals(), |&global| content(global));
+    let copies: Vec<(Global, Global)> = module.globals().iter().zip(contents).filter_map(original).collect();
 
     let shared = module.shared_cx();
     for &(copy, original) in &copies {

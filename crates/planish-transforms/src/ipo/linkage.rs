@@ -1,7 +1,7 @@
-//! `internalize` and `elim-avail-extern`: passes that change what the linker is offered.
+//! `elim-avail-extern`, and the globals that must stay whatever their linkage.
 
-use planish_ir::{DllStorage, Global, GlobalKind, Linkage, Module, Str, Visibility, print};
-use planish_pass::{ModuleCx, ModulePass, PassError, Setting, debug};
+use planish_ir::{Global, GlobalKind, Linkage, Module, print};
+use planish_pass::{ModuleCx, PassError, debug};
 use rustc_hash::FxHashSet;
 
 /// The globals in `llvm.used` and `llvm.compiler.used`, which have users that no pass can see.
@@ -23,10 +23,11 @@ pub(super) fn eliminate_available_externally(module: &mut Module, cx: &mut Modul
             module.for_each_global_in(target, &mut FxHashSet::default(), |target| _ = aliased.insert(target));
         }
     }
-    for global in module.globals().to_vec() {
+    let is_dropped =
+        |global: &Global| module.global(*global).linkage == Linkage::AvailableExternally && !aliased.contains(global);
+    for global in module.globals().iter().copied().filter(is_dropped).collect::<Vec<_>>() {
         let data = module.global_mut(global);
         match &mut data.kind {
-            _ if data.linkage != Linkage::AvailableExternally || aliased.contains(&global) => continue,
             GlobalKind::Function(_) => module.erase_body(global),
             GlobalKind::Variable(variable) => {
                 (variable.initializer, data.linkage, data.comdat) = (None, Linkage::External, None)
@@ -37,45 +38,4 @@ pub(super) fn eliminate_available_externally(module: &mut Module, cx: &mut Modul
         cx.count("definitions dropped", 1);
     }
     Ok(())
-}
-
-pub(super) struct Internalize {
-    pub(super) preserved: Vec<String>,
-    pub(super) public: Setting<String>,
-}
-
-impl ModulePass for Internalize {
-    fn run(&self, module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassError> {
-        let pinned = used_globals(module);
-        let stays = |global: Global| {
-            let (data, name) = (module.global(global), module.str(module.global_name(global)));
-            // The code generator adds uses of the stack protector's symbols.
-            let is_reserved = name.starts_with(b"llvm.") || name.starts_with(b"__stack_chk_");
-            let is_shared = data.dll_storage == Some(DllStorage::Export)
-                || data.as_variable().is_some_and(|variable| variable.externally_initialized);
-            let is_elsewhere = module.is_declaration(global) || data.linkage == Linkage::AvailableExternally;
-            is_reserved
-                || is_shared
-                || is_elsewhere
-                || pinned.contains(&global)
-                || self.preserved.iter().chain(self.public.all()).any(|kept| name == kept)
-        };
-        let (kept, mut others): (Vec<Global>, Vec<Global>) =
-            module.globals().iter().partition(|&&global| stays(global));
-        // The linker takes a comdat whole, so one public member keeps them all public.
-        let public_comdats: FxHashSet<Str> =
-            kept.iter().filter_map(|&global| Some(module.global(global).comdat?.name)).collect();
-        others
-            .retain(|&global| module.global(global).comdat.is_none_or(|comdat| !public_comdats.contains(&comdat.name)));
-        for global in others {
-            let data = module.global_mut(global);
-            data.comdat = None;
-            if !data.linkage.is_local() {
-                (data.linkage, data.visibility, data.dll_storage) = (Linkage::Internal, Visibility::Default, None);
-                debug!(cx, "{}: made internal", print::global_name(module, global));
-                cx.count("globals made local", 1);
-            }
-        }
-        Ok(())
-    }
 }

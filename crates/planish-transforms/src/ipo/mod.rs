@@ -1,6 +1,7 @@
 //! Passes that work across functions, apart from the inliner.
 
 mod argpromotion;
+mod argument_attrs;
 mod callers;
 mod clone_functions;
 mod constmerge;
@@ -9,6 +10,7 @@ mod function_attrs;
 mod globaldce;
 mod globalopt;
 mod inferattrs;
+mod internalize;
 mod ipsccp;
 mod linkage;
 mod lowertypetests;
@@ -21,6 +23,7 @@ use planish_pass::{ModuleCx, Registry};
 
 pub(crate) fn register(registry: &mut Registry) {
     registry.module_pass("argpromotion", "Pass what local functions load through their arguments", argpromotion::run);
+    registry.module_pass("argument-attrs", "Infer the ranges of parameters from all their calls", argument_attrs::run);
     registry.module_pass("constmerge", "Merge equal constant globals", constmerge::run);
     registry.module_pass("deadargelim", "Remove the unused arguments and results of local functions", deadargelim::run);
     registry.module_pass(
@@ -39,11 +42,7 @@ pub(crate) fn register(registry: &mut Registry) {
         Ok(globalopt::GlobalOpt { is_for_is_constant: params.switch("for-is-constant").unwrap_or(false) })
     });
     registry.module_pass("inferattrs", "Give declarations of library functions their attributes", inferattrs::run);
-    let public =
-        registry.list_option::<String>("internalize-public-api-list", "NAME", "What `internalize` keeps public");
-    registry.module_pass_with("internalize", "Make definitions local; <preserve-gv=NAME> keeps one", move |params| {
-        Ok(linkage::Internalize { preserved: params.values("preserve-gv")?, public: public.clone() })
-    });
+    internalize::register(registry);
     registry.module_pass("ipsccp", "Propagate constants through arguments and results", ipsccp::run);
     registry.module_pass(
         "lowertypetests",

@@ -57,6 +57,9 @@ fn run(args: &[String]) -> Run {
     if args.contains(&"-passes=profile-loader") {
         fs::write(folder.path().join("planish.proftext"), profiles::run(INPUT, 1, |_, _| Some(0)).0).unwrap();
     }
+    if args.contains(&"-internalize-public-api-file=mine") {
+        fs::write(folder.path().join("mine"), "main\n").unwrap();
+    }
     if args.contains(&"--update-plugin") {
         planish_in(folder.path(), &["--new-plugin", "mine"], "").succeeds();
     }

@@ -30,5 +30,5 @@ mod scale;
 mod support;
 #[cfg(unix)]
 mod triage;
-mod type_tests;
 mod vectors;
+mod whole_program;

@@ -57,12 +57,16 @@ fn simplify_globals(module: &mut Module, cx: &mut ModuleCx) {
         }
     }
     let mut edits: Vec<Vec<Edit>> = std::iter::repeat_with(Vec::new).take(module.global_capacity()).collect();
-    let fast_calls = planish_parallel::map(module.globals(), |&global| calls_to_make_fast(module, &uses, global));
-    for (global, fast_calls) in module.globals().to_vec().into_iter().zip(fast_calls) {
+    let survey = |&global: &Global| {
+        let status = is_own_variable(module, global).then(|| global_status(module, uses.of(global), global));
+        (global, status, calls_to_make_fast(module, &uses, global))
+    };
+    for (global, status, fast_calls) in planish_parallel::map(module.globals(), survey) {
         let mut edit = |function: Global, edit| edits[function.index()].push(edit);
         let changed = match module.global(global).kind {
             GlobalKind::Variable(_) => {
-                simplify_variable(module, cx, &uses, global, is_observed, &mut edit) == Some(true)
+                status.and_then(|status| simplify_variable(module, cx, global, status, is_observed, &mut edit))
+                    == Some(true)
             }
             GlobalKind::Function(_) => {
                 fast_calls.map(|calls| use_fast_convention(module, cx, global, calls, &mut edit)).is_some()
@@ -158,20 +162,24 @@ fn is_only_read_by(module: &Module, variable: Global, user: &GlobalUser) -> bool
         .is_some_and(|it| it.stores.is_empty() && !it.has_other_writes)
 }
 
-/// Returns whether `global` became constant, or `None` if not all its uses are known.
+/// Whether only this module can reach the variable `global`. In a section of its own, it can be found by the section's bounds.
+fn is_own_variable(module: &Module, global: Global) -> bool {
+    let data = module.global(global);
+    data.as_variable().is_some() && data.linkage.is_local() && data.section.is_empty()
+}
+
+/// Returns whether `global` became constant, or `None` if not all its uses are known, and so it has no `status`.
 /// `is_observed` says whether the program can tell, by `llvm.is.constant`, which variables became constant.
 fn simplify_variable(
     module: &mut Module,
     cx: &mut ModuleCx,
-    uses: &GlobalUses,
     global: Global,
+    status: Option<GlobalStatus>,
     is_observed: bool,
     edit: &mut impl FnMut(Global, Edit),
 ) -> Option<bool> {
-    // In a section of its own, it can be found by the section's bounds.
-    let data = Some(module.global(global)).filter(|data| data.linkage.is_local() && data.section.is_empty())?;
-    let initial = module.definitive_initializer(global)?;
-    let Some(status) = global_status(module, uses.of(global), global) else {
+    let (data, initial) = (module.global(global), module.definitive_initializer(global)?);
+    let Some(status) = status else {
         if !data.as_variable()?.constant {
             debug!(
                 cx,

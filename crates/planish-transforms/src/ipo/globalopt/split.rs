@@ -26,8 +26,8 @@ type Access = (Global, Use, usize);
 pub(super) fn split_aggregates(module: &mut Module, cx: &mut ModuleCx, uses: &GlobalUses) -> bool {
     let mut edits = vec![Vec::new(); module.global_capacity()];
     let mut has_split = false;
-    for variable in module.variables().collect::<Vec<Global>>() {
-        let Some((parts, accesses)) = parts_of(module, uses, variable) else { continue };
+    let splits = planish_parallel::map(module.globals(), |&global| Some((global, parts_of(module, uses, global)?)));
+    for (variable, (parts, accesses)) in splits.into_iter().flatten() {
         debug!(cx, "{}: split into {} variables", print::global_name(module, variable), parts.len());
         cx.count("variables split", 1);
         let globals: Vec<Global> = parts.iter().map(|&part| add_part(module, variable, part)).collect();

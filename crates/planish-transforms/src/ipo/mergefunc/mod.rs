@@ -39,26 +39,29 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
 fn find_copies(module: &Module) -> Vec<(Global, Global)> {
     // Most functions differ from all others in their outline, and their code is never read.
     let suspects = groups(candidates(module), |&body| outline(module, body));
-    let shapes = |bodies: Vec<&Body>| groups(bodies.into_iter().map(Shape::of), |shape| shape.code.clone());
+    let shapes = |bodies: Vec<&Body>| groups(planish_parallel::map(bodies, Shape::of), |shape| shape.code.clone());
     let families: Vec<Vec<Shape>> = planish_parallel::map(suspects, shapes).into_iter().flatten().collect();
 
     let mut originals = FxHashMap::<Global, Global>::default();
     for _ in 0..MAX_ROUNDS {
-        let known = originals.len();
-        for family in &families {
+        let copies_in = |family: &Vec<Shape>| {
             let remaining = family.iter().filter(|shape| !originals.contains_key(&shape.function));
             // One function's calls of itself are like another's.
             let globals = |shape: &&Shape| -> Vec<Option<Global>> {
                 let resolved = shape.globals.iter().map(|&global| resolve(&originals, global));
                 resolved.map(|global| (global != shape.function).then_some(global)).collect()
             };
+            let mut copies = Vec::new();
             for equals in groups(remaining, globals) {
-                originals.extend(equals[1..].iter().map(|copy| (copy.function, equals[0].function)));
+                copies.extend(equals[1..].iter().map(|copy| (copy.function, equals[0].function)));
             }
-        }
-        if originals.len() == known {
+            copies
+        };
+        let copies = planish_parallel::map(&families, copies_in).concat();
+        if copies.is_empty() {
             break;
         }
+        originals.extend(copies);
     }
     let copies = module.functions().filter(|function| originals.contains_key(function));
     copies.map(|copy| (copy, resolve(&originals, copy))).collect()
@@ -85,8 +88,10 @@ fn candidates(module: &Module) -> Vec<&Body> {
             && !module.function_attrs(function).has(module, AttrKind::OptNone)
             && !body.blocks().any(|block| body.is_address_taken(block))
     };
-    let mut bodies: Vec<&Body> = module.bodies().filter(may_merge).collect();
-    bodies.sort_by_key(|body| !module.global(body.function()).is_dso_local());
+    let all: Vec<&Body> = module.bodies().collect();
+    let mut bodies: Vec<&Body> =
+        planish_parallel::map(all, |body| Some(body).filter(may_merge)).into_iter().flatten().collect();
+    bodies.sort_by_cached_key(|body| !module.global(body.function()).is_dso_local());
     bodies
 }
 

@@ -1,19 +1,33 @@
 //! A body as a sequence of tokens, which is the same for bodies that differ only in names and debug information.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use planish_ir::{Body, Const, Flags, Global, Inst, Md, MdKind, Op, Type, Value, declared_scopes};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(super) struct Shape {
     pub(super) function: Global,
-    pub(super) code: Arc<[Token]>,
+    pub(super) code: Code,
     /// What each [`Token::Global`] stands for. These are kept apart, since they may be merged too.
     pub(super) globals: Vec<Global>,
 }
 
+/// The tokens, with their hash, so that the thread that makes them also reads them.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Code {
+    hash: u64,
+    tokens: Arc<[Token]>,
+}
+
+impl Hash for Code {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
+    }
+}
+
 #[derive(PartialEq, Eq, Hash)]
-pub(super) enum Token {
+enum Token {
     /// Its label and its instructions follow.
     Block,
     /// Its result, its operands and its attachments follow.
@@ -38,7 +52,8 @@ impl Shape {
             encoder.value(block.into());
             body.insts(block).for_each(|inst| encoder.inst(inst));
         }
-        Self { function: body.function(), code: encoder.code.into(), globals: encoder.globals }
+        let code = Code { hash: FxBuildHasher.hash_one(&encoder.code), tokens: encoder.code.into() };
+        Self { function: body.function(), code, globals: encoder.globals }
     }
 }
 
