@@ -21,6 +21,10 @@ pub enum Error {
     /// The input breaks a rule of the IR.
     #[error("{0} is not valid IR:\n{1}")]
     InvalidInput(String, Report),
+    /// The inputs cannot be linked.
+    #[cfg(feature = "passes")]
+    #[error(transparent)]
+    Link(#[from] planish_link::LinkError),
     /// The pipeline's text is wrong.
     #[error(transparent)]
     Pipeline(#[from] PipelineError),

@@ -38,6 +38,8 @@ mod error;
 mod io;
 pub mod ir;
 mod kit;
+#[cfg(feature = "passes")]
+pub mod link;
 pub mod pass;
 #[cfg(feature = "passes")]
 mod pipelines;

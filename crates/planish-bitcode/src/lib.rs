@@ -7,7 +7,9 @@ mod read;
 pub mod wrapper;
 mod write;
 
-pub use read::{ReadError, is_bitcode, read, read_for_target};
+pub use read::{
+    BodyCache, LazyModule, NamedStructs, Outline, ReadError, ReadFunction, Symbol, is_bitcode, read, read_for_target,
+};
 pub use write::write;
 
 planish_source::bundle!();

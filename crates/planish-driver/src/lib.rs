@@ -14,6 +14,7 @@ mod progress_line;
 mod raw_args;
 mod reproducer;
 mod resource_limits;
+mod response_files;
 mod run;
 mod suggestions;
 mod triage;
@@ -35,7 +36,7 @@ use progress_line::ProgressLine;
 pub use resource_limits::OrExit;
 
 use planish_api::input::Warn;
-use planish_api::{Error, input};
+use planish_api::{Error, input, link};
 
 planish_source::bundle!();
 
@@ -125,15 +126,14 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
     reproducer::enter_trial_folder();
 
     let mut stages = Stages::after_start_up(options.debug_options.time_passes);
-    let source = InputFile::open(&options.input)?;
+    let source = InputFile::of(options)?;
     let status = ProgressLine::start();
     status.begin("reading");
     let warn = |warning: &str| {
         status.make_way();
         input::to_stderr(warning);
     };
-    let contents = stages.run("reading", || source.read()).map_err(|error| Error::Read(source.name.clone(), error))?;
-    let mut module = parse_in_stages(contents, &source, options, &warn, &mut stages)?;
+    let mut module = source.load(options, &warn, &mut stages)?;
     let all_optnone =
         module.bodies().all(|body| module.function_attrs(body.function()).has(&module, AttrKind::OptNone));
     let report = optimize(&mut module, &pipeline, options, &status, &mut stages)
@@ -176,6 +176,16 @@ fn parse_in_stages(
         stages.run("parsing", || input::parse_unverified(contents, &source.name, triple.as_deref(), warn))?;
     if !options.disable_verify {
         stages.run("verifying", || input::verify(&mut module, &source.name, warn))?;
+    }
+    options.processor.apply(&mut module, warn);
+    Ok(module)
+}
+
+fn link(mut inputs: Vec<link::Input>, options: &Options, warn: Warn, stages: &mut Stages) -> Result<Module, Error> {
+    let triple = options.triple();
+    let mut module = stages.run("linking", || link::link_unverified(&mut inputs, triple.as_deref(), warn))?;
+    if !options.disable_verify {
+        stages.run("verifying", || link::verify(&mut module, &inputs, warn))?;
     }
     options.processor.apply(&mut module, warn);
     Ok(module)

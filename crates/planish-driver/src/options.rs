@@ -15,7 +15,7 @@ use super::debug_options::DebugOptions;
 use super::processor::Processor;
 use super::raw_args::{self, RawArg};
 use super::run::ProgramOptions;
-use super::{extension_options, suggestions};
+use super::{extension_options, response_files, suggestions};
 use crate::plugins::Loader;
 use crate::triage::TriageOptions;
 
@@ -25,9 +25,12 @@ use crate::triage::TriageOptions;
 #[command(args = extension_options::args())]
 #[command(after_help = "Long options take one dash or two. A pass may be given as a flag, as in -mem2reg.")]
 pub(super) struct Options {
-    /// Text or bitcode; `-` is standard input
-    #[arg(default_value = "-")]
-    pub(super) input: PathBuf,
+    /// Text, bitcode or an archive; several are linked. `-` is standard input, and @FILE has more arguments
+    #[arg(default_value = "-", action = ArgAction::Append)]
+    pub(super) input: Vec<PathBuf>,
+    /// Link only the members of archives that define a symbol which is otherwise undefined
+    #[arg(long)]
+    pub(super) only_needed_members: bool,
     /// Where to write; `-` is standard output
     #[arg(short, value_name = "FILE", default_value = "-", allow_hyphen_values = true)]
     pub(super) output: PathBuf,
@@ -145,6 +148,7 @@ impl Options {
     /// Reads the arguments, loads the plugins that they name into `registry`, and gives the passes their own options.
     pub(super) fn from_args(args: &[OsString], registry: &mut Registry) -> Result<Self, clap::Error> {
         let (program, args) = args.split_at(args.len().min(1));
+        let args = &response_files::expand(args).map_err(usage)?;
         let for_clap = |raw_args: Vec<&RawArg>| -> Vec<OsString> {
             program.iter().cloned().chain(raw_args.into_iter().flat_map(RawArg::for_clap)).collect()
         };

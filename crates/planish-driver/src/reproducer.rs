@@ -67,7 +67,7 @@ pub(super) fn save(
     let signature = bug.as_ref().and_then(Signature::new);
     if env::var_os(TRIAL_FOLDER).is_some() {
         fs::write(SIGNATURE_FILE, signature.map(|signature| signature.0).unwrap_or_default())?;
-        return Ok(replay_command(&options.invocation, &options.input));
+        return Ok(replay_command(&options.invocation, &options.input[0]));
     }
     let whole = source.read()?;
     let Some((bug, signature)) = bug.zip(signature) else { return keep(&whole, &options.invocation) };

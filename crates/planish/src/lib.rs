@@ -6,8 +6,8 @@
 #[doc(inline)]
 pub use planish_api::{
     AddGlobals, CallFunction, Cursor, Error, ForEachLoop, Format, LoopPass, ParseError, Problem, ReadError,
-    RequestGlobals, VerifyReport, analysis, check, debug_info, demangle, export_plugin, interpret, ir, load, parse,
-    pass, pattern, prelude, reduce, registry, save, utils, verify_body, verify_module, write,
+    RequestGlobals, VerifyReport, analysis, check, debug_info, demangle, export_plugin, interpret, ir, link, load,
+    parse, pass, pattern, prelude, reduce, registry, save, utils, verify_body, verify_module, write,
 };
 
 planish_source::bundle!();

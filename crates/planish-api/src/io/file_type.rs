@@ -9,7 +9,7 @@ const FROM_CLANG: &str = "Compile it to IR first, with `clang -c -emit-llvm -O2 
 const FROM_RUSTC: &str = "Compile it to IR first, with `rustc --emit=llvm-bc -O -C no-prepopulate-passes`";
 const FROM_SOURCE: &str = "Have the compiler write IR instead, with `clang -emit-llvm` or `rustc --emit=llvm-bc`";
 const UNPACK: &str = "Unpack it first";
-const EXTRACT: &str = "Extract its members with `llvm-ar x`, and give one that is bitcode";
+const LINK: &str = "Link its members first, with `planish ARCHIVE -o linked.bc`";
 
 /// The bytes that a format starts with, its name and the remedy.
 const FORMATS: &[(&[&[u8]], &str, &str)] = &[
@@ -19,7 +19,7 @@ const FORMATS: &[(&[&[u8]], &str, &str)] = &[
     (&[b"MZ\x90\0", b"MZx\0"], "a Windows program", FROM_SOURCE),
     (&[b"\0asm"], "a WebAssembly module", FROM_SOURCE),
     (&[b"CPCH"], "a precompiled header", FROM_SOURCE),
-    (&[b"!<arch>\n", b"!<thin>\n"], "an archive", EXTRACT),
+    (&[b"!<arch>\n", b"!<thin>\n"], "an archive", LINK),
     (&[b"\x1f\x8b"], "compressed with gzip", UNPACK),
     (&[b"\xfd7zXZ\0"], "compressed with xz", UNPACK),
     (&[b"\x28\xb5\x2f\xfd"], "compressed with zstd", UNPACK),

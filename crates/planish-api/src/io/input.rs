@@ -58,13 +58,18 @@ pub fn parse_unverified(
     } else {
         parse_text(bytes, name, triple, warn)?
     };
+    drop_foreign_debug_info(&mut module, name, warn);
+    Ok(module)
+}
+
+/// Drops debug information of another version than LLVM 22's, with a warning.
+pub(crate) fn drop_foreign_debug_info(module: &mut Module, name: &str, warn: Warn) {
     let version = module.module_flag("Debug Info Version").and_then(Md::as_const).and_then(|flag| module.as_u64(flag));
-    if version != Some(DEBUG_INFO_VERSION) && planish_ir::strip_debug_info(&mut module) {
+    if version != Some(DEBUG_INFO_VERSION) && planish_ir::strip_debug_info(module) {
         warn(&format!(
             "warning: ignoring debug info in {name}, whose \"Debug Info Version\" is not {DEBUG_INFO_VERSION}"
         ));
     }
-    Ok(module)
 }
 
 fn parse_text(bytes: &[u8], name: &str, triple: Option<&str>, warn: Warn) -> Result<Module, Error> {

@@ -1,9 +1,11 @@
 //! The records of variables, functions, aliases, ifuncs and comdats.
 
 use planish_ir::{
-    CallConv, CodeModel, Comdat, ComdatSelection, Const, DllStorage, Function, Global, GlobalData, GlobalKind, Linkage,
-    Module, Sanitize, Str, TlsModel, Type, UnnamedAddr, Variable, Visibility,
+    CallConv, CodeModel, Comdat, ComdatSelection, Const, Context, DllStorage, Function, GlobalData, GlobalKind,
+    Linkage, Sanitize, Str, TlsModel, Type, UnnamedAddr, Variable, Visibility,
 };
+
+use rustc_hash::FxHashSet;
 
 use super::error::{Fault, Result, entry, require};
 use super::fields::{Fields, alignment, checked_name, keyword, narrow, optional_keyword};
@@ -11,6 +13,27 @@ use super::module::Tables;
 use super::types::{has_values, pointer};
 use super::values::ValueTable;
 use crate::codes::module as code;
+
+/// A global as one file has it.
+pub struct Symbol {
+    /// Its name, or empty.
+    pub name: Str,
+    /// The address space that it lies in.
+    pub addr_space: u32,
+    /// Its properties. The constants and attachments come with the module's contents.
+    pub data: GlobalData,
+    /// Whether it has a body, an initializer or a target.
+    pub is_defined: bool,
+    /// For a defined function, the place of its block among the bodies.
+    pub(super) body: u32,
+}
+
+impl Symbol {
+    /// Whether it is a function that the file defines.
+    pub fn has_body(&self) -> bool {
+        self.is_defined && self.data.as_function().is_some()
+    }
+}
 
 /// A place in a global that holds a constant.
 #[derive(Clone, Copy)]
@@ -24,40 +47,36 @@ enum Holder {
 
 /// Reads the module's globals. The constants that they hold come later in the file, and are filled in then.
 pub(super) struct GlobalReader<'a> {
-    module: &'a mut Module,
+    cx: &'a Context,
     tables: &'a Tables<'a>,
     names: &'a [u8],
     sections: Vec<Str>,
     collectors: Vec<Str>,
     comdats: Vec<Comdat>,
-    /// The constants that the record at hand holds, by value id.
-    held: Vec<(Holder, u32)>,
-    pub found: Globals,
+    taken_names: FxHashSet<Str>,
+    /// In the order of their value ids.
+    pub symbols: Vec<Symbol>,
+    pub body_count: u32,
+    pub held: HeldConstants,
 }
 
-/// The globals that were read.
+/// The value ids of the constants that globals hold, each with the value id of its global.
 #[derive(Default)]
-pub(super) struct Globals {
-    /// All of them, in the order of their value ids.
-    pub all: Vec<Global>,
-    /// The functions that have bodies, in the order of their blocks.
-    pub defined: Vec<Global>,
-    held: Vec<(Global, Holder, u32)>,
-}
+pub(super) struct HeldConstants(Vec<(usize, Holder, u32)>);
 
 impl<'a> GlobalReader<'a> {
-    pub fn new(module: &'a mut Module, tables: &'a Tables<'a>, names: &'a [u8]) -> Self {
-        let (sections, collectors, comdats, held, found) = Default::default();
-        Self { module, tables, names, sections, collectors, comdats, held, found }
+    pub fn new(cx: &'a Context, tables: &'a Tables<'a>, names: &'a [u8]) -> Self {
+        let (sections, collectors, comdats, taken_names, symbols, held) = Default::default();
+        Self { cx, tables, names, sections, collectors, comdats, taken_names, symbols, body_count: 0, held }
     }
 
     /// Reads one record of the module's block. Those that are about the module as a whole have been read already.
     pub fn record(&mut self, code: u32, mut fields: Fields) -> Result<()> {
         match code {
-            code::SECTION_NAME => self.sections.push(self.module.intern(fields.text()?)),
-            code::GC_NAME => self.collectors.push(self.module.intern(fields.text()?)),
+            code::SECTION_NAME => self.sections.push(self.cx.intern(fields.text()?)),
+            code::GC_NAME => self.collectors.push(self.cx.intern(fields.text()?)),
             code::COMDAT => {
-                let name = self.module.intern(self.name(&mut fields)?);
+                let name = self.cx.intern(self.name(&mut fields)?);
                 let selection = keyword(fields.next()?, ComdatSelection::from_code, "comdat selection")?;
                 self.comdats.push(Comdat { name, selection });
             }
@@ -69,7 +88,7 @@ impl<'a> GlobalReader<'a> {
 
     fn global(&mut self, code: u32, fields: &mut Fields) -> Result<()> {
         let (name, ty) = (self.name(fields)?, self.tables.types.next(fields)?);
-        let (mut data, addr_space, has_body) = match code {
+        let (mut data, addr_space, is_defined) = match code {
             code::GLOBAL_VARIABLE => self.variable(ty, fields)?,
             code::FUNCTION => self.function(ty, fields)?,
             _ => self.indirect(code, ty, fields)?,
@@ -79,11 +98,10 @@ impl<'a> GlobalReader<'a> {
             (data.visibility, data.dll_storage) = (Visibility::Default, None);
         }
         pointer(addr_space)?;
-        require(name.is_empty() || self.module.global_named(name).is_none(), "two globals have the same name")?;
-        let global = self.module.add_global(name, addr_space as u32, data);
-        self.found.all.push(global);
-        self.found.defined.extend(has_body.then_some(global));
-        self.found.held.extend(self.held.drain(..).map(|(holder, id)| (global, holder, id)));
+        let name = self.cx.intern(name);
+        require(name.is_empty() || self.taken_names.insert(name), "two globals have the same name")?;
+        self.symbols.push(Symbol { name, addr_space: addr_space as u32, data, is_defined, body: self.body_count });
+        self.body_count += u32::from(is_defined && code == code::FUNCTION);
         Ok(())
     }
 
@@ -94,7 +112,8 @@ impl<'a> GlobalReader<'a> {
         require(has_values(ty) && flags & EXPLICIT_TYPE != 0, "a global variable has an impossible type")?;
         let mut variable = Variable { constant: flags & CONSTANT != 0, ..Variable::default() };
         let mut data = GlobalData::new(GlobalKind::Variable(Variable::default()), ty);
-        self.hold(Holder::Initializer, fields.next()?)?;
+        let initializer = fields.next()?;
+        self.hold(Holder::Initializer, initializer)?;
         data.linkage = linkage(fields)?;
         data.align = alignment(fields.next()?)?;
         data.section = numbered(&self.sections, fields.next()?, "section")?.unwrap_or_default();
@@ -104,13 +123,13 @@ impl<'a> GlobalReader<'a> {
         variable.externally_initialized = fields.or_zero() != 0;
         data.dll_storage = dll_storage(fields)?;
         data.comdat = numbered(&self.comdats, fields.or_zero(), "comdat")?;
-        variable.attrs = self.tables.attributes.get(fields.or_zero())?.function(self.module);
+        variable.attrs = self.tables.attributes.get(fields.or_zero())?.function(self.cx);
         data.dso_local = fields.or_zero() != 0;
         data.partition = self.partition(fields)?;
         let sanitize = |bits| Sanitize::from_bits(u8::try_from(bits).ok()?);
         variable.sanitize = keyword(fields.or_zero(), sanitize, "set of sanitizer markers")?;
         variable.code_model = optional_keyword(fields.or_zero(), CodeModel::from_code, "code model")?;
-        Ok((GlobalData { kind: GlobalKind::Variable(variable), ..data }, flags >> 2, false))
+        Ok((GlobalData { kind: GlobalKind::Variable(variable), ..data }, flags >> 2, initializer != 0))
     }
 
     fn function(&mut self, ty: Type, fields: &mut Fields) -> Result<(GlobalData, u64, bool)> {
@@ -132,7 +151,7 @@ impl<'a> GlobalReader<'a> {
         self.hold(Holder::Prefix, fields.or_zero())?;
         self.hold(Holder::Personality, fields.or_zero())?;
         data.dso_local = fields.or_zero() != 0;
-        let addr_space = fields.optional().unwrap_or_else(|| self.module.data_layout().program_addr_space().into());
+        let addr_space = fields.optional().unwrap_or_else(|| self.cx.data_layout().program_addr_space().into());
         data.partition = self.partition(fields)?;
         Ok((GlobalData { kind: GlobalKind::Function(function), ..data }, addr_space, has_body))
     }
@@ -140,8 +159,8 @@ impl<'a> GlobalReader<'a> {
     /// An alias or an ifunc.
     fn indirect(&mut self, code: u32, ty: Type, fields: &mut Fields) -> Result<(GlobalData, u64, bool)> {
         let (addr_space, is_alias) = (fields.next()?, code == code::ALIAS);
-        self.held.push((Holder::Target, fields.next_u32()?));
-        let unread = self.module.poison(Type::PTR);
+        self.held.0.push((self.symbols.len(), Holder::Target, fields.next_u32()?));
+        let unread = self.cx.poison(Type::PTR);
         let mut data =
             GlobalData::new(if is_alias { GlobalKind::Alias(unread) } else { GlobalKind::IFunc(unread) }, ty);
         data.linkage = linkage(fields)?;
@@ -153,11 +172,11 @@ impl<'a> GlobalReader<'a> {
         }
         data.dso_local = fields.or_zero() != 0;
         data.partition = self.partition(fields)?;
-        Ok((data, addr_space, false))
+        Ok((data, addr_space, true))
     }
 
     fn hold(&mut self, holder: Holder, id_plus_one: u64) -> Result<()> {
-        self.held.extend(narrow(id_plus_one)?.checked_sub(1).map(|id| (holder, id)));
+        self.held.0.extend(narrow(id_plus_one)?.checked_sub(1).map(|id| (self.symbols.len(), holder, id)));
         Ok(())
     }
 
@@ -170,20 +189,19 @@ impl<'a> GlobalReader<'a> {
     }
 
     fn partition(&self, fields: &mut Fields) -> Result<Str> {
-        if fields.is_empty() { Ok(Str::EMPTY) } else { self.name(fields).map(|name| self.module.intern(name)) }
+        if fields.is_empty() { Ok(Str::EMPTY) } else { self.name(fields).map(|name| self.cx.intern(name)) }
     }
 }
 
-impl Globals {
+impl HeldConstants {
     /// Gives the globals the constants that they hold.
-    pub fn fill_in(&self, module: &mut Module, values: &ValueTable) -> Result<()> {
-        self.held.iter().try_for_each(|&(global, holder, id)| fill_in(module, global, holder, values.constant(id)?))
+    pub fn fill_in(self, cx: &Context, symbols: &mut [Symbol], values: &ValueTable) -> Result<()> {
+        self.0.into_iter().try_for_each(|(at, holder, id)| fill_in(cx, &mut symbols[at], holder, values.constant(id)?))
     }
 }
 
-fn fill_in(module: &mut Module, global: Global, holder: Holder, constant: Const) -> Result<()> {
-    let (ty, address_type) = (module.const_type(constant), module.global_ptr_type(global));
-    let data = module.global_mut(global);
+fn fill_in(cx: &Context, symbol: &mut Symbol, holder: Holder, constant: Const) -> Result<()> {
+    let (ty, address_type, data) = (cx.const_type(constant), Type::ptr(symbol.addr_space), &mut symbol.data);
     match (&mut data.kind, holder) {
         (GlobalKind::Variable(variable), _) => {
             require(ty == data.value_type, "an initializer does not have the type of its variable")?;

@@ -1,8 +1,8 @@
 //! A block of metadata, the module's or a function's.
 
-use planish_ir::metadata::{GraphBuilder, MdRef, Undefined};
+use planish_ir::metadata::{GraphBuilder, MdRef, OdrNodes, Undefined};
 use planish_ir::{
-    Attachments, Context, Field, Global, Location, Md, MdKind, NamedMetadata, NodeDraft, NodeKind, Str, Type, dwarf,
+    Attachments, Context, Field, Location, Md, MdKind, NamedMetadata, NodeDraft, NodeKind, Str, Type, dwarf,
 };
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -34,6 +34,8 @@ pub(super) struct MetadataTable<'outer> {
     outer: &'outer [Metadata],
     own: Vec<Metadata>,
     list_items: Vec<Metadata>,
+    /// Whether any of `own` is a constant that mentions a global.
+    pub mentions_globals: bool,
 }
 
 impl<'outer> MetadataTable<'outer> {
@@ -114,7 +116,8 @@ impl KnownAttachments {
 #[derive(Default)]
 pub(super) struct ModuleMetadata {
     pub named: Vec<NamedMetadata>,
-    pub attachments: Vec<(Global, Attachments)>,
+    /// By the value id of a global.
+    pub attachments: Vec<(u32, Attachments)>,
 }
 
 struct MetadataReader<'a, 'outer> {
@@ -129,18 +132,22 @@ struct MetadataReader<'a, 'outer> {
     name: Option<Str>,
     /// Records that need finished nodes, and so wait for the end of the block.
     named: Vec<(Str, Box<[u64]>)>,
-    attachments: Vec<(Global, Box<[u64]>)>,
+    attachments: Vec<(u32, Box<[u64]>)>,
 }
 
-/// Adds the metadata of the block `span` to `table`.
+/// Adds the metadata of the block `span` to `table`. For `odr`, see [`GraphBuilder::share`].
 pub(super) fn read(
     cx: &Context,
     tables: &Tables,
     span: BlockSpan,
     values: &ValueTable,
     table: &mut MetadataTable,
+    odr: Option<(&OdrNodes, u64)>,
 ) -> Result<ModuleMetadata> {
-    let (first, in_function, builder) = (table.len() as u32, values.is_local(), GraphBuilder::new(cx));
+    let (first, in_function, mut builder) = (table.len() as u32, values.is_local(), GraphBuilder::new(cx));
+    if let Some((nodes, rank)) = odr {
+        builder.share(nodes, rank);
+    }
     let (name, named, attachments) = Default::default();
     let mut reader =
         MetadataReader { cx, tables, values, table, in_function, first, builder, name, named, attachments };
@@ -187,7 +194,7 @@ impl MetadataReader<'_, '_> {
                 self.named.push((self.name.take().ok_or("named metadata has no name")?, fields.rest().into()));
             }
             code::GLOBAL_ATTACHMENT if !self.in_function => {
-                self.attachments.push((self.values.global(fields.next_u32()?)?, fields.rest().into()));
+                self.attachments.push((fields.next_u32()?, fields.rest().into()));
             }
             // An index for readers that load nodes on demand.
             code::INDEX_OFFSET | code::INDEX => return Ok(()),
@@ -228,6 +235,7 @@ impl MetadataReader<'_, '_> {
             return Ok(());
         };
         require(self.cx.const_type(constant) == ty, "a value in metadata does not have the type that it is given")?;
+        self.table.mentions_globals |= self.cx.mentions_global(constant);
         self.define(Md::from(constant).into())
     }
 

@@ -16,11 +16,15 @@ mod stream;
 mod types;
 mod values;
 
-use planish_ir::Module;
+use planish_ir::{Global, Module, Unchecked};
 
 pub use self::error::ReadError;
 use self::error::{Fault, Result};
+pub use self::function::ReadFunction;
+pub use self::globals::Symbol;
+pub use self::module::{BodyCache, LazyModule, Outline};
 use self::stream::{Item, Stream};
+pub use self::types::NamedStructs;
 use crate::bitstream::{BlockSpan, Cursor, Entry, MAGIC, Record};
 use crate::codes::{block, identification, table};
 use crate::wrapper;
@@ -42,14 +46,50 @@ pub fn read(bytes: &[u8]) -> Result<Module, ReadError> {
 
 /// Like [`read`], with `triple` in place of the file's own. A file that states no data layout gets that target's.
 pub fn read_for_target(bytes: &[u8], triple: Option<&str>) -> Result<Module, ReadError> {
-    let Some(range) = wrapper::stream_range(bytes) else {
-        return Err(Fault::damaged("the wrapper's header points past the end of the file").into_error(0, None));
-    };
-    let mut producer = None;
-    read_stream(&bytes[range.clone()], triple, &mut producer).map_err(|fault| fault.into_error(range.start, producer))
+    let (mut file, mut module) = (LazyModule::open(bytes, triple)?, Module::new());
+    let Outline { triple, data_layout, source_filename, asm } = std::mem::take(&mut file.outline);
+    (module.triple, module.source_filename, module.asm) = (module.intern(triple), module.intern(source_filename), asm);
+    assert!(module.set_data_layout(data_layout), "nothing has asked for a size yet");
+
+    file.read_types(&module, None)?;
+    let mut symbols = file.read_symbols(&module)?;
+    let globals: Vec<Global> = symbols.iter().map(|symbol| module.reserve_global(symbol.addr_space)).collect();
+    for (&global, symbol) in globals.iter().zip(&symbols) {
+        module.name_uniquely(global, module.shared_cx().str(symbol.name));
+    }
+    module.named_metadata = file.read_contents(&module, &mut symbols, &globals, None)?;
+
+    let defined: Vec<_> = globals.iter().zip(&symbols).filter(|(_, symbol)| symbol.has_body()).collect();
+    let functions = planish_parallel::map_with(defined, BodyCache::default, |cache, (&function, symbol)| {
+        file.read_body(&module, symbol, function, cache)
+    });
+    file.check_proportion()?;
+    let mut functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+    for (global, symbol) in globals.into_iter().zip(symbols) {
+        module.define_global(global, symbol.data);
+    }
+    for read in &mut functions {
+        let function = read.body.function();
+        module.global_mut(function).attachments = read.attachments;
+        for (block, address) in file.take_block_addresses(function, read)? {
+            Unchecked::new(&mut read.body).bind_address(block, address);
+        }
+    }
+    if !file.take_unbound_addresses().is_empty() {
+        return Err(file.error_at_end("a `blockaddress` names a global that has no body".into()));
+    }
+    module.set_bodies(functions.into_iter().map(|read| read.body));
+
+    if !LazyModule::is_current(bytes) {
+        planish_upgrade::drop_inapplicable_attributes(&mut module);
+    }
+    planish_upgrade::upgrade_bitcode(&mut module).map_err(|error| file.error(Fault::unsupported(error.to_string())))?;
+    Ok(module)
 }
 
-fn read_stream(bytes: &[u8], triple: Option<&str>, producer: &mut Option<String>) -> Result<Module> {
+/// The block of the module in `bytes`, and its string table.
+fn find_module<'file>(bytes: &'file [u8], producer: &mut Option<String>) -> Result<(BlockSpan, &'file [u8])> {
     if !bytes.starts_with(&MAGIC) {
         return Err(Fault::damaged("the file does not start with bitcode's magic number"));
     }
@@ -74,13 +114,7 @@ fn read_stream(bytes: &[u8], triple: Option<&str>, producer: &mut Option<String>
         offset = span.bytes().end;
     }
     let missing = |what| Fault::damaged(format!("the file ends before its {what}")).at(offset, None);
-    let (module, names) = (module.ok_or_else(|| missing("module"))?, names.ok_or_else(|| missing("string table"))?);
-    let mut module = module::read(stream, module, names, triple)?;
-    if producer.as_deref().and_then(llvm_release).is_none_or(|release| release < *SUPPORTED.end()) {
-        planish_upgrade::drop_inapplicable_attributes(&mut module);
-    }
-    planish_upgrade::upgrade_bitcode(&mut module).map_err(|error| Fault::unsupported(error.to_string()))?;
-    Ok(module)
+    Ok((module.ok_or_else(|| missing("module"))?, names.ok_or_else(|| missing("string table"))?))
 }
 
 fn several_modules() -> Fault {

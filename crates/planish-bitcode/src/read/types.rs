@@ -1,6 +1,6 @@
 //! The type table.
 
-use planish_ir::{Context, FloatKind, Str, Type, VectorType};
+use planish_ir::{Context, FloatKind, Str, StructType, Type, VectorType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::error::{Fault, Result, entry, require};
@@ -14,6 +14,9 @@ const MAX_DEPTH: u32 = 2048;
 
 /// How many types the spelling of one may hold. A record names its parts by id, so a few can double again and again.
 const MAX_SIZE: u32 = 1 << 24;
+
+/// Gives the type for a struct of this name and, unless it is opaque, these fields.
+pub type NamedStructs<'a> = &'a mut dyn FnMut(Str, Option<StructType>) -> Type;
 
 /// The types by id, with the ids that each one's record names.
 #[derive(Default)]
@@ -45,10 +48,6 @@ impl TypeTable {
         entry(&self.sizes, id, "type")
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.types.is_empty()
-    }
-
     /// The type whose id is the next field.
     #[inline]
     pub fn next(&self, fields: &mut Fields) -> Result<Type> {
@@ -67,8 +66,10 @@ impl TypeTable {
         &self.parts[start..self.part_ends[id]]
     }
 
-    pub fn read(stream: &Stream, span: BlockSpan, cx: &Context) -> Result<Self> {
-        let mut reader = TypeReader { cx, table: Self::default(), structs: declare_structs(stream, span, cx)? };
+    /// With `named_structs`, no type may be used ahead of its record, as none is since pointers became opaque.
+    pub fn read(stream: &Stream, span: BlockSpan, cx: &Context, named_structs: Option<NamedStructs>) -> Result<Self> {
+        let structs = if named_structs.is_some() { FxHashMap::default() } else { declare_structs(stream, span, cx)? };
+        let mut reader = TypeReader { cx, table: Self::default(), structs, named_structs };
         let mut name = Str::EMPTY;
         stream.records(span, |code, mut fields| {
             match code {
@@ -150,16 +151,16 @@ fn declare_structs(stream: &Stream, span: BlockSpan, cx: &Context) -> Result<FxH
     Ok(structs)
 }
 
-struct TypeReader<'cx> {
+struct TypeReader<'cx, 'a> {
     cx: &'cx Context,
     table: TypeTable,
     structs: FxHashMap<u32, Type>,
+    named_structs: Option<NamedStructs<'a>>,
 }
 
-impl TypeReader<'_> {
+impl TypeReader<'_, '_> {
     fn definition(&mut self, code: u32, fields: &mut Fields, name: Str) -> Result<Type> {
         let cx = self.cx;
-        let id = self.table.types.len() as u32;
         Ok(match code {
             code::VOID => Type::VOID,
             code::LABEL => Type::LABEL,
@@ -200,14 +201,13 @@ impl TypeReader<'_> {
                 cx.struct_type(&self.parts(fields.rest(), Type::can_be_field)?, packed)
             }
             code::NAMED_STRUCT => {
-                let (ty, packed) = (self.structs[&id], fields.flag()?);
-                let body = self.parts(fields.rest(), Type::can_be_field)?;
-                require(cx.set_struct_body(ty, &body, packed), "a struct has two bodies")?;
-                ty
+                let packed = fields.flag()?;
+                let fields = self.parts(fields.rest(), Type::can_be_field)?.into();
+                self.named_struct(name, Some(StructType { fields, packed }))?
             }
             code::OPAQUE => {
                 fields.optional();
-                self.structs[&id]
+                self.named_struct(name, None)?
             }
             code::FUNCTION => {
                 let variadic = fields.flag()?;
@@ -223,6 +223,16 @@ impl TypeReader<'_> {
             }
             _ => return Err(Fault::unknown("record code", code)),
         })
+    }
+
+    fn named_struct(&mut self, name: Str, body: Option<StructType>) -> Result<Type> {
+        if let Some(named_structs) = &mut self.named_structs {
+            checked_name(self.cx.str(name))?;
+            return Ok(named_structs(name, body));
+        }
+        let ty = self.structs[&(self.table.types.len() as u32)];
+        let is_new = body.is_none_or(|body| self.cx.set_struct_body(ty, &body.fields, body.packed));
+        require(is_new, "a struct has two bodies").map(|()| ty)
     }
 
     fn part(&mut self, id: u64, is_allowed: impl Fn(Type) -> bool) -> Result<Type> {

@@ -2,10 +2,11 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use planish_ir::{Body, Const, Context, Flags, Global, Op, Type, Unchecked, Value};
+use planish_ir::{Block, Const, Context, Flags, Global, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use super::error::{Fault, Result};
+use super::function::ReadFunction;
 
 /// A constant that LLVM 22 cannot express, such as `icmp` or `zext` of an address, or anything that contains one.
 /// Each use of it in a function becomes instructions.
@@ -124,10 +125,6 @@ impl<'outer> ValueTable<'outer> {
             None => Err(Fault::undefined("value", id)),
         }
     }
-
-    pub fn global(&self, id: u32) -> Result<Global> {
-        Ok(self.constant(id)?.as_global().ok_or("a constant is used where a global belongs")?)
-    }
 }
 
 /// The `blockaddress` of each block that has one. Any function may name any other's blocks, so they are bound last.
@@ -141,21 +138,23 @@ impl BlockAddresses {
         *addresses.entry(function).or_default().entry(block).or_insert_with(|| cx.new_block_address(function))
     }
 
-    /// Binds the addresses in `bodies`, each given with the number of blocks that its file declared.
-    pub fn bind<'body>(self, bodies: impl Iterator<Item = (&'body mut Body, usize)>) -> Result<()> {
-        let mut addresses = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for (body, declared) in bodies {
-            let Some(mut unbound) = addresses.remove(&body.function()) else { continue };
-            let blocks: Vec<_> = body.blocks().filter(|block| block.index() < declared).collect();
-            for block in blocks {
-                if let Some(address) = unbound.remove(&(block.index() as u32)) {
-                    Unchecked::new(body).bind_address(block, address);
-                }
+    /// Takes the addresses in `function`, each with its block in `read`.
+    pub fn take(&mut self, function: Global, read: &ReadFunction) -> Result<Vec<(Block, Const)>> {
+        let addresses = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let Some(mut unbound) = addresses.remove(&function) else { return Ok(Vec::new()) };
+        let declared = read.body.blocks().filter(|block| block.index() < read.declared_blocks);
+        let found = declared.filter_map(|block| Some((block, unbound.remove(&(block.index() as u32))?))).collect();
+        match unbound.keys().min() {
+            Some(block) => {
+                Err(Fault::damaged(format!("a `blockaddress` names block {block}, which its function lacks")))
             }
-            if let Some(&block) = unbound.keys().min() {
-                return Err(Fault::damaged(format!("a `blockaddress` names block {block}, which its function lacks")));
-            }
+            None => Ok(found),
         }
-        if addresses.is_empty() { Ok(()) } else { Err("a `blockaddress` names a global that has no body".into()) }
+    }
+
+    /// The addresses that were not taken, in no particular order.
+    pub fn take_rest(&mut self) -> Vec<Const> {
+        let addresses = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        addresses.drain().flat_map(|(_, addresses)| addresses.into_values()).collect()
     }
 }

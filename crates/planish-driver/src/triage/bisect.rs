@@ -28,7 +28,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
     if pipeline.is_empty() {
         return Err(Error::Usage("--bisect needs passes to search, such as -O2.".into()));
     }
-    let source = InputFile::open(&options.input)?;
+    let source = InputFile::of(options)?;
     let (contents, format) = super::read_input(&source, options)?;
     let paths = output_paths(options)?;
     let status = ProgressLine::start();
@@ -89,9 +89,9 @@ fn output_format(options: &Options) -> Format {
 
 /// `NAME.before.ll` and `NAME.after.ll`, named after the output or else the input.
 fn output_paths(options: &Options) -> Result<[PathBuf; 2], Error> {
-    let base = match (crate::is_standard_stream(&options.output), options.input.file_name()) {
+    let base = match (crate::is_standard_stream(&options.output), options.input[0].file_name()) {
         (false, _) => options.output.clone(),
-        (true, Some(name)) if !crate::is_standard_stream(&options.input) => name.into(),
+        (true, Some(name)) if !crate::is_standard_stream(&options.input[0]) => name.into(),
         (true, _) => "stdin".into(),
     };
     let extension = super::extension(output_format(options));

@@ -69,7 +69,8 @@ fn spare_input(path: &Path, options: &Options) -> Result<(), Error> {
     };
     #[cfg(not(unix))]
     let identity = |path: &Path| path.canonicalize().ok();
-    if identity(path).is_some_and(|output| Some(output) == identity(&options.input)) {
+    if identity(path).is_some_and(|output| options.input.iter().any(|input| Some(&output) == identity(input).as_ref()))
+    {
         return Err(Error::Usage(format!(
             "{} is the input, which would be lost. Give -o another name.",
             path.display()

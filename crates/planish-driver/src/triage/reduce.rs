@@ -24,7 +24,7 @@ pub(super) fn run(command: &str, pipeline: &Pipeline, options: &Options) -> Resu
     }
     super::spare_input(&options.output, options)?;
     let output_format = crate::output::format(options)?.expect("-disable-output is refused");
-    let source = InputFile::open(&options.input)?;
+    let source = InputFile::of(options)?;
     let (contents, format) = super::read_input(&source, options)?;
     let module = crate::parse(contents, &source, options, &input::to_stderr)?;
 

@@ -1,5 +1,6 @@
 //! Building a body from a file, which may be ill-typed and may use a value before it defines it.
 
+use super::handle::CONST;
 use super::{Block, Body, Inst, Position, State, Value};
 use crate::{Attachments, Const, Flags, Loc, Op, Type};
 
@@ -120,6 +121,13 @@ impl<'body> Unchecked<'body> {
 }
 
 impl Body {
+    /// The constant operands of instructions and debug records, with repeats, in a body that has only been added to.
+    #[doc(hidden)]
+    pub fn loaded_constants(&self) -> impl Iterator<Item = Const> {
+        let constants = self.operands.iter().filter(|operand| operand.value.tag() == CONST);
+        constants.map(|operand| Const::from_bits(operand.value.index()))
+    }
+
     /// Whether the code is still that of [`Unchecked::note_well_typed`].
     #[doc(hidden)]
     pub fn is_known_well_typed(&self) -> bool {

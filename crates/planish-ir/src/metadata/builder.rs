@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
 
-use super::{Field, Location, Md, NodeDraft, NodeKind, PAYLOAD_BITS, dwarf, tag};
+use super::{Field, Location, Md, NodeDraft, NodeKind, OdrNodes, PAYLOAD_BITS, dwarf, tag};
 use crate::{Context, Str};
 
 /// Metadata, or a promise of it that a [`GraphBuilder`] will keep.
@@ -95,6 +95,10 @@ pub struct GraphBuilder<'c> {
     /// Words of distinct nodes and locations to fill in, in this order, once all is resolved.
     patches: Vec<(&'c AtomicU32, Option<MdRef>)>,
     identified_types: FxHashMap<Str, Md>,
+    /// The nodes that are shared with other files, and the rank of what this builder says of them.
+    odr: Option<(&'c OdrNodes, u64)>,
+    /// What it says, which waits for `finish`.
+    offers: Vec<(Md, NodeDraft)>,
 }
 
 impl<'c> GraphBuilder<'c> {
@@ -111,7 +115,16 @@ impl<'c> GraphBuilder<'c> {
             locations: Vec::new(),
             patches: Vec::new(),
             identified_types: FxHashMap::default(),
+            odr: None,
+            offers: Vec::new(),
         }
+    }
+
+    /// Shares identified types and their members with the other builders that are given `nodes`. Where they disagree,
+    /// the one of the lowest `rank` prevails.
+    #[doc(hidden)]
+    pub fn share(&mut self, nodes: &'c OdrNodes, rank: u64) {
+        self.odr = Some((nodes, rank));
     }
 
     /// What `!number` stands for, whether or not it is defined yet.
@@ -169,7 +182,11 @@ impl<'c> GraphBuilder<'c> {
         }
         if MdRef::first_pending(kind, words, 0).is_none() {
             let store = &self.context.metadata;
-            return store.unique_node(kind, words, || store.add_node(kind, false, words)).into();
+            let md = store.unique_node(kind, words, || store.add_node(kind, false, words));
+            if self.is_shared_member(kind, words) {
+                self.offers.push((md, draft.clone()));
+            }
+            return md.into();
         }
         let start = self.words.len() as u32;
         self.words.extend_from_slice(words);
@@ -214,7 +231,26 @@ impl<'c> GraphBuilder<'c> {
             word.store(Md::word(reference.and_then(|reference| self.get(reference))), Relaxed);
         }
         (self.words, self.locations) = Default::default();
+        self.make_offers();
         Ok(())
+    }
+
+    #[inline]
+    fn is_shared_member(&self, kind: NodeKind, words: &[u32]) -> bool {
+        self.odr.is_some() && self.context.metadata.member_identity(kind, |position| words[position]).is_some()
+    }
+
+    fn make_offers(&mut self) {
+        let Some((nodes, rank)) = self.odr.filter(|_| !self.offers.is_empty()) else { return };
+        let mut offers = std::mem::take(&mut self.offers);
+        for (_, NodeDraft { kind, words, .. }) in &mut offers {
+            let mut start = 0;
+            while let Some(position) = MdRef::first_pending(*kind, words, start) {
+                words[position] = Md::word(Md::from_word(words[position]).and_then(|promise| self.get(MdRef(promise))));
+                start = position + 1;
+            }
+        }
+        nodes.offer(self.context, rank, &offers);
     }
 
     #[inline]
@@ -271,6 +307,11 @@ impl<'c> GraphBuilder<'c> {
     /// first declaration. `None` if the type has no identifier or reuses one under another tag.
     fn add_identified_type(&mut self, draft: &NodeDraft) -> Option<Md> {
         let identifier = self.get(draft.get(Field::Identifier)?)?.as_str()?;
+        if let Some((nodes, _)) = self.odr {
+            let md = nodes.type_node(self.context, identifier, draft);
+            self.offers.push((md, draft.clone()));
+            return Some(md);
+        }
         let Some(&known) = self.identified_types.get(&identifier) else {
             let md = self.add_distinct(draft.kind, &draft.words);
             self.identified_types.insert(identifier, md);
@@ -382,19 +423,25 @@ impl<'c> GraphBuilder<'c> {
     }
 
     /// Creates the metadata of a frame whose operands are all resolved.
-    fn intern(&self, frame: &Frame) -> Md {
+    fn intern(&mut self, frame: &Frame) -> Md {
         let store = &self.context.metadata;
         match (frame.waiting, frame.reserved) {
             (Slot::Node { kind, start, end }, reserved) => {
                 let words = &self.words[start as usize..end as usize];
+                let is_shared = self.is_shared_member(kind, words);
                 let Some(md) = reserved else {
-                    return store.unique_node(kind, words, || store.add_node(kind, false, words));
+                    let md = store.unique_node(kind, words, || store.add_node(kind, false, words));
+                    if is_shared {
+                        self.offers.push((md, NodeDraft { kind, distinct: false, words: words.into() }));
+                    }
+                    return md;
                 };
                 let node = store.node(md);
                 for (word, &value) in node.record.words.iter().zip(words) {
                     word.store(value, Relaxed);
                 }
-                if !node.is_distinct() {
+                // Whether another file then found a shared member would depend on timing.
+                if !node.is_distinct() && !is_shared {
                     store.unique_node(kind, words, || md);
                 }
                 md

@@ -13,6 +13,7 @@ pub mod dwarf;
 mod expression;
 mod location;
 mod node;
+mod odr;
 mod schema;
 mod store;
 #[cfg(test)]
@@ -26,6 +27,8 @@ pub use builder::{GraphBuilder, MdRef, Redefined, Undefined};
 pub use expression::{DiExpr, Fragment, Operator, operators};
 pub use location::{Loc, Location};
 pub use node::{Node, NodeDraft};
+#[doc(hidden)]
+pub use odr::OdrNodes;
 pub use schema::{ABSENT, Field, FieldSpec, FieldType, NodeKind, SUBPROGRAM_SHORTHANDS, Schema, Shown};
 pub use store::MetadataCounts;
 pub(crate) use store::MetadataStore;

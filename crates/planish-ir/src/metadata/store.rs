@@ -70,7 +70,7 @@ impl MetadataStore {
 
     /// The one-definition rule: a member of a type that has an `identifier` is known by its scope
     /// and name alone, so that the copies from several translation units merge.
-    fn member_identity(&self, kind: NodeKind, word: impl Fn(usize) -> u32) -> Option<[u32; 3]> {
+    pub(super) fn member_identity(&self, kind: NodeKind, word: impl Fn(usize) -> u32) -> Option<[u32; 3]> {
         let field = |field| kind.schema().position(field).map_or(0, &word);
         let name = match kind {
             NodeKind::DerivedType if field(Field::Tag) == dwarf::DW_TAG_member => Field::Name,

@@ -362,4 +362,10 @@ impl Symbols {
         }
         Body::new(self.shared_cx(), function, self.global(function).value_type)
     }
+
+    /// [`Self::new_body`] for a function that is only [reserved](Module::reserve_global), and will have `signature`.
+    #[doc(hidden)]
+    pub fn new_reserved_body(&self, function: Global, signature: Type) -> Body {
+        Body::new(self.shared_cx(), function, signature)
+    }
 }

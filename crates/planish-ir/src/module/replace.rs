@@ -206,7 +206,8 @@ impl Module {
     }
 
     /// What the addresses of erased blocks become: not null, as code may test that, and no use as a target.
-    pub(super) fn dead_addresses(&self, addresses: impl IntoIterator<Item = Const>) -> FxHashMap<Const, Const> {
+    #[doc(hidden)]
+    pub fn dead_addresses(&self, addresses: impl IntoIterator<Item = Const>) -> FxHashMap<Const, Const> {
         let one = self.int(Type::I32, 1);
         let dead =
             |address| self.const_expr(ExprOp::Cast(CastOp::IntToPtr), Flags::empty(), self.const_type(address), &[one]);

@@ -77,7 +77,7 @@ fn wide_text_is_named_with_its_remedy() {
 
 #[test]
 fn other_files_are_called_what_they_are() {
-    let cases: [(&str, &[u8], &str, &str); 10] = [
+    let cases: [(&str, &[u8], &str, &str); 9] = [
         ("a.c", b"void f(void) {}\n", "C source code", "clang -c -emit-llvm"),
         ("a.ll", b"/* Hello */\n#include <stdio.h>\n", "C source code", "clang -c -emit-llvm"),
         ("a.cpp", b"#include <vector>\n", "C++ source code", "clang -c -emit-llvm"),
@@ -86,7 +86,6 @@ fn other_files_are_called_what_they_are() {
         ("a.bc", b"\x7fELF\x02\x01\x01\0\0\0", "an ELF object file", "-emit-llvm"),
         ("a.o", b"\xcf\xfa\xed\xfe\x0c\0\0\x01", "a Mach-O object file", "-emit-llvm"),
         ("a.obj", b"\x64\x86\x07\0\0\0", "a COFF object file", "-emit-llvm"),
-        ("a.a", b"!<arch>\n/               0", "an archive", "llvm-ar x"),
         ("a.ll.gz", b"\x1f\x8b\x08\0\0\0", "compressed with gzip", "Unpack it"),
     ];
     for (name, contents, what, remedy) in cases {

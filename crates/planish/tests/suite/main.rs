@@ -20,6 +20,7 @@ mod from_opt;
 mod inputs;
 mod installing;
 mod limits;
+mod link;
 mod pictures;
 mod plugins;
 mod profiles;

@@ -6,7 +6,8 @@ mod expand;
 mod instructions;
 mod operands;
 
-use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Unchecked, Value};
+use planish_ir::metadata::OdrNodes;
+use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Type, Unchecked, Value};
 use planish_upgrade::DebugIntrinsic;
 use rustc_hash::FxHashMap;
 
@@ -22,37 +23,27 @@ use super::values::ValueTable;
 use crate::bitstream::BlockSpan;
 use crate::codes::{self, block, function as code, value_name};
 
-/// The module, as its bodies see it.
+/// The module, as one of its bodies sees it.
 pub(super) struct Outer<'a> {
-    symbols: &'a Symbols,
-    tables: &'a Tables<'a>,
-    values: &'a ValueTable<'a>,
-    metadata: &'a MetadataTable<'a>,
+    pub symbols: &'a Symbols,
+    pub tables: &'a Tables<'a>,
+    pub values: &'a ValueTable<'a>,
+    pub metadata: &'a MetadataTable<'a>,
     /// The `llvm.dbg.*` functions, whose calls become debug records.
-    debug_intrinsics: FxHashMap<Global, DebugIntrinsic>,
-}
-
-impl<'a> Outer<'a> {
-    pub fn new(
-        symbols: &'a Symbols,
-        tables: &'a Tables<'a>,
-        values: &'a ValueTable<'a>,
-        metadata: &'a MetadataTable<'a>,
-    ) -> Self {
-        let debug_intrinsics = symbols
-            .functions()
-            .filter_map(|function| Some((function, DebugIntrinsic::of(symbols, function)?)))
-            .collect();
-        Self { symbols, tables, values, metadata, debug_intrinsics }
-    }
+    pub debug_intrinsics: &'a FxHashMap<Global, DebugIntrinsic>,
+    pub odr: Option<(&'a OdrNodes, u64)>,
 }
 
 /// What a function's block holds.
-pub(super) struct ReadFunction {
+pub struct ReadFunction {
+    /// The body, whose blocks have no addresses yet.
     pub body: Box<Body>,
+    /// The function's own metadata.
     pub attachments: Attachments,
+    /// Whether the metadata that only this function has mentions a global.
+    pub has_globals_in_metadata: bool,
     /// The blocks that the file numbers are those with an index below this.
-    pub declared_blocks: usize,
+    pub(super) declared_blocks: usize,
 }
 
 /// What an instruction's record became.
@@ -89,10 +80,11 @@ pub(super) fn read(
     outer: &Outer,
     known: &mut KnownAttachments,
     function: Global,
+    signature: Type,
     span: BlockSpan,
 ) -> Result<ReadFunction> {
     let (cx, tables) = (outer.symbols.cx(), outer.tables);
-    let arg_count = cx.signature(outer.symbols.global(function).value_type).params.len();
+    let arg_count = cx.signature(signature).params.len();
     tables.stream.spend(arg_count as u64 * expand::BYTES_PER_VALUE)?;
     // An instruction takes about this much of a block, with its location and name. The spare room is given back.
     let expected_insts = span.bytes().len() / 8;
@@ -100,7 +92,7 @@ pub(super) fn read(
         cx,
         tables,
         outer,
-        body: outer.symbols.new_body(function),
+        body: outer.symbols.new_reserved_body(function, signature),
         attachments: Attachments::EMPTY,
         values: ValueTable::within(outer.values, arg_count + expected_insts),
         metadata: MetadataTable::within(outer.metadata),
@@ -155,7 +147,9 @@ impl FunctionReader<'_> {
                 require(self.made.is_empty(), "a function has constants after its first instruction")?;
                 constants::read(self.cx, tables, span, &mut self.values)
             }
-            block::METADATA => metadata::read(self.cx, tables, span, &self.values, &mut self.metadata).map(drop),
+            block::METADATA => {
+                metadata::read(self.cx, tables, span, &self.values, &mut self.metadata, self.outer.odr).map(drop)
+            }
             block::VALUE_NAMES => tables.stream.records(span, |code, fields| self.name(code, fields)),
             block::METADATA_ATTACHMENTS => tables.stream.records(span, |code, fields| self.attach(code, fields, known)),
             block::USE_LISTS => Ok(()),
@@ -218,6 +212,11 @@ impl FunctionReader<'_> {
         self.place_edge_blocks()?;
         Unchecked::new(&mut self.body).note_well_typed();
         Unchecked::new(&mut self.body).finish();
-        Ok(ReadFunction { body: self.body.into(), attachments: self.attachments, declared_blocks: self.blocks.len() })
+        Ok(ReadFunction {
+            body: self.body.into(),
+            attachments: self.attachments,
+            has_globals_in_metadata: self.metadata.mentions_globals,
+            declared_blocks: self.blocks.len(),
+        })
     }
 }
