@@ -79,6 +79,15 @@ macro_rules! debug {
 }
 
 impl Log {
+    /// Whether it has nothing for the output or the report.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.stdout.is_empty()
+            && self.stderr.is_empty()
+            && !self.skipped_optnone
+            && self.statistics.is_empty()
+            && self.times.is_empty()
+    }
+
     /// Adds `amount` to the running pass's statistic `what`, such as "allocas promoted", for `-stats`.
     #[doc(alias = "STATISTIC")]
     #[inline]

@@ -22,6 +22,11 @@ impl ComponentRun<'_, '_, '_> {
         self.tasks.iter().any(|(_, outcome)| outcome.is_err())
     }
 
+    /// Most tasks have nothing to say, and a large module has hundreds of thousands.
+    fn record(&mut self, tasks: impl IntoIterator<Item = Task>) {
+        self.tasks.extend(tasks.into_iter().filter(|(log, outcome)| outcome.is_err() || !log.is_empty()));
+    }
+
     fn learn_new_callees(&mut self) {
         if std::mem::replace(&mut self.known_callees, self.callees.visible_count()) != self.known_callees {
             for body in self.bodies.iter_mut() {
@@ -88,7 +93,8 @@ impl Runner<'_> {
         match step {
             ComponentStep::Whole(step) => {
                 for run in runs {
-                    run.tasks.push(self.run_call_graph_pass(step, run.bodies, run.callees));
+                    let task = self.run_call_graph_pass(step, run.bodies, run.callees);
+                    run.record([task]);
                 }
             }
             ComponentStep::Functions(steps) => self.run_on_members(steps, runs, symbols),
@@ -115,7 +121,7 @@ impl Runner<'_> {
         };
         let mut tasks = tasks.into_iter();
         for run in runs {
-            run.tasks.extend(tasks.by_ref().take(run.bodies.len()));
+            run.record(tasks.by_ref().take(run.bodies.len()));
         }
     }
 
