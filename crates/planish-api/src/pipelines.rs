@@ -18,6 +18,8 @@ const OZ: Levels = 1 << 5;
 const ALL: Levels = O1 | FULL;
 /// Those that spend time on it.
 const FULL: Levels = O2 | O3 | OS | OZ;
+/// Those that let the code grow.
+const SPEED: Levels = O1 | O2 | O3;
 
 /// Which of a level's pipelines.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +40,8 @@ enum Step {
     Extend(ExtensionPoint),
     /// Run on each function once its callees are done, and again if that makes an indirect call direct.
     BottomUp(&'static [Step]),
+    /// Run once on each function, once its callees are done.
+    BottomUpOnce(&'static [Step]),
     /// Run only on a function that has gained new code, by inlining, unrolling or vectorizing.
     Cleanup(&'static [Step]),
     /// Run only in these phases.
@@ -46,7 +50,7 @@ enum Step {
     EndOfPreLink,
 }
 
-use Step::{BottomUp, Cleanup, EndOfPreLink, Extend, Only, Pass};
+use Step::{BottomUp, BottomUpOnce, Cleanup, EndOfPreLink, Extend, Only, Pass};
 
 const PIPELINE: &[Step] = &[
     Only(&[File, PreLink], &[Extend(ExtensionPoint::PipelineStart)]),
@@ -89,6 +93,17 @@ const PIPELINE: &[Step] = &[
     EndOfPreLink,
     // While each method is still as it was written, so that its `self` can be told.
     Pass(ALL, "objc-direct-calls"),
+    // Most functions of Rust and C++, and many of C, are certain to be inlined. This spares them all the other passes.
+    BottomUpOnce(&[
+        Pass(SPEED, "inline<early>"),
+        Cleanup(&[
+            Pass(SPEED, "sroa"),
+            Pass(SPEED, "early-cse"),
+            Pass(O2 | O3, "jump-threading<from-joins>"),
+            Pass(SPEED, "simplifycfg"),
+            Pass(SPEED, "instcombine"),
+        ]),
+    ]),
     Pass(FULL, "ipsccp"),
     Pass(O2 | O3, "function-specialization"),
     Pass(ALL, "globalopt"),
@@ -219,6 +234,7 @@ fn text(steps: &[Step], phase: Phase, level: Levels) -> String {
         Pass(_, pass) => Some((*pass).to_owned()),
         Extend(point) => Some(extension_point(*point)),
         BottomUp(nested) => group(nested).map(|passes| format!("cgscc(devirt<4>({passes}))")),
+        BottomUpOnce(nested) => group(nested).map(|passes| format!("cgscc({passes})")),
         Cleanup(nested) => group(nested).map(|passes| format!("cleanup({passes})")),
         Only(phases, nested) => group(nested).filter(|_| phases.contains(&phase)),
         EndOfPreLink => None,

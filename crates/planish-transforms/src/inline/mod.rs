@@ -32,16 +32,17 @@ const MAX_BOTTOM_UP_HEIGHT: u32 = 32;
 pub(crate) fn register(registry: &mut Registry) {
     let flag =
         registry.option::<i32>("inline-threshold", "N", "The cost below which `inline` inlines an ordinary call");
-    registry.call_graph_pass_with("inline", "Inline calls that are cheap or hinted; <threshold=225>", move |params| {
-        let threshold = flag.get().copied().or(params.value("threshold")?);
-        Ok(Inliner { threshold: Some(threshold.map_or(DEFAULT_THRESHOLD, i64::from)), only_for: None })
+    let summary = "Inline calls that are cheap or hinted; <threshold=225;early>";
+    registry.call_graph_pass_with("inline", summary, move |params| {
+        let threshold = flag.get().copied().or(params.value("threshold")?).map_or(DEFAULT_THRESHOLD, i64::from);
+        Ok(Inliner { threshold: Some(threshold), is_early: params.switch("early").unwrap_or(false), only_for: None })
     });
     registry.call_graph_pass_with(
         "always-inline",
         "Inline the calls of `alwaysinline` functions; <if-defined>",
         |params| {
             let only_for = params.switch("if-defined").unwrap_or(false).then_some(AttrKind::AlwaysInline);
-            Ok(Inliner { threshold: None, only_for })
+            Ok(Inliner { threshold: None, is_early: false, only_for })
         },
     );
 }
@@ -49,6 +50,8 @@ pub(crate) fn register(registry: &mut Registry) {
 struct Inliner {
     /// `None` to inline only what is `alwaysinline`.
     threshold: Option<i64>,
+    /// Whether the callees have yet to be fully simplified, and a later walk weighs the calls that this one leaves.
+    is_early: bool,
     only_for: Option<AttrKind>,
 }
 
@@ -146,6 +149,7 @@ impl Inliner {
             symbols,
             graph,
             threshold,
+            is_early: self.is_early,
             is_caller_recursive,
         });
         let max_size = MAX_CALLER_SIZE.max(4 * caller.inst_count());
@@ -182,7 +186,9 @@ impl Inliner {
             } else {
                 can_inline(caller, symbols, site.call, callee)
             };
-            report(cx, caller, site.call, function, verdict);
+            if verdict.is_ok() || !self.is_early {
+                report(cx, caller, site.call, function, verdict);
+            }
             if verdict.is_err() {
                 continue;
             }

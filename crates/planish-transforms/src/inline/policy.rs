@@ -35,6 +35,7 @@ pub(super) struct Policy<'a> {
     pub(super) symbols: &'a Symbols,
     pub(super) graph: &'a CallGraph,
     pub(super) threshold: i64,
+    pub(super) is_early: bool,
     pub(super) is_caller_recursive: bool,
 }
 
@@ -107,9 +108,10 @@ impl Policy<'_> {
             || self.threshold <= SIZE_THRESHOLD
             || ours.function(symbols).has_any(symbols, &[AttrKind::OptSize, AttrKind::MinSize]);
         Threshold {
-            base,
+            // An early callee will yet shrink, so it is copied only where that adds no code.
+            base: if self.is_early { base.min(0) } else { base },
             heat: if is_cold { Heat::Cold } else { site.heat },
-            is_for_speed: !is_for_size && !is_dead_end,
+            is_for_speed: !is_for_size && !is_dead_end && !self.is_early,
             // Cold code that joins its caller makes that too large to inline where it is hot.
             is_last_call: (is_for_size || !is_cold) && self.is_last_call(caller, site, callee),
             is_on_elided_frame: is_on_elided_frame(caller, symbols, site.call),
