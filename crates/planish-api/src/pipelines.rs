@@ -92,6 +92,7 @@ const PIPELINE: &[Step] = &[
     ),
     EndOfPreLink,
     // While each method is still as it was written, so that its `self` can be told.
+    Pass(FULL, "objc-arc-ivars"),
     Pass(ALL, "objc-direct-calls"),
     // Most functions of Rust and C++, and many of C, are certain to be inlined. This spares them all the other passes.
     BottomUpOnce(&[
@@ -220,6 +221,7 @@ const PIPELINE: &[Step] = &[
     Pass(ALL, "objc-arc"),
     // After that, since it makes some counts stand in for others.
     Pass(FULL, "objc-arc-ownership"),
+    Pass(ALL, "objc-arc-nil"),
     Extend(ExtensionPoint::OptimizerLast),
     Pass(ALL, "constmerge"),
     Only(&[Link], &[Pass(ALL, "globaldce"), Extend(ExtensionPoint::FullLinkTimeOptimizationLast)]),
@@ -288,6 +290,7 @@ mod tests {
         ("licm", "loop-idiom", "an idiom's other accesses must have left the loop"),
         ("lower-constant-intrinsics", "simplifycfg", "the answers decide branches"),
         ("loop-vectorize", "loop-unroll", "an unrolled loop is harder to vectorize"),
+        ("objc-arc-ivars", "objc-arc-ownership", "that pass reads its marks"),
         ("objc-direct-calls", "inline", "the inliner takes only direct calls"),
         ("objc-arc-expand", "objc-arc", "expansion exposes the objects that calls return"),
         ("tailcallelim", "objc-arc", "a returned object is handed off only by a tail call"),
@@ -306,6 +309,8 @@ mod tests {
     const NEVER_AFTER: &[(&str, &str, &str)] = &[
         ("coro-split", "sroa", "no optimization knows that a thread can change in the middle of a function"),
         ("coro-split", "always-inline", "a coroutine cannot be inlined until it is split"),
+        ("objc-arc-ivars", "objc-direct-calls", "it follows sends, and takes a direct call for an unknown one"),
+        ("objc-arc", "objc-arc-nil", "it pairs calls only if they are on every path"),
         ("objc-arc", "objc-arc-ownership", "it would pair counts that stand in for others"),
         ("inline", "lower-constant-intrinsics", "the answers are final"),
     ];

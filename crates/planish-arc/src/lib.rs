@@ -5,6 +5,7 @@ mod contract;
 mod direct;
 mod expand;
 pub mod model;
+mod nil;
 mod optimize;
 mod ownership;
 
@@ -21,7 +22,9 @@ pub fn register(registry: &mut Registry) {
     classes::register(registry, &promise);
     let objc_arc = optimize::register(registry, &enabled);
     direct::register(registry, &promise, objc_arc);
+    ownership::ivars::register(registry, &enabled, &promise);
     ownership::register(registry, &enabled);
+    nil::register(registry, &enabled);
     contract::register(registry, &enabled);
 }
 

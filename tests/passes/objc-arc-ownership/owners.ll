@@ -7,9 +7,9 @@ declare ptr @objc_msgSend(ptr, ptr)
 @a = global ptr null
 @b = global ptr null
 @new.name = private constant [4 x i8] c"new\00"
-@new = private externally_initialized global ptr @new.name
+@new = private externally_initialized global ptr @new.name, section "__DATA,__objc_selrefs"
 @news.name = private constant [5 x i8] c"news\00"
-@news = private externally_initialized global ptr @news.name
+@news = private externally_initialized global ptr @news.name, section "__DATA,__objc_selrefs"
 
 ; CHECK-LABEL: @owned_result(
 ; CHECK-NOT: @llvm.objc

@@ -24,9 +24,13 @@ fn may_run_other_code(symbols: &Symbols, body: &Body, call: &Call<'_>, intrinsic
     !only_writes_arguments || may_write_object()
 }
 
-/// Whether `op` may tell another thread to go ahead and release something.
+/// Whether `op` may tell another thread to go ahead and release something. A load tells nobody anything.
 fn synchronizes(op: Op) -> bool {
-    matches!(op, Op::Fence(..)) || op.access().is_some_and(|access| access.ordering.is_some() && !access.is_unordered())
+    match op {
+        Op::Fence(..) => true,
+        Op::Load(_) => false,
+        _ => op.access().is_some_and(|access| access.ordering.is_some() && !access.is_unordered()),
+    }
 }
 
 /// Whether `inst` may decrement any reference count. It is not asked for one object, since a `dealloc` may release

@@ -3,6 +3,7 @@
 mod calls;
 mod edit;
 mod effects;
+mod family;
 mod identity;
 mod numbers;
 mod provenance;
@@ -12,6 +13,7 @@ pub use calls::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE, arc_calls, attached_c
 pub use edit::{Emitter, erase_call, rebuild_call, set_attached_call, set_tail};
 pub(crate) use effects::used_operands;
 pub use effects::{for_each_used_object, may_autorelease, may_release};
+pub(crate) use family::{FAMILY, Family};
 pub(crate) use identity::{cast_source, copied_from};
 pub use identity::{equivalent_phis, identity, is_immortal, is_inert, is_null, may_be_counted, strip_casts};
 pub(crate) use numbers::ValueNumbers;

@@ -1,18 +1,21 @@
 //! `objc-arc-ownership`: removes retain-release pairs whose object has another owner, looking across functions.
 //!
 //! [`held_counts`] finds the counts that a function holds at each possible decrement. The [`summaries`] say which calls
-//! cannot decrement a count, and which parameters every caller keeps alive. A pair is removed if its object has another
-//! owner ([`owners`]) at every remaining decrement, so no object dies at a different time. `docs/arc.md` has the
-//! argument.
+//! cannot decrement a count, and which parameters every caller keeps alive. Where only some callers do, they get
+//! their own [`versions`] of the callee. A pair is removed if its object has another owner ([`owners`]) at every
+//! remaining decrement, so no object dies at a different time. `docs/arc.md` has the argument.
 
 mod held_counts;
+pub(crate) mod ivars;
+mod later_uses;
 mod owners;
 mod results;
 mod slots;
 mod summaries;
+mod versions;
 
 use held_counts::{HeldCounts, Kind};
-use owners::Owners;
+use owners::{Owner, Owners};
 use planish_ir::{AttrKind, Body, Inst, Module, Symbols, explain, print};
 use planish_pass::{ModuleCx, PassError, Registry, Remark, Setting};
 use summaries::Summaries;
@@ -41,12 +44,12 @@ fn is_optimizable(symbols: &Symbols, body: &Body) -> bool {
 
 fn optimize(module: &mut Module, cx: &mut ModuleCx) {
     let evidence = cx.alias_evidence;
-    let candidates = summaries::candidates(module);
+    let mut candidates = summaries::candidates(module);
     // By function, in the module's order. After the first round, only those that have changed are looked at again.
     let mut functions: Vec<HeldCounts> = Vec::new();
     let mut has_changed = vec![true; module.global_capacity()];
     for round in 0..MAX_ROUNDS {
-        let simplified = module.edit_all(|body, symbols| {
+        let mut simplified = module.edit_all(|body, symbols| {
             has_changed[body.function().index()]
                 && is_optimizable(symbols, body)
                 && slots::simplify(body, symbols, evidence)
@@ -58,7 +61,14 @@ fn optimize(module: &mut Module, cx: &mut ModuleCx) {
             .edit_all(|body, symbols| has_changed[body.function().index()].then(|| HeldCounts::new(symbols, body)));
         let mut old = functions.into_iter();
         functions = new.into_iter().filter_map(|new| new.or(old.next())).collect();
-        let summaries = Summaries::new(module, &functions, candidates.clone());
+        let mut summaries = Summaries::new(module, &functions, candidates.clone());
+        if round == 0 && versions::make(module, &functions, &summaries, &candidates, cx) {
+            candidates = summaries::candidates(module);
+            functions = module.edit_all(|body, symbols| HeldCounts::new(symbols, body));
+            summaries = Summaries::new(module, &functions, candidates.clone());
+            simplified = vec![true; functions.len()];
+            has_changed.resize(module.global_capacity(), true);
+        }
         let removals = module.edit_all(|body, symbols| {
             let plan = Plan::new(symbols, body, &functions[summaries.number(body.function())], &summaries);
             let places: Vec<_> = plan.pairs.iter().map(|&release| body.loc(release)).collect();
@@ -98,7 +108,11 @@ impl Plan {
         let owners = Owners { symbols, body, held_counts, borrowed: summaries.borrowed(body.function()) };
         let is_needed = needed_counts(&owners, summaries);
         let mut is_relied_on = vec![false; held_counts.counts.len()];
-        let mut rely = |count: usize| is_relied_on[count] = true;
+        let mut rely = |owner| {
+            if let Owner::Count(count) = owner {
+                is_relied_on[count] = true;
+            }
+        };
         for site in held_counts.sites.iter().filter(|site| summaries.may_decrement(site, &is_needed)) {
             for (index, held) in site.held.iter().enumerate().filter(|(_, held)| !is_needed[held.count]) {
                 owners.keep_alive(held.object, site, Some(index), &mut rely);

@@ -4,10 +4,31 @@ use planish_ir::{Body, Inst, Op, Symbols, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::held_counts::{HeldCounts, Kind, Site};
+use super::ivars::holder_of;
+use super::later_uses::is_dereferenced_after;
 use crate::model::{identity, is_immortal};
 
-/// How many values a search through phis and selects looks at.
+/// How many values a search through phis, selects and instance variables looks at.
 const MAX_VISITED: usize = 32;
+
+/// What a function relies on to keep an object alive.
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    /// One of its own counts.
+    Count(usize),
+    /// The caller, for this parameter.
+    Param(usize),
+}
+
+/// A value that must be alive for the one in question to be.
+#[derive(Clone, Copy, PartialEq)]
+struct Source {
+    object: Value,
+    /// False if the value may have been redefined, in a loop, since it flowed into the one in question.
+    is_current: bool,
+    /// Whether it only holds the one in question, in an instance variable.
+    is_holder: bool,
+}
 
 /// The possible owners in one function.
 pub(super) struct Owners<'a> {
@@ -20,33 +41,38 @@ pub(super) struct Owners<'a> {
 
 impl Owners<'_> {
     /// Whether `pointer` is alive throughout `site`, without the count `site.held[except]` and those nested in it.
-    /// Calls `rely` with the counts that keep it so.
+    /// Calls `rely` with the owners that keep it so.
     ///
-    /// Such a count may itself go, but only for an owner further out, so the reasoning is never circular.
+    /// A count among them may itself go, but only for an owner further out, so the reasoning is never circular.
     pub(super) fn keep_alive(
         &self,
         pointer: Value,
         site: &Site,
         except: Option<usize>,
-        rely: &mut impl FnMut(usize),
+        rely: &mut impl FnMut(Owner),
     ) -> bool {
-        let body = self.body;
-        // The flag is false if the value may have been redefined, in a loop, since it flowed into `pointer`.
-        let mut seen: SmallVec<[(Value, bool); 8]> = smallvec![(identity(body, pointer), true)];
+        let (symbols, body) = (self.symbols, self.body);
+        let mut seen: SmallVec<[Source; 8]> =
+            smallvec![Source { object: identity(body, pointer), is_current: true, is_holder: false }];
         let mut next = 0;
-        while let Some(&(object, is_current)) = seen.get(next) {
+        while let Some(&source @ Source { object, is_current, is_holder }) = seen.get(next) {
             let outer = &site.held[..except.filter(|_| next == 0).unwrap_or(site.held.len())];
             next += 1;
-            let is_borrowed = object.as_arg().is_some_and(|arg| self.borrowed.get(arg.index()) == Some(&true));
-            if is_borrowed || is_immortal(self.symbols, body, object) {
+            if is_immortal(symbols, body, object) {
                 continue;
             }
-            let mut owners = outer.iter().filter(|held| is_current && held.object == object);
-            if let Some(owner) = owners.find(|held| self.held_counts.counts[held.count].kind != Kind::Unknown) {
-                rely(owner.count);
+            let param = object.as_arg().map(|arg| arg.index()).filter(|&index| self.borrowed.get(index) == Some(&true));
+            let mut counts = outer.iter().filter(|held| is_current && held.object == object).map(|held| held.count);
+            let count = || counts.find(|&count| self.held_counts.counts[count].kind != Kind::Unknown).map(Owner::Count);
+            if let Some(owner) = param.map(Owner::Param).or_else(count) {
+                rely(owner);
                 continue;
             }
-            let mut visit = |source: (Value, bool)| {
+            // This says nothing of the object in question, which may live that long only by the count that is to go.
+            if is_holder && is_current && is_dereferenced_after(symbols, body, object, site.inst) {
+                continue;
+            }
+            let mut visit = |source: Source| {
                 if !seen.contains(&source) {
                     seen.push(source);
                 }
@@ -54,12 +80,16 @@ impl Owners<'_> {
             };
             let has_sources = match body.definition(object) {
                 Some((select, Op::Select)) => {
-                    body.operands(select).skip(1).all(|arm| visit((identity(body, arm), is_current)))
+                    body.operands(select).skip(1).all(|arm| visit(Source { object: identity(body, arm), ..source }))
                 }
                 Some((phi, Op::Phi)) if body.incoming(phi).len() <= MAX_VISITED => {
-                    let mut inputs = body.incoming(phi).map(|(input, _)| identity(body, input));
-                    inputs.all(|input| input == object || visit((input, is_current && self.precedes(input, phi))))
+                    let inputs = body.incoming(phi).map(|(input, _)| identity(body, input));
+                    inputs.filter(|&input| input != object).all(|input| {
+                        visit(Source { object: input, is_current: is_current && self.precedes(input, phi), is_holder })
+                    })
                 }
+                Some((load, Op::Load(_))) => holder_of(symbols, body, load)
+                    .is_some_and(|holder| visit(Source { object: holder, is_current, is_holder: true })),
                 _ => false,
             };
             if !has_sources {
