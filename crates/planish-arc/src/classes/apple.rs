@@ -97,7 +97,8 @@ fn add_category(_: &Symbols, classes: &mut Classes, pointer: Data) -> Option<()>
 fn add_methods(class: &mut Class, list: Data, side: Side, category: Option<&str>) -> Option<()> {
     for entry in list.entries(ENTRIES)? {
         let (selector, function) = (entry.string(0)?, entry.field(2)?.function()?);
-        class.methods.push(Method { selector, types: None, side, function, category: category.map(String::from) });
+        let (signature, category) = (entry.string(1).unwrap_or_default(), category.map(String::from));
+        class.methods.push(Method { selector, types: None, signature, side, function, category });
     }
     Some(())
 }

@@ -69,6 +69,8 @@ pub struct Method {
     pub selector: String,
     /// The types in its selector, by which GNUstep dispatches too.
     pub types: Option<String>,
+    /// The encoded types of its result and parameters. GNUstep's name the declared classes.
+    pub signature: String,
     /// Whom it is for.
     pub side: Side,
     /// Its implementation.

@@ -15,6 +15,8 @@ const MAX_USES: usize = 64;
 enum Hint {
     Exactly(ClassId),
     KindOf(ClassId),
+    /// One that the module neither defines nor subclasses.
+    Foreign,
 }
 
 pub(super) struct Candidates<'a> {
@@ -22,7 +24,9 @@ pub(super) struct Candidates<'a> {
     classes: &'a Classes,
     /// The classes of the module that define or inherit each instance method.
     responders: FxHashMap<&'a str, Vec<ClassId>>,
-    /// Those that have subclasses, and that no code makes or sends to by name.
+    /// By selector, the class that methods and properties declare as their result. `None` if they disagree.
+    results: FxHashMap<&'a str, Option<&'a str>>,
+    /// The classes that have subclasses, and that no code makes or sends to by name.
     abstract_classes: FxHashSet<ClassId>,
 }
 
@@ -46,7 +50,7 @@ impl<'a> Candidates<'a> {
                 abstract_classes.remove(&class);
             }
         }
-        Self { symbols: module, classes, responders, abstract_classes }
+        Self { symbols: module, classes, responders, results: declared_results(classes), abstract_classes }
     }
 
     /// The classes that `receiver` is likely to have as it gets `selector`.
@@ -58,6 +62,7 @@ impl<'a> Candidates<'a> {
         match self.hint(body, receiver, MAX_DEPTH) {
             Some(Hint::Exactly(exact)) => likely.retain(|&class| class == exact),
             Some(Hint::KindOf(top)) => likely.retain(|&class| self.classes.ancestors(class).any(|above| above == top)),
+            Some(Hint::Foreign) => return Vec::new(),
             None => {}
         }
         // It probably responds to the other messages that it gets.
@@ -77,20 +82,65 @@ impl<'a> Candidates<'a> {
         if let Some((class, _)) = classes.class_constant(body, object) {
             return Some(Hint::Exactly(class));
         }
-        let Some((inst, op)) = body.definition(object) else {
-            let (class, method) = classes.method_of(body.function())?;
-            return (object.as_arg()?.index() == method.self_index(self.symbols)).then_some(Hint::KindOf(class));
-        };
+        let Some((inst, op)) = body.definition(object) else { return self.parameter_hint(body, object.as_arg()?.index()) };
         if let Op::Load(_) = op {
-            let declared = classes.ivar_addressed(body, body.operand(inst, 0))?.encoding.strip_prefix("@\"")?;
-            return classes.named(declared.split(['"', '<']).next()?).map(Hint::KindOf);
+            return Some(self.kind_of(declared_class(&classes.ivar_addressed(body, body.operand(inst, 0))?.encoding)?));
         }
         let (receiver, selector) = message(self.symbols, body, inst)?;
         let is_foreign = |(class, _)| classes[class].object.is_none();
         let gives_own_kind = ["alloc", "init", "new"].iter().any(|family| selector.starts_with(family))
             || classes.class_constant(body, receiver).is_some_and(is_foreign);
-        self.hint(body, receiver, depth).filter(|_| gives_own_kind)
+        if gives_own_kind { self.hint(body, receiver, depth) } else { Some(self.kind_of((*self.results.get(selector)?)?)) }
     }
+
+    fn parameter_hint(&self, body: &Body, index: usize) -> Option<Hint> {
+        let (class, method) = self.classes.method_of(body.function())?;
+        let position = index.checked_sub(method.self_index(self.symbols))?;
+        if position == 0 {
+            return Some(Hint::KindOf(class));
+        }
+        // A structure may be passed as several parameters.
+        let types: Vec<&str> = split_signature(&method.signature).skip(1).take(position + 1).collect();
+        let is_in_step = !types.iter().any(|ty| ty.starts_with(['{', '(']));
+        Some(self.kind_of(declared_class(types.get(position).filter(|_| is_in_step)?)?))
+    }
+
+    fn kind_of(&self, name: &str) -> Hint {
+        self.classes.named(name).map_or(Hint::Foreign, Hint::KindOf)
+    }
+}
+
+/// The class in an encoded type such as `@"Name<Protocol>"`.
+fn declared_class(encoding: &str) -> Option<&str> {
+    encoding.strip_prefix("@\"")?.split(['"', '<']).next().filter(|name| !name.is_empty())
+}
+
+/// The encoded types of a method's result and parameters. A number follows each.
+fn split_signature(signature: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut is_quoted) = (0, false);
+    let is_separator = move |character: char| {
+        is_quoted ^= character == '"';
+        match character {
+            '{' | '(' | '[' | '<' => depth += 1,
+            '}' | ')' | ']' | '>' => depth -= 1,
+            _ => {}
+        }
+        depth == 0 && !is_quoted && character.is_ascii_digit()
+    };
+    signature.split(is_separator).filter(|ty| !ty.is_empty())
+}
+
+fn declared_results(classes: &Classes) -> FxHashMap<&str, Option<&str>> {
+    let mut results = FxHashMap::default();
+    for class in classes.ids().map(|class| &classes[class]) {
+        let methods = class.methods.iter().map(|method| (&*method.selector, &*method.signature));
+        let getters = class.properties.iter().filter_map(|it| Some((&*it.name, it.attributes.strip_prefix('T')?)));
+        for (selector, name) in methods.chain(getters).filter_map(|(name, ty)| Some((name, declared_class(ty)?))) {
+            let known = results.entry(selector).or_insert(Some(name));
+            *known = known.filter(|&known| known == name);
+        }
+    }
+    results
 }
 
 /// Keeps the classes that are `preferred`, if there are any.
