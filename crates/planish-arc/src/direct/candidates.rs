@@ -82,7 +82,9 @@ impl<'a> Candidates<'a> {
         if let Some((class, _)) = classes.class_constant(body, object) {
             return Some(Hint::Exactly(class));
         }
-        let Some((inst, op)) = body.definition(object) else { return self.parameter_hint(body, object.as_arg()?.index()) };
+        let Some((inst, op)) = body.definition(object) else {
+            return self.parameter_hint(body, object.as_arg()?.index());
+        };
         if let Op::Load(_) = op {
             return Some(self.kind_of(declared_class(&classes.ivar_addressed(body, body.operand(inst, 0))?.encoding)?));
         }
@@ -90,7 +92,11 @@ impl<'a> Candidates<'a> {
         let is_foreign = |(class, _)| classes[class].object.is_none();
         let gives_own_kind = ["alloc", "init", "new"].iter().any(|family| selector.starts_with(family))
             || classes.class_constant(body, receiver).is_some_and(is_foreign);
-        if gives_own_kind { self.hint(body, receiver, depth) } else { Some(self.kind_of((*self.results.get(selector)?)?)) }
+        if gives_own_kind {
+            self.hint(body, receiver, depth)
+        } else {
+            Some(self.kind_of((*self.results.get(selector)?)?))
+        }
     }
 
     fn parameter_hint(&self, body: &Body, index: usize) -> Option<Hint> {

@@ -39,6 +39,10 @@ pub(super) struct Count {
     pub(super) kind: Kind,
     pub(super) retains: SmallVec<[Inst; 2]>,
     pub(super) releases: SmallVec<[Inst; 2]>,
+    /// The calls whose results come with it.
+    pub(super) results: SmallVec<[Inst; 2]>,
+    /// Whether it ends in a pool on some path.
+    pub(super) is_autoreleased: bool,
 }
 
 /// A count at one point.
@@ -122,6 +126,8 @@ struct Fragment {
     kind: Kind,
     retain: Option<Inst>,
     release: Option<Inst>,
+    result: Option<Inst>,
+    is_autoreleased: bool,
 }
 
 /// A set of fragments. A union keeps the root of the successor's fragment, whose number orders the counts.
@@ -147,7 +153,13 @@ struct Dataflow<'a> {
 impl<'a> Dataflow<'a> {
     fn add_fragment(&mut self, object: Value, kind: Kind, release: Option<Inst>) -> Held {
         let count = self.fragments.len();
-        self.fragments.push(Fragment { kind, retain: None, release });
+        self.fragments.push(Fragment {
+            kind,
+            retain: None,
+            release,
+            result: None,
+            is_autoreleased: kind == Kind::Owned,
+        });
         Held { object, count }
     }
 
@@ -215,6 +227,7 @@ impl<'a> Dataflow<'a> {
             let mut is_first = true;
             for ended in held.extract_if(.., |held| held.object == inst) {
                 let is_owned = std::mem::take(&mut is_first) && is_owned_result(symbols, body, inst);
+                self.fragments[ended.count].result = Some(inst);
                 self.demote(ended.count, if is_owned { Kind::Owned } else { Kind::Unknown });
             }
             let call = ArcCall::of(body, inst).filter(|kind| kind.takes_object());
@@ -295,6 +308,8 @@ impl<'a> Dataflow<'a> {
             count.kind = count.kind.max(fragment.kind);
             count.retains.extend(fragment.retain);
             count.releases.extend(fragment.release);
+            count.results.extend(fragment.result);
+            count.is_autoreleased |= fragment.is_autoreleased;
         }
         for site in &mut self.sites {
             for held in &mut site.held {

@@ -5,6 +5,7 @@
 //! their own [`versions`] of the callee. A pair is removed if its object has another owner ([`owners`]) at every
 //! remaining decrement, so no object dies at a different time. `docs/arc.md` has the argument.
 
+mod deferred;
 mod held_counts;
 pub(crate) mod ivars;
 mod later_uses;
@@ -48,6 +49,7 @@ fn optimize(module: &mut Module, cx: &mut ModuleCx) {
     // By function, in the module's order. After the first round, only those that have changed are looked at again.
     let mut functions: Vec<HeldCounts> = Vec::new();
     let mut has_changed = vec![true; module.global_capacity()];
+    let mut last_summaries = None;
     for round in 0..MAX_ROUNDS {
         let mut simplified = module.edit_all(|body, symbols| {
             has_changed[body.function().index()]
@@ -84,8 +86,13 @@ fn optimize(module: &mut Module, cx: &mut ModuleCx) {
                 cx.remark(Remark::Passed, body, loc, "removed a retain and its release: the object has another owner");
             }
         }
+        last_summaries = Some(summaries);
     }
     crate::optimize::erase_empty_pools(module, cx);
+    if let Some(summaries) = last_summaries {
+        let deferred = module.edit_all(|body, symbols| deferred::defer(body, symbols, &summaries));
+        cx.count("retains deferred until a guard fails", deferred.into_iter().sum());
+    }
 }
 
 /// What to change in one function.

@@ -24,10 +24,18 @@ pub(super) enum Owner {
 #[derive(Clone, Copy, PartialEq)]
 struct Source {
     object: Value,
-    /// False if the value may have been redefined, in a loop, since it flowed into the one in question.
-    is_current: bool,
+    /// Whether the value may have been redefined, in a loop, since it flowed into the one in question.
+    age: Age,
     /// Whether it only holds the one in question, in an instance variable.
     is_holder: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Age {
+    Current,
+    /// It is an input of this phi, which is current. So are the values that it is computed from, if they precede the phi.
+    Before(Inst),
+    Unknown,
 }
 
 /// The possible owners in one function.
@@ -51,14 +59,31 @@ impl Owners<'_> {
         except: Option<usize>,
         rely: &mut impl FnMut(Owner),
     ) -> bool {
+        self.keep_alive_unless(pointer, site, except, &[], rely)
+    }
+
+    /// [`Self::keep_alive`], apart from the cases where `pointer` is one of the `exempt` results.
+    pub(super) fn keep_alive_unless(
+        &self,
+        pointer: Value,
+        site: &Site,
+        except: Option<usize>,
+        exempt: &[Inst],
+        rely: &mut impl FnMut(Owner),
+    ) -> bool {
         let (symbols, body) = (self.symbols, self.body);
         let mut seen: SmallVec<[Source; 8]> =
-            smallvec![Source { object: identity(body, pointer), is_current: true, is_holder: false }];
+            smallvec![Source { object: identity(body, pointer), age: Age::Current, is_holder: false }];
         let mut next = 0;
-        while let Some(&source @ Source { object, is_current, is_holder }) = seen.get(next) {
+        while let Some(&source @ Source { object, age, is_holder }) = seen.get(next) {
+            let is_current = match age {
+                Age::Current => true,
+                Age::Before(phi) => self.precedes(object, phi),
+                Age::Unknown => object.as_inst().is_none(),
+            };
             let outer = &site.held[..except.filter(|_| next == 0).unwrap_or(site.held.len())];
             next += 1;
-            if is_immortal(symbols, body, object) {
+            if is_immortal(symbols, body, object) || !is_holder && exempt.iter().any(|&result| object == result) {
                 continue;
             }
             let param = object.as_arg().map(|arg| arg.index()).filter(|&index| self.borrowed.get(index) == Some(&true));
@@ -84,12 +109,11 @@ impl Owners<'_> {
                 }
                 Some((phi, Op::Phi)) if body.incoming(phi).len() <= MAX_VISITED => {
                     let inputs = body.incoming(phi).map(|(input, _)| identity(body, input));
-                    inputs.filter(|&input| input != object).all(|input| {
-                        visit(Source { object: input, is_current: is_current && self.precedes(input, phi), is_holder })
-                    })
+                    let age = if is_current { Age::Before(phi) } else { Age::Unknown };
+                    inputs.filter(|&input| input != object).all(|input| visit(Source { object: input, age, is_holder }))
                 }
                 Some((load, Op::Load(_))) => holder_of(symbols, body, load)
-                    .is_some_and(|holder| visit(Source { object: holder, is_current, is_holder: true })),
+                    .is_some_and(|holder| visit(Source { object: holder, age, is_holder: true })),
                 _ => false,
             };
             if !has_sources {
