@@ -1,9 +1,7 @@
 //! The client of the jobserver of GNU Make or Cargo, which limits how many cores we take.
 
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread::{self, Scope};
+use std::thread;
 
 use jobserver::{Acquired, Client, FromEnvErrorKind};
 
@@ -16,9 +14,10 @@ pub(crate) enum Jobserver {
 }
 
 /// A thread count, and the tokens that pay for it. Dropping this releases them.
-pub(crate) struct Threads {
-    pub(crate) count: usize,
-    _tokens: Vec<Acquired>,
+pub(crate) struct Threads<'a> {
+    jobserver: &'a Jobserver,
+    most: usize,
+    tokens: Vec<Acquired>,
 }
 
 impl Jobserver {
@@ -36,59 +35,36 @@ impl Jobserver {
     }
 
     /// Our own thread, and one for each token that is free now. Waiting for more would idle the one we have.
-    pub(crate) fn threads(&self) -> Threads {
-        self.with_free_tokens(cores())
+    pub(crate) fn threads(&self) -> Threads<'_> {
+        self.threads_up_to(usize::MAX)
     }
 
-    fn with_free_tokens(&self, most: usize) -> Threads {
-        let tokens: Vec<_> = match self {
-            Self::None => return Threads { count: most, _tokens: Vec::new() },
-            Self::Inaccessible => Vec::new(),
-            Self::Client(client) => (1..most).map_while(|_| client.try_acquire().ok().flatten()).collect(),
-        };
-        Threads { count: 1 + tokens.len(), _tokens: tokens }
-    }
-
-    /// Does `work` on each of `items`, until one fails. Before it starts one, it takes up any token that has come free.
-    pub(crate) fn run_all<T: Sync, E: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> Result<(), E> + Sync,
-    ) -> Result<(), E> {
-        let (next, workers, outcome) = (AtomicUsize::new(0), AtomicUsize::new(1), Mutex::new(Ok(())));
-        let queue = Queue { jobserver: self, items, work: &work, next, workers, outcome };
-        thread::scope(|scope| queue.drain(scope));
-        queue.outcome.into_inner().expect("no worker has panicked")
+    pub(crate) fn threads_up_to(&self, most: usize) -> Threads<'_> {
+        let mut threads = Threads { jobserver: self, most: most.clamp(1, cores()), tokens: Vec::new() };
+        threads.grow_to(threads.most);
+        threads
     }
 }
 
-struct Queue<'a, T, E> {
-    jobserver: &'a Jobserver,
-    items: &'a [T],
-    work: &'a (dyn Fn(&T) -> Result<(), E> + Sync),
-    next: AtomicUsize,
-    workers: AtomicUsize,
-    outcome: Mutex<Result<(), E>>,
-}
+impl Threads<'_> {
+    pub(crate) fn count(&self) -> usize {
+        if matches!(self.jobserver, Jobserver::None) { self.most } else { 1 + self.tokens.len() }
+    }
 
-impl<T: Sync, E: Send> Queue<'_, T, E> {
-    fn drain<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
-        while let Some(item) = self.items.get(self.next.fetch_add(1, Ordering::Relaxed)) {
-            if self.next.load(Ordering::Relaxed) < self.items.len() && self.workers.load(Ordering::Relaxed) < cores() {
-                let threads = self.jobserver.with_free_tokens(2);
-                if threads.count == 2 {
-                    self.workers.fetch_add(1, Ordering::Relaxed);
-                    scope.spawn(move || {
-                        self.drain(scope);
-                        drop(threads);
-                    });
-                }
-            }
-            if let Err(error) = (self.work)(item) {
-                self.next.store(self.items.len(), Ordering::Relaxed);
-                *self.outcome.lock().expect("no worker has panicked") = Err(error);
-            }
+    /// Takes up free tokens until there are `count` threads, and returns whether there are.
+    pub(crate) fn grow_to(&mut self, count: usize) -> bool {
+        while let Jobserver::Client(client) = self.jobserver
+            && self.count() < count.min(self.most)
+            && let Ok(Some(token)) = client.try_acquire()
+        {
+            self.tokens.push(token);
         }
+        self.count() >= count
+    }
+
+    /// Releases the tokens that `count` threads do not need.
+    pub(crate) fn shrink_to(&mut self, count: usize) {
+        self.tokens.truncate(count.saturating_sub(1));
     }
 }
 

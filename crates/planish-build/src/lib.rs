@@ -12,5 +12,9 @@ mod fingerprint;
 mod jobserver;
 #[cfg(unix)]
 mod optimizer;
+#[cfg(unix)]
+mod parts;
+#[cfg(unix)]
+mod process;
 
 planish_source::bundle!();

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use planish_api::input::{self, Warn};
 use planish_api::link::{self, Input};
 use planish_api::{Error, Format};
-use planish_ir::Module;
+use planish_ir::{Global, Module};
 use planish_parallel::Stages;
 
 use crate::options::Options;
+use crate::resolutions::ResolvedInputs;
 
 pub(super) struct InputFile<'a> {
     pub(super) name: String,
@@ -25,11 +26,16 @@ enum Contents<'a> {
     /// It can be read only once.
     Stream(Vec<u8>),
     Linked(Vec<InputFile<'a>>, &'a Options),
+    Resolved(ResolvedInputs, &'a Options),
 }
 
 impl<'a> InputFile<'a> {
     /// What `options` name as the input.
     pub(super) fn of(options: &'a Options) -> Result<Self, Error> {
+        if let Some(path) = &options.resolutions {
+            let contents = Contents::Resolved(ResolvedInputs::open(path)?, options);
+            return Ok(Self { name: link::LINKED.into(), path: PathBuf::new(), contents });
+        }
         if options.input.iter().filter(|path| super::is_standard_stream(path)).count() > 1 {
             return Err(Error::Usage("standard input is named twice".into()));
         }
@@ -66,7 +72,7 @@ impl<'a> InputFile<'a> {
         match &self.contents {
             Contents::File => input::read(&self.path).map(Cow::Owned),
             Contents::Stream(bytes) => Ok(Cow::Borrowed(bytes)),
-            Contents::Linked(_, options) => {
+            Contents::Linked(_, options) | Contents::Resolved(_, options) => {
                 let module = self.load(options, &|_| {}, &mut Stages::default());
                 let (module, mut bytes) = (module.map_err(|error| io::Error::other(error.to_string()))?, Vec::new());
                 planish_api::write(&module, &mut bytes, Format::Bitcode).map(|()| Cow::Owned(bytes))
@@ -76,6 +82,9 @@ impl<'a> InputFile<'a> {
 
     /// The module, ready for the passes.
     pub(super) fn load(&self, options: &Options, warn: Warn, stages: &mut Stages) -> Result<Module, Error> {
+        if let Contents::Resolved(resolved, _) = &self.contents {
+            return super::link(stages.run("reading", || resolved.inputs())?, options, warn, stages);
+        }
         let Contents::Linked(files, _) = &self.contents else {
             let contents =
                 stages.run("reading", || self.read()).map_err(|error| Error::Read(self.name.clone(), error))?;
@@ -84,6 +93,11 @@ impl<'a> InputFile<'a> {
         let modules = stages.run("reading", || planish_parallel::map(files, |file| file.modules(options)));
         let modules = modules.into_iter().collect::<Result<Vec<_>, _>>()?;
         super::link(modules.into_iter().flatten().collect(), options, warn, stages)
+    }
+
+    /// The globals of its `module` that must be in one object with their users.
+    pub(super) fn pinned(&self, module: &Module) -> Vec<Global> {
+        if let Contents::Resolved(resolved, _) = &self.contents { resolved.pinned(module) } else { Vec::new() }
     }
 
     /// The module in the file, or those in the archive.

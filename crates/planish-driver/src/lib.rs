@@ -8,11 +8,13 @@ mod input_file;
 mod manual;
 mod options;
 mod output;
+mod parts;
 mod plugins;
 mod processor;
 mod progress_line;
 mod raw_args;
 mod reproducer;
+mod resolutions;
 mod resource_limits;
 mod response_files;
 mod run;
@@ -144,7 +146,8 @@ fn run(options: &Options, registry: &Registry, bundled_source: fn() -> SourceFil
         status.begin("writing");
     }
     if let Some(format) = format {
-        stages.run("writing", || output::write(&mut module, format, options))?;
+        let pinned = source.pinned(&module);
+        stages.run("writing", || output::write(&mut module, &pinned, format, options))?;
     }
     drop(status);
 

@@ -31,6 +31,9 @@ pub(super) struct Options {
     /// Link only the members of archives that define a symbol which is otherwise undefined
     #[arg(long)]
     pub(super) only_needed_members: bool,
+    /// Link the modules that this file lists, by a system linker's resolutions of their symbols
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["input", "only_needed_members"])]
+    pub(super) resolutions: Option<PathBuf>,
     /// Where to write; `-` is standard output
     #[arg(short, value_name = "FILE", default_value = "-", allow_hyphen_values = true)]
     pub(super) output: PathBuf,
@@ -46,6 +49,9 @@ pub(super) struct Options {
     /// Write at most N modules whose code can be generated apart, as FILE.0, FILE.1 and so on
     #[arg(long, value_name = "N", requires = "output")]
     pub(super) split: Option<NonZeroUsize>,
+    /// Write a line to this file as each of those is complete, with what its code generator must be told
+    #[arg(long, value_name = "FILE", requires = "split")]
+    pub(super) list_parts: Option<PathBuf>,
     /// Name Planish and its version in `llvm.ident`, and so in the object's `.comment`
     #[arg(long)]
     pub(super) identify: bool,
@@ -191,9 +197,10 @@ impl Options {
             return Err(usage("`-check-functions` only narrows a check; add `-check-each` or `-check=PASSES`"));
         }
         options.pipeline = options.pipeline_text(&raw_args, passes);
-        let kept = raw_args
-            .iter()
-            .filter(|raw| raw.name.is_some() && !["o", "disable-output", "split"].iter().any(|name| raw.is(name)));
+        let kept = raw_args.iter().filter(|raw| {
+            raw.name.is_some()
+                && !["o", "disable-output", "split", "list-parts", "resolutions"].iter().any(|name| raw.is(name))
+        });
         options.invocation = program.iter().chain(kept.flat_map(|raw| &raw.typed)).cloned().collect();
         let is_setting = |raw: &&RawArg| {
             let names = registry.options().map(|option| option.name);

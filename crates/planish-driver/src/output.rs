@@ -4,16 +4,17 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use planish_api::{Error, Format};
-use planish_ir::Module;
+use planish_ir::{Global, Module};
 
 use crate::options::Options;
+use crate::parts;
 
-pub(super) fn write(module: &mut Module, format: Format, options: &Options) -> Result<(), Error> {
+pub(super) fn write(module: &mut Module, pinned: &[Global], format: Format, options: &Options) -> Result<(), Error> {
     if options.identify {
         identify(module);
     }
     match options.split {
-        Some(most) => write_parts(module, most.get(), format, &options.output),
+        Some(most) => parts::write(module, most.get(), pinned, format, options),
         None if is_standard_stream(&options.output) => to_stdout(|out| planish_api::write(module, out, format)),
         None => planish_api::save(module, &options.output, format),
     }
@@ -24,22 +25,6 @@ fn identify(module: &mut Module) {
     let names = module.named_nodes_mut("llvm.ident");
     if !names.contains(&name) {
         names.push(name);
-    }
-}
-
-fn write_parts(module: &mut Module, most: usize, format: Format, stem: &Path) -> Result<(), Error> {
-    if is_standard_stream(stem) {
-        return Err(Error::Usage("`--split` writes several files; give `-o` the start of their names".into()));
-    }
-    let mut paths = (0_usize..).map(|index| stem.with_added_extension(index.to_string()));
-    let mut next_path = || paths.next().expect("numbers do not run out");
-    planish_link::split(module, most, |part| planish_api::save(part, next_path(), format))?;
-    match next_path() {
-        stale if stale.exists() => Err(Error::Usage(format!(
-            "{} is from an earlier run, and would pass for a part; remove it",
-            stale.display()
-        ))),
-        _ => Ok(()),
     }
 }
 

@@ -11,7 +11,9 @@ use crate::optimizer::{Optimizer, STRICT_VARIABLE, is_on};
 const OPTIONS: &[(&str, &[&str])] = &[
     ("sampled profiles", &["-fprofile-sample-use", "-fpseudo-probe-for-profiling", "-fdebug-info-for-profiling"]),
     ("memory profiles", &["-fmemory-profile"]),
-    ("link-time optimization", &["-flto", "-fthinlto-index"]),
+    ("distributed ThinLTO", &["-fthinlto-index", "-fthin-link-bitcode"]),
+    ("fat LTO objects", &["-ffat-lto-objects"]),
+    ("unified LTO", &["-funified-lto"]),
     ("speculative devirtualization", &["-fdevirtualize-speculatively"]),
     ("plugins of clang or LLVM", &["-fpass-plugin", "-load"]),
     ("offloading", &["-aux-triple", "-fcuda-", "-fsycl-", "-fopenmp-targets", "--offload-targets", "-fembed-offload"]),
@@ -44,6 +46,12 @@ const SANITIZER_OPTIONS: [&str; 4] = ["asan-", "hwasan-", "msan-", "tsan-"];
 const TARGETS: [&str; 6] = ["amdgcn", "bpf", "dxil", "nvptx", "r600", "spir"];
 const LANGUAGES: [&str; 4] = ["cl", "cuda", "hip", "hlsl"];
 
+/// Parts of the triples whose objects are not ELF, and whose linkers cannot call Planish.
+const OTHER_FORMATS: [&str; 7] = ["-aix", "-apple-", "-darwin", "-uefi", "-windows", "-zos", "wasm"];
+
+/// This is a promise about the whole program.
+const CLOSED_WORLD: &str = "objc-closed-world";
+
 /// Options that the driver obeys only when it runs the jobs itself.
 pub(super) const DRIVER_OPTIONS: [&str; 3] = ["-fproc-stat-report", "-gen-cdb-fragment-path", "-gen-reproducer"];
 
@@ -57,7 +65,7 @@ pub(super) fn reason(args: &DriverArgs, plan: &Plan, optimizer: &Optimizer) -> O
     jobs.find_map(needs_llvm)
 }
 
-fn needs_llvm(job: &Job) -> Option<String> {
+pub(super) fn needs_llvm(job: &Job) -> Option<String> {
     let has_prefix = |word: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| word.starts_with(prefix));
     let values = |option| job.values(option).filter_map(|value| value.to_str());
     for &(feature, prefixes) in OPTIONS {
@@ -78,6 +86,10 @@ fn needs_llvm(job: &Job) -> Option<String> {
     if let Some(triple) = values("-triple").find(|triple| has_prefix(triple, &TARGETS)) {
         return Some(format!("the target {triple}"));
     }
+    let is_other_format = |triple: &&str| OTHER_FORMATS.iter().any(|part| triple.contains(part));
+    if let Some(triple) = values("-triple").find(is_other_format).filter(|_| job.is_pre_link()) {
+        return Some(format!("link-time optimization for {triple}"));
+    }
     values("-x").find(|language| has_prefix(language, &LANGUAGES)).map(|language| format!("the language {language}"))
 }
 
@@ -93,6 +105,18 @@ pub(super) fn ensure_user_passes_run(plan: &Plan, optimizer: &Optimizer) -> Resu
     Ok(())
 }
 
+/// Fails if one Objective-C file would be taken for the whole program.
+pub(super) fn ensure_promise_holds(plan: &Plan, optimizer: &Optimizer) -> Result<(), Error> {
+    let mut flags = optimizer.flags.iter().filter_map(|flag| flag.to_str());
+    let value = flags.rfind(|flag| flag.trim_start_matches('-').split('=').next() == Some(CLOSED_WORLD));
+    let is_promised = value.is_some_and(|flag| !flag.ends_with("=false") && !flag.ends_with("=0"));
+    let is_objc = |job: &Job| job.values("-x").any(|language| language.as_encoded_bytes().starts_with(b"obj"));
+    if is_promised && plan.jobs.iter().any(|job| job.runs_passes() && is_objc(job) && !job.is_pre_link()) {
+        return Err(Error::Message(format!("-{CLOSED_WORLD} needs the whole program. Compile and link with -flto.")));
+    }
+    Ok(())
+}
+
 fn is_strict() -> bool {
     std::env::var_os(STRICT_VARIABLE).is_some_and(|value| is_on(&value))
 }
@@ -104,7 +128,8 @@ pub(super) fn is_allowed(optimizer: &Optimizer) -> bool {
 
 /// Says that clang is about to run `jobs` by itself, or fails if the user has ruled that out.
 pub(super) fn announce(reason: &str, jobs: &[Job], optimizer: &Optimizer) -> Result<(), Error> {
-    let problem = format!("clang must compile this without Planish, for the sake of {reason}");
+    let verb = if jobs.iter().any(Job::is_cc1) { "compile" } else { "link" };
+    let problem = format!("clang must {verb} this without Planish, for the sake of {reason}");
     if !optimizer.flags.is_empty() {
         return Err(passes_would_not_run(&problem));
     }
@@ -112,7 +137,7 @@ pub(super) fn announce(reason: &str, jobs: &[Job], optimizer: &Optimizer) -> Res
         return Err(Error::Message(format!("{problem}. Remove that option, or unset PLANISH_STRICT.")));
     }
     if !jobs.iter().any(Job::is_probe) {
-        write_stderr(diagnostic(format_args!("note: clang compiles this without Planish, for the sake of {reason}")));
+        write_stderr(diagnostic(format_args!("note: clang {verb}s this without Planish, for the sake of {reason}")));
     }
     Ok(())
 }
@@ -132,7 +157,9 @@ mod tests {
         for (args, reason) in [
             ("-fsanitize=address -mllvm -asan-instrumentation-with-call-threshold=0", None),
             ("-fsanitize=null,dataflow", Some("-fsanitize=dataflow")),
-            ("-flto=thin", Some("link-time optimization")),
+            ("-flto=thin -triple x86_64-pc-linux-gnu", None),
+            ("-flto=full -ffat-lto-objects", Some("fat LTO objects")),
+            ("-flto=full -triple arm64-apple-macosx", Some("link-time optimization for arm64-apple-macosx")),
             ("-mllvm -polly", Some("-mllvm -polly")),
             ("-triple bpfel", Some("the target bpfel")),
             ("-fveclib=SVML", Some("-fveclib=SVML")),

@@ -35,10 +35,11 @@ impl Compiler<'_> {
         &mut self,
         clang: &Clang,
         args: &[OsString],
+        expects_lto_object: bool,
         is_ordinary: impl FnOnce(&Plan) -> Result<bool, Error>,
     ) -> Result<Option<ExitStatus>, Error> {
         let (plugin, log) = (Plugin::new(self.supervisor.temp_dir())?, self.supervisor.temp_dir().join("jobs"));
-        let options = plugin.options();
+        let options = plugin.options(!self.optimizer.flags.is_empty(), expects_lto_object);
         let mut driver = clang.command();
         driver.arg("--start-no-unused-arguments").args(options.iter().flat_map(|option| ["-Xclang", option]));
         driver.arg("--end-no-unused-arguments").args(args);
@@ -51,7 +52,8 @@ impl Compiler<'_> {
         let mut plan = Plan::parse(&read(&log)?);
         let (true, [job]) = (plan.is_in_process, &mut plan.jobs[..]) else { return Ok(None) };
         options.iter().for_each(|option| job.remove_last(option));
-        if job.writes_ir() || COMMAND_LINE_RECORDS.iter().any(|option| job.has(option)) || !is_ordinary(&plan)? {
+        let calls_plugin = if expects_lto_object { job.writes_lto_object() } else { !job.writes_ir() };
+        if !calls_plugin || COMMAND_LINE_RECORDS.iter().any(|option| job.has(option)) || !is_ordinary(&plan)? {
             return Ok(None);
         }
         plan.enter_working_directory()?;
@@ -65,11 +67,11 @@ impl Compiler<'_> {
     /// Runs one job of a plan.
     pub(super) fn run_job(&mut self, job: &Job) -> Result<ExitStatus, Error> {
         self.stdin = (job.input() == Path::new("-")).then(|| self.supervisor.save_stdin()).transpose()?;
-        if job.writes_ir() {
+        if job.writes_ir() && !job.writes_lto_object() {
             return self.run_in_stages(job, "-emit-llvm");
         }
         let (plugin, mut with_plugin) = (Plugin::new(self.supervisor.temp_dir())?, job.clone());
-        with_plugin.add(&plugin.options());
+        with_plugin.add(&plugin.options(!self.optimizer.flags.is_empty(), job.writes_lto_object()));
         let mut session = plugin.start(self.command(&with_plugin, self.stdin.as_deref())?, Stderr::Pipe)?;
         if session.wait_for_load(self.supervisor)? {
             return self.serve(session, job);
@@ -80,23 +82,23 @@ impl Compiler<'_> {
 
     /// Returns `None` if clang has ended because of the plugin.
     fn end_before_load(&mut self, mut session: Session) -> Result<Option<ExitStatus>, Error> {
-        let clang = session.clang.finish(self.supervisor)?;
+        let clang = session.host.finish(self.supervisor)?;
         Ok((!plugin::failed_to_load(&clang)).then(|| report(&clang)))
     }
 
     /// Optimizes for the clang of `session`, which has loaded the plugin and is running `job`.
     fn serve(&mut self, mut session: Session, job: &Job) -> Result<ExitStatus, Error> {
         ignored::print_notes(job);
-        if !session.wait_for_module(&instrumentation(job), self.supervisor)? {
-            return Ok(report(&session.clang.finish(self.supervisor)?));
+        if !session.wait_for_module(job, &instrumentation(job), self.supervisor)? {
+            return Ok(report(&session.host.finish(self.supervisor)?));
         }
-        let warnings = session.clang.take_messages();
+        let warnings = session.host.take_messages();
         write_stderr(&warnings);
         if !self.optimize(job)? {
             return Ok(failure());
         }
         session.generate_code(self.supervisor)?;
-        let generated = session.clang.finish(self.supervisor)?;
+        let generated = session.host.finish(self.supervisor)?;
         self.conclude(job, &warnings, &generated)
     }
 
@@ -109,7 +111,7 @@ impl Compiler<'_> {
         }
         ignored::print_notes(job);
         let [raw, optimized] = plugin::module_paths(self.supervisor.temp_dir());
-        let frontend = self.run_on_source(&stages::frontend(job, &raw))?;
+        let frontend = self.run_on_source(&stages::frontend(job, &raw, !self.optimizer.flags.is_empty()))?;
         if !report(&frontend).success() {
             return Ok(frontend.status);
         }
@@ -161,12 +163,12 @@ fn instrumentation(job: &Job) -> Instrumentation {
     Instrumentation::of(job).expect("a job with other instrumentation has gone to clang")
 }
 
-fn report(outcome: &Outcome) -> ExitStatus {
+pub(super) fn report(outcome: &Outcome) -> ExitStatus {
     write_stderr(&outcome.messages);
     outcome.status
 }
 
-fn failure() -> ExitStatus {
+pub(super) fn failure() -> ExitStatus {
     ExitStatus::from_raw(1 << 8)
 }
 

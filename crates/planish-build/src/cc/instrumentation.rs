@@ -124,7 +124,7 @@ impl Instrumentation {
             Some(kind) => return Err(format!("-fprofile-instrument-use={kind}")),
         }
         // For the linker, which orders functions by it. Only the integrated assembler knows the section.
-        if job.level() != "O0" && !job.has("-no-integrated-as") {
+        if job.level() != "O0" && !job.is_pre_link() && !job.has("-no-integrated-as") {
             self.after.push("cg-profile".into());
         }
         Ok(())
@@ -183,8 +183,7 @@ impl Instrumentation {
 
     /// The checks of `-fsanitize=undefined` are the front end's. The others see optimized code, as they do in clang.
     fn add_sanitizers(&mut self, job: &Job) -> Result<(), String> {
-        let is_unsupported = |name: &&str| UNSUPPORTED_SANITIZERS.iter().any(|prefix| name.starts_with(prefix));
-        if let Some(name) = job.list("-fsanitize=").find(is_unsupported) {
+        if let Some(name) = job.list("-fsanitize=").find(|name| is_unsupported_sanitizer(name)) {
             return Err(format!("-fsanitize={name}"));
         }
         // Clang runs it after the sanitizers, so that it sees their calls.
@@ -276,6 +275,10 @@ impl Instrumentation {
         self.after.push("sancov-module".into());
         Ok(())
     }
+}
+
+pub(super) fn is_unsupported_sanitizer(name: &str) -> bool {
+    UNSUPPORTED_SANITIZERS.iter().any(|prefix| name.starts_with(prefix))
 }
 
 fn refuse(job: &Job, prefixes: &[&str]) -> Result<(), String> {

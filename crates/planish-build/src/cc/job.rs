@@ -147,9 +147,19 @@ impl Job {
         self.action().is_some_and(|action| action.starts_with("-emit-llvm"))
     }
 
+    /// Whether its module is for link-time optimization.
+    pub(super) fn is_pre_link(&self) -> bool {
+        self.is_cc1() && self.options().any(|option| option == "-flto" || option.starts_with("-flto="))
+    }
+
+    pub(super) fn writes_lto_object(&self) -> bool {
+        self.is_pre_link() && self.action() == Some("-emit-llvm-bc")
+    }
+
     /// Whether `configure` is trying an option, and may take any message to mean that it does not work.
     pub(super) fn is_probe(&self) -> bool {
-        self.is_cc1() && self.source_name().as_bytes().starts_with(b"conftest.")
+        let file = if self.is_cc1() { Some(Path::new(self.source_name())) } else { self.output() };
+        file.and_then(Path::file_prefix).is_some_and(|name| name == "conftest")
     }
 
     /// Whether clang would run LLVM's passes in it.

@@ -1,7 +1,8 @@
 //! `planish-cc` and its other names: clang, with Planish in the place of its optimizer.
 //!
 //! Only clang's driver interprets the command line. Each of its jobs that would optimize loads a plugin, which hands the
-//! module to Planish. The [route](route::Route) decides how we learn of those jobs.
+//! module to Planish. The [route](route::Route) decides how we learn of those jobs. A linker that is given bitcode
+//! [hands that over](lto) too.
 
 mod cache;
 mod clang;
@@ -11,6 +12,7 @@ mod diagnostics;
 mod ignored;
 mod instrumentation;
 mod job;
+mod lto;
 mod optimizer;
 mod options;
 mod plan;
@@ -30,6 +32,7 @@ use cache::{Cache, Request};
 use clang::Clang;
 use compile::Compiler;
 use job::Job;
+use lto::Link;
 use options::{DriverArgs, FLAGS_OPTION};
 use plan::Plan;
 use route::Route;
@@ -70,6 +73,11 @@ struct Invocation {
 }
 
 fn run(args: Vec<OsString>, mode: DriverMode) -> Result<u8, Error> {
+    if let [first, jobs] = &args[..]
+        && first == lto::DISTRIBUTOR_OPTION
+    {
+        return lto::distribute(jobs);
+    }
     // Both look at inherited descriptors, so they come before any file is opened.
     let cache = Cache::detect(&args);
     let jobserver = Jobserver::inherit();
@@ -111,12 +119,15 @@ impl Invocation {
     fn run_directly(&self) -> Result<Option<u8>, Error> {
         let mut supervisor = Supervisor::start()?;
         let is_ordinary = |plan: &Plan| -> Result<bool, Error> {
+            clang_fallback::ensure_promise_holds(plan, &self.optimizer)?;
             let is_optimized = matches!(&plan.jobs[..], [job] if self.optimizer.should_optimize(job));
             Ok(is_optimized
                 && clang_fallback::reason(&self.driver_args, plan, &self.optimizer).is_none()
                 && self.cache.request(plan, &self.clang, &self.optimizer)? == Request::Ordinary)
         };
-        let status = self.compiler(&mut supervisor).run_driver(&self.clang, &self.args, is_ordinary)?;
+        let expects_lto_object = self.driver_args.has_lto() && !self.driver_args.has("-S");
+        let status =
+            self.compiler(&mut supervisor).run_driver(&self.clang, &self.args, expects_lto_object, is_ordinary)?;
         supervisor.end()?;
         status.map(|status| exit_status(status, true)).transpose()
     }
@@ -136,7 +147,8 @@ impl Invocation {
             let fallback = optimizer.should_optimize(&job).then(|| "-cc1".into());
             (Plan::of(job), fallback)
         } else {
-            let plan = clang.plan(args, &mut supervisor)?;
+            let mut plan = clang.plan(args, &mut supervisor)?;
+            plan.is_asked_verbose = driver_args.has("-v");
             let fallback = clang_fallback::reason(driver_args, &plan, optimizer);
             (plan, fallback)
         };
@@ -144,6 +156,11 @@ impl Invocation {
             return supervisor.end().and_then(|()| self.exec_clang());
         }
         clang_fallback::ensure_user_passes_run(&plan, optimizer)?;
+        clang_fallback::ensure_promise_holds(&plan, optimizer)?;
+        let (link, fallback) = match Link::of(self, &plan) {
+            Ok(link) => (link, fallback),
+            Err(reason) => (None, fallback.or(Some(reason))),
+        };
 
         let marker = match cache.request(&plan, clang, optimizer)? {
             Request::Ordinary => None,
@@ -153,7 +170,8 @@ impl Invocation {
         if let Some(reason) = &fallback {
             clang_fallback::announce(reason, &plan.jobs, optimizer)?;
         }
-        if fallback.is_some() || marker.is_none() && !plan.jobs.iter().any(|job| optimizer.should_optimize(job)) {
+        let optimizes = link.is_some() || plan.jobs.iter().any(|job| optimizer.should_optimize(job));
+        if fallback.is_some() || marker.is_none() && !optimizes {
             return supervisor.end().and_then(|()| self.exec_clang());
         }
 
@@ -162,7 +180,7 @@ impl Invocation {
             clang.write_compilation_database(args, Path::new(file), &mut supervisor)?;
         }
         plan.enter_working_directory()?;
-        let status = self.run_jobs(&plan, &mut supervisor)?;
+        let status = self.run_jobs(&plan, link.as_ref(), &mut supervisor)?;
         if let (0, Some(fingerprint)) = (status, marker) {
             cache::append_marker(&plan, &fingerprint)?;
         }
@@ -170,7 +188,7 @@ impl Invocation {
     }
 
     /// As clang's driver does, this runs every job whose inputs were made, and only then reports those that failed.
-    fn run_jobs(&self, plan: &Plan, supervisor: &mut Supervisor) -> Result<u8, Error> {
+    fn run_jobs(&self, plan: &Plan, link: Option<&Link>, supervisor: &mut Supervisor) -> Result<u8, Error> {
         let mut missing: Vec<&Path> = Vec::new();
         let mut failures = Vec::new();
         for job in &plan.jobs {
@@ -180,6 +198,8 @@ impl Invocation {
             }
             let outcome = if self.optimizer.should_optimize(job) {
                 self.compiler(supervisor).run_job(job)
+            } else if let Some(link) = link.filter(|link| std::ptr::eq(link.job, job)) {
+                link.run(supervisor)
             } else {
                 job.print_if(plan.is_verbose());
                 supervisor.command(job).and_then(|command| supervisor.run(command))

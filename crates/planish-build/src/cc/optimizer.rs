@@ -9,16 +9,19 @@ use super::supervisor::{Stderr, Supervisor};
 use super::{contains, diagnostics, lines};
 use crate::error::{Error, diagnostic, write_stderr};
 use crate::jobserver::Jobserver;
-use crate::optimizer::Optimizer;
+use crate::optimizer::{Optimizer, Phase};
 
 /// Clang's options for remarks, and ours.
-const REMARKS: [(&str, &str); 3] =
+pub(super) const REMARKS: [(&str, &str); 3] =
     [("pass", "-pass-remarks"), ("pass-missed", "-pass-remarks-missed"), ("pass-analysis", "-pass-remarks-analysis")];
 
+/// For `-fsanitize=leak`, which unlike the other sanitizers leaves no mark in the IR.
+pub(super) const KEEP_LEAKS: &str = "-enable-heap-to-stack=false";
+
 impl Optimizer {
-    /// At `-O0` there is nothing to optimize, so Planish runs only for the user's own passes.
+    /// At `-O0` there is nothing to optimize, so Planish runs only for the user's own passes, or to prepare its link.
     pub(super) fn should_optimize(&self, job: &Job) -> bool {
-        job.runs_passes() && (job.level() != "O0" || !self.flags.is_empty())
+        job.runs_passes() && (job.level() != "O0" || !self.flags.is_empty() || job.is_pre_link())
     }
 
     /// Optimizes `input` with the level and options of `job`. If that fails, it says why and returns false.
@@ -32,8 +35,11 @@ impl Optimizer {
         // That of an earlier job.
         let _ = fs::remove_file(output);
         let threads = jobserver.threads();
-        let mut args = vec![format!("--threads={}", threads.count).into()];
-        args.extend(self.options(job.level(), options(job)));
+        let mut args = vec![format!("--threads={}", threads.count()).into()];
+        args.extend(match job.is_pre_link() {
+            true => self.options(Phase::PreLink, job.level(), remark_options(job)),
+            false => self.options(Phase::Compile, job.level(), options(job)),
+        });
         args.extend([input.into(), "-o".into(), output.into()]);
         let stage = Job { program: self.path.clone(), args };
         stage.print_if(job.is_verbose());
@@ -50,7 +56,7 @@ impl Optimizer {
         let problem = match outcome.status.code() {
             Some(0) if output.exists() => return Ok(true),
             Some(0) => "PLANISH_FLAGS made it write no module".into(),
-            Some(_) if self.flags.is_empty() => "it failed".into(),
+            Some(_) if self.flags.is_empty() || job.is_pre_link() => "it failed".into(),
             Some(_) => "it failed, with the options of PLANISH_FLAGS".into(),
             None => format!("it ended with {}", outcome.status),
         };
@@ -69,11 +75,13 @@ fn options(job: &Job) -> Vec<String> {
     });
     // A job with any other library has gone to clang.
     let library = job.vector_library().map(|_| "-vector-library=LIBMVEC".to_owned());
-    let remarks = REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)));
     let merging = job.has("-fmerge-functions").then(|| "-passes-ep-optimizer-last=mergefunc".to_owned());
-    // Unlike the other sanitizers, this one leaves no mark in the IR.
-    let leaks = job.list("-fsanitize=").any(|name| name == "leak").then(|| "-enable-heap-to-stack=false".to_owned());
-    vectorizers.chain(library).chain(merging).chain(leaks).chain(remarks).collect()
+    let leaks = job.list("-fsanitize=").any(|name| name == "leak").then(|| KEEP_LEAKS.to_owned());
+    vectorizers.chain(library).chain(merging).chain(leaks).chain(remark_options(job)).collect()
+}
+
+fn remark_options(job: &Job) -> impl Iterator<Item = String> {
+    REMARKS.iter().filter_map(|(theirs, ours)| Some(format!("{ours}={}", remark_pattern(job, theirs)?)))
 }
 
 /// The regex of pass names that the last `-R<kind>` of `job` selects.

@@ -137,6 +137,12 @@ impl DriverArgs {
         self.iter().any(|arg| arg.spelling == option)
     }
 
+    /// Whether they ask for link-time optimization.
+    pub(super) fn has_lto(&self) -> bool {
+        let is_on = |arg: &Arg| arg.spelling == "-flto" || arg.starts_with("-flto=");
+        self.iter().filter(|arg| is_on(arg) || arg.spelling == "-fno-lto").last().is_some_and(|arg| is_on(&arg))
+    }
+
     /// The value of the last `option`, whether joined or separate.
     pub(super) fn last_value(&self, option: &str) -> Option<&OsStr> {
         let arg = self.iter().filter(|arg| arg.starts_with(option)).last()?;

@@ -28,6 +28,8 @@ pub(super) struct Plan {
     pub(super) jobs: Vec<Job>,
     /// The driver would run cc1 in its own process, so a signal that kills cc1 would kill the driver.
     pub(super) is_in_process: bool,
+    /// The driver was given `-v`, which only a job of the front end would show.
+    pub(super) is_asked_verbose: bool,
     /// Every line that is not a job.
     preamble: Vec<u8>,
 }
@@ -80,7 +82,7 @@ impl Plan {
     }
 
     pub(super) fn is_verbose(&self) -> bool {
-        self.jobs.iter().any(Job::is_verbose)
+        self.is_asked_verbose || self.jobs.iter().any(Job::is_verbose)
     }
 
     pub(super) fn uses_color(&self) -> bool {

@@ -27,14 +27,13 @@ const OPAQUE: [&str; 10] = [
 ];
 
 /// Prefixes of the options that would record the plugin's options, or that are known to need the plan.
-const NEEDS_PLAN: [&str; 10] = [
+const NEEDS_PLAN: [&str; 9] = [
     "-MJ",
     "-frecord-",
     "-grecord-",
     "-cc1",
     "-emit-llvm",
     "-fdriver-only",
-    "-flto",
     "-fno-integrated-",
     "-save-temps",
     "--verbose",
@@ -61,6 +60,8 @@ impl Route {
         }
         match Self::of_args(driver_args, clang_fallback::is_allowed(optimizer)) {
             Self::Clang if cache.is_present() => Self::Planned,
+            // The default linker may be lld, which would optimize any bitcode without the user's passes.
+            Self::Clang if !optimizer.flags.is_empty() && may_link(driver_args) => Self::Planned,
             Self::Direct if cache.is_distributed() => Self::Planned,
             route => route,
         }
@@ -76,7 +77,10 @@ impl Route {
         let generates_code = !sources.is_empty() && !NO_CODE.iter().any(|option| args.has(option));
         let forwards_level =
             args.iter().any(|arg| arg.starts_with("-Wp,") && contains(arg.spelling.as_encoded_bytes(), ",-O"));
-        if (!generates_code || is_o0 && !forwards_level && may_skip_o0) && !has_any(&OPAQUE) {
+        let optimizes = generates_code && (!is_o0 || forwards_level || !may_skip_o0 || args.has_lto());
+        // lld links bitcode whether or not it is asked to.
+        let may_link_bitcode = may_link(args) && (args.has_lto() || args.iter().any(|arg| may_choose_lld(&arg)));
+        if !optimizes && !may_link_bitcode && !has_any(&OPAQUE) {
             return Self::Clang;
         }
         let is_one_compile =
@@ -84,6 +88,14 @@ impl Route {
         let needs_plan = has_any(&NEEDS_PLAN) || has_any(&DRIVER_OPTIONS) || args.has("-v") || args.has("--version");
         if generates_code && is_one_compile && !needs_plan { Self::Direct } else { Self::Planned }
     }
+}
+
+fn may_link(args: &DriverArgs) -> bool {
+    !NO_CODE.iter().chain(&["-c", "-S"]).any(|option| args.has(option))
+}
+
+fn may_choose_lld(arg: &Arg) -> bool {
+    (arg.starts_with("-fuse-ld=") || arg.starts_with("--ld-path=")) && contains(arg.spelling.as_encoded_bytes(), "lld")
 }
 
 fn is_input(arg: &Arg) -> bool {
@@ -110,6 +122,11 @@ fn only_plain_commands_go_without_the_plan() {
     for args in ["-O2 a.c", "-O2 -c a.c b.c", "-O2 -c -xc -", "-O2 -c a.c -v", "-O2 -c a.c -MJ e", "@pipe"] {
         assert_eq!(route(args, true), Route::Planned, "{args}");
     }
+    let lto = ["-flto -c a.c", "-flto a.o", "-flto -fno-lto a.o", "-fuse-ld=lld a.o", "-flto -E a.c"];
+    assert_eq!(
+        lto.map(|args| route(args, true)),
+        [Route::Direct, Route::Planned, Route::Clang, Route::Planned, Route::Clang]
+    );
     assert_eq!([route("-Wp,-DA,-O2 -c a.c", true), route("-Wp,-DA -c a.c", true)], [Route::Direct, Route::Clang]);
     assert_eq!([route("-c a.c", false), route("a.o", false)], [Route::Direct, Route::Clang]);
 }

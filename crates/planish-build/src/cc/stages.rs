@@ -11,11 +11,23 @@ const FRONTEND_FILES: [&str; 2] = ["-serialize-diagnostic-file", "-diagnostic-lo
 const FRONTEND_OPTIONS: [&str; 5] =
     ["-ftime-trace", "-stats-file", "-verify", "-fcolor-diagnostics", "-fmessage-length"];
 
-pub(super) fn frontend(job: &Job, module: &Path) -> Job {
+/// The options with which `clang -cc1` only generates the code of a module. Planish has verified that, which the
+/// upgrade would repeat. Snippets would quote the bitcode, and SARIF would be a second log.
+pub(super) const CODE_GENERATOR_ONLY: [&str; 6] = [
+    "-disable-llvm-passes",
+    "-mllvm",
+    "-disable-auto-upgrade-debug-info",
+    "-fno-caret-diagnostics",
+    "-fdiagnostics-format",
+    "clang",
+];
+
+pub(super) fn frontend(job: &Job, module: &Path, has_user_passes: bool) -> Job {
     let mut stage = job.clone();
     stage.emit_bitcode(module);
-    // At -O0 Planish runs only for the user's passes, which would skip `optnone` functions.
-    stage.add(&["-disable-llvm-passes", "-disable-O0-optnone"]);
+    stage.add(&["-disable-llvm-passes"]);
+    // The user's passes would skip `optnone` functions.
+    stage.add(has_user_passes.then_some("-disable-O0-optnone").as_slice());
     // Writing bitcode parses the module's assembly, of which the code generator will warn again.
     stage.add(&["-Wno-source-mgr"]);
     stage
@@ -27,9 +39,8 @@ pub(super) fn backend(job: &Job) -> Job {
     stage.read_ir_from_stdin();
     stage.remove(|option| option == "-v" || FRONTEND_FILES.contains(&option));
     stage.remove(|option| FRONTEND_OPTIONS.iter().any(|prefix| option.starts_with(prefix)));
-    // The front end has warned of unknown options. Planish has verified the module, which the upgrade would repeat.
-    stage.add(&["-disable-llvm-passes", "-Wno-unknown-warning-option", "-mllvm", "-disable-auto-upgrade-debug-info"]);
-    // Snippets would quote the bitcode, and SARIF would be a second log.
-    stage.add(&["-fno-caret-diagnostics", "-fdiagnostics-format", "clang"]);
+    stage.add(&CODE_GENERATOR_ONLY);
+    // The front end has warned of unknown options.
+    stage.add(&["-Wno-unknown-warning-option"]);
     stage
 }

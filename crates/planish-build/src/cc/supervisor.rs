@@ -1,26 +1,22 @@
 //! Running jobs, forwarding signals to them, and removing temporary files.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::mem;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::SignalOnly;
+use rustix::process::Signal;
+use signal_hook::consts::SIGCHLD;
 use tempfile::TempDir;
 
 use super::job::Job;
 use super::terminal;
 use crate::error::{Error, cannot, write};
+use crate::process::{Signals, spawn, stop};
 
 /// From this many bytes on, arguments go in a response file. Every system allows twice as many.
 const RESPONSE_FILE_THRESHOLD: usize = 64 << 10;
@@ -28,30 +24,22 @@ const RESPONSE_FILE_THRESHOLD: usize = 64 << 10;
 /// Turns a fatal signal into [`Error::Signal`], so that destructors run before the process dies.
 pub(super) struct Supervisor {
     temp_dir: TempDir,
-    signals: SignalDelivery<UnixStream, SignalOnly>,
+    pub(super) signals: Signals,
 }
 
 impl Supervisor {
     pub(super) fn start() -> Result<Self, Error> {
-        let ignored = ignored_signals();
-        let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
-        let signals = UnixStream::pair()
-            .and_then(|(reader, writer)| SignalDelivery::with_pipe(reader, writer, SignalOnly, fatal.chain([SIGCHLD])))
-            .map_err(cannot("catch signals"))?;
+        let signals = Signals::catch_fatal()?;
         let temp_dir = make_temp_dir().map_err(cannot("make a folder for temporary files"))?;
         Ok(Self { temp_dir, signals })
     }
 
     pub(super) fn end(mut self) -> Result<(), Error> {
-        self.check_signals()
+        self.signals.check()
     }
 
     pub(super) fn temp_dir(&self) -> &Path {
         self.temp_dir.path()
-    }
-
-    fn check_signals(&mut self) -> Result<(), Error> {
-        self.signals.pending().find(|&signal| signal != SIGCHLD).map_or(Ok(()), |signal| Err(Error::Signal(signal)))
     }
 
     /// The command that runs `job`.
@@ -102,22 +90,10 @@ impl Supervisor {
     fn wait_until<T>(&mut self, mut poll: impl FnMut() -> Option<T>) -> Result<T, Error> {
         loop {
             if let Some(result) = poll() {
-                return self.check_signals().map(|()| result);
+                return self.signals.check().map(|()| result);
             }
-            self.sleep(&[])?;
+            self.signals.sleep(&[])?;
         }
-    }
-
-    /// Sleeps until there is a signal, or one of `files` can be read. Returns the index of the first that can.
-    fn sleep(&mut self, files: &[BorrowedFd]) -> Result<Option<usize>, Error> {
-        let signals = self.signals.get_read().as_fd();
-        let mut polled: Vec<_> = files.iter().chain([&signals]).map(|file| PollFd::new(file, PollFlags::IN)).collect();
-        match poll(&mut polled, None) {
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(cannot("wait for a job")(error.into())),
-        }
-        let readable = polled[..files.len()].iter().position(|file| !file.revents().is_empty());
-        self.check_signals().map(|()| readable)
     }
 }
 
@@ -160,7 +136,7 @@ impl Captured {
     ) -> Result<bool, Error> {
         let mut buffer = [0; 4096];
         while let Some(stderr) = &mut self.stderr {
-            match supervisor.sleep(&Vec::from_iter([stderr.as_fd()].into_iter().chain(other)))? {
+            match supervisor.signals.sleep(&Vec::from_iter([stderr.as_fd()].into_iter().chain(other)))? {
                 // A pseudo-terminal reports its end as an error.
                 Some(0) => match stderr.read(&mut buffer) {
                     Ok(0) | Err(_) => self.stderr = None,
@@ -171,6 +147,10 @@ impl Captured {
             }
         }
         Ok(false)
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.child.id()
     }
 
     pub(super) fn take_messages(&mut self) -> Vec<u8> {
@@ -199,23 +179,4 @@ fn make_temp_dir() -> io::Result<TempDir> {
             .find_map(|folder| TempDir::with_prefix_in(PREFIX, folder).ok())
             .ok_or(error)
     })
-}
-
-fn spawn(command: &mut Command) -> Result<Child, Error> {
-    command.spawn().map_err(cannot(format!("run {}", command.get_program().display())))
-}
-
-fn stop(child: &mut Child, signal: Signal) {
-    if let Ok(None) = child.try_wait() {
-        let _ = kill_process(Pid::from_child(child), signal);
-        let _ = child.wait();
-    }
-}
-
-/// The mask of signals that were inherited as ignored, as under `nohup`. Only Linux gives it without `unsafe`;
-/// elsewhere, leave `SIGHUP` alone.
-fn ignored_signals() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.unwrap_or(1 << (SIGHUP - 1))
 }

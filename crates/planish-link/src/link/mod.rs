@@ -14,7 +14,7 @@ mod flags;
 mod input;
 mod linkage;
 mod needed;
-mod preserved;
+pub(crate) mod preserved;
 mod program;
 mod selection;
 mod structs;

@@ -121,7 +121,7 @@ pub(super) fn object_name(module: &Symbols, name: &[u8]) -> Vec<u8> {
 }
 
 /// The words of `asm`, among which are the symbols that it names. An immediate operand's `$` may be part of a name too.
-pub(super) fn words(asm: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn words(asm: &[u8]) -> impl Iterator<Item = &[u8]> {
     let words = asm.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_.$".contains(&byte));
     let bare = |word: &'_ [u8]| word.iter().take_while(|&&byte| byte == b'$').count();
     words.flat_map(move |word| [word, &word[bare(word)..]]).filter(|word| !word.is_empty())

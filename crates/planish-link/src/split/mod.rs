@@ -5,61 +5,94 @@
 mod compile_units;
 mod partition;
 
+use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
 
 use compile_units::CompileUnits;
 use partition::Partition;
 use planish_ir::{Body, Global, GlobalData, Linkage, Module, Visibility};
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHasher};
 
-/// The least number of instructions in a part. Its code then takes some 30 times as long as the code generator's start.
+/// The usual number of instructions in a part. Its code then takes some 30 times as long as the code generator's start.
 const PART_SIZE: usize = 25_000;
+/// A small program is cut finer, so that it still occupies a few cores.
+const SMALL_PART_SIZE: usize = 5_000;
+const SMALL_PART_COUNT: usize = 4;
 
 /// Calls `emit` with each part of `module`, of which there are at most `most`, and leaves `module` with no definitions.
 ///
 /// The parts depend on the module alone. A local symbol that another part needs becomes hidden, under a name that ends
-/// in `.llvm.` and a number, which demanglers leave out.
+/// in `.llvm.` and a number, which demanglers leave out. Each of `pinned` is in the same part as all that refers
+/// to it.
 #[doc(alias = "SplitModule")]
-pub fn split<E>(module: &mut Module, most: usize, emit: impl FnMut(&Module) -> Result<(), E>) -> Result<(), E> {
+pub fn split<E>(
+    module: &mut Module,
+    most: usize,
+    pinned: &[Global],
+    emit: impl FnMut(&Module) -> Result<(), E>,
+) -> Result<(), E> {
     let size: usize = module.bodies().map(Body::inst_count).sum();
-    split_into(module, most.min(size / PART_SIZE), emit)
+    let count = (size / PART_SIZE).max(SMALL_PART_COUNT.min(size / SMALL_PART_SIZE));
+    split_into(module, count.min(most), pinned, emit)
 }
 
-fn split_into<E>(module: &mut Module, count: usize, mut emit: impl FnMut(&Module) -> Result<(), E>) -> Result<(), E> {
+fn split_into<E>(
+    module: &mut Module,
+    count: usize,
+    pinned: &[Global],
+    mut emit: impl FnMut(&Module) -> Result<(), E>,
+) -> Result<(), E> {
     if count <= 1 {
         return emit(module);
     }
-    let Partition { parts, shared } = Partition::new(module, count);
+    let Partition { parts, shared } = Partition::new(module, count, pinned);
     export(module, &shared);
 
-    let (mut units, order) = (CompileUnits::new(module), module.globals().to_vec());
-    let mut take = |global| take_definition(module, global);
+    let mut units = CompileUnits::new(module);
+    let position: FxHashMap<Global, usize> = module.globals().iter().copied().zip(0..).collect();
+    let (mut asm, is_for_library) = (std::mem::take(&mut module.asm), is_for_shared_library(module));
+    let mut take = |global| take_definition(module, global, is_for_library);
     let definitions: Vec<Vec<_>> =
         parts.iter().map(|part| part.defined.iter().copied().map(&mut take).collect()).collect();
-    for (part, definitions) in parts.iter().zip(definitions) {
+    let mut queue: Vec<_> = parts.iter().zip(definitions).enumerate().collect();
+    // A large part that came last would keep the other cores waiting.
+    queue.sort_by_key(|(_, (part, _))| Reverse(part.size));
+    for (index, (part, definitions)) in queue {
+        let mut members: Vec<Global> = part.defined.iter().chain(&part.mentioned).copied().collect();
+        members.sort_unstable_by_key(|global| position[global]);
+        members.dedup();
+        module.show_only(members);
         let mut bodies = Vec::new();
         for (&global, (data, body)) in part.defined.iter().zip(definitions) {
             *module.global_mut(global) = data;
             bodies.extend(body);
         }
         module.set_bodies(bodies);
-        let members: FxHashSet<Global> = part.defined.iter().chain(&part.mentioned).copied().collect();
-        module.show_only(order.iter().copied().filter(|global| members.contains(global)).collect());
+        module.asm = if index == 0 { std::mem::take(&mut asm) } else { Vec::new() };
         units.narrow_to(module, &part.defined);
         emit(module)?;
 
-        module.asm.clear();
-        module.show_only(order.clone());
         for &global in &part.defined {
-            take_definition(module, global);
+            take_definition(module, global, is_for_library);
         }
     }
+    let mut order: Vec<Global> = position.keys().copied().collect();
+    order.sort_unstable_by_key(|global| position[global]);
+    module.show_only(order);
     Ok(())
 }
 
+/// Whether its code may go into a shared library.
+fn is_for_shared_library(module: &Module) -> bool {
+    let is_set = |key| module.module_flag(key).and_then(|level| module.as_u64(level.as_const()?)).unwrap_or(0) > 0;
+    is_set("PIC Level") && !is_set("PIE Level")
+}
+
 /// Leaves a declaration.
-fn take_definition(module: &mut Module, global: Global) -> (GlobalData, Option<Body>) {
-    let declaration = module.global(global).to_declaration();
+fn take_definition(module: &mut Module, global: Global, is_for_library: bool) -> (GlobalData, Option<Body>) {
+    let mut declaration = module.global(global).to_declaration();
+    // Only the object that defines an exported symbol has a local alias, by which to reach it directly.
+    declaration.dso_local &= !is_for_library || declaration.visibility != Visibility::Default;
     let body = module.take_body(global);
     (std::mem::replace(module.global_mut(global), declaration), body)
 }

@@ -4,6 +4,8 @@ use planish_ir::{Body, Const, ConstKind, Global, GlobalKind, Linkage, Module, St
 use rustc_hash::{FxHashMap, FxHashSet};
 use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
+use crate::link::preserved::words;
+
 pub(super) struct Partition {
     /// The first has the module's assembly and its lists, such as that of the constructors.
     pub(super) parts: Vec<Part>,
@@ -15,6 +17,8 @@ pub(super) struct Partition {
 pub(super) struct Part {
     pub(super) defined: Vec<Global>,
     pub(super) mentioned: FxHashSet<Global>,
+    /// In instructions.
+    pub(super) size: usize,
 }
 
 /// What one definition refers to.
@@ -24,12 +28,14 @@ struct References {
     /// The functions that it holds the addresses of blocks of.
     block_owners: Vec<Global>,
     has_inline_asm: bool,
+    /// What the text of that names.
+    named_in_asm: Vec<Global>,
 }
 
 impl Partition {
     /// Cuts the functions, in their order, into `count` runs of about one size. Neighbours tend to share types and
     /// callees. Variables follow their first user.
-    pub(super) fn new(module: &Module, count: usize) -> Self {
+    pub(super) fn new(module: &Module, count: usize, pinned: &[Global]) -> Self {
         let definitions: Vec<Global> =
             module.globals().iter().copied().filter(|&it| !module.is_declaration(it)).collect();
         let references: FxHashMap<Global, References> =
@@ -37,7 +43,7 @@ impl Partition {
                 .into_iter()
                 .collect();
         let in_metadata = globals_in_metadata(module);
-        let mut clusters = Clusters::new(module, &definitions, &references, &in_metadata);
+        let mut clusters = Clusters::new(module, &definitions, &references, &in_metadata, pinned);
 
         let mut members = FxHashMap::<usize, Vec<Global>>::default();
         for &global in &definitions {
@@ -67,6 +73,7 @@ impl Partition {
         for &global in &definitions {
             let part = &mut parts[part_of(global)];
             part.defined.push(global);
+            part.size += size(&global);
             part.mentioned.extend(&references[&global].globals);
         }
         let mut shared = FxHashSet::default();
@@ -92,10 +99,9 @@ fn globals_in_metadata(module: &Module) -> Vec<Global> {
     globals.into_iter().collect()
 }
 
-/// The declarations that the module's assembly names. It may define one as a label that no other object can see.
-fn declarations_in_asm(module: &Module) -> FxHashSet<Global> {
-    let words = module.asm.split(|byte| !byte.is_ascii_alphanumeric() && !b"_.$".contains(byte));
-    words.filter_map(|word| module.global_named(word)).filter(|&global| module.is_declaration(global)).collect()
+/// The globals whose names are words of `assembly`.
+fn named_in<'a>(assembly: &'a [u8], module: &'a Module) -> impl Iterator<Item = Global> + 'a {
+    words(assembly).filter_map(|word| module.global_named(word))
 }
 
 impl References {
@@ -109,7 +115,10 @@ impl References {
         let (mut found, mut seen) = (Self::default(), FxHashSet::default());
         while let Some(constant) = pending.pop() {
             let kind = module.const_kind(constant);
-            found.has_inline_asm |= matches!(kind, ConstKind::InlineAsm(_));
+            if let ConstKind::InlineAsm(asm) = kind {
+                found.has_inline_asm = true;
+                found.named_in_asm.extend(named_in(module.str(asm.template), module));
+            }
             if !module.mentions_global(constant) || !seen.insert(constant) {
                 continue;
             }
@@ -127,7 +136,7 @@ impl References {
 struct Clusters {
     /// By [`Global::index`], and then one more for the first part.
     sets: QuickUnionUf<UnionBySize>,
-    /// The local symbols that assembly may name, and that so cannot be renamed.
+    /// What stays with its users: the local symbols that assembly may name, which cannot be renamed, and the caller's.
     pinned: FxHashSet<Global>,
 }
 
@@ -137,22 +146,31 @@ impl Clusters {
         definitions: &[Global],
         references: &FxHashMap<Global, References>,
         in_metadata: &[Global],
+        pinned: &[Global],
     ) -> Self {
         let first = module.global_capacity();
         let mut sets = QuickUnionUf::new(first + 1);
         let lists = ["llvm.used", "llvm.compiler.used"].into_iter().filter_map(|name| module.global_named(name));
         let listed = lists.filter_map(|list| references.get(&list)).flat_map(|list| list.globals.iter().copied());
-        let pinned: FxHashSet<Global> = listed.filter(|&global| module.global(global).linkage.is_local()).collect();
+        let in_inline_asm = references.values().flat_map(|refs| refs.named_in_asm.iter().copied());
+        let listed = listed.chain(in_inline_asm).chain(named_in(&module.asm, module));
+        let listed = listed.filter(|&global| module.global(global).linkage.is_local());
+        let pinned: FxHashSet<Global> = listed.chain(pinned.iter().copied()).collect();
         let is_pinned_anywhere = in_metadata.iter().any(|global| pinned.contains(global));
-        let labels = declarations_in_asm(module);
+        // The module's assembly may define one of these as a label that no other object can see.
+        let labels: FxHashSet<Global> = named_in(&module.asm, module).filter(|&it| module.is_declaration(it)).collect();
         let associated = module.md_kind("associated");
 
+        for local in named_in(&module.asm, module).filter(|global| pinned.contains(global)) {
+            sets.union(local.index(), first);
+        }
         let mut comdats = FxHashMap::<Str, Global>::default();
         for &global in definitions {
             let (data, refs) = (module.global(global), &references[&global]);
             let is_list = data.linkage == Linkage::Appending;
             let needs_targets = is_list || matches!(data.kind, GlobalKind::Alias(_) | GlobalKind::IFunc(_));
             let targets = refs.globals.iter().filter(|&used| needs_targets || pinned.contains(used));
+            let targets = targets.chain(refs.named_in_asm.iter().filter(|named| pinned.contains(named)));
             let leader = data.comdat.map(|comdat| *comdats.entry(comdat.name).or_insert(global));
             // The linker keeps its section if it keeps that of the other.
             let keeper = data

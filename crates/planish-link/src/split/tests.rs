@@ -3,7 +3,15 @@ use planish_ir::print;
 use super::split_into;
 
 /// The text of each part, which must be valid, with the number that makes names unique left out.
+/// They are in the order of what they define.
 fn parts(source: &str, count: usize) -> Vec<String> {
+    let mut texts = parts_as_written(source, count);
+    let name = regex_lite::Regex::new(r"define .*?(@\w+)").unwrap();
+    texts.sort_by_key(|text| name.captures(text).map(|found| source.find(&format!("{}(", &found[1]))));
+    texts
+}
+
+fn parts_as_written(source: &str, count: usize) -> Vec<String> {
     let mut module = planish_text::parse(source.as_bytes(), "a.ll").unwrap();
     let mut texts = Vec::new();
     let write = |part: &planish_ir::Module| {
@@ -11,7 +19,8 @@ fn parts(source: &str, count: usize) -> Vec<String> {
         let mut text = Vec::new();
         print::module(part, &mut text).map(|()| texts.push(String::from_utf8(text).unwrap()))
     };
-    split_into(&mut module, count, write).unwrap();
+    let pinned = Vec::from_iter(module.global_named("pinned"));
+    split_into(&mut module, count, &pinned, write).unwrap();
     let number = regex_lite::Regex::new(r"\.llvm\.\d+").unwrap();
     texts.iter().map(|text| number.replace_all(text, ".llvm.N").into_owned()).collect()
 }
@@ -58,6 +67,12 @@ fn what_one_object_must_hold_stays_together() {
             "{\n store i8 1, ptr @v\n",
             "{\n store i8 2, ptr @v\n",
         ),
+        (
+            "@v = internal global i8 0\n@llvm.used = appending global [1 x ptr] [ptr @v]",
+            "{\n store i8 1, ptr @v\n",
+            "{\n call void asm \"mov $$v, %eax\", \"\"()\n",
+        ),
+        ("@pinned = global i8 0", "{\n store i8 1, ptr @pinned\n", "{\n store i8 2, ptr @pinned\n"),
     ] {
         let source = format!(
             "{globals}\ndefine void @first() {first} ret void\n}}\n{between}\ndefine void @last() {last} ret void\n}}"
@@ -80,6 +95,39 @@ fn an_alias_is_with_its_aliasee_and_a_function_elsewhere() {
     );
     has(&parts[0], &["declare void @alias()"]);
     has(&parts[1], &["@alias = alias void (), ptr @b", "define internal void @b", "define weak_odr void @once"]);
+}
+
+#[test]
+fn a_library_reaches_an_exported_symbol_of_another_part_indirectly() {
+    for (flags, declaration) in [("!0", "declare void @a()"), ("!0, !1", "declare dso_local void @a()")] {
+        let source = format!(
+            r#"define dso_local void @a() {{
+              fence acquire
+              ret void
+            }}
+            define void @b() {{
+              call void @a()
+              ret void
+            }}
+            !llvm.module.flags = !{{{flags}}}
+            !0 = !{{i32 8, !"PIC Level", i32 2}}
+            !1 = !{{i32 7, !"PIE Level", i32 2}}"#
+        );
+        let parts = parts(&source, 2);
+        has(&parts[0], &["define dso_local void @a()"]);
+        has(&parts[1], &[declaration]);
+    }
+}
+
+#[test]
+fn the_largest_part_is_written_first() {
+    let source = "module asm \"nop\"
+                  define void @a() {\n fence acquire\n ret void\n}
+                  define void @b() {\n fence acquire\n fence acquire\n fence acquire\n ret void\n}";
+    let parts = parts_as_written(source, 3);
+    has(&parts[0], &["define void @b"]);
+    has(&parts[1], &["define void @a", "module asm"]);
+    assert!(!parts[0].contains("module asm"));
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! What the plugin does in clang: it swaps the front end's module for Planish's, just before code generation.
 
-use std::ffi::{CStr, CString};
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::ffi::CString;
+use std::io::Read;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
-use std::{env, process};
+use std::{env, fs, process};
 
 use super::llvm::{self, Module};
 use super::protocol;
@@ -16,11 +14,10 @@ pub(super) fn load() -> bool {
     ask(protocol::LOADED).is_some()
 }
 
-/// Returns whether there is a module to generate code for. If not, clang has reported why.
+/// Returns whether clang is to generate code. If not, the output is written, or clang has reported an error.
 pub(super) fn optimize(module: &mut Module) -> bool {
     let Ok(settings) = fs::read(path(protocol::SETTINGS)) else { give_up() };
-    let settings: Vec<_> = settings.split_inclusive(|&byte| byte == 0).flat_map(CStr::from_bytes_with_nul).collect();
-    let [before, after, profile, options @ ..] = &settings[..] else { give_up() };
+    let [before, after, profile, output, options @ ..] = &protocol::fields(&settings)[..] else { give_up() };
     module.set_llvm_options(options);
     if !profile.is_empty() {
         module.add_weak_string(c"__llvm_profile_filename", profile);
@@ -38,7 +35,13 @@ pub(super) fn optimize(module: &mut Module) -> bool {
     }
     module.set_assembly(&reveal(&module.assembly(), &assembly));
     module.run_passes(after);
-    true
+    if output.to_bytes() != protocol::BITCODE.as_bytes() {
+        return true;
+    }
+    // This pass is the C API's only way to ThinLTO's writer, whose summary lets lld hand the module to Planish.
+    module.run_passes(c"canonicalize-aliases,name-anon-globals,embed-bitcode<thinlto>");
+    module.output_string(c"llvm.embedded.object");
+    false
 }
 
 /// The bitcode writer assembles a module's assembly, to list its symbols. It would repeat every warning, and it knows
@@ -57,10 +60,7 @@ fn reveal(assembly: &[u8], original: &[u8]) -> Vec<u8> {
 }
 
 fn ask(request: u8) -> Option<()> {
-    // A script around clang may have closed the descriptors, and their numbers may now be those of other files.
-    let pipe = |variable| env::var_os(variable).filter(|it| fs::metadata(it).is_ok_and(|it| it.file_type().is_fifo()));
-    let mut answers = File::open(pipe(protocol::ANSWERS)?).ok()?;
-    File::options().write(true).open(pipe(protocol::REQUESTS)?).ok()?.write_all(&[request]).ok()?;
+    let (_requests, mut answers) = protocol::request(request)?;
     answers.read_exact(&mut [0]).ok()
 }
 

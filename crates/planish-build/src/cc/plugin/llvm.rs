@@ -1,14 +1,14 @@
 //! The plugin's boundary with the clang that has loaded it.
 //!
-//! Every function is looked up in that process, so nothing links LLVM. All are of LLVM's C API but three, with which
-//! clang's module takes the contents of Planish's. The C API could only generate code from a new module by itself,
-//! without split DWARF and without what clang tells its code generator of the libraries.
+//! Every function is looked up in that process, so nothing links LLVM. All are of LLVM's C API but four. One writes to
+//! clang's output, and with three, clang's module takes the contents of Planish's. The C API could only generate code from
+//! a new module by itself, without split DWARF and without what clang tells its code generator of the libraries.
 //!
 //! # Safety
 //!
 //! `planish-cc` runs only clang 22, and the signatures and [`PluginInfo`] are those of its headers. A [`Module`] exists
-//! only during the callback, while clang lends us its module and target machine on its one thread. LLVM copies every
-//! string that it is given, and we copy those that it lends.
+//! only during the callback, while clang lends us its module, target machine and output on its one thread. LLVM copies
+//! every string that it is given, and we copy those that it lends.
 
 #![allow(unsafe_code)]
 
@@ -36,8 +36,12 @@ const SIGTERM: c_int = 15;
 const WEAK_ANY_LINKAGE: c_int = 5;
 const HIDDEN_VISIBILITY: c_int = 1;
 
+/// `raw_ostream::write`, whose name has the type of `size_t` in it.
+const WRITE: &CStr =
+    if usize::BITS == 32 { c"_ZN4llvm11raw_ostream5writeEPKcj" } else { c"_ZN4llvm11raw_ostream5writeEPKcm" };
+
 macro_rules! api {
-    ($($field:ident = $symbol:literal: $signature:ty;)*) => {
+    ($($field:ident = $symbol:tt: $signature:ty;)*) => {
         struct Api {
             $($field: $signature,)*
         }
@@ -97,6 +101,10 @@ api! {
     set_constant = c"LLVMSetGlobalConstant": unsafe extern "C" fn(Ref, c_int);
     set_linkage = c"LLVMSetLinkage": unsafe extern "C" fn(Ref, c_int);
     set_visibility = c"LLVMSetVisibility": unsafe extern "C" fn(Ref, c_int);
+    variable_named = c"LLVMGetNamedGlobal": unsafe extern "C" fn(Ref, *const c_char) -> Ref;
+    initializer = c"LLVMGetInitializer": unsafe extern "C" fn(Ref) -> Ref;
+    as_string = c"LLVMGetAsString": unsafe extern "C" fn(Ref, *mut usize) -> *const u8;
+    write = WRITE: unsafe extern "C" fn(Ref, *const u8, usize) -> Ref;
 }
 
 /// `llvm::PassPluginLibraryInfo`
@@ -117,9 +125,9 @@ extern "C" fn plugin_info() -> PluginInfo {
 }
 
 /// Returns whether clang is to skip code generation.
-unsafe extern "C" fn before_codegen(module: Ref, machine: Ref, _file_type: c_int, _output: Ref) -> bool {
+unsafe extern "C" fn before_codegen(module: Ref, machine: Ref, _file_type: c_int, output: Ref) -> bool {
     let api = Api::find().expect("the plugin was loaded");
-    !guest::optimize(&mut Module { api, module, machine })
+    !guest::optimize(&mut Module { api, module, machine, output })
 }
 
 pub(super) fn raise_sigterm() {
@@ -131,6 +139,7 @@ pub(super) struct Module {
     api: Api,
     module: Ref,
     machine: Ref,
+    output: Ref,
 }
 
 impl Module {
@@ -176,6 +185,16 @@ impl Module {
     pub(super) fn write(&self, file: &CStr) {
         let failed = unsafe { (self.api.write_bitcode)(self.module, file.as_ptr()) };
         assert!(failed == 0, "cannot write {file:?}");
+    }
+
+    /// Writes the bytes of the variable `name` to clang's output.
+    pub(super) fn output_string(&self, name: &CStr) {
+        let (api, mut length) = (&self.api, 0);
+        unsafe {
+            let variable = non_null((api.variable_named)(self.module, name.as_ptr())).expect("LLVM has made it");
+            let bytes = (api.as_string)((api.initializer)(variable), &mut length);
+            (api.write)(self.output, bytes, length);
+        }
     }
 
     /// Takes the contents of the bitcode `file`. If that is invalid, clang reports it, and this returns false.

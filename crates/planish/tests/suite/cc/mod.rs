@@ -2,6 +2,7 @@
 
 mod caches;
 mod diagnostics;
+mod lto;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
@@ -180,11 +181,11 @@ fn what_is_left_to_clang_gets_a_note_or_if_strict_an_error() {
         let run = project.cc(args, &[]).succeeds();
         assert_eq!(run.stdout, format!("clang alone: {args}\n"));
         assert!(run.stderr.contains("for the sake of -fsanitize=dataflow"), "{}", run.stderr);
-        assert_eq!(project.cc("-O2 -flto -c conftest.c", &[]).succeeds().stderr, "");
+        assert_eq!(project.cc("-O2 -fsanitize=cfi -c conftest.c", &[]).succeeds().stderr, "");
 
         let strict = [("PLANISH_STRICT", "1")];
         assert_eq!(project.cc(args, &strict).fails_with("unset PLANISH_STRICT").stdout, "");
-        for args in ["-O2 -c a.c", "-O0 -flto -c a.c", "-flto a.o"] {
+        for args in ["-O2 -c a.c", "-O0 -fsanitize=cfi -c a.c", "-fsanitize=cfi a.o"] {
             assert_eq!(project.cc(args, &strict).succeeds().stderr, "", "{args}");
         }
     }
@@ -257,7 +258,7 @@ fn a_compile_that_would_skip_the_users_passes_is_an_error() {
     project.write("arguments", "-fproc-stat-report");
     for (args, reason) in [
         ("-O2 -fsanitize=dataflow -c a.c", "-fsanitize=dataflow"),
-        ("-flto -c conftest.c", "link-time optimization"),
+        ("-flto -ffat-lto-objects -c conftest.c", "fat LTO objects"),
         ("-O2 -disable-llvm-passes -c a.c", "-disable-llvm-passes"),
         ("@arguments -c a.c", "-fproc-stat-report"),
         ("-cc1 -emit-obj a.c -o a.o", "-cc1"),
@@ -265,7 +266,7 @@ fn a_compile_that_would_skip_the_users_passes_is_an_error() {
         let run = project.cc(args, &flags).fails_with("the passes of PLANISH_FLAGS would not run").fails_with(reason);
         assert!(run.stdout.is_empty() && !project.path("a.o").exists(), "{args}");
     }
-    for args in ["-fsanitize=address -E a.c", "-flto x.o", "-flto -c a.c -###"] {
+    for args in ["-fsanitize=address -E a.c", "x.o", "-flto -c a.c -###"] {
         assert_eq!(project.cc(args, &flags).succeeds().stdout, format!("clang alone: {args}\n"));
     }
 }

@@ -1,0 +1,38 @@
+//! The functions and variables that a program may come to need only when its code is generated.
+
+#[rustfmt::skip]
+const NAMES: &[&str] = &[
+    "_Unwind_Resume", "__cxa_end_cleanup", "__emutls_get_address", "__fentry__", "__morestack", "__stack_chk_fail",
+    "__stack_chk_guard", "__tls_get_addr", "_mcount", "bcmp", "mcount", "memcmp", "memcpy", "memmove", "memset",
+];
+
+const PREFIXES: [&str; 6] = ["__aarch64_", "__aeabi_", "__atomic_", "__gnu_", "__riscv_", "__sync_"];
+
+/// The C library's functions for LLVM's floating-point intrinsics. Each has forms for other types too.
+#[rustfmt::skip]
+const MATH: &[&str] = &[
+    "acos", "asin", "atan", "atan2", "cbrt", "ceil", "copysign", "cos", "cosh", "exp", "exp10", "exp2", "floor", "fma",
+    "fmax", "fmin", "fmod", "frexp", "ldexp", "llrint", "llround", "log", "log10", "log2", "lrint", "lround", "modf",
+    "nearbyint", "pow", "rint", "round", "roundeven", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "trunc",
+];
+
+/// The names of libgcc's and compiler-rt's arithmetic end in one of GCC's machine modes, as `__udivti3` does.
+const MODES: [&str; 13] = ["qi", "hi", "si", "di", "ti", "hf", "bf", "sf", "df", "xf", "tf", "sc", "dc"];
+
+pub(super) fn includes(name: &str) -> bool {
+    let is_math = |suffix: &&str| name.strip_suffix(suffix).is_some_and(|name| MATH.contains(&name));
+    let is_arithmetic = |rest: &str| {
+        let stem = rest.trim_end_matches(['2', '3', '4']);
+        stem.bytes().all(|byte| byte.is_ascii_lowercase()) && MODES.iter().any(|mode| stem.ends_with(mode))
+    };
+    NAMES.contains(&name)
+        || ["", "f", "l", "f128"].iter().any(is_math)
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || name.strip_prefix("__").is_some_and(is_arithmetic)
+}
+
+#[test]
+fn only_the_code_generators_names_are_included() {
+    assert!(["memcpy", "fmodf", "ceil", "__udivti3", "__fixunsdfdi", "__atomic_load_16"].into_iter().all(includes));
+    assert!(!["main", "logger", "__my_hi", "sushi"].into_iter().any(includes));
+}
