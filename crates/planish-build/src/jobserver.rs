@@ -1,5 +1,6 @@
 //! The client of the jobserver of GNU Make or Cargo, which limits how many cores we take.
 
+use std::env;
 use std::num::NonZeroUsize;
 use std::thread;
 
@@ -8,7 +9,7 @@ use jobserver::{Acquired, Client, FromEnvErrorKind};
 pub(crate) enum Jobserver {
     /// There is no jobserver.
     None,
-    /// `make` has one but closed its descriptors. Assume that other jobs use the other cores.
+    /// `make` has one but closed its descriptors, as before version 4.4 it does for an ordinary recipe.
     Inaccessible,
     Client(Client),
 }
@@ -36,10 +37,22 @@ impl Jobserver {
 
     /// Our own thread, and one for each token that is free now. Waiting for more would idle the one we have.
     pub(crate) fn threads(&self) -> Threads<'_> {
-        self.threads_up_to(usize::MAX)
+        // Without word from `make`, assume that other jobs use the other cores.
+        self.threads_up_to(if matches!(self, Self::Inaccessible) { 1 } else { cores() })
     }
 
-    pub(crate) fn threads_up_to(&self, most: usize) -> Threads<'_> {
+    /// The same, up to `most`. A build usually waits for its link, so without word from `make` that takes all of its `-j`.
+    pub(crate) fn threads_for_link(&self, most: Option<usize>) -> Threads<'_> {
+        let make_flags = env::var("MAKEFLAGS").unwrap_or_default();
+        let jobs = make_flags
+            .split(' ')
+            .take_while(|&word| word != "--")
+            .find_map(|word| word.strip_prefix("-j")?.parse().ok());
+        let allowed = if matches!(self, Self::Inaccessible) { jobs.unwrap_or(1) } else { usize::MAX };
+        self.threads_up_to(allowed.min(most.unwrap_or(usize::MAX)))
+    }
+
+    fn threads_up_to(&self, most: usize) -> Threads<'_> {
         let mut threads = Threads { jobserver: self, most: most.clamp(1, cores()), tokens: Vec::new() };
         threads.grow_to(threads.most);
         threads
@@ -48,7 +61,7 @@ impl Jobserver {
 
 impl Threads<'_> {
     pub(crate) fn count(&self) -> usize {
-        if matches!(self.jobserver, Jobserver::None) { self.most } else { 1 + self.tokens.len() }
+        if matches!(self.jobserver, Jobserver::Client(_)) { 1 + self.tokens.len() } else { self.most }
     }
 
     /// Takes up free tokens until there are `count` threads, and returns whether there are.

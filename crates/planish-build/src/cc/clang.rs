@@ -144,7 +144,7 @@ impl fmt::Display for Clang {
 }
 
 /// Searches `PATH`, skipping links to planish-cc, which may masquerade as clang.
-fn find_in_path(name: &OsStr) -> Option<PathBuf> {
+pub(super) fn find_in_path(name: &OsStr) -> Option<PathBuf> {
     let is_program = |path: &Path| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
     let is_planish = |path: &Path| path.canonicalize().is_ok_and(|it| COMMANDS.iter().any(|name| it.ends_with(name)));
     for directory in env::split_paths(&env::var_os("PATH")?) {

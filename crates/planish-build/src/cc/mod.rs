@@ -4,6 +4,7 @@
 //! module to Planish. The [route](route::Route) decides how we learn of those jobs. A linker that is given bitcode
 //! [hands that over](lto) too.
 
+pub mod binutils;
 mod cache;
 mod clang;
 mod clang_fallback;

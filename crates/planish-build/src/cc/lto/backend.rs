@@ -68,7 +68,7 @@ impl Link<'_> {
             logs.push(log);
             Ok::<_, Error>(command)
         };
-        let threads = self.invocation.jobserver.threads_up_to(self.options.most_jobs.unwrap_or(usize::MAX));
+        let threads = self.invocation.jobserver.threads_for_link(self.options.most_jobs);
         let planish = logged(self.optimizer(&list, threads.count()), &stem)?;
         let generator = |part: &Part| logged(self.code_generator_for(part), &part.path);
         let outcome = parts::compile(planish, &stem, generator, threads, &mut supervisor.signals)?;

@@ -192,6 +192,28 @@ fn a_closed_world_needs_the_link() {
 }
 
 #[test]
+fn a_link_takes_the_jobs_of_a_make_that_shares_no_tokens() {
+    let (project, cores) = (project(), std::thread::available_parallelism().unwrap().get());
+    for (options, threads) in [("-v", 3), ("-v -plugin-opt=jobs=1", 1)] {
+        let run = project.link(options, GNU, &[("MAKEFLAGS", " -j3 --jobserver-auth=98,99")]).succeeds();
+        assert!(run.stderr.contains(&format!("--threads={} ", cores.min(threads))), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn cmakes_archiver_is_llvms_or_else_the_systems() {
+    let project = project();
+    for (folder, name) in [("llvm", "llvm-ar-22"), ("system", "ar")] {
+        fs::create_dir(project.path(folder)).unwrap();
+        symlink(format!("{FOLDER}/linker"), project.path(folder).join(name)).unwrap();
+    }
+    for (path, tool) in [("system:llvm", "llvm/llvm-ar-22"), ("system", "system/ar")] {
+        let mut archiver = project.command(env!("CARGO_BIN_EXE_planish-llvm-ar"), "--version", &[("PATH", path)]);
+        assert!(project.run(&mut archiver).succeeds().stdout.trim_end().ends_with(tool));
+    }
+}
+
+#[test]
 fn bad_resolutions_are_named() {
     let project = project();
     let (list, module) = (project.path("list"), project.path("main.bc"));
