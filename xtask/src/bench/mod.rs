@@ -3,6 +3,7 @@
 mod arc;
 mod growth;
 mod kernels;
+mod link;
 pub mod measure;
 mod placement;
 mod programs;
@@ -58,6 +59,8 @@ enum Other {
     Arc(arc::Args),
     /// Check that -O2 takes near-linear time and memory on huge generated modules
     Scale(scale::Args),
+    /// Time the linker beside llvm-link-22, or on generated programs of two sizes
+    Link(link::Args),
     /// Compare the reducer with llvm-reduce-22
     Reduce(reduce::Args),
     /// Optimize one file with rustc's LLVM: the process that `o2` times
@@ -93,6 +96,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(Other::Programs(args)) => return programs::run(args),
         Some(Other::Arc(args)) => return arc::run(args),
         Some(Other::Scale(args)) => return scale::run(args),
+        Some(Other::Link(args)) => return link::run(args),
         Some(Other::Reduce(args)) => return reduce::run(args),
         Some(Other::RustcLlvm(args)) => return rustc_llvm::run(args),
         None => {}

@@ -3,6 +3,7 @@
 mod compare;
 mod convert;
 mod flow;
+mod link;
 mod optimize;
 mod oracle;
 mod producers;
@@ -28,6 +29,8 @@ enum Part {
     Convert,
     /// So do the modules of older clangs and of other targets
     Producers,
+    /// Separate files, and random modules that share names, link as llvm-link-22 links them
+    Link,
     /// Optimized modules are valid, and the programs print what they printed before
     Run,
     /// So do they after each normalizing pass
@@ -58,6 +61,9 @@ pub struct Args {
     /// The level at which llc compiles the optimized programs
     #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3), value_name = "LEVEL")]
     llc_level: u8,
+    /// How many random cases `link` tries
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    cases: u64,
     /// Have `each` also check the .ll files under this folder
     #[arg(long, value_name = "DIR")]
     ir_folder: Option<PathBuf>,
@@ -82,6 +88,7 @@ pub fn run(args: &Args) -> Result<()> {
         }),
         Part::Convert => check_each("convert", &selection.modules(), |&module| checker.converts_module(module)),
         Part::Producers => check_each("producers", &producers::builds(selection), |build| checker.reads(build)),
+        Part::Link => check_each("link", &link::cases(selection, args.cases), |case| checker.links(case)),
         Part::Run => check_each("run", &selection.unoptimized(), |&module| {
             checker.runs(module, &checker.tool.pipeline_flag(), args.llc_level)
         }),

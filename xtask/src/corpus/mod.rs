@@ -7,6 +7,7 @@ pub mod program;
 pub mod variant;
 pub mod workload;
 
+use std::path::PathBuf;
 use std::{fmt, fs};
 
 use anyhow::Result;
@@ -79,6 +80,12 @@ impl Selection {
         self.programs().into_iter().flat_map(variants).collect()
     }
 
+    /// Those of [`Self::unoptimized`] that are linked from several translation units.
+    pub fn separate(&self) -> Vec<Module> {
+        let is_one_unit = |module: &Module| matches!(module.program, Program::Json | Program::Rust | Program::Ripgrep);
+        self.unoptimized().into_iter().filter(|module| !is_one_unit(module)).collect()
+    }
+
     /// All the chosen modules.
     pub fn modules(&self) -> Vec<Module> {
         let mut modules = self.unoptimized();
@@ -118,6 +125,16 @@ impl Module {
         };
         let source = source.file(cache, Form::Bitcode)?;
         cache.get(&name, source.key, |path| command!("opt-22", flag, &source.path, "-o", path).run().map(drop))
+    }
+
+    /// The files that the unoptimized module is linked from, in order.
+    pub fn units(self, cache: &Cache) -> Result<Vec<PathBuf>> {
+        let inputs = self.variant.fingerprint(self.program.fingerprint()?)?;
+        let folder = cache.get(&format!("{self}.units"), inputs, |folder| {
+            fs::create_dir(folder)?;
+            self.program.compile_units(cache, self.variant, self.debug, folder).map(drop)
+        })?;
+        Ok((0..fs::read_dir(&folder.path)?.count()).map(|index| program::unit_path(&folder.path, index)).collect())
     }
 
     /// What `llc-22 -O2` makes of the module.

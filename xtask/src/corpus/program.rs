@@ -106,6 +106,11 @@ pub fn workloads() -> PathBuf {
     crate::workspace().join("xtask/workloads")
 }
 
+/// Where a program's translation unit is in the `folder` of them all.
+pub(super) fn unit_path(folder: &Path, index: usize) -> PathBuf {
+    folder.join(format!("unit{index}.bc"))
+}
+
 impl Program {
     /// Whether it is one of the programs that take minutes to build, and that most commands use only if named.
     pub fn is_application(self) -> bool {
@@ -181,6 +186,18 @@ impl Program {
         if self == Program::Ripgrep {
             return crates::compile_ripgrep(cache, variant, debug, module);
         }
+        let units = self.compile_units(cache, variant, debug, &module.with_file_name(""))?;
+        command!("llvm-link-22", "-o", module).args(units).run().map(drop)
+    }
+
+    /// Writes each translation unit to `folder`, and returns the files.
+    pub(super) fn compile_units(
+        self,
+        cache: &Cache,
+        variant: Variant,
+        debug: bool,
+        folder: &Path,
+    ) -> Result<Vec<PathBuf>> {
         let mut compilers = Vec::new();
         if let Some(package) = self.package() {
             compilers = package.compilers(cache)?;
@@ -192,14 +209,14 @@ impl Program {
                 compilers.push(compiler);
             }
         }
-        let mut link = command!("llvm-link-22", "-o", module);
+        let mut units = Vec::new();
         for (index, mut compiler) in compilers.into_iter().enumerate() {
-            let unit = module.with_file_name(format!("unit{index}.bc"));
+            let unit = unit_path(folder, index);
             let flag = if self == Program::Rust { variant.rustc_flag() } else { variant.clang_flag() };
             compiler.args(flag).arg("-o").arg(&unit).run()?;
-            link.arg(unit);
+            units.push(unit);
         }
-        link.run().map(drop)
+        Ok(units)
     }
 
     /// The program's translation units, the workload last.

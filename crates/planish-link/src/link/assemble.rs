@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
 use super::preserved::words;
-use super::program::{Origin, Program, Unit};
+use super::program::{Origin, Program, Unit, without_no_callback};
 use super::selection::{Chosen, Selection};
 use super::{LinkError, Result, target};
 
@@ -24,6 +24,10 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
             let read = take_function(&mut program, global, &chosen)?;
             chosen.data.attachments = read.attachments;
             functions.push((chosen.origin, read));
+        }
+        if let Some(function) = chosen.data.as_function_mut().filter(|_| program.module.intrinsic_of(global).is_none())
+        {
+            function.attrs = without_no_callback(&program.module, function.attrs);
         }
         program.module.define_global(global, chosen.data);
     }

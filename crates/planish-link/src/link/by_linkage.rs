@@ -3,10 +3,10 @@
 //! What an input may discard, such as an `internal` or `linkonce_odr` function, is kept only if something that is kept
 //! from that input refers to it, or an earlier input has declared it.
 
-use planish_ir::{ComdatSelection, Global, Linkage, Str};
+use planish_ir::{Attachments, ComdatSelection, GlobalKind, Linkage, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::comdats::{self, Winner, comdat_of, object_of};
+use super::comdats::{self, Winner, comdat_of};
 use super::linkage::{Strength, is_declaration_for_linker, is_link_once, overrides, reconcile};
 use super::program::{Origin, Program};
 use super::selection::{Chosen, Rules, Selection};
@@ -19,8 +19,10 @@ struct ByLinkage {
     /// For the input at hand, the outcome for each of its comdats, and their `linkonce` members that are yet to be kept.
     winners: FxHashMap<Str, Winner>,
     lazy_members: FxHashMap<Str, Vec<Origin>>,
-    /// The members of comdats that a larger one has replaced.
-    replaced: Vec<Global>,
+    /// How many of the definitions and lists that were kept refer to each global, by [`Global::index`].
+    ///
+    /// [`Global::index`]: planish_ir::Global::index
+    use_counts: Vec<u32>,
 }
 
 struct Group {
@@ -30,11 +32,11 @@ struct Group {
 
 pub(super) fn select(program: &mut Program) -> Result<Selection> {
     load_ahead(program)?;
-    let (mut rules, mut selection) = (ByLinkage::default(), Selection::default());
+    let mut rules = ByLinkage { use_counts: vec![0; program.module.global_capacity()], ..ByLinkage::default() };
+    let mut selection = Selection::default();
     for unit in 0..program.units.len() as u32 {
         rules.merge(program, &mut selection, unit)?;
     }
-    rules.remove_replaced(program, &mut selection);
     for (_, chosen) in selection.iter_mut() {
         if let Some(comdat) = &mut chosen.data.comdat {
             comdat.selection = rules.groups.get(&comdat.name).map_or(comdat.selection, |group| group.kind);
@@ -115,7 +117,7 @@ impl ByLinkage {
             if is_link_once(linkage) {
                 self.lazy_members.entry(comdat.name).or_default().push(origin);
             }
-            match object_of(program, origin) {
+            match program.object_of(origin) {
                 Some(object) if object != origin => _ = aliased.insert(object),
                 _ if linkage == Linkage::Private && self.winners[&comdat.name] == Winner::Old => {
                     losing_privates.push(origin);
@@ -131,38 +133,31 @@ impl ByLinkage {
         Ok(())
     }
 
-    /// Leaves only declarations of the members of the comdat `name` so far.
+    /// Removes the members of the comdat `name` so far, or leaves declarations of those that are used.
     fn replace_group(&mut self, program: &Program, selection: &mut Selection, name: Str) {
-        for member in self.groups.remove(&name).into_iter().flat_map(|group| group.members) {
+        let mut members = self.groups.remove(&name).map_or(Vec::new(), |group| group.members);
+        members.sort_by_key(|&member| (!matches!(program.symbol(member).data.kind, GlobalKind::Alias(_)), member));
+        members.dedup();
+        for member in members {
             let global = program.global(member);
             let Some(chosen) = selection.get_mut(global).filter(|chosen| chosen.origin == member) else { continue };
-            match chosen.data.linkage.is_local() {
-                true => chosen.data.comdat = None,
-                false => *chosen = chosen.clone().into_declaration(),
+            if self.use_counts[global.index()] == 0 {
+                selection.remove(global);
+            } else if chosen.data.linkage.is_local() {
+                chosen.data.comdat = None;
+                continue;
+            } else {
+                *chosen = chosen.clone().into_declaration();
             }
-            self.replaced.push(global);
+            self.forget_uses_by(program, member);
         }
     }
 
-    /// Removes what is left of the replaced comdats, unless something else refers to it.
-    fn remove_replaced(&self, program: &Program, selection: &mut Selection) {
-        let is_left = |chosen: &Chosen| !chosen.is_defined || chosen.data.linkage.is_local();
-        let replaced = self.replaced.iter().copied();
-        let mut unused: FxHashSet<Global> = replaced.filter(|&it| selection.get(it).is_some_and(is_left)).collect();
-        if unused.is_empty() {
-            return;
+    fn forget_uses_by(&mut self, program: &Program, definition: Origin) {
+        for referent in program.references(definition) {
+            let count = &mut self.use_counts[program.global(referent).index()];
+            *count = count.saturating_sub(1);
         }
-        let others = selection.iter_mut().filter(|(global, _)| !unused.contains(global));
-        let mut users: Vec<Origin> = others.map(|(_, chosen)| chosen.origin).collect();
-        let lists = program.origins().filter(|&origin| program.symbol(origin).data.linkage == Linkage::Appending);
-        let listed = lists.flat_map(|list| program.symbol(list).data.constants().map(move |all| (list.unit, all)));
-        let mut referents: Vec<Origin> = listed.flat_map(|(unit, all)| program.references_of(unit, all)).collect();
-        while !users.is_empty() {
-            referents.extend(users.iter().flat_map(|&user| program.references(user)));
-            let used = referents.drain(..).map(|origin| program.global(origin)).filter(|global| unused.remove(global));
-            users = used.filter_map(|global| selection.get(global)).map(|chosen| chosen.origin).collect();
-        }
-        unused.into_iter().for_each(|global| selection.remove(global));
     }
 
     /// Keeps the symbol if that does not depend on references to it. Returns whether it did.
@@ -189,11 +184,12 @@ impl ByLinkage {
         let prevails = old.map_or(Ok(true), |old| overrides(program, origin, old))?;
         if let Some(old) = old.filter(|old| old.is_defined && winner == Some(Winner::Both)) {
             // The other members may count on the loser's contents being in their section.
-            let loser = if prevails { old.clone() } else { Chosen::new(program, origin) };
+            let mut loser = if prevails { old.clone() } else { Chosen::new(program, origin) };
             if loser.data.as_variable().is_none() {
                 let problem = format!("both define {}, in a `nodeduplicate` comdat", program.name(origin));
                 return Err(program.conflict(old.origin, origin, problem));
             }
+            loser.data.attachments = Attachments::EMPTY;
             selection.choose_copy(program, loser, Linkage::Private);
         }
         if prevails {
@@ -207,6 +203,9 @@ impl ByLinkage {
             let group = self.groups.entry(comdat.name).or_insert(Group { kind: comdat.selection, members: Vec::new() });
             group.kind = comdat.selection;
             group.members.push(origin);
+        }
+        if let Some(old) = selection.get(program.global(origin)).filter(|old| old.is_defined) {
+            self.forget_uses_by(program, old.origin);
         }
         selection.choose(program.global(origin), Chosen::new(program, origin));
     }
@@ -242,6 +241,7 @@ impl ByLinkage {
 impl Rules for ByLinkage {
     fn refer(&mut self, program: &Program, selection: &mut Selection, origin: Origin) -> Result<()> {
         let global = program.global(origin);
+        self.use_counts[global.index()] += 1;
         if !self.keep_on_demand(program, selection, origin)? && selection.get(global).is_none() {
             selection.choose(global, Chosen::new(program, origin).into_declaration());
         }

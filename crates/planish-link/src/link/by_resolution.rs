@@ -101,11 +101,16 @@ impl ByResolution {
         };
         old.prevails |= prevails;
         let is_dso_local = old.best.data.dso_local && new.data.dso_local;
+        let is_constant = [&old.best, &new].iter().all(|it| it.data.as_variable().is_some_and(|it| it.constant));
         if is_better {
             old.best = new;
         }
+        // Of a native definition, only what all the inputs assume is known.
         if !old.prevails {
             old.best.data.dso_local = is_dso_local;
+            if let (false, Some(variable)) = (is_equivalent(&old.best), old.best.data.as_variable_mut()) {
+                variable.constant = is_constant;
+            }
         }
         Ok(())
     }
@@ -275,7 +280,7 @@ impl Rules for ByResolution {
         let mut chosen = resolved.best.clone();
         if resolved.prevails {
             chosen.data.comdat.take_if(|_| self.is_discarded(program, chosen.origin));
-        } else if is_equivalent(&chosen) && !resolved.is_redefined {
+        } else if is_equivalent(&chosen) && !resolved.is_redefined && !selection.is_copied(chosen.origin) {
             (chosen.data.linkage, chosen.data.comdat) = (Linkage::AvailableExternally, None);
         } else {
             chosen = chosen.into_declaration();

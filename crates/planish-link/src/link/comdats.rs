@@ -1,7 +1,6 @@
 //! Choosing among the comdats of one name.
 
-use planish_ir::{Comdat, ComdatSelection, GlobalData, GlobalKind, Str};
-use rustc_hash::FxHashSet;
+use planish_ir::{Comdat, ComdatSelection, GlobalData, Str};
 
 use super::Result;
 use super::program::{Origin, Program};
@@ -15,18 +14,9 @@ pub(super) enum Winner {
     Both,
 }
 
-/// The function or variable that the symbol is, or that it is an alias of in its own input.
-pub(super) fn object_of(program: &Program, mut origin: Origin) -> Option<Origin> {
-    let mut passed = FxHashSet::default();
-    while let GlobalKind::Alias(aliasee) = program.symbol(origin).data.kind {
-        origin = *program.references_of(origin.unit, aliasee).first().filter(|&&next| passed.insert(next))?;
-    }
-    Some(origin)
-}
-
 /// An alias belongs to the comdat of its aliasee.
 pub(super) fn comdat_of(program: &Program, origin: Origin) -> Option<Comdat> {
-    program.symbol(object_of(program, origin)?).data.comdat
+    program.symbol(program.object_of(origin)?).data.comdat
 }
 
 /// Compares the comdat of the member `new` with the one of that name so far, of which `old` is a member.
@@ -49,7 +39,7 @@ pub(super) fn choose(
     };
     // The other kinds compare the variables that the comdats are named after.
     let variable = |leader: Option<Origin>| {
-        let data = &program.symbol(object_of(program, leader?)?).data;
+        let data = &program.symbol(program.object_of(leader?)?).data;
         data.as_variable().is_some().then_some(data)
     };
     let named = |unit| program.origins_in(unit).find(|&origin| program.symbol(origin).name == name);

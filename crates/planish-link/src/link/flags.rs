@@ -32,8 +32,8 @@ struct Flag<'a> {
     value: Md,
     /// The operands of a list that others have been appended to.
     items: Option<Vec<Option<Md>>>,
-    /// How many inputs have it.
-    count: usize,
+    /// Whether both the input at hand and the earlier ones have it.
+    is_shared: bool,
 }
 
 pub(super) struct Flags<'a> {
@@ -43,18 +43,16 @@ pub(super) struct Flags<'a> {
     flags: Vec<Flag<'a>>,
     places: FxHashMap<Str, usize>,
     requirements: FxHashSet<Md>,
-    /// How many inputs have any flags.
-    count: usize,
+    has_any_input: bool,
 }
 
 impl<'a> Flags<'a> {
     pub fn new(cx: &'a Context, is_for_lto: bool, warn: &'a dyn Fn(&str)) -> Self {
         let (flags, places, requirements) = Default::default();
-        Self { cx, warn, is_for_lto, flags, places, requirements, count: 0 }
+        Self { cx, warn, is_for_lto, flags, places, requirements, has_any_input: false }
     }
 
     pub fn add(&mut self, input: &'a str, nodes: &[Md]) -> Result<()> {
-        self.count += 1;
         for &node in nodes {
             let flag = Flag::read(self.cx, input, node)
                 .ok_or_else(|| LinkError::Invalid(input.into(), "one of its module flags is malformed".into()))?;
@@ -70,12 +68,20 @@ impl<'a> Flags<'a> {
                 self.flags.push(flag);
             }
         }
+        // An input that has flags, but not this one, counts as having zero.
+        for flag in &mut self.flags {
+            let is_missing = !std::mem::take(&mut flag.is_shared) && self.has_any_input;
+            if let Some(value) = flag.value.as_const().filter(|_| is_missing && flag.behavior == Behavior::Min) {
+                flag.value = self.cx.zero(self.cx.const_type(value)).into();
+            }
+        }
+        self.has_any_input = true;
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Vec<Md>> {
         let cx = self.cx;
-        let nodes = self.flags.iter_mut().map(|flag| flag.finish(cx, self.count)).collect();
+        let nodes = self.flags.iter_mut().map(|flag| flag.finish(cx)).collect();
         for flag in self.flags.iter().filter(|flag| flag.behavior == Behavior::Require) {
             let pair = flag.value.as_tuple(cx).and_then(|pair| pair.operand(0)?.as_str().zip(pair.operand(1)));
             // It is for the verifier to refuse what one input alone gets wrong.
@@ -101,12 +107,12 @@ impl<'a> Flag<'a> {
         let all = [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
         let behavior = all.into_iter().find(|&behavior| behavior as u64 == code)?;
         let (key, value) = (tuple.operand(1)?.as_str()?, tuple.operand(2)?);
-        Some(Self { input, node, behavior, key, value, items: None, count: 1 })
+        Some(Self { input, node, behavior, key, value, items: None, is_shared: false })
     }
 
     fn merge(&mut self, cx: &Context, new: Self, warn: &dyn Fn(&str)) -> Result<()> {
         use Behavior::*;
-        self.count += 1;
+        self.is_shared = true;
         let (key, differs) = (cx.str(self.key), self.value != new.value);
         let values = || {
             let (ours, theirs) = (show(cx, self.value), show(cx, new.value));
@@ -136,26 +142,20 @@ impl<'a> Flag<'a> {
             }
         };
         if takes_new {
-            *self = Self { count: self.count, ..new };
+            *self = Self { is_shared: true, ..new };
         }
         self.behavior = behavior;
         Ok(())
     }
 
-    /// The merged entry, where `input_count` inputs have flags.
-    fn finish(&mut self, cx: &Context, input_count: usize) -> Md {
+    /// The merged entry.
+    fn finish(&mut self, cx: &Context) -> Md {
         let behavior: Md = cx.int(Type::I32, self.behavior as i64).into();
         if let Some(mut items) = self.items.take() {
             let mut seen = FxHashSet::default();
             items.retain(|&item| self.behavior == Behavior::Append || seen.insert(item));
             self.value = cx.md_distinct_tuple(items);
             return cx.md_distinct_tuple([behavior, self.key.into(), self.value]);
-        }
-        // An input that lacks the flag counts as having zero.
-        if let (Behavior::Min, Some(value)) =
-            (self.behavior, self.value.as_const().filter(|_| self.count < input_count))
-        {
-            self.value = cx.zero(cx.const_type(value)).into();
         }
         match self.behavior {
             Behavior::Min | Behavior::Max => cx.md_tuple([behavior, self.key.into(), self.value]),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use planish_bitcode::{BodyCache, LazyModule, ReadFunction, Symbol};
 use planish_ir::{
-    Attachments, Body, Const, ConstKind, Context, Global, Intrinsic, Md, MdData, Module, NamedMetadata, Str, Symbols,
-    Type, Value,
+    Attachments, AttrKind, AttrList, Body, Const, ConstKind, Context, Global, GlobalKind, Intrinsic, Md, MdData,
+    Module, NamedMetadata, Str, Symbols, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,6 +41,8 @@ pub(super) struct Unit<'a> {
     /// What the file's code has for each symbol.
     pub globals: Vec<Global>,
     index_of: FxHashMap<Global, u32>,
+    /// For each alias, the function or variable that it comes down to.
+    objects: FxHashMap<u32, Option<u32>>,
     pub named_metadata: Vec<NamedMetadata>,
     /// By symbol.
     pub contents: Vec<Option<Contents>>,
@@ -61,8 +63,8 @@ impl<'a> Program<'a> {
     pub fn open(files: Vec<File<'a>>, warn: &dyn Fn(&str)) -> Result<Self> {
         let mut units = try_map(files, |(input, bytes)| {
             let file = LazyModule::open(bytes, None).map_err(LinkError::reading(&input.name))?;
-            let (symbols, globals, index_of, named_metadata, contents) = Default::default();
-            Ok(Unit { input, file, symbols, globals, index_of, named_metadata, contents })
+            let (symbols, globals, index_of, objects, named_metadata, contents) = Default::default();
+            Ok(Unit { input, file, symbols, globals, index_of, objects, named_metadata, contents })
         })?;
         let mut module = Module::new();
         let outlines: Vec<_> = units.iter().map(|unit| (unit.name(), &unit.file.outline)).collect();
@@ -88,6 +90,7 @@ impl<'a> Program<'a> {
             let read = unit.file.read_contents(cx, &mut unit.symbols, &unit.globals, Some((Arc::clone(&odr), rank)));
             unit.named_metadata = read.map_err(LinkError::reading(unit.name()))?;
             unit.index_of = unit.globals.iter().copied().zip(0..).collect();
+            unit.resolve_aliases(cx);
             unit.contents.resize_with(unit.symbols.len(), || None);
             Ok(())
         })?;
@@ -142,6 +145,12 @@ impl<'a> Program<'a> {
     /// The symbol that `global` is in the code of `unit`.
     pub fn origin_in(&self, unit: u32, global: Global) -> Option<Origin> {
         self.units[unit as usize].index_of.get(&global).map(|&index| Origin { unit, index })
+    }
+
+    /// The function or variable that the symbol is, or that it is an alias of in its own input.
+    pub fn object_of(&self, origin: Origin) -> Option<Origin> {
+        let object = self.unit(origin).objects.get(&origin.index).copied().unwrap_or(Some(origin.index));
+        object.map(|index| Origin { index, ..origin })
     }
 
     pub fn origins_in(&self, unit: u32) -> impl Iterator<Item = Origin> + Clone + use<> {
@@ -231,10 +240,32 @@ impl<'a> Unit<'a> {
         &self.input.name
     }
 
+    fn resolve_aliases(&mut self, cx: &Context) {
+        for start in 0..self.symbols.len() as u32 {
+            let (mut passed, mut object) = (Vec::new(), Some(start));
+            while let Some((index, &GlobalKind::Alias(aliasee))) =
+                object.map(|it| (it, &self.symbols[it as usize].data.kind))
+            {
+                if let Some(&known) = self.objects.get(&index) {
+                    object = known;
+                    break;
+                }
+                // This provisional answer ends a cycle of aliases.
+                self.objects.insert(index, None);
+                passed.push(index);
+                object = None;
+                let note = |global| object = object.or(self.index_of.get(&global).copied());
+                cx.for_each_global_in(aliasee, &mut FxHashSet::default(), note);
+            }
+            self.objects.extend(passed.into_iter().map(|alias| (alias, object)));
+        }
+    }
+
     fn load(&self, module: &Symbols, index: usize, cache: &mut BodyCache) -> Result<Contents> {
         let symbol = &self.symbols[index];
         let function = symbol.has_body().then(|| self.file.read_body(module, symbol, self.globals[index], cache));
-        let function = function.transpose().map_err(LinkError::reading(self.name()))?;
+        let mut function = function.transpose().map_err(LinkError::reading(self.name()))?;
+        function.iter_mut().for_each(|read| allow_callbacks(&mut read.body));
         let (mut contents, mut seen) = (Contents::default(), FxHashSet::default());
         let in_body = function.iter().flat_map(|read| read.body.loaded_constants());
         for constant in symbol.data.constants().chain(in_body) {
@@ -248,6 +279,23 @@ impl<'a> Unit<'a> {
         contents.references.sort_unstable();
         contents.references.dedup();
         Ok(Contents { function, ..contents })
+    }
+}
+
+/// `nocallback` promises that a function does not call back into the caller's module, which is now a larger one.
+pub(super) fn without_no_callback(cx: &Context, attrs: AttrList) -> AttrList {
+    if attrs.has(cx, AttrKind::NoCallback) { attrs.without_function_attr(cx, AttrKind::NoCallback) } else { attrs }
+}
+
+fn allow_callbacks(body: &mut Body) {
+    let changes = body.all_insts().filter_map(|inst| {
+        let mut op = body.op(inst);
+        let attrs = &mut op.call_info_mut()?.attrs;
+        let old = std::mem::replace(attrs, without_no_callback(body.cx(), *attrs));
+        (old != *attrs).then_some((inst, op))
+    });
+    for (inst, op) in changes.collect::<Vec<_>>() {
+        body.set_op(inst, op);
     }
 }
 

@@ -113,29 +113,40 @@ impl Selection {
         for referent in program.references_in_metadata(origin, data.attachments) {
             rules.refer(program, self, referent)?;
         }
-        if is_defined {
+        if let Some(target) = target {
+            let target = self.own_target(program, origin, target, rules)?;
+            let data = &mut self.get_mut(global).expect("nothing that was chosen earlier is removed").data;
+            data.constants_mut().for_each(|constant| *constant = target);
+        } else if is_defined {
             program.references(origin).try_for_each(|referent| rules.refer(program, self, referent))?;
             rules.inspect(program, self, origin)?;
-        }
-        if let Some(target) = target {
-            let target = self.own_target(program, origin, target);
-            let data = &mut self.get_mut(global).expect("nothing is removed meanwhile").data;
-            data.constants_mut().for_each(|constant| *constant = target);
         }
         Ok(())
     }
 
     /// An alias or an ifunc stands for code or data of its own input, even if another's has prevailed for the name.
-    fn own_target(&mut self, program: &mut Program, alias: Origin, target: Const) -> Const {
+    fn own_target(
+        &mut self,
+        program: &mut Program,
+        alias: Origin,
+        target: Const,
+        rules: &mut impl Rules,
+    ) -> Result<Const> {
         let mut replacements = FxHashMap::default();
         for origin in program.references_of(alias.unit, target) {
-            let symbol = program.symbol(origin);
-            let is_kept = self.has_definition(program, origin)
-                && self.get(program.global(origin)).is_some_and(|chosen| {
-                    chosen.data.linkage != Linkage::AvailableExternally || chosen.data.linkage == symbol.data.linkage
-                });
-            if is_kept || !symbol.is_defined {
+            let (global, symbol) = (program.global(origin), program.symbol(origin));
+            let was_absent = self.get(global).is_none();
+            rules.refer(program, self, origin)?;
+            let is_emitted = |chosen: &Chosen| {
+                chosen.data.linkage != Linkage::AvailableExternally || chosen.data.linkage == symbol.data.linkage
+            };
+            if !symbol.is_defined || self.has_definition(program, origin) && self.get(global).is_some_and(is_emitted) {
                 continue;
+            }
+            match self.get_mut(global) {
+                Some(_) if was_absent => self.remove(global),
+                Some(original) if original.origin == origin => *original = original.clone().into_declaration(),
+                _ => {}
             }
             let copy = self.copies.get(&origin).copied().unwrap_or_else(|| {
                 let mut chosen = Chosen::new(program, origin);
@@ -146,7 +157,13 @@ impl Selection {
             self.copies.insert(origin, copy);
             replacements.insert(program.unit(origin).globals[origin.index as usize].into(), copy.into());
         }
-        ConstRewriter::new(&program.module, &replacements).rewrite(target)
+        Ok(ConstRewriter::new(&program.module, &replacements).rewrite(target))
+    }
+
+    /// Whether an alias has a copy of the definition. The original cannot be kept too: a `DISubprogram` describes only
+    /// one function.
+    pub fn is_copied(&self, origin: Origin) -> bool {
+        self.copies.contains_key(&origin)
     }
 
     /// All that is chosen, in the order of the inputs and their symbols.

@@ -127,6 +127,12 @@ fn an_alias_keeps_its_own_aliasee() {
 }
 
 #[test]
+fn any_function_may_call_back_into_the_linked_module() {
+    let caller = CALLER.replace("i32 @f()", "i32 @f() nocallback");
+    expect(&linked(&caller, "define void @g() nocallback { ret void }"), &["declare i32 @f()\n"], &["nocallback"]);
+}
+
+#[test]
 fn an_address_in_another_space_is_cast() {
     let text = linked("@x = external global i8\n@user = global ptr @x", "@x = addrspace(1) global i8 1");
     expect(&text, &["@user = global ptr addrspacecast (ptr addrspace(1) @x to ptr)"], &[]);
@@ -308,6 +314,12 @@ fn lto_makes_a_reference_weak_only_if_all_are() {
 }
 
 #[test]
+fn lto_takes_a_native_variable_for_constant_only_if_all_do() {
+    let text = resolved(&[("@x = weak constant i8 1", "x:"), ("@x = external global i8\n@a = global ptr @x", "x:")]);
+    expect(&text, &["@x = external global i8"], &[]);
+}
+
+#[test]
 fn lto_leaves_visible_what_is_used_behind_its_back() {
     let names = ["used", "in_module_asm", "in_inline_asm", "memcpy", "sinf", "__udivti3", "objc_retain"];
     let mut text = names.map(|name| format!("define void @{name}() {{ ret void }}\n")).concat();
@@ -343,6 +355,7 @@ fn lto_keeps_or_drops_a_comdat_whole() {
 fn lto_gives_an_alias_the_aliasee_that_lost() {
     let text = "@g = alias i32 (), ptr @f\ndefine weak i32 @f() { ret i32 8 }";
     expect(&resolved(&[(text, "g:pv f:v")]), &["@g = alias i32 (), ptr @f.1", "define internal i32 @f.1"], &[]);
+    expect(&resolved(&[(&text.replace("weak", "weak_odr"), "g:pv f:v")]), &["ptr @f.1"], &["available_externally"]);
 }
 
 #[test]
