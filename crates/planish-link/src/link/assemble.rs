@@ -95,6 +95,8 @@ fn name_globals(program: &mut Program, globals: &[Global], chosen: &[(Global, Ch
         let is_shared = !data.linkage.is_local() && program.by_name.get(&name).is_none_or(|owner| owner == named);
         match (is_copy, data.linkage) {
             (true, Linkage::Private) => {}
+            // Under the original's name, it would catch the uses that the code generator adds.
+            (true, _) => turns[2].push((global, cx.intern([cx.str(name), &b".1"[..]].concat()))),
             (false, _) if is_shared => turns[0].push((global, name)),
             (false, _) if pinned.contains(origin) => turns[1].push((global, name)),
             _ => turns[2].push((global, name)),
