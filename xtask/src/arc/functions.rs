@@ -1,42 +1,24 @@
-//! Random Objective-C programs that are correct under ARC, and that check what its specification promises.
+//! Random programs of C functions that are correct under ARC, and that check what its specification promises.
 //!
 //! ARC does not retain an argument for the caller, so arguments have no side effects. Nothing else depends on when an
 //! object dies. No exception leaves a `dealloc`, or a `@finally`, where it would leak a result on its way out.
 
 use fastrand::Rng;
 
-const PRELUDE: &str = include_str!("../../workloads/arc/prelude.h");
+use super::program::{Family, Program, Setup, Text};
+
 const GLOBALS: usize = 3;
 const MAX_NESTING: usize = 2;
 /// One seed in this many gives a program with exceptions.
 const THROWING_SEEDS: u64 = 4;
-
-/// One program. `$` in its text stands for a prefix of its own.
-pub struct Program {
-    /// What it was made from.
-    pub seed: u64,
-    /// Whether it uses the same objects however early they die: it has no weak references and no busy `dealloc`.
-    pub is_predictable: bool,
-    /// Whether it throws and catches exceptions.
-    pub throws: bool,
-    text: String,
-}
-
-/// A translation unit that runs each of `programs`, and prints a line for each.
-pub fn source(programs: &[Program]) -> String {
-    let texts: String =
-        programs.iter().map(|program| program.text.replace('$', &format!("p{}_", program.seed))).collect();
-    let runs: String = programs.iter().map(|program| format!("rt_run(p{}_main);\n", program.seed)).collect();
-    format!("{PRELUDE}{texts}int main(void) {{\n{runs}}}\n")
-}
 
 /// The program for `seed`.
 pub fn generate(seed: u64) -> Program {
     let mut rng = Rng::with_seed(seed);
     let (is_predictable, throws) = (rng.u8(..3) == 0, seed.is_multiple_of(THROWING_SEEDS));
     let mut writer = Writer { rng, is_predictable, throws, ..Writer::default() };
-    let text = writer.program(seed);
-    Program { seed, is_predictable, throws, text }
+    let text = Text { files: vec![writer.program(seed)], ..Text::default() };
+    Program { seed, is_predictable, setup: Setup { family: Family::Functions, throws, ..Setup::default() }, text }
 }
 
 #[derive(Clone)]
@@ -291,17 +273,5 @@ impl Writer {
         (self.scope, self.may_return) = (outer, may_return);
         let run = self.pick(&["run();", "run(); run();", "stored_block = run;"]);
         format!("{{ __block Node *{name} = {value}; PRECISE void (^run)(void) = ^{{ {body} }}; {run} use({name}); }}")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{generate, source};
-
-    #[test]
-    fn a_seed_decides_the_program() {
-        let text = |seed| source(&[generate(seed)]);
-        assert_eq!(text(7), text(7));
-        assert_ne!(text(7).replace("p7_", ""), text(8).replace("p8_", ""));
     }
 }
