@@ -78,7 +78,8 @@ impl Writer<'_> {
         let mut body = String::new();
         for field in &self.model.fields {
             let value = if self.rng.one_in(4) { "a".into() } else { self.leaf() };
-            body += &format!("_{} = {value}; ", field.name);
+            let by = if !field.is_readonly && self.rng.bool() { "self." } else { "_" };
+            body += &format!("{by}{} = {value}; ", field.name);
         }
         body += "\n";
         if self.rng.one_in(4) {

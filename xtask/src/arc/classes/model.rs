@@ -202,7 +202,7 @@ impl Field {
             is_atomic,
             is_copied: kind == Kind::Instance && rng.one_in(6),
             is_direct: index > 0 && !is_looked_up && rng.one_in(5),
-            is_readonly: !has(Write::sends_setter) && !rng.one_in(4),
+            is_readonly: !has(Write::sends_setter) && rng.bool(),
             access: (has(Write::needs_access) || rng.bool()).then(|| rng.pick(&["@public", "@package"])),
             getter: if is_atomic { Getter::Synthesized } else { rng.pick(&getters) },
             writes,
