@@ -8,8 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use tempfile::TempDir;
+
 use super::options::OutputKind;
-use super::{Link, Stop, sanitizers};
+use super::{Link, Stop, bitstream, sanitizers};
 use crate::cc::job::Job;
 use crate::cc::optimizer::KEEP_LEAKS;
 use crate::cc::stages::CODE_GENERATOR_ONLY;
@@ -77,6 +79,28 @@ impl Link<'_> {
         }
         let parts = outcome.map_err(|failure| self.fail(failure.action, &failure.reason))?;
         Ok(parts.iter().map(Part::object).collect())
+    }
+
+    /// Links the modules of `bitcode` into one, if it has several, and returns the file that holds that.
+    pub(super) fn merge_modules(&self, bitcode: &[u8], supervisor: &mut Supervisor) -> Result<Option<PathBuf>, Stop> {
+        let Some(modules) = bitstream::separate_modules(bitcode) else { return Ok(None) };
+        let folder =
+            TempDir::new_in(supervisor.temp_dir()).map_err(cannot("make a folder for temporary files"))?.keep();
+        // With no symbol resolved, every one is kept.
+        let (mut resolutions, [list, merged]) =
+            (Resolutions::default(), ["list", "merged.bc"].map(|it| folder.join(it)));
+        for (index, module) in modules.iter().enumerate() {
+            let path = folder.join(index.to_string());
+            write(&path, module)?;
+            resolutions.add_module(&path, 0..module.len() as u64);
+        }
+        write(&list, resolutions.0)?;
+        let args = vec!["--threads=1".into(), "--resolutions".into(), list.into(), "-o".into(), merged.clone().into()];
+        let planish = self.command(&Job { program: self.invocation.optimizer.path.clone(), args }, supervisor)?;
+        match supervisor.run(planish)?.success() {
+            true => Ok(Some(merged)),
+            false => Err(self.fail("link", "the modules of one of its objects do not go together")),
+        }
     }
 
     fn optimizer(&self, resolutions: &Path, threads: usize) -> Job {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+const MAGIC_SIZE: usize = 4;
+
 const MODULE_BLOCK: u64 = 8;
 const THIN_SUMMARY_BLOCK: u64 = 20;
 pub(super) const STRING_TABLE_BLOCK: u64 = 23;
@@ -27,6 +29,23 @@ pub(super) fn blob(bitcode: &[u8], id: u64) -> Option<&[u8]> {
         Entry::Record(blob) => bitcode.get(blob?),
         Entry::Block { .. } | Entry::End => None,
     }
+}
+
+/// Each module of `bitcode` as a file of its own, if there are several. ThinLTO's writer may split off the vtables.
+pub(super) fn separate_modules(bitcode: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let (mut reader, mut modules, mut strings) = (Reader::top_level(bitcode), Vec::new(), None);
+    let (magic, mut module_start) = (bitcode.get(..MAGIC_SIZE)?, MAGIC_SIZE);
+    while let (start, Some(Entry::Block { id, .. })) = (reader.position / 8, reader.next()) {
+        let end = reader.position / 8;
+        match id {
+            // It comes after a block that identifies its writer.
+            MODULE_BLOCK => modules.push(bitcode.get(std::mem::replace(&mut module_start, end)..end)?),
+            STRING_TABLE_BLOCK => strings = bitcode.get(start..end),
+            _ => {}
+        }
+    }
+    let strings = strings.filter(|_| modules.len() > 1)?;
+    Some(modules.into_iter().map(|module| [magic, module, strings].concat()).collect())
 }
 
 /// A copy of `bitcode` whose module has a summary for ThinLTO. `None` if it already has one, or is invalid.
@@ -134,7 +153,7 @@ impl<'a> Reader<'a> {
     }
 
     fn top_level(bytes: &'a [u8]) -> Self {
-        Self::new(bytes, 4, 2)
+        Self::new(bytes, MAGIC_SIZE, 2)
     }
 
     /// The next block with the id `wanted`.

@@ -83,6 +83,9 @@ fn claim(link: &Link, fields: &[&CStr], supervisor: &mut Supervisor) -> Result<C
         None => symbols_from_clang(link, &bitcode, supervisor)?,
     };
     let symbols = symbols.ok_or_else(|| link.fail("link", &format!("{} has invalid bitcode", path.display())))?;
+    if let Some(path) = link.merge_modules(&bitcode, supervisor)? {
+        return Ok(Claimed { extent: 0..read(&path)?.len() as u64, path, symbols });
+    }
     Ok(Claimed { path, extent: offset..offset + size, symbols })
 }
 

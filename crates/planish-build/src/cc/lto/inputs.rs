@@ -12,9 +12,10 @@ use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, wr
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use object::{ReadCache, ReadRef};
 
-use super::bitstream;
+use super::Stop;
 use super::options::{name_and_value, parse};
 use crate::cc::job::Job;
+use crate::cc::options::Arg;
 use crate::cc::plugin::protocol::BITCODE_MAGIC;
 use crate::error::{Error, cannot, write};
 
@@ -26,7 +27,7 @@ pub(super) struct Input {
 
 /// The files that `args` name by path or with `-l`. Those that only a linker script names are left out.
 pub(super) fn of(args: &[OsString]) -> Vec<Input> {
-    let value_of = |arg: &crate::cc::options::Arg<'_>, short: &str, long: &str| match name_and_value(arg)? {
+    let value_of = |arg: &Arg<'_>, short: &str, long: &str| match name_and_value(arg)? {
         (name, value) if name == long || name == &short[1..] && arg.value.is_some() => Some(value.to_owned()),
         _ => Some(OsStr::from_bytes(arg.spelling.as_bytes().strip_prefix(short.as_bytes())?).to_owned()),
     };
@@ -104,6 +105,9 @@ pub(super) fn defined_in_bitcode(path: &Path, wanted: fn(&str) -> bool) -> Vec<S
     Contents::open(path).and_then(search).unwrap_or_default()
 }
 
+/// Gives a copy of some bitcode that is one module for ThinLTO, unless it is that already.
+type Converter<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Vec<u8>>, Stop>;
+
 /// What [`make_thin`] finds in a file.
 enum Survey {
     NoBitcode,
@@ -114,12 +118,12 @@ enum Survey {
 
 /// lld distributes only bitcode for ThinLTO. This gives `job` copies, in `folder`, of the inputs that have any other.
 /// `args` are its expanded arguments. Returns whether there is bitcode of either kind.
-pub(super) fn make_thin(job: &mut Job, args: &[OsString], folder: &Path) -> Result<bool, Error> {
+pub(super) fn make_thin(job: &mut Job, args: &[OsString], folder: &Path, convert: Converter) -> Result<bool, Stop> {
     let (mut has_bitcode, mut copies) = (false, HashMap::<PathBuf, Option<PathBuf>>::new());
     let mut new_args = args.to_vec();
     for Input { path, args } in of(args).into_iter().rev() {
         if !copies.contains_key(&path) {
-            let survey = Contents::open(&path).and_then(|contents| survey(&contents)).unwrap_or(Survey::NoBitcode);
+            let survey = survey(&path, convert)?;
             has_bitcode |= !matches!(survey, Survey::NoBitcode);
             let copy = match survey {
                 Survey::Copy(bytes) => Some(write_copy(&folder.join(copies.len().to_string()), &path, &bytes)?),
@@ -144,20 +148,33 @@ fn write_copy(folder: &Path, original: &Path, bytes: &[u8]) -> Result<PathBuf, E
     write(&copy, bytes).map(|()| copy)
 }
 
-/// `None` if the file cannot be read, which is for the linker to report.
-fn survey(contents: &Contents) -> Option<Survey> {
+/// A file that cannot be read is for the linker to report.
+fn survey(path: &Path, convert: Converter) -> Result<Survey, Stop> {
+    let Some(contents) = Contents::open(path) else { return Ok(Survey::NoBitcode) };
+    let bitcode = |member| contents.is_bitcode(member).then(|| contents.read(member, u64::MAX))?;
     let Some(archive) = contents.archive() else {
-        let bitcode = contents.is_bitcode(None).then(|| contents.read(None, u64::MAX))??;
-        return Some(bitstream::as_thin(&bitcode).map_or(Survey::Thin, Survey::Copy));
+        let Some(bitcode) = bitcode(None) else { return Ok(Survey::NoBitcode) };
+        return Ok(convert(&bitcode)?.map_or(Survey::Thin, Survey::Copy));
     };
-    let members: Vec<_> = archive.members().collect::<Result<_, _>>().ok()?;
+    let members: Vec<_> = archive.members().collect::<Result<_, _>>().unwrap_or_default();
     let mut copies = HashMap::new();
-    for (index, member) in members.iter().enumerate().filter(|(_, member)| contents.is_bitcode(Some(member))) {
-        copies.insert(index, bitstream::as_thin(&contents.read(Some(member), u64::MAX)?));
+    for (index, member) in members.iter().enumerate() {
+        if let Some(bitcode) = bitcode(Some(member)) {
+            copies.insert(index, convert(&bitcode)?);
+        }
     }
     if copies.values().all(Option::is_none) {
-        return Some(if copies.is_empty() { Survey::NoBitcode } else { Survey::Thin });
+        return Ok(if copies.is_empty() { Survey::NoBitcode } else { Survey::Thin });
     }
+    Ok(copy_archive(&contents, &members, copies).map_or(Survey::Thin, Survey::Copy))
+}
+
+/// An archive of the `members`, or of their `copies` by index.
+fn copy_archive(
+    contents: &Contents,
+    members: &[ArchiveMember],
+    mut copies: HashMap<usize, Option<Vec<u8>>>,
+) -> Option<Vec<u8>> {
     let new_member = |(index, member): (usize, &ArchiveMember)| {
         let bytes = copies.remove(&index).flatten().or_else(|| contents.read(Some(member), u64::MAX))?;
         let name = Path::new(OsStr::from_bytes(member.name())).file_name()?.to_string_lossy().into_owned();
@@ -166,5 +183,5 @@ fn survey(contents: &Contents) -> Option<Survey> {
     let new_members: Vec<_> = members.iter().enumerate().map(new_member).collect::<Option<_>>()?;
     let mut copy = Cursor::new(Vec::new());
     write_archive_to_stream(&mut copy, &new_members, ArchiveKind::Gnu, false, None).ok()?;
-    Some(Survey::Copy(copy.into_inner()))
+    Some(copy.into_inner())
 }

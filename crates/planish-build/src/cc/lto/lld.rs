@@ -12,7 +12,7 @@ use std::process::ExitStatus;
 use std::{env, io, slice};
 
 use super::backend::Resolutions;
-use super::{Link, Stop, inputs};
+use super::{Link, Stop, bitstream, inputs};
 use crate::cc::compile::report;
 use crate::cc::job::Job;
 use crate::cc::plugin::{Plugin, protocol};
@@ -36,7 +36,11 @@ pub(in crate::cc) fn distribute(jobs: &OsStr) -> Result<u8, Error> {
 pub(super) fn run(link: &Link, supervisor: &mut Supervisor) -> Result<ExitStatus, Stop> {
     let as_given = |supervisor: &mut Supervisor| Ok(supervisor.run(link.command(link.job, supervisor)?)?);
     let mut job = link.job.clone();
-    let has_bitcode = inputs::make_thin(&mut job, &link.options.args, supervisor.temp_dir())?;
+    let folder = supervisor.temp_dir().to_owned();
+    let has_bitcode = inputs::make_thin(&mut job, &link.options.args, &folder, &mut |bitcode| {
+        let merged = link.merge_modules(bitcode, supervisor)?.map(|path| read(&path)).transpose()?;
+        Ok(bitstream::as_thin(merged.as_deref().unwrap_or(bitcode)))
+    })?;
     if !has_bitcode && !link.invocation.driver_args.has_lto() {
         return as_given(supervisor);
     }

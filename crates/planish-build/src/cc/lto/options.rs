@@ -1,6 +1,8 @@
 //! What a linker's command line says of link-time optimization.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -157,6 +159,8 @@ impl LinkOptions {
             _ if IGNORED.contains(&name) => {}
             _ if let Some(level) = level(name) => self.level = level,
             "jobs" => self.most_jobs = value.to_str().and_then(|jobs| jobs.parse().ok()).filter(|&jobs| jobs > 0),
+            // Clang names any profile that it is given.
+            "cs-profile-path" | "cs-profile-file" => return !is_context_sensitive(value),
             "dwo_dir" => self.dwo_folder = Some(value.into()),
             "whole-program-visibility" => self.optimizer.push(format!("-{name}")),
             "-vector-library" if value == "LIBMVEC" => self.optimizer.push("-vector-library=LIBMVEC".into()),
@@ -204,6 +208,14 @@ impl OutputKind {
     }
 }
 
+/// Whether the indexed `profile` has counts for after inlining. That is a flag in its second word, beside its version.
+fn is_context_sensitive(profile: &OsStr) -> bool {
+    const FLAG: u64 = 1 << 57;
+    let mut header = [[0; 8]; 2];
+    let is_read = File::open(profile).and_then(|mut file| file.read_exact(header.as_flattened_mut())).is_ok();
+    is_read && u64::from_le_bytes(header[1]) & FLAG != 0
+}
+
 fn level(setting: &str) -> Option<u8> {
     setting.strip_prefix('O')?.parse().ok().filter(|&level| level <= 3)
 }
@@ -239,6 +251,16 @@ mod tests {
         let options = of("-pie -o -r -rpath -shared --wrap f -wrap=g --defsym=h=0x10", Linker::Gnu).unwrap();
         assert_eq!(options.output_kind, OutputKind::Pie);
         assert_eq!((options.wrapped, options.assigned), (vec![b"f".into(), b"g".into()], vec![b"h".into()]));
+    }
+
+    #[test]
+    fn only_a_context_sensitive_profile_needs_llvm() {
+        let profile = tempfile::NamedTempFile::new().unwrap();
+        for (flags, is_obeyed) in [(1, true), (3, false)] {
+            std::fs::write(&profile, [&b"\xFFlprofi\x81\x0D\0\0\0\0\0\0"[..], &[flags]].concat()).unwrap();
+            let option = format!("-plugin-opt=cs-profile-path={}", profile.path().display());
+            assert_eq!(of(&option, Linker::Gnu).is_ok(), is_obeyed);
+        }
     }
 
     #[test]

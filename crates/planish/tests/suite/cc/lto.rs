@@ -101,6 +101,15 @@ fn lld_gets_a_copy_of_bitcode_that_it_would_not_distribute() {
 }
 
 #[test]
+fn an_object_may_hold_two_modules() {
+    let project = project();
+    symlink(format!("{FOLDER}/bitcode/split.bc"), project.path("split.bc")).unwrap();
+    project.cc("-flto split.bc", &[("LD", "./ld"), ("RESOLUTIONS", "222222222222")]).succeeds();
+    let program = project.object("a.out");
+    assert!(program.contains("@_ZTV5Shape = ") && program.contains("ret i32 42"), "{program}");
+}
+
+#[test]
 fn the_code_generator_gets_the_links_options_and_the_modules() {
     let project = project();
     project.link("-pie -plugin-opt=O3 -plugin-opt=mcpu=znver3 -plugin-opt=dwo_dir=dwo", GNU, &[]).succeeds();
