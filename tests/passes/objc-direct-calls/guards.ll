@@ -78,6 +78,13 @@ define i32 @legacy(ptr %object) {
   ret i32 %result
 }
 
+; UNCHANGED: @throws
+define void @throws(ptr %object) {
+  %result = call i32 @objc_msgSend(ptr %object, ptr @sel.one)
+  call void @objc_exception_throw(ptr %object)
+  unreachable
+}
+
 ; UNCHANGED: @smallest
 define i32 @smallest(ptr %object) minsize {
   %result = call i32 @objc_msgSend(ptr %object, ptr @sel.one)
@@ -87,3 +94,4 @@ define i32 @smallest(ptr %object) minsize {
 declare ptr @objc_msgSend(ptr, ptr, ...)
 declare ptr @objc_msg_lookup_sender(ptr, ptr, ptr)
 declare i32 @personality(...)
+declare void @objc_exception_throw(ptr)

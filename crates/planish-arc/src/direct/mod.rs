@@ -4,6 +4,7 @@
 mod candidates;
 mod initialization;
 mod plan;
+mod policy;
 mod rewrite;
 
 use std::fmt::Write;

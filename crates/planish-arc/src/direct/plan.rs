@@ -5,15 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::Candidates;
 use super::initialization::Initializer;
+use super::policy::Policy;
 use crate::classes::{ClassId, Dispatch, Send, Side, World, selector_name, selector_types};
-use crate::model::{ATTACHED_CALL, ArcCall, arc_calls, identity};
+use crate::model::{ATTACHED_CALL, identity};
 
-/// The most classes that one guard tests.
-const MAX_CASES: usize = 12;
-/// A method of at most this many instructions will probably be inlined.
-const SMALL_METHOD: usize = 50;
-/// A function gets at most this many tests, and one more for each of its instructions.
-const FREE_TESTS: usize = 24;
 /// How many earlier sends to a receiver are asked for its class.
 const MAX_EARLIER: usize = 8;
 
@@ -85,40 +80,33 @@ pub(super) struct Planner<'a> {
     world: &'a World,
     candidates: Candidates<'a>,
     initializers: FxHashMap<ClassId, Initializer>,
-    /// The methods that gain enough from a direct call to pay for a guard.
-    worthwhile: FxHashSet<Global>,
+    policy: Policy<'a>,
 }
 
 impl<'a> Planner<'a> {
     pub(super) fn new(module: &'a Module, world: &'a World) -> Self {
         let classes = &world.classes;
-        let methods = classes.ids().flat_map(|class| &classes[class].methods).map(|method| method.function);
         Self {
             module,
             world,
             candidates: Candidates::new(module, classes),
             initializers: classes.ids().map(|class| (class, Initializer::of(world, class))).collect(),
-            worthwhile: methods.filter(|&method| module.body(method).is_some_and(is_worthwhile)).collect(),
+            policy: Policy::new(module, classes),
         }
     }
 
     /// The sends of `body` to change, each after those that dominate it.
     pub(super) fn plan(&self, body: &Body) -> Vec<Site> {
-        let attrs = self.module.function_attrs(body.function()).function(self.module);
-        let is_for_size = attrs.has_any(self.module, &[AttrKind::MinSize]);
-        let mut budget = if is_for_size { 0 } else { FREE_TESTS + body.inst_count() };
         let dom = DomTree::new(body);
+        let mut budget = self.policy.budget(body, &dom);
         let mut readers = FxHashMap::<Value, Vec<Inst>>::default();
         let mut sites = Vec::new();
         for call in dom.reverse_postorder(body).iter().flat_map(|&block| body.insts(block)) {
             let Some(send) = Send::of(self.module, body, call) else { continue };
             let Some(plan) = self.plan_send(body, call, &send) else { continue };
-            let gains = |case: &Case| self.worthwhile.contains(&case.callee);
-            let cases = plan.cases();
-            if !matches!(plan, Plan::Direct(_)) && (cases.len() > budget.min(MAX_CASES) || !cases.iter().any(gains)) {
+            if !matches!(plan, Plan::Direct(_)) && !budget.admits(call, &send, plan.cases()) {
                 continue;
             }
-            budget -= cases.len();
             let mut class_from = None;
             if let Plan::ByInstance(cases) = &plan {
                 let earlier = readers.entry(identity(body, send.receiver)).or_default();
@@ -218,13 +206,6 @@ impl<'a> Planner<'a> {
 fn same_size(module: &Module, ours: Option<Type>, theirs: Option<Type>) -> bool {
     let size = |ty: Option<Type>| ty.map(|ty| (module.alloc_size(ty).min, module.abi_align(ty)));
     size(ours) == size(theirs)
-}
-
-/// Whether `method` will probably be inlined, or retains an argument that a direct caller could lend it.
-fn is_worthwhile(method: &Body) -> bool {
-    let retains_argument =
-        |(call, kind): (Inst, ArcCall)| kind.is_retain() && method.operand(call, 0).as_arg().is_some();
-    method.inst_count() <= SMALL_METHOD || arc_calls(method).into_iter().any(retains_argument)
 }
 
 /// Whether `call` can be copied into the arms of a branch, and its lookup moved down to it.
