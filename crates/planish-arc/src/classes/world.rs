@@ -56,11 +56,16 @@ pub(super) enum Change {
 
 #[derive(Clone)]
 pub(super) enum Cause {
-    Code { function: Global, loc: Option<Loc>, what: String },
+    Code {
+        function: Global,
+        loc: Option<Loc>,
+        what: String,
+    },
     Mention(Global),
     Unreadable(Global),
     Visible(Global),
-    CoreData,
+    /// Foundation does it to every subclass of this class.
+    Superclass(&'static str),
     Exempt,
 }
 
@@ -92,7 +97,7 @@ impl Opening {
             Cause::Mention(function) => format!("{effect}, as a variable holds the address of {}", name(*function)),
             Cause::Unreadable(list) => format!("{effect}, as {} cannot be read", name(*list)),
             Cause::Visible(symbol) => format!("{effect}, as {} is visible outside the link", name(*symbol)),
-            Cause::CoreData => format!("{effect}, as Core Data manages it"),
+            Cause::Superclass(name) => format!("{effect}, as it inherits from {name}"),
             Cause::Exempt => format!("{effect}, as -objc-open-class names it"),
         }
     }
@@ -276,8 +281,11 @@ fn declared_openings(symbols: &Symbols, classes: &Classes, exempt: &[String]) ->
     for class in exempt.iter().filter_map(|name| classes.named(name)) {
         open(EVERYTHING, Some(vec![class]), Cause::Exempt);
     }
-    if let Some(managed) = classes.named("NSManagedObject") {
-        open(EVERYTHING, Some(classes.descendants(managed).collect()), Cause::CoreData);
+    // Core Data makes subclasses and accessors, and a queue observes its operations.
+    for (name, changes) in [("NSManagedObject", EVERYTHING), ("NSOperation", &[Change::Subclasses])] {
+        if let Some(superclass) = classes.named(name) {
+            open(changes, Some(classes.descendants(superclass).collect()), Cause::Superclass(name));
+        }
     }
     // If a linker has internalized any class, then it knows of a use outside for each symbol that it has left.
     let is_local = |symbol: Global| symbols.global(symbol).linkage.is_local();

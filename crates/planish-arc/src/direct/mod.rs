@@ -30,7 +30,9 @@ pub(crate) fn register(registry: &mut Registry, promise: &Promise, objc_arc: imp
         if world.classes.ids().any(|class| world.classes[class].object.is_some()) {
             cx.exempt_from_check("the comparison does not know what a message send calls");
             // While the sends are opaque, this removes the pairs that go without the promise too.
-            objc_arc.run(module, cx)?;
+            let mut unreported = ModuleCx::default();
+            unreported.alias_evidence = cx.alias_evidence;
+            objc_arc.run(module, &mut unreported)?;
             call_directly(module, &world, cx);
         }
         Ok::<(), PassError>(())

@@ -63,11 +63,12 @@ impl Budget<'_> {
         let block = body.block_of(call);
         // Beside an allocation or an exception, the send itself costs little.
         let allocates = send.name.and_then(|name| Family::of_selector(name.as_bytes())).is_some();
-        let throws = body.op(body.terminator(block)) == Op::Unreachable;
+        let is_cold = body.op(body.terminator(block)) == Op::Unreachable
+            || body.call(call).is_some_and(|call| module.call_has(&call, AttrKind::Cold));
         let is_small = |method| module.body(method).is_some_and(|method| method.inst_count() <= SMALL_METHOD);
         let gains = |case: &Case| borrowers.contains(&case.callee) || !allocates && is_small(case.callee);
         let left = if self.loops.loop_of(body, block).is_some() { &mut self.in_loops } else { &mut self.straight };
-        let is_admitted = !throws && cases.len() <= MAX_CASES.min(*left) && cases.iter().any(gains);
+        let is_admitted = !is_cold && cases.len() <= MAX_CASES.min(*left) && cases.iter().any(gains);
         if is_admitted {
             *left -= cases.len();
         }
