@@ -1,7 +1,7 @@
 //! Making the linked module of what has been chosen.
 
 use planish_bitcode::{BodyCache, ReadFunction};
-use planish_ir::{Body, Const, Global, Linkage, Module, NamedMetadata, Str, Triple, Unchecked};
+use planish_ir::{Const, Global, Linkage, Module, NamedMetadata, Str, Triple, Unchecked};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
@@ -36,11 +36,11 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
         program.units.iter().flat_map(|unit| unit.contents.iter().flatten()).filter_map(|it| it.function.as_ref());
     has_globals_in_metadata |=
         unused.chain(functions.iter().map(|(_, read)| read)).any(|read| read.has_globals_in_metadata);
-    let bodies = bind_block_addresses(&mut program, functions, &mut replacements)?;
+    bind_block_addresses(&mut program, &mut functions, &mut replacements)?;
 
     let is_for_lto = program.is_for_lto();
     let Program { mut module, units, .. } = program;
-    module.set_bodies(bodies);
+    module.set_bodies(functions.into_iter().map(|(_, read)| read.body));
     module.replace_constants(&replacements);
     if has_globals_in_metadata {
         forget_absent_globals(&module);
@@ -118,24 +118,22 @@ fn take_function(program: &mut Program, global: Global, chosen: &Chosen) -> Resu
 /// An input's `blockaddress` names a block of that input's definition. If this is not kept, the address is of nothing.
 fn bind_block_addresses(
     program: &mut Program,
-    functions: Vec<(Origin, ReadFunction)>,
+    functions: &mut [(Origin, ReadFunction)],
     replacements: &mut FxHashMap<Const, Const>,
-) -> Result<Vec<Box<Body>>> {
-    let mut bodies = Vec::with_capacity(functions.len());
-    for (origin, mut read) in functions {
+) -> Result<()> {
+    for (origin, read) in functions {
         let unit = &mut program.units[origin.unit as usize];
         let (named, function) = (unit.globals[origin.index as usize], read.body.function());
-        for (block, address) in unit.file.take_block_addresses(named, &read).map_err(LinkError::reading(unit.name()))? {
+        for (block, address) in unit.file.take_block_addresses(named, read).map_err(LinkError::reading(unit.name()))? {
             match function == named {
                 true => Unchecked::new(&mut read.body).bind_address(block, address),
                 false => _ = replacements.insert(address, read.body.block_address(block)),
             }
         }
-        bodies.push(read.body);
     }
     let unbound = program.units.iter_mut().flat_map(|unit| unit.file.take_unbound_addresses());
     replacements.extend(program.module.dead_addresses(unbound));
-    Ok(bodies)
+    Ok(())
 }
 
 /// Leaves null where metadata mentions a global that is not kept.

@@ -2,7 +2,7 @@
 //!
 //! Only what the roots reach is kept, and what no other object can name becomes internal.
 
-use planish_ir::{Comdat, ComdatSelection, Const, DllStorage, Global, Linkage, MdKind, Str};
+use planish_ir::{Comdat, ComdatSelection, Const, Context, DllStorage, Global, GlobalData, Linkage, MdKind, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::comdats::comdat_of;
@@ -151,10 +151,8 @@ impl ByResolution {
                     self.preserve(program, selection, origin)?
                 }
                 // A native table of virtual functions has to be seen by whoever counts the tables of its class.
-                Some(Resolved { prevails: false, .. }) if symbol.data.attachments.get(cx, MdKind::TYPE).is_some() => {
-                    if symbol.data.as_variable().is_some() {
-                        self.refer(program, selection, origin)?;
-                    }
+                Some(Resolved { prevails: false, .. }) if is_vtable(cx, &symbol.data) => {
+                    self.refer(program, selection, origin)?
                 }
                 _ => {}
             }
@@ -255,6 +253,10 @@ impl ByResolution {
             });
         }
     }
+}
+
+fn is_vtable(cx: &Context, data: &GlobalData) -> bool {
+    data.as_variable().is_some() && data.attachments.get(cx, MdKind::TYPE).is_some()
 }
 
 /// Whether the definition does what the one that prevails does.

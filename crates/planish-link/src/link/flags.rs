@@ -71,7 +71,8 @@ impl<'a> Flags<'a> {
         // An input that has flags, but not this one, counts as having zero.
         for flag in &mut self.flags {
             let is_missing = !std::mem::take(&mut flag.is_shared) && self.has_any_input;
-            if let Some(value) = flag.value.as_const().filter(|_| is_missing && flag.behavior == Behavior::Min) {
+            let value = flag.value.as_const().filter(|&value| self.cx.const_type(value).is_int());
+            if let Some(value) = value.filter(|_| is_missing && flag.behavior == Behavior::Min) {
                 flag.value = self.cx.zero(self.cx.const_type(value)).into();
             }
         }

@@ -84,15 +84,6 @@ pub(super) fn reconcile(a: &mut GlobalData, b: &mut GlobalData) {
     }
 }
 
-/// What is left of a definition that is not kept. A variable's `!type` tells of the definition elsewhere too.
-pub(super) fn declaration_of(data: &GlobalData) -> GlobalData {
-    let mut declared = data.to_declaration();
-    if data.as_variable().is_some() {
-        declared.attachments = data.attachments;
-    }
-    declared
-}
-
 pub(super) fn make_local(data: &mut GlobalData, linkage: Linkage) {
     (data.linkage, data.visibility, data.dll_storage) = (linkage, Visibility::Default, None);
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Result;
 use super::appending::Lists;
-use super::linkage::{declaration_of, make_local};
+use super::linkage::make_local;
 use super::program::{Origin, Program};
 
 /// The symbol that a global is taken from, with the properties that the link has given it.
@@ -26,7 +26,12 @@ impl Chosen {
     }
 
     pub fn into_declaration(self) -> Self {
-        if self.is_defined { Self { data: declaration_of(&self.data), is_defined: false, ..self } } else { self }
+        let mut data = self.data.to_declaration();
+        // A variable's `!type` tells of the definition elsewhere too.
+        if !self.is_defined || self.data.as_variable().is_some() {
+            data.attachments = self.data.attachments;
+        }
+        Self { data, is_defined: false, ..self }
     }
 }
 

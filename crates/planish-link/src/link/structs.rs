@@ -43,7 +43,7 @@ impl Structs {
         let mut unique = name;
         while self.by_name.contains_key(&unique) {
             self.last_suffix += 1;
-            unique = cx.intern([&cx.str(name)[..], format!(".{}", self.last_suffix).as_bytes()].concat());
+            unique = cx.intern([cx.str(name), format!(".{}", self.last_suffix).as_bytes()].concat());
         }
         let ty = cx.named_struct_type(unique);
         if !unique.is_empty() {

@@ -1,5 +1,6 @@
 //! Linking: the command, and the API with a system linker's resolutions. `cargo xtask check link` has LLVM's view.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use planish::Format;
@@ -108,6 +109,24 @@ const KEYED: &str = "$v = comdat any
     @v = linkonce_odr global i32 0, comdat
     @llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @init, ptr @v }]
     define internal void @init() comdat($v) {\n store i32 1, ptr @v\n ret void\n}";
+
+#[test]
+fn a_damaged_input_gives_a_module_or_an_error() {
+    let whole = bitcode(&format!("{KEYED}\n@a = weak alias i8, ptr @v\n{}", with_odr_type(1)));
+    let first = bitcode(&format!("{KEYED}\n{}", with_odr_type(0)));
+    let outcomes = (0..whole.len()).step_by(5).map(|at| {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 1 << (at % 8);
+        link(vec![Input::new("a.bc", &first), Input::new("b.bc", damaged)]).is_ok()
+    });
+    assert_eq!(outcomes.collect::<BTreeSet<bool>>().len(), 2);
+}
+
+#[test]
+fn a_declaration_brings_no_prefix_data() {
+    let first = "@data = internal global i8 0\n@user = global ptr @f\ndeclare void @f() prefix ptr @data";
+    expect(&linked(first, ""), &["declare void @f()\n"], &["@data"]);
+}
 
 #[test]
 fn a_constructor_goes_with_its_key() {

@@ -93,7 +93,9 @@ impl Checker {
         }
         ensure!(read(&ours)? == read(&again)?, "the result depends on the number of threads");
         command!("llvm-link-22", "-o", &theirs).args(files).run()?;
-        let text = |module: &Path| command!("opt-22", "-S", module).run_silently().map(|output| output.stdout);
+        // `opt` would merge the copies of a debug type as it read them.
+        let text =
+            |module: &Path| command!("llvm-dis-22", module, "-o", "-").run_silently().map(|output| output.stdout);
         same_up_to_order(&text(&ours)?, &text(&theirs)?)
     }
 
