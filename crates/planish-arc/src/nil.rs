@@ -68,14 +68,18 @@ fn nil_at(symbols: &Symbols, body: &Body, dom: &DomTree, pointer: Value, user: I
         return if is_nil { Nil::Always } else { Nil::Unknown };
     }
     let (mut seen, mut next): (SmallVec<[Value; 8]>, _) = (smallvec![object], 0);
-    let (mut has_nil, mut has_object) = (false, false);
+    let is_nil_on = |value, (from, to)| {
+        let is_taken = |edge| edge == (from, to) || dom.edge_dominates(body, edge, from);
+        nil_tests(body, value).any(|(edge, is_nil)| is_nil && is_taken(edge))
+    };
+    let mut has_nil = body.predecessors(here).take(MAX_STEPS).any(|from| is_nil_on(object, (from, here)));
+    let mut has_object = false;
     while let Some(&value) = seen.get(next) {
         next += 1;
         match body.definition(value) {
             Some((phi, Op::Phi)) if seen.len() + body.incoming(phi).len() <= MAX_STEPS => {
                 for (input, from) in body.incoming(phi).map(|(input, from)| (identity(body, input), from)) {
-                    let is_taken = |edge| edge == (from, body.block_of(phi)) || dom.edge_dominates(body, edge, from);
-                    if nil_tests(body, input).any(|(edge, is_nil)| is_nil && is_taken(edge)) {
+                    if is_nil_on(input, (from, body.block_of(phi))) {
                         has_nil = true;
                     } else if !seen.contains(&input) {
                         seen.push(input);

@@ -51,6 +51,21 @@ join:
   ret void
 }
 
+; CHECK-LABEL: @rejoined(
+; CHECK: join:
+; CHECK: icmp ne ptr
+; CHECK: @llvm.objc.release(ptr %p)
+define void @rejoined(ptr %p) {
+entry:
+  %is_nil = icmp eq ptr %p, null
+  br i1 %is_nil, label %join, label %object
+object:
+  br label %join
+join:
+  call void @llvm.objc.release(ptr %p)
+  ret void
+}
+
 ; UNCHANGED: @small
 define void @small(ptr %p, i1 %skip) optsize {
 entry:
