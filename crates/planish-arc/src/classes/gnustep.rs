@@ -98,6 +98,10 @@ fn add_methods(class: &mut Class, list: Data, side: Side, category: Option<&str>
     for entry in list.entries(3)? {
         let (function, typed) = (entry.field(0)?.function()?, entry.field(1)?.pointee()?);
         let (selector, types) = (typed.string(0)?, typed.string(1));
+        // Clang lists an accessor twice if it is written out for a synthesized property.
+        if class.methods.iter().any(|known| known.function == function && known.selector == selector) {
+            continue;
+        }
         let (signature, category) = (entry.string(2).unwrap_or_default(), category.map(String::from));
         class.methods.push(Method { selector, types, signature, side, function, category });
     }

@@ -23,7 +23,7 @@ const MAX_TAKERS: usize = 16;
 const MAX_STEPS: usize = 4096;
 
 /// Whether `inst` is the send that remains behind a guard.
-fn is_fallback(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+pub(super) fn is_fallback(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
     body.call(inst).is_some_and(|call| call.info.attrs.has(symbols, AttrKind::Cold))
         && Send::of(symbols, body, inst).is_some()
 }

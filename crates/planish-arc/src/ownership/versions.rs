@@ -7,15 +7,14 @@ use planish_ir::{AttrKind, Body, Global, Inst, Module, Value, explain, print};
 use planish_pass::ModuleCx;
 use planish_utils::{CloneMap, can_clone_inst, clone_function};
 
-use super::held_counts::{HeldCounts, Site};
+use super::deferred::is_fallback;
+use super::held_counts::{Count, HeldCounts, Kind, Site};
 use super::owners::{Owner, Owners};
 use super::summaries::Summaries;
 use super::{is_optimizable, needed_counts};
 
-/// The most versions of one function that borrow anything.
-const MAX_VERSIONS: usize = 2;
 /// The most instructions in a function that is copied.
-const MAX_SIZE: usize = 2000;
+const MAX_SIZE: usize = 500;
 
 /// A set of parameters, as bits. Those past the 64th are never in one.
 type Params = u64;
@@ -55,10 +54,9 @@ pub(super) fn make(
 ) -> bool {
     let (mut wanted, calls): (Vec<Params>, Vec<Vec<Call>>) =
         module.bodies().zip(functions).map(|(body, held_counts)| study(module, body, held_counts, summaries)).unzip();
-    pass_wants_to_callers(&mut wanted, &calls);
     let is_private: Vec<bool> = candidates.iter().map(|params| !params.is_empty()).collect();
-    let is_copyable: Vec<bool> =
-        module.bodies().zip(&wanted).map(|(body, &wanted)| wanted != 0 && is_worth_copying(module, body)).collect();
+    let is_copyable: Vec<bool> = module.bodies().map(|body| is_worth_copying(module, body)).collect();
+    pass_wants_to_callers(&mut wanted, &calls, |function| is_private[function] || is_copyable[function]);
     let versions = choose(&calls, &wanted, &is_private, &is_copyable);
 
     let copy = |version: &Version| {
@@ -95,21 +93,28 @@ fn study(module: &Module, body: &Body, held_counts: &HeldCounts, summaries: &Sum
     let all: Vec<bool> = body.args().take(Params::BITS as usize).map(|arg| body.ty(arg).is_ptr()).collect();
     let [alone, borrowing] = [&[][..], &all].map(|borrowed| Owners { symbols: module, body, held_counts, borrowed });
     let needs = |pointer: Value, site: &Site, except: Option<usize>| {
+        let results = except.map_or(&[][..], |index| &held_counts.counts[site.held[index].count].results);
         let mut params = 0;
         let mut rely = |owner| {
             if let Owner::Param(index) = owner {
                 params |= 1 << index;
             }
         };
-        let is_alive = alone.keep_alive(pointer, site, except, &mut |_| {})
-            || borrowing.keep_alive(pointer, site, except, &mut rely);
+        let is_alive = alone.keep_alive_unless(pointer, site, except, results, &mut |_| {})
+            || borrowing.keep_alive_unless(pointer, site, except, results, &mut rely);
         is_alive.then_some(params)
     };
-    let is_needed = needed_counts(&borrowing, summaries);
-    let (mut wanted, mut calls) = (0, Vec::new());
-    for site in held_counts.sites.iter().filter(|site| summaries.may_decrement(site, &is_needed)) {
-        for (index, held) in site.held.iter().enumerate().filter(|(_, held)| !is_needed[held.count]) {
-            wanted |= needs(held.object, site, Some(index)).unwrap_or(0);
+    // For each count, the parameters that would make it needless, if any would.
+    let could_go = |count: &Count| count.kind != Kind::Unknown && !count.is_autoreleased && !count.retains.is_empty();
+    let mut spared_by: Vec<Option<Params>> =
+        held_counts.counts.iter().map(|count| could_go(count).then_some(0)).collect();
+    let (is_needed, mut calls) = (needed_counts(&borrowing, summaries), Vec::new());
+    // A count that only a guard's fallback needs is deferred, which takes no copy.
+    let is_common = |site: &&Site| summaries.may_decrement(site, &is_needed) && !is_fallback(module, body, site.inst);
+    for site in held_counts.sites.iter().filter(is_common) {
+        for (index, held) in site.held.iter().enumerate() {
+            let params = &mut spared_by[held.count];
+            *params = params.and_then(|params| Some(params | needs(held.object, site, Some(index))?));
         }
         if let Some(callee) = site.callee.and_then(|callee| module.body(callee))
             && let Some(call) = body.call(site.inst).filter(|call| call.info.signature == callee.signature())
@@ -120,17 +125,20 @@ fn study(module: &Module, body: &Body, held_counts: &HeldCounts, summaries: &Sum
             calls.push(Call { inst: site.inst, callee: summaries.number(callee.function()), arguments });
         }
     }
-    (if module.has_exact_definition(body.function()) { wanted } else { 0 }, calls)
+    (spared_by.into_iter().flatten().fold(0, |set, params| set | params), calls)
 }
 
 /// A function also wants the parameters that let it lend what its callees want.
-fn pass_wants_to_callers(wanted: &mut [Params], calls: &[Vec<Call>]) {
+fn pass_wants_to_callers(wanted: &mut [Params], calls: &[Vec<Call>], can_borrow: impl Fn(usize) -> bool) {
     let mut callers = vec![Vec::new(); calls.len()];
     for (caller, calls) in calls.iter().enumerate() {
         calls.iter().for_each(|call| callers[call.callee].push((caller, call)));
     }
     let mut pending: Vec<usize> = (0..calls.len()).filter(|&function| wanted[function] != 0).collect();
     while let Some(callee) = pending.pop() {
+        if !can_borrow(callee) {
+            continue;
+        }
         for &(caller, call) in &callers[callee] {
             let lent = call.arguments.iter().filter(|&&(index, _)| wanted[callee] >> index & 1 != 0);
             let more = lent.fold(0, |set, &(_, needs)| set | needs) & !wanted[caller];
@@ -151,7 +159,8 @@ fn is_worth_copying(module: &Module, body: &Body) -> bool {
 }
 
 /// Follows the calls down from the functions that unknown code may call. A private function, which only this module's
-/// direct calls reach, is itself the first version that is asked of it.
+/// direct calls reach, is itself the first version that is asked of it. A function has at most two: one that borrows
+/// what the first call to lend anything lends, and one that borrows nothing.
 fn choose(calls: &[Vec<Call>], wanted: &[Params], is_private: &[bool], is_copyable: &[bool]) -> Vec<Version> {
     let (mut versions, mut versions_of) = (Vec::new(), vec![Vec::new(); calls.len()]);
     for of in (0..calls.len()).filter(|&function| !is_private[function]) {
@@ -165,7 +174,7 @@ fn choose(calls: &[Vec<Call>], wanted: &[Params], is_private: &[bool], is_copyab
             let lent = call.lends(borrowed) & wanted[call.callee];
             let fitting = known.iter().copied().filter(|&version| versions[version].borrowed & !lent == 0);
             let best = fitting.max_by_key(|&version| versions[version].borrowed.count_ones());
-            let has_room = known.iter().filter(|&&version| versions[version].borrowed != 0).count() < MAX_VERSIONS;
+            let has_room = known.iter().all(|&version| versions[version].borrowed == 0);
             let target = match (best, known.first()) {
                 (_, Some(&original)) if !is_copyable[call.callee] => original,
                 (Some(best), _) if versions[best].borrowed == lent || !has_room => best,
