@@ -33,34 +33,31 @@ entry:
   %unretained.4.offset = load i64, ptr @unretained
   %unretained.4 = getelementptr i8, ptr %new, i64 %unretained.4.offset
   call void @llvm.objc.storeStrong(ptr %unretained.4, ptr %value)
-  %exported.5.offset = load i64, ptr @exported
-  %exported.5 = getelementptr i8, ptr %new, i64 %exported.5.offset
-  call void @llvm.objc.storeStrong(ptr %exported.5, ptr %value)
-  %foreign.6.offset = load i64, ptr @foreign
-  %foreign.6 = getelementptr i8, ptr %value, i64 %foreign.6.offset
-  call void @llvm.objc.storeStrong(ptr %foreign.6, ptr %value)
-  %escaped.7.offset = load i64, ptr @escaped
-  %escaped.7 = getelementptr i8, ptr %new, i64 %escaped.7.offset
-  call void @use(ptr %escaped.7)
+  %foreign.5.offset = load i64, ptr @foreign
+  %foreign.5 = getelementptr i8, ptr %value, i64 %foreign.5.offset
+  call void @llvm.objc.storeStrong(ptr %foreign.5, ptr %value)
+  %escaped.6.offset = load i64, ptr @escaped
+  %escaped.6 = getelementptr i8, ptr %new, i64 %escaped.6.offset
+  call void @use(ptr %escaped.6)
   %is_nil = icmp eq ptr %value, null
   br i1 %is_nil, label %left, label %right
 left:
-  %either.8.offset = load i64, ptr @either
-  %either.8 = getelementptr i8, ptr %new, i64 %either.8.offset
-  call void @llvm.objc.storeStrong(ptr %either.8, ptr %value)
-  %twice.9.offset = load i64, ptr @twice
-  %twice.9 = getelementptr i8, ptr %new, i64 %twice.9.offset
-  call void @llvm.objc.storeStrong(ptr %twice.9, ptr %value)
+  %either.7.offset = load i64, ptr @either
+  %either.7 = getelementptr i8, ptr %new, i64 %either.7.offset
+  call void @llvm.objc.storeStrong(ptr %either.7, ptr %value)
+  %twice.8.offset = load i64, ptr @twice
+  %twice.8 = getelementptr i8, ptr %new, i64 %twice.8.offset
+  call void @llvm.objc.storeStrong(ptr %twice.8, ptr %value)
   ret ptr %new
 right:
-  %either.10.offset = load i64, ptr @either
-  %either.10 = getelementptr i8, ptr %new, i64 %either.10.offset
-  call void @llvm.objc.storeStrong(ptr %either.10, ptr %value)
+  %either.9.offset = load i64, ptr @either
+  %either.9 = getelementptr i8, ptr %new, i64 %either.9.offset
+  call void @llvm.objc.storeStrong(ptr %either.9, ptr %value)
   br label %loop
 loop:
-  %looped.11.offset = load i64, ptr @looped
-  %looped.11 = getelementptr i8, ptr %new, i64 %looped.11.offset
-  call void @llvm.objc.storeStrong(ptr %looped.11, ptr %value)
+  %looped.10.offset = load i64, ptr @looped
+  %looped.10 = getelementptr i8, ptr %new, i64 %looped.10.offset
+  call void @llvm.objc.storeStrong(ptr %looped.10, ptr %value)
   br i1 %is_nil, label %loop, label %done
 done:
   ret ptr %new
@@ -71,17 +68,17 @@ define internal ptr @A.initShared(ptr %self, ptr %cmd, ptr %value) {
 }
 
 define internal ptr @A.reset(ptr %self, ptr %cmd, ptr %value) {
-  %later.12.offset = load i64, ptr @later
-  %later.12 = getelementptr i8, ptr %self, i64 %later.12.offset
-  call void @llvm.objc.storeStrong(ptr %later.12, ptr %value)
+  %later.11.offset = load i64, ptr @later
+  %later.11 = getelementptr i8, ptr %self, i64 %later.11.offset
+  call void @llvm.objc.storeStrong(ptr %later.11, ptr %value)
   ret ptr null
 }
 
 ; CHECK: define internal void @A.dealloc({{.*}} [[DESTRUCTOR:#\d+]]
 define internal void @A.dealloc(ptr %self, ptr %cmd) {
-  %once.13.offset = load i64, ptr @once
-  %once.13 = getelementptr i8, ptr %self, i64 %once.13.offset
-  call void @llvm.objc.storeStrong(ptr %once.13, ptr null)
+  %once.12.offset = load i64, ptr @once
+  %once.12 = getelementptr i8, ptr %self, i64 %once.12.offset
+  call void @llvm.objc.storeStrong(ptr %once.12, ptr null)
   ret void
 }
 
@@ -92,26 +89,26 @@ define internal ptr @B.init(ptr %self, ptr %cmd, ptr %value) {
   store ptr @._OBJC_CLASS_A, ptr %class
   %method = call ptr @objc_msg_lookup_super(ptr %pair, ptr @sel.init)
   %new = call ptr %method(ptr %self, ptr @sel.init, ptr %value)
-  %overridden.14.offset = load i64, ptr @overridden
-  %overridden.14 = getelementptr i8, ptr %new, i64 %overridden.14.offset
-  call void @llvm.objc.storeStrong(ptr %overridden.14, ptr %value)
-  %own.15.offset = load i64, ptr @own
-  %own.15 = getelementptr i8, ptr %new, i64 %own.15.offset
-  call void @llvm.objc.storeStrong(ptr %own.15, ptr %value)
+  %overridden.13.offset = load i64, ptr @overridden
+  %overridden.13 = getelementptr i8, ptr %new, i64 %overridden.13.offset
+  call void @llvm.objc.storeStrong(ptr %overridden.13, ptr %value)
+  %own.14.offset = load i64, ptr @own
+  %own.14 = getelementptr i8, ptr %new, i64 %own.14.offset
+  call void @llvm.objc.storeStrong(ptr %own.14, ptr %value)
   ret ptr %new
 }
 
 define internal ptr @B.initAgain(ptr %self, ptr %cmd, ptr %value) {
-  %again.16.offset = load i64, ptr @again
-  %again.16 = getelementptr i8, ptr %self, i64 %again.16.offset
-  call void @llvm.objc.storeStrong(ptr %again.16, ptr %value)
+  %again.15.offset = load i64, ptr @again
+  %again.15 = getelementptr i8, ptr %self, i64 %again.15.offset
+  call void @llvm.objc.storeStrong(ptr %again.15, ptr %value)
   ret ptr %self
 }
 
 define internal ptr @B.initInLoop(ptr %self, ptr %cmd, ptr %value) {
-  %repeated.17.offset = load i64, ptr @repeated
-  %repeated.17 = getelementptr i8, ptr %self, i64 %repeated.17.offset
-  call void @llvm.objc.storeStrong(ptr %repeated.17, ptr %value)
+  %repeated.16.offset = load i64, ptr @repeated
+  %repeated.16 = getelementptr i8, ptr %self, i64 %repeated.16.offset
+  call void @llvm.objc.storeStrong(ptr %repeated.16, ptr %value)
   ret ptr %self
 }
 
@@ -122,9 +119,9 @@ define internal ptr @B.initShared(ptr %self, ptr %cmd, ptr %value) {
   store ptr @._OBJC_CLASS_A, ptr %class
   %method = call ptr @objc_msg_lookup_super(ptr %pair, ptr @sel.initShared)
   %new = call ptr %method(ptr %self, ptr @sel.initShared, ptr %value)
-  %shared.18.offset = load i64, ptr @shared
-  %shared.18 = getelementptr i8, ptr %new, i64 %shared.18.offset
-  call void @llvm.objc.storeStrong(ptr %shared.18, ptr %value)
+  %shared.17.offset = load i64, ptr @shared
+  %shared.17 = getelementptr i8, ptr %new, i64 %shared.17.offset
+  call void @llvm.objc.storeStrong(ptr %shared.17, ptr %value)
   ret ptr %new
 }
 
@@ -166,54 +163,51 @@ done:
 ; CHECK-NOT: !objc.set_once
 ; CHECK: ret void
 define void @read(ptr %object) {
-  %once.19.offset = load i64, ptr @once
-  %once.19 = getelementptr i8, ptr %object, i64 %once.19.offset
-  %once = load ptr, ptr %once.19
-  %either.20.offset = load i64, ptr @either
-  %either.20 = getelementptr i8, ptr %object, i64 %either.20.offset
-  %either = load ptr, ptr %either.20
-  %own.21.offset = load i64, ptr @own
-  %own.21 = getelementptr i8, ptr %object, i64 %own.21.offset
-  %own = load ptr, ptr %own.21
-  %twice.22.offset = load i64, ptr @twice
-  %twice.22 = getelementptr i8, ptr %object, i64 %twice.22.offset
-  %twice = load ptr, ptr %twice.22
-  %looped.23.offset = load i64, ptr @looped
-  %looped.23 = getelementptr i8, ptr %object, i64 %looped.23.offset
-  %looped = load ptr, ptr %looped.23
-  %overridden.24.offset = load i64, ptr @overridden
-  %overridden.24 = getelementptr i8, ptr %object, i64 %overridden.24.offset
-  %overridden = load ptr, ptr %overridden.24
-  %later.25.offset = load i64, ptr @later
-  %later.25 = getelementptr i8, ptr %object, i64 %later.25.offset
-  %later = load ptr, ptr %later.25
-  %foreign.26.offset = load i64, ptr @foreign
-  %foreign.26 = getelementptr i8, ptr %object, i64 %foreign.26.offset
-  %foreign = load ptr, ptr %foreign.26
-  %escaped.27.offset = load i64, ptr @escaped
-  %escaped.27 = getelementptr i8, ptr %object, i64 %escaped.27.offset
-  %escaped = load ptr, ptr %escaped.27
-  %unretained.28.offset = load i64, ptr @unretained
-  %unretained.28 = getelementptr i8, ptr %object, i64 %unretained.28.offset
-  %unretained = load ptr, ptr %unretained.28
-  %exported.29.offset = load i64, ptr @exported
-  %exported.29 = getelementptr i8, ptr %object, i64 %exported.29.offset
-  %exported = load ptr, ptr %exported.29
-  %again.30.offset = load i64, ptr @again
-  %again.30 = getelementptr i8, ptr %object, i64 %again.30.offset
-  %again = load ptr, ptr %again.30
-  %repeated.31.offset = load i64, ptr @repeated
-  %repeated.31 = getelementptr i8, ptr %object, i64 %repeated.31.offset
-  %repeated = load ptr, ptr %repeated.31
-  %shared.32.offset = load i64, ptr @shared
-  %shared.32 = getelementptr i8, ptr %object, i64 %shared.32.offset
-  %shared = load ptr, ptr %shared.32
-  %single.33.offset = load i64, ptr @single
-  %single.33 = getelementptr i8, ptr %object, i64 %single.33.offset
-  %single = load ptr, ptr %single.33
-  %inherits.34.offset = load i64, ptr @inherits
-  %inherits.34 = getelementptr i8, ptr %object, i64 %inherits.34.offset
-  %inherits = load ptr, ptr %inherits.34
+  %once.18.offset = load i64, ptr @once
+  %once.18 = getelementptr i8, ptr %object, i64 %once.18.offset
+  %once = load ptr, ptr %once.18
+  %either.19.offset = load i64, ptr @either
+  %either.19 = getelementptr i8, ptr %object, i64 %either.19.offset
+  %either = load ptr, ptr %either.19
+  %own.20.offset = load i64, ptr @own
+  %own.20 = getelementptr i8, ptr %object, i64 %own.20.offset
+  %own = load ptr, ptr %own.20
+  %twice.21.offset = load i64, ptr @twice
+  %twice.21 = getelementptr i8, ptr %object, i64 %twice.21.offset
+  %twice = load ptr, ptr %twice.21
+  %looped.22.offset = load i64, ptr @looped
+  %looped.22 = getelementptr i8, ptr %object, i64 %looped.22.offset
+  %looped = load ptr, ptr %looped.22
+  %overridden.23.offset = load i64, ptr @overridden
+  %overridden.23 = getelementptr i8, ptr %object, i64 %overridden.23.offset
+  %overridden = load ptr, ptr %overridden.23
+  %later.24.offset = load i64, ptr @later
+  %later.24 = getelementptr i8, ptr %object, i64 %later.24.offset
+  %later = load ptr, ptr %later.24
+  %foreign.25.offset = load i64, ptr @foreign
+  %foreign.25 = getelementptr i8, ptr %object, i64 %foreign.25.offset
+  %foreign = load ptr, ptr %foreign.25
+  %escaped.26.offset = load i64, ptr @escaped
+  %escaped.26 = getelementptr i8, ptr %object, i64 %escaped.26.offset
+  %escaped = load ptr, ptr %escaped.26
+  %unretained.27.offset = load i64, ptr @unretained
+  %unretained.27 = getelementptr i8, ptr %object, i64 %unretained.27.offset
+  %unretained = load ptr, ptr %unretained.27
+  %again.28.offset = load i64, ptr @again
+  %again.28 = getelementptr i8, ptr %object, i64 %again.28.offset
+  %again = load ptr, ptr %again.28
+  %repeated.29.offset = load i64, ptr @repeated
+  %repeated.29 = getelementptr i8, ptr %object, i64 %repeated.29.offset
+  %repeated = load ptr, ptr %repeated.29
+  %shared.30.offset = load i64, ptr @shared
+  %shared.30 = getelementptr i8, ptr %object, i64 %shared.30.offset
+  %shared = load ptr, ptr %shared.30
+  %single.31.offset = load i64, ptr @single
+  %single.31 = getelementptr i8, ptr %object, i64 %single.31.offset
+  %single = load ptr, ptr %single.31
+  %inherits.32.offset = load i64, ptr @inherits
+  %inherits.32 = getelementptr i8, ptr %object, i64 %inherits.32.offset
+  %inherits = load ptr, ptr %inherits.32
   ret void
 }
 
@@ -226,21 +220,21 @@ declare void @use(ptr)
 declare ptr @objc_getProperty(ptr, ptr, i64, i1)
 
 @name.init = private constant [5 x i8] c"init\00"
-@sel.init = internal global [2 x ptr] [ptr @name.init, ptr null], section "__objc_selectors"
+@sel.init = weak_odr hidden global [2 x ptr] [ptr @name.init, ptr null], section "__objc_selectors"
 @name.initShared = private constant [11 x i8] c"initShared\00"
-@sel.initShared = internal global [2 x ptr] [ptr @name.initShared, ptr null], section "__objc_selectors"
+@sel.initShared = weak_odr hidden global [2 x ptr] [ptr @name.initShared, ptr null], section "__objc_selectors"
 @name.reset = private constant [6 x i8] c"reset\00"
-@sel.reset = internal global [2 x ptr] [ptr @name.reset, ptr null], section "__objc_selectors"
+@sel.reset = weak_odr hidden global [2 x ptr] [ptr @name.reset, ptr null], section "__objc_selectors"
 @name.dealloc = private constant [8 x i8] c"dealloc\00"
-@sel.dealloc = internal global [2 x ptr] [ptr @name.dealloc, ptr null], section "__objc_selectors"
+@sel.dealloc = weak_odr hidden global [2 x ptr] [ptr @name.dealloc, ptr null], section "__objc_selectors"
 @name.initAgain = private constant [10 x i8] c"initAgain\00"
-@sel.initAgain = internal global [2 x ptr] [ptr @name.initAgain, ptr null], section "__objc_selectors"
+@sel.initAgain = weak_odr hidden global [2 x ptr] [ptr @name.initAgain, ptr null], section "__objc_selectors"
 @name.initInLoop = private constant [11 x i8] c"initInLoop\00"
-@sel.initInLoop = internal global [2 x ptr] [ptr @name.initInLoop, ptr null], section "__objc_selectors"
+@sel.initInLoop = weak_odr hidden global [2 x ptr] [ptr @name.initInLoop, ptr null], section "__objc_selectors"
 @name.own = private constant [4 x i8] c"own\00"
-@sel.own = internal global [2 x ptr] [ptr @name.own, ptr null], section "__objc_selectors"
+@sel.own = weak_odr hidden global [2 x ptr] [ptr @name.own, ptr null], section "__objc_selectors"
 @name.alloc = private constant [6 x i8] c"alloc\00"
-@sel.alloc = internal global [2 x ptr] [ptr @name.alloc, ptr null], section "__objc_selectors"
+@sel.alloc = weak_odr hidden global [2 x ptr] [ptr @name.alloc, ptr null], section "__objc_selectors"
 @object = private constant [2 x i8] c"@\00"
 @._OBJC_CLASS_NSObject = external global ptr
 @._OBJC_CLASS_NSView = external global ptr
@@ -248,26 +242,24 @@ declare ptr @objc_getProperty(ptr, ptr, i64, i1)
 
 @name.A = private constant [2 x i8] c"A\00"
 @name.once = private constant [5 x i8] c"once\00"
-@once = internal global i64 0
+@once = hidden global i64 0
 @name.either = private constant [7 x i8] c"either\00"
-@either = internal global i64 0
+@either = hidden global i64 0
 @name.twice = private constant [6 x i8] c"twice\00"
-@twice = internal global i64 0
+@twice = hidden global i64 0
 @name.looped = private constant [7 x i8] c"looped\00"
-@looped = internal global i64 0
+@looped = hidden global i64 0
 @name.overridden = private constant [11 x i8] c"overridden\00"
-@overridden = internal global i64 0
+@overridden = hidden global i64 0
 @name.later = private constant [6 x i8] c"later\00"
-@later = internal global i64 0
+@later = hidden global i64 0
 @name.foreign = private constant [8 x i8] c"foreign\00"
-@foreign = internal global i64 0
+@foreign = hidden global i64 0
 @name.escaped = private constant [8 x i8] c"escaped\00"
-@escaped = internal global i64 0
+@escaped = hidden global i64 0
 @name.unretained = private constant [11 x i8] c"unretained\00"
-@unretained = internal global i64 0
-@name.exported = private constant [9 x i8] c"exported\00"
-@exported = global i64 0
-@A.ivars = internal global { i32, i64, [10 x %ivar] } { i32 0, i64 32, [10 x %ivar] [
+@unretained = hidden global i64 0
+@A.ivars = internal global { i32, i64, [9 x %ivar] } { i32 0, i64 32, [9 x %ivar] [
   %ivar { ptr @name.once, ptr @object, ptr @once, i32 8, i32 1 },
   %ivar { ptr @name.either, ptr @object, ptr @either, i32 8, i32 1 },
   %ivar { ptr @name.twice, ptr @object, ptr @twice, i32 8, i32 1 },
@@ -276,8 +268,7 @@ declare ptr @objc_getProperty(ptr, ptr, i64, i1)
   %ivar { ptr @name.later, ptr @object, ptr @later, i32 8, i32 1 },
   %ivar { ptr @name.foreign, ptr @object, ptr @foreign, i32 8, i32 1 },
   %ivar { ptr @name.escaped, ptr @object, ptr @escaped, i32 8, i32 1 },
-  %ivar { ptr @name.unretained, ptr @object, ptr @unretained, i32 8, i32 3 },
-  %ivar { ptr @name.exported, ptr @object, ptr @exported, i32 8, i32 1 }] }
+  %ivar { ptr @name.unretained, ptr @object, ptr @unretained, i32 8, i32 3 }] }
 @A.methods = internal global { ptr, i32, i64, [4 x [3 x ptr]] } { ptr null, i32 0, i64 24, [4 x [3 x ptr]] [
   [3 x ptr] [ptr @A.init, ptr @sel.init, ptr null],
   [3 x ptr] [ptr @A.initShared, ptr @sel.initShared, ptr null],
@@ -288,13 +279,13 @@ declare ptr @objc_getProperty(ptr, ptr, i64, i1)
 @A.entry = global ptr @._OBJC_CLASS_A, section "__objc_classes"
 
 @name.B = private constant [2 x i8] c"B\00"
-@own = internal global i64 0
+@own = hidden global i64 0
 @name.again = private constant [6 x i8] c"again\00"
-@again = internal global i64 0
+@again = hidden global i64 0
 @name.repeated = private constant [9 x i8] c"repeated\00"
-@repeated = internal global i64 0
+@repeated = hidden global i64 0
 @name.shared = private constant [7 x i8] c"shared\00"
-@shared = internal global i64 0
+@shared = hidden global i64 0
 @B.ivars = internal global { i32, i64, [4 x %ivar] } { i32 0, i64 32, [4 x %ivar] [
   %ivar { ptr @name.own, ptr @object, ptr @own, i32 8, i32 1 },
   %ivar { ptr @name.again, ptr @object, ptr @again, i32 8, i32 1 },
@@ -312,7 +303,7 @@ declare ptr @objc_getProperty(ptr, ptr, i64, i1)
 
 @name.Singleton = private constant [10 x i8] c"Singleton\00"
 @name.single = private constant [7 x i8] c"single\00"
-@single = internal global i64 0
+@single = hidden global i64 0
 @Singleton.ivars = internal global { i32, i64, [1 x %ivar] } { i32 0, i64 32, [1 x %ivar] [
   %ivar { ptr @name.single, ptr @object, ptr @single, i32 8, i32 1 }] }
 @Singleton.class_methods = internal global { ptr, i32, i64, [1 x [3 x ptr]] } { ptr null, i32 0, i64 24, [1 x [3 x ptr]] [
@@ -323,7 +314,7 @@ declare ptr @objc_getProperty(ptr, ptr, i64, i1)
 
 @name.View = private constant [5 x i8] c"View\00"
 @name.inherits = private constant [9 x i8] c"inherits\00"
-@inherits = internal global i64 0
+@inherits = hidden global i64 0
 @View.ivars = internal global { i32, i64, [1 x %ivar] } { i32 0, i64 32, [1 x %ivar] [
   %ivar { ptr @name.inherits, ptr @object, ptr @inherits, i32 8, i32 1 }] }
 @View.meta = internal global [17 x ptr] [ptr null, ptr null, ptr @name.View, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null]

@@ -14,14 +14,14 @@ define internal void @A.setUnsent(ptr %self, ptr %cmd, ptr %value) {
 declare ptr @NSSelectorFromString(ptr)
 
 @name.setUnsent = private constant [11 x i8] c"setUnsent:\00"
-@sel.setUnsent = internal global [2 x ptr] [ptr @name.setUnsent, ptr null], section "__objc_selectors"
+@sel.setUnsent = weak_odr hidden global [2 x ptr] [ptr @name.setUnsent, ptr null], section "__objc_selectors"
 @object = private constant [2 x i8] c"@\00"
 @._OBJC_CLASS_NSObject = external global ptr
 %ivar = type { ptr, ptr, ptr, i32, i32 }
 
 @name.A = private constant [2 x i8] c"A\00"
 @name.unsent = private constant [7 x i8] c"unsent\00"
-@unsent = internal global i64 0
+@unsent = hidden global i64 0
 @A.ivars = internal global { i32, i64, [1 x %ivar] } { i32 0, i64 32, [1 x %ivar] [
   %ivar { ptr @name.unsent, ptr @object, ptr @unsent, i32 8, i32 1 }] }
 @A.methods = internal global { ptr, i32, i64, [1 x [3 x ptr]] } { ptr null, i32 0, i64 24, [1 x [3 x ptr]] [

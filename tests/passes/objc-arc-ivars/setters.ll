@@ -1,4 +1,5 @@
-; A setter counts as a part of `init` or `dealloc` if nothing else can call it.
+; A setter counts as a part of `init` or `dealloc` if nothing else can call it. As clang may, the class
+; lists `setBuilt:` twice.
 ; RUN: -passes=objc-arc-ivars -objc-closed-world -pass-remarks-missed=objc-arc-ivars
 
 target triple = "x86_64-unknown-linux-gnu"
@@ -7,8 +8,8 @@ target triple = "x86_64-unknown-linux-gnu"
 ; CHECK-NEXT: A.called is not set once: @client calls its setter
 ; CHECK-NEXT: A.named is not set once: @client names the selector of a method that writes it
 ; CHECK-NEXT: A.declared is not set once: @A.setDeclared writes it
-; CHECK-NEXT: A.native is not set once: @A.setNative writes it
 ; CHECK-NEXT: A.telling is not set once: @A.setTelling writes it
+; CHECK-NEXT: A.forwarded is not set once: @Wrapper.init calls its setter
 
 define internal ptr @A.init(ptr %self, ptr %cmd, ptr %value) {
   call void @objc_msgSend(ptr %self, ptr @sel.setBuilt, ptr %value)
@@ -16,6 +17,11 @@ define internal ptr @A.init(ptr %self, ptr %cmd, ptr %value) {
   %doubled.1.offset = load i64, ptr @doubled
   %doubled.1 = getelementptr i8, ptr %self, i64 %doubled.1.offset
   call void @llvm.objc.storeStrong(ptr %doubled.1, ptr %value)
+  ret ptr %self
+}
+
+define internal ptr @Wrapper.init(ptr %self, ptr %cmd, ptr %value) {
+  call void @objc_msgSend(ptr %self, ptr @sel.setForwarded, ptr %value)
   ret ptr %self
 }
 
@@ -73,18 +79,18 @@ define internal void @A.setDeclared(ptr %self, ptr %cmd, ptr %value) {
   ret void
 }
 
-define internal void @A.setNative(ptr %self, ptr %cmd, ptr %value) {
-  %native.8.offset = load i64, ptr @native
-  %native.8 = getelementptr i8, ptr %self, i64 %native.8.offset
-  call void @llvm.objc.storeStrong(ptr %native.8, ptr %value)
+define internal void @A.setTelling(ptr %self, ptr %cmd, ptr %value) {
+  %telling.8.offset = load i64, ptr @telling
+  %telling.8 = getelementptr i8, ptr %self, i64 %telling.8.offset
+  call void @llvm.objc.storeStrong(ptr %telling.8, ptr %value)
+  call void @use(ptr %cmd)
   ret void
 }
 
-define internal void @A.setTelling(ptr %self, ptr %cmd, ptr %value) {
-  %telling.9.offset = load i64, ptr @telling
-  %telling.9 = getelementptr i8, ptr %self, i64 %telling.9.offset
-  call void @llvm.objc.storeStrong(ptr %telling.9, ptr %value)
-  call void @use(ptr %cmd)
+define internal void @A.setForwarded(ptr %self, ptr %cmd, ptr %value) {
+  %forwarded.9.offset = load i64, ptr @forwarded
+  %forwarded.9 = getelementptr i8, ptr %self, i64 %forwarded.9.offset
+  call void @llvm.objc.storeStrong(ptr %forwarded.9, ptr %value)
   ret void
 }
 
@@ -112,12 +118,12 @@ define void @read(ptr %object) {
   %declared.15.offset = load i64, ptr @declared
   %declared.15 = getelementptr i8, ptr %object, i64 %declared.15.offset
   %declared = load ptr, ptr %declared.15
-  %native.16.offset = load i64, ptr @native
-  %native.16 = getelementptr i8, ptr %object, i64 %native.16.offset
-  %native = load ptr, ptr %native.16
-  %telling.17.offset = load i64, ptr @telling
-  %telling.17 = getelementptr i8, ptr %object, i64 %telling.17.offset
-  %telling = load ptr, ptr %telling.17
+  %telling.16.offset = load i64, ptr @telling
+  %telling.16 = getelementptr i8, ptr %object, i64 %telling.16.offset
+  %telling = load ptr, ptr %telling.16
+  %forwarded.17.offset = load i64, ptr @forwarded
+  %forwarded.17 = getelementptr i8, ptr %object, i64 %forwarded.17.offset
+  %forwarded = load ptr, ptr %forwarded.17
   ret void
 }
 
@@ -129,25 +135,25 @@ declare ptr @objc_alloc(ptr)
 declare void @use(ptr)
 
 @name.init = private constant [5 x i8] c"init\00"
-@sel.init = internal global [2 x ptr] [ptr @name.init, ptr null], section "__objc_selectors"
+@sel.init = weak_odr hidden global [2 x ptr] [ptr @name.init, ptr null], section "__objc_selectors"
 @name.dealloc = private constant [8 x i8] c"dealloc\00"
-@sel.dealloc = internal global [2 x ptr] [ptr @name.dealloc, ptr null], section "__objc_selectors"
+@sel.dealloc = weak_odr hidden global [2 x ptr] [ptr @name.dealloc, ptr null], section "__objc_selectors"
 @name.setUnsent = private constant [11 x i8] c"setUnsent:\00"
-@sel.setUnsent = internal global [2 x ptr] [ptr @name.setUnsent, ptr null], section "__objc_selectors"
+@sel.setUnsent = weak_odr hidden global [2 x ptr] [ptr @name.setUnsent, ptr null], section "__objc_selectors"
 @name.setBuilt = private constant [10 x i8] c"setBuilt:\00"
-@sel.setBuilt = internal global [2 x ptr] [ptr @name.setBuilt, ptr null], section "__objc_selectors"
+@sel.setBuilt = weak_odr hidden global [2 x ptr] [ptr @name.setBuilt, ptr null], section "__objc_selectors"
 @name.setDoubled = private constant [12 x i8] c"setDoubled:\00"
-@sel.setDoubled = internal global [2 x ptr] [ptr @name.setDoubled, ptr null], section "__objc_selectors"
+@sel.setDoubled = weak_odr hidden global [2 x ptr] [ptr @name.setDoubled, ptr null], section "__objc_selectors"
 @name.setCalled = private constant [11 x i8] c"setCalled:\00"
-@sel.setCalled = internal global [2 x ptr] [ptr @name.setCalled, ptr null], section "__objc_selectors"
+@sel.setCalled = weak_odr hidden global [2 x ptr] [ptr @name.setCalled, ptr null], section "__objc_selectors"
 @name.setNamed = private constant [10 x i8] c"setNamed:\00"
-@sel.setNamed = internal global [2 x ptr] [ptr @name.setNamed, ptr null], section "__objc_selectors"
+@sel.setNamed = weak_odr hidden global [2 x ptr] [ptr @name.setNamed, ptr null], section "__objc_selectors"
 @name.setDeclared = private constant [13 x i8] c"setDeclared:\00"
-@sel.setDeclared = internal global [2 x ptr] [ptr @name.setDeclared, ptr null], section "__objc_selectors"
-@name.setNative = private constant [11 x i8] c"setNative:\00"
-@sel.setNative = global [2 x ptr] [ptr @name.setNative, ptr null], section "__objc_selectors"
+@sel.setDeclared = weak_odr hidden global [2 x ptr] [ptr @name.setDeclared, ptr null], section "__objc_selectors"
 @name.setTelling = private constant [12 x i8] c"setTelling:\00"
-@sel.setTelling = internal global [2 x ptr] [ptr @name.setTelling, ptr null], section "__objc_selectors"
+@sel.setTelling = weak_odr hidden global [2 x ptr] [ptr @name.setTelling, ptr null], section "__objc_selectors"
+@name.setForwarded = private constant [14 x i8] c"setForwarded:\00"
+@sel.setForwarded = weak_odr hidden global [2 x ptr] [ptr @name.setForwarded, ptr null], section "__objc_selectors"
 @object = private constant [2 x i8] c"@\00"
 @.objc_protocol_method_list = internal global { i32, i32, [1 x [2 x ptr]] } { i32 1, i32 16, [1 x [2 x ptr]] [[2 x ptr] [ptr @sel.setDeclared, ptr null]] }
 @._OBJC_CLASS_NSObject = external global ptr
@@ -155,21 +161,21 @@ declare void @use(ptr)
 
 @name.A = private constant [2 x i8] c"A\00"
 @name.unsent = private constant [7 x i8] c"unsent\00"
-@unsent = internal global i64 0
+@unsent = hidden global i64 0
 @name.built = private constant [6 x i8] c"built\00"
-@built = internal global i64 0
+@built = hidden global i64 0
 @name.doubled = private constant [8 x i8] c"doubled\00"
-@doubled = internal global i64 0
+@doubled = hidden global i64 0
 @name.called = private constant [7 x i8] c"called\00"
-@called = internal global i64 0
+@called = hidden global i64 0
 @name.named = private constant [6 x i8] c"named\00"
-@named = internal global i64 0
+@named = hidden global i64 0
 @name.declared = private constant [9 x i8] c"declared\00"
-@declared = internal global i64 0
-@name.native = private constant [7 x i8] c"native\00"
-@native = internal global i64 0
+@declared = hidden global i64 0
 @name.telling = private constant [8 x i8] c"telling\00"
-@telling = internal global i64 0
+@telling = hidden global i64 0
+@name.forwarded = private constant [10 x i8] c"forwarded\00"
+@forwarded = hidden global i64 0
 @A.ivars = internal global { i32, i64, [8 x %ivar] } { i32 0, i64 32, [8 x %ivar] [
   %ivar { ptr @name.unsent, ptr @object, ptr @unsent, i32 8, i32 1 },
   %ivar { ptr @name.built, ptr @object, ptr @built, i32 8, i32 1 },
@@ -177,9 +183,9 @@ declare void @use(ptr)
   %ivar { ptr @name.called, ptr @object, ptr @called, i32 8, i32 1 },
   %ivar { ptr @name.named, ptr @object, ptr @named, i32 8, i32 1 },
   %ivar { ptr @name.declared, ptr @object, ptr @declared, i32 8, i32 1 },
-  %ivar { ptr @name.native, ptr @object, ptr @native, i32 8, i32 1 },
-  %ivar { ptr @name.telling, ptr @object, ptr @telling, i32 8, i32 1 }] }
-@A.methods = internal global { ptr, i32, i64, [10 x [3 x ptr]] } { ptr null, i32 0, i64 24, [10 x [3 x ptr]] [
+  %ivar { ptr @name.telling, ptr @object, ptr @telling, i32 8, i32 1 },
+  %ivar { ptr @name.forwarded, ptr @object, ptr @forwarded, i32 8, i32 1 }] }
+@A.methods = internal global { ptr, i32, i64, [11 x [3 x ptr]] } { ptr null, i32 0, i64 24, [11 x [3 x ptr]] [
   [3 x ptr] [ptr @A.init, ptr @sel.init, ptr null],
   [3 x ptr] [ptr @A.dealloc, ptr @sel.dealloc, ptr null],
   [3 x ptr] [ptr @A.setUnsent, ptr @sel.setUnsent, ptr null],
@@ -188,8 +194,9 @@ declare void @use(ptr)
   [3 x ptr] [ptr @A.setCalled, ptr @sel.setCalled, ptr null],
   [3 x ptr] [ptr @A.setNamed, ptr @sel.setNamed, ptr null],
   [3 x ptr] [ptr @A.setDeclared, ptr @sel.setDeclared, ptr null],
-  [3 x ptr] [ptr @A.setNative, ptr @sel.setNative, ptr null],
-  [3 x ptr] [ptr @A.setTelling, ptr @sel.setTelling, ptr null]] }
+  [3 x ptr] [ptr @A.setTelling, ptr @sel.setTelling, ptr null],
+  [3 x ptr] [ptr @A.setForwarded, ptr @sel.setForwarded, ptr null],
+  [3 x ptr] [ptr @A.setBuilt, ptr @sel.setBuilt, ptr null]] }
 @A.properties = internal global { i32, i32, ptr, [8 x [2 x ptr]] } { i32 0, i32 40, ptr null, [8 x [2 x ptr]] [
   [2 x ptr] [ptr @name.unsent, ptr @object],
   [2 x ptr] [ptr @name.built, ptr @object],
@@ -197,8 +204,15 @@ declare void @use(ptr)
   [2 x ptr] [ptr @name.called, ptr @object],
   [2 x ptr] [ptr @name.named, ptr @object],
   [2 x ptr] [ptr @name.declared, ptr @object],
-  [2 x ptr] [ptr @name.native, ptr @object],
-  [2 x ptr] [ptr @name.telling, ptr @object]] }
+  [2 x ptr] [ptr @name.telling, ptr @object],
+  [2 x ptr] [ptr @name.forwarded, ptr @object]] }
 @A.meta = internal global [17 x ptr] [ptr null, ptr null, ptr @name.A, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null]
 @._OBJC_CLASS_A = internal global [17 x ptr] [ptr @A.meta, ptr @._OBJC_CLASS_NSObject, ptr @name.A, ptr null, ptr null, ptr null, ptr @A.ivars, ptr @A.methods, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr @A.properties]
 @A.entry = global ptr @._OBJC_CLASS_A, section "__objc_classes"
+
+@name.Wrapper = private constant [8 x i8] c"Wrapper\00"
+@Wrapper.methods = internal global { ptr, i32, i64, [1 x [3 x ptr]] } { ptr null, i32 0, i64 24, [1 x [3 x ptr]] [
+  [3 x ptr] [ptr @Wrapper.init, ptr @sel.init, ptr null]] }
+@Wrapper.meta = internal global [17 x ptr] [ptr null, ptr null, ptr @name.Wrapper, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null]
+@._OBJC_CLASS_Wrapper = internal global [17 x ptr] [ptr @Wrapper.meta, ptr @._OBJC_CLASS_NSObject, ptr @name.Wrapper, ptr null, ptr null, ptr null, ptr null, ptr @Wrapper.methods, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null, ptr null]
+@Wrapper.entry = global ptr @._OBJC_CLASS_Wrapper, section "__objc_classes"

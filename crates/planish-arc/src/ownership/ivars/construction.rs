@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Kind};
 use crate::classes::{
-    ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, published_selectors, selector_name,
+    ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, protocol_selectors, selector_name,
 };
 use crate::model::{Family, identity, is_null};
 
@@ -15,13 +15,14 @@ use crate::model::{Family, identity, is_null};
 const MAX_VISITED: usize = 32;
 
 /// The functions that make a selector from data, so that any message may be sent.
-const SELECTOR_MAKERS: [&str; 8] = [
+const SELECTOR_MAKERS: [&str; 9] = [
     "NSSelectorFromString",
     "sel_registerName",
     "sel_getUid",
     "sel_registerTypedName_np",
     "sel_copyTypedSelectors_np",
     "GSSelectorFromNameAndTypes",
+    "method_getDescription",
     "method_getName",
     "method_getTypedSelector_np",
 ];
@@ -62,13 +63,8 @@ impl Construction {
     pub(super) fn new(module: &Module, world: &World, uses: &GlobalUses, accesses: &[Access]) -> Self {
         let classes = &world.classes;
         let mut prover = Prover::new(module, world);
-        let is_local = |symbol: Global| module.global(symbol).linkage.is_local();
-        // A linker that has internalized any class knows of a use outside for each symbol that it has left.
-        let is_internalized = classes.ids().any(|class| classes[class].subclassing_symbol.is_some_and(is_local));
         for class in classes.ids().filter(|&class| is_built_plainly(module, world, class)) {
-            let is_private = |ivar: &&Ivar| {
-                (!is_internalized || is_local(ivar.offset_variable)) && world.has_private_ivar(class, ivar)
-            };
+            let is_private = |ivar: &&Ivar| world.has_private_ivar(class, ivar);
             let strong = classes[class].ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong);
             prover.verdicts.extend(strong.filter(is_private).map(|ivar| (ivar.offset_variable, None)));
         }
@@ -129,7 +125,7 @@ impl<'a> Prover<'a> {
         let (methods, repeatable) = Default::default();
         let mut prover = Self { module, classes, verdicts, methods, roles, by_selector, steps, writes, repeatable };
         let has_dynamic_selectors = SELECTOR_MAKERS.iter().any(|name| module.global_named(name).is_some());
-        let published: FxHashSet<&str> = published_selectors(module).collect();
+        let published: FxHashSet<&str> = protocol_selectors(module).collect();
         for class in classes.ids() {
             for method in classes[class].methods.iter().filter(|method| method.side == Side::Instance) {
                 let function = method.function;
@@ -214,7 +210,14 @@ impl<'a> Prover<'a> {
         let Some(name) = send.name else { return };
         let Some(mut targets) = self.by_selector.get(name).cloned() else { return };
         let is_init = Family::of_selector(name.as_bytes()) == Some(Family::Init);
-        let to_self = send.dispatch != Dispatch::UnknownSuper && is_self(module, classes, body, send.receiver);
+        // A setter that `self` lacks may be forwarded to any object.
+        let is_understood = |(own, _)| {
+            let mut searched = classes.ancestors(own).skip(usize::from(send.dispatch != Dispatch::Receiver));
+            is_init || searched.any(|class| classes.own_methods(class, Side::Instance, name).next().is_some())
+        };
+        let to_self = send.dispatch != Dispatch::UnknownSuper
+            && is_self(module, classes, body, send.receiver)
+            && classes.method_of(function).is_some_and(is_understood);
         if let Some((own, _)) = classes.method_of(function).filter(|&(own, _)| to_self && classes[own].object.is_some())
         {
             let inherits = |class, from| classes.ancestors(class).any(|ancestor| ancestor == from);
