@@ -3,7 +3,6 @@
 
 declare void @threat()
 declare void @use(ptr)
-declare ptr @objc_msgSend(ptr, ptr, ...)
 
 ; The holder's release becomes precise, as the value now relies on it.
 ; CHECK-LABEL: @held_holder(
@@ -59,76 +58,47 @@ define void @unretained_self(ptr %self) {
   ret void
 }
 
-; CHECK-LABEL: @dereferenced_later(
-; CHECK-NOT: @llvm.objc
-; CHECK: sends:
-define void @dereferenced_later(ptr %self, ptr %selector, i1 %which) {
+; Nor does a later use show that it lives, as the call may throw or exit.
+; UNCHANGED: @dereferenced_later
+define void @dereferenced_later(ptr %self) {
   %slot = getelementptr i8, ptr %self, i64 8
   %value = load ptr, ptr %slot, !objc.set_once !0
   call ptr @llvm.objc.retain(ptr %value)
   call void @use(ptr %value)
   call void @llvm.objc.release(ptr %value)
-  br i1 %which, label %stores, label %sends
-stores:
   %count = getelementptr i8, ptr %self, i64 16
   store i32 0, ptr %count
-  ret void
-sends:
-  call void @objc_msgSend(ptr %self, ptr %selector)
-  ret void
-}
-
-; UNCHANGED: @dereferenced_on_one_path
-define void @dereferenced_on_one_path(ptr %self, i1 %which) {
-  %slot = getelementptr i8, ptr %self, i64 8
-  %value = load ptr, ptr %slot, !objc.set_once !0
-  call ptr @llvm.objc.retain(ptr %value)
-  call void @use(ptr %value)
-  call void @llvm.objc.release(ptr %value)
-  br i1 %which, label %stores, label %passes
-stores:
-  store ptr null, ptr %self
-  ret void
-passes:
-  call void @use(ptr %self)
-  ret void
-}
-
-; The count may be all that keeps the object alive until then.
-; UNCHANGED: @itself_dereferenced_later
-define void @itself_dereferenced_later(ptr %object) {
-  call ptr @llvm.objc.retain(ptr %object)
-  call void @threat()
-  call void @use(ptr %object)
-  call void @llvm.objc.release(ptr %object)
-  store ptr null, ptr %object
   ret void
 }
 
 ; UNCHANGED: @dealloc
 define void @dealloc(ptr %self) "objc_clears_ivars" {
+  call ptr @llvm.objc.retain(ptr %self)
   %slot = getelementptr i8, ptr %self, i64 8
   %value = load ptr, ptr %slot, !objc.set_once !0
   call ptr @llvm.objc.retain(ptr %value)
   call void @llvm.objc.storeStrong(ptr %slot, ptr %self)
   call void @use(ptr %value)
   call void @llvm.objc.release(ptr %value)
-  store ptr null, ptr %slot
+  call void @llvm.objc.release(ptr %self)
   ret void
 }
 
-; The next iteration dereferences another holder.
-; UNCHANGED: @holder_of_each_iteration
-define void @holder_of_each_iteration(ptr %cell) {
+; The count is of this iteration's holder, and the value is from the last one's.
+; UNCHANGED: @earlier_holder
+define void @earlier_holder(ptr %cell) {
 entry:
   br label %loop
 loop:
+  %earlier = phi ptr [ null, %entry ], [ %value, %loop ]
   %holder = load ptr, ptr %cell
+  call ptr @llvm.objc.retain(ptr %holder)
+  call ptr @llvm.objc.retain(ptr %earlier)
+  call void @use(ptr %earlier)
+  call void @llvm.objc.release(ptr %earlier)
   %slot = getelementptr i8, ptr %holder, i64 8
   %value = load ptr, ptr %slot, !objc.set_once !0
-  call ptr @llvm.objc.retain(ptr %value)
-  call void @use(ptr %value)
-  call void @llvm.objc.release(ptr %value)
+  call void @llvm.objc.release(ptr %holder)
   br label %loop
 }
 

@@ -8,7 +8,6 @@
 mod deferred;
 mod held_counts;
 pub(crate) mod ivars;
-mod later_uses;
 mod owners;
 mod results;
 mod slots;

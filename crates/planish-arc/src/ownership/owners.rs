@@ -5,7 +5,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::held_counts::{HeldCounts, Kind, Site};
 use super::ivars::holder_of;
-use super::later_uses::is_dereferenced_after;
 use crate::model::{identity, is_immortal};
 
 /// How many values a search through phis, selects and instance variables looks at.
@@ -91,10 +90,6 @@ impl Owners<'_> {
             let count = || counts.find(|&count| self.held_counts.counts[count].kind != Kind::Unknown).map(Owner::Count);
             if let Some(owner) = param.map(Owner::Param).or_else(count) {
                 rely(owner);
-                continue;
-            }
-            // This says nothing of the object in question, which may live that long only by the count that is to go.
-            if is_holder && is_current && is_dereferenced_after(symbols, body, object, site.inst) {
                 continue;
             }
             let mut visit = |source: Source| {
