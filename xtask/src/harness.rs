@@ -106,23 +106,27 @@ pub fn bisect(tool: &Tool, pipeline_flag: &str, folder: &Path, fails: impl Fn(&[
     let flags = |limit: &dyn fmt::Display| vec![pipeline_flag.to_owned(), format!("-opt-bisect-limit={limit}")];
     // These runs need not succeed, since the fault may be a crash.
     let optimize = |flags: &[String]| tool.on(&folder.join(MODULE)).args(flags).arg("-S").attempt();
-    let log = String::from_utf8_lossy(&optimize(&flags(&-1))?.stderr).into_owned();
-    let runs: Vec<&str> = log.lines().filter_map(|line| line.strip_prefix("BISECT: running ")).collect();
-
-    let limits: Vec<usize> = (0..=runs.len()).collect();
-    let limit = limits.partition_point(|limit| !fails(&flags(limit)));
+    let (limit, summary) = first_bad_run(&optimize(&flags(&-1))?.stderr, |limit| fails(&flags(&limit)));
     for (name, limit) in [("before.ll", limit.saturating_sub(1)), ("after.ll", limit)] {
         let output = optimize(&flags(&limit))?;
         if output.status.success() {
             fs::write(folder.join(name), output.stdout)?;
         }
     }
+    Ok(Culprit { summary, flags: flags(&limit) })
+}
+
+/// The least `-opt-bisect-limit` at which the program `fails`, and a sentence about it. `log` is from a run with no limit.
+pub fn first_bad_run(log: &[u8], fails: impl Fn(usize) -> bool) -> (usize, String) {
+    let log = String::from_utf8_lossy(log);
+    let runs: Vec<&str> = log.lines().filter_map(|line| line.strip_prefix("BISECT: running ")).collect();
+    let limit = Vec::from_iter(0..=runs.len()).partition_point(|&limit| !fails(limit));
     let summary = match limit.checked_sub(1).map(|last| runs.get(last)) {
         Some(Some(run)) => format!("it first goes wrong after {run}"),
         Some(None) => "it does not go wrong under -opt-bisect-limit, which takes one function at a time".into(),
         None => "it goes wrong with every optional pass skipped".into(),
     };
-    Ok(Culprit { summary, flags: flags(&limit) })
+    (limit, summary)
 }
 
 /// Prints the `lines` about a failure of `command`, and saves them in its folder.

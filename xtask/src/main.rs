@@ -17,6 +17,7 @@ mod intrinsics;
 mod jobs;
 mod limits;
 mod loops;
+mod lto;
 mod native;
 mod planted;
 mod process;
@@ -46,6 +47,8 @@ enum Task {
     Hunt(hunt::Args),
     /// Check that random loops give the same results after optimization, on x86-64 and AArch64
     Loops(loops::Args),
+    /// Check that random programs of several files behave the same with planish-cc -flto as without
+    Lto(lto::Args),
     /// Build GCC's execution tests with planish-cc, and run them
     Suites(suites::Args),
     /// Run random Objective-C programs on a runtime that counts calls and catches dead objects
@@ -78,6 +81,7 @@ fn main() -> Result<()> {
         Task::Csmith(args) => csmith::run(&args),
         Task::Hunt(args) => hunt::run(&args),
         Task::Loops(args) => loops::run(&args),
+        Task::Lto(args) => lto::run(&args),
         Task::Suites(args) => suites::run(&args),
         Task::Arc(args) => arc::run(&args),
         Task::Bench(args) => bench::run(&args),

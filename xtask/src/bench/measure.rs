@@ -12,15 +12,22 @@ use crate::process::{Run, command, within, wrap};
 pub struct Cost {
     /// Wall time.
     pub seconds: f64,
+    /// User and system time.
+    pub cpu_seconds: f64,
     /// Peak resident memory.
     pub megabytes: f64,
 }
 
 impl Cost {
-    const INFINITE: Cost = Cost { seconds: f64::INFINITY, megabytes: f64::INFINITY };
+    const INFINITE: Cost = Cost { seconds: f64::INFINITY, cpu_seconds: f64::INFINITY, megabytes: f64::INFINITY };
 
-    fn min(self, other: Cost) -> Cost {
-        Cost { seconds: self.seconds.min(other.seconds), megabytes: self.megabytes.min(other.megabytes) }
+    /// The lower of each figure.
+    pub fn min(self, other: Cost) -> Cost {
+        Cost {
+            seconds: self.seconds.min(other.seconds),
+            cpu_seconds: self.cpu_seconds.min(other.cpu_seconds),
+            megabytes: self.megabytes.min(other.megabytes),
+        }
     }
 }
 
@@ -58,9 +65,9 @@ pub fn best_within(seconds: u32, rounds: u32, command: &Command) -> Result<Cost>
     (0..rounds).try_fold(Cost::INFINITE, |best, _| Ok(best.min(cost(&mut limited)?)))
 }
 
-/// Makes `command` report its peak memory on its last line.
+/// Makes `command` report its CPU time and peak memory on its last line.
 fn timed(command: &Command) -> Command {
-    wrap(command!("time", "--format=\\n%M"), command)
+    wrap(command!("time", "--format=\\n%U %S %M"), command)
 }
 
 fn cost(timed: &mut Command) -> Result<Cost> {
@@ -68,8 +75,9 @@ fn cost(timed: &mut Command) -> Result<Cost> {
     let output = timed.run()?;
     let seconds = start.elapsed().as_secs_f64();
     let report = String::from_utf8_lossy(&output.stderr);
-    let kibibytes: f64 = report.lines().last().and_then(|line| line.parse().ok()).context("time reported no memory")?;
-    Ok(Cost { seconds, megabytes: kibibytes * 1024.0 / 1e6 })
+    let figures: Vec<f64> = report.lines().last().unwrap_or_default().split(' ').flat_map(str::parse).collect();
+    let [user, system, kibibytes] = figures[..].try_into().context("time reported nothing")?;
+    Ok(Cost { seconds, cpu_seconds: user + system, megabytes: kibibytes * 1024.0 / 1e6 })
 }
 
 /// The user and system time that `command` takes. The shell gives milliseconds, where `time` gives only hundredths.

@@ -4,6 +4,8 @@ mod caches;
 mod cargo;
 mod cargo_settings;
 mod distcc;
+mod lto;
+mod lto_speed;
 mod options;
 mod packages;
 mod profiles;
@@ -28,8 +30,9 @@ use crate::corpus::Program;
 use crate::corpus::program::workloads;
 use crate::jobs;
 use crate::tool::ToolArgs;
+pub use lto::{Linker, ensure_optimized_by_planish};
 
-const CLANG: &str = "clang-22";
+pub const CLANG: &str = "clang-22";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
@@ -53,12 +56,18 @@ enum Part {
     Sanitizers,
     /// Compare messages, statuses and files with clang's, for many options
     Options,
+    /// Link with -flto in many ways, with each linker and each build system
+    Lto,
     /// Time whole builds beside clang's, and split that into their stages
     Speed,
     /// Time programs that are built with a profile, beside clang's
     Profiles,
+    /// Time whole builds with -flto beside clang's, and run the projects' tests (only if named)
+    LtoSpeed,
     /// Build CPython from Debian's source, and run some of its tests (only if named)
     Cpython,
+    /// The same with --enable-optimizations --with-lto (only if named)
+    CpythonLto,
     /// Build libsodium from Debian's source, and run its tests (only if named)
     Libsodium,
     /// Build pixman from Debian's source, and run its tests (only if named)
@@ -75,6 +84,7 @@ impl Part {
     fn package(self) -> Option<&'static packages::Package> {
         match self {
             Self::Cpython => Some(&packages::CPYTHON),
+            Self::CpythonLto => Some(&packages::CPYTHON_LTO),
             Self::Libsodium => Some(&packages::LIBSODIUM),
             Self::Pixman => Some(&packages::PIXMAN),
             Self::Linux => Some(&packages::LINUX),
@@ -93,12 +103,12 @@ impl fmt::Display for Part {
 #[derive(clap::Args)]
 #[command(mut_arg("passes", |passes| passes.hide(true)))]
 pub struct Args {
-    /// What to do [default: all but `cargo` and Debian's packages]
+    /// What to do [default: all but `cargo`, `lto-speed` and Debian's packages]
     parts: Vec<Part>,
     #[command(flatten)]
     tool: ToolArgs,
-    /// What `speed` and `profiles` build
-    #[arg(long, value_delimiter = ',', default_value = "lua,opus,leveldb,sqlite")]
+    /// What `speed` and `profiles` build [default: lua,opus,leveldb,sqlite], or `lto-speed` [default: lua,zstd,leveldb,cpython]
+    #[arg(long, value_delimiter = ',')]
     projects: Vec<speed::Project>,
     /// Give `sanitizers` only one program in this many
     #[arg(long, default_value = "1", value_name = "N")]
@@ -110,6 +120,10 @@ pub struct Args {
     timing: TimingArgs,
     #[command(flatten)]
     cargo: cargo::Args,
+    #[command(flatten)]
+    lto: lto::Args,
+    #[command(flatten)]
+    lto_speed: lto_speed::Args,
 }
 
 /// Runs the chosen parts, the timing last and alone.
@@ -123,10 +137,15 @@ pub fn run(args: &Args) -> Result<()> {
     let builds = Builds::new(&tool.path)?;
     let mut parts = args.parts.clone();
     if parts.is_empty() {
-        parts.extend(Part::value_variants().iter().filter(|part| part.package().is_none() && **part != Part::Cargo));
+        let is_default = |part: &&Part| part.package().is_none() && ![Part::Cargo, Part::LtoSpeed].contains(part);
+        parts.extend(Part::value_variants().iter().filter(is_default));
     }
+    ensure!(
+        !(parts.contains(&Part::Cpython) && parts.contains(&Part::CpythonLto)),
+        "`cpython` and `cpython-lto` use one folder, so name one at a time"
+    );
     let checks: Vec<Part> =
-        parts.iter().copied().filter(|part| ![Part::Speed, Part::Profiles].contains(part)).collect();
+        parts.iter().copied().filter(|part| ![Part::Speed, Part::Profiles, Part::LtoSpeed].contains(part)).collect();
     jobs::check_each("builds", &checks, |part| {
         if let Some(package) = part.package() {
             return packages::check(&builds, package, args.configure_only);
@@ -144,11 +163,14 @@ pub fn run(args: &Args) -> Result<()> {
             Part::Distcc => distcc::check(&builds),
             Part::Sanitizers => sanitizers::compare(&builds, folder, args.every.get()),
             Part::Options => options::compare(&builds, folder),
+            Part::Lto => lto::check(&builds, &args.lto),
             Part::CargoSettings => cargo_settings::check(&tool.path),
             Part::Speed
             | Part::Profiles
             | Part::Cargo
+            | Part::LtoSpeed
             | Part::Cpython
+            | Part::CpythonLto
             | Part::Libsodium
             | Part::Pixman
             | Part::Linux => {
@@ -156,20 +178,25 @@ pub fn run(args: &Args) -> Result<()> {
             }
         }
     })?;
-    let (projects, rounds) = (&args.projects, args.timing.rounds);
+    let projects_or = |default| if args.projects.is_empty() { default } else { &args.projects[..] };
+    let (projects, rounds) = (projects_or(speed::PROJECTS), args.timing.rounds);
     let speed = parts.contains(&Part::Speed).then(|| speed::compare(&builds, projects, rounds));
     let profiles = parts.contains(&Part::Profiles).then(|| profiles::compare(&builds, projects, rounds));
-    speed.into_iter().chain(profiles).collect()
+    let lto_speed = parts
+        .contains(&Part::LtoSpeed)
+        .then(|| lto_speed::compare(&builds, projects_or(lto_speed::PROJECTS), &args.lto_speed, &args.timing));
+    speed.into_iter().chain(profiles).chain(lto_speed).collect()
 }
 
-struct Builds {
+/// The commands under test, as a build finds them.
+pub struct Builds {
     cache: Cache,
     /// A folder with `planish`, and `planish-cc` under each of its names.
     commands: TempDir,
 }
 
 impl Builds {
-    fn new(planish: &Path) -> Result<Self> {
+    pub fn new(planish: &Path) -> Result<Self> {
         let cache = Cache::open()?;
         let commands = cache.scratch()?;
         let compiler = planish.with_file_name("planish-cc");
@@ -182,7 +209,7 @@ impl Builds {
     }
 
     /// Makes `command` run in `folder`, with the compilers on its `PATH` and no other setting of the user's.
-    fn within(&self, folder: &Path, mut command: Command) -> Result<Command> {
+    pub fn within(&self, folder: &Path, mut command: Command) -> Result<Command> {
         command.current_dir(folder).env_clear().env("PATH", self.path()?);
         Ok(command)
     }

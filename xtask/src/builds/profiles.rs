@@ -3,11 +3,8 @@
 use anyhow::{Result, ensure};
 
 use super::Builds;
-use super::speed::{OURS, Project, THEIRS, Tree};
+use super::speed::{OURS, Project, THEIRS, Tree, race_workload};
 use crate::bench::measure::cpu_seconds;
-use crate::corpus::program::workloads;
-use crate::corpus::workload::CPYTHON;
-use crate::process::Run;
 
 /// How much slower than clang's our program may be.
 const MOST_SLOWDOWN: f64 = 1.03;
@@ -27,34 +24,21 @@ pub(super) fn compare(builds: &Builds, projects: &[Project], rounds: u32) -> Res
     let mut misses = Vec::new();
     for &project in projects {
         let configure = project.configure_script(builds)?;
-        let (build, workload) = match project {
-            Project::Lua | Project::Sqlite => (format!("{configure}{TRAIN_ON_WORKLOAD}"), "./program".into()),
+        let build = match project {
+            Project::Lua | Project::Sqlite => format!("{configure}{TRAIN_ON_WORKLOAD}"),
             // It trains on its own tests.
-            Project::Cpython => (
-                format!("{configure} --enable-optimizations LLVM_PROFDATA=$(command -v llvm-profdata-22); make"),
-                format!(
-                    "for name in {}; do PYTHONHASHSEED=0 ./python -S -P '{}' $name; done",
-                    CPYTHON.join(" "),
-                    workloads().join("applications/cpython.py").display()
-                ),
-            ),
-            Project::Opus | Project::Leveldb => continue,
+            Project::Cpython => {
+                format!("{configure} --enable-optimizations LLVM_PROFDATA=$(command -v llvm-profdata-22); make")
+            }
+            Project::Opus | Project::Leveldb | Project::Zstd => continue,
         };
         let scratch = builds.cache.scratch()?;
         let trees = [Tree::new(builds, scratch.path(), OURS)?, Tree::new(builds, scratch.path(), THEIRS)?];
-        let (mut build_seconds, mut outputs, mut best) = (Vec::new(), Vec::new(), [f64::INFINITY; 2]);
-        for tree in &trees {
-            build_seconds.push(cpu_seconds(&tree.shell(&format!("export PLANISH_STRICT=1; {build}"))?)?);
-            outputs.push(tree.shell(&workload)?.read()?);
-        }
-        ensure!(outputs[0] == outputs[1], "the workload of {project:?} prints something else");
-        for _ in 0..rounds {
-            for (best, tree) in best.iter_mut().zip(&trees) {
-                *best = best.min(cpu_seconds(&tree.shell(&workload)?)?);
-            }
-        }
+        let time_build = |tree: &Tree| cpu_seconds(&tree.shell(&format!("export PLANISH_STRICT=1; {build}"))?);
+        let build_seconds = [time_build(&trees[0])?, time_build(&trees[1])?];
+        let best = race_workload(project, &trees, rounds)?;
         let cell = |[ours, theirs]: [f64; 2]| format!("{:.2} ({ours:.2} / {theirs:.2})", ours / theirs);
-        println!("| {project:?} | {} | {} |", cell(best), cell([build_seconds[0], build_seconds[1]]));
+        println!("| {project:?} | {} | {} |", cell(best), cell(build_seconds));
         if best[0] > MOST_SLOWDOWN * best[1] {
             misses.push(format!("{project:?} takes over {MOST_SLOWDOWN} times as long as with clang"));
         }

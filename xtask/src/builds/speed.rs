@@ -8,14 +8,18 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::projects::makefile_script;
-use super::{Builds, CLANG};
+use super::{Builds, CLANG, fixture};
 use crate::bench::measure::cpu_seconds;
+use crate::corpus::program::workloads;
+use crate::corpus::workload::CPYTHON;
 use crate::corpus::{Program, debian};
 use crate::process::{Run, command};
 
 /// The C and the C++ compiler of each side. CPython builds with a profile only if the name has `clang` in it.
 pub(super) const THEIRS: [&str; 2] = [CLANG, "clang++-22"];
 pub(super) const OURS: [&str; 2] = ["planish-clang", "planish-clang++"];
+
+pub(super) const PROJECTS: &[Project] = &[Project::Lua, Project::Opus, Project::Leveldb, Project::Sqlite];
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(super) enum Project {
@@ -24,16 +28,18 @@ pub(super) enum Project {
     Leveldb,
     Sqlite,
     Cpython,
+    Zstd,
 }
 
 impl Project {
-    /// How many times as fast as clang `planish-cc` must build it.
-    fn least_speedup(self) -> f64 {
+    /// How many times as fast as clang `planish-cc` must build it, if there is a target.
+    fn least_speedup(self) -> Option<f64> {
         match self {
-            Self::Lua | Self::Opus => 1.3,
-            Self::Leveldb => 1.5,
-            Self::Sqlite => 2.1,
-            Self::Cpython => 1.15,
+            Self::Lua | Self::Opus => Some(1.3),
+            Self::Leveldb => Some(1.5),
+            Self::Sqlite => Some(2.1),
+            Self::Cpython => Some(1.15),
+            Self::Zstd => None,
         }
     }
 
@@ -51,14 +57,53 @@ impl Project {
                     + "; cmake -DCMAKE_BUILD_TYPE=Release -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF ."
             }
             Self::Cpython => copy("python3.13")? + "; ./configure --without-ensurepip --without-system-libmpdec",
+            Self::Zstd => with_workload_script(builds, "libzstd", "zstd")?,
         })
     }
+
+    /// The script that runs its workloads, in the folder in which it was built.
+    fn workload_script(self) -> String {
+        match self {
+            Self::Cpython => format!(
+                "for name in {}; do PYTHONHASHSEED=0 ./python -S -P '{}' $name; done",
+                CPYTHON.join(" "),
+                workloads().join("applications/cpython.py").display()
+            ),
+            _ => "./program".into(),
+        }
+    }
+}
+
+/// The script that configures one of our CMake projects, which builds Debian's `package` and a workload for it.
+pub(super) fn with_workload_script(builds: &Builds, package: &str, project: &str) -> Result<String> {
+    Ok(format!(
+        "cmake '{}' -DSOURCE='{}' -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE='-O2 -DNDEBUG' \
+         -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' -DCMAKE_AR=$(command -v llvm-ar-22) -DCMAKE_RANLIB=$(command -v llvm-ranlib-22)",
+        fixture(project).display(),
+        debian::source(&builds.cache, package)?.display()
+    ))
+}
+
+/// The least CPU time of the project's workloads in each tree, which take turns. They must print the same.
+pub(super) fn race_workload(project: Project, trees: &[Tree; 2], rounds: u32) -> Result<[f64; 2]> {
+    let workload = project.workload_script();
+    let [ours, theirs] = trees.each_ref().map(|tree| tree.shell(&workload)?.read());
+    ensure!(ours? == theirs?, "the workload of {project:?} prints something else");
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..rounds {
+        for (best, tree) in best.iter_mut().zip(trees) {
+            *best = best.min(cpu_seconds(&tree.shell(&workload)?)?);
+        }
+    }
+    Ok(best)
 }
 
 /// A folder in which a project is built with one pair of compilers.
 pub(super) struct Tree<'a> {
     builds: &'a Builds,
     compilers: [&'a str; 2],
+    /// Each is `NAME=VALUE`.
+    settings: Vec<String>,
     pub(super) folder: PathBuf,
 }
 
@@ -66,14 +111,20 @@ impl<'a> Tree<'a> {
     pub(super) fn new(builds: &'a Builds, parent: &Path, compilers: [&'a str; 2]) -> Result<Self> {
         let folder = parent.join(compilers[0]);
         fs::create_dir(&folder)?;
-        Ok(Self { builds, compilers, folder })
+        Ok(Self { builds, compilers, settings: Vec::new(), folder })
+    }
+
+    /// Adds to the environment of every command.
+    pub(super) fn with(mut self, settings: impl IntoIterator<Item = String>) -> Self {
+        self.settings.extend(settings);
+        self
     }
 
     /// The command holds its own folder and environment, so that it can be wrapped.
     pub(super) fn shell(&self, script: &str) -> Result<Command> {
         let [c, cxx] = self.compilers;
         let mut shell = command!("env", "-i", "-C", &self.folder, format!("PATH={}", self.builds.path()?.display()));
-        shell.args([&format!("CC={c}"), &format!("CXX={cxx}"), "sh", "-ec", script]);
+        shell.args(&self.settings).args([&format!("CC={c}"), &format!("CXX={cxx}"), "sh", "-ec", script]);
         Ok(shell)
     }
 
@@ -109,8 +160,8 @@ pub(super) fn compare(builds: &Builds, projects: &[Project], rounds: u32) -> Res
              {code_generator:.1} | {rest:.1} | {:.2} |",
             clang / (clang - llvm)
         );
-        if speedup < project.least_speedup() {
-            misses.push(format!("the speed-up for {project:?} is under {}", project.least_speedup()));
+        if let Some(least) = project.least_speedup().filter(|&least| speedup < least) {
+            misses.push(format!("the speed-up for {project:?} is under {least}"));
         }
     }
     ensure!(misses.is_empty(), "{}", misses.join("\n"));

@@ -18,7 +18,7 @@ use crate::cache::read;
 use crate::corpus::debian;
 use crate::process::{self, Run, command};
 
-pub(super) use cpython::CPYTHON;
+pub(super) use cpython::{CPYTHON, CPYTHON_LTO};
 pub(super) use libsodium::LIBSODIUM;
 pub(super) use linux::LINUX;
 pub(super) use pixman::PIXMAN;
@@ -45,13 +45,28 @@ pub(super) fn check(builds: &Builds, package: &Package, configure_only: bool) ->
     if configure_only {
         return Ok(());
     }
-    let results = build.compile_and_test(package)?;
-
-    let mut problems = build.fallbacks()?;
-    if !results.failed.is_empty() {
+    (package.compile)(&build)?;
+    judge(package, &build, || {
         let reference = Build::new(builds, package, &source, CLANG)?;
         (package.configure)(&reference)?;
-        let regressions = results.regressions_from(&reference.compile_and_test(package)?);
+        (package.compile)(&reference)?;
+        Ok(reference)
+    })
+}
+
+/// Tests a package that `planish-cc` and clang have already built in these folders.
+pub(super) fn test_built(builds: &Builds, package: &Package, [ours, theirs]: [&Path; 2]) -> Result<()> {
+    let source = debian::source(&builds.cache, package.name)?;
+    let build = Build::in_folder(builds, &source, "planish-cc", ours.into())?;
+    judge(package, &build, || Build::in_folder(builds, &source, CLANG, theirs.into()))
+}
+
+/// Tests `build`, and if some test fails, the `reference` too.
+fn judge<'a>(package: &Package, build: &Build, reference: impl FnOnce() -> Result<Build<'a>>) -> Result<()> {
+    let results = build.test(package)?;
+    let mut problems = build.fallbacks()?;
+    if !results.failed.is_empty() {
+        let regressions = results.regressions_from(&reference()?.test(package)?);
         problems.extend(regressions.iter().map(|test| format!("{test} does worse than with clang")));
     }
     ensure!(problems.is_empty(), "see {}\n{}", build.log.display(), problems.join("\n"));
@@ -94,13 +109,16 @@ impl<'a> Build<'a> {
             fs::remove_dir_all(&folder)?;
         }
         fs::create_dir_all(&folder)?;
+        Self::in_folder(builds, source, compiler, folder)
+    }
+
+    fn in_folder(builds: &'a Builds, source: &'a Path, compiler: &'a str, folder: PathBuf) -> Result<Self> {
         let log = folder.with_extension("log");
         File::create(&log)?;
         Ok(Self { builds, compiler, source, folder, log })
     }
 
-    fn compile_and_test(&self, package: &Package) -> Result<TestResults> {
-        (package.compile)(self)?;
+    fn test(&self, package: &Package) -> Result<TestResults> {
         let results = (package.test)(self)?;
         let (passed, failed) = (results.passed.len(), results.failed.len());
         println!("      {} with {}: {passed} tests passed, {failed} did not", package.name, self.compiler);
@@ -126,7 +144,7 @@ impl<'a> Build<'a> {
         let mut log = File::options().append(true).open(&self.log)?;
         writeln!(log, "$ {step:?}")?;
         let start = log.metadata()?.len() as usize;
-        let mut command = self.builds.within(&self.folder, process::within(STEP_SECONDS, step))?;
+        let mut command = self.builds.within(&self.folder, within_a_step(step))?;
         command.env("CC", self.compiler).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         let status = command.status().context("cannot start timeout")?;
         Ok((status.success(), String::from_utf8_lossy(&read(&self.log)?[start..]).into_owned()))
@@ -136,6 +154,11 @@ impl<'a> Build<'a> {
         let log = read(&self.log)?;
         Ok(String::from_utf8_lossy(&log).lines().filter(|line| line.contains(FALLBACK_NOTE)).map(Into::into).collect())
     }
+}
+
+/// Stops `step` if it seems never to end.
+pub(super) fn within_a_step(step: &Command) -> Command {
+    process::within(STEP_SECONDS, step)
 }
 
 /// The option that has `make` use every core.
