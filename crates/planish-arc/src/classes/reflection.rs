@@ -189,14 +189,23 @@ impl<'a> Scanner<'a> {
                 return;
             }
         }
-        if let Some((name, operation)) = send.name.and_then(|name| Some((name, foundation_method(name)?))) {
+        if let Some((name, (changes, subject))) = send.name.and_then(|name| Some((name, foundation_method(name)?))) {
             let own = (0..).map_while(|index| send.argument(body, inst, index));
-            self.record(inst, name, operation, &[send.receiver].into_iter().chain(own).collect::<Vec<_>>());
+            let args: Vec<Value> = [send.receiver].into_iter().chain(own).collect();
+            let mut scopes = self.scopes(subject, &args);
+            if self.may_pass_on(send.receiver, self.family(send.receiver).as_deref()) {
+                scopes.iter_mut().flatten().for_each(|(classes, _)| *classes = None);
+            }
+            self.open(inst, name, changes, scopes);
         }
     }
 
     fn record(&mut self, inst: Inst, what: &str, (changes, subject): Operation, args: &[Value]) {
-        for (classes, name) in self.scopes(subject, args).unwrap_or_else(|| vec![(None, None)]) {
+        self.open(inst, what, changes, self.scopes(subject, args));
+    }
+
+    fn open(&mut self, inst: Inst, what: &str, changes: &[Change], scopes: Option<Vec<Scope>>) {
+        for (classes, name) in scopes.unwrap_or_else(|| vec![(None, None)]) {
             for &change in changes {
                 let cause = Cause::Code { function: self.body.function(), loc: self.body.loc(inst), what: what.into() };
                 self.findings.openings.push(Opening { change, classes: classes.clone(), name: name.clone(), cause });
@@ -255,7 +264,16 @@ impl<'a> Scanner<'a> {
         }
         if let Some(send) = Send::of(self.symbols, self.body, value.as_inst()?) {
             return match send.name? {
-                "class" | "self" => self.possible_classes(send.receiver, depth),
+                name @ ("class" | "self") => {
+                    let family = self.possible_classes(send.receiver, depth)?;
+                    let is_relative = |&class: &ClassId| {
+                        classes[class].object.is_none()
+                            || family.iter().any(|&member| classes.ancestors(member).any(|above| above == class))
+                    };
+                    let mut methods = classes.ids().filter(is_relative).flat_map(|class| &classes[class].methods);
+                    let is_overridden = methods.any(|method| method.selector == name);
+                    (!is_overridden && !self.may_pass_on(send.receiver, Some(&family))).then_some(family)
+                }
                 _ => self.is_new_dictionary(value, depth).then(Vec::new),
             };
         }
@@ -269,6 +287,14 @@ impl<'a> Scanner<'a> {
             "objc_allocateClassPair" => self.possible_classes(*args.first()?, depth),
             _ => self.is_new_dictionary(value, depth).then(Vec::new),
         }
+    }
+
+    /// Whether `receiver` may hand one of `NSObject`'s messages to another object, as a proxy or a collection does.
+    fn may_pass_on(&self, receiver: Value, family: Option<&[ClassId]>) -> bool {
+        let classes = self.classes;
+        let is_plain = |&class: &ClassId| classes.ancestors(class).any(|above| classes[above].name == "NSObject");
+        classes.class_constant(self.body, identity(self.body, receiver)).is_none()
+            && !family.is_some_and(|family| family.iter().all(is_plain))
     }
 
     /// Whether Foundation has just made `value` as a dictionary, which keeps what is set by key to itself.
