@@ -24,6 +24,8 @@ pub(super) struct AttributeTable {
     /// Each group's set, and its place among a list's sets: the function's, the result's, then the parameters'.
     groups: FxHashMap<u64, (usize, AttrSet)>,
     lists: Vec<AttrList>,
+    /// The attribute that is left out of every group.
+    pub ignored: Option<AttrKind>,
 }
 
 impl AttributeTable {
@@ -43,6 +45,7 @@ impl AttributeTable {
             while !fields.is_empty() {
                 group.read_attribute(&mut fields, stream, types)?;
             }
+            group.attrs.retain(|attr| self.ignored.is_none_or(|kind| *attr != kind.into()));
             self.groups.insert(id, (place, group.finish()));
             Ok(())
         })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use planish_ir::metadata::OdrNodes;
-use planish_ir::{Block, Const, Context, DataLayout, Global, MdKind, NamedMetadata, Str, Symbols, SyncScope};
+use planish_ir::{AttrKind, Block, Const, Context, DataLayout, Global, MdKind, NamedMetadata, Str, Symbols, SyncScope};
 use planish_upgrade::DebugIntrinsic;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -117,6 +117,11 @@ impl<'file> LazyModule<'file> {
             return Err(self.error_at_end("the module has two type tables".into()));
         }
         self.read_tables(|tables, span| tables.read_ordered_block(span, cx, &mut named_structs))
+    }
+
+    /// Leaves the flag `kind` out of the attributes of all the functions and calls that are yet to be read.
+    pub fn ignore_attribute(&mut self, kind: AttrKind) {
+        self.tables.attributes.ignored = Some(kind);
     }
 
     /// Reads the globals. `cx` must have its data layout by now.

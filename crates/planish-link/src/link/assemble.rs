@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
 use super::preserved::words;
-use super::program::{Origin, Program, Unit, without_no_callback};
+use super::program::{Origin, Program, Unit};
 use super::selection::{Chosen, Selection};
 use super::{LinkError, Result, target};
 
@@ -24,10 +24,6 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
             let read = take_function(&mut program, global, &chosen)?;
             chosen.data.attachments = read.attachments;
             functions.push((chosen.origin, read));
-        }
-        if let Some(function) = chosen.data.as_function_mut().filter(|_| program.module.intrinsic_of(global).is_none())
-        {
-            function.attrs = without_no_callback(&program.module, function.attrs);
         }
         program.module.define_global(global, chosen.data);
     }
@@ -50,7 +46,7 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
     module.named_metadata = named_metadata(&module, &units, is_for_lto, warn)?;
     planish_parallel::map(units, drop);
 
-    // This also corrects the names of the intrinsics whose structs were merged or renamed.
+    // This also gives intrinsics their attributes, and corrects the names that spell a merged or renamed struct.
     planish_upgrade::upgrade_bitcode(&mut module)
         .map_err(|error| LinkError::Invalid("the inputs".into(), error.to_string()))?;
     Ok(module)

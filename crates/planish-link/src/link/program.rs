@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use planish_bitcode::{BodyCache, LazyModule, ReadFunction, Symbol};
 use planish_ir::{
-    Attachments, AttrKind, AttrList, Body, Const, ConstKind, Context, Global, GlobalKind, Intrinsic, Md, MdData,
-    Module, NamedMetadata, Str, Symbols, Type, Value,
+    Attachments, AttrKind, Body, Const, ConstKind, Context, Global, GlobalKind, Intrinsic, Md, MdData, Module,
+    NamedMetadata, Str, Symbols, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -76,6 +76,8 @@ impl<'a> Program<'a> {
             file.read_types(cx, Some(&mut add)).map_err(LinkError::reading(&input.name))?;
         }
         try_map(units.iter_mut().collect(), |Unit { input, file, symbols, .. }| {
+            // It promises no call back into the caller's module, which now grows. Intrinsics get it again at the end.
+            file.ignore_attribute(AttrKind::NoCallback);
             file.read_symbols(cx).map(|read| *symbols = read).map_err(LinkError::reading(&input.name))
         })?;
 
@@ -264,8 +266,7 @@ impl<'a> Unit<'a> {
     fn load(&self, module: &Symbols, index: usize, cache: &mut BodyCache) -> Result<Contents> {
         let symbol = &self.symbols[index];
         let function = symbol.has_body().then(|| self.file.read_body(module, symbol, self.globals[index], cache));
-        let mut function = function.transpose().map_err(LinkError::reading(self.name()))?;
-        function.iter_mut().for_each(|read| allow_callbacks(&mut read.body));
+        let function = function.transpose().map_err(LinkError::reading(self.name()))?;
         let (mut contents, mut seen) = (Contents::default(), FxHashSet::default());
         let in_body = function.iter().flat_map(|read| read.body.loaded_constants());
         for constant in symbol.data.constants().chain(in_body) {
@@ -279,23 +280,6 @@ impl<'a> Unit<'a> {
         contents.references.sort_unstable();
         contents.references.dedup();
         Ok(Contents { function, ..contents })
-    }
-}
-
-/// `nocallback` promises that a function does not call back into the caller's module, which is now a larger one.
-pub(super) fn without_no_callback(cx: &Context, attrs: AttrList) -> AttrList {
-    if attrs.has(cx, AttrKind::NoCallback) { attrs.without_function_attr(cx, AttrKind::NoCallback) } else { attrs }
-}
-
-fn allow_callbacks(body: &mut Body) {
-    let changes = body.all_insts().filter_map(|inst| {
-        let mut op = body.op(inst);
-        let attrs = &mut op.call_info_mut()?.attrs;
-        let old = std::mem::replace(attrs, without_no_callback(body.cx(), *attrs));
-        (old != *attrs).then_some((inst, op))
-    });
-    for (inst, op) in changes.collect::<Vec<_>>() {
-        body.set_op(inst, op);
     }
 }
 

@@ -149,6 +149,7 @@ fn an_alias_keeps_its_own_aliasee() {
 fn any_function_may_call_back_into_the_linked_module() {
     let caller = CALLER.replace("i32 @f()", "i32 @f() nocallback");
     expect(&linked(&caller, "define void @g() nocallback { ret void }"), &["declare i32 @f()\n"], &["nocallback"]);
+    expect(&linked(&caller, "define void @g() {\n call void @llvm.donothing()\n ret void\n}"), &["nocallback"], &[]);
 }
 
 #[test]
