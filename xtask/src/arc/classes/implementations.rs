@@ -33,6 +33,8 @@ impl Writer<'_> {
         let mut text = "@implementation $A\n".to_owned() + &self.accessors();
         text += "- (instancetype)init { if ((self = [super init])) age = ++rt_born; return self; }\n";
         text += &self.base_init();
+        self.enter_hook(0);
+        text += &format!("- (void)$outlive:($A *)a {{ {} }}\n", self.outlive("self", "a"));
         if model.fields.iter().any(|field| field.is_copied) {
             text += &format!("- (id)copyWithZone:(void *)zone {{ {} return COIN ? self : [$A new]; }}\n", self.mark());
         }

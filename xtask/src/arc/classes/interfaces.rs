@@ -90,7 +90,7 @@ pub fn header(model: &Model) -> String {
             "NSObject <$Settable>"
         }
     };
-    text += &format!("@interface $A : {superclass} {{ @package long age;");
+    text += &format!("@interface $A : {superclass} {{ @package long padding[{}], age;", model.padding);
     for field in &model.fields {
         text += &field.access.map(|access| format!(" {access} $A *_{};", field.name)).unwrap_or_default();
     }
@@ -107,7 +107,7 @@ pub fn header(model: &Model) -> String {
     for field in model.fields_with(Write::Method) {
         text += &format!("- (void)replace{}:($A *)value;\n", field.name);
     }
-    text += &format!("- (instancetype)init$With:($A *)a;\n{}@end\n", declarations(false));
+    text += &format!("- (instancetype)init$With:($A *)a;\n- (void)$outlive:($A *)a;\n{}@end\n", declarations(false));
     for class in &model.classes {
         if let Some(parent) = class.parent {
             text += &format!("@interface {} : {}\n@end\n", class.name, model.classes[parent].name);

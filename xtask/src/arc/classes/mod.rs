@@ -2,7 +2,8 @@
 //!
 //! A method does not retain `self`, so a receiver is always *held*: something keeps it alive to the end of the send,
 //! even in clang's optimized build. That is a precise variable, a variable that is used later, the result of a message
-//! that is not direct, a held argument, or an instance variable of `self` that nothing overwrites.
+//! that is not direct, a held argument, or an instance variable of `self` that nothing overwrites. The one
+//! exception is `outlive:`, which is done with `self` before it releases anything.
 //!
 //! Methods call only those before them, so nothing recurses without spending fuel. Arguments throw nothing.
 
@@ -140,6 +141,7 @@ impl Writer<'_> {
         let mut work: Vec<_> = self.model.methods.iter().map(|method| self.call(method, 1)).collect();
         work.extend(self.model.strangers.iter().map(|&stranger| self.send_to(stranger)));
         work.extend((0..2).map(|_| self.overwrite_in_use("a", 1)));
+        work.push(format!("a.{} = {}; {}", self.model.fields[0].name, self.filled(), self.free_holder("a")));
         work.extend((0..3).map(|_| self.statement(0)));
         if self.model.setup.meddling.is_some() {
             work.push("if (round == 1) $g0 = $meddle(a);".into());

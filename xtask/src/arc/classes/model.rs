@@ -241,6 +241,9 @@ pub struct Model {
     pub is_predictable: bool,
     /// Whether the base class inherits from the class outside the module, and not straight from `NSObject`.
     pub has_foreign_base: bool,
+    /// The words before the base class's variables. Where offsets are constants, a write in one program must not
+    /// look like a write to a variable of the next.
+    pub padding: usize,
     pub classes: Vec<Class>,
     /// The first holds an instance, and has a setter that any object can be sent.
     pub fields: Vec<Field>,
@@ -269,6 +272,7 @@ impl Model {
             setup,
             is_predictable: !rng.one_in(4),
             has_foreign_base: rng.one_in(4),
+            padding: 1 + 8 * rng.usize(..64),
             classes,
             fields: random_fields(rng, trick),
             properties: (0..rng.usize(2..=3)).map(|index| Property::random(rng, index)).collect(),

@@ -1,7 +1,7 @@
 //! Statements.
 
 use super::expressions::NIL;
-use super::model::{Field, Kind, Method, Returns, Stranger, Write};
+use super::model::{Field, Getter, Kind, Method, Returns, Stranger, Write};
 use super::{Dice, Writer};
 
 pub const MAX_NESTING: usize = 2;
@@ -17,7 +17,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn statement(&mut self, depth: usize) -> String {
-        let choice = self.rng.u8(..if self.place.only_reads { 12 } else { 26 });
+        let choice = self.rng.u8(..if self.place.only_reads { 12 } else { 28 });
         let may_nest = depth < MAX_NESTING;
         let throws = self.model.setup.throws;
         match (choice, self.variable(Kind::Instance)) {
@@ -56,6 +56,7 @@ impl Writer<'_> {
             (24, Some(object)) if self.model.setup.meddling.is_some() && !self.place.is_outside => {
                 format!("if (COIN && COIN) $g1 = $meddle({object});")
             }
+            (25 | 26, Some(owner)) => self.free_holder(&owner),
             _ => {
                 let kind = self.rng.pick(&[Kind::Instance, Kind::Instance, Kind::Any]);
                 let is_held = self.rng.one_in(3);
@@ -167,6 +168,29 @@ impl Writer<'_> {
             return format!("{{ $A *{name}; {{ {intruder} {name} = {value}; }} {last} }}");
         }
         format!("{{ $A *{name} = {value}; {overwrite} {last} }}")
+    }
+
+    /// Frees the object in the first field of `owner`, while one of that object's own fields is in use.
+    pub(super) fn free_holder(&mut self, owner: &str) -> String {
+        let Some(holder) = self.load(owner, &self.model.fields[0]) else { return self.mark() };
+        if self.rng.bool() {
+            return format!("[{holder} $outlive:{owner}];");
+        }
+        let name = self.fresh_name();
+        let later_use = if self.rng.one_in(3) { format!("if (COIN) use({name});") } else { String::new() };
+        format!("{{ $A *{name} = {holder}; {} {later_use} }}", self.outlive(&name, owner))
+    }
+
+    /// Uses a field of `holder` after overwriting the first field of `owner`. Nothing needs to keep `holder` alive.
+    pub(super) fn outlive(&mut self, holder: &str, owner: &str) -> String {
+        // A lazy getter uses `self` after a message.
+        let fields = self.model.fields.iter().filter(|field| field.getter != Getter::Lazy);
+        let fewest_writes = fields.clone().min_by_key(|field| field.writes.len());
+        let fields: Vec<_> = fields.chain(fewest_writes).chain(fewest_writes).collect();
+        let Some(field) = self.rng.choice(fields) else { return self.mark() };
+        let Some(value) = self.load(holder, field) else { return self.mark() };
+        let (name, overwrite) = (self.fresh_name(), self.overwrite(owner, &self.model.fields[0]));
+        format!("$A *{name} = {value}; {overwrite} {}", self.touch(&name, field.kind))
     }
 
     /// Overwrites `field` of the instance `owner` in one of its ways, or else the first field.
