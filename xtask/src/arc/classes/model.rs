@@ -383,7 +383,11 @@ fn random_methods(rng: &mut Rng) -> Vec<Method> {
         }
         let results = [Returns::Nothing, Returns::Instance, Returns::Retained, Returns::Scalar(scalar)];
         let method = Method::new(format!("$m{index}"), role, parameters, rng.pick(&results));
-        methods.push(Method { is_class_method, is_direct: index != class_method && rng.one_in(6), ..method });
+        // For GNUstep, clang 22 does not zero the struct that such a method gives for nil, if the method is direct.
+        let consumes = method.parameters.contains(&Parameter::Consumed);
+        let is_miscompiled = consumes && method.returns == Returns::Scalar(scalar);
+        let is_direct = index != class_method && rng.one_in(6) && !is_miscompiled;
+        methods.push(Method { is_class_method, is_direct, ..method });
     }
     methods
 }
