@@ -284,6 +284,8 @@ impl Rules for ByResolution {
             chosen.data.comdat.take_if(|_| self.is_discarded(program, chosen.origin));
         } else if is_equivalent(&chosen) && !resolved.is_redefined && !selection.is_copied(chosen.origin) {
             (chosen.data.linkage, chosen.data.comdat) = (Linkage::AvailableExternally, None);
+        } else if chosen.data.linkage == Linkage::Common && !resolved.is_redefined {
+            // The system's linker has yet to learn its alignment, which the code relies on.
         } else {
             chosen = chosen.into_declaration();
         }
