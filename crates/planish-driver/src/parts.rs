@@ -9,6 +9,9 @@ use planish_ir::{Global, Module};
 use crate::options::Options;
 use crate::output::is_standard_stream;
 
+/// A build has other work for its cores beside one module, but seldom beside its link.
+const LEAST_PARTS_OF_LINK: usize = 4;
+
 /// By the value of the module flag.
 const CODE_MODELS: [&str; 5] = ["tiny", "small", "kernel", "medium", "large"];
 
@@ -27,7 +30,8 @@ pub(super) fn write(
     let line = target_settings(module) + "\n";
     let mut paths = (0_usize..).map(|index| options.output.with_added_extension(index.to_string()));
     let mut next_path = || paths.next().expect("numbers do not run out");
-    planish_link::split(module, most, pinned, |part| {
+    let least = if options.resolutions.is_some() { LEAST_PARTS_OF_LINK } else { 1 };
+    planish_link::split(module, least..=most, pinned, |part| {
         planish_api::save(part, next_path(), format)?;
         list.as_mut().map_or(Ok(()), |list| list.write_all(line.as_bytes())).map_err(cannot_list)
     })?;

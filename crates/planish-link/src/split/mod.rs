@@ -7,6 +7,7 @@ mod partition;
 
 use std::cmp::Reverse;
 use std::hash::{Hash, Hasher};
+use std::ops::RangeInclusive;
 
 use compile_units::CompileUnits;
 use partition::Partition;
@@ -15,11 +16,11 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 /// The usual number of instructions in a part. Its code then takes some 30 times as long as the code generator's start.
 const PART_SIZE: usize = 25_000;
-/// A small program is cut finer, so that it still occupies a few cores.
+/// No part is made smaller than this, even to occupy a core.
 const SMALL_PART_SIZE: usize = 5_000;
-const SMALL_PART_COUNT: usize = 4;
 
-/// Calls `emit` with each part of `module`, of which there are at most `most`, and leaves `module` with no definitions.
+/// Calls `emit` with each part of `module`, and leaves `module` with no definitions. Their number is within
+/// `counts`, unless the module is too small.
 ///
 /// The parts depend on the module alone. A local symbol that another part needs becomes hidden, under a name that ends
 /// in `.llvm.` and a number, which demanglers leave out. Each of `pinned` is in the same part as all that refers
@@ -27,13 +28,13 @@ const SMALL_PART_COUNT: usize = 4;
 #[doc(alias = "SplitModule")]
 pub fn split<E>(
     module: &mut Module,
-    most: usize,
+    counts: RangeInclusive<usize>,
     pinned: &[Global],
     emit: impl FnMut(&Module) -> Result<(), E>,
 ) -> Result<(), E> {
     let size: usize = module.bodies().map(Body::inst_count).sum();
-    let count = (size / PART_SIZE).max(SMALL_PART_COUNT.min(size / SMALL_PART_SIZE));
-    split_into(module, count.min(most), pinned, emit)
+    let count = (size / PART_SIZE).max((size / SMALL_PART_SIZE).min(*counts.start()));
+    split_into(module, count.min(*counts.end()), pinned, emit)
 }
 
 fn split_into<E>(
