@@ -12,7 +12,7 @@ use planish_ir::{Global, Module};
 use planish_parallel::Stages;
 
 use crate::options::Options;
-use crate::resolutions::ResolvedInputs;
+use crate::resolutions::{self, ResolvedInputs};
 
 pub(super) struct InputFile<'a> {
     pub(super) name: String,
@@ -83,7 +83,9 @@ impl<'a> InputFile<'a> {
     /// The module, ready for the passes.
     pub(super) fn load(&self, options: &Options, warn: Warn, stages: &mut Stages) -> Result<Module, Error> {
         if let Contents::Resolved(resolved, _) = &self.contents {
-            return super::link(stages.run("reading", || resolved.inputs())?, options, warn, stages);
+            let mut module = super::link(stages.run("reading", || resolved.inputs())?, options, warn, stages)?;
+            resolutions::drop_unused_old_names(&mut module);
+            return Ok(module);
         }
         let Contents::Linked(files, _) = &self.contents else {
             let contents =

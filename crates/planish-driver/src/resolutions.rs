@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use planish_api::link::{self, Input, Resolution, Resolutions};
 use planish_api::{Error, Format, input};
-use planish_ir::{Global, Linkage, Module};
+use planish_ir::{ConstKind, Global, Linkage, Module};
 
 #[derive(Default)]
 pub(super) struct ResolvedInputs {
@@ -104,6 +104,25 @@ impl ResolvedModule {
         let is_whole = file.take(self.size).read_to_end(&mut bytes)? as u64 == self.size;
         if is_whole { Ok(bytes) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
     }
+}
+
+/// Where ThinLTO's writer splits a module, it renames local functions, and has the assembler give them their old names
+/// too. Those may be another file's, so this keeps only the ones that some assembly may use.
+pub(super) fn drop_unused_old_names(module: &mut Module) {
+    let old_name =
+        |line: &[u8]| Some(line.strip_prefix(b".lto_set_conditional ")?.split(|&it| it == b',').next()?.to_vec());
+    let lines: Vec<&[u8]> = module.asm.split_inclusive(|&byte| byte == b'\n').collect();
+    if lines.iter().all(|line| old_name(line).is_none()) {
+        return;
+    }
+    let operands = module.bodies().flat_map(|body| body.all_insts().flat_map(|inst| body.operands(inst)));
+    let inline = operands.filter_map(|value| match module.const_kind(value.as_const()?) {
+        ConstKind::InlineAsm(asm) => Some(module.str(asm.template).as_ref()),
+        _ => None,
+    });
+    let texts: Vec<&[u8]> = lines.iter().copied().filter(|line| old_name(line).is_none()).chain(inline).collect();
+    let is_used = |name: Vec<u8>| texts.iter().any(|text| memchr::memmem::find(text, &name).is_some());
+    module.asm = lines.into_iter().filter(|line| old_name(line).is_none_or(is_used)).flatten().copied().collect();
 }
 
 /// GNU's linkers redirect only the references that an object leaves undefined. Once the modules are one, none is.

@@ -48,15 +48,14 @@ pub(super) fn separate_modules(bitcode: &[u8]) -> Option<Vec<Vec<u8>>> {
     Some(modules.into_iter().map(|module| [magic, module, strings].concat()).collect())
 }
 
-/// A copy of `bitcode` whose module has a summary for ThinLTO. `None` if it already has one, or is invalid.
+/// A copy of `bitcode` whose module has a summary like that of our own objects. `None` if it already has, or is invalid.
 pub(super) fn as_thin(bitcode: &[u8]) -> Option<Vec<u8>> {
     let mut module = Reader::top_level(bitcode).enter(MODULE_BLOCK)?;
     let start = module.position / 8;
     loop {
         match module.next()? {
-            Entry::Block { id: THIN_SUMMARY_BLOCK, .. } => return None,
-            Entry::Block { id: FULL_SUMMARY_BLOCK, id_position, width, body } => {
-                return relabel_summary(id_position, Reader::new(bitcode, body, width));
+            Entry::Block { id: THIN_SUMMARY_BLOCK | FULL_SUMMARY_BLOCK, id_position, width, body } => {
+                return relabel_summary(id_position, Reader::new(bitcode, body, width)).filter(|copy| copy != bitcode);
             }
             Entry::End => return append_summary(start, &module),
             Entry::Block { .. } | Entry::Record(_) => {}

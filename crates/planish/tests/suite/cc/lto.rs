@@ -223,6 +223,24 @@ fn cmakes_archiver_is_llvms_or_else_the_systems() {
 }
 
 #[test]
+fn a_promoted_function_keeps_its_old_name_only_for_assembly() {
+    let (project, source) = (
+        project(),
+        r#"
+        module asm ".lto_set_conditional unused,unused.1"
+        module asm ".lto_set_conditional called,called.1"
+        define void @f() {
+          call void asm "call called", ""()
+          ret void
+        }"#,
+    );
+    project.write("a.ll", source);
+    project.write("list", &format!("module 0 {} {}\0", source.len(), project.path("a.ll").display()));
+    let text = planish(&["-S", "--resolutions", project.path("list").to_str().unwrap()], "").succeeds().stdout;
+    assert!(text.contains("called,called.1") && !text.contains("unused"), "{text}");
+}
+
+#[test]
 fn bad_resolutions_are_named() {
     let project = project();
     let (list, module) = (project.path("list"), project.path("main.bc"));
