@@ -19,21 +19,6 @@ define internal i32 @other_caller(i32 %a) unnamed_addr {
 }
 ;> erased
 
-; Other modules may call this, so it stays as an alias.
-define i32 @exported(i32 %n) unnamed_addr {
-start:
-  %zero = icmp eq i32 %n, 0
-  br i1 %zero, label %end, label %again
-again:
-  %less = sub i32 %n, 1
-  %rest = call i32 @exported(i32 %less)
-  br label %end
-end:
-  %result = phi i32 [ 7, %start ], [ %rest, %again ]
-  ret i32 %result
-}
-;> @exported = unnamed_addr alias i32 (i32), ptr @count_down
-
 define internal i32 @count_down(i32 %x) unnamed_addr {
 entry:
   %done = icmp eq i32 %x, 0
@@ -47,3 +32,18 @@ exit:
   ret i32 %value
 }
 ;> unchanged
+
+; Other modules may call this, so it stays as an alias.
+define dso_local i32 @exported(i32 %n) unnamed_addr {
+start:
+  %zero = icmp eq i32 %n, 0
+  br i1 %zero, label %end, label %again
+again:
+  %less = sub i32 %n, 1
+  %rest = call i32 @exported(i32 %less)
+  br label %end
+end:
+  %result = phi i32 [ 7, %start ], [ %rest, %again ]
+  ret i32 %result
+}
+;> @exported = dso_local unnamed_addr alias i32 (i32), ptr @count_down

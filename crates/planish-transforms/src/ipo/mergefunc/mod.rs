@@ -1,4 +1,6 @@
 //! `mergefunc`: keeps one of several functions that have the same code and whose addresses do not matter.
+//!
+//! A function that is not `dso_local` shares the code but keeps its uses, as another library may preempt it and not its equals.
 
 mod shape;
 
@@ -22,7 +24,8 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleCx) -> Result<(), PassErro
         debug!(cx, "{name}: merged into {kept}, which has the same code");
         if module.global(copy).linkage.is_local() { local.push(copy) } else { exported.push((copy, original)) }
     }
-    module.replace_globals(copies.iter().map(|&(copy, original)| (copy, original.into())));
+    let replaced = copies.iter().filter(|&&(copy, _)| module.global(copy).is_dso_local());
+    module.replace_globals(replaced.map(|&(copy, original)| (copy, original.into())).collect::<Vec<_>>());
     module.erase_globals(&local);
     for (copy, original) in exported {
         module.erase_body(copy);
@@ -48,8 +51,11 @@ fn find_copies(module: &Module) -> Vec<(Global, Global)> {
             let remaining = family.iter().filter(|shape| !originals.contains_key(&shape.function));
             // One function's calls of itself are like another's.
             let globals = |shape: &&Shape| -> Vec<Option<Global>> {
-                let resolved = shape.globals.iter().map(|&global| resolve(&originals, global));
-                resolved.map(|global| (global != shape.function).then_some(global)).collect()
+                let identity = |&global: &Global| match module.global(global).is_dso_local() {
+                    true => Some(resolve(&originals, global)).filter(|&original| original != shape.function),
+                    false => Some(global),
+                };
+                shape.globals.iter().map(identity).collect()
             };
             let mut copies = Vec::new();
             for equals in groups(remaining, globals) {
