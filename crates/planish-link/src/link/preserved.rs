@@ -2,85 +2,18 @@
 
 use planish_bitcode::Symbol;
 use planish_ir::{DllStorage, Intrinsic, ObjectFormat, Symbols};
+use planish_libcalls::is_libcall;
 use planish_target::LibraryFunction;
 
 /// The code generator calls compiler-rt's functions, the unwinder's and Objective-C's, and those of the stack
 /// protector, atomics and TLS. So do the sanitizers.
 const RUNTIME_PREFIXES: [&str; 3] = ["__", "_Unwind_", "objc_"];
 
-/// What else it calls or reads, apart from the functions that passes know.
-const RUNTIME_NAMES: [&str; 23] = [
-    "_alloca",
-    "_chkstk",
-    "_fltused",
-    "_mcount",
-    "_tls_index",
-    "abort",
-    "bcmp",
-    "bzero",
-    "fegetenv",
-    "fegetmode",
-    "fesetenv",
-    "fesetmode",
-    "longjmp",
-    "mcount",
-    "memcmp",
-    "memcpy",
-    "memmove",
-    "memset",
-    "memset_pattern16",
-    "memset_pattern4",
-    "memset_pattern8",
-    "setjmp",
-    "strlen",
-];
-
-/// The functions that it calls for floating-point operations, each in every precision.
-const MATH: [&str; 44] = [
-    "acos",
-    "asin",
-    "atan",
-    "atan2",
-    "cbrt",
-    "ceil",
-    "copysign",
-    "cos",
-    "cosh",
-    "exp",
-    "exp10",
-    "exp2",
-    "fabs",
-    "floor",
-    "fma",
-    "fmax",
-    "fmaximum",
-    "fmaximum_num",
-    "fmin",
-    "fminimum",
-    "fminimum_num",
-    "fmod",
-    "frexp",
-    "ldexp",
-    "llrint",
-    "llround",
-    "log",
-    "log10",
-    "log2",
-    "lrint",
-    "lround",
-    "modf",
-    "nearbyint",
-    "pow",
-    "rint",
-    "round",
-    "roundeven",
-    "sin",
-    "sincos",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-    "trunc",
+/// What it calls or reads only on some targets, or only rarely. Keeping a definition costs little.
+#[rustfmt::skip]
+const RUNTIME_NAMES: &[&str] = &[
+    "_alloca", "_chkstk", "_fltused", "_tls_index", "abort", "bzero", "fegetenv", "fegetmode", "fesetenv", "fesetmode",
+    "longjmp", "memset_pattern16", "memset_pattern4", "memset_pattern8", "setjmp", "strlen",
 ];
 
 /// Whether the definition `symbol` must stay, under its name, though nothing is known to refer to it.
@@ -98,11 +31,8 @@ pub(super) fn is_used_implicitly(module: &Symbols, symbol: &Symbol) -> bool {
 
 /// Whether a pass or the code generator may add a use of `name`.
 fn is_in_runtime_library(module: &Symbols, name: &[u8]) -> bool {
-    let is_among = |names: &[&str], name: &[u8]| names.binary_search_by(|known| known.as_bytes().cmp(name)).is_ok();
-    let stems = ["", "f", "l", "f128"].into_iter().filter_map(|suffix| name.strip_suffix(suffix.as_bytes()));
     RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-        || is_among(&RUNTIME_NAMES, name)
-        || stems.into_iter().any(|stem| is_among(&MATH, stem))
+        || str::from_utf8(name).is_ok_and(|name| is_libcall(name) || RUNTIME_NAMES.contains(&name))
         || LibraryFunction::named(module, name).is_some()
 }
 
@@ -125,12 +55,4 @@ pub(crate) fn words(asm: &[u8]) -> impl Iterator<Item = &[u8]> {
     let words = asm.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_.$".contains(&byte));
     let bare = |word: &'_ [u8]| word.iter().take_while(|&&byte| byte == b'$').count();
     words.flat_map(move |word| [word, &word[bare(word)..]]).filter(|word| !word.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_tables_are_sorted_for_their_search() {
-        assert!(super::RUNTIME_NAMES.is_sorted() && super::MATH.is_sorted());
-    }
 }

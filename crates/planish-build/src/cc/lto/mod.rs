@@ -7,7 +7,6 @@ mod gnu;
 mod inputs;
 mod lld;
 mod options;
-mod runtime_calls;
 mod symbol_table;
 
 use std::ffi::OsString;
@@ -101,7 +100,7 @@ impl<'a> Link<'a> {
     /// The linker's options that extract the bitcode which the code generator may come to call. By then it is too late.
     fn runtime_references(&self) -> impl Iterator<Item = OsString> {
         let inputs = inputs::of(&self.options.args).into_iter();
-        let names = inputs.flat_map(|input| inputs::defined_in_bitcode(&input.path, runtime_calls::includes));
+        let names = inputs.flat_map(|input| inputs::defined_in_bitcode(&input.path, planish_libcalls::is_libcall));
         names.map(|name| format!("--undefined={name}").into())
     }
 

@@ -11,15 +11,19 @@ const PREFIXES: [&str; 6] = ["__aarch64_", "__aeabi_", "__atomic_", "__gnu_", "_
 /// The C library's functions for LLVM's floating-point intrinsics. Each has forms for other types too.
 #[rustfmt::skip]
 const MATH: &[&str] = &[
-    "acos", "asin", "atan", "atan2", "cbrt", "ceil", "copysign", "cos", "cosh", "exp", "exp10", "exp2", "floor", "fma",
-    "fmax", "fmin", "fmod", "frexp", "ldexp", "llrint", "llround", "log", "log10", "log2", "lrint", "lround", "modf",
-    "nearbyint", "pow", "rint", "round", "roundeven", "sin", "sincos", "sinh", "sqrt", "tan", "tanh", "trunc",
+    "acos", "asin", "atan", "atan2", "cbrt", "ceil", "copysign", "cos", "cosh", "exp", "exp10", "exp2", "fabs", "floor",
+    "fma", "fmax", "fmaximum", "fmaximum_num", "fmin", "fminimum", "fminimum_num", "fmod", "frexp", "ldexp", "llrint",
+    "llround", "log", "log10", "log2", "lrint", "lround", "modf", "nearbyint", "pow", "rint", "round", "roundeven", "sin",
+    "sincos", "sinh", "sqrt", "tan", "tanh", "trunc",
 ];
 
 /// The names of libgcc's and compiler-rt's arithmetic end in one of GCC's machine modes, as `__udivti3` does.
 const MODES: [&str; 13] = ["qi", "hi", "si", "di", "ti", "hf", "bf", "sf", "df", "xf", "tf", "sc", "dc"];
 
-pub(super) fn includes(name: &str) -> bool {
+/// Whether the code generator may add a use of `name`. A link takes any definition of one from its archives, so this
+/// leaves out names that programs often have for other purposes.
+#[doc(alias = "RuntimeLibcalls")]
+pub fn is_libcall(name: &str) -> bool {
     let is_math = |suffix: &&str| name.strip_suffix(suffix).is_some_and(|name| MATH.contains(&name));
     let is_arithmetic = |rest: &str| {
         let stem = rest.trim_end_matches(['2', '3', '4']);
@@ -31,8 +35,10 @@ pub(super) fn includes(name: &str) -> bool {
         || name.strip_prefix("__").is_some_and(is_arithmetic)
 }
 
+planish_source::bundle!();
+
 #[test]
 fn only_the_code_generators_names_are_included() {
-    assert!(["memcpy", "fmodf", "ceil", "__udivti3", "__fixunsdfdi", "__atomic_load_16"].into_iter().all(includes));
-    assert!(!["main", "logger", "__my_hi", "sushi"].into_iter().any(includes));
+    assert!(["memcpy", "fmodf", "ceil", "__udivti3", "__fixunsdfdi", "__atomic_load_16"].into_iter().all(is_libcall));
+    assert!(!["main", "logger", "__my_hi", "sushi"].into_iter().any(is_libcall));
 }
