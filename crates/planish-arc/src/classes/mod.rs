@@ -5,7 +5,6 @@ mod apple;
 mod constants;
 mod gnustep;
 mod print;
-mod protocols;
 mod reflection;
 mod send;
 mod world;
@@ -14,7 +13,6 @@ use std::ops::Index;
 
 use planish_ir::{AttrKind, Body, Global, Op, Symbols, Value};
 pub(crate) use print::register;
-pub(crate) use protocols::protocol_selectors;
 use rustc_hash::FxHashMap;
 pub use send::{Dispatch, Send, selector_name, selector_types};
 pub use world::{Promise, World};

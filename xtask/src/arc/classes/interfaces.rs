@@ -63,16 +63,6 @@ fn property(ownership: &str, is_atomic: bool, is_direct: bool, type_name: &str, 
     format!("@property({ownership}, {atomicity}{direct}) {type_name} {name};\n")
 }
 
-/// Declares the setters that code outside the module may send.
-fn setter_protocol(model: &Model) -> String {
-    let fields = model.fields_with(Write::Setter).chain(model.fields_with(Write::SetterOutside));
-    let objects = fields.filter(|field| !field.is_direct).map(|field| (&field.name, "$A *"));
-    let others = model.properties.iter().filter(|property| !property.is_direct);
-    let scalars = others.filter_map(|property| Some((&property.name, property.scalar?.0)));
-    let setters = objects.chain(scalars).map(|(name, type_name)| format!("- (void)set{name}:({type_name})value;\n"));
-    format!("@protocol $Settable\n{}@end\n", setters.collect::<String>())
-}
-
 pub fn header(model: &Model) -> String {
     let declarations = |is_universal: bool| -> String {
         let methods = model.methods.iter().filter(|method| method.is_universal() == is_universal);
@@ -81,15 +71,7 @@ pub fn header(model: &Model) -> String {
     let mut text = format!("@class $A;\n@interface NSObject ($Messages)\n{}@end\n", declarations(true));
     text += "@interface $Foreign : NSObject\n@end\n";
 
-    // The promise lets outside code send a setter to an internalized class only if it could know of it.
-    let superclass = match (model.has_foreign_base, model.setup.is_lto) {
-        (true, _) => "$Foreign",
-        (false, false) => "NSObject",
-        (false, true) => {
-            text += &setter_protocol(model);
-            "NSObject <$Settable>"
-        }
-    };
+    let superclass = if model.has_foreign_base { "$Foreign" } else { "NSObject" };
     text += &format!("@interface $A : {superclass} {{ @package long padding[{}], age;", model.padding);
     for field in &model.fields {
         text += &field.access.map(|access| format!(" {access} $A *_{};", field.name)).unwrap_or_default();

@@ -6,37 +6,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Kind};
-use crate::classes::{
-    ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, protocol_selectors, selector_name,
-};
+use crate::classes::{ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, selector_name};
 use crate::model::{Family, identity, is_null};
 
 /// How many values the search for `self` looks at.
 const MAX_VISITED: usize = 32;
 
-/// The functions that make a selector from data, so that any message may be sent.
-const SELECTOR_MAKERS: [&str; 9] = [
-    "NSSelectorFromString",
-    "sel_registerName",
-    "sel_getUid",
-    "sel_registerTypedName_np",
-    "sel_copyTypedSelectors_np",
-    "GSSelectorFromNameAndTypes",
-    "method_getDescription",
-    "method_getName",
-    "method_getTypedSelector_np",
-];
-
 /// The part that a method has in the life of an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
     Initializer,
-    /// A property's setter that no code outside the module calls.
-    Setter,
     Destructor,
 }
 
-/// Something that an initializer or a setter does to `self`.
+/// Something that an initializer does to `self`.
 enum Step {
     Write(Global),
     /// A message that may run any of these methods.
@@ -54,8 +37,6 @@ struct Objection {
 pub(super) struct Construction {
     /// By offset variable, each strong variable that only this module writes.
     verdicts: FxHashMap<Global, Option<Objection>>,
-    /// The setters that write a variable that is set once.
-    pub(super) setters: Vec<Global>,
     pub(super) destructors: Vec<Global>,
 }
 
@@ -73,12 +54,9 @@ impl Construction {
         prover.visit_other_callers(uses);
         prover.prove();
 
-        let (methods, roles) = (&prover.methods, &prover.roles);
-        let with_role = |role| methods.iter().copied().filter(move |method| roles[method] == role);
-        let (setters, destructors) = (with_role(Role::Setter), with_role(Role::Destructor).collect());
-        let is_set_once = |ivar| matches!(prover.verdicts.get(ivar), Some(None));
-        let setters = setters.filter(|setter| prover.writes[setter].iter().any(is_set_once)).collect();
-        Self { setters, destructors, verdicts: prover.verdicts }
+        let destructors =
+            prover.methods.into_iter().filter(|method| prover.roles[method] == Role::Destructor).collect();
+        Self { destructors, verdicts: prover.verdicts }
     }
 
     pub(super) fn is_set_once(&self, ivar: Global) -> bool {
@@ -124,8 +102,6 @@ impl<'a> Prover<'a> {
         let (verdicts, roles, by_selector, steps, writes) = Default::default();
         let (methods, repeatable) = Default::default();
         let mut prover = Self { module, classes, verdicts, methods, roles, by_selector, steps, writes, repeatable };
-        let has_dynamic_selectors = SELECTOR_MAKERS.iter().any(|name| module.global_named(name).is_some());
-        let published: FxHashSet<&str> = protocol_selectors(module).collect();
         for class in classes.ids() {
             for method in classes[class].methods.iter().filter(|method| method.side == Side::Instance) {
                 let function = method.function;
@@ -136,11 +112,9 @@ impl<'a> Prover<'a> {
                     "dealloc" | ".cxx_destruct" if is_inlined_always(module, function) => continue,
                     "dealloc" | ".cxx_destruct" => Role::Destructor,
                     _ if is_initializer(method, body) => Role::Initializer,
-                    selector if has_dynamic_selectors || published.contains(selector) => continue,
-                    _ if is_private_setter(module, classes, class, method, body) => Role::Setter,
                     _ => continue,
                 };
-                if role != Role::Destructor {
+                if role == Role::Initializer {
                     prover.by_selector.entry(&method.selector).or_default().push((class, function));
                     if world.self_class(function).is_none() {
                         prover.repeat(function, function, None, "may be called on any object");
@@ -168,21 +142,13 @@ impl<'a> Prover<'a> {
     fn visit_access(&mut self, &Access { ivar, function, inst, kind }: &Access) {
         let what = match (kind, self.roles.get(&function)) {
             (Kind::Load | Kind::GetProperty, _) | (Kind::WriteToSelf, Some(Role::Destructor)) => return,
-            (Kind::WriteToSelf, Some(Role::Setter)) if !self.is_named_after(function, ivar) => "writes it",
-            (Kind::WriteToSelf, Some(_)) => {
+            (Kind::WriteToSelf, Some(Role::Initializer)) => {
                 return self.steps.entry(function).or_default().push((inst, Step::Write(ivar)));
             }
             (Kind::WriteToSelf, None) => "writes it",
             (Kind::Other, _) => "writes it in another object, or takes its address",
         };
         self.object(ivar, Objection { function, inst: Some(inst), what });
-    }
-
-    /// Whether the key that would call `setter` is one for `ivar` too, so that the [`World`] has looked out for it.
-    fn is_named_after(&self, setter: Global, ivar: Global) -> bool {
-        let key = self.classes.method_of(setter).and_then(|(_, method)| key_of(&method.selector));
-        let name = self.classes.ivar_at(ivar).map(|(_, ivar)| ivar.name.strip_prefix('_').unwrap_or(&ivar.name));
-        key.zip(name).is_some_and(|(key, name)| key.eq_ignore_ascii_case(name))
     }
 
     fn visit_sends(&mut self, body: &Body) {
@@ -209,15 +175,7 @@ impl<'a> Prover<'a> {
         let (module, classes, function) = (self.module, self.classes, body.function());
         let Some(name) = send.name else { return };
         let Some(mut targets) = self.by_selector.get(name).cloned() else { return };
-        let is_init = Family::of_selector(name.as_bytes()) == Some(Family::Init);
-        // A setter that `self` lacks may be forwarded to any object.
-        let is_understood = |(own, _)| {
-            let mut searched = classes.ancestors(own).skip(usize::from(send.dispatch != Dispatch::Receiver));
-            is_init || searched.any(|class| classes.own_methods(class, Side::Instance, name).next().is_some())
-        };
-        let to_self = send.dispatch != Dispatch::UnknownSuper
-            && is_self(module, classes, body, send.receiver)
-            && classes.method_of(function).is_some_and(is_understood);
+        let to_self = send.dispatch != Dispatch::UnknownSuper && is_self(module, classes, body, send.receiver);
         if let Some((own, _)) = classes.method_of(function).filter(|&(own, _)| to_self && classes[own].object.is_some())
         {
             let inherits = |class, from| classes.ancestors(class).any(|ancestor| ancestor == from);
@@ -229,10 +187,9 @@ impl<'a> Prover<'a> {
         let targets: Vec<Global> = targets.into_iter().map(|(_, method)| method).collect();
         match self.roles.get(&function).filter(|_| to_self) {
             Some(Role::Initializer) => self.steps.entry(function).or_default().push((inst, Step::Send(targets))),
-            Some(Role::Destructor) if !is_init => {}
-            _ if is_init && is_first_init(module, body, inst, send.receiver) => {}
+            _ if is_first_init(module, body, inst, send.receiver) => {}
             _ => {
-                let what = if is_init { "may initialize an object again" } else { "calls its setter" };
+                let what = "may initialize an object again";
                 targets.into_iter().for_each(|method| self.repeat(method, function, Some(inst), what));
             }
         }
@@ -343,26 +300,6 @@ fn is_inlined_always(symbols: &Symbols, function: Global) -> bool {
 
 fn is_initializer(method: &Method, body: &Body) -> bool {
     Family::of_selector(method.selector.as_bytes()) == Some(Family::Init) && body.result_type().is_ptr()
-}
-
-/// `Name`, for `setName:`.
-fn key_of(selector: &str) -> Option<&str> {
-    selector.strip_prefix("set")?.strip_suffix(':').filter(|key| !key.contains(':'))
-}
-
-/// Whether `method` sets a property, of a class that no code outside the module can name.
-fn is_private_setter(module: &Module, classes: &Classes, class: ClassId, method: &Method, body: &Body) -> bool {
-    let Some(key) = key_of(&method.selector) else { return false };
-    let is_hidden =
-        |class: ClassId| classes[class].object.is_some_and(|object| module.global(object).linkage.is_local());
-    let is_runtime_call = |user: Inst| {
-        let callee = body.call(user).and_then(|call| call.direct_callee());
-        callee.is_some_and(|callee| module.str(module.global_name(callee)).starts_with(b"objc_setProperty"))
-    };
-    classes[class].properties.iter().any(|property| property.name.eq_ignore_ascii_case(key))
-        && classes.descendants(class).all(is_hidden)
-        // Whoever gets `_cmd` can send it.
-        && body.args().nth(1).is_some_and(|selector| body.users(selector).all(is_runtime_call))
 }
 
 /// Whether `value` is nil or this instance method's `self`, perhaps as an initializer has handed it back.

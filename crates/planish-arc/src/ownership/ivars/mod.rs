@@ -55,9 +55,6 @@ fn mark(module: &mut Module, world: &World, cx: &mut ModuleCx) {
             cx.count("loads of instance variables that are set once", 1);
         }
     }
-    for &setter in &construction.setters {
-        add_attribute(module, setter, CLEARS_IVARS, "");
-    }
     for &destructor in &construction.destructors {
         add_attribute(module, destructor, CLEARS_IVARS, "");
         // Inlined, its stores would be in a function without that attribute.
