@@ -2,7 +2,6 @@
 //! soon as that is written and a core is free.
 
 use std::collections::VecDeque;
-use std::env;
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
 use std::os::fd::AsFd;
@@ -13,11 +12,7 @@ use rustix::process::Signal;
 
 use crate::error::{Error, cannot};
 use crate::jobserver::Threads;
-use crate::process::{Signals, share, spawn, stop};
-
-/// LLVM allocates many small objects, and glibc's allocator needs these settings to keep up.
-const TUNABLES: &str = "GLIBC_TUNABLES";
-const FAST_MALLOC: &str = "glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=0x1000000:glibc.malloc.hugetlb=1";
+use crate::process::{Signals, share, spawn, stop, tune_malloc};
 
 /// A module that `planish --split` has written.
 pub(crate) struct Part {
@@ -69,7 +64,7 @@ pub(crate) fn compile(
             && let Some(part) = waiting.pop_front()
         {
             let mut command = generator(&part)?;
-            command.envs(env::var_os(TUNABLES).is_none().then_some((TUNABLES, FAST_MALLOC)));
+            tune_malloc(&mut command);
             running.push(Running::start(command, "generate code for")?);
             started.push(part);
         }

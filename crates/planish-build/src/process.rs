@@ -1,10 +1,10 @@
 //! Waiting for child processes and their pipes, while watching for signals.
 
-use std::fs;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::{env, fs};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
@@ -63,6 +63,13 @@ fn ignored_signals() -> u64 {
 
 pub(crate) fn spawn(command: &mut Command) -> Result<Child, Error> {
     command.spawn().map_err(cannot(format!("run {}", command.get_program().display())))
+}
+
+/// LLVM allocates many small objects, and glibc's allocator needs these settings to keep up. The user's own win.
+pub(crate) fn tune_malloc(llvm_tool: &mut Command) {
+    const TUNABLES: &str = "GLIBC_TUNABLES";
+    const FAST_MALLOC: &str = "glibc.malloc.tcache_count=65535:glibc.malloc.top_pad=0x1000000:glibc.malloc.hugetlb=1";
+    llvm_tool.envs(env::var_os(TUNABLES).is_none().then_some((TUNABLES, FAST_MALLOC)));
 }
 
 /// Ends `child` with `signal`, unless it has ended.

@@ -20,7 +20,7 @@ use super::instrumentation::Instrumentation;
 use super::job::Job;
 use super::supervisor::{Captured, Outcome, Stderr, Supervisor};
 use crate::error::{Error, cannot, write};
-use crate::process::share;
+use crate::process::{share, tune_malloc};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/plugin"));
 
@@ -59,6 +59,7 @@ impl Plugin {
         let ((requests, their_requests), (their_answers, answers)) = (pipe()?, pipe()?);
         host.env(protocol::FOLDER, &self.folder);
         host.env(protocol::REQUESTS, share(&their_requests)?).env(protocol::ANSWERS, share(&their_answers)?);
+        tune_malloc(&mut host);
         let host = Captured::spawn(host, stderr)?;
         Ok(Session { answers, requests, host, folder: self.folder })
     }
