@@ -79,6 +79,15 @@ define ptr @weak_load_into_pool(ptr %slot) {
   ret ptr %y
 }
 
+; Another thread may have stored to the slot, and then set the flag.
+; UNCHANGED: @weak_load_after_acquire
+define ptr @weak_load_after_acquire(ptr %slot, ptr %flag) {
+  %x = call ptr @llvm.objc.loadWeakRetained(ptr %slot)
+  %is_ready = load atomic i32, ptr %flag acquire, align 4
+  %y = call ptr @llvm.objc.loadWeakRetained(ptr %slot)
+  ret ptr %y
+}
+
 ; The stored object may die before the pool ends, but the result of the load must not.
 ; UNCHANGED: @weak_load_after_store
 define ptr @weak_load_after_store(ptr %slot, ptr %x) {

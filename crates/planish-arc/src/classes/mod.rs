@@ -14,6 +14,7 @@ use std::ops::Index;
 use planish_ir::{AttrKind, Body, Global, Op, Symbols, Value};
 pub(crate) use print::register;
 use rustc_hash::FxHashMap;
+pub(crate) use send::mentioned_selectors;
 pub use send::{Dispatch, Send, selector_name, selector_types};
 pub use world::{Promise, World};
 

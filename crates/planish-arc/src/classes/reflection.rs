@@ -4,7 +4,7 @@ use planish_ir::{Body, Global, Inst, Module, Op, Symbols, Value};
 
 use super::constants::{name_of, string_literal};
 use super::world::{Cause, Change, Opening};
-use super::{ClassId, Classes, Dispatch, Send, Side, offset_variable, selector_name};
+use super::{ClassId, Classes, Dispatch, Send, Side, mentioned_selectors, offset_variable, selector_name};
 use crate::model::identity;
 
 /// How many calls are followed back from a value to the class that it comes from.
@@ -158,11 +158,10 @@ impl<'a> Scanner<'a> {
             self.record(inst, "a store to `isa`", (&[Change::Subclasses, Change::Ivars], Subject::Class), &[object]);
         }
         for (_, operand) in body.operands(inst).enumerate().filter(|&(index, _)| Some(index) != accounted) {
-            let selector =
-                selector_name(symbols, body, operand).and_then(|name| Some((name, foundation_method(name)?)));
-            let function = || operand.as_global().map(|global| name_of(symbols, global));
-            let mention = selector.or_else(|| function().and_then(|name| Some((name, runtime_function(name)?))));
-            if let Some((name, (changes, _))) = mention {
+            let selectors = mentioned_selectors(symbols, body, inst, operand).into_iter();
+            let methods = selectors.filter_map(|name| Some((name, foundation_method(name)?)));
+            let function = operand.as_global().map(|global| name_of(symbols, global));
+            for (name, (changes, _)) in methods.chain(function.and_then(|name| Some((name, runtime_function(name)?)))) {
                 self.record(inst, name, (changes, Subject::Anything), &[]);
             }
         }

@@ -16,7 +16,7 @@ use planish_pass::{ModuleCx, ModulePass, PassError, Registry, Remark};
 use rewrite::Rewriter;
 
 use crate::classes::{Promise, World};
-use crate::model::{ArcCall, IMPRECISE_RELEASE, arc_calls, is_imprecise};
+use crate::model::{ArcCall, IMPRECISE_RELEASE, KEEPS_AUTORELEASES, add_attribute, arc_calls, is_imprecise};
 
 /// `objc_arc` is the pass of that name.
 pub(crate) fn register(registry: &mut Registry, promise: &Promise, objc_arc: impl ModulePass) {
@@ -60,6 +60,10 @@ fn call_directly(module: &mut Module, world: &World, cx: &mut ModuleCx) {
         module.edit(*function, |body, symbols| Rewriter::new(symbols, world, &flags).rewrite(body, sites));
     }
     module.edit_all(keep_lifetimes);
+    // Inlining may also show that an autoreleased object is never used. It must still last as long as its pool.
+    for function in module.bodies().map(Body::function).collect::<Vec<_>>() {
+        add_attribute(module, function, KEEPS_AUTORELEASES, "");
+    }
 }
 
 fn report(symbols: &Symbols, body: &Body, sites: &[Site], cx: &mut ModuleCx) {

@@ -8,6 +8,9 @@ pub const ATTACHED_CALL: &str = "clang.arc.attachedcall";
 /// The metadata on a release that may happen at any time after the object's last use.
 pub const IMPRECISE_RELEASE: &str = "clang.imprecise_release";
 
+/// The attribute of a function whose autoreleases must not become releases.
+pub(crate) const KEEPS_AUTORELEASES: &str = "objc_keeps_autoreleases";
+
 macro_rules! arc_calls {
     ($($(#[$doc:meta])* $kind:ident = $intrinsic:ident $(| $other:ident)*,)*) => {
         /// A call into the ARC runtime, or a marker that clang leaves for the optimizer.

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use planish_ir::{
-    AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Inst, Loc, Op, Position, Symbols, TailKind,
-    Value, explain, print,
+    AttrKind, AttrList, Block, BlockMap, Body, BundleShape, CallInfo, Global, Inst, Loc, Module, Op, Position, Symbols,
+    TailKind, Value, explain, print,
 };
 use smallvec::SmallVec;
 
@@ -69,6 +69,16 @@ pub fn set_tail(body: &mut Body, call: Inst, tail: Option<TailKind>) {
     {
         body.set_op(call, Op::Call(info, tail));
         explain!(body, call, "has a new tail marker");
+    }
+}
+
+/// Gives `function` a string attribute.
+pub(crate) fn add_attribute(module: &mut Module, function: Global, key: &str, value: &str) {
+    let attrs = module.function_attrs(function);
+    let own = attrs.function(module).with_string(module, key, value);
+    module.function_mut(function).attrs = attrs.with_function(module, own);
+    if module.body(function).is_some() {
+        module.edit(function, |body, _| explain!(body, body.entry(), "is in a function that is marked `{key}`"));
     }
 }
 

@@ -9,7 +9,9 @@ mod numbers;
 mod provenance;
 mod search;
 
+pub(crate) use calls::KEEPS_AUTORELEASES;
 pub use calls::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE, arc_calls, attached_call, is_imprecise, module_has_arc};
+pub(crate) use edit::add_attribute;
 pub use edit::{Emitter, erase_call, rebuild_call, set_attached_call, set_tail};
 pub(crate) use effects::used_operands;
 pub use effects::{for_each_used_object, may_autorelease, may_release};

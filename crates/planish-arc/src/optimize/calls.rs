@@ -1,12 +1,13 @@
 //! Simplifies each ARC call, given its argument and its neighbours.
 
-use planish_ir::{Align, AttrKind, Body, Const, Inst, Op, Position, TailKind, Type, Value, explain, print};
+use planish_ir::{Align, AttrKind, Body, Const, Inst, Op, Position, Symbols, TailKind, Type, Value, explain, print};
 use smallvec::{SmallVec, smallvec};
 
 use super::report::{AUTORELEASES, NO_OPS, PEEPHOLES};
 use super::{FunctionState, phis};
 use crate::model::{
-    ArcCall, copied_from, equivalent_phis, erase_call, identity, instruction_before, is_inert, is_null, set_tail,
+    ArcCall, KEEPS_AUTORELEASES, copied_from, equivalent_phis, erase_call, identity, instruction_before, is_inert,
+    is_null, set_tail,
 };
 
 /// How many uses of an object, or instructions after a call, one query looks at.
@@ -87,7 +88,7 @@ fn simplify_call(body: &mut Body, state: &mut FunctionState, mut call: Inst, mut
         state.report.count(PEEPHOLES, 1);
         kind = plain;
     }
-    if kind.is_autorelease() && is_only_use(body, call) {
+    if kind.is_autorelease() && !keeps_autoreleases(state.emitter.symbols, body) && is_only_use(body, call) {
         let release =
             state.emitter.imprecise_release(body, Position::Before(call), body.loc(call), body.operand(call, 0));
         erase_call(body, call);
@@ -150,6 +151,10 @@ fn may_be_handed_off(body: &Body, autorelease: Inst) -> bool {
         }
     }
     false
+}
+
+fn keeps_autoreleases(symbols: &Symbols, body: &Body) -> bool {
+    symbols.function_attrs(body.function()).function(symbols).string(symbols, KEEPS_AUTORELEASES).is_some()
 }
 
 /// Whether the object is used only by retains and autoreleases, so that `autorelease` can become a release.

@@ -44,7 +44,7 @@ fn forward_loads(body: &mut Body, state: &mut FunctionState, block: Block) {
     let mut walk = body.walk(block);
     while let Some(inst) = walk.next(body) {
         let Some(source @ (LoadWeak | LoadWeakRetained | InitWeak | StoreWeak)) = ArcCall::of(body, inst) else {
-            if !known.is_empty() && ArcCall::of(body, inst) != Some(PoolPush) && may_release(symbols, body, inst) {
+            if !known.is_empty() && may_change_slots(symbols, body, inst) {
                 known.clear();
             }
             continue;
@@ -79,6 +79,14 @@ fn forward_loads(body: &mut Body, state: &mut FunctionState, block: Block) {
             known.remove(0);
         }
         known.push(Known { slot, object, source });
+    }
+}
+
+/// An ordered load releases nothing, but may show that another thread has stored to a slot.
+fn may_change_slots(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Load(access) => access.ordering.is_some() && !access.is_unordered(),
+        _ => ArcCall::of(body, inst) != Some(ArcCall::PoolPush) && may_release(symbols, body, inst),
     }
 }
 

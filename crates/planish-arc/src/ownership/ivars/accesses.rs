@@ -1,11 +1,11 @@
 //! Finds all code that reads or writes each strong instance variable.
 
 use planish_ir::{Body, Global, GlobalUser, GlobalUses, Inst, Module, Op, Symbols, Type, Use, Value};
-use rustc_hash::FxHashMap;
 
 use super::construction::is_self;
-use crate::classes::{ClassId, Ownership, World};
-use crate::model::{ArcCall, identity};
+use super::literal_offsets::Layout;
+use crate::classes::{Ownership, World};
+use crate::model::ArcCall;
 
 /// Which argument of `objc_getProperty` and `objc_setProperty` is the offset.
 const PROPERTY_OFFSET: usize = 2;
@@ -35,8 +35,6 @@ pub(super) struct Access {
 pub(super) fn find(module: &Module, world: &World, uses: &GlobalUses) -> Vec<Access> {
     let classes = &world.classes;
     let mut accesses = Vec::new();
-    // Where clang knows the whole layout, it makes the offset a constant and writes the number in the code.
-    let mut at_constant_offset = FxHashMap::<u64, Vec<(ClassId, Global)>>::default();
     for class in classes.ids() {
         for ivar in classes[class].ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong) {
             let variable = ivar.offset_variable;
@@ -48,24 +46,18 @@ pub(super) fn find(module: &Module, world: &World, uses: &GlobalUses) -> Vec<Acc
                     Finder { symbols: module, world, body }.follow_offset_variable(user, variable, &mut record);
                 }
             }
-            let is_constant = module.global(variable).as_variable().is_some_and(|variable| variable.constant);
-            if let Some(offset) = ivar.offset.filter(|_| is_constant) {
-                at_constant_offset.entry(offset).or_default().push((class, variable));
-            }
         }
     }
-    if !at_constant_offset.is_empty() {
-        for body in module.bodies() {
-            Finder { symbols: module, world, body }.find_constant_offsets(&at_constant_offset, &mut accesses);
-        }
+    if let Some(layout) = Layout::new(module, classes) {
+        module.bodies().for_each(|body| layout.find(&Finder { symbols: module, world, body }, &mut accesses));
     }
     accesses
 }
 
-struct Finder<'a> {
-    symbols: &'a Symbols,
-    world: &'a World,
-    body: &'a Body,
+pub(super) struct Finder<'a> {
+    pub(super) symbols: &'a Symbols,
+    pub(super) world: &'a World,
+    pub(super) body: &'a Body,
 }
 
 impl Finder<'_> {
@@ -84,46 +76,8 @@ impl Finder<'_> {
         }
     }
 
-    /// Without the offset's name, an access is to whichever variable the object has there. That is known only of `self`.
-    fn find_constant_offsets(&self, ivars_at: &FxHashMap<u64, Vec<(ClassId, Global)>>, accesses: &mut Vec<Access>) {
-        let (body, classes, function) = (self.body, &self.world.classes, self.body.function());
-        let own_class = classes.method_of(function).map(|(class, _)| class);
-        for user in body.all_insts() {
-            for (index, operand) in body.operands(user).enumerate() {
-                let offset = operand.as_const().and_then(|constant| self.symbols.as_u64(constant));
-                let Some(ivars) = offset.and_then(|offset| ivars_at.get(&offset)) else { continue };
-                let mut found = Vec::new();
-                let Some(holder) = self.follow_offset(Use { user, index }, &mut |inst, kind| found.push((inst, kind)))
-                else {
-                    continue;
-                };
-                if matches!(body.definition(identity(body, holder)), Some((_, Op::Alloca(_)))) {
-                    continue;
-                }
-                let inherited =
-                    own_class.filter(|_| self.is_self(holder)).into_iter().flat_map(|id| classes.ancestors(id));
-                let own = inherited.into_iter().find_map(|id| ivars.iter().find(|&&(class, _)| class == id));
-                for (inst, kind) in found {
-                    match own {
-                        Some(&(_, ivar)) => accesses.push(Access { ivar, function, inst, kind }),
-                        None if matches!(kind, Kind::Load | Kind::GetProperty) => {}
-                        None => {
-                            let others = ivars.iter().filter(|&&(class, _)| self.may_be_instance(holder, class));
-                            accesses.extend(others.map(|&(_, ivar)| Access {
-                                ivar,
-                                function,
-                                inst,
-                                kind: Kind::Other,
-                            }));
-                        }
-                    }
-                }
-            }
-        }
-    }
-
     /// If `operand` is used as an offset into an object, records the accesses there and returns the object.
-    fn follow_offset(&self, Use { user, index }: Use, record: &mut impl FnMut(Inst, Kind)) -> Option<Value> {
+    pub(super) fn follow_offset(&self, Use { user, index }: Use, record: &mut impl FnMut(Inst, Kind)) -> Option<Value> {
         let (symbols, body) = (self.symbols, self.body);
         let holder = body.operand(user, 0);
         let write = || if self.is_self(holder) { Kind::WriteToSelf } else { Kind::Other };
@@ -155,14 +109,7 @@ impl Finder<'_> {
         Some(holder)
     }
 
-    fn is_self(&self, value: Value) -> bool {
+    pub(super) fn is_self(&self, value: Value) -> bool {
         is_self(self.symbols, &self.world.classes, self.body, value)
-    }
-
-    /// A method's `self` is no instance of a class in another branch of the hierarchy.
-    fn may_be_instance(&self, object: Value, of: ClassId) -> bool {
-        let classes = &self.world.classes;
-        let own = classes.method_of(self.body.function()).filter(|_| self.is_self(object)).map(|(class, _)| class);
-        own.is_none_or(|own| classes[own].object.is_none() || classes.ancestors(of).any(|class| class == own))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Kind};
-use crate::classes::{ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, selector_name};
+use crate::classes::{ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, mentioned_selectors};
 use crate::model::{Family, identity, is_null};
 
 /// How many values the search for `self` looks at.
@@ -163,7 +163,7 @@ impl<'a> Prover<'a> {
         }
         for inst in body.all_insts() {
             let others = body.operands(inst).enumerate().filter(|&(index, _)| !accounted.contains(&(inst, index)));
-            for name in others.filter_map(|(_, operand)| selector_name(module, body, operand)) {
+            for name in others.flat_map(|(_, operand)| mentioned_selectors(module, body, inst, operand)) {
                 for (_, method) in self.by_selector.get(name).cloned().unwrap_or_default() {
                     self.repeat(method, function, Some(inst), "names the selector of a method that writes it");
                 }

@@ -6,14 +6,15 @@
 
 mod accesses;
 mod construction;
+mod literal_offsets;
 
 use accesses::{Access, Kind};
 use construction::Construction;
-use planish_ir::{AttrKind, Body, Flags, Global, Inst, Md, Module, Op, Position, Symbols, Type, Value, explain};
+use planish_ir::{AttrKind, Body, Flags, Inst, Md, Module, Op, Position, Symbols, Type, Value, explain};
 use planish_pass::{ModuleCx, PassError, Registry, Setting};
 
 use crate::classes::{Promise, World};
-use crate::model::{ArcCall, Emitter, FAMILY, Family, identity, module_has_arc};
+use crate::model::{ArcCall, Emitter, FAMILY, Family, add_attribute, identity, module_has_arc};
 
 /// The metadata on a load from a variable that is set once.
 const SET_ONCE: &str = "objc.set_once";
@@ -67,15 +68,6 @@ fn mark(module: &mut Module, world: &World, cx: &mut ModuleCx) {
         {
             add_attribute(module, method.function, FAMILY, family.name());
         }
-    }
-}
-
-fn add_attribute(module: &mut Module, function: Global, key: &str, value: &str) {
-    let attrs = module.function_attrs(function);
-    let own = attrs.function(module).with_string(module, key, value);
-    module.function_mut(function).attrs = attrs.with_function(module, own);
-    if module.body(function).is_some() {
-        module.edit(function, |body, _| explain!(body, body.entry(), "is in a function that is marked `{key}`"));
     }
 }
 
