@@ -16,8 +16,14 @@ use super::{is_optimizable, needed_counts};
 /// The most instructions in a function that is copied.
 const MAX_SIZE: usize = 500;
 
+/// The most versions of one function that borrow something.
+const MAX_BORROWING: usize = 2;
+
 /// A set of parameters, as bits. Those past the 64th are never in one.
 type Params = u64;
+
+/// The first parameter, which in a method is `self`.
+const RECEIVER: Params = 1;
 
 /// A direct call of a function of the module.
 struct Call {
@@ -159,8 +165,8 @@ fn is_worth_copying(module: &Module, body: &Body) -> bool {
 }
 
 /// Follows the calls down from the functions that unknown code may call. A private function, which only this module's
-/// direct calls reach, is itself the first version that is asked of it. A function has at most two: one that borrows
-/// what the first call to lend anything lends, and one that borrows nothing.
+/// direct calls reach, is itself the first version that is asked of it. The first calls to lend something decide what
+/// its [`MAX_BORROWING`] versions borrow, and one more borrows nothing.
 fn choose(calls: &[Vec<Call>], wanted: &[Params], is_private: &[bool], is_copyable: &[bool]) -> Vec<Version> {
     let (mut versions, mut versions_of) = (Vec::new(), vec![Vec::new(); calls.len()]);
     for of in (0..calls.len()).filter(|&function| !is_private[function]) {
@@ -172,9 +178,11 @@ fn choose(calls: &[Vec<Call>], wanted: &[Params], is_private: &[bool], is_copyab
         for call in &calls[of] {
             let known = &mut versions_of[call.callee];
             let lent = call.lends(borrowed) & wanted[call.callee];
+            // The receiver is worth the most: it owns its variables, and goes on to every method that `self` is sent.
+            let lent = if wanted[call.callee] & !lent & RECEIVER == 0 { lent } else { 0 };
             let fitting = known.iter().copied().filter(|&version| versions[version].borrowed & !lent == 0);
             let best = fitting.max_by_key(|&version| versions[version].borrowed.count_ones());
-            let has_room = known.iter().all(|&version| versions[version].borrowed == 0);
+            let has_room = known.iter().filter(|&&version| versions[version].borrowed != 0).count() < MAX_BORROWING;
             let target = match (best, known.first()) {
                 (_, Some(&original)) if !is_copyable[call.callee] => original,
                 (Some(best), _) if versions[best].borrowed == lent || !has_room => best,
