@@ -24,13 +24,19 @@ const MODES: [&str; 13] = ["qi", "hi", "si", "di", "ti", "hf", "bf", "sf", "df",
 /// leaves out names that programs often have for other purposes.
 #[doc(alias = "RuntimeLibcalls")]
 pub fn is_libcall(name: &str) -> bool {
-    let is_math = |suffix: &&str| name.strip_suffix(suffix).is_some_and(|name| MATH.contains(&name));
+    let is_math =
+        |name: &str| ["", "f", "l", "f128"].iter().filter_map(|it| name.strip_suffix(it)).any(|it| MATH.contains(&it));
+    // Such as libmvec's `_ZGVdN4v_sin`. C++'s guard variables go on with a capital or a digit.
+    let is_vector_math = |rest: &str| {
+        rest.starts_with(|isa: char| isa.is_ascii_lowercase()) && rest.split_once('_').is_some_and(|it| is_math(it.1))
+    };
     let is_arithmetic = |rest: &str| {
         let stem = rest.trim_end_matches(['2', '3', '4']);
         stem.bytes().all(|byte| byte.is_ascii_lowercase()) && MODES.iter().any(|mode| stem.ends_with(mode))
     };
     NAMES.contains(&name)
-        || ["", "f", "l", "f128"].iter().any(is_math)
+        || is_math(name)
+        || name.strip_prefix("_ZGV").is_some_and(is_vector_math)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || name.strip_prefix("__").is_some_and(is_arithmetic)
 }
@@ -40,5 +46,6 @@ planish_source::bundle!();
 #[test]
 fn only_the_code_generators_names_are_included() {
     assert!(["memcpy", "fmodf", "ceil", "__udivti3", "__fixunsdfdi", "__atomic_load_16"].into_iter().all(is_libcall));
+    assert!(is_libcall("_ZGVdN8v_sinf") && !is_libcall("_ZGVdN4v_mine") && !is_libcall("_ZGVZ1fvE5a_sin"));
     assert!(!["main", "logger", "__my_hi", "sushi"].into_iter().any(is_libcall));
 }

@@ -9,6 +9,7 @@ use object::{Object, ObjectSection};
 use super::invocation::Invocation;
 use super::settings::Settings;
 use super::work_folder::WorkFolder;
+use crate::cc::BITCODE_MAGIC;
 use crate::error::{Error, cannot, write};
 use crate::jobserver::Jobserver;
 use crate::optimizer::{Optimizer, Phase};
@@ -18,7 +19,6 @@ use crate::process::Signals;
 /// How the names of rustc's objects end.
 pub(super) const OBJECT_SUFFIX: &str = ".rcgu.o";
 
-const BITCODE_MAGIC: &[u8] = b"BC\xC0\xDE";
 const BITCODE_SECTION: &str = ".llvmbc";
 
 /// How rustc sets up the code generator, where lld's defaults differ. All else is in the module.
@@ -38,7 +38,7 @@ impl Backend<'_> {
         if !name.starts_with(&format!("{}.", self.invocation.stem())) || !name.ends_with(OBJECT_SUFFIX) {
             return Ok(None);
         }
-        let module = match contents.starts_with(BITCODE_MAGIC) {
+        let module = match contents.starts_with(&BITCODE_MAGIC) {
             true if self.invocation.is_bitcode_only() => return Ok(None),
             true => contents,
             // For a `no_builtins` crate, rustc generates code whatever it is told: here, code that was not optimized.
@@ -116,5 +116,5 @@ impl Backend<'_> {
 
 fn embedded_bitcode(object: &[u8]) -> Option<&[u8]> {
     let section = object::File::parse(object).ok()?.section_by_name(BITCODE_SECTION)?.data().ok()?;
-    section.starts_with(BITCODE_MAGIC).then_some(section)
+    section.starts_with(&BITCODE_MAGIC).then_some(section)
 }

@@ -36,6 +36,7 @@ use job::Job;
 use lto::Link;
 use options::{DriverArgs, FLAGS_OPTION};
 use plan::Plan;
+pub(crate) use plugin::protocol::BITCODE_MAGIC;
 use route::Route;
 use supervisor::Supervisor;
 

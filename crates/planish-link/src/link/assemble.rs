@@ -1,27 +1,31 @@
 //! Making the linked module of what has been chosen.
 
 use planish_bitcode::{BodyCache, ReadFunction};
-use planish_ir::{Const, Global, Linkage, Module, NamedMetadata, Str, Triple, Unchecked};
+use planish_ir::{Body, Const, Global, Module, NamedMetadata, Unchecked};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
-use super::preserved::words;
+use super::names::name_globals;
+use super::preserved::forbid_absent_functions;
 use super::program::{Origin, Program, Unit};
 use super::selection::{Chosen, Selection};
-use super::{LinkError, Result, target};
+use super::{LinkError, Result, assembly};
 
 pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dyn Fn(&str)) -> Result<Module> {
     let chosen = selection.take_in_order();
     let mut replacements = FxHashMap::default();
     let globals = place_in_address_spaces(&program, &chosen, &mut replacements);
-    name_globals(&mut program, &globals, &chosen, &selection.pinned);
+    name_globals(&mut program, &globals, &chosen, &selection.assembly)?;
 
     let mut has_globals_in_metadata = program.units.iter().any(|unit| unit.file.has_globals_in_metadata());
     let mut functions = Vec::new();
     for (&global, (named, mut chosen)) in globals.iter().zip(chosen) {
         selection.lists.complete(&program.module, named, &mut chosen.data);
         if chosen.is_defined && chosen.data.as_function().is_some() {
-            let read = take_function(&mut program, global, &chosen)?;
+            let mut read = take_function(&mut program, global, &chosen)?;
+            if let Some(copies) = selection.callees.get(&chosen.origin) {
+                redirect_calls(&mut read.body, copies);
+            }
             chosen.data.attachments = read.attachments;
             functions.push((chosen.origin, read));
         }
@@ -42,7 +46,8 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
         forget_absent_globals(&module);
     }
     module.source_filename = module.intern("llvm-link");
-    module.asm = units.iter().flat_map(module_asm).collect();
+    module.asm = assembly::join(&units, is_for_lto);
+    forbid_absent_functions(&mut module, &units);
     module.named_metadata = named_metadata(&module, &units, is_for_lto, warn)?;
     planish_parallel::map(units, drop);
 
@@ -76,30 +81,12 @@ fn place_in_address_spaces(
     globals
 }
 
-/// Names first the symbols that others can see, then the local ones that assembly names, then the rest.
-fn name_globals(program: &mut Program, globals: &[Global], chosen: &[(Global, Chosen)], pinned: &[Origin]) {
-    let (cx, pinned): (_, FxHashSet<Origin>) = (program.module.shared_cx(), pinned.iter().copied().collect());
-    // Intrinsics have had their names from the start, whether or not they are kept.
-    for &global in program.units.iter().flat_map(|unit| &unit.globals) {
-        if !cx.global_name(global).is_empty() {
-            program.module.name_uniquely(global, "");
+/// Makes the direct calls of `body` go to the `copies` of their callees.
+fn redirect_calls(body: &mut Body, copies: &FxHashMap<Global, Global>) {
+    for inst in body.calls_in_any_order().collect::<Vec<_>>() {
+        if let Some(&copy) = body.call(inst).and_then(|call| copies.get(&call.direct_callee()?)) {
+            body.set_operand(inst, body.operands(inst).len() - 1, copy);
         }
-    }
-    let mut turns: [Vec<(Global, Str)>; 3] = Default::default();
-    for (&global, (named, Chosen { origin, data, is_copy, .. })) in globals.iter().zip(chosen) {
-        let name = program.symbol(*origin).name;
-        let is_shared = !data.linkage.is_local() && program.by_name.get(&name).is_none_or(|owner| owner == named);
-        match (is_copy, data.linkage) {
-            (true, Linkage::Private) => {}
-            // Under the original's name, it would catch the uses that the code generator adds.
-            (true, _) => turns[2].push((global, cx.intern([cx.str(name), &b".1"[..]].concat()))),
-            (false, _) if is_shared => turns[0].push((global, name)),
-            (false, _) if pinned.contains(origin) => turns[1].push((global, name)),
-            _ => turns[2].push((global, name)),
-        }
-    }
-    for (global, name) in turns.into_iter().flatten() {
-        program.module.name_uniquely(global, cx.str(name));
     }
 }
 
@@ -139,25 +126,6 @@ fn forget_absent_globals(module: &Module) {
         module.for_each_global_in(constant, &mut FxHashSet::default(), |global| is_present &= module.contains(global));
         is_present.then_some(constant)
     });
-}
-
-fn module_asm(unit: &Unit) -> Vec<u8> {
-    let (asm, triple) = (&unit.file.outline.asm[..], Triple::new(&unit.file.outline.triple));
-    if asm.is_empty() {
-        return Vec::new();
-    }
-    // The assembler must skip the labels that have lost to another object's.
-    let has_lost = |label: &&[u8]| {
-        unit.input.resolutions.as_ref().and_then(|all| all.get(*label)).is_some_and(|resolved| !resolved.prevailing)
-    };
-    let labels = asm.split_inclusive(|&byte| byte == b':').filter_map(|text| words(text.strip_suffix(b":")?).last());
-    let lost: Vec<&[u8]> = labels.filter(has_lost).collect();
-    let asm = [target::asm_prologue(&triple).as_bytes(), asm].concat();
-    if lost.is_empty() {
-        asm
-    } else {
-        [b".lto_discard ", &lost.join(&b", "[..])[..], b"\n", &asm, b".lto_discard\n"].concat()
-    }
 }
 
 /// The lists of each name, joined without repeats.

@@ -5,11 +5,13 @@
 use planish_ir::{Comdat, ComdatSelection, Const, Context, DllStorage, Global, GlobalData, Linkage, MdKind, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::assembly::{operands, words};
 use super::comdats::comdat_of;
 use super::linkage::{is_declaration_for_linker, make_local, overrides, reconcile};
-use super::preserved::{is_used_implicitly, object_name, symbol_prefix, words};
+use super::preserved::{USED_LISTS, is_used_implicitly, object_name, symbol_prefix};
 use super::program::{Origin, Program};
 use super::selection::{Chosen, Rules, Selection};
+use super::subtargets::Variants;
 use super::{Resolution, Result, appending};
 
 /// All that the inputs and their resolutions say of one global.
@@ -34,6 +36,7 @@ struct ByResolution {
     /// The local symbols of each input that has assembly.
     locals: FxHashMap<u32, FxHashMap<Str, Origin>>,
     searched_asm: FxHashSet<(u32, Str)>,
+    variants: Variants,
 }
 
 pub(super) fn select(program: &mut Program) -> Result<Selection> {
@@ -48,6 +51,8 @@ pub(super) fn select(program: &mut Program) -> Result<Selection> {
         }
     }
     rules.group_comdats(program);
+    let chosen = |global| rules.get(global).filter(|it| !it.is_redefined).map(|it| it.best.origin);
+    rules.variants = Variants::find(program, chosen);
     rules.keep_roots(program, &mut selection)?;
     selection.close(program, &mut rules)?;
     rules.internalize(program, &mut selection);
@@ -144,7 +149,7 @@ impl ByResolution {
             // In the object file, this may be the same symbol as one whose name is spelled in the usual way.
             if let Some(literal) = cx.str(symbol.name).strip_prefix(b"\x01").filter(|_| !symbol.data.linkage.is_local())
             {
-                self.preserve_named(program, selection, origin.unit, literal)?;
+                self.preserve_named(program, selection, origin.unit, literal, false)?;
             }
             match self.get(program.global(origin)) {
                 Some(Resolved { prevails: true, is_preserved: true, .. }) => {
@@ -158,14 +163,14 @@ impl ByResolution {
             }
         }
         for (index, unit) in (0..).zip(&program.units) {
-            words(&unit.file.outline.asm).try_for_each(|word| self.preserve_named(program, selection, index, word))?;
+            self.search_asm(program, selection, index, &unit.file.outline.asm)?;
         }
         Ok(())
     }
 
     fn keep_list(&mut self, program: &Program, selection: &mut Selection, list: Origin) -> Result<()> {
         let name = program.module.str(program.symbol(list).name);
-        let lists_used = name == "llvm.used" || name == "llvm.compiler.used";
+        let lists_used = USED_LISTS.iter().any(|list| name == list);
         let is_local = |origin| program.symbol(origin).data.linkage.is_local();
         let is_kept = |&element: &Const| match appending::key(program, list, element) {
             Some(key) => self.prevails(program, key) && !self.is_discarded(program, key),
@@ -198,8 +203,20 @@ impl ByResolution {
         Ok(())
     }
 
+    fn search_asm(&mut self, program: &Program, selection: &mut Selection, unit: u32, asm: &[u8]) -> Result<()> {
+        let operands: FxHashSet<&[u8]> = operands(asm).into_iter().collect();
+        words(asm).try_for_each(|word| self.preserve_named(program, selection, unit, word, operands.contains(word)))
+    }
+
     /// Preserves the definitions that `word`, in the assembly of `unit`, may stand for.
-    fn preserve_named(&mut self, program: &Program, selection: &mut Selection, unit: u32, word: &[u8]) -> Result<()> {
+    fn preserve_named(
+        &mut self,
+        program: &Program,
+        selection: &mut Selection,
+        unit: u32,
+        word: &[u8],
+        is_operand: bool,
+    ) -> Result<()> {
         let (module, literal) = (&program.module, [&[1], word].concat());
         for name in word.strip_prefix(symbol_prefix(module)).into_iter().chain([&literal[..]]) {
             let name = module.intern(name);
@@ -208,8 +225,14 @@ impl ByResolution {
                 locals.map(|local| (program.symbol(local).name, local)).collect()
             });
             if let Some(&local) = locals.get(&name).filter(|_| !name.is_empty()) {
-                selection.pinned.push(local);
+                selection.assembly.mentioned.insert(local);
                 self.refer(program, selection, local)?;
+                if is_operand {
+                    selection.assembly.pinned.insert(local);
+                    continue;
+                }
+            } else if is_operand {
+                selection.assembly.others.entry(name).or_insert(unit);
             }
             let resolved = program.by_name.get(&name).and_then(|&global| self.get(global));
             if let Some(origin) = resolved.filter(|resolved| resolved.prevails).map(|resolved| resolved.best.origin) {
@@ -280,8 +303,12 @@ impl Rules for ByResolution {
         // Only a list is not resolved, and every list is a root.
         let Some(resolved) = self.get(global) else { return Ok(()) };
         let mut chosen = resolved.best.clone();
+        if let Some(&origin) = self.variants.bodies.get(&global) {
+            let GlobalData { kind, attachments, .. } = program.symbol(origin).data.clone();
+            (chosen.origin, chosen.data.kind, chosen.data.attachments) = (origin, kind, attachments);
+        }
         if resolved.prevails {
-            chosen.data.comdat.take_if(|_| self.is_discarded(program, chosen.origin));
+            chosen.data.comdat.take_if(|_| self.is_discarded(program, resolved.best.origin));
         } else if is_equivalent(&chosen) && !resolved.is_redefined && !selection.is_copied(chosen.origin) {
             (chosen.data.linkage, chosen.data.comdat) = (Linkage::AvailableExternally, None);
         } else if chosen.data.linkage == Linkage::Common && !resolved.is_redefined {
@@ -293,12 +320,15 @@ impl Rules for ByResolution {
         Ok(())
     }
 
-    fn inspect(&mut self, program: &Program, selection: &mut Selection, origin: Origin) -> Result<()> {
+    fn inspect(&mut self, program: &mut Program, selection: &mut Selection, origin: Origin) -> Result<()> {
         for &text in program.contents(origin).into_iter().flat_map(|contents| &contents.asm) {
             if self.searched_asm.insert((origin.unit, text)) {
-                let mut words = words(program.module.str(text));
-                words.try_for_each(|word| self.preserve_named(program, selection, origin.unit, word))?;
+                self.search_asm(program, selection, origin.unit, program.module.str(text))?;
             }
+        }
+        for (callee, definition) in self.variants.callees(program, origin) {
+            let copy = selection.copy_of(program, definition);
+            selection.callees.entry(origin).or_default().insert(callee, copy);
         }
         Ok(())
     }

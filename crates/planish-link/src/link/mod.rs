@@ -6,6 +6,7 @@
 
 mod appending;
 mod assemble;
+pub(crate) mod assembly;
 mod by_linkage;
 mod by_resolution;
 mod comdats;
@@ -13,11 +14,13 @@ mod error;
 mod flags;
 mod input;
 mod linkage;
+mod names;
 mod needed;
 pub(crate) mod preserved;
 mod program;
 mod selection;
 mod structs;
+mod subtargets;
 mod target;
 
 use std::borrow::Cow;

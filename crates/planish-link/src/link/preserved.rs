@@ -1,9 +1,15 @@
 //! The symbols that something may use without the IR or the system's linker showing it.
 
 use planish_bitcode::Symbol;
-use planish_ir::{DllStorage, Intrinsic, ObjectFormat, Symbols};
+use planish_ir::{Body, DllStorage, Intrinsic, Linkage, Module, ObjectFormat, Symbols};
 use planish_libcalls::is_libcall;
 use planish_target::LibraryFunction;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::program::Unit;
+
+/// The variables that list what has users which the IR does not show.
+pub(crate) const USED_LISTS: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
 
 /// The code generator calls compiler-rt's functions, the unwinder's and Objective-C's, and those of the stack
 /// protector, atomics and TLS. So do the sanitizers.
@@ -26,14 +32,40 @@ pub(super) fn is_used_implicitly(module: &Symbols, symbol: &Symbol) -> bool {
     has_bounds
         || symbol.data.dll_storage == Some(DllStorage::Export)
         || name.starts_with(Intrinsic::PREFIX)
-        || is_in_runtime_library(module, name)
+        || RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
+        || may_be_called_later(module, name)
 }
 
 /// Whether a pass or the code generator may add a use of `name`.
-fn is_in_runtime_library(module: &Symbols, name: &[u8]) -> bool {
-    RUNTIME_PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-        || str::from_utf8(name).is_ok_and(|name| is_libcall(name) || RUNTIME_NAMES.contains(&name))
+pub(super) fn may_be_called_later(module: &Symbols, name: &[u8]) -> bool {
+    str::from_utf8(name).is_ok_and(|name| is_libcall(name) || RUNTIME_NAMES.contains(&name))
         || LibraryFunction::named(module, name).is_some()
+}
+
+/// Keeps passes from adding a call of a library function that the resolutions list, but that no input defines or needs.
+/// The system's linker may have left it in an archive, as bitcode that it can no longer take.
+pub(super) fn forbid_absent_functions(module: &mut Module, units: &[Unit]) {
+    let listed = units.iter().filter_map(|unit| unit.input.resolutions.as_ref()).flat_map(|all| all.keys());
+    let prefix = symbol_prefix(module);
+    let functions = listed.filter_map(|name| LibraryFunction::named(module, name.strip_prefix(prefix)?));
+    let mut absent: FxHashSet<_> = functions.map(|function| module.intern(function.name)).collect();
+    for Symbol { name, data, .. } in units.iter().flat_map(|unit| &unit.symbols) {
+        if !data.linkage.is_local() && data.linkage != Linkage::ExternWeak {
+            absent.remove(name);
+        }
+    }
+    let mut keys: Vec<String> = absent.into_iter().map(|name| format!("no-builtin-{}", module.str(name))).collect();
+    if keys.is_empty() {
+        return;
+    }
+    keys.sort_unstable();
+    let (cx, mut marked) = (module.shared_cx(), FxHashMap::default());
+    for function in module.bodies().map(Body::function).collect::<Vec<_>>() {
+        let attrs = &mut module.function_mut(function).attrs;
+        let own = attrs.function(&cx);
+        let mark = || keys.iter().fold(own, |set, key| set.with_string(&cx, key, ""));
+        *attrs = attrs.with_function(&cx, *marked.entry(own).or_insert_with(mark));
+    }
 }
 
 /// What the target puts before a name in IR to make that in an object file.
@@ -48,11 +80,4 @@ pub(super) fn object_name(module: &Symbols, name: &[u8]) -> Vec<u8> {
         [b'?', ..] if module.data_layout().mangling() == Some('x') => name.into(),
         _ => [symbol_prefix(module), name].concat(),
     }
-}
-
-/// The words of `asm`, among which are the symbols that it names. An immediate operand's `$` may be part of a name too.
-pub(crate) fn words(asm: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let words = asm.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_.$".contains(&byte));
-    let bare = |word: &'_ [u8]| word.iter().take_while(|&&byte| byte == b'$').count();
-    words.flat_map(move |word| [word, &word[bare(word)..]]).filter(|word| !word.is_empty())
 }

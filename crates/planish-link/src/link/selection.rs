@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Result;
 use super::appending::Lists;
 use super::linkage::make_local;
+use super::names::NamedInAssembly;
 use super::program::{Origin, Program};
 
 /// The symbol that a global is taken from, with the properties that the link has given it.
@@ -43,8 +44,9 @@ pub(super) struct Selection {
     pending: Vec<Global>,
     copies: FxHashMap<Origin, Global>,
     pub lists: Lists,
-    /// The local symbols that assembly names, and that so cannot be renamed.
-    pub pinned: Vec<Origin>,
+    pub assembly: NamedInAssembly,
+    /// For a function, the copies that its direct calls go to.
+    pub callees: FxHashMap<Origin, FxHashMap<Global, Global>>,
 }
 
 /// What to keep because something that is kept refers to a symbol.
@@ -52,7 +54,7 @@ pub(super) trait Rules {
     fn refer(&mut self, program: &Program, selection: &mut Selection, origin: Origin) -> Result<()>;
 
     /// Is told of each definition that is kept, once it is loaded.
-    fn inspect(&mut self, _: &Program, _: &mut Selection, _: Origin) -> Result<()> {
+    fn inspect(&mut self, _: &mut Program, _: &mut Selection, _: Origin) -> Result<()> {
         Ok(())
     }
 }
@@ -153,19 +155,26 @@ impl Selection {
                 Some(original) if original.origin == origin => *original = original.clone().into_declaration(),
                 _ => {}
             }
-            let copy = self.copies.get(&origin).copied().unwrap_or_else(|| {
-                let mut chosen = Chosen::new(program, origin);
-                // The system's linker would discard it with the group.
-                chosen.data.comdat.take_if(|_| program.unit(origin).input.resolutions.is_some());
-                self.choose_copy(program, chosen, Linkage::Internal)
-            });
-            self.copies.insert(origin, copy);
+            let copy = self.copy_of(program, origin);
             replacements.insert(program.unit(origin).globals[origin.index as usize].into(), copy.into());
         }
         Ok(ConstRewriter::new(&program.module, &replacements).rewrite(target))
     }
 
-    /// Whether an alias has a copy of the definition. The original cannot be kept too: a `DISubprogram` describes only
+    /// The one internal copy of the definition `origin`.
+    pub fn copy_of(&mut self, program: &mut Program, origin: Origin) -> Global {
+        if let Some(&copy) = self.copies.get(&origin) {
+            return copy;
+        }
+        let mut chosen = Chosen::new(program, origin);
+        // The system's linker would discard it with the group.
+        chosen.data.comdat.take_if(|_| program.unit(origin).input.resolutions.is_some());
+        let copy = self.choose_copy(program, chosen, Linkage::Internal);
+        self.copies.insert(origin, copy);
+        copy
+    }
+
+    /// Whether there is a copy of the definition. The original cannot be kept too: a `DISubprogram` describes only
     /// one function.
     pub fn is_copied(&self, origin: Origin) -> bool {
         self.copies.contains_key(&origin)

@@ -4,7 +4,8 @@ use planish_ir::{Body, Const, ConstKind, Global, GlobalKind, Linkage, Module, St
 use rustc_hash::{FxHashMap, FxHashSet};
 use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
-use crate::link::preserved::words;
+use crate::link::assembly::words;
+use crate::link::preserved::USED_LISTS;
 
 pub(super) struct Partition {
     /// The first has the module's assembly and its lists, such as that of the constructors.
@@ -150,7 +151,7 @@ impl Clusters {
     ) -> Self {
         let first = module.global_capacity();
         let mut sets = QuickUnionUf::new(first + 1);
-        let lists = ["llvm.used", "llvm.compiler.used"].into_iter().filter_map(|name| module.global_named(name));
+        let lists = USED_LISTS.into_iter().filter_map(|name| module.global_named(name));
         let listed = lists.filter_map(|list| references.get(&list)).flat_map(|list| list.globals.iter().copied());
         let in_inline_asm = references.values().flat_map(|refs| refs.named_in_asm.iter().copied());
         let listed = listed.chain(in_inline_asm).chain(named_in(&module.asm, module));
@@ -164,7 +165,7 @@ impl Clusters {
         for local in named_in(&module.asm, module).filter(|global| pinned.contains(global)) {
             sets.union(local.index(), first);
         }
-        let mut comdats = FxHashMap::<Str, Global>::default();
+        let [mut comdats, mut sections]: [FxHashMap<Str, Global>; 2] = Default::default();
         for &global in definitions {
             let (data, refs) = (module.global(global), &references[&global]);
             let is_list = data.linkage == Linkage::Appending;
@@ -172,12 +173,15 @@ impl Clusters {
             let targets = refs.globals.iter().filter(|&used| needs_targets || pinned.contains(used));
             let targets = targets.chain(refs.named_in_asm.iter().filter(|named| pinned.contains(named)));
             let leader = data.comdat.map(|comdat| *comdats.entry(comdat.name).or_insert(global));
+            // A program may read a section as an array, whose order holds only within one object.
+            let is_entry = data.as_variable().is_some() && !data.section.is_empty();
+            let first_entry = is_entry.then(|| *sections.entry(data.section).or_insert(global));
             // The linker keeps its section if it keeps that of the other.
             let keeper = data
                 .attachments
                 .get(module, associated)
                 .and_then(|node| node.as_tuple(module)?.operand(0)?.as_const()?.as_global());
-            for other in targets.chain(&refs.block_owners).chain(&leader).chain(&keeper) {
+            for other in targets.chain(&refs.block_owners).chain(&leader).chain(&first_entry).chain(&keeper) {
                 sets.union(global.index(), other.index());
             }
             // Inline assembly may use the macros and labels of the module's.

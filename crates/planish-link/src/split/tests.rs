@@ -85,6 +85,19 @@ fn what_one_object_must_hold_stays_together() {
 }
 
 #[test]
+fn the_variables_of_a_section_keep_their_order() {
+    let parts = parts(
+        "@first = global i8 0, section \"set\"
+         @second = global i8 1, section \"set\"
+         define ptr @a() {\n ret ptr @second\n}
+         define ptr @b() {\n ret ptr @first\n}",
+        2,
+    );
+    has(&parts[0], &["@first = global i8 0, section \"set\"\n@second = global i8 1"]);
+    has(&parts[1], &["@first = external global"]);
+}
+
+#[test]
 fn an_alias_is_with_its_aliasee_and_a_function_elsewhere() {
     let parts = parts(
         "@alias = alias void (), ptr @b

@@ -284,17 +284,22 @@ fn an_archive_gives_all_its_members_or_the_needed_ones() {
 
 /// Links for LTO. Each resolution is `name:letters`, of `p`revailing, `v`isible outside, `f`inal and `r`edefined.
 fn resolved(modules: &[(&str, &str)]) -> String {
+    try_resolved(modules).unwrap()
+}
+
+fn try_resolved(modules: &[(&str, &str)]) -> Result<String, String> {
     let resolution = |word: &str| {
         let (name, letters) = word.split_once(':').unwrap();
         let [prevailing, visible_outside, is_final, redefined] = ['p', 'v', 'f', 'r'].map(|it| letters.contains(it));
         (name.into(), Resolution { prevailing, visible_outside, is_final, redefined })
     };
-    let inputs = modules.iter().map(|(text, resolutions)| {
-        Input::new("in.ll", text.as_bytes()).with_resolutions(resolutions.split_whitespace().map(resolution).collect())
+    let inputs = modules.iter().zip('a'..).map(|((text, resolutions), name)| {
+        Input::new(format!("{name}.ll"), text.as_bytes())
+            .with_resolutions(resolutions.split_whitespace().map(resolution).collect())
     });
     let mut text = Vec::new();
-    planish::write(&link(inputs.collect()).unwrap(), &mut text, Format::Text).unwrap();
-    String::from_utf8(text).unwrap()
+    planish::write(&link(inputs.collect()).map_err(|error| error.to_string())?, &mut text, Format::Text).unwrap();
+    Ok(String::from_utf8(text).unwrap())
 }
 
 #[test]
@@ -359,6 +364,108 @@ fn lto_leaves_its_name_to_a_local_symbol_that_assembly_names() {
     let second = "module asm \"lost: .quad x\"\n@x = internal global i8 2";
     let text = resolved(&[(first, ""), (second, "lost:")]);
     expect(&text, &["@x = internal global i8 2", "module asm \".lto_discard lost\""], &[]);
+}
+
+/// A module whose function `name` has the inline assembly `asm`.
+fn with_asm(globals: &str, name: &str, asm: &str) -> String {
+    format!("{globals}\ndefine void @{name}() {{\n call void asm \"{asm}\", \"\"()\n ret void\n}}")
+}
+
+#[test]
+fn lto_refuses_to_rename_a_local_symbol_that_assembly_names() {
+    let local = "@x = internal global i8 1";
+    let first = with_asm(local, "a", "lock incb x(%rip)");
+    for second in [
+        with_asm(local, "b", "1: movq $$x, %rax"),
+        format!("module asm \".quad x\"\n{local}"),
+        with_asm("", "b", "call x"),
+        "@x = global i8 2".into(),
+    ] {
+        let error = try_resolved(&[(&first, ""), (&second, "")]).unwrap_err();
+        expect(&error, &["a.ll and b.ll", "@x", "-fno-lto"], &[]);
+    }
+    let hidden = "@x = global i8 2\n@user = global ptr @x";
+    expect(&resolved(&[(hidden, "x:p"), (&first, "")]), &["@x = internal global i8 1"], &[]);
+    for asm in ["x", "rep x; a: x", "mov %x, %eax", "nop # x", "mov ${:x}, 1", "call f@x", ".asciz \\22x\\22"] {
+        let text = resolved(&[(&with_asm(local, "a", asm), ""), (&with_asm(local, "b", asm), "")]);
+        expect(&text, &["@x = internal", "@x.1 = internal"], &[]);
+    }
+}
+
+#[test]
+fn lto_renames_a_local_symbol_that_would_catch_anothers_uses() {
+    for (name, other) in [("round", String::new()), ("puts", String::new()), ("f", with_asm("", "b", "call f"))] {
+        let local = format!("define internal void @{name}() {{ ret void }}\n@user = global ptr @{name}");
+        expect(&resolved(&[(&local, ""), (&other, "")]), &[&format!("define internal void @{name}.1()")], &[]);
+    }
+}
+
+#[test]
+fn lto_starts_each_modules_assembly_afresh_and_defines_a_macro_once() {
+    let lines = |asm: &str| asm.lines().map(|line| format!("module asm \"{line}\"\n")).collect::<String>();
+    let module = |asm: &str| format!("target triple = \"x86_64-linux-gnu\"\n{}", lines(asm));
+    let (one, reset) = (".macro one\nnop\n.endm\n", ".text\n.att_syntax\n.code64\n");
+    for (first, second, kept) in [
+        (".data\n", format!("{one}one"), "one".to_owned()),
+        (".purgem one\n", one.into(), one.into()),
+        ("", ".macro one; ret; .endm".into(), ".macro one; ret; .endm".into()),
+    ] {
+        let text = resolved(&[(&module(&format!("{one}{first}")), ""), (&module(&second), "")]);
+        expect(&text, &[&lines(&format!("{one}{first}{reset}{kept}"))], &[]);
+    }
+}
+
+#[test]
+fn lto_adds_no_call_of_a_function_that_the_linker_has_left_behind() {
+    let main = "declare i32 @putchar(i32)\ndeclare extern_weak i64 @strlen(ptr)\ndefine void @main() { ret void }";
+    let text = resolved(&[(main, "main:pv putchar: strlen: puts:p other:p")]);
+    expect(&text, &["{ \"no-builtin-puts\" \"no-builtin-strlen\" }"], &[]);
+}
+
+/// A module for a processor with `features`, whose `caller` calls an `inline` function that returns `value`.
+fn with_features(caller: &str, features: &str, value: u32) -> String {
+    format!(
+        r#"target triple = "x86_64-linux-gnu"
+        $f = comdat any
+        define linkonce_odr i32 @f(ptr %p) #0 comdat {{ ret i32 {value} }}
+        define i32 @{caller}() #0 {{
+          %n = call i32 @f(ptr @f) [ "tag"(ptr @f) ]
+          ret i32 %n
+        }}
+        attributes #0 = {{ "target-features"="{features}" }}"#
+    )
+}
+
+#[test]
+fn lto_gives_each_caller_an_inline_function_for_its_own_processor() {
+    // What the function that `caller` calls returns.
+    let result = |text: &str, caller: &str| {
+        let after = |text: &str, start: &str| text.split_once(start).unwrap().1.to_owned();
+        let call = after(&after(text, &format!("@{caller}()")), "call i32 ");
+        let (callee, rest) = call.split_once('(').unwrap();
+        assert!(rest.starts_with("ptr @f) [ \"tag\"(ptr @f) ]"), "{text}");
+        after(&after(text, &format!("{callee}(ptr %p)")), "ret i32 ")[..1].to_owned()
+    };
+    for (second, letters, shared) in [
+        ("", "f:pv", "weak_odr i32 @f(ptr %p) #1 comdat {\n  ret i32 2"),
+        ("", "f:v", "available_externally i32 @f(ptr %p) #1 {\n  ret i32 2"),
+        ("+sse4a", "f:pv", "weak_odr i32 @f(ptr %p) #0 comdat {\n  ret i32 1"),
+    ] {
+        let modules = [with_features("a", "+avx2", 1), with_features("b", second, 2), with_features("c", second, 3)];
+        let text = resolved(&[(&modules[0], letters), (&modules[1], "f:"), (&modules[2], "f:")]);
+        assert_eq!(["a", "b", "c"].map(|caller| result(&text, caller)), ["1", "2", "2"], "{text}");
+        expect(&text, &[shared], &[]);
+    }
+}
+
+#[test]
+fn lto_keeps_the_body_whose_labels_a_variable_holds() {
+    let module = |features: &str| {
+        let labelled = with_features("a", features, 1).replace("{ ret i32 1 }", "{\n br label %l\nl:\n ret i32 1\n}");
+        format!("{labelled}\n@table = linkonce_odr global ptr blockaddress(@f, %l)")
+    };
+    let text = resolved(&[(&module("+avx2"), "f:pv table:pv a:pv"), (&module(""), "f: table: a:")]);
+    expect(&text, &["ptr blockaddress(@f, %l)"], &["@f.1"]);
 }
 
 #[test]

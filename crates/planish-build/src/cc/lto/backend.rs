@@ -1,6 +1,7 @@
 //! From a link's bitcode and the linker's resolutions to objects: Planish links, optimizes and splits, and clang
 //! generates the code of each part.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::ops::Range;
@@ -43,14 +44,31 @@ impl Resolutions {
     pub(super) fn add_symbol(&mut self, name: &[u8], letters: &[u8]) {
         self.0.extend([b"symbol ", letters, b" ", name, b"\0"].concat());
     }
+
+    /// Adds those of the `archived` symbols that no module has, so that no pass adds a call of one. Extracting their
+    /// members instead could bring in constructors and duplicate symbols.
+    fn add_unextracted(&mut self, archived: impl Iterator<Item = String>) {
+        let mut names: BTreeSet<Vec<u8>> = archived.map(String::into_bytes).collect();
+        for record in self.0.split(|&byte| byte == 0).filter_map(|record| record.strip_prefix(b"symbol ")) {
+            names.remove(record.splitn(2, |&byte| byte == b' ').last().unwrap_or_default());
+        }
+        // Without the `p`, a label of that name in the last module's assembly would seem to have lost.
+        names.iter().for_each(|name| self.add_symbol(name, b"p"));
+    }
 }
 
 impl Link<'_> {
     /// Returns the objects.
-    pub(super) fn compile(&self, resolutions: &Resolutions, supervisor: &mut Supervisor) -> Result<Vec<PathBuf>, Stop> {
+    pub(super) fn compile(
+        &self,
+        mut resolutions: Resolutions,
+        supervisor: &mut Supervisor,
+    ) -> Result<Vec<PathBuf>, Stop> {
         if resolutions.0.is_empty() {
             return Ok(Vec::new());
         }
+        // The passes add only calls of the C library, whose names are not mangled.
+        resolutions.add_unextracted(self.archived_symbols(|name| !name.starts_with("_Z")));
         let [list, stem] = ["resolutions", "lto"].map(|name| supervisor.temp_dir().join(name));
         write(&list, &resolutions.0)?;
         if let Some(folder) = &self.options.dwo_folder {

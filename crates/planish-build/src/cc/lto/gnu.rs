@@ -55,7 +55,7 @@ pub(super) fn run(link: &Link, supervisor: &mut Supervisor) -> Result<ExitStatus
             protocol::RESOLVED => {
                 let resolutions = resolve(link, &claimed, &fields);
                 claimed.clear();
-                link.compile(&resolutions, supervisor)?.iter().map(|path| path.as_os_str().as_bytes().into()).collect()
+                link.compile(resolutions, supervisor)?.iter().map(|path| path.as_os_str().as_bytes().into()).collect()
             }
             protocol::LINKER_LOADED => {
                 claimed.clear();

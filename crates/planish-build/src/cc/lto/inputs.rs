@@ -96,9 +96,11 @@ pub(super) fn defined_in_bitcode(path: &Path, wanted: fn(&str) -> bool) -> Vec<S
     let search = |contents: Contents| {
         let archive = contents.archive()?;
         let symbols = archive.symbols().ok()??.map_while(Result::ok);
+        let mut members = HashMap::new();
         let names = symbols.filter_map(|symbol| {
             let name = str::from_utf8(symbol.name()).ok().filter(|name| wanted(name))?;
-            contents.is_bitcode(Some(&archive.member(symbol.offset()).ok()?)).then(|| name.to_owned())
+            let is_bitcode = || archive.member(symbol.offset()).is_ok_and(|member| contents.is_bitcode(Some(&member)));
+            members.entry(symbol.offset().0).or_insert_with(is_bitcode).then(|| name.to_owned())
         });
         Some(names.collect())
     };

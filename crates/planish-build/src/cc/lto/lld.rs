@@ -76,7 +76,7 @@ fn run_distributed(link: &Link, mut job: Job, supervisor: &mut Supervisor) -> Re
         files.process = process_of(message).unwrap_or(files.process);
         let (places, list) = (files.places(), read(&files.resolutions())?);
         let Some(resolutions) = resolve(&list, places.len()) else { return Ok(None) };
-        let objects = link.compile(&resolutions, supervisor)?;
+        let objects = link.compile(resolutions, supervisor)?;
         fill(link, &places, objects, supervisor)?;
         session.answer(&[b""; 0]);
     }

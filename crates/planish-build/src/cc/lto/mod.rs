@@ -99,9 +99,12 @@ impl<'a> Link<'a> {
 
     /// The linker's options that extract the bitcode which the code generator may come to call. By then it is too late.
     fn runtime_references(&self) -> impl Iterator<Item = OsString> {
-        let inputs = inputs::of(&self.options.args).into_iter();
-        let names = inputs.flat_map(|input| inputs::defined_in_bitcode(&input.path, planish_libcalls::is_libcall));
-        names.map(|name| format!("--undefined={name}").into())
+        self.archived_symbols(planish_libcalls::is_libcall).map(|name| format!("--undefined={name}").into())
+    }
+
+    /// The `wanted` symbols that bitcode defines in the link's archives.
+    fn archived_symbols(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = String> {
+        inputs::of(&self.options.args).into_iter().flat_map(move |it| inputs::defined_in_bitcode(&it.path, wanted))
     }
 
     fn output(&self) -> &Path {

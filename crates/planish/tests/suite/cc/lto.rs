@@ -121,6 +121,23 @@ fn the_code_generator_gets_the_links_options_and_the_modules() {
 }
 
 #[test]
+fn an_archives_bitcode_is_extracted_for_the_code_generator_and_forbidden_to_the_passes() {
+    let header = |name: &str, size: usize| format!("{name:<16}{:<12}{:<6}{:<6}{:<8}{size:<10}`\n", 0, 0, 0, 644);
+    let index = [&[2u32, 92, 92].map(u32::to_be_bytes).concat()[..], b"puts\0memcpy\0"].concat();
+    let before = format!("!<arch>\n{}", header("/", index.len()));
+    for linker in [GNU, LLD] {
+        let project = project();
+        let member = fs::read(project.path("library.bc")).unwrap();
+        let between = header("libc.o/", member.len());
+        fs::write(project.path("libc.a"), [before.as_bytes(), &index, between.as_bytes(), &member].concat()).unwrap();
+        project.link("libc.a", linker, &[]).succeeds();
+        let (log, program) = (project.read("linker-log"), project.object("a.out"));
+        assert!(log.contains("--undefined=memcpy") && !log.contains("puts"), "{log}");
+        assert!(program.contains("no-builtin-puts"), "{program}");
+    }
+}
+
+#[test]
 fn a_wrapped_symbol_is_redirected_where_it_was_undefined() {
     let project = project();
     project.link("--wrap=helper", GNU, &[]).succeeds();
