@@ -46,7 +46,7 @@ pub(super) fn assemble(mut program: Program, mut selection: Selection, warn: &dy
         forget_absent_globals(&module);
     }
     module.source_filename = module.intern("llvm-link");
-    module.asm = assembly::join(&units, is_for_lto);
+    module.asm = assembly::join(&module, &units, is_for_lto);
     forbid_absent_functions(&mut module, &units);
     module.named_metadata = named_metadata(&module, &units, is_for_lto, warn)?;
     planish_parallel::map(units, drop);

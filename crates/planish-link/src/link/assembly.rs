@@ -1,12 +1,14 @@
 //! Module and inline assembly, which is only searched, never parsed.
 
-use planish_ir::{Arch, ObjectFormat, Triple};
+use planish_ir::{Arch, ObjectFormat, Symbols, Triple};
 use rustc_hash::FxHashSet;
 
+use super::preserved::object_name;
 use super::program::Unit;
 use super::target;
 
 const INSTRUCTION_PREFIXES: [&[u8]; 6] = [b"lock", b"rep", b"repe", b"repne", b"repnz", b"repz"];
+const EXPORT_DIRECTIVES: [&[u8]; 3] = [b".global", b".globl", b".weak"];
 /// The directives whose operands are not symbols.
 const TEXT_DIRECTIVES: [&[u8]; 9] =
     [b".ascii", b".asciz", b".error", b".incbin", b".macro", b".pushsection", b".section", b".string", b".warning"];
@@ -26,21 +28,8 @@ fn is_in_word(byte: u8) -> bool {
 /// `cpuid` is not named by its own instruction.
 pub(super) fn operands(asm: &[u8]) -> Vec<&[u8]> {
     let mut found = Vec::new();
-    let code = asm.split(|&byte| byte == b'\n').map(|line| {
-        let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"//");
-        &line[..comment.unwrap_or(line.len())]
-    });
-    for mut rest in code.flat_map(|line| line.split(|&byte| byte == b';')) {
-        let mnemonic = loop {
-            let word;
-            (word, rest) = first_word(rest);
-            if let Some(after_label) = rest.strip_prefix(b":") {
-                found.extend(words(word));
-                rest = after_label;
-            } else if !INSTRUCTION_PREFIXES.contains(&word) {
-                break word;
-            }
-        };
+    for Statement { labels, mnemonic, rest } in statements(asm) {
+        found.extend(labels.into_iter().flat_map(words));
         if !TEXT_DIRECTIVES.contains(&mnemonic) {
             let mut before = b' ';
             for piece in rest.split_inclusive(|&byte| !is_in_word(byte)) {
@@ -56,6 +45,52 @@ pub(super) fn operands(asm: &[u8]) -> Vec<&[u8]> {
     found
 }
 
+struct Statement<'a> {
+    labels: Vec<&'a [u8]>,
+    mnemonic: &'a [u8],
+    rest: &'a [u8],
+}
+
+fn statements(asm: &[u8]) -> impl Iterator<Item = Statement<'_>> {
+    let code = asm.split(|&byte| byte == b'\n').map(|line| {
+        let comment = line.windows(2).position(|pair| pair == b"# " || pair == b"//");
+        &line[..comment.unwrap_or(line.len())]
+    });
+    code.flat_map(|line| line.split(|&byte| byte == b';')).map(|mut rest| {
+        let mut labels = Vec::new();
+        loop {
+            let word;
+            (word, rest) = first_word(rest);
+            if let Some(after_label) = rest.strip_prefix(b":") {
+                labels.push(word);
+                rest = after_label;
+            } else if !INSTRUCTION_PREFIXES.contains(&word) {
+                break Statement { labels, mnemonic: word, rest };
+            }
+        }
+    })
+}
+
+/// The labels that no other object could see, in the module assembly of `unit` and in its `inline` assembly.
+pub(super) fn local_labels<'a>(module: &Symbols, unit: &'a Unit, inline: &[&'a [u8]]) -> FxHashSet<&'a [u8]> {
+    let (mut labels, mut exported) = (FxHashSet::default(), FxHashSet::default());
+    for statement in inline.iter().copied().chain([&unit.file.outline.asm[..]]).flat_map(statements) {
+        labels.extend(statement.labels);
+        if EXPORT_DIRECTIVES.contains(&statement.mnemonic) {
+            exported.extend(words(statement.rest));
+        }
+    }
+    // A macro may have exported one. It then has a resolution, but so has a local label that the IR declares.
+    let is_declared = |label| {
+        unit.symbols.iter().any(|symbol| !symbol.is_defined && object_name(module, module.str(symbol.name)) == label)
+    };
+    labels.retain(|&label| {
+        let resolution = unit.input.resolutions.as_ref().and_then(|all| all.get(label));
+        !exported.contains(label) && resolution.is_none_or(|resolution| !resolution.prevailing && is_declared(label))
+    });
+    labels
+}
+
 /// The word that `statement` starts with, and what follows it.
 fn first_word(statement: &[u8]) -> (&[u8], &[u8]) {
     let text = statement.trim_ascii_start();
@@ -63,14 +98,14 @@ fn first_word(statement: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// The module assembly of all the `units`, as one text.
-pub(super) fn join(units: &[Unit], is_for_lto: bool) -> Vec<u8> {
+pub(super) fn join(module: &Symbols, units: &[Unit], is_for_lto: bool) -> Vec<u8> {
     let (mut joined, mut macros) = (Vec::new(), FxHashSet::default());
     for unit in units.iter().filter(|unit| !unit.file.outline.asm.is_empty()) {
         let (asm, triple) = (&unit.file.outline.asm[..], Triple::new(&unit.file.outline.triple));
         if is_for_lto && !joined.is_empty() {
             joined.extend(initial_state(&triple).bytes());
         }
-        let lost = lost_labels(unit);
+        let lost = lost_labels(module, unit);
         if !lost.is_empty() {
             joined.extend([b".lto_discard ", &lost.join(&b", "[..])[..], b"\n"].concat());
         }
@@ -98,12 +133,14 @@ fn initial_state(triple: &Triple) -> &'static str {
 }
 
 /// The labels that have lost to another object's, which the assembler must skip.
-fn lost_labels<'a>(unit: &'a Unit) -> Vec<&'a [u8]> {
+fn lost_labels<'a>(module: &Symbols, unit: &'a Unit) -> Vec<&'a [u8]> {
+    let locals = local_labels(module, unit, &[]);
     let has_lost = |label: &&[u8]| {
         unit.input.resolutions.as_ref().and_then(|all| all.get(*label)).is_some_and(|resolved| !resolved.prevailing)
     };
     let pieces = unit.file.outline.asm.split_inclusive(|&byte| byte == b':');
-    pieces.filter_map(|text| words(text.strip_suffix(b":")?).last()).filter(has_lost).collect()
+    let labels = pieces.filter_map(|text| words(text.strip_suffix(b":")?).last());
+    labels.filter(|label| has_lost(label) && !locals.contains(label)).collect()
 }
 
 /// The assembler refuses a second definition of a macro, which two files get from one header. `known` has the name and

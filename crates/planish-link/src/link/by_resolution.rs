@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assembly::{operands, words};
 use super::comdats::comdat_of;
 use super::linkage::{is_declaration_for_linker, make_local, overrides, reconcile};
+use super::names::check_labels;
 use super::preserved::{USED_LISTS, is_used_implicitly, object_name, symbol_prefix};
 use super::program::{Origin, Program};
 use super::selection::{Chosen, Rules, Selection};
@@ -33,6 +34,8 @@ struct ByResolution {
     members: FxHashMap<Str, Vec<Origin>>,
     /// Each input's comdats that have lost to another's.
     discarded: FxHashSet<(u32, Str)>,
+    /// See [`functions_with_entries`].
+    with_entries: FxHashSet<Global>,
     /// The local symbols of each input that has assembly.
     locals: FxHashMap<u32, FxHashMap<Str, Origin>>,
     searched_asm: FxHashSet<(u32, Str)>,
@@ -51,10 +54,12 @@ pub(super) fn select(program: &mut Program) -> Result<Selection> {
         }
     }
     rules.group_comdats(program);
-    let chosen = |global| rules.get(global).filter(|it| !it.is_redefined).map(|it| it.best.origin);
+    rules.with_entries = functions_with_entries(program);
+    let chosen = |global| rules.get(global).filter(|_| rules.allows_stand_in(global)).map(|it| it.best.origin);
     rules.variants = Variants::find(program, chosen);
     rules.keep_roots(program, &mut selection)?;
     selection.close(program, &mut rules)?;
+    check_labels(program, &selection, &rules.searched_asm)?;
     rules.internalize(program, &mut selection);
     Ok(selection)
 }
@@ -82,6 +87,11 @@ impl ByResolution {
 
     fn prevails(&self, program: &Program, origin: Origin) -> bool {
         self.get(program.global(origin)).is_some_and(|resolved| resolved.prevails && resolved.best.origin == origin)
+    }
+
+    /// Whether a definition that has lost may do the work of the one that prevails.
+    fn allows_stand_in(&self, global: Global) -> bool {
+        self.get(global).is_some_and(|resolved| !resolved.is_redefined) && !self.with_entries.contains(&global)
     }
 
     fn resolve(&mut self, program: &Program, origin: Origin, resolution: Resolution) -> Result<()> {
@@ -181,6 +191,10 @@ impl ByResolution {
             None => true,
         };
         let elements: Vec<Const> = appending::elements(program, list)?.into_iter().filter(is_kept).collect();
+        // Such a list may not be empty.
+        if lists_used && elements.is_empty() {
+            return Ok(());
+        }
         for &element in elements.iter().filter(|_| lists_used) {
             let members = program.references_of(list.unit, element);
             members.into_iter().try_for_each(|member| self.preserve(program, selection, member))?;
@@ -278,6 +292,17 @@ impl ByResolution {
     }
 }
 
+/// The functions whose comdat adds local variables to a section, as coverage does with its counters and their table of
+/// addresses. Such sections must stay in step, but a body that has lost would keep only the entries that it uses.
+fn functions_with_entries(program: &Program) -> FxHashSet<Global> {
+    let data = |origin| &program.symbol(origin).data;
+    let group = |origin: Origin| Some((origin.unit, data(origin).comdat?.name));
+    let is_entry = |it: &GlobalData| it.linkage.is_local() && it.as_variable().is_some() && !it.section.is_empty();
+    let groups: FxHashSet<_> = program.origins().filter(|&it| is_entry(data(it))).filter_map(group).collect();
+    let members = program.origins().filter(|&it| group(it).is_some_and(|group| groups.contains(&group)));
+    members.filter(|&it| program.symbol(it).has_body()).map(|it| program.global(it)).collect()
+}
+
 fn is_vtable(cx: &Context, data: &GlobalData) -> bool {
     data.as_variable().is_some() && data.attachments.get(cx, MdKind::TYPE).is_some()
 }
@@ -309,7 +334,7 @@ impl Rules for ByResolution {
         }
         if resolved.prevails {
             chosen.data.comdat.take_if(|_| self.is_discarded(program, resolved.best.origin));
-        } else if is_equivalent(&chosen) && !resolved.is_redefined && !selection.is_copied(chosen.origin) {
+        } else if is_equivalent(&chosen) && self.allows_stand_in(global) && !selection.is_copied(chosen.origin) {
             (chosen.data.linkage, chosen.data.comdat) = (Linkage::AvailableExternally, None);
         } else if chosen.data.linkage == Linkage::Common && !resolved.is_redefined {
             // The system's linker has yet to learn its alignment, which the code relies on.

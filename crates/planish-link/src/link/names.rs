@@ -3,9 +3,10 @@
 use planish_ir::{Global, Linkage, Str};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::preserved::may_be_called_later;
+use super::assembly::local_labels;
+use super::preserved::{may_be_called_later, object_name};
 use super::program::{Origin, Program};
-use super::selection::Chosen;
+use super::selection::{Chosen, Selection};
 use super::{LinkError, Result};
 
 /// What the assembly of a link for LTO may name. Its text cannot follow a symbol that is renamed.
@@ -63,6 +64,33 @@ pub(super) fn name_globals(
     }
     for (global, name) in turns.into_iter().flatten() {
         program.module.name_uniquely(global, cx.str(name));
+    }
+    Ok(())
+}
+
+/// Fails if a label that is local to one input's assembly would catch another input's uses of a symbol that is kept.
+/// `inline_asm` has each text that is kept, with its input.
+pub(super) fn check_labels(program: &Program, selection: &Selection, inline_asm: &FxHashSet<(u32, Str)>) -> Result<()> {
+    let module = &program.module;
+    let mut texts = vec![Vec::<&[u8]>::new(); program.units.len()];
+    for &(unit, text) in inline_asm {
+        texts[unit as usize].push(module.str(text));
+    }
+    let mut owners = FxHashMap::default();
+    for ((index, unit), inline) in (0..).zip(&program.units).zip(&texts) {
+        for label in local_labels(module, unit, inline) {
+            owners.entry(label).or_insert(index);
+        }
+    }
+    if owners.is_empty() {
+        return Ok(());
+    }
+    for origin in program.origins().filter(|&origin| selection.get(program.global(origin)).is_some()) {
+        let symbol = program.symbol(origin);
+        let owner = owners.get(&object_name(module, module.str(symbol.name))[..]);
+        if let Some(&owner) = owner.filter(|&&owner| owner != origin.unit && !symbol.data.linkage.is_local()) {
+            return Err(clash(program, origin, owner));
+        }
     }
     Ok(())
 }

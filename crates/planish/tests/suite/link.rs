@@ -393,6 +393,28 @@ fn lto_refuses_to_rename_a_local_symbol_that_assembly_names() {
 }
 
 #[test]
+fn lto_keeps_a_local_label_that_its_own_input_calls() {
+    let module = |asm: &str| format!("module asm \"{asm}\"\ndeclare void @f()\n@user = global ptr @f");
+    expect(&resolved(&[(&module("f: ret"), "f:")]), &["f: ret"], &[".lto_discard"]);
+    expect(&resolved(&[(&module(".weak g, f; f: ret"), "f:")]), &[".lto_discard f"], &[]);
+}
+
+#[test]
+fn lto_refuses_a_local_label_that_would_catch_anothers_uses() {
+    let (caller, definer) = ("declare void @f()\n@user = global ptr @f", "define void @f() { ret void }");
+    for first in ["module asm \"f: ret\"".into(), with_asm("", "a", "jmp f; f: nop")] {
+        for second in [caller, definer] {
+            let error = try_resolved(&[(&first, ""), (second, "")]).unwrap_err();
+            expect(&error, &["a.ll and b.ll", "@f", "-fno-lto"], &[]);
+        }
+    }
+    for (asm, letters) in [(".globl f; f: ret", ""), ("export f; f: ret", "f:p"), (".asciz \\22f: \\22", "")] {
+        let text = resolved(&[(&format!("module asm \"{asm}\""), letters), (caller, "f:")]);
+        expect(&text, &["declare void @f()"], &[]);
+    }
+}
+
+#[test]
 fn lto_renames_a_local_symbol_that_would_catch_anothers_uses() {
     for (name, other) in [("round", String::new()), ("puts", String::new()), ("f", with_asm("", "b", "call f"))] {
         let local = format!("define internal void @{name}() {{ ret void }}\n@user = global ptr @{name}");
@@ -466,6 +488,25 @@ fn lto_keeps_the_body_whose_labels_a_variable_holds() {
     };
     let text = resolved(&[(&module("+avx2"), "f:pv table:pv a:pv"), (&module(""), "f: table: a:")]);
     expect(&text, &["ptr blockaddress(@f, %l)"], &["@f.1"]);
+}
+
+#[test]
+fn lto_keeps_no_counter_of_a_function_that_has_lost() {
+    let module = |caller: &str, features: &str| {
+        let counting = format!("{{\n store i8 1, ptr @{caller}.counter\n ret i32 1\n}}");
+        format!(
+            r#"{}
+            @{caller}.counter = private global i8 0, section "counters", comdat($f)
+            @{caller}.pc = private constant ptr @f, section "pcs", comdat($f)
+            @llvm.compiler.used = appending global [2 x ptr] [ptr @{caller}.counter, ptr @{caller}.pc]"#,
+            with_features(caller, features, 1).replace("{ ret i32 1 }", &counting)
+        )
+    };
+    for (first, second) in [("+avx2", ""), ("", "+avx2")] {
+        let text = resolved(&[(&module("a", first), "f:pv"), (&module("b", second), "f:")]);
+        expect(&text, &["@a.counter =", "@a.pc ="], &["@b.counter", "@b.pc"]);
+    }
+    expect(&resolved(&[(&module("a", ""), "f:v")]), &["declare i32 @f("], &["@a.counter", "@a.pc"]);
 }
 
 #[test]
