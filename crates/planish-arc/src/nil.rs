@@ -2,12 +2,13 @@
 //!
 //! It comes last, since the other passes pair a retain with a release on every path, and across plain control flow.
 
-use planish_ir::{AttrKind, Block, Body, DomTree, Inst, IntPredicate, Op, Position, Symbols, Value, explain};
+use planish_ir::{Body, DomTree, Inst, IntPredicate, Op, Position, Symbols, Value, explain};
 use planish_pass::{FunctionCx, Registry, Setting};
 use planish_utils::insert_if_then;
+use planish_utils::loops::optimizes_for_size;
 use smallvec::{SmallVec, smallvec};
 
-use crate::model::{ArcCall, Family, arc_calls, erase_call, identity, is_null, module_has_arc};
+use crate::model::{ArcCall, Family, NullEdge, arc_calls, erase_call, identity, is_null, module_has_arc, null_edges};
 
 /// How many uses of a value are searched for a test, and how many values one search through phis looks at.
 const MAX_STEPS: usize = 64;
@@ -40,8 +41,7 @@ fn skip_nil(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let dom = DomTree::new(body);
     let verdict = |&(call, _): &(Inst, ArcCall)| (call, nil_at(symbols, body, &dom, body.operand(call, 0), call));
     let verdicts: Vec<(Inst, Nil)> = calls.iter().map(verdict).collect();
-    let attrs = symbols.function_attrs(body.function());
-    let is_for_size = attrs.has(symbols, AttrKind::OptSize) || attrs.has(symbols, AttrKind::MinSize);
+    let is_for_size = optimizes_for_size(body, symbols);
     for (call, nil) in verdicts {
         if nil == Nil::Always {
             explain!(body, call, "does nothing: its object is nil here");
@@ -63,14 +63,13 @@ fn skip_nil(body: &mut Body, cx: &mut FunctionCx<'_>) {
 
 fn nil_at(symbols: &Symbols, body: &Body, dom: &DomTree, pointer: Value, user: Inst) -> Nil {
     let (object, here) = (identity(body, pointer), body.block_of(user));
-    let on_the_way = |&(edge, _): &((Block, Block), bool)| dom.edge_dominates(body, edge, here);
-    if let Some((_, is_nil)) = nil_tests(body, object).find(on_the_way) {
-        return if is_nil { Nil::Always } else { Nil::Unknown };
+    if let Some(test) = nil_tests(body, object).find(|test| dom.edge_dominates(body, test.edge, here)) {
+        return if test.is_null { Nil::Always } else { Nil::Unknown };
     }
     let (mut seen, mut next): (SmallVec<[Value; 8]>, _) = (smallvec![object], 0);
     let is_nil_on = |value, (from, to)| {
         let is_taken = |edge| edge == (from, to) || dom.edge_dominates(body, edge, from);
-        nil_tests(body, value).any(|(edge, is_nil)| is_nil && is_taken(edge))
+        nil_tests(body, value).any(|test| test.is_null && is_taken(test.edge))
     };
     let mut has_nil = body.predecessors(here).take(MAX_STEPS).any(|from| is_nil_on(object, (from, here)));
     let mut has_object = false;
@@ -101,23 +100,10 @@ fn nil_at(symbols: &Symbols, body: &Body, dom: &DomTree, pointer: Value, user: I
 }
 
 /// The edges that are taken only if `object` is nil, or only if it is not.
-fn nil_tests(body: &Body, object: Value) -> impl Iterator<Item = ((Block, Block), bool)> {
+fn nil_tests(body: &Body, object: Value) -> impl Iterator<Item = NullEdge> {
     let users = object.as_const().is_none().then(|| body.users(object)).into_iter().flatten();
-    let tests = users.take(MAX_STEPS).filter_map(|test| match body.op(test) {
-        Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)) => {
-            let is_with_nil = body.operand(test, 1).as_const().is_some_and(|other| body.cx().is_zero(other));
-            is_with_nil.then_some((test, predicate == IntPredicate::Eq))
-        }
-        _ => None,
-    });
-    tests.flat_map(move |(test, is_nil_if_true)| {
-        let branches = body.users(test).take(MAX_STEPS).filter(|&user| body.op(user) == Op::CondBr);
-        let forks = branches.filter(|&branch| body.operand(branch, 1) != body.operand(branch, 2));
-        forks.flat_map(move |branch| {
-            let edges = body.targets(branch).map(move |target| (body.block_of(branch), target));
-            edges.zip([is_nil_if_true, !is_nil_if_true])
-        })
-    })
+    let tests = users.take(MAX_STEPS).filter(|&user| matches!(body.op(user), Op::ICmp(_)));
+    tests.flat_map(|test| body.users(test).take(MAX_STEPS)).filter_map(|branch| null_edges(body, branch)).flatten()
 }
 
 /// Whether `value` is loaded from an object that has just been made, as the old value is when `init` sets a variable.

@@ -3,12 +3,11 @@
 use planish_ir::Symbols;
 
 use super::constants::{Data, declarations, section};
-use super::{Class, ClassId, Classes, Ivar, Method, Ownership, Property, Side};
+use super::{Class, Classes, Ivar, Method, Ownership, Side};
 
 /// The fields of `class_t`.
 mod class {
     pub const METACLASS: u64 = 0;
-    pub const SUPERCLASS: u64 = 1;
     pub const DATA: u64 = 4;
 }
 
@@ -43,8 +42,11 @@ pub(super) fn read(symbols: &Symbols, classes: &mut Classes) {
         }
     }
     type Reader = fn(&Symbols, &mut Classes, Data) -> Option<()>;
-    let steps: [(&str, Reader); 3] =
-        [("objc_classlist", define_class), ("objc_classlist", link_class), ("objc_catlist", add_category)];
+    let steps: [(&str, Reader); 3] = [
+        ("objc_classlist", define_class),
+        ("objc_classlist", |_, classes, pointer| classes.link_class(pointer)),
+        ("objc_catlist", add_category),
+    ];
     for (name, reader) in steps {
         for list in section(symbols, name) {
             let entries = Data::new(symbols, list).pointee().map(Data::elements);
@@ -59,10 +61,6 @@ pub(super) fn read(symbols: &Symbols, classes: &mut Classes) {
     }
 }
 
-fn class_at(classes: &Classes, pointer: Data) -> Option<ClassId> {
-    Some(classes.objects.get(&pointer.global()?)?.0)
-}
-
 fn define_class(symbols: &Symbols, classes: &mut Classes, pointer: Data) -> Option<()> {
     let metaclass = pointer.pointee()?.field(class::METACLASS)?;
     let [own, meta] = [pointer, metaclass].map(|object| object.pointee()?.field(class::DATA)?.pointee());
@@ -72,25 +70,17 @@ fn define_class(symbols: &Symbols, classes: &mut Classes, pointer: Data) -> Opti
     class.subclassing_symbol = metaclass.global();
     add_methods(class, own.field(data::METHODS)?, Side::Instance, None)?;
     add_methods(class, meta.field(data::METHODS)?, Side::Class, None)?;
-    add_properties(class, own.field(data::PROPERTIES)?)?;
+    class.add_properties(own.field(data::PROPERTIES)?.entries(ENTRIES)?)?;
     add_ivars(class, own, u64::from(symbols.data_layout().pointer_width(0) / 8).max(1))
-}
-
-fn link_class(_: &Symbols, classes: &mut Classes, pointer: Data) -> Option<()> {
-    let superclass = pointer.pointee()?.field(class::SUPERCLASS)?;
-    if superclass.is_null() {
-        return Some(());
-    }
-    classes.set_superclass(class_at(classes, pointer)?, class_at(classes, superclass)?)
 }
 
 fn add_category(_: &Symbols, classes: &mut Classes, pointer: Data) -> Option<()> {
     let fields = pointer.pointee()?;
-    let (name, id) = (fields.string(category::NAME)?, class_at(classes, fields.field(category::CLASS)?)?);
+    let (name, id) = (fields.string(category::NAME)?, classes.class_at(fields.field(category::CLASS)?)?);
     let class = classes.class_mut(id);
     add_methods(class, fields.field(category::METHODS)?, Side::Instance, Some(&name))?;
     add_methods(class, fields.field(category::CLASS_METHODS)?, Side::Class, Some(&name))?;
-    add_properties(class, fields.field(category::PROPERTIES)?)
+    class.add_properties(fields.field(category::PROPERTIES)?.entries(ENTRIES)?)
 }
 
 /// Each entry is a name, its types and a function.
@@ -99,13 +89,6 @@ fn add_methods(class: &mut Class, list: Data, side: Side, category: Option<&str>
         let (selector, function) = (entry.string(0)?, entry.field(2)?.function()?);
         let (signature, category) = (entry.string(1).unwrap_or_default(), category.map(String::from));
         class.methods.push(Method { selector, types: None, signature, side, function, category });
-    }
-    Some(())
-}
-
-fn add_properties(class: &mut Class, list: Data) -> Option<()> {
-    for entry in list.entries(ENTRIES)? {
-        class.properties.push(Property { name: entry.string(0)?, attributes: entry.string(1)? });
     }
     Some(())
 }

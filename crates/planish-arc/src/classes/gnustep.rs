@@ -3,12 +3,11 @@
 use planish_ir::{Global, Symbols};
 
 use super::constants::{Data, declarations, section};
-use super::{Class, ClassId, Classes, Ivar, Method, Ownership, Property, Runtime, Side};
+use super::{Class, Classes, Ivar, Method, Ownership, Runtime, Side};
 
 /// The fields of `objc_class`.
 mod class {
     pub const METACLASS: u64 = 0;
-    pub const SUPERCLASS: u64 = 1;
     pub const NAME: u64 = 2;
     pub const IVARS: u64 = 6;
     pub const METHODS: u64 = 7;
@@ -23,6 +22,9 @@ mod category {
     pub const CLASS_METHODS: u64 = 3;
     pub const PROPERTIES: u64 = 5;
 }
+
+/// The field of a property list that has its entries.
+const PROPERTY_ENTRIES: u64 = 3;
 
 pub(super) fn read(symbols: &Symbols, classes: &mut Classes) {
     if section(symbols, "objc_selectors").next().is_none() {
@@ -39,7 +41,7 @@ pub(super) fn read(symbols: &Symbols, classes: &mut Classes) {
     }
     type Reader = fn(&mut Classes, Data) -> Option<()>;
     let steps: [(&str, Reader); 3] =
-        [("objc_classes", define_class), ("objc_classes", link_class), ("objc_cats", add_category)];
+        [("objc_classes", define_class), ("objc_classes", Classes::link_class), ("objc_cats", add_category)];
     for (name, reader) in steps {
         for variable in section(symbols, name) {
             // Clang puts a null entry in a section that would be empty.
@@ -54,13 +56,9 @@ pub(super) fn read(symbols: &Symbols, classes: &mut Classes) {
         classes.references.insert(reference, (id, Side::Instance));
     }
     for reference in section(symbols, "objc_class_refs") {
-        let class = Data::new(symbols, reference).pointee().and_then(|pointer| class_at(classes, pointer));
+        let class = Data::new(symbols, reference).pointee().and_then(|pointer| classes.class_at(pointer));
         classes.references.extend(class.map(|class| (reference, (class, Side::Instance))));
     }
-}
-
-fn class_at(classes: &Classes, pointer: Data) -> Option<ClassId> {
-    Some(classes.objects.get(&pointer.global()?)?.0)
 }
 
 fn define_class(classes: &mut Classes, pointer: Data) -> Option<()> {
@@ -73,16 +71,8 @@ fn define_class(classes: &mut Classes, pointer: Data) -> Option<()> {
     class.subclassing_symbol = Some(object);
     add_methods(class, own.field(class::METHODS)?, Side::Instance, None)?;
     add_methods(class, metaclass.pointee()?.field(class::METHODS)?, Side::Class, None)?;
-    add_properties(class, own.field(class::PROPERTIES)?)?;
+    class.add_properties(own.field(class::PROPERTIES)?.entries(PROPERTY_ENTRIES)?)?;
     add_ivars(class, own.field(class::IVARS)?)
-}
-
-fn link_class(classes: &mut Classes, pointer: Data) -> Option<()> {
-    let superclass = pointer.pointee()?.field(class::SUPERCLASS)?;
-    if superclass.is_null() {
-        return Some(());
-    }
-    classes.set_superclass(class_at(classes, pointer)?, class_at(classes, superclass)?)
 }
 
 fn add_category(classes: &mut Classes, fields: Data) -> Option<()> {
@@ -90,7 +80,7 @@ fn add_category(classes: &mut Classes, fields: Data) -> Option<()> {
     let class = classes.class_mut(id);
     add_methods(class, fields.field(category::METHODS)?, Side::Instance, Some(&name))?;
     add_methods(class, fields.field(category::CLASS_METHODS)?, Side::Class, Some(&name))?;
-    add_properties(class, fields.field(category::PROPERTIES)?)
+    class.add_properties(fields.field(category::PROPERTIES)?.entries(PROPERTY_ENTRIES)?)
 }
 
 /// Each entry is a function, a selector and its extended types. A selector is a name and its types.
@@ -104,13 +94,6 @@ fn add_methods(class: &mut Class, list: Data, side: Side, category: Option<&str>
         }
         let (signature, category) = (entry.string(2).unwrap_or_default(), category.map(String::from));
         class.methods.push(Method { selector, types, signature, side, function, category });
-    }
-    Some(())
-}
-
-fn add_properties(class: &mut Class, list: Data) -> Option<()> {
-    for entry in list.entries(3)? {
-        class.properties.push(Property { name: entry.string(0)?, attributes: entry.string(1)? });
     }
     Some(())
 }

@@ -2,10 +2,15 @@
 //! assume of them. `docs/objc-classes.md` has the arguments.
 
 mod apple;
+mod build;
 mod constants;
 mod gnustep;
+mod inference;
+mod openings;
 mod print;
+mod promise;
 mod reflection;
+mod selectors;
 mod send;
 mod world;
 
@@ -13,10 +18,14 @@ use std::ops::Index;
 
 use planish_ir::{AttrKind, Body, Global, Op, Symbols, Value};
 pub(crate) use print::register;
+pub use promise::Promise;
 use rustc_hash::FxHashMap;
-pub(crate) use send::mentioned_selectors;
-pub use send::{Dispatch, Send, selector_name, selector_types};
-pub use world::{Promise, World};
+pub(crate) use selectors::mentioned_selectors;
+pub use selectors::{selector_name, selector_types};
+pub use send::{Dispatch, Send};
+pub use world::World;
+
+use crate::model::identity;
 
 /// Whose layout the metadata has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,6 +69,12 @@ pub struct Class {
     pub properties: Vec<Property>,
     /// The instance variables that it adds.
     pub ivars: Vec<Ivar>,
+}
+
+impl Class {
+    pub(crate) fn strong_ivars(&self) -> impl Iterator<Item = &Ivar> {
+        self.ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong)
+    }
 }
 
 /// One definition of a method.
@@ -171,6 +186,11 @@ impl Classes {
         (0..self.classes.len()).map(ClassId)
     }
 
+    /// The classes that the module defines.
+    pub(crate) fn defined(&self) -> impl Iterator<Item = ClassId> {
+        self.ids().filter(|&class| self[class].object.is_some())
+    }
+
     /// The class of this name.
     pub fn named(&self, name: &str) -> Option<ClassId> {
         self.by_name.get(name).copied()
@@ -179,6 +199,16 @@ impl Classes {
     /// `class` and its superclasses, up to a root or to the first that is defined outside.
     pub fn ancestors(&self, class: ClassId) -> impl Iterator<Item = ClassId> + '_ {
         std::iter::successors(Some(class), |&class| self[class].superclass)
+    }
+
+    /// Whether `class` is `ancestor` or a subclass of it.
+    pub(crate) fn inherits(&self, class: ClassId, ancestor: ClassId) -> bool {
+        self.ancestors(class).any(|above| above == ancestor)
+    }
+
+    /// Whether either class [inherits](Self::inherits) from the other.
+    pub(crate) fn are_related(&self, one: ClassId, other: ClassId) -> bool {
+        self.inherits(one, other) || self.inherits(other, one)
     }
 
     /// `class` and all its subclasses in the module.
@@ -196,6 +226,12 @@ impl Classes {
     pub fn method_of(&self, function: Global) -> Option<(ClassId, &Method)> {
         let (class, index) = (*self.methods.get(&function)?)?;
         Some((class, &self[class].methods[index]))
+    }
+
+    /// The method that `body` implements, if `value` is its parameter `self`.
+    pub(crate) fn method_of_self(&self, symbols: &Symbols, body: &Body, value: Value) -> Option<(ClassId, &Method)> {
+        let index = identity(body, value).as_arg()?.index();
+        self.method_of(body.function()).filter(|(_, method)| method.self_index(symbols) == index)
     }
 
     /// The instance variable whose offset is in `offset_variable`.
@@ -231,36 +267,6 @@ impl Classes {
             }
             Dispatch::Receiver | Dispatch::UnknownSuper => None,
         }
-    }
-
-    fn declare(&mut self, name: &str) -> ClassId {
-        self.named(name).unwrap_or_else(|| {
-            let id = ClassId(self.classes.len());
-            self.classes.push(Class { name: name.into(), ..Class::default() });
-            self.by_name.insert(name.into(), id);
-            id
-        })
-    }
-
-    /// `None` if a class of this name is defined already.
-    fn define(&mut self, name: &str, object: Global, metaclass: Global) -> Option<ClassId> {
-        let id = self.declare(name);
-        self.objects.extend([(object, (id, Side::Instance)), (metaclass, (id, Side::Class))]);
-        self.class_mut(id).object.replace(object).is_none().then_some(id)
-    }
-
-    /// `None` if that would make a cycle.
-    fn set_superclass(&mut self, class: ClassId, superclass: ClassId) -> Option<()> {
-        if self.ancestors(superclass).any(|ancestor| ancestor == class) {
-            return None;
-        }
-        self.class_mut(class).superclass = Some(superclass);
-        self.class_mut(superclass).subclasses.push(class);
-        Some(())
-    }
-
-    fn class_mut(&mut self, class: ClassId) -> &mut Class {
-        &mut self.classes[class.0]
     }
 }
 

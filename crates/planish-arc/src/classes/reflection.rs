@@ -2,13 +2,10 @@
 
 use planish_ir::{Body, Global, Inst, Module, Op, Symbols, Value};
 
-use super::constants::{name_of, string_literal};
-use super::world::{Cause, Change, Opening};
-use super::{ClassId, Classes, Dispatch, Send, Side, mentioned_selectors, offset_variable, selector_name};
-use crate::model::identity;
-
-/// How many calls are followed back from a value to the class that it comes from.
-const MAX_DEPTH: usize = 4;
+use super::constants::name_of;
+use super::inference::Inference;
+use super::openings::{Cause, Change, Opening};
+use super::{ClassId, Classes, Dispatch, Send, mentioned_selectors, offset_variable, selector_name};
 
 /// How an operation's arguments say what it concerns. For a message, the receiver is the first.
 #[derive(Clone, Copy)]
@@ -147,7 +144,7 @@ impl<'a> Scanner<'a> {
         if let Some(send) = Send::of(symbols, body, inst) {
             accounted = Some(send.receiver_index + 1);
             self.visit_send(inst, &send);
-        } else if let Some((name, args)) = self.named_call(inst.into()) {
+        } else if let Some((name, args)) = self.infer().named_call(inst.into()) {
             accounted = Some(body.operands(inst).len() - 1);
             if let Some(operation) = runtime_function(name) {
                 self.record(inst, name, operation, &args);
@@ -172,7 +169,7 @@ impl<'a> Scanner<'a> {
         let body = self.body;
         let is_send = |user| Send::of(self.symbols, body, user).is_some_and(|send| send.lookup.first() == Some(&inst));
         let last = std::iter::successors(Some(inst), |&inst| Some(body.single_use(inst)?.user));
-        self.named_call(inst.into()).is_some_and(|(name, _)| name.starts_with("objc_msg_lookup"))
+        self.infer().named_call(inst.into()).is_some_and(|(name, _)| name.starts_with("objc_msg_lookup"))
             && last.take(4).any(is_send)
     }
 
@@ -180,7 +177,7 @@ impl<'a> Scanner<'a> {
         let body = self.body;
         if send.dispatch != Dispatch::Receiver {
             let start = self.classes.super_start(body, send).map(|(class, _)| class);
-            let is_self = send.dispatch != Dispatch::UnknownSuper && self.own_class(send.receiver).is_some();
+            let is_self = send.dispatch != Dispatch::UnknownSuper && self.is_self(send.receiver);
             let (from_self_of, selector) = (is_self.then(|| body.function()), send.name.map(String::from));
             self.findings.super_sends.push(SuperSend { from_self_of, start, selector });
             // A superclass's `+initialize` then runs for another class than its own.
@@ -192,7 +189,7 @@ impl<'a> Scanner<'a> {
             let own = (0..).map_while(|index| send.argument(body, inst, index));
             let args: Vec<Value> = [send.receiver].into_iter().chain(own).collect();
             let mut scopes = self.scopes(subject, &args);
-            if self.may_pass_on(send.receiver, self.family(send.receiver).as_deref()) {
+            if self.infer().may_pass_on(send.receiver, self.infer().family(send.receiver).as_deref()) {
                 scopes.iter_mut().flatten().for_each(|(classes, _)| *classes = None);
             }
             self.open(inst, name, changes, scopes);
@@ -216,22 +213,22 @@ impl<'a> Scanner<'a> {
         let selector = |value| selector_name(self.symbols, self.body, value).map(String::from);
         let first = *args.first()?;
         Some(match subject {
-            Subject::Selector => vec![(self.family(first), selector(*args.get(1)?))],
-            Subject::Class => vec![(self.family(first), None)],
+            Subject::Selector => vec![(self.infer().family(first), selector(*args.get(1)?))],
+            Subject::Class => vec![(self.infer().family(first), None)],
             Subject::Methods(count) => {
                 let scope = |&method| {
                     let [class, name] = self.member(method, &["class_getInstanceMethod", "class_getClassMethod"])?;
-                    Some((self.family(class), selector(name)))
+                    Some((self.infer().family(class), selector(name)))
                 };
                 args.get(..count)?.iter().map(scope).collect::<Option<_>>()?
             }
             Subject::Ivar(index) => match self.member(*args.get(index)?, &["class_getInstanceVariable"]) {
-                Some([class, name]) => vec![(self.family(class), self.string(name))],
-                None => vec![(self.family(*args[..index].first()?), None)],
+                Some([class, name]) => vec![(self.infer().family(class), self.infer().string(name))],
+                None => vec![(self.infer().family(*args[..index].first()?), None)],
             },
-            Subject::Key(index) => vec![(self.family(first), self.string(*args.get(index)?))],
+            Subject::Key(index) => vec![(self.infer().family(first), self.infer().string(*args.get(index)?))],
             Subject::KeyPath(index) => {
-                self.string(*args.get(index)?)?.split('.').map(|key| (None, Some(key.into()))).collect()
+                self.infer().string(*args.get(index)?)?.split('.').map(|key| (None, Some(key.into()))).collect()
             }
             Subject::Anything => return None,
         })
@@ -239,86 +236,7 @@ impl<'a> Scanner<'a> {
 
     /// The class and the name by which one of `getters` found `value`.
     fn member(&self, value: Value, getters: &[&str]) -> Option<[Value; 2]> {
-        self.named_call(value).filter(|(name, _)| getters.contains(name))?.1.try_into().ok()
-    }
-
-    /// The classes that `value` may be, or be an instance of, and those from which they inherit.
-    fn family(&self, value: Value) -> Option<Vec<ClassId>> {
-        let classes = self.classes;
-        let mut family = self.possible_classes(value, MAX_DEPTH)?;
-        family.extend(family.first().into_iter().flat_map(|&top| classes.ancestors(top).skip(1)).collect::<Vec<_>>());
-        Some(family)
-    }
-
-    /// The classes that `value` may be, or be an instance of. The first is an ancestor of the others.
-    fn possible_classes(&self, value: Value, depth: usize) -> Option<Vec<ClassId>> {
-        let (classes, value, depth) = (self.classes, identity(self.body, value), depth.checked_sub(1)?);
-        if let Some((class, _)) = classes.class_constant(self.body, value) {
-            return Some(vec![class]);
-        }
-        if let Some((class, is_exact)) = self.own_class(value) {
-            // A class that is defined outside may be an ancestor of any other.
-            let subclasses = || classes[class].object.map(|_| classes.descendants(class).collect());
-            return if is_exact { Some(vec![class]) } else { subclasses() };
-        }
-        if let Some(send) = Send::of(self.symbols, self.body, value.as_inst()?) {
-            return match send.name? {
-                name @ ("class" | "self") => {
-                    let family = self.possible_classes(send.receiver, depth)?;
-                    let is_relative = |&class: &ClassId| {
-                        classes[class].object.is_none()
-                            || family.iter().any(|&member| classes.ancestors(member).any(|above| above == class))
-                    };
-                    let mut methods = classes.ids().filter(is_relative).flat_map(|class| &classes[class].methods);
-                    let is_overridden = methods.any(|method| method.selector == name);
-                    (!is_overridden && !self.may_pass_on(send.receiver, Some(&family))).then_some(family)
-                }
-                _ => self.is_new_dictionary(value, depth).then(Vec::new),
-            };
-        }
-        let (name, args) = self.named_call(value)?;
-        match name {
-            "object_getClass" | "objc_opt_class" | "objc_opt_self" => self.possible_classes(*args.first()?, depth),
-            "objc_getClass" | "objc_lookUpClass" | "objc_getMetaClass" | "NSClassFromString" => {
-                Some(classes.named(&self.string(*args.first()?)?).into_iter().collect())
-            }
-            // The new class stands for its superclass, whose methods it inherits.
-            "objc_allocateClassPair" => self.possible_classes(*args.first()?, depth),
-            _ => self.is_new_dictionary(value, depth).then(Vec::new),
-        }
-    }
-
-    /// Whether `receiver` may hand one of `NSObject`'s messages to another object, as a proxy or a collection does.
-    fn may_pass_on(&self, receiver: Value, family: Option<&[ClassId]>) -> bool {
-        let classes = self.classes;
-        let is_plain = |&class: &ClassId| classes.ancestors(class).any(|above| classes[above].name == "NSObject");
-        classes.class_constant(self.body, identity(self.body, receiver)).is_none()
-            && !family.is_some_and(|family| family.iter().all(is_plain))
-    }
-
-    /// Whether Foundation has just made `value` as a dictionary, which keeps what is set by key to itself.
-    fn is_new_dictionary(&self, value: Value, depth: usize) -> bool {
-        let (body, value) = (self.body, identity(self.body, value));
-        if let Some((class, _)) = self.classes.class_constant(body, value) {
-            return self.classes[class].name == "NSMutableDictionary";
-        }
-        let source = match value.as_inst().and_then(|inst| Send::of(self.symbols, body, inst)) {
-            Some(Send { name: Some(name), receiver, .. }) => {
-                ["alloc", "new", "init", "dictionary"].iter().any(|start| name.starts_with(start)).then_some(receiver)
-            }
-            _ => self
-                .named_call(value)
-                .filter(|(name, _)| ["objc_alloc", "objc_alloc_init", "objc_opt_new"].contains(name))
-                .and_then(|(_, args)| args.first().copied()),
-        };
-        depth > 0 && source.is_some_and(|source| self.is_new_dictionary(source, depth - 1))
-    }
-
-    /// If `value` is this method's `self`, its class, and whether it cannot be a subclass.
-    fn own_class(&self, value: Value) -> Option<(ClassId, bool)> {
-        let (class, method) = self.classes.method_of(self.body.function())?;
-        let is_self = identity(self.body, value).as_arg()?.index() == method.self_index(self.symbols);
-        is_self.then_some((class, method.side == Side::Class && method.selector == "load"))
+        self.infer().named_call(value).filter(|(name, _)| getters.contains(name))?.1.try_into().ok()
     }
 
     /// This method's `self`, if `address` is that of its class pointer.
@@ -328,16 +246,14 @@ impl<'a> Scanner<'a> {
             Some((base, variable)) if is_isa(variable) => base,
             _ => address,
         };
-        self.own_class(object).map(|_| object)
+        self.is_self(object).then_some(object)
     }
 
-    fn string(&self, value: Value) -> Option<String> {
-        string_literal(self.symbols, identity(self.body, value).as_const()?)
+    fn is_self(&self, value: Value) -> bool {
+        self.classes.method_of_self(self.symbols, self.body, value).is_some()
     }
 
-    /// The function whose result `value` is, and its arguments.
-    fn named_call(&self, value: Value) -> Option<(&'a str, Vec<Value>)> {
-        let call = self.body.call(value.as_inst()?)?;
-        Some((name_of(self.symbols, call.direct_callee()?), call.args().collect()))
+    fn infer(&self) -> Inference<'a> {
+        Inference { symbols: self.symbols, classes: self.classes, body: self.body }
     }
 }

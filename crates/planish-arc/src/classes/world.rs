@@ -1,107 +1,12 @@
 //! The closed-world promise, less what the program visibly does against it.
 
-use planish_ir::{Global, Loc, Module, Symbols, print};
-use planish_pass::{Log, Registry, Remark, Setting};
+use planish_ir::{Global, Module, Symbols};
+use planish_pass::{Log, Remark};
 use rustc_hash::FxHashSet;
 
+use super::openings::{Cause, Change, Opening, declared_openings};
 use super::reflection::{self, SuperSend};
 use super::{ClassId, Classes, Ivar, Method, Side};
-
-/// The options that make the promise.
-#[derive(Clone)]
-pub struct Promise {
-    is_made: Setting<bool>,
-    exempt: Setting<String>,
-}
-
-impl Promise {
-    pub(crate) fn register(registry: &mut Registry) -> Self {
-        let help = "Promise that nothing outside this module subclasses or changes its Objective-C classes";
-        Self {
-            is_made: registry.switch("objc-closed-world", help),
-            exempt: registry.list_option("objc-open-class", "NAME", "Exempt these classes from -objc-closed-world"),
-        }
-    }
-
-    /// Whether the user has made it.
-    pub fn is_made(&self) -> bool {
-        self.is_made.or(false)
-    }
-
-    /// The classes that are exempt from it.
-    pub fn exempt(&self) -> &[String] {
-        self.exempt.all()
-    }
-
-    /// What may be assumed of the classes of `module`. `None` without the promise.
-    pub fn world(&self, module: &Module) -> Option<World> {
-        self.is_made().then(|| World::new(module, self.exempt()))
-    }
-}
-
-/// An assumption that does not hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
-    /// A method may be added or replaced.
-    Methods,
-    /// There may be a subclass that is not in the module, or an instance may change its class.
-    Subclasses,
-    /// An instance variable may be written by name.
-    Ivars,
-    /// A method's function may be called with any `self`.
-    Callers,
-    /// `+initialize` may run more than once.
-    Initialization,
-}
-
-#[derive(Clone)]
-pub(super) enum Cause {
-    Code {
-        function: Global,
-        loc: Option<Loc>,
-        what: String,
-    },
-    Mention(Global),
-    Unreadable(Global),
-    Visible(Global),
-    /// Foundation does it to every subclass of this class.
-    Superclass(&'static str),
-    Exempt,
-}
-
-/// An exception to the promise.
-pub(super) struct Opening {
-    pub(super) change: Change,
-    /// `None` is every class.
-    pub(super) classes: Option<Vec<ClassId>>,
-    /// The one selector or key concerned.
-    pub(super) name: Option<String>,
-    pub(super) cause: Cause,
-}
-
-impl Opening {
-    pub(super) fn describe(&self, symbols: &Symbols) -> String {
-        let effect = match (self.change, &self.name) {
-            (Change::Methods, Some(name)) => format!("`{name}` may be replaced"),
-            (Change::Methods, None) => "methods may be replaced".into(),
-            (Change::Subclasses, _) => "instances may have a class that is not in the module".into(),
-            (Change::Ivars, Some(name)) => format!("`{name}` may be set by name"),
-            (Change::Ivars, None) => "instance variables may be set by name".into(),
-            (Change::Callers, Some(name)) => format!("`{name}` may be called on any object"),
-            (Change::Callers, None) => "methods may be called on any object".into(),
-            (Change::Initialization, _) => "`+initialize` may run twice".into(),
-        };
-        let name = |global| print::global_name(symbols, global);
-        match &self.cause {
-            Cause::Code { function, what, .. } => format!("{effect}, as {} uses {what}", name(*function)),
-            Cause::Mention(function) => format!("{effect}, as a variable holds the address of {}", name(*function)),
-            Cause::Unreadable(list) => format!("{effect}, as {} cannot be read", name(*list)),
-            Cause::Visible(symbol) => format!("{effect}, as {} is visible outside the link", name(*symbol)),
-            Cause::Superclass(name) => format!("{effect}, as it inherits from {name}"),
-            Cause::Exempt => format!("{effect}, as -objc-open-class names it"),
-        }
-    }
-}
 
 /// The classes of a module, and what may be assumed of them.
 pub struct World {
@@ -115,10 +20,10 @@ pub struct World {
 }
 
 impl World {
-    fn new(module: &Module, exempt: &[String]) -> Self {
+    pub(super) fn new(module: &Module, exempt: &[String]) -> Self {
         let classes = Classes::read(module);
         let mut findings = reflection::Findings::default();
-        if classes.ids().any(|class| classes[class].object.is_some()) {
+        if classes.defined().next().is_some() {
             findings = reflection::scan(module, &classes);
         }
         let mut openings = declared_openings(module, &classes, exempt);
@@ -178,16 +83,15 @@ impl World {
         if !log.wants_remarks(Remark::Missed) {
             return;
         }
-        let defined = || self.classes.ids().filter(|&class| self.classes[class].object.is_some());
         for (index, opening) in self.openings.iter().enumerate() {
-            let concerned = defined().filter(|class| self.concerning[class.0].contains(&index));
+            let concerned = self.classes.defined().filter(|class| self.concerning[class.0].contains(&index));
             let names: Vec<&str> = concerned.map(|class| &*self.classes[class].name).collect();
             let (body, loc) = match opening.cause {
                 Cause::Code { function, loc, .. } => (module.body(function), loc),
                 _ => (module.bodies().next(), None),
             };
             if let Some(body) = body.filter(|_| !names.is_empty()) {
-                let who = if names.len() > 1 && names.len() == defined().count() {
+                let who = if names.len() > 1 && names.len() == self.classes.defined().count() {
                     "any class".into()
                 } else {
                     names.join(", ")
@@ -265,38 +169,6 @@ impl World {
             }
         }
     }
-}
-
-/// The openings that the options and the metadata show.
-fn declared_openings(symbols: &Symbols, classes: &Classes, exempt: &[String]) -> Vec<Opening> {
-    const EVERYTHING: &[Change] = &[Change::Methods, Change::Subclasses, Change::Ivars];
-    let mut openings = Vec::new();
-    let mut open = |changes: &[Change], classes: Option<Vec<ClassId>>, cause: Cause| {
-        let opening = |&change| Opening { change, classes: classes.clone(), name: None, cause: cause.clone() };
-        openings.extend(changes.iter().map(opening));
-    };
-    if let Some(list) = classes.unreadable {
-        open(EVERYTHING, None, Cause::Unreadable(list));
-    }
-    for class in exempt.iter().filter_map(|name| classes.named(name)) {
-        open(EVERYTHING, Some(vec![class]), Cause::Exempt);
-    }
-    // Core Data makes subclasses and accessors, and a queue observes its operations.
-    for (name, changes) in [("NSManagedObject", EVERYTHING), ("NSOperation", &[Change::Subclasses])] {
-        if let Some(superclass) = classes.named(name) {
-            open(changes, Some(classes.descendants(superclass).collect()), Cause::Superclass(name));
-        }
-    }
-    // If a linker has internalized any class, then it knows of a use outside for each symbol that it has left.
-    let is_local = |symbol: Global| symbols.global(symbol).linkage.is_local();
-    if classes.ids().any(|class| classes[class].subclassing_symbol.is_some_and(is_local)) {
-        for class in classes.ids() {
-            if let Some(symbol) = classes[class].subclassing_symbol.filter(|&symbol| !is_local(symbol)) {
-                open(&[Change::Subclasses, Change::Ivars], Some(vec![class]), Cause::Visible(symbol));
-            }
-        }
-    }
-    openings
 }
 
 /// Whether key-value coding may take the instance variable `name` for `key`. It tries `_key`, `_isKey`, `key` and `isKey`.

@@ -3,8 +3,9 @@
 use planish_ir::{Body, Inst, Module, Op, Symbols, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::declared_types::{declared_class, declared_results, split_signature};
 use crate::classes::{ClassId, Classes, Send, Side};
-use crate::model::identity;
+use crate::model::{Family, identity};
 
 /// How many calls are followed back from a receiver.
 const MAX_DEPTH: usize = 4;
@@ -24,7 +25,7 @@ pub(super) struct Candidates<'a> {
     classes: &'a Classes,
     /// The classes of the module that define or inherit each instance method.
     responders: FxHashMap<&'a str, Vec<ClassId>>,
-    /// By selector, the class that methods and properties declare as their result. `None` if they disagree.
+    /// The [`declared_results`].
     results: FxHashMap<&'a str, Option<&'a str>>,
     /// The classes that have subclasses, and that no code makes or sends to by name.
     abstract_classes: FxHashSet<ClassId>,
@@ -61,7 +62,7 @@ impl<'a> Candidates<'a> {
         let mut likely = responders.clone();
         match self.hint(body, receiver, MAX_DEPTH) {
             Some(Hint::Exactly(exact)) => likely.retain(|&class| class == exact),
-            Some(Hint::KindOf(top)) => likely.retain(|&class| self.classes.ancestors(class).any(|above| above == top)),
+            Some(Hint::KindOf(top)) => likely.retain(|&class| self.classes.inherits(class, top)),
             Some(Hint::Foreign) => return Vec::new(),
             None => {}
         }
@@ -116,39 +117,6 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// The class in an encoded type such as `@"Name<Protocol>"`.
-fn declared_class(encoding: &str) -> Option<&str> {
-    encoding.strip_prefix("@\"")?.split(['"', '<']).next().filter(|name| !name.is_empty())
-}
-
-/// The encoded types of a method's result and parameters. A number follows each.
-fn split_signature(signature: &str) -> impl Iterator<Item = &str> {
-    let (mut depth, mut is_quoted) = (0, false);
-    let is_separator = move |character: char| {
-        is_quoted ^= character == '"';
-        match character {
-            '{' | '(' | '[' | '<' => depth += 1,
-            '}' | ')' | ']' | '>' => depth -= 1,
-            _ => {}
-        }
-        depth == 0 && !is_quoted && character.is_ascii_digit()
-    };
-    signature.split(is_separator).filter(|ty| !ty.is_empty())
-}
-
-fn declared_results(classes: &Classes) -> FxHashMap<&str, Option<&str>> {
-    let mut results = FxHashMap::default();
-    for class in classes.ids().map(|class| &classes[class]) {
-        let methods = class.methods.iter().map(|method| (&*method.selector, &*method.signature));
-        let getters = class.properties.iter().filter_map(|it| Some((&*it.name, it.attributes.strip_prefix('T')?)));
-        for (selector, name) in methods.chain(getters).filter_map(|(name, ty)| Some((name, declared_class(ty)?))) {
-            let known = results.entry(selector).or_insert(Some(name));
-            *known = known.filter(|&known| known == name);
-        }
-    }
-    results
-}
-
 /// Keeps the classes that are `preferred`, if there are any.
 fn narrow(classes: &mut Vec<ClassId>, preferred: impl Fn(&ClassId) -> bool) {
     if classes.iter().any(&preferred) {
@@ -162,10 +130,6 @@ fn message<'a>(symbols: &'a Symbols, body: &Body, inst: Inst) -> Option<(Value, 
         return Some((send.receiver, send.name?));
     }
     let call = body.call(inst)?;
-    let selector = match &**symbols.str(symbols.global_name(call.direct_callee()?)) {
-        b"objc_alloc" | b"objc_allocWithZone" => "alloc",
-        b"objc_alloc_init" | b"objc_opt_new" => "new",
-        _ => return None,
-    };
-    Some((call.args().next()?, selector))
+    let family = Family::of_shortcut(symbols, call.direct_callee()?)?;
+    Some((call.args().next()?, family.name()))
 }

@@ -2,6 +2,7 @@
 //! `docs/objc-classes.md` says why each step is sound.
 
 mod candidates;
+mod declared_types;
 mod initialization;
 mod plan;
 mod policy;
@@ -11,12 +12,12 @@ use std::fmt::Write;
 
 use initialization::Flags;
 use plan::{Plan, Planner, Site};
-use planish_ir::{AttrKind, Body, Global, Module, Symbols, explain, print};
+use planish_ir::{Body, Global, Module, Symbols, explain, print};
 use planish_pass::{ModuleCx, ModulePass, PassError, Registry, Remark};
 use rewrite::Rewriter;
 
 use crate::classes::{Promise, World};
-use crate::model::{ArcCall, IMPRECISE_RELEASE, KEEPS_AUTORELEASES, add_attribute, arc_calls, is_imprecise};
+use crate::model::{ArcCall, KEEPS_AUTORELEASES, add_attribute, arc_calls, is_imprecise, is_optimizable, make_precise};
 
 /// `objc_arc` is the pass of that name.
 pub(crate) fn register(registry: &mut Registry, promise: &Promise, objc_arc: impl ModulePass) {
@@ -27,7 +28,7 @@ pub(crate) fn register(registry: &mut Registry, promise: &Promise, objc_arc: imp
             let _ = writeln!(cx.stderr, "warning: -objc-open-class: the module has no class `{name}`");
         }
         world.report(module, cx);
-        if world.classes.ids().any(|class| world.classes[class].object.is_some()) {
+        if world.classes.defined().next().is_some() {
             cx.exempt_from_check("the comparison does not know what a message send calls");
             // While the sends are opaque, this removes the pairs that go without the promise too.
             let mut unreported = ModuleCx::default();
@@ -37,10 +38,6 @@ pub(crate) fn register(registry: &mut Registry, promise: &Promise, objc_arc: imp
         }
         Ok::<(), PassError>(())
     });
-}
-
-fn is_optimizable(symbols: &Symbols, body: &Body) -> bool {
-    !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone)
 }
 
 fn call_directly(module: &mut Module, world: &World, cx: &mut ModuleCx) {
@@ -87,7 +84,7 @@ fn keep_lifetimes(body: &mut Body, symbols: &Symbols) {
     for (release, kind) in arc_calls(body) {
         if kind == ArcCall::Release && is_imprecise(body, release) {
             explain!(body, release, "is now precise, so that inlining a method ends no lifetime early");
-            body.set_attachment(release, symbols.md_kind(IMPRECISE_RELEASE), None);
+            make_precise(body, symbols, release);
         }
     }
 }

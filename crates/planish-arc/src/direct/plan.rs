@@ -175,8 +175,8 @@ impl<'a> Planner<'a> {
     /// The class and side of this method, if `receiver` is its `self` and can be relied on.
     fn own_class(&self, body: &Body, receiver: Value) -> Option<(ClassId, Side)> {
         let class = self.world.self_class(body.function())?;
-        let (_, method) = self.world.classes.method_of(body.function())?;
-        (identity(body, receiver).as_arg()?.index() == method.self_index(self.module)).then_some((class, method.side))
+        let (_, method) = self.world.classes.method_of_self(self.module, body, receiver)?;
+        Some((class, method.side))
     }
 
     /// `None` if there is no telling when `class` is initialized.

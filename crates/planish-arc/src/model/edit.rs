@@ -10,6 +10,11 @@ use smallvec::SmallVec;
 
 use super::{ATTACHED_CALL, ArcCall, IMPRECISE_RELEASE};
 
+/// Whether a module pass may change `body`.
+pub(crate) fn is_optimizable(symbols: &Symbols, body: &Body) -> bool {
+    !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone)
+}
+
 /// Erases an ARC call whose result, if used, is its first argument.
 pub fn erase_call(body: &mut Body, call: Inst) {
     explain!(body, call, "erased");
@@ -70,6 +75,11 @@ pub fn set_tail(body: &mut Body, call: Inst, tail: Option<TailKind>) {
         body.set_op(call, Op::Call(info, tail));
         explain!(body, call, "has a new tail marker");
     }
+}
+
+/// Makes the object of `release` live until it.
+pub(crate) fn make_precise(body: &mut Body, symbols: &Symbols, release: Inst) {
+    body.set_attachment(release, symbols.md_kind(IMPRECISE_RELEASE), None);
 }
 
 /// Gives `function` a string attribute.

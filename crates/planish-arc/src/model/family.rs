@@ -1,6 +1,6 @@
 //! The families of methods that return a retained object.
 
-use planish_ir::{Body, Inst, Symbols};
+use planish_ir::{Body, Global, Inst, Symbols};
 
 use crate::classes::Send;
 
@@ -39,10 +39,16 @@ impl Family {
             return Self::of_selector(send.name?.as_bytes());
         }
         let callee = body.call(inst)?.direct_callee()?;
-        match &**symbols.str(symbols.global_name(callee)) {
+        Self::of_shortcut(symbols, callee)
+            .or_else(|| Self::of_selector(symbols.function_attrs(callee).function(symbols).string(symbols, FAMILY)?))
+    }
+
+    /// The family of the message that the runtime's `function` sends to its first argument.
+    pub(crate) fn of_shortcut(symbols: &Symbols, function: Global) -> Option<Self> {
+        match &**symbols.str(symbols.global_name(function)) {
             b"objc_alloc" | b"objc_allocWithZone" => Some(Self::Alloc),
             b"objc_alloc_init" | b"objc_opt_new" => Some(Self::New),
-            _ => Self::of_selector(symbols.function_attrs(callee).function(symbols).string(symbols, FAMILY)?),
+            _ => None,
         }
     }
 

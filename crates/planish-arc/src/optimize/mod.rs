@@ -9,12 +9,12 @@ mod returns;
 mod weak;
 
 use planish_analysis::Analyses;
-use planish_ir::{AttrKind, Body, Module, Symbols};
+use planish_ir::{Body, Module, Symbols};
 use planish_pass::{FunctionCx, FunctionPass, Log, ModuleCx, ModulePass, PassError, Registry, Setting};
 use pools::NonAutoreleasing;
 use report::Report;
 
-use crate::model::{ArcCall, Emitter, arc_calls, module_has_arc};
+use crate::model::{ArcCall, Emitter, arc_calls, is_optimizable, module_has_arc};
 
 /// Returns the pass, for `objc-direct-calls` to run.
 pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) -> impl ModulePass + use<> {
@@ -77,8 +77,7 @@ fn edit_then_erase_pools(
     let mut outcomes = module.edit_all(|body, symbols| {
         body.prefetch();
         let mut report = blank.clone();
-        let is_optimizable = !symbols.function_attrs(body.function()).has(symbols, AttrKind::OptNone);
-        (body.function(), is_optimizable && work(body, symbols, &mut report), report)
+        (body.function(), is_optimizable(symbols, body) && work(body, symbols, &mut report), report)
     });
     let with_pools = outcomes.iter().filter(|(_, has_pools, _)| *has_pools).map(|&(function, ..)| function);
     let non_autoreleasing = NonAutoreleasing::called_in_pools(module, with_pools);

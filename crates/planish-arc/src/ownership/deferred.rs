@@ -10,12 +10,12 @@ use planish_ir::{Align, AttrKind, Block, Body, Const, DomTree, Inst, Op, Positio
 use planish_utils::{Promoter, erase_unreachable_blocks, fold_terminator, insert_if_then, set_branch_weights};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::has_trackable_counts;
 use super::held_counts::{Count, HeldCounts, Kind, Site};
-use super::is_optimizable;
 use super::owners::{Owner, Owners};
 use super::summaries::Summaries;
 use crate::classes::Send;
-use crate::model::{ArcCall, Emitter, IMPRECISE_RELEASE, erase_call, identity};
+use crate::model::{ArcCall, Emitter, erase_call, identity, make_precise};
 
 /// The most places that may have to take one count.
 const MAX_TAKERS: usize = 16;
@@ -30,7 +30,7 @@ pub(super) fn is_fallback(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
 
 /// Defers what it can in one function, and returns how many counts that is.
 pub(super) fn defer(body: &mut Body, symbols: &Symbols, summaries: &Summaries) -> usize {
-    if !is_optimizable(symbols, body) || !body.calls_in_any_order().any(|call| is_fallback(symbols, body, call)) {
+    if !has_trackable_counts(symbols, body) || !body.calls_in_any_order().any(|call| is_fallback(symbols, body, call)) {
         return 0;
     }
     let held_counts = HeldCounts::new(symbols, body);
@@ -93,7 +93,7 @@ impl<'a> Plan<'a> {
 
     fn apply(self, body: &mut Body, symbols: &Symbols, held_counts: &HeldCounts) {
         for &release in self.relied_on.iter().flat_map(|&count| &held_counts.counts[count].releases) {
-            body.set_attachment(release, symbols.md_kind(IMPRECISE_RELEASE), None);
+            make_precise(body, symbols, release);
         }
         let mut editor = Editor { symbols, flags: FxHashMap::default(), tests: Vec::new() };
         let deferred = || held_counts.counts.iter().enumerate().filter(|&(number, _)| self.is_deferred[number]);

@@ -7,12 +7,12 @@
 use std::sync::OnceLock;
 
 use planish_analysis::BlockOrder;
-use planish_ir::{Block, BlockMap, Body, DomTree, Global, Inst, IntPredicate, Op, Symbols, Value};
+use planish_ir::{Block, BlockMap, Body, DomTree, Global, Inst, Op, Symbols, Value};
 use smallvec::SmallVec;
 use union_find::{QuickUnionUf, Union, UnionFind, UnionResult};
 
 use super::results::is_owned_result;
-use crate::model::{ArcCall, attached_call, identity, is_null, may_release};
+use crate::model::{ArcCall, attached_call, identity, is_null, may_release, null_edges};
 
 /// The most counts that are followed at one point. Further releases stay, and count as decrements.
 const MAX_HELD: usize = 32;
@@ -184,18 +184,11 @@ impl<'a> Dataflow<'a> {
     /// A test for the objects that do not exist on this edge: null, or the result of an `invoke` that unwinds.
     fn absent_on_edge(&self, from: Block, to: Block) -> impl Fn(Value) -> bool + use<'a> {
         let (body, exit) = (self.body, self.body.terminator(from));
-        let is_only_edge = |index| body.successors(from).enumerate().all(|(at, block)| (block == to) == (at == index));
         let absent = match body.op(exit) {
-            Op::Invoke(_) => is_only_edge(1).then_some(exit.into()),
-            Op::CondBr => match body.definition(body.operand(exit, 0)) {
-                Some((test, Op::ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)))) => {
-                    let is_null_here = body.operand(test, 1).as_const().is_some_and(|other| body.cx().is_zero(other))
-                        && is_only_edge(usize::from(predicate == IntPredicate::Ne));
-                    is_null_here.then(|| identity(body, body.operand(test, 0)))
-                }
-                _ => None,
-            },
-            _ => None,
+            Op::Invoke(_) => body.successors(from).map(|block| block == to).eq([false, true]).then_some(exit.into()),
+            _ => null_edges(body, exit)
+                .and_then(|mut tests| tests.find(|test| test.is_null && test.edge == (from, to)))
+                .map(|test| identity(body, test.pointer)),
         };
         move |object| absent == Some(object) || is_null(body, object)
     }

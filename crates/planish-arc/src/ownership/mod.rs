@@ -20,7 +20,7 @@ use planish_ir::{AttrKind, Body, Inst, Module, Symbols, explain, print};
 use planish_pass::{ModuleCx, PassError, Registry, Remark, Setting};
 use summaries::Summaries;
 
-use crate::model::{IMPRECISE_RELEASE, erase_call, module_has_arc};
+use crate::model::{erase_call, is_optimizable, make_precise, module_has_arc};
 
 /// Removing a release can show that two loads give one object, and so reveal another pair.
 const MAX_ROUNDS: usize = 3;
@@ -36,10 +36,10 @@ pub(crate) fn register(registry: &mut Registry, enabled: &Setting<bool>) {
     });
 }
 
-/// Whether `body` may be changed. A coroutine may not: it outlives the counts that its caller holds.
-fn is_optimizable(symbols: &Symbols, body: &Body) -> bool {
-    let closed = [AttrKind::OptNone, AttrKind::Naked, AttrKind::PresplitCoroutine];
-    !closed.iter().any(|&kind| symbols.function_attrs(body.function()).has(symbols, kind))
+/// Whether the pass may rely on the counts of `body`, and change them. A coroutine outlives those that its caller holds.
+fn has_trackable_counts(symbols: &Symbols, body: &Body) -> bool {
+    let has = |kind| symbols.function_attrs(body.function()).has(symbols, kind);
+    is_optimizable(symbols, body) && !has(AttrKind::Naked) && !has(AttrKind::PresplitCoroutine)
 }
 
 fn optimize(module: &mut Module, cx: &mut ModuleCx) {
@@ -52,7 +52,7 @@ fn optimize(module: &mut Module, cx: &mut ModuleCx) {
     for round in 0..MAX_ROUNDS {
         let mut simplified = module.edit_all(|body, symbols| {
             has_changed[body.function().index()]
-                && is_optimizable(symbols, body)
+                && has_trackable_counts(symbols, body)
                 && slots::simplify(body, symbols, evidence)
         });
         if round > 0 && !simplified.contains(&true) {
@@ -108,7 +108,7 @@ struct Plan {
 impl Plan {
     fn new(symbols: &Symbols, body: &Body, held_counts: &HeldCounts, summaries: &Summaries) -> Self {
         let mut plan = Self::default();
-        if !is_optimizable(symbols, body) {
+        if !has_trackable_counts(symbols, body) {
             return plan;
         }
         let owners = Owners { symbols, body, held_counts, borrowed: summaries.borrowed(body.function()) };
@@ -146,7 +146,7 @@ impl Plan {
         // An imprecise release need only follow the uses that this function shows, so a later run would move it.
         for release in self.relied_on {
             explain!(body, release, "must stay where it is: other code relies on its count");
-            body.set_attachment(release, symbols.md_kind(IMPRECISE_RELEASE), None);
+            make_precise(body, symbols, release);
         }
         for call in self.dead_calls {
             erase_call(body, call);

@@ -1,7 +1,8 @@
 //! Forwards loads from strong slots, so that a move or a swap becomes retains and releases of the same values.
 
 use planish_analysis::{AliasEvidence, Aliasing, Analyses};
-use planish_ir::{AttrKind, Body, Inst, Op, Position, Symbols, Value, explain, print};
+use planish_ir::{Body, Inst, Op, Position, Symbols, Value, explain, print};
+use planish_utils::loops::optimizes_for_size;
 use rustc_hash::FxHashSet;
 
 use crate::model::{ArcCall, Emitter, arc_calls, identity, is_null};
@@ -11,8 +12,7 @@ const MAX_DISTANCE: usize = 32;
 
 /// Returns whether anything changed.
 pub(super) fn simplify(body: &mut Body, symbols: &Symbols, evidence: AliasEvidence) -> bool {
-    let (emitter, attrs) = (Emitter::new(symbols), symbols.function_attrs(body.function()));
-    let is_for_size = attrs.has(symbols, AttrKind::OptSize) || attrs.has(symbols, AttrKind::MinSize);
+    let (emitter, is_for_size) = (Emitter::new(symbols), optimizes_for_size(body, symbols));
     let (mut calls, mut has_changed) = (arc_calls(body), false);
     for (call, kind) in &mut calls {
         if *kind == ArcCall::StoreStrong && !is_for_size && is_null(body, body.operand(*call, 1)) {

@@ -5,8 +5,8 @@
 use planish_ir::{Global, GlobalUser, GlobalUses, Module};
 use rustc_hash::FxHashMap;
 
+use super::has_trackable_counts;
 use super::held_counts::{Effect, HeldCounts, Kind, Site};
-use super::is_optimizable;
 use super::owners::Owners;
 
 /// The facts about each function with a body, in the order of the module.
@@ -51,7 +51,7 @@ impl Summaries {
         let (mut callers, mut pending) = (vec![Vec::new(); functions.len()], Vec::new());
         for (number, held_counts) in functions.iter().enumerate() {
             let is_known = module.has_exact_definition(held_counts.function)
-                && module.body(held_counts.function).is_some_and(|body| is_optimizable(module, body));
+                && module.body(held_counts.function).is_some_and(|body| has_trackable_counts(module, body));
             let is_harmless = |site: &Site| match site.effect {
                 Effect::None => true,
                 Effect::OfCallee(callee) => {
@@ -103,12 +103,12 @@ pub(super) fn candidates(module: &Module) -> Vec<Vec<bool>> {
 /// The pointer parameters of `function`, if only direct calls in this module can reach it.
 fn pointer_params(module: &Module, uses: &GlobalUses, function: Global) -> Vec<bool> {
     let is_local = module.global(function).linkage.is_local();
-    let Some(body) = module.body(function).filter(|body| is_local && is_optimizable(module, body)) else {
+    let Some(body) = module.body(function).filter(|body| is_local && has_trackable_counts(module, body)) else {
         return Vec::new();
     };
     let is_call = |user: &GlobalUser| {
         let GlobalUser::Operand(caller, operand) = *user else { return false };
-        module.body(caller).filter(|caller| is_optimizable(module, caller)).is_some_and(|caller| {
+        module.body(caller).filter(|caller| has_trackable_counts(module, caller)).is_some_and(|caller| {
             let call = caller.call(operand.user);
             call.is_some_and(|call| call.callee == function && call.info.signature == body.signature())
                 && operand.index + 1 == caller.operands(operand.user).len()

@@ -5,13 +5,14 @@
 
 use planish_ir::{AttrKind, Body, Global, Inst, Module, Value, explain, print};
 use planish_pass::ModuleCx;
+use planish_utils::loops::optimizes_for_size;
 use planish_utils::{CloneMap, can_clone_inst, clone_function};
 
 use super::deferred::is_fallback;
 use super::held_counts::{Count, HeldCounts, Kind, Site};
 use super::owners::{Owner, Owners};
 use super::summaries::Summaries;
-use super::{is_optimizable, needed_counts};
+use super::{has_trackable_counts, needed_counts};
 
 /// The most instructions in a function that is copied.
 const MAX_SIZE: usize = 500;
@@ -93,7 +94,7 @@ pub(super) fn make(
 
 /// The parameters that would spare `body` a count of its own if it could borrow them, and its calls.
 fn study(module: &Module, body: &Body, held_counts: &HeldCounts, summaries: &Summaries) -> (Params, Vec<Call>) {
-    if !is_optimizable(module, body) {
+    if !has_trackable_counts(module, body) {
         return (0, Vec::new());
     }
     let all: Vec<bool> = body.args().take(Params::BITS as usize).map(|arg| body.ty(arg).is_ptr()).collect();
@@ -157,9 +158,9 @@ fn pass_wants_to_callers(wanted: &mut [Params], calls: &[Vec<Call>], can_borrow:
 }
 
 fn is_worth_copying(module: &Module, body: &Body) -> bool {
-    let kept_small = [AttrKind::OptSize, AttrKind::MinSize, AttrKind::Cold];
     module.has_exact_definition(body.function())
-        && !kept_small.iter().any(|&kind| module.function_attrs(body.function()).has(module, kind))
+        && !optimizes_for_size(body, module)
+        && !module.function_attrs(body.function()).has(module, AttrKind::Cold)
         && body.inst_count() <= MAX_SIZE
         && body.all_insts().all(|inst| can_clone_inst(body, module, inst))
 }

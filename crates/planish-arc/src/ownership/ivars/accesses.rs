@@ -2,9 +2,9 @@
 
 use planish_ir::{Body, Global, GlobalUser, GlobalUses, Inst, Module, Op, Symbols, Type, Use, Value};
 
-use super::construction::is_self;
 use super::literal_offsets::Layout;
-use crate::classes::{Ownership, World};
+use super::receiver::is_self;
+use crate::classes::World;
 use crate::model::ArcCall;
 
 /// Which argument of `objc_getProperty` and `objc_setProperty` is the offset.
@@ -36,7 +36,7 @@ pub(super) fn find(module: &Module, world: &World, uses: &GlobalUses) -> Vec<Acc
     let classes = &world.classes;
     let mut accesses = Vec::new();
     for class in classes.ids() {
-        for ivar in classes[class].ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong) {
+        for ivar in classes[class].strong_ivars() {
             let variable = ivar.offset_variable;
             for &user in uses.of(variable) {
                 if let GlobalUser::Operand(function, Use { user, .. }) = user

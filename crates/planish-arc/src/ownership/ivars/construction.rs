@@ -3,14 +3,11 @@
 use planish_ir::{AttrKind, Block, Body, Global, GlobalUser, GlobalUses, Inst, Module, Op, Symbols, Value, print};
 use planish_pass::{Log, Remark};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Kind};
-use crate::classes::{ClassId, Classes, Dispatch, Ivar, Method, Ownership, Send, Side, World, mentioned_selectors};
-use crate::model::{Family, identity, is_null};
-
-/// How many values the search for `self` looks at.
-const MAX_VISITED: usize = 32;
+use super::receiver::is_self;
+use crate::classes::{ClassId, Classes, Dispatch, Ivar, Method, Send, Side, World, mentioned_selectors};
+use crate::model::Family;
 
 /// The part that a method has in the life of an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +43,7 @@ impl Construction {
         let mut prover = Prover::new(module, world);
         for class in classes.ids().filter(|&class| is_built_plainly(module, world, class)) {
             let is_private = |ivar: &&Ivar| world.has_private_ivar(class, ivar);
-            let strong = classes[class].ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong);
+            let strong = classes[class].strong_ivars();
             prover.verdicts.extend(strong.filter(is_private).map(|ivar| (ivar.offset_variable, None)));
         }
         accesses.iter().for_each(|access| prover.visit_access(access));
@@ -178,10 +175,9 @@ impl<'a> Prover<'a> {
         let to_self = send.dispatch != Dispatch::UnknownSuper && is_self(module, classes, body, send.receiver);
         if let Some((own, _)) = classes.method_of(function).filter(|&(own, _)| to_self && classes[own].object.is_some())
         {
-            let inherits = |class, from| classes.ancestors(class).any(|ancestor| ancestor == from);
             targets.retain(|&(class, _)| match send.dispatch {
-                Dispatch::Receiver => inherits(own, class) || inherits(class, own),
-                _ => class != own && inherits(own, class),
+                Dispatch::Receiver => classes.are_related(own, class),
+                _ => class != own && classes.inherits(own, class),
             });
         }
         let targets: Vec<Global> = targets.into_iter().map(|(_, method)| method).collect();
@@ -300,38 +296,6 @@ fn is_inlined_always(symbols: &Symbols, function: Global) -> bool {
 
 fn is_initializer(method: &Method, body: &Body) -> bool {
     Family::of_selector(method.selector.as_bytes()) == Some(Family::Init) && body.result_type().is_ptr()
-}
-
-/// Whether `value` is nil or this instance method's `self`, perhaps as an initializer has handed it back.
-pub(super) fn is_self(symbols: &Symbols, classes: &Classes, body: &Body, value: Value) -> bool {
-    let Some((_, method)) = classes.method_of(body.function()).filter(|(_, method)| method.side == Side::Instance)
-    else {
-        return false;
-    };
-    let (mut seen, mut next): (SmallVec<[Value; 8]>, _) = (smallvec![identity(body, value)], 0);
-    while let Some(&value) = seen.get(next) {
-        next += 1;
-        let sources: SmallVec<[Value; 4]> = match body.definition(value) {
-            Some((phi, Op::Phi)) => body.incoming(phi).map(|(input, _)| input).take(MAX_VISITED + 1).collect(),
-            Some((select, Op::Select)) => body.operands(select).skip(1).collect(),
-            Some((call, _)) if Family::of_call(symbols, body, call) == Some(Family::Init) => {
-                let Some(send) = Send::of(symbols, body, call) else { return false };
-                smallvec![send.receiver]
-            }
-            None if is_null(body, value) => continue,
-            None if value.as_arg().is_some_and(|arg| arg.index() == method.self_index(symbols)) => continue,
-            _ => return false,
-        };
-        if seen.len() + sources.len() > MAX_VISITED {
-            return false;
-        }
-        for source in sources.into_iter().map(|source| identity(body, source)) {
-            if !seen.contains(&source) {
-                seen.push(source);
-            }
-        }
-    }
-    true
 }
 
 /// Whether `receiver` comes straight from `alloc`, and `send` is the only initializer that this function sends it.

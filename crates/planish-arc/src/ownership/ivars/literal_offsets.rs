@@ -7,7 +7,7 @@ use planish_ir::{Body, Global, Inst, Intrinsic, Op, Symbols, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Finder, Kind};
-use crate::classes::{ClassId, Classes, Ownership, Runtime};
+use crate::classes::{ClassId, Classes, Runtime};
 use crate::model::{ArcCall, identity};
 
 /// How many values the search for an offset's constants looks at.
@@ -30,7 +30,7 @@ impl Layout {
     pub(super) fn new(symbols: &Symbols, classes: &Classes) -> Option<Self> {
         let mut fields = Vec::new();
         for class in classes.ids().filter(|_| classes.runtime == Runtime::Apple) {
-            for ivar in classes[class].ivars.iter().filter(|ivar| ivar.ownership == Ownership::Strong) {
+            for ivar in classes[class].strong_ivars() {
                 let is_fixed = symbols.global(ivar.offset_variable).as_variable().is_some_and(|it| it.constant);
                 fields.extend(ivar.offset.map(|offset| Field { offset, class, ivar: ivar.offset_variable, is_fixed }));
             }
@@ -67,13 +67,13 @@ impl Layout {
         let (symbols, body, classes) = (finder.symbols, finder.body, &finder.world.classes);
         let function = body.function();
         let own_class = classes.method_of(function).filter(|_| finder.is_self(holder)).map(|(class, _)| class);
-        let inherits = |class, from| classes.ancestors(class).any(|ancestor| ancestor == from);
         let exact = offset.as_const().and_then(|constant| symbols.as_u64(constant)).and_then(|offset| {
-            let is_own = |field: &&Field| field.is_fixed && own_class.is_some_and(|own| inherits(own, field.class));
+            let is_own =
+                |field: &&Field| field.is_fixed && own_class.is_some_and(|own| classes.inherits(own, field.class));
             self.within(offset..offset.saturating_add(1)).iter().find(is_own)
         });
         // A method's `self` is no instance of a class in another branch of the hierarchy.
-        let is_related = |own: ClassId, of| classes[own].object.is_none() || inherits(of, own) || inherits(own, of);
+        let is_related = |own: ClassId, of| classes[own].object.is_none() || classes.are_related(own, of);
         let is_rival = |field: &&Field| {
             exact.is_none_or(|exact| exact.offset != field.offset)
                 && own_class.is_none_or(|own| is_related(own, field.class))

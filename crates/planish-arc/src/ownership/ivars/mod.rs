@@ -7,6 +7,7 @@
 mod accesses;
 mod construction;
 mod literal_offsets;
+mod receiver;
 
 use accesses::{Access, Kind};
 use construction::Construction;
