@@ -88,6 +88,11 @@ pub(super) fn name_of(symbols: &Symbols, global: Global) -> &str {
     str::from_utf8(symbols.str(symbols.global_name(global))).unwrap_or_default()
 }
 
+/// Whether an optimizer has made `global` from the results of a switch.
+pub(crate) fn is_switch_table(symbols: &Symbols, global: Global) -> bool {
+    ["switch.table.", "reltable."].iter().any(|prefix| name_of(symbols, global).starts_with(prefix))
+}
+
 /// The variables that are defined outside and whose names start with `prefix`, each with the rest of its name.
 pub(super) fn declarations<'a>(symbols: &'a Symbols, prefix: &'a str) -> impl Iterator<Item = (Global, &'a str)> {
     let declared = symbols.variables().filter(|&variable| symbols.is_declaration(variable));

@@ -16,6 +16,7 @@ mod world;
 
 use std::ops::Index;
 
+pub(crate) use constants::is_switch_table;
 use planish_ir::{AttrKind, Body, Global, Op, Symbols, Value};
 pub(crate) use print::register;
 pub use promise::Promise;

@@ -3,7 +3,7 @@
 use planish_ir::{Body, Global, Inst, Op, Symbols, Value};
 use smallvec::SmallVec;
 
-use super::constants::{Data, is_in_section, name_of};
+use super::constants::{Data, is_in_section, is_switch_table};
 
 /// The name of the selector `value`, if that is a constant. At load, the runtime only swaps it for an equal one.
 pub fn selector_name<'a>(symbols: &'a Symbols, body: &Body, value: Value) -> Option<&'a str> {
@@ -26,7 +26,7 @@ pub(crate) fn mentioned_selectors<'a>(
     if !matches!(body.op(user), Op::Load(_)) {
         names.extend(referenced_selector(symbols, global));
     }
-    if ["switch.table.", "reltable."].iter().any(|prefix| name_of(symbols, global).starts_with(prefix)) {
+    if is_switch_table(symbols, global) {
         for table in symbols.global(global).constants() {
             symbols.for_each_global_in(table, &mut Default::default(), |entry| {
                 names

@@ -3,15 +3,17 @@
 
 use std::ops::Range;
 
-use planish_ir::{Body, Global, Inst, Intrinsic, Op, Symbols, Use, Value};
+use planish_ir::{BinOp, Body, Global, Inst, Intrinsic, Op, Symbols, Use, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::accesses::{Access, Finder, Kind};
-use crate::classes::{ClassId, Classes, Runtime};
+use crate::classes::{ClassId, Classes, Runtime, is_switch_table};
 use crate::model::{ArcCall, identity};
 
-/// How many values the search for an offset's constants looks at.
+/// How many values a search for an offset's constants, or for the uses of a pointer, looks at.
 const MAX_VISITED: usize = 32;
+/// How many operations deep the arithmetic of an offset is followed.
+const MAX_DEPTH: usize = 4;
 
 struct Field {
     offset: u64,
@@ -78,9 +80,14 @@ impl Layout {
             exact.is_none_or(|exact| exact.offset != field.offset)
                 && own_class.is_none_or(|own| is_related(own, field.class))
         };
-        let (starts, is_computed) = possible_offsets(symbols, classes, body, offset);
-        let is_anywhere =
-            is_computed && (own_class.is_some() || found.iter().any(|&(inst, _)| gives_up_old(symbols, body, inst)));
+        let (starts, computed) = possible_offsets(symbols, classes, body, offset);
+        let reaches =
+            |is_target: &dyn Fn(Inst) -> bool| found.iter().any(|&(user, _)| may_reach(body, user, is_target));
+        let is_anywhere = !computed.is_empty()
+            && (own_class.is_some()
+                || reaches(&|inst| gives_up_old(symbols, body, inst))
+                || computed.iter().any(|&offset| may_choose_word(symbols, body, offset, MAX_DEPTH))
+                    && reaches(&|inst| may_escape(body, inst)));
         for &(inst, kind) in found {
             accesses.extend(exact.map(|field| Access { ivar: field.ivar, function, inst, kind }));
             if !matches!(kind, Kind::Load | Kind::GetProperty) {
@@ -98,9 +105,14 @@ impl Layout {
     }
 }
 
-/// The constants that `offset` may be, and whether it may also be computed. A load of an offset variable is neither.
-fn possible_offsets(symbols: &Symbols, classes: &Classes, body: &Body, offset: Value) -> (SmallVec<[u64; 2]>, bool) {
-    let (mut constants, mut is_computed) = (SmallVec::new(), false);
+/// The constants that `offset` may be, and the computed values. A load of an offset variable is neither.
+fn possible_offsets(
+    symbols: &Symbols,
+    classes: &Classes,
+    body: &Body,
+    offset: Value,
+) -> (SmallVec<[u64; 2]>, SmallVec<[Value; 2]>) {
+    let (mut constants, mut computed) = (SmallVec::new(), SmallVec::new());
     let (mut seen, mut next): (SmallVec<[Value; 8]>, _) = (smallvec![offset], 0);
     while let Some(&value) = seen.get(next) {
         next += 1;
@@ -118,19 +130,19 @@ fn possible_offsets(symbols: &Symbols, classes: &Classes, body: &Body, offset: V
             _ => {
                 let constant = value.as_const().and_then(|constant| symbols.as_u64(constant));
                 constants.extend(constant);
-                is_computed |= value.as_const().is_none();
+                computed.extend(value.as_const().is_none().then_some(value));
                 continue;
             }
         };
         for source in sources {
             if seen.len() == MAX_VISITED {
-                is_computed = true;
+                computed.push(source);
             } else if !seen.contains(&source) {
                 seen.push(source);
             }
         }
     }
-    (constants, is_computed)
+    (constants, computed)
 }
 
 /// How many bytes `inst` is known to cover, or else one.
@@ -148,12 +160,60 @@ fn width(symbols: &Symbols, body: &Body, inst: Inst) -> u64 {
 /// Whether `inst` releases what it finds in its slot, as a part of every assignment to a strong variable does.
 fn gives_up_old(symbols: &Symbols, body: &Body, inst: Inst) -> bool {
     match body.op(inst) {
-        Op::Load(_) => body.users(inst).any(|user| ArcCall::of(body, user) == Some(ArcCall::Release)),
+        Op::Load(_) => {
+            let is_release = |inst| ArcCall::of(body, inst) == Some(ArcCall::Release);
+            body.ty(inst).is_ptr() && body.users(inst).any(|user| may_reach(body, user, is_release))
+        }
         _ => {
             let callee = body.call(inst).and_then(|call| call.direct_callee());
             ArcCall::of(body, inst) == Some(ArcCall::StoreStrong)
                 || callee
                     .is_some_and(|callee| symbols.str(symbols.global_name(callee)).starts_with(b"objc_setProperty"))
         }
+    }
+}
+
+/// Whether `user` of a pointer is a target, or may pass it on to one. An optimizer splits the offset `8 * i + 8` over two
+/// `getelementptr`s, and merges the ends of branches with phis.
+fn may_reach(body: &Body, user: Inst, is_target: impl Fn(Inst) -> bool) -> bool {
+    let (mut seen, mut pending): (SmallVec<[Inst; 8]>, SmallVec<[Inst; 8]>) = (SmallVec::new(), smallvec![user]);
+    while let Some(inst) = pending.pop() {
+        if is_target(inst) || seen.len() == MAX_VISITED {
+            return true;
+        }
+        if matches!(body.op(inst), Op::Gep(_) | Op::Phi | Op::Select) && !seen.contains(&inst) {
+            seen.push(inst);
+            pending.extend(body.users(inst));
+        }
+    }
+    false
+}
+
+/// Whether `offset` is what a switch over the offsets of words becomes: a multiple of four, or an entry of a table.
+fn may_choose_word(symbols: &Symbols, body: &Body, offset: Value, depth: usize) -> bool {
+    let number = |value: Value| value.as_const().and_then(|constant| symbols.as_u64(constant));
+    let Some((inst, op)) = body.definition(offset).filter(|_| depth > 0) else {
+        return number(offset).is_some_and(|bytes| bytes.is_multiple_of(4));
+    };
+    let is_word = |operand| may_choose_word(symbols, body, operand, depth - 1);
+    match op {
+        Op::Binary(BinOp::Shl) => number(body.operand(inst, 1)).is_some_and(|bits| bits >= 2),
+        Op::Binary(BinOp::Mul | BinOp::And) => body.operands(inst).any(is_word),
+        Op::Binary(BinOp::Add | BinOp::Sub | BinOp::Or | BinOp::Xor) | Op::Cast(_) => body.operands(inst).all(is_word),
+        Op::Load(_) => match body.definition(body.operand(inst, 0)) {
+            Some((entry, Op::Gep(_))) => {
+                body.operand(entry, 0).as_global().is_some_and(|it| is_switch_table(symbols, it))
+            }
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
+/// Whether `inst` may hand a pointer that it uses to other code.
+fn may_escape(body: &Body, inst: Inst) -> bool {
+    match body.op(inst) {
+        Op::Store(_) => body.ty(body.operand(inst, 0)).is_ptr(),
+        op => op == Op::Ret || body.call(inst).is_some() && body.intrinsic(inst).is_none(),
     }
 }
