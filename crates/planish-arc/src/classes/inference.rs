@@ -4,7 +4,7 @@ use planish_ir::{Body, Symbols, Value};
 
 use super::constants::{name_of, string_literal};
 use super::{ClassId, Classes, Send, Side};
-use crate::model::identity;
+use crate::model::{Family, identity};
 
 /// How many calls are followed back from a value to the class that it comes from.
 const MAX_DEPTH: usize = 4;
@@ -77,14 +77,20 @@ impl<'a> Inference<'a> {
         if let Some((class, _)) = self.classes.class_constant(body, value) {
             return self.classes[class].name == "NSMutableDictionary";
         }
-        let source = match value.as_inst().and_then(|inst| Send::of(self.symbols, body, inst)) {
+        let Some(inst) = value.as_inst() else { return false };
+        let source = match Send::of(self.symbols, body, inst) {
             Some(Send { name: Some(name), receiver, .. }) => {
-                ["alloc", "new", "init", "dictionary"].iter().any(|start| name.starts_with(start)).then_some(receiver)
+                // Another message with such a prefix may return any object, as a category's `-dictionaryOwner` does.
+                let is_factory = matches!(name, "alloc" | "allocWithZone:" | "new" | "dictionary")
+                    || name.starts_with("dictionaryWith");
+                let is_to_class = self.classes.class_constant(body, identity(body, receiver)).is_some();
+                let is_init = Family::of_selector(name.as_bytes()) == Some(Family::Init);
+                (is_factory && is_to_class || is_init).then_some(receiver)
             }
-            _ => self
-                .named_call(value)
-                .filter(|(name, _)| ["objc_alloc", "objc_alloc_init", "objc_opt_new"].contains(name))
-                .and_then(|(_, args)| args.first().copied()),
+            _ => body.call(inst).and_then(|call| {
+                Family::of_shortcut(self.symbols, call.direct_callee()?)?;
+                call.args().next()
+            }),
         };
         depth > 0 && source.is_some_and(|source| self.is_new_dictionary(source, depth - 1))
     }
