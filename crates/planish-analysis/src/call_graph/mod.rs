@@ -42,6 +42,8 @@ pub struct CallGraph {
     last_callers: Vec<u32>,
     /// Empty unless references have been added.
     is_referenced: Vec<bool>,
+    /// Empty unless components have been cut.
+    is_in_cut_cycle: Vec<bool>,
     components: Vec<Vec<u32>>,
     places: Vec<Place>,
 }
@@ -139,7 +141,9 @@ impl CallGraph {
     pub fn cut_components(&mut self, size: usize, is_cut: impl Fn(&Self, u32, u32) -> bool) {
         let large: Vec<u32> =
             self.components.iter().filter(|members| members.len() > size).flatten().copied().collect();
+        self.is_in_cut_cycle.resize(self.functions.len(), false);
         for &caller in &large {
+            self.is_in_cut_cycle[caller as usize] = true;
             let is_kept =
                 |&callee: &u32| self.component_of(callee) != self.component_of(caller) || !is_cut(self, caller, callee);
             self.callees[caller as usize] = self.callees(caller).iter().copied().filter(is_kept).collect();
@@ -147,6 +151,12 @@ impl CallGraph {
         if !large.is_empty() {
             self.find_components();
         }
+    }
+
+    /// Whether function `number` is recursive through a component that [`Self::cut_components`] has broken up.
+    #[doc(hidden)]
+    pub fn is_in_cut_cycle(&self, number: u32) -> bool {
+        self.is_in_cut_cycle.get(number as usize) == Some(&true)
     }
 
     /// The defined functions that function `number` names, in calls and otherwise, once for each time.

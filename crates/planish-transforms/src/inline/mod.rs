@@ -143,6 +143,7 @@ impl Inliner {
         pending.sort_by_key(|site| site.heat != Heat::Cold);
 
         let is_caller_recursive = component.len() > 1
+            || graph.number(caller.function()).is_some_and(|number| graph.is_in_cut_cycle(number))
             || pending.iter().any(|site| defined_callee(caller, site.call) == Some(caller.function()));
         let is_optimized = !symbols.own_function(caller).attrs.has(symbols, AttrKind::OptNone);
         let policy = self.threshold.filter(|_| is_optimized).map(|threshold| Policy {
