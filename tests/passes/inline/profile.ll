@@ -41,6 +41,21 @@ warm:
   ret void
 }
 
+define void @buffered() {
+  %buffer = alloca [16384 x i8]
+  call void @work() [ "buffer"(ptr %buffer) ]
+  ret void
+}
+
+; It may be entered again through @work, and each level would then pay for the buffer.
+; CHECK-LABEL: define void @interpreter(
+; CHECK-NEXT: call void @buffered()
+define void @interpreter() !prof !10 {
+  call void @buffered()
+  call void @work()
+  ret void
+}
+
 !llvm.module.flags = !{!0}
 !0 = !{i32 1, !"ProfileSummary", !{!1, !2}}
 !1 = !{!"ProfileFormat", !"InstrProf"}

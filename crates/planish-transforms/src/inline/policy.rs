@@ -53,9 +53,15 @@ impl Policy<'_> {
         let Some(estimate) = inline_cost(symbols, caller, site.call, callee, is_hopeless) else {
             return decline!(caller, site.call, "it costs more than {threshold}, or the callee has a dynamic `alloca`");
         };
-        if self.is_caller_recursive && estimate.frame_bytes > MAX_RECURSIVE_FRAME {
+        // A profile lets far larger callees in, and an interpreter recurses through calls that the graph cannot see.
+        let may_recurse = self.is_caller_recursive || site.heat == Heat::Hot;
+        if may_recurse && estimate.frame_bytes > MAX_RECURSIVE_FRAME {
             let bytes = estimate.frame_bytes;
-            return decline!(caller, site.call, "a recursive caller's frame would grow by {bytes} bytes");
+            return decline!(
+                caller,
+                site.call,
+                "the caller may be recursive, and its frame would grow by {bytes} bytes"
+            );
         }
         let mut limit = threshold.for_callee(&estimate);
         if estimate.cost >= limit && threshold.is_for_speed {
