@@ -2,7 +2,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroU32;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering::Relaxed};
+
+use rustc_hash::FxHashMap;
 
 use crate::attribute::AttrTables;
 use crate::body::Stamp;
@@ -12,7 +15,7 @@ use crate::layout::LayoutTables;
 use crate::metadata::MetadataStore;
 use crate::owner::{Interned, Lease, Tag, index_of};
 use crate::types::TypeTables;
-use crate::{BundleShape, FieldPath, Intrinsic, Str, Type};
+use crate::{AttrList, BundleShape, FieldPath, Intrinsic, Str, Type};
 
 /// A module's strings, types, constants, attributes and metadata.
 ///
@@ -46,6 +49,8 @@ pub struct Context {
     pub(crate) globals: Interner<GlobalLabel>,
     /// For each intrinsic, whether a global was ever named after it.
     named_intrinsics: Box<[AtomicBool]>,
+    /// The attributes of each intrinsic that has been declared, for each function type.
+    pub(crate) intrinsic_attrs: Mutex<FxHashMap<(Intrinsic, Type), AttrList>>,
     /// The function of each body ever made, by its stamp less `first_stamp`.
     stamp_owners: boxcar::Vec<Global>,
     pub(crate) first_stamp: NonZeroU32,
@@ -69,6 +74,7 @@ impl Default for Context {
             bundles: Interner::starting_with_empty(Tag::default(), "list of bundles"),
             globals: Interner::new(tag, Global::NOUN),
             named_intrinsics: Intrinsic::all().map(|_| AtomicBool::new(false)).collect(),
+            intrinsic_attrs: Mutex::default(),
             stamp_owners: boxcar::Vec::new(),
             // Random, so that a handle kept from another module is caught too, with no counter shared between them.
             first_stamp: NonZeroU32::MIN.saturating_add(RandomState::new().hash_one(()) as u32 >> 1),

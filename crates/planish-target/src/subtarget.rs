@@ -43,42 +43,42 @@ impl<'a> Subtarget<'a> {
         let mut this = Self { arch, enabled: vec![false; table.features.len()], unknown: Vec::new() };
         let processor = if processor.is_empty() { default_processor(arch).as_bytes() } else { processor };
         match table.processor(processor) {
-            Some(row) => row.implied().for_each(|name| this.enable(table, name)),
+            Some(row) => this.enable(table, table.implied_by(row)),
             None => this.unknown.push(processor),
         }
-        for name in table.tuning(tuning) {
-            this.enable(table, name);
+        if let Some(row) = table.tuning(tuning) {
+            this.enable(table, table.implied_by(row));
         }
         if arch == Arch::X86_64 {
-            this.enable(table, b"sse2");
+            this.enable(table, table.feature(b"sse2").as_slice());
         }
         for feature in features {
-            match feature {
-                [b'+' | b'-', name @ ..] if table.feature(name).is_none() => this.unknown.push(feature),
-                [b'+', name @ ..] => this.enable(table, name),
-                [b'-', name @ ..] => this.disable(table, name),
+            match (feature[0], table.feature(&feature[1..])) {
+                (b'+', Some(index)) => this.enable(table, &[index]),
+                (b'-', Some(index)) => this.disable(table, index),
                 _ => this.unknown.push(feature),
             }
         }
         this
     }
 
-    /// Adds a feature and all that it implies.
-    fn enable(&mut self, table: &Table, name: &[u8]) {
-        let Some(index) = table.feature(name).filter(|&index| !self.enabled[index]) else { return };
-        self.enabled[index] = true;
-        for implied in table.features[index].implied() {
-            self.enable(table, implied);
+    /// Adds `features` and all that they imply.
+    fn enable(&mut self, table: &Table, features: &[usize]) {
+        for &index in features {
+            if !std::mem::replace(&mut self.enabled[index], true) {
+                self.enable(table, table.implied_by(&table.features[index]));
+            }
         }
     }
 
     /// Takes away a feature and all that imply it.
-    fn disable(&mut self, table: &Table, name: &[u8]) {
-        let Some(index) = table.feature(name).filter(|&index| self.enabled[index]) else { return };
-        self.enabled[index] = false;
+    fn disable(&mut self, table: &Table, feature: usize) {
+        if !std::mem::take(&mut self.enabled[feature]) {
+            return;
+        }
         for (index, row) in table.features.iter().enumerate() {
-            if self.enabled[index] && row.implied().any(|implied| implied == name) {
-                self.disable(table, row.name());
+            if self.enabled[index] && table.implied_by(row).contains(&feature) {
+                self.disable(table, index);
             }
         }
     }

@@ -3,6 +3,8 @@
 //! A line is `feature NAME: IMPLIED...`, `tuning NAME: IMPLIED...`, `processor NAME: FEATURE...` or
 //! `tuned PROCESSOR: TUNING...`. The features, with the tuning among them, are sorted by name, and so is each other kind.
 
+use std::sync::OnceLock;
+
 /// The features and processors of one family. Lists stay text until they are asked for, since few ever are.
 pub(super) struct Table {
     pub(super) features: Vec<Row>,
@@ -13,6 +15,8 @@ pub(super) struct Table {
 pub(super) struct Row {
     name: &'static str,
     implied: &'static str,
+    /// The places of those in [`Table::features`].
+    places: OnceLock<Vec<usize>>,
     /// Whether the feature only guides the choice among instructions that are there anyway.
     pub(super) is_tuning: bool,
 }
@@ -39,7 +43,7 @@ impl Table {
                 "tuned" => &mut table.tunings,
                 _ => &mut table.features,
             };
-            rows.push(Row { name, implied, is_tuning: kind == "tuning" });
+            rows.push(Row { name, implied, places: OnceLock::new(), is_tuning: kind == "tuning" });
         }
         table
     }
@@ -54,8 +58,12 @@ impl Table {
     }
 
     /// The features that `processor` is tuned with.
-    pub(super) fn tuning(&self, processor: &[u8]) -> impl Iterator<Item = &'static [u8]> {
-        let place = self.tunings.binary_search_by_key(&processor, Row::name).ok();
-        place.into_iter().flat_map(|place| self.tunings[place].implied())
+    pub(super) fn tuning(&self, processor: &[u8]) -> Option<&Row> {
+        self.tunings.binary_search_by_key(&processor, Row::name).ok().map(|index| &self.tunings[index])
+    }
+
+    /// The place of each feature that `row` implies directly.
+    pub(super) fn implied_by<'a>(&self, row: &'a Row) -> &'a [usize] {
+        row.places.get_or_init(|| row.implied().filter_map(|name| self.feature(name)).collect())
     }
 }

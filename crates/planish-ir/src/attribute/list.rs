@@ -1,5 +1,7 @@
 //! The attributes of a whole function or call.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use smallvec::SmallVec;
 
 use super::{Attr, AttrKind, AttrSet, MemoryEffects};
@@ -79,7 +81,12 @@ impl AttrList {
         cx.assert_owns_all(sets);
         let Some(last) = sets.iter().rposition(|set| !set.is_empty()) else { return Self::EMPTY };
         let (sets, function) = (&sets[..=last], sets[FUNCTION]);
-        let make = || ListData { function_kinds: function.kinds(cx), memory: function.memory(cx), sets: sets.into() };
+        let make = || {
+            for kind in function.attrs(cx).iter().filter_map(Attr::kind) {
+                cx.attributes.on_functions[kind as usize].store(true, Relaxed);
+            }
+            ListData { function_kinds: function.kinds(cx), memory: function.memory(cx), sets: sets.into() }
+        };
         Self(cx.attributes.lists.intern_with(sets, |known| *known.sets == *sets, make))
     }
 

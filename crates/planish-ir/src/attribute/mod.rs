@@ -10,6 +10,7 @@ mod tests;
 mod vector_abi;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use kind::{AttrKind, AttrShape};
 pub use list::AttrList;
@@ -174,6 +175,8 @@ pub(crate) struct AttrTables {
     sets: Interner<set::SetData>,
     lists: Interner<list::ListData>,
     empty_set: set::SetData,
+    /// By kind, whether a list has ever had it on the function.
+    on_functions: [AtomicBool; u128::BITS as usize],
 }
 
 impl crate::Context {
@@ -182,12 +185,20 @@ impl crate::Context {
     pub fn attr_set_capacity(&self) -> usize {
         self.attributes.sets.len()
     }
+
+    /// False if no function or call of the module ever had `kind`, so that none need be asked. Another thread may
+    /// add it at any time, so the answer must decide nothing else.
+    #[inline]
+    pub(crate) fn may_have_function_attr(&self, kind: AttrKind) -> bool {
+        self.attributes.on_functions[kind as usize].load(Relaxed)
+    }
 }
 
 impl AttrTables {
     pub(crate) fn new(tag: Tag) -> Self {
         let sets = Interner::new(tag, AttrSet::NOUN);
         sets.push(set::SetData::default());
-        Self { sets, lists: list::ListData::table(tag), empty_set: set::SetData::default() }
+        let on_functions = std::array::from_fn(|_| AtomicBool::new(false));
+        Self { sets, lists: list::ListData::table(tag), empty_set: set::SetData::default(), on_functions }
     }
 }

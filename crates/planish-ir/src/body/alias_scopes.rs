@@ -81,7 +81,7 @@ impl Body {
     pub fn undeclared_scopes(&self) -> Vec<Md> {
         let mut scopes = self.separating_scopes();
         if !scopes.is_empty() {
-            let declared: FxHashSet<Md> = self.scopes_declared_by(self.all_insts()).into_iter().collect();
+            let declared: FxHashSet<Md> = self.scopes_declared_by(self.calls_in_any_order()).into_iter().collect();
             scopes.retain(|scope| !declared.contains(scope));
         }
         scopes

@@ -36,7 +36,9 @@ impl Body {
         let mut found = Vec::new();
         for user in self.all_insts() {
             for (operand, value) in (0..).zip(self.operands(user)) {
-                if let Some(constant) = value.as_const().filter(|&constant| self.cx.mentions_global(constant)) {
+                if let Some(global) = value.as_global() {
+                    found.push(Mention { global, user: user.index, operand });
+                } else if let Some(constant) = value.as_const().filter(|&constant| self.cx.mentions_global(constant)) {
                     let note = |global| found.push(Mention { global, user: user.index, operand });
                     self.cx.for_each_global_in(constant, &mut FxHashSet::default(), note);
                 }

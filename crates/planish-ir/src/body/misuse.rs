@@ -210,6 +210,10 @@ impl Body {
     #[inline]
     #[track_caller]
     pub(super) fn leave_tombstone(&mut self, value: Value) {
+        if self.tombstones.is_empty() {
+            // A pass that erases anything goes on to erase much.
+            self.tombstones.reserve(self.inst_count() / 4);
+        }
         self.tombstones.push((value.raw, self.editing_line()));
         self.log(Change::Erased, value);
         if let Some(watchers) = self.watchers_mut() {

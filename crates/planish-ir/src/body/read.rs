@@ -1,5 +1,6 @@
 //! Reading values and instructions.
 
+use std::mem::discriminant;
 use std::slice;
 use std::sync::Arc;
 
@@ -295,10 +296,11 @@ impl Body {
         pairs.map(|pair| (pair[0].value.stamped(self.stamp), self.block_handle(pair[1].value.index())))
     }
 
-    #[inline]
+    /// `op` has no fields.
+    #[inline(always)]
     #[track_caller]
     pub(super) fn expect_op(&self, inst: Inst, op: Op) {
-        if self.op(inst) != op {
+        if discriminant(&self.op(inst)) != discriminant(&op) {
             self.refuse(&format!("expected a {}", op.keyword()), inst);
         }
     }

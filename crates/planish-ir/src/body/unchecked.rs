@@ -54,7 +54,8 @@ impl<'body> Unchecked<'body> {
         self.0.set_attachments(copy, attachments);
         let is_alike = |(old, new): (Value, &Value)| old.as_arg().is_none() && old.raw.tag() == new.raw.tag();
         let copied = &mut self.0.slots[copy.index()];
-        copied.flags = if op == slot.op { slot.flags } else { slot.flags & self.0.cx.allowed_flags(op, slot.ty) };
+        let keeps_flags = slot.flags.is_empty() || op == slot.op;
+        copied.flags = if keeps_flags { slot.flags } else { slot.flags & self.0.cx.allowed_flags(op, slot.ty) };
         if source.operands(inst).zip(operands).all(is_alike) {
             copied.marks = slot.marks;
         }

@@ -279,11 +279,17 @@ impl Context {
     #[inline]
     #[track_caller]
     pub fn as_int(&self, constant: Const) -> Option<Int> {
-        match (constant.as_small_int(), self.plain_kind(constant)) {
-            (Some((width, value)), _) => Some(Int::from_i64(width, value)),
-            (_, Some(ConstKind::Int(value))) => Some(value.clone()),
-            _ => None,
+        match constant.as_small_int() {
+            Some((width, value)) => Some(Int::from_i64(width, value)),
+            None => self.stored_int(constant),
         }
+    }
+
+    /// Out of line, so that [`Self::as_int`] is small enough to inline.
+    #[inline(never)]
+    #[track_caller]
+    fn stored_int(&self, constant: Const) -> Option<Int> {
+        if let ConstKind::Int(value) = self.plain_kind(constant)? { Some(value.clone()) } else { None }
     }
 
     /// The value of a scalar integer, read as unsigned, if it fits.

@@ -17,7 +17,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use std::collections::hash_map::Entry;
 use std::fmt;
+use std::sync::PoisonError;
 
 use smallvec::SmallVec;
 
@@ -95,6 +97,15 @@ impl Intrinsic {
     /// The attributes of a declaration whose function type is `ty`, which should [match](Self::match_type).
     #[track_caller]
     pub fn attributes(self, cx: &Context, ty: Type) -> AttrList {
+        let mut known = cx.intrinsic_attrs.lock().unwrap_or_else(PoisonError::into_inner);
+        match known.entry((self, ty)) {
+            Entry::Occupied(entry) => *entry.get(),
+            Entry::Vacant(entry) => *entry.insert(self.parse_attributes(cx, ty)),
+        }
+    }
+
+    #[track_caller]
+    fn parse_attributes(self, cx: &Context, ty: Type) -> AttrList {
         let text = str::from_utf8(table::shape(self.0).attributes).expect("attributes are ASCII");
         // The function's own set has no type.
         let types = std::iter::once(Type::VOID).chain(cx.contained_types(ty));

@@ -206,8 +206,8 @@ impl DataLayout {
     /// An unlisted integer aligns as the next wider one does, or else as the widest.
     #[inline]
     pub(super) fn int_alignments(&self, width: u32) -> Alignments {
-        let (Ok(index) | Err(index)) = self.ints.find(width);
-        self.ints.0[index.min(self.ints.0.len() - 1)].1
+        let listed = &self.ints.0;
+        listed.iter().find(|entry| entry.0 >= width).unwrap_or(&listed[listed.len() - 1]).1
     }
 
     pub(super) fn float_alignments(&self, bits: u32) -> Alignments {

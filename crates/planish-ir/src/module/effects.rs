@@ -20,8 +20,8 @@ impl Symbols {
     #[inline]
     pub fn call_has(&self, call: &Call<'_>, kind: AttrKind) -> bool {
         let intrinsic = || self.intrinsic_of(call.direct_callee()?);
-        call.info.attrs.has(self, kind)
-            || self.callee_attrs(call).has(self, kind)
+        let is_stated = || call.info.attrs.has(self, kind) || self.callee_attrs(call).has(self, kind);
+        self.may_have_function_attr(kind) && is_stated()
             || kind == AttrKind::ReturnsTwice && intrinsic() == Some(Intrinsic::EH_SJLJ_SETJMP)
     }
 
@@ -67,7 +67,9 @@ impl Symbols {
     /// Whether `body` calls a function like `setjmp`, whose second return is an edge that the CFG does not show.
     #[doc(alias = "callsFunctionThatReturnsTwice")]
     pub fn has_call_that_returns_twice(&self, body: &Body) -> bool {
-        body.all_insts().filter_map(|inst| body.call(inst)).any(|call| self.call_has(&call, AttrKind::ReturnsTwice))
+        let mut calls = body.calls_in_any_order().filter_map(|inst| body.call(inst));
+        (self.may_have_function_attr(AttrKind::ReturnsTwice) || self.may_declare(Intrinsic::EH_SJLJ_SETJMP))
+            && calls.any(|call| self.call_has(&call, AttrKind::ReturnsTwice))
     }
 
     /// Whether `inst` may read or write memory. An ordered or volatile access counts as both.

@@ -82,10 +82,11 @@ pub(super) fn inline_cost(
     let sroa_savings =
         known[..callee.args().len()].iter().map(|it| matches!(it, Known::InSlot(_)).then_some(0)).collect();
     let mut estimate = InlineCost { cost, sroa_savings, ..InlineCost::default() };
-    estimate.may_have_fast_path = estimate.is_given_slot();
-    let mut analyzer = CallAnalyzer { symbols, callee, known, taken: BlockMap::new(callee), direct_calls: 0, estimate };
+    let (has_slot_args, taken) = (estimate.is_given_slot(), BlockMap::new(callee));
+    estimate.may_have_fast_path = has_slot_args;
+    let mut analyzer = CallAnalyzer { symbols, callee, known, has_slot_args, taken, direct_calls: 0, estimate };
     let mut is_reached = BlockMap::<bool>::new(callee);
-    let mut reached = vec![callee.entry()];
+    let mut reached: SmallVec<[Block; 32]> = smallvec![callee.entry()];
     let mut next = 0;
     while let Some(&block) = reached.get(next) {
         next += 1;
@@ -122,6 +123,7 @@ struct CallAnalyzer<'a> {
     callee: &'a Body,
     /// By local index.
     known: Vec<Known>,
+    has_slot_args: bool,
     /// Where each decided branch goes.
     taken: BlockMap<Option<Block>>,
     /// How many calls have earned [`DIRECT_CALL_BONUS`].
@@ -173,16 +175,7 @@ impl CallAnalyzer<'_> {
             return Some(());
         }
         let op = callee.op(inst);
-        let is_marker = self.is_transparent_to_sroa(inst);
-        let address = op.access().filter(|access| access.is_simple()).and(callee.address(inst));
-        let mut is_free = false;
-        for operand in callee.operands(inst).filter(|_| !is_marker) {
-            let Known::InSlot(arg) = self.known(operand) else { continue };
-            match &mut self.estimate.sroa_savings[arg as usize] {
-                Some(savings) if address == Some(operand) => (*savings, is_free) = (*savings + INSTRUCTION_COST, true),
-                savings => self.estimate.cost += savings.take().unwrap_or(0),
-            }
-        }
+        let is_free = self.has_slot_args && self.visit_slot_operands(inst);
         if let Op::Alloca(_) = op {
             if !callee.is_static_slot(inst) {
                 return None;
@@ -200,13 +193,30 @@ impl CallAnalyzer<'_> {
         }
         self.estimate.has_calls = self.estimate.has_calls || self.is_call(inst);
         self.estimate.instructions += 1;
-        self.estimate.vectors += usize::from(callee.ty(inst).is_vector() || op == Op::ExtractElement);
+        self.estimate.vectors += usize::from(callee.ty(inst).is_vector() || matches!(op, Op::ExtractElement));
         self.estimate.has_branches |= matches!(op, Op::CondBr | Op::Switch);
         if !is_free {
             self.estimate.cost +=
                 INSTRUCTION_COST * cost::inlining(callee, inst, |value| self.constant(value).is_some());
         }
         Some(())
+    }
+
+    /// Notes what `inst` does to the slots that the callee is given, and says whether SROA will remove it.
+    fn visit_slot_operands(&mut self, inst: Inst) -> bool {
+        let (callee, mut is_free) = (self.callee, false);
+        if self.is_transparent_to_sroa(inst) {
+            return false;
+        }
+        let address = callee.op(inst).access().filter(|access| access.is_simple()).and(callee.address(inst));
+        for operand in callee.operands(inst) {
+            let Known::InSlot(arg) = self.known(operand) else { continue };
+            match &mut self.estimate.sroa_savings[arg as usize] {
+                Some(savings) if address == Some(operand) => (*savings, is_free) = (*savings + INSTRUCTION_COST, true),
+                savings => self.estimate.cost += savings.take().unwrap_or(0),
+            }
+        }
+        is_free
     }
 
     /// Whether `inst` leaves a slot that it is given as easy to split as it was.

@@ -78,7 +78,8 @@ pub(super) fn of_copy(body: &Body, mut block: Block, around: Heat) -> Heat {
 }
 
 fn likely_successors(body: &Body, block: Block) -> impl Iterator<Item = Block> {
-    let weights = branch_weights(body, body.terminator(block));
+    // A lone edge is never rare.
+    let weights = (body.successors(block).len() > 1).then(|| branch_weights(body, body.terminator(block))).flatten();
     let total: u64 = weights.iter().flatten().sum();
     let is_rare =
         move |edge| weights.as_ref().and_then(|all| all.get(edge)).is_some_and(|&it: &u64| it * COLD_ODDS < total);

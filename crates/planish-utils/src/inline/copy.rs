@@ -125,6 +125,8 @@ impl<'a> Copier<'a> {
             Position::Before(call) => caller.prev_inst(call),
             _ => caller.last_inst(head),
         };
+        // Most instructions have about two operands. A small caller would otherwise double its room again and again.
+        Unchecked::new(caller).reserve(callee.inst_count(), 2 * callee.inst_count());
         declare_scopes(caller, symbols, self.position, self.around.loc, self.exclusive.scopes());
         // A block is copied after a path that leads to it, and so after the definitions of all that it uses.
         self.copy_block(caller, callee.entry());
@@ -175,13 +177,13 @@ impl<'a> Copier<'a> {
         if self.callee.phis(block).next().is_none() {
             return;
         }
-        let mut edges = FxHashMap::<Block, usize>::default();
+        let (mut edges, mut unfilled) = (FxHashMap::<Block, usize>::default(), FxHashMap::default());
         for source in caller.predecessors(start) {
             *edges.entry(source).or_default() += 1;
         }
         for phi in self.callee.phis(block) {
             let Some(copy) = self.values[phi.index()].and_then(Value::as_inst) else { continue };
-            let mut unfilled = edges.clone();
+            unfilled.clone_from(&edges);
             for (value, source) in self.callee.incoming(phi) {
                 // A branch that was decided may have lost some or all of its edges to here.
                 if let Some(source) = self.ends[source]

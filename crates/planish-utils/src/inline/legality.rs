@@ -127,17 +127,17 @@ impl Candidate<'_> {
     fn check_code(&self) -> Verdict {
         let callee = self.callee;
         require(!uses_block_address(callee), "the callee takes the address of a block")?;
-        for inst in callee.all_insts() {
-            let op = callee.op(inst);
-            require(op != Op::IndirectBr, "the callee has an indirect branch")?;
-            if op.is_exception_pad() || op == Op::Resume {
-                require(self.can_nest(inst), "the callee's exception handlers cannot nest here")?;
-            }
-            if let Some(inner) = callee.call(inst) {
-                self.check_inner_call(inst, &inner)?;
+        for block in callee.blocks() {
+            for inst in [callee.first_non_phi(block), callee.last_inst(block)].into_iter().flatten() {
+                let op = callee.op(inst);
+                require(!matches!(op, Op::IndirectBr), "the callee has an indirect branch")?;
+                if op.is_exception_pad() || matches!(op, Op::Resume) {
+                    require(self.can_nest(inst), "the callee's exception handlers cannot nest here")?;
+                }
             }
         }
-        Ok(())
+        let mut calls = callee.calls_in_any_order().filter_map(|inst| Some((inst, callee.call(inst)?)));
+        calls.try_for_each(|(inst, inner)| self.check_inner_call(inst, &inner))
     }
 
     /// Whether the callee's pad or `resume` fits the handlers that surround the call.

@@ -94,7 +94,7 @@ impl Context {
     #[inline]
     #[track_caller]
     pub fn as_splat_int(&self, constant: Const) -> Option<Int> {
-        self.as_int(constant).or_else(|| self.as_int(self.splat_value(constant)?))
+        self.as_int(self.splat_value(constant)?)
     }
 
     fn fold_float_binary(&self, op: BinOp, a: Float, b: Float) -> Option<Const> {
