@@ -15,13 +15,14 @@ impl Simplifier<'_> {
     pub(super) fn icmp(&self, predicate: IntPredicate, ty: Type, a: Value, b: Value) -> Option<Value> {
         let body = self.body;
         let (predicate, a, b) = if a.as_const().is_some() { (predicate.swapped(), b, a) } else { (predicate, a, b) };
-        if body.is_poison(b) {
+        let is_unspecified = body.is_undef_or_poison(b);
+        if is_unspecified && body.is_poison(b) {
             return Some(self.poison(ty));
         }
-        if body.is_undef_or_poison(b) && predicate.is_equality() {
+        if is_unspecified && predicate.is_equality() {
             return Some(self.symbols.undef(ty).into());
         }
-        if a == b || body.is_undef_or_poison(b) {
+        if a == b || is_unspecified {
             return Some(self.bool(ty, predicate.holds_for(Ordering::Equal)));
         }
         if let Some(constant) = b.as_const()
@@ -29,10 +30,10 @@ impl Simplifier<'_> {
         {
             return Some(result);
         }
-        let decided = if let Some(bound) = body.int(b) {
-            self.compare_with_constant(predicate, a, &bound)
-        } else if self.symbols.scalar_type(body.ty(a)).is_ptr() {
+        let decided = if self.symbols.scalar_type(body.ty(a)).is_ptr() {
             self.compare_pointers(predicate, a, b)
+        } else if let Some(bound) = body.int(b) {
+            self.compare_with_constant(predicate, a, &bound)
         } else {
             self.compare_related(predicate, a, b)
         };

@@ -83,16 +83,21 @@ impl<'a> Simplifier<'a> {
             Op::Load(access) if access.is_unordered() => self.load(body.operand(inst, 0), body.ty(inst)),
             Op::Phi => self.phi(inst, body.incoming(inst).map(|(value, _)| value)),
             op @ Op::ICmp(_) => self
-                .op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
+                .operation(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
                 .or_else(|| self.implied_on_entry(inst)),
-            op @ Op::Binary(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)),
-            op @ Op::Cast(_) => self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<1>(inst)),
+            op @ Op::Binary(_) => self.operation(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst)),
+            op @ Op::Cast(_) => self.operation(op, body.flags(inst), body.ty(inst), &body.first_operands::<1>(inst)),
             Op::Call(..) if body.ty(inst).is_void() || body.intrinsic_call(inst.into()).is_none() => return None,
             op @ Op::Gep(_) if body.operands(inst).len() == 2 => {
-                self.op(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
+                self.operation(op, body.flags(inst), body.ty(inst), &body.first_operands::<2>(inst))
             }
             op if op.is_terminator() => return None,
-            op => self.op(op, body.flags(inst), body.ty(inst), &body.operands(inst).collect::<SmallVec<[Value; 4]>>()),
+            op => self.operation(
+                op,
+                body.flags(inst),
+                body.ty(inst),
+                &body.operands(inst).collect::<SmallVec<[Value; 4]>>(),
+            ),
         };
         // In unreachable code, an instruction can be its own operand.
         result.filter(|&value| value != inst)
@@ -138,6 +143,11 @@ impl<'a> Simplifier<'a> {
         for &operand in operands {
             self.body.assert_contains(operand);
         }
+        self.operation(op, flags, ty, operands)
+    }
+
+    /// [`Self::op`], for operands that are known to be of this body.
+    fn operation(&self, op: Op, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
         if op.is_must_tail() {
             return None;
         }

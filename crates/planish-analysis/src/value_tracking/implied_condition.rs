@@ -84,7 +84,7 @@ impl Facts<'_> {
         if (x, y) == (b, a) {
             return predicate_implies(known, asked.swapped());
         }
-        let (known_bound, asked_bound) = (self.body.int(b)?, self.body.int(y)?);
+        b.as_const().and(y.as_const())?;
         let split = |value| match self.body.with_constant(value, BinOp::Add, Flags::empty()) {
             Some((base, offset)) => Some((base, offset.to_u128()?)),
             None => Some((value, 0)),
@@ -93,6 +93,7 @@ impl Facts<'_> {
         if known_base != asked_base {
             return None;
         }
+        let (known_bound, asked_bound) = (self.body.int(b)?, self.body.int(y)?);
         let range = IntRange::satisfying(known, &known_bound)?.shifted(asked_offset.wrapping_sub(known_offset));
         range.decides(asked, &asked_bound)
     }

@@ -4,6 +4,7 @@ use planish_ir::{Align, BinOp, CastOp, Const, ConstKind, Flags, Inst, Op, Type, 
 
 use super::known_bits_ops::low_mask;
 use super::{Facts, KnownBits, MAX_DEPTH};
+use crate::IntRange;
 
 impl Facts<'_> {
     /// The known bits of an integer or a pointer; `None` for other types and above [`KnownBits::MAX_WIDTH`].
@@ -11,6 +12,24 @@ impl Facts<'_> {
     #[track_caller]
     pub fn known_bits(&self, value: Value) -> Option<KnownBits> {
         self.bits_within(value, MAX_DEPTH)
+    }
+
+    /// [`Self::known_bits`], for a caller that already has the [range](Self::range) of `value`. That is all that is
+    /// known of an integer that is passed, loaded or returned.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn known_bits_given_range(&self, value: Value, range: Option<IntRange>) -> Option<KnownBits> {
+        let ty = self.body.ty(value);
+        let width = self.tracked_width(ty)?;
+        let is_opaque = match self.body.definition(value) {
+            Some((_, op)) => matches!(op, Op::Load(_) | Op::Call(..) | Op::Invoke(_)),
+            None => value.as_arg().is_some(),
+        };
+        Some(if is_opaque && !ty.is_ptr() {
+            range.map_or(KnownBits::unknown(width), IntRange::known_bits)
+        } else {
+            self.bits(value, width, MAX_DEPTH)
+        })
     }
 
     /// The known bits of `a op b`, for operands that need not be combined anywhere.
@@ -97,32 +116,33 @@ impl Facts<'_> {
 
     fn binary_bits(&self, op: BinOp, flags: Flags, [a, b]: [Value; 2], width: u32, depth: u32) -> KnownBits {
         let unknown = KnownBits::unknown(width);
-        let non_negative = KnownBits::new(width, 1 << (width - 1), 0);
+        let non_negative = || KnownBits::new(width, 1 << (width - 1), 0);
         let b = self.bits(b, width, depth);
         if b.is_unknown() && matches!(op, BinOp::Add | BinOp::Sub | BinOp::Xor) {
             return unknown;
         }
         let a = self.bits(a, width, depth);
-        let keeps_sign = flags.contains(Flags::NSW) && a.is_non_negative() && b.is_non_negative();
-        let sign = if keeps_sign { non_negative } else { unknown };
-        let are_non_negative = a.is_non_negative() && b.is_non_negative();
+        let are_non_negative = || a.is_non_negative() && b.is_non_negative();
+        let keep_sign = |known: KnownBits| {
+            if flags.contains(Flags::NSW) && are_non_negative() { known.both(non_negative()) } else { known }
+        };
         let least_amount = b.ones().min(u128::from(width) - 1) as u32;
-        let is_constant = b.ones() == b.possible_ones();
+        let is_constant = || b.ones() == b.possible_ones();
         match op {
             BinOp::And => a.and(b),
             BinOp::Or => a.or(b),
             BinOp::Xor => a.xor(b),
-            BinOp::Add => a.add(b, false).both(sign),
+            BinOp::Add => keep_sign(a.add(b, false)),
             BinOp::Sub => a.add(b.not(), true),
-            BinOp::Mul => a.mul(b).both(sign),
-            BinOp::Shl if is_constant => a.shl(least_amount).both(sign),
-            BinOp::LShr if is_constant => a.lshr(least_amount),
-            BinOp::AShr if is_constant => a.ashr(least_amount),
+            BinOp::Mul => keep_sign(a.mul(b)),
+            BinOp::Shl if is_constant() => keep_sign(a.shl(least_amount)),
+            BinOp::LShr if is_constant() => a.lshr(least_amount),
+            BinOp::AShr if is_constant() => a.ashr(least_amount),
             BinOp::Shl => KnownBits::new(width, low_mask(a.trailing_zeros() + least_amount), 0),
-            BinOp::AShr if a.is_negative() => non_negative.not(),
+            BinOp::AShr if a.is_negative() => non_negative().not(),
             BinOp::AShr if !a.is_non_negative() => unknown,
             BinOp::LShr | BinOp::AShr => KnownBits::between(width, 0, a.possible_ones() >> least_amount),
-            BinOp::SDiv | BinOp::SRem if !are_non_negative => unknown,
+            BinOp::SDiv | BinOp::SRem if !are_non_negative() => unknown,
             BinOp::UDiv | BinOp::SDiv => KnownBits::between(width, 0, a.possible_ones() / b.ones().max(1)),
             BinOp::URem | BinOp::SRem => {
                 // Subtracting multiples of the divisor leaves the bits below its lowest one alone.

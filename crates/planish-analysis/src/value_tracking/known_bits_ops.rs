@@ -13,7 +13,16 @@ pub struct KnownBits {
 /// The lowest `count` bits.
 #[inline]
 pub(crate) fn low_mask(count: u32) -> u128 {
-    u128::MAX.checked_shl(count).map_or(u128::MAX, |high| !high)
+    // A table, since a shift of 128 bits takes many instructions.
+    static MASKS: [u128; 129] = {
+        let (mut masks, mut count) = ([u128::MAX; 129], 0);
+        while count < 128 {
+            masks[count] = (1 << count) - 1;
+            count += 1;
+        }
+        masks
+    };
+    MASKS[count.min(128) as usize]
 }
 
 impl KnownBits {

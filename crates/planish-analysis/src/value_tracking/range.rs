@@ -36,7 +36,7 @@ impl Facts<'_> {
                 let half = 1u128 << (self.tracked_width(self.body.ty(self.body.operand(inst, 0)))? - 1);
                 (half.wrapping_neg(), half - 1)
             }
-            Op::Binary(op) => {
+            Op::Binary(op @ (BinOp::URem | BinOp::UDiv | BinOp::SRem | BinOp::SDiv | BinOp::AShr | BinOp::Add)) => {
                 let flags = self.body.flags(inst);
                 let (left, constant) = self.body.with_constant(value, op, Flags::empty())?;
                 let (bits, magnitude) = (constant.to_u128()?, constant.abs().to_u128()?);
@@ -106,12 +106,16 @@ impl Facts<'_> {
     /// The result of `value predicate bound`, if the possible values of `value` leave only one.
     #[track_caller]
     pub fn compare_with_constant(&self, predicate: IntPredicate, value: Value, bound: &Int) -> Option<bool> {
-        if let Some(result) = self.range(value).and_then(|range| range.decides(predicate, bound)) {
+        let range = self.range(value);
+        if let Some(result) = range.and_then(|range| range.decides(predicate, bound)) {
             return Some(result);
         }
-        let known = self.known_bits(value)?;
+        let known = self.known_bits_given_range(value, range)?;
         if !predicate.is_equality() {
             return known.range(predicate.is_signed()).decides(predicate, bound);
+        }
+        if known.is_unknown() {
+            return None;
         }
         if known.contradicts(KnownBits::exactly(known.width(), bound.to_u128()?)) {
             return Some(predicate == IntPredicate::Ne);

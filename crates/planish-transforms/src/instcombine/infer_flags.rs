@@ -25,7 +25,8 @@ impl Bounds {
 
 impl Combiner<'_> {
     pub(super) fn bounds(&self, value: Value) -> Option<Bounds> {
-        Some(Bounds { bits: self.facts().known_bits(value)?, range: self.facts().range(value) })
+        let range = self.facts().range(value);
+        Some(Bounds { bits: self.facts().known_bits_given_range(value, range)?, range })
     }
 
     pub(super) fn is_non_negative(&self, value: Value) -> bool {

@@ -1,13 +1,13 @@
 //! Applying the table of proved rules.
 //!
 //! A rule is entered once for each way to commute its pattern. Bit sets over the opcodes and constants in the top
-//! three levels pick out the few entries worth trying, so most instructions are matched against none.
+//! three levels pick out the few entries worth trying, and each of those first tests for a repeated value and for a
+//! boolean. So most instructions are matched against none.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use planish_analysis::Patterns;
-use planish_ir::{Body, CastOp, Const, Flags, Inst, Int, Intrinsic, Op, Type, Value};
+use planish_ir::{BinOp, Body, CastOp, Const, Flags, Inst, Int, Intrinsic, Op, Type, Value};
 use planish_rules::{Fact, Kind, Operator, Rule, Term, TypeClass};
 use smallvec::SmallVec;
 
@@ -17,15 +17,17 @@ use super::Combiner;
 const ZERO: usize = 48;
 const ONE: usize = 49;
 const ALL_ONES: usize = 50;
-/// `i1 true`, which is both.
-const TRUE: usize = 51;
-const CONSTANT: usize = 52;
-const OTHER: usize = 53;
-const HEADS: usize = 54;
+const CONSTANT: usize = 51;
+const FALSE: usize = 52;
+const TRUE: usize = 53;
+/// The least or the greatest signed value of a wider type. In `i2`, the greatest is one.
+const EXTREME: usize = 54;
+const OTHER: usize = 55;
+const HEADS: usize = 56;
 
-/// The places that are indexed: the root, its three operands, and the first two operands of each of the first two.
-const PLACES: usize = 8;
-const FIRST_INNER: usize = 4;
+/// The places that are indexed: the root's three operands, and the first two operands of each of the first two.
+const PLACES: usize = 7;
+const FIRST_INNER: usize = 3;
 
 const FIRST_COMPARE: usize = 21;
 const FIRST_CALL: usize = 32;
@@ -56,15 +58,17 @@ fn operator_of(body: &Body, inst: Inst) -> Option<Operator> {
 
 #[inline]
 fn head_of(body: &Body, value: Value) -> usize {
-    let Some(constant) = value.as_const() else {
-        return value.as_inst().and_then(|inst| operator_of(body, inst)).map_or(OTHER, head);
-    };
-    let number = body.cx().splat_value(constant).and_then(|lane| body.cx().as_i64(lane));
-    match number {
-        Some(0) => ZERO,
-        Some(1) => ONE,
-        Some(-1) if body.cx().splat_value(constant) == Some(Const::TRUE) => TRUE,
-        Some(-1) => ALL_ONES,
+    if let Some(inst) = value.as_inst() {
+        return operator_of(body, inst).map_or(OTHER, head);
+    }
+    let Some(number) = body.int(value) else { return OTHER };
+    match number.width() {
+        1 if number.is_zero() => FALSE,
+        1 => TRUE,
+        _ if number.is_zero() => ZERO,
+        _ if number.is_all_ones() => ALL_ONES,
+        _ if number.is_signed_min() || number.is_signed_max() => EXTREME,
+        _ if number.is_one() => ONE,
         _ => CONSTANT,
     }
 }
@@ -85,18 +89,43 @@ impl Rules {
     }
 }
 
-#[derive(Default)]
 struct Section {
     rules: Vec<Rule>,
-    /// A rule, and the set of its terms whose operands are swapped.
-    entries: Vec<(usize, u64)>,
-    /// For each 64 entries, those that accept each head at each place.
-    accepting: Vec<[[u64; HEADS]; PLACES]>,
+    /// The entries for each head of the root, in the order of the table.
+    groups: [Vec<Group>; ZERO],
+}
+
+/// Up to 64 entries.
+struct Group {
+    entries: Vec<Entry>,
+    /// Those that accept each head at each place.
+    accepting: [[u64; HEADS]; PLACES],
+}
+
+/// One way to commute the pattern of a rule.
+#[derive(Clone, Copy)]
+struct Entry {
+    rule: u16,
+    /// The set of its terms whose operands are swapped.
+    swaps: u64,
+    /// Two places that must hold one value.
+    repeated: Option<[u8; 2]>,
+    /// A place that must hold an `i1`, or a vector of them.
+    boolean: Option<u8>,
+}
+
+impl Entry {
+    /// Whether it is worth matching against an instruction with `values` at its places.
+    fn may_fit(self, body: &Body, values: &[Value; PLACES]) -> bool {
+        let at = |place: u8| values[usize::from(place)];
+        self.repeated.is_none_or(|[one, other]| at(one) == at(other))
+            && self.boolean.is_none_or(|place| body.cx().scalar_type(body.ty(at(place))) == Type::I1)
+    }
 }
 
 impl Section {
     fn parse(opcode: &str) -> Self {
-        let mut section = Section::default();
+        let mut section = Section { rules: Vec::new(), groups: [const { Vec::new() }; _] };
         let texts = planish_rules::sections().filter(|section| section.opcode == opcode).flat_map(|it| it.rules());
         for text in texts {
             let rule = Rule::parse(&text).expect("every rule of the table is tested");
@@ -117,36 +146,72 @@ impl Section {
     }
 
     fn enter(&mut self, rule: &Rule, swaps: u64) {
-        let (group, bit) = (self.entries.len() / 64, 1 << (self.entries.len() % 64));
-        self.entries.push((self.rules.len(), swaps));
-        self.accepting.resize(group + 1, [[0; HEADS]; PLACES]);
         let is_swapped = |position: usize| swaps >> position & 1 == 1;
         let operand = |position: Option<usize>, index: usize| {
             let position = position.filter(|&position| !rule.terms[position].is_constant)?;
             rule.terms[position].args().get(index ^ usize::from(is_swapped(position))).map(|&arg| usize::from(arg))
         };
-        let root = Some(rule.pattern);
-        let [left, right, third] = [0, 1, 2].map(|index| operand(root, index));
-        let inner = [(left, 0), (left, 1), (right, 0), (right, 1)].map(|(side, index)| operand(side, index));
-        for (accepting, position) in
-            self.accepting[group].iter_mut().zip([root, left, right, third].into_iter().chain(inner))
-        {
-            let mut accept = |heads: Range<usize>| accepting[heads].iter_mut().for_each(|entries| *entries |= bit);
-            let only = |head: usize| head..head + 1;
-            match position.map(|position| (rule.terms[position], is_swapped(position))) {
-                Some((Term { kind: Kind::Literal(0), .. }, _)) => accept(only(ZERO)),
-                Some((Term { kind: Kind::Literal(number @ (1 | -1)), .. }, _)) => {
-                    accept(only(if number == 1 { ONE } else { ALL_ONES }));
-                    accept(only(TRUE));
-                }
-                Some((term, _)) if term.is_constant => accept(ZERO..OTHER),
-                Some((Term { kind: Kind::Apply(operator), .. }, is_swapped)) => {
-                    accept(only(head(operator.commuted().filter(|_| is_swapped).unwrap_or(operator))));
-                }
-                _ => accept(0..HEADS),
+        let head_at = |position: usize| match rule.terms[position].kind {
+            Kind::Apply(operator) => {
+                Some(head(operator.commuted().filter(|_| is_swapped(position)).unwrap_or(operator)))
+            }
+            _ => None,
+        };
+        let [left, right, third] = [0, 1, 2].map(|index| operand(Some(rule.pattern), index));
+        let places = [left, right, third, operand(left, 0), operand(left, 1), operand(right, 0), operand(right, 1)];
+
+        let groups = &mut self.groups[head_at(rule.pattern).expect("a pattern is an instruction")];
+        if groups.last().is_none_or(|group| group.entries.len() == 64) {
+            groups.push(Group { entries: Vec::new(), accepting: [[0; HEADS]; PLACES] });
+        }
+        let group = groups.last_mut().expect("there is a group");
+        let bit = 1 << group.entries.len();
+        let (repeated, boolean) = (repeated_places(rule, places), boolean_place(rule, places));
+        group.entries.push(Entry { rule: self.rules.len() as u16, swaps, repeated, boolean });
+        for (accepting, position) in group.accepting.iter_mut().zip(places) {
+            let mut accept = |head: usize| accepting[head] |= bit;
+            match position.map(|position| (&rule.terms[position], head_at(position))) {
+                Some((Term { kind: Kind::Literal(0), .. }, _)) => [ZERO, FALSE].into_iter().for_each(accept),
+                Some((Term { kind: Kind::Literal(1), .. }, _)) => [ONE, TRUE, EXTREME].into_iter().for_each(accept),
+                Some((Term { kind: Kind::Literal(-1), .. }, _)) => [ALL_ONES, TRUE].into_iter().for_each(accept),
+                Some((term, _)) if is_extreme(rule, term) => [FALSE, TRUE, EXTREME].into_iter().for_each(accept),
+                Some((term, _)) if term.is_constant => (ZERO..OTHER).for_each(accept),
+                Some((_, Some(head))) => accept(head),
+                _ => (0..HEADS).for_each(accept),
             }
         }
     }
+}
+
+/// The position in a pattern of the term at each place.
+type Places = [Option<usize>; PLACES];
+
+/// Two places at which `rule` has the same name.
+fn repeated_places(rule: &Rule, places: Places) -> Option<[u8; 2]> {
+    let names = places.map(|position| match rule.terms[position?].kind {
+        Kind::Symbol => position,
+        Kind::Same(first) => Some(first.into()),
+        _ => None,
+    });
+    (0..PLACES).filter(|&place| names[place].is_some()).find_map(|place| {
+        let earlier = names[..place].iter().position(|&name| name == names[place])?;
+        Some([earlier as u8, place as u8])
+    })
+}
+
+/// A place at which `rule` has a boolean that its head does not show. It is the last, since the first may be the
+/// condition of a `select`.
+fn boolean_place(rule: &Rule, places: Places) -> Option<u8> {
+    let is_boolean = |term: Term| term.class == TypeClass::Bool && !matches!(term.kind, Kind::Apply(_));
+    let place = places.iter().rposition(|position| position.is_some_and(|position| is_boolean(rule.terms[position])));
+    place.map(|place| place as u8)
+}
+
+/// Whether `term` is `MIN` or `~MIN`.
+fn is_extreme(rule: &Rule, term: &Term) -> bool {
+    let args = term.args().iter().map(|&arg| rule.terms[usize::from(arg)].kind);
+    term.kind == Kind::SignedMin
+        || term.kind == Kind::Apply(Operator::Binary(BinOp::Xor)) && args.eq([Kind::SignedMin, Kind::Literal(-1)])
 }
 
 /// One attempt to match a pattern.
@@ -215,25 +280,30 @@ impl Combiner<'_> {
     pub(super) fn apply_rules(&mut self, inst: Inst) -> Option<Value> {
         let operator = operator_of(self.body, inst)?;
         let root = Some(head(operator)).filter(|&root| root != OTHER)?;
+        // Rules are of integers alone, and a `select` may be of anything.
+        self.width(inst.into())?;
         let slot = if matches!(operator, Operator::Compare(_)) { FIRST_COMPARE } else { root.min(FIRST_CALL) };
         let section = self.rules.sections[slot].get_or_init(|| Section::parse(self.body.op(inst).keyword()));
-        let mut heads = [OTHER; PLACES];
-        heads[0] = root;
-        for (index, operand) in self.body.operands(inst).take(3).enumerate() {
-            heads[1 + index] = head_of(self.body, operand);
-            if let Some(inner) = operand.as_inst().filter(|_| index < 2 && heads[1 + index] != OTHER) {
-                for (head, operand) in heads[FIRST_INNER + 2 * index..][..2].iter_mut().zip(self.body.operands(inner)) {
-                    *head = head_of(self.body, operand);
+        let (mut heads, mut operands) = ([OTHER; PLACES], [inst.into(); PLACES]);
+        for (index, operand) in self.body.operands(inst).take(FIRST_INNER).enumerate() {
+            (heads[index], operands[index]) = (head_of(self.body, operand), operand);
+            if let Some(inner) = operand.as_inst().filter(|_| index < 2 && heads[index] != OTHER) {
+                for (place, operand) in (FIRST_INNER + 2 * index..).zip(self.body.operands(inner).take(2)) {
+                    (heads[place], operands[place]) = (head_of(self.body, operand), operand);
                 }
             }
         }
         let mut values = None;
-        for (group, accepting) in section.accepting.iter().enumerate() {
-            let mut entries = accepting.iter().zip(heads).fold(u64::MAX, |entries, (sets, head)| entries & sets[head]);
-            while entries != 0 {
-                let (rule, swaps) = section.entries[group * 64 + entries.trailing_zeros() as usize];
-                entries &= entries - 1;
-                let (rule, values) = (&section.rules[rule], values.get_or_insert_with(|| [inst.into(); _]));
+        for Group { entries, accepting } in &section.groups[root] {
+            let mut left = accepting.iter().zip(heads).fold(u64::MAX, |left, (sets, head)| left & sets[head]);
+            while left != 0 {
+                let entry @ Entry { rule, swaps, .. } = entries[left.trailing_zeros() as usize];
+                left &= left - 1;
+                if !entry.may_fit(self.body, &operands) {
+                    continue;
+                }
+                let (rule, values) =
+                    (&section.rules[usize::from(rule)], values.get_or_insert_with(|| [inst.into(); _]));
                 if (Match { body: self.body, rule, swaps, values }).has_shape(rule.pattern, inst.into()) {
                     let mut candidate = Candidate { rule, values, constants: SmallVec::new() };
                     if self.check_constants(&mut candidate) && self.guards_hold(&candidate) {

@@ -16,15 +16,16 @@ impl Combiner<'_> {
     /// Rebases operand `index` of `access`, which is its address.
     #[doc(alias = "simplifyNonNullOperand")]
     pub(super) fn skip_null_choice(&mut self, access: Inst, index: usize) -> Option<Value> {
-        let mut offsets = SmallVec::<[Inst; MAX_OFFSETS]>::new();
-        let (mut inst, mut op) = self.body.definition(self.body.operand(access, index))?;
+        let pointer = self.body.operand(access, index);
+        let ((mut inst, mut op), mut depth) = (self.body.definition(pointer)?, 0);
         // An offset from null that is in bounds is zero.
-        while matches!(op, Op::Gep(_)) && self.body.flags(inst).contains(Flags::INBOUNDS) && offsets.len() < MAX_OFFSETS
-        {
-            offsets.push(inst);
+        while matches!(op, Op::Gep(_)) && self.body.flags(inst).contains(Flags::INBOUNDS) && depth < MAX_OFFSETS {
             (inst, op) = self.body.definition(self.body.operand(inst, 0))?;
+            depth += 1;
         }
         let mut address = self.non_null_choice(inst, op).filter(|_| !self.facts().null_is_valid(self.body.ty(inst)))?;
+        let bases = std::iter::successors(pointer.as_inst(), |&gep| self.body.operands(gep).next()?.as_inst());
+        let offsets: SmallVec<[Inst; MAX_OFFSETS]> = bases.take(depth).collect();
         self.resolve_selects_by_dereference(inst, access);
         for &gep in offsets.iter().rev() {
             let copy = self.body.insert_copy(Position::Before(gep), gep, |operand| operand);

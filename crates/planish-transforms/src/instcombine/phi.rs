@@ -98,12 +98,14 @@ impl Combiner<'_> {
         if !is_suitable || self.body.incoming(phi).len() > MAX_INPUTS {
             return None;
         }
+        let has_same_op = |(input, _)| self.body.definition(input).is_some_and(|(_, other)| other == op);
+        if !self.body.incoming(phi).all(has_same_op) {
+            return None;
+        }
         let types_of = |inst| self.body.operands(inst).map(|operand| self.body.ty(operand));
-        let is_like_first = |&(inst, other): &(Inst, Op)| {
-            other == op && self.body.users(inst).all(|user| user == phi) && types_of(inst).eq(types_of(first))
-        };
-        let inputs =
-            self.body.incoming(phi).map(|(input, _)| Some(self.body.definition(input).filter(is_like_first)?.0));
+        let is_like_first =
+            |&inst: &Inst| self.body.users(inst).all(|user| user == phi) && types_of(inst).eq(types_of(first));
+        let inputs = self.body.incoming(phi).map(|(input, _)| input.as_inst().filter(is_like_first));
         let inputs: SmallVec<[Inst; 8]> = inputs.collect::<Option<_>>()?;
 
         let column = |index| inputs.iter().map(|&input| self.body.operand(input, index)).collect::<Inputs>();

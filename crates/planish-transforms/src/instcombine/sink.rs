@@ -12,9 +12,18 @@ const MAX_DISTANCE: usize = 16;
 /// A long chain of values would otherwise follow its last one down a long chain of blocks, one block at a time.
 const MAX_MOVES: u8 = 4;
 
+/// Whether an instruction of this kind may ever be moved.
+fn is_movable(op: Op) -> bool {
+    matches!(op, Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg | Op::Select | Op::Gep(_))
+        || matches!(op, Op::Load(_) | Op::Call(..) | Op::ExtractValue(_) | Op::InsertValue(_))
+}
+
 impl Combiner<'_> {
     #[doc(alias = "tryToSinkInstruction")]
     pub(super) fn sink(&mut self, inst: Inst) {
+        if !is_movable(self.body.op(inst)) {
+            return;
+        }
         let Some(position) = self.sole_user_block(inst).and_then(|block| self.sink_position(inst, block)) else {
             return;
         };
@@ -46,17 +55,16 @@ impl Combiner<'_> {
         (blocks.by_ref().take(MAX_USES).all(|other| other == block) && blocks.next().is_none()).then_some(block)
     }
 
-    /// Where `inst` would go in `block`, if sinking it there is safe and profitable.
+    /// Where the movable `inst` would go in `block`, if sinking it there is safe and profitable.
     fn sink_position(&self, inst: Inst, block: Block) -> Option<Position> {
         // A successor with no other predecessor runs no more often than this block, nor does an exit block.
         let is_next = self.body.single_predecessor(block) == Some(self.body.block_of(inst));
         let can_move = match self.body.op(inst) {
             Op::Load(access) => is_next && access.is_simple() && self.has_no_later_write(inst),
-            Op::Binary(_) | Op::Cast(_) | Op::ICmp(_) | Op::FCmp(_) | Op::FNeg | Op::Select | Op::Gep(_) => true,
             // A coroutine may reach the other block on another thread.
             Op::Call(..) if self.body.intrinsic(inst) == Some(planish_ir::Intrinsic::THREADLOCAL_ADDRESS) => false,
             Op::Call(..) => self.body.intrinsic(inst).is_some() && self.facts().is_speculatable(inst),
-            op => matches!(op, Op::ExtractValue(_) | Op::InsertValue(_)),
+            _ => true,
         };
         let is_rarer = is_next || self.body.successors(block).len() == 0 && self.is_reachable(block);
         if can_move && is_rarer && !starts_with_return_value_handoff(self.body, block) {

@@ -29,7 +29,7 @@ pub(super) fn known_call_sites(module: &Module, uses: &GlobalUses, function: Glo
         return decline!(body, "not all its callers are known: its address is taken, or a call of it is not plain");
     };
     let ends_in_must_tail = |block| body.insts_reversed(block).take(3).any(|inst| body.op(inst).is_must_tail());
-    if is_special || body.blocks().any(ends_in_must_tail) {
+    if is_special || body.returns().map(|exit| body.block_of(exit)).any(ends_in_must_tail) {
         return decline!(body, "an attribute such as `optnone`, or a `musttail` call, fixes its signature");
     }
     Some(calls)

@@ -50,10 +50,10 @@ pub(super) fn run(bodies: &mut [&mut Body], cx: &mut CallGraphCx<'_, '_>) {
         };
         let params: SmallVec<[AttrSet; 8]> = body.args().map(param).collect();
         let mut new = AttrList::new(symbols, own, old.ret(symbols), &params);
-        if is_malloc_like(symbols, body) {
+        if !old.ret(symbols).has(symbols, AttrKind::NoAlias) && is_malloc_like(symbols, body) {
             new = new.with_ret_attr(symbols, AttrKind::NoAlias);
         }
-        if returns_non_null(symbols, body) {
+        if !old.ret(symbols).has(symbols, AttrKind::NonNull) && returns_non_null(symbols, body) {
             new = new.with_ret_attr(symbols, AttrKind::NonNull);
         }
         if new != old {
@@ -171,18 +171,17 @@ impl Scc<'_> {
         if let Some(call) = body.call(inst) {
             return self.scan_call(body, inst, &call, seen);
         }
-        seen.may_unwind |= op.is_terminator() && symbols.may_unwind(body, inst);
+        seen.may_unwind = seen.may_unwind || op.is_terminator() && symbols.may_unwind(body, inst);
         if !op.can_access_memory() {
             return;
         }
         let is_plain = op.access().is_some_and(|access| access.is_unordered());
         seen.may_sync |= !is_plain;
-        seen.may_hang |= !symbols.will_finish(body, inst);
-        seen.memory = seen.memory
-            | match body.address(inst).filter(|_| is_plain) {
-                Some(address) => self.effect_at(body, address, symbols.memory_access(body, inst)),
-                None => MemoryEffects::all(ModRef::ModRef),
-            };
+        seen.may_hang = seen.may_hang || !symbols.will_finish(body, inst);
+        match body.address(inst).filter(|_| is_plain) {
+            Some(address) => self.add_access(&mut seen.memory, body, address, symbols.memory_access(body, inst)),
+            None => seen.memory = MemoryEffects::all(ModRef::ModRef),
+        }
     }
 
     fn scan_call(&self, body: &Body, inst: Inst, call: &Call<'_>, seen: &mut Effects) {
@@ -190,57 +189,62 @@ impl Scc<'_> {
         // An attached call may run a `dealloc`, of which we know only that it does not unwind.
         let has = |kind| symbols.call_has(call, kind) && (kind == AttrKind::NoUnwind || !call.has_attached_call());
         let pointers = || call.args().enumerate().filter(|&(_, arg)| symbols.scalar_type(body.ty(arg)).is_ptr());
-        seen.may_hang |= !has(AttrKind::WillReturn);
-        // The copy for a `byval` argument is made here, whatever the callee does.
-        for (_, arg) in pointers().filter(|&(index, _)| symbols.call_arg_has(call, index, AttrKind::ByVal)) {
-            seen.memory = seen.memory | self.effect_at(body, arg, ModRef::Ref);
-        }
+        seen.may_hang = seen.may_hang || !has(AttrKind::WillReturn);
         if call.bundles().next().is_none() && call.direct_callee().is_some_and(|callee| self.members.contains(&callee))
         {
             seen.may_recurse = true;
-            seen.passed_within =
-                pointers().fold(seen.passed_within, |all, (_, arg)| all | self.effect_at(body, arg, ModRef::ModRef));
+            for (index, arg) in pointers() {
+                // The copy for a `byval` argument is made here, whatever the callee does.
+                if symbols.call_arg_has(call, index, AttrKind::ByVal) {
+                    self.add_access(&mut seen.memory, body, arg, ModRef::Ref);
+                }
+                self.add_access(&mut seen.passed_within, body, arg, ModRef::ModRef);
+            }
             return;
         }
 
-        let memory = symbols.call_memory(call);
         let is_leaf =
-            has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
-        let is_non_volatile_mem_intrinsic =
-            body.intrinsic(inst).is_some_and(is_mem_intrinsic) && call.args().get(3) == Some(Const::FALSE.into());
+            || has(AttrKind::NoCallback) && call.direct_callee().is_some_and(|callee| symbols.is_declaration(callee));
+        let is_mem_intrinsic = body.intrinsic(inst).is_some_and(is_mem_intrinsic);
+        let is_non_volatile_mem_intrinsic = is_mem_intrinsic && call.args().get(3) == Some(Const::FALSE.into());
         // The search for a handler passes a cleanup, and must find our callers' handlers even if it never resumes.
-        seen.may_unwind |=
-            !has(AttrKind::NoUnwind) && ExceptionCoverage::of(body, inst) != ExceptionCoverage::Everything;
-        seen.may_free |= !has(AttrKind::NoFree) && memory.writes();
-        seen.may_sync |= !has(AttrKind::NoSync) && !is_non_volatile_mem_intrinsic;
-        seen.may_recurse |= !has(AttrKind::NoRecurse) && !is_leaf;
+        seen.may_unwind = seen.may_unwind
+            || !has(AttrKind::NoUnwind) && ExceptionCoverage::of(body, inst) != ExceptionCoverage::Everything;
+        seen.may_free = seen.may_free || !has(AttrKind::NoFree) && symbols.call_memory(call).writes();
+        seen.may_sync = seen.may_sync || !has(AttrKind::NoSync) && !is_non_volatile_mem_intrinsic;
+        seen.may_recurse = seen.may_recurse || !has(AttrKind::NoRecurse) && !is_leaf();
+        if seen.memory == MemoryEffects::all(ModRef::ModRef) {
+            return;
+        }
 
-        let is_volatile = body.intrinsic(inst).is_some_and(is_mem_intrinsic) && !is_non_volatile_mem_intrinsic;
+        let is_volatile = is_mem_intrinsic && !is_non_volatile_mem_intrinsic;
         let hidden =
             MemoryEffects::only(MemoryKind::Inaccessible, if is_volatile { ModRef::ModRef } else { ModRef::None });
         // Memory that the callee reaches by itself may be what our arguments point to.
+        let memory = symbols.call_memory(call);
         let beyond_args = memory.with(MemoryKind::Arg, memory.get(MemoryKind::Other));
         if !is_annotation(body, inst) {
             seen.memory = seen.memory | beyond_args | hidden;
         }
         for (index, arg) in pointers() {
-            let access = access_through(symbols, body, Use { user: inst, index });
-            seen.memory = seen.memory | self.effect_at(body, arg, access);
+            self.add_access(&mut seen.memory, body, arg, access_through(symbols, body, Use { user: inst, index }));
         }
     }
 
-    /// What callers can see of an `access` at `pointer`.
-    fn effect_at(&self, body: &Body, pointer: Value, access: ModRef) -> MemoryEffects {
-        if access == ModRef::None {
-            return MemoryEffects::all(ModRef::None);
-        }
+    /// Adds to `effects` what callers can see of an `access` at `pointer`.
+    fn add_access(&self, effects: &mut MemoryEffects, body: &Body, pointer: Value, access: ModRef) {
         let elsewhere = MemoryEffects::only(MemoryKind::Other, access).with(MemoryKind::Errno, access);
-        match body.ty(pointer).is_ptr().then(|| Object::of(self.symbols, body, pointer)) {
-            Some(object) if object.root.as_arg().is_some() => MemoryEffects::only(MemoryKind::Arg, access),
-            Some(object) if object.is_constant || object.kind == ObjectKind::Slot => MemoryEffects::all(ModRef::None),
-            Some(object) if object.kind.is_identified() => elsewhere,
-            _ => elsewhere.with(MemoryKind::Arg, access),
+        let anywhere = elsewhere.with(MemoryKind::Arg, access);
+        if *effects | anywhere == *effects {
+            return;
         }
+        *effects = *effects
+            | match body.ty(pointer).is_ptr().then(|| Object::of(self.symbols, body, pointer)) {
+                Some(object) if object.root.as_arg().is_some() => MemoryEffects::only(MemoryKind::Arg, access),
+                Some(object) if object.is_constant || object.kind == ObjectKind::Slot => return,
+                Some(object) if object.kind.is_identified() => elsewhere,
+                _ => anywhere,
+            };
     }
 }
 
@@ -251,6 +255,10 @@ fn is_mem_intrinsic(intrinsic: Intrinsic) -> bool {
 
 /// `set`, with what the function's code shows about its pointer argument `arg`.
 fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) -> AttrSet {
+    let has_access = set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly]);
+    if has_access && set.has(symbols, AttrKind::Captures) {
+        return set;
+    }
     let (mut captured, mut access) = (CaptureParts::empty(), ModRef::None);
     let saw_all = for_each_pointer_use(symbols, body, arg.into(), |operand, parts| {
         // Passing it to the same parameter in a recursive call adds nothing.
@@ -272,7 +280,7 @@ fn argument_attrs(symbols: &Symbols, body: &Body, arg: Arg, mut set: AttrSet) ->
         set = set.with(symbols, Captures { other: captured, ret: captured });
     }
     match access {
-        _ if set.has_any(symbols, &[AttrKind::ReadNone, AttrKind::ReadOnly, AttrKind::WriteOnly]) => set,
+        _ if has_access => set,
         ModRef::None => set.without(symbols, AttrKind::Writable).with(symbols, AttrKind::ReadNone),
         ModRef::Ref => set.without(symbols, AttrKind::Writable).with(symbols, AttrKind::ReadOnly),
         ModRef::Mod => set.with(symbols, AttrKind::WriteOnly),

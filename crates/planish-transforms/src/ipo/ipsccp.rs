@@ -71,30 +71,32 @@ fn sole_constant(module: &Module, values: impl Iterator<Item = Value>) -> Option
     let mut defined = values
         .map(Value::as_const)
         .filter(|constant| !constant.is_some_and(|constant| module.is_undef_or_poison(constant)));
-    let first = defined.next()??;
+    let first = defined.next()?.filter(|&first| defined.all(|constant| constant == Some(first)))?;
     // The address of a thread-local differs between threads, and so between the halves of a coroutine.
     let mut is_portable = !module.const_type(first).is_target() && module.const_type(first) != planish_ir::Type::TOKEN;
     module.for_each_global_in(first, &mut Default::default(), |global| {
         is_portable &= module.global(global).thread_local.is_none()
     });
-    (is_portable && defined.all(|constant| constant == Some(first))).then_some(first)
+    is_portable.then_some(first)
 }
 
 fn constant_args(module: &Module, uses: &GlobalUses, body: &Body) -> Option<Vec<Replacement>> {
     let (function, attrs) = (body.function(), module.own_function(body).attrs);
     let calls = known_call_sites(module, uses, function)?;
     // A call site's own `memory` attribute cannot be widened from within the callee.
-    let is_limited = calls
-        .iter()
-        .filter_map(|&(caller, call)| module.body(caller)?.call(call))
-        .any(|call| call.info.attrs.has(module, AttrKind::Memory));
+    let is_limited = || {
+        calls
+            .iter()
+            .filter_map(|&(caller, call)| module.body(caller)?.call(call))
+            .any(|call| call.info.attrs.has(module, AttrKind::Memory))
+    };
     let constant = |arg: planish_ir::Arg| {
         if !body.has_uses(arg) || attrs.param(module, arg.index()).has(module, AttrKind::ByVal) {
             return None;
         }
         let passed = calls.iter().filter_map(|&(caller, call)| Some(module.body(caller)?.operand(call, arg.index())));
         let constant = sole_constant(module, passed.filter(|&value| value != arg))?;
-        (!is_limited || !is_address(module, constant)).then_some((function, arg.into(), constant))
+        (!is_address(module, constant) || !is_limited()).then_some((function, arg.into(), constant))
     };
     Some(body.args().filter_map(constant).collect())
 }

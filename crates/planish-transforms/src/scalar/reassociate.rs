@@ -36,6 +36,9 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
         let is_in_loop = loops.as_ref().is_some_and(|loops| loops.loop_of(body, block).is_some());
         let (mut walk, totals) = (body.walk(block), if is_in_loop { stored_totals(body, block) } else { smallvec![] });
         while let Some(inst) = walk.next(body) {
+            if body.ty(inst).is_void() {
+                continue;
+            }
             ranks.record(body, inst);
             if !totals.is_empty() && matches!(body.op(inst), Op::Load(_)) && body.ty(inst).is_int() {
                 let aliasing = aliasing.get_or_insert_with(|| Aliasing::across_edits(body, &cx.analyses));
@@ -106,10 +109,9 @@ impl Ranks<'_> {
 
     fn record(&mut self, body: &Body, inst: Inst) {
         let block = body.block_of(inst);
-        self.record_time(body, inst, self.loops.and_then(|loops| loops.loop_of(body, block)));
-        let Some((loops, own)) = self.loops.and_then(|loops| Some((loops, loops.loop_of(body, block)?))) else {
-            return;
-        };
+        let own = self.loops.and_then(|loops| loops.loop_of(body, block));
+        self.record_time(body, inst, own);
+        let Some((loops, own)) = self.loops.zip(own) else { return };
         let can_be_hoisted = match body.op(inst) {
             Op::Binary(op) => !op.is_division(),
             op => matches!(op, Op::Cast(_) | Op::ICmp(_) | Op::Select | Op::Gep(_)),

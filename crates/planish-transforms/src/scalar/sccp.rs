@@ -66,6 +66,8 @@ struct Solver<'a> {
     feasible_edges: FxHashSet<(Block, Block)>,
     executable_blocks: Vec<Block>,
     changed: Vec<Inst>,
+    /// How many instructions are `Constant` at present.
+    constant_count: usize,
 }
 
 impl<'a> Solver<'a> {
@@ -79,6 +81,7 @@ impl<'a> Solver<'a> {
             feasible_edges: FxHashSet::default(),
             executable_blocks,
             changed: Vec::new(),
+            constant_count: 0,
         };
         solver.is_executable[body.entry()] = true;
         let mut next = 0;
@@ -95,7 +98,7 @@ impl<'a> Solver<'a> {
         }
         let constant =
             |inst| if let Lattice::Constant(constant) = solver.states[inst] { Some((inst, constant)) } else { None };
-        (body.all_insts().filter_map(constant).collect(), solver.executable_blocks)
+        (body.all_insts().filter_map(constant).take(solver.constant_count).collect(), solver.executable_blocks)
     }
 
     fn state(&self, value: Value) -> Lattice {
@@ -113,6 +116,8 @@ impl<'a> Solver<'a> {
         let new =
             old.meet(if body.op(inst).is_terminator() { self.mark_feasible_edges(inst) } else { self.evaluate(inst) });
         if new != old {
+            self.constant_count += usize::from(matches!(new, Lattice::Constant(_)));
+            self.constant_count -= usize::from(matches!(old, Lattice::Constant(_)));
             self.states[inst] = new;
             self.changed.push(inst);
         }
@@ -139,6 +144,21 @@ impl<'a> Solver<'a> {
         if only.is_some() { Lattice::Unknown } else { Lattice::Overdefined }
     }
 
+    /// Whether `call` passes a variable to a known function that is no intrinsic.
+    fn is_opaque_call(&self, call: Inst) -> bool {
+        let mut operands = self.body.operands(call);
+        operands.next_back().and_then(Value::as_global).is_some()
+            && operands.any(|operand| self.state(operand) == Lattice::Overdefined)
+            && self.body.intrinsic(call).is_none()
+    }
+
+    /// Whether `gep` has a variable base, and no index that is poison.
+    fn is_offset_from_variable(&self, gep: Inst) -> bool {
+        let mut states = self.body.operands(gep).map(|operand| self.state(operand));
+        states.next() == Some(Lattice::Overdefined)
+            && !states.any(|state| matches!(state, Lattice::Constant(index) if self.symbols.is_poison(index)))
+    }
+
     fn evaluate(&self, inst: Inst) -> Lattice {
         let body = self.body;
         let states = || body.operands(inst).map(|operand| self.state(operand));
@@ -159,6 +179,9 @@ impl<'a> Solver<'a> {
                 _ => states().skip(1).fold(Lattice::Unknown, Lattice::meet),
             },
             _ if states().all(|state| state == Lattice::Overdefined) => Lattice::Overdefined,
+            // These are most of the instructions with a constant operand, and the simplifier can do nothing for them.
+            Op::Call(..) if self.is_opaque_call(inst) => Lattice::Overdefined,
+            Op::Gep(_) if self.is_offset_from_variable(inst) => Lattice::Overdefined,
             _ => {
                 let known = |operand| {
                     if let Lattice::Constant(constant) = self.state(operand) { constant.into() } else { operand }

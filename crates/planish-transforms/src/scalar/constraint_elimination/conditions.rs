@@ -52,7 +52,8 @@ pub(super) struct Conditions<'a> {
 }
 
 impl<'a> Conditions<'a> {
-    pub fn new(facts: Facts<'a>, body: &'a Body, dom: &DomTree) -> Self {
+    /// Calls `visit` for each reachable instruction, in the preorder of `dom`.
+    pub fn new(facts: Facts<'a>, body: &'a Body, dom: &DomTree, mut visit: impl FnMut(Inst, Op)) -> Self {
         let mut conditions = Self { body, facts, all: Vec::new(), places: InstMap::new(body) };
         let mut rank = 0;
         for &block in dom.preorder(body) {
@@ -62,7 +63,9 @@ impl<'a> Conditions<'a> {
             }
             rank += 1;
             for inst in body.insts(block) {
-                rank += u32::from(!body.op(inst).is_phi());
+                let op = body.op(inst);
+                visit(inst, op);
+                rank += u32::from(!op.is_phi());
                 conditions.places[inst] = Place { rank, scope };
                 if body.intrinsic(inst) == Some(Intrinsic::ASSUME) {
                     scope = conditions.with(scope, body.operand(inst, 0), true);

@@ -96,6 +96,10 @@ impl Linear {
 
     /// The same inequality over the integers, with coefficients that share no factor.
     pub fn normalized(mut self) -> Self {
+        // This spares most goals every division.
+        if self.terms.iter().any(|term| term.1.abs() == 1) {
+            return self;
+        }
         let divisor = self.terms.iter().fold(0, |divisor, term| gcd(divisor, term.1.abs()));
         if divisor > 1 {
             for term in &mut self.terms {
@@ -112,9 +116,12 @@ impl Linear {
     }
 
     fn add_term(&mut self, variable: Variable, factor: i64) -> Option<()> {
+        let place = self.terms.iter().position(|term| term.0 == variable);
         // Every coefficient can then be negated.
-        let sum = self.coefficient(variable).checked_add(factor).filter(|&sum| sum != i64::MIN)?;
-        self.terms.retain(|term| term.0 != variable);
+        let sum = place.map_or(0, |place| self.terms[place].1).checked_add(factor).filter(|&sum| sum != i64::MIN)?;
+        if let Some(place) = place {
+            self.terms.remove(place);
+        }
         if sum != 0 {
             self.terms.push((variable, sum));
         }

@@ -15,7 +15,7 @@ use planish_ir::{
 use planish_pass::FunctionCx;
 
 use super::changes::{Change, apply_changes, unchecked_operator};
-use conditions::{Scope, inequality};
+use conditions::{Conditions, Scope, inequality};
 use linear::Linear;
 use prover::{Effort, Prover};
 
@@ -34,9 +34,15 @@ pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     }
     let (dom, facts) = (cx.analysis::<DomTree>(body), Facts::new(cx.symbols, body));
     let steps = EXTRA_STEPS + STEPS_PER_INST * body.inst_count();
-    let mut finder = Finder { body, facts, prover: Prover::new(facts, body, &dom), steps };
-    let insts = dom.preorder(body).iter().flat_map(|&block| body.insts(block));
-    let changes: Vec<(Inst, Change)> = insts.filter_map(|inst| Some((inst, finder.change(inst)?))).collect();
+    let mut candidates = Vec::new();
+    let conditions = Conditions::new(facts, body, &dom, |inst, op| {
+        if matches!(op, Op::ICmp(_) | Op::Binary(BinOp::URem)) || body.intrinsic(inst).is_some() {
+            candidates.push(inst);
+        }
+    });
+    let mut finder = Finder { body, facts, prover: Prover::new(facts, body, &dom, conditions), steps };
+    let changes: Vec<(Inst, Change)> =
+        candidates.into_iter().filter_map(|inst| Some((inst, finder.change(inst)?))).collect();
     cx.count("steps taken", steps - finder.steps);
     cx.count("instructions improved", changes.len());
     drop(finder);

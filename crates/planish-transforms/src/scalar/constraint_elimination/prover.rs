@@ -72,12 +72,12 @@ pub(super) struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(facts: Facts<'a>, body: &'a Body, dom: &'a DomTree) -> Self {
+    pub fn new(facts: Facts<'a>, body: &'a Body, dom: &'a DomTree, conditions: Conditions<'a>) -> Self {
         Self {
             body,
             dom,
             facts,
-            conditions: Conditions::new(facts, body, dom),
+            conditions,
             ranges: FxHashMap::default(),
             taken: Vec::new(),
             hypotheses: Vec::new(),
@@ -140,13 +140,9 @@ impl<'a> Prover<'a> {
         }
         bounds.into_iter().find_map(|(index, bound, is_non_zero)| {
             self.once(Step::Condition(index), |this| {
-                let fact = bound.clone().plus(is_non_zero.into())?;
-                let rest = pivot.goal.without(pivot.variable);
-                let scale = fact.coefficient(pivot.variable);
-                this.prove(
-                    scaled_sum(&rest, scale.abs(), &fact.without(pivot.variable), -pivot.coefficient.abs())?,
-                    pivot.scope,
-                )?;
+                let fact = bound.without(pivot.variable).plus(is_non_zero.into())?;
+                let (rest, scale) = (pivot.goal.without(pivot.variable), bound.coefficient(pivot.variable));
+                this.prove(scaled_sum(rest, scale.abs(), &fact, -pivot.coefficient.abs())?, pivot.scope)?;
                 if is_non_zero { this.prove(bound, pivot.scope) } else { Some(()) }
             })
         })
@@ -164,7 +160,7 @@ impl<'a> Prover<'a> {
 
     /// Proves the goal with `bound / divisor` in the place of the pivot.
     fn with_fraction(&mut self, pivot: Pivot<'_>, bound: &Linear, divisor: i64) -> Option<()> {
-        self.prove(scaled_sum(&pivot.goal.without(pivot.variable), divisor, bound, pivot.coefficient)?, pivot.scope)
+        self.prove(scaled_sum(pivot.goal.without(pivot.variable), divisor, bound, pivot.coefficient)?, pivot.scope)
     }
 
     /// Proves the goal with `value + offset` in the place of the pivot.
@@ -337,19 +333,25 @@ impl<'a> Prover<'a> {
     }
 
     fn range(&mut self, variable @ Variable { value, signed }: Variable) -> Option<[i128; 2]> {
-        let (facts, all) = (self.facts, limits(width_of(self.body, self.body.ty(value))?, signed));
+        if let Some(&known) = self.ranges.get(&variable) {
+            return Some(known);
+        }
+        let all = limits(width_of(self.body, self.body.ty(value))?, signed);
         let ends = |range: IntRange| match signed {
             true => [range.signed_min(), range.signed_max()],
             false => [range.unsigned_min() as i128, range.unsigned_max() as i128],
         };
-        Some(*self.ranges.entry(variable).or_insert_with(|| facts.range(value).map_or(all, ends)))
+        let range = self.facts.range(value).map_or(all, ends);
+        self.ranges.insert(variable, range);
+        Some(range)
     }
 }
 
 /// An inequality that implies `rest + factor * bound / scale <= 0` for an integer that lies within that bound.
 /// An integer that is below 1 is at most 0, which leaves some slack once it is scaled.
-fn scaled_sum(rest: &Linear, scale: i64, bound: &Linear, factor: i64) -> Option<Linear> {
-    rest.times(scale)?.plus_multiple(bound, factor)?.plus(i128::from(1 - scale))
+fn scaled_sum(rest: Linear, scale: i64, bound: &Linear, factor: i64) -> Option<Linear> {
+    let scaled = if scale == 1 { rest } else { rest.times(scale)? };
+    scaled.plus_multiple(bound, factor)?.plus(i128::from(1 - scale))
 }
 
 /// `sum` in terms of the values at the end of `from`, as it will be once `block` is entered from there.
