@@ -65,6 +65,16 @@ write_project() {
     echo 'int twice(int x) { return 2 * x; }' >twice.c
 }
 
+# Usage: check_built_project FOLDER LIBRARY. A build system has linked that program with each kind of library.
+check_built_project() {
+    is_planishs "$1/$2"
+    for program in "$1"/with-{static,shared}; do
+        is_planishs "$program"
+        prints 42 "$program"
+    done
+    lacks ' (answer|twice)$' nm "$1/with-static"
+}
+
 # GNU ld merges the tails of strings, which llvm-dwarfdump takes for an error in DWARF 5.
 DEBUG=$([[ $LINKER == bfd ]] && echo -gdwarf-4 || echo -g)
 

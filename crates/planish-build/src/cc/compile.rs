@@ -24,6 +24,8 @@ pub(super) struct Compiler<'a> {
     pub(super) optimizer: &'a Optimizer,
     pub(super) jobserver: &'a Jobserver,
     pub(super) supervisor: &'a mut Supervisor,
+    /// The command has `--planish-flags=`, and does not link.
+    pub(super) link_may_lack_flags: bool,
     /// A copy of the source, if that is standard input.
     pub(super) stdin: Option<PathBuf>,
 }
@@ -125,6 +127,12 @@ impl Compiler<'_> {
     }
 
     fn optimize(&mut self, job: &Job) -> Result<bool, Error> {
+        if self.link_may_lack_flags && job.is_pre_link() && !job.is_probe() {
+            write_stderr(diagnostic(format_args!(
+                "note: a compile with -flto runs nothing of --planish-flags=; give that to the link instead, or set \
+                 PLANISH_FLAGS for the whole build"
+            )));
+        }
         let modules = plugin::module_paths(self.supervisor.temp_dir());
         self.optimizer.run(job, &modules, self.jobserver, self.supervisor)
     }

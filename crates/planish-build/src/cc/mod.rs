@@ -68,6 +68,8 @@ struct Invocation {
     args: Vec<OsString>,
     /// The same, to look into.
     driver_args: DriverArgs,
+    /// Some of the optimizer's flags come from this command line, so the build's other commands may lack them.
+    has_own_flags: bool,
     clang: Clang,
     optimizer: Optimizer,
     cache: Cache,
@@ -92,7 +94,9 @@ fn run(args: Vec<OsString>, mode: DriverMode) -> Result<u8, Error> {
     // A response file may hold more than a command line can, so clang gets it as it is unless our flags are in one.
     let mut given = DriverArgs::unexpanded(&args);
     let args = if given.take_planish_flags() == flags { given.to_vec() } else { driver_args.to_vec() };
-    let invocation = Invocation { args, driver_args, clang: Clang::find(mode)?, optimizer, cache, jobserver };
+    let has_own_flags = flags.iter().any(|text| !text.is_empty());
+    let invocation =
+        Invocation { args, driver_args, has_own_flags, clang: Clang::find(mode)?, optimizer, cache, jobserver };
 
     match Route::of(&invocation) {
         Route::Clang => invocation.exec_clang(),
@@ -221,7 +225,14 @@ impl Invocation {
     }
 
     fn compiler<'a>(&'a self, supervisor: &'a mut Supervisor) -> Compiler<'a> {
-        Compiler { optimizer: &self.optimizer, jobserver: &self.jobserver, supervisor, stdin: None }
+        let link_may_lack_flags = self.has_own_flags && !route::may_link(&self.driver_args);
+        Compiler {
+            optimizer: &self.optimizer,
+            jobserver: &self.jobserver,
+            supervisor,
+            link_may_lack_flags,
+            stdin: None,
+        }
     }
 }
 

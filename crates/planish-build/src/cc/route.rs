@@ -90,7 +90,7 @@ impl Route {
     }
 }
 
-fn may_link(args: &DriverArgs) -> bool {
+pub(super) fn may_link(args: &DriverArgs) -> bool {
     !NO_CODE.iter().chain(&["-c", "-S"]).any(|option| args.has(option))
 }
 

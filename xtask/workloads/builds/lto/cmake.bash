@@ -15,9 +15,4 @@ endforeach()
 END
 CC=planish-cc LDFLAGS=$USE_LINKER cmake -DCMAKE_BUILD_TYPE=Release -B build
 cmake --build build
-is_planishs build/libshared.so
-for program in build/with-{static,shared}; do
-    is_planishs $program
-    prints 42 $program
-done
-lacks ' (answer|twice)$' nm build/with-static
+check_built_project build libshared.so

@@ -13,10 +13,5 @@ CC=planish-cc LDFLAGS=$USE_LINKER meson setup --buildtype=release -Db_lto=true b
 for mode in default $([[ $LINKER == bfd ]] || echo thin); do
     meson configure -Db_lto_mode=$mode -Db_lto_threads=2 build
     ninja -C build
-    is_planishs build/libanswer.so
-    for program in build/with-{static,shared}; do
-        is_planishs $program
-        prints 42 $program
-    done
-    lacks ' (answer|twice)$' nm build/with-static
+    check_built_project build libanswer.so
 done

@@ -1,4 +1,4 @@
-//! The bitcode in the files that a linker's command line names, before the linker has chosen among it.
+//! What is in the files that a linker's command line names, before the linker has chosen among them.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember, write_archive_to_stream};
+use object::elf::ELFMAG;
 use object::read::archive::{ArchiveFile, ArchiveMember};
 use object::{ReadCache, ReadRef};
 
@@ -87,7 +88,11 @@ impl<'a> Contents<'a> {
     }
 
     fn is_bitcode(&self, member: Option<&ArchiveMember>) -> bool {
-        self.read(member, BITCODE_MAGIC.len() as u64).is_some_and(|magic| magic == BITCODE_MAGIC)
+        self.starts_with(member, &BITCODE_MAGIC)
+    }
+
+    fn starts_with(&self, member: Option<&ArchiveMember>, magic: &[u8]) -> bool {
+        self.read(member, magic.len() as u64).is_some_and(|start| start == magic)
     }
 }
 
@@ -105,6 +110,22 @@ pub(super) fn defined_in_bitcode(path: &Path, wanted: fn(&str) -> bool) -> Vec<S
         Some(names.collect())
     };
     Contents::open(path).and_then(search).unwrap_or_default()
+}
+
+/// Calls `visit` with the file at `path` or with each of its members, if that is ELF.
+pub(super) fn for_each_elf_file(path: &Path, mut visit: impl FnMut(&[u8])) {
+    let Some(contents) = Contents::open(path) else { return };
+    let mut visit = |member: Option<&ArchiveMember>| {
+        if contents.starts_with(member, &ELFMAG)
+            && let Some(bytes) = contents.read(member, u64::MAX)
+        {
+            visit(&bytes);
+        }
+    };
+    match contents.archive() {
+        Some(archive) => archive.members().map_while(Result::ok).for_each(|member| visit(Some(&member))),
+        None => visit(None),
+    }
 }
 
 /// Gives a copy of some bitcode that is one module for ThinLTO, unless it is that already.

@@ -12,6 +12,7 @@ use std::process::ExitStatus;
 use std::{env, io, slice};
 
 use super::backend::Resolutions;
+use super::commons::Commons;
 use super::{Link, Stop, bitstream, inputs};
 use crate::cc::compile::report;
 use crate::cc::job::Job;
@@ -75,7 +76,8 @@ fn run_distributed(link: &Link, mut job: Job, supervisor: &mut Supervisor) -> Re
         // A script may have started lld as another process.
         files.process = process_of(message).unwrap_or(files.process);
         let (places, list) = (files.places(), read(&files.resolutions())?);
-        let Some(resolutions) = resolve(&list, places.len()) else { return Ok(None) };
+        let Some((mut resolutions, commons)) = resolve(&list, places.len()) else { return Ok(None) };
+        commons.join(&link.options.args, &supervisor.temp_dir().join("native-commons.ll"), &mut resolutions)?;
         let objects = link.compile(resolutions, supervisor)?;
         fill(link, &places, objects, supervisor)?;
         session.answer(&[b""; 0]);
@@ -99,20 +101,24 @@ fn process_of(message: &[u8]) -> Option<u32> {
 
 /// Reads lld's `list`, unless it has another number of modules than the `distributed`. Each module's path is followed by
 /// a line `-r=path,symbol,letters` for each symbol.
-fn resolve(list: &[u8], distributed: usize) -> Option<Resolutions> {
-    let (mut resolutions, mut prefix, mut count) = (Resolutions::default(), None::<Vec<u8>>, 0);
-    for line in lines(list).map(|line| line.strip_suffix(b"\n").unwrap_or(line)) {
-        if let Some(rest) = prefix.as_ref().and_then(|prefix| line.strip_prefix(&prefix[..])) {
-            let comma = memchr::memrchr(b',', rest)?;
-            resolutions.add_symbol(&rest[..comma], &rest[comma + 1..]);
-            continue;
-        }
-        let path = Path::new(OsStr::from_bytes(line));
+fn resolve(list: &[u8], distributed: usize) -> Option<(Resolutions, Commons<'_>)> {
+    let (mut resolutions, mut commons, mut count) = (Resolutions::default(), Commons::default(), 0);
+    let mut lines = lines(list).map(|line| line.strip_suffix(b"\n").unwrap_or(line)).peekable();
+    while let Some(line) = lines.next() {
+        let (path, prefix) = (Path::new(OsStr::from_bytes(line)), [b"-r=", line, b","].concat());
         resolutions.add_module(path, 0..path.metadata().ok()?.len());
-        prefix = Some([b"-r=", line, b","].concat());
+        let mut visible = Vec::new();
+        while let Some(line) = lines.next_if(|line| line.starts_with(&prefix)) {
+            let rest = &line[prefix.len()..];
+            let comma = memchr::memrchr(b',', rest)?;
+            let (name, letters) = (&rest[..comma], &rest[comma + 1..]);
+            resolutions.add_symbol(name, letters);
+            visible.extend((letters.contains(&b'p') && letters.contains(&b'x')).then_some(name));
+        }
+        commons.add(path, visible);
         count += 1;
     }
-    (count == distributed).then_some(resolutions)
+    (count == distributed).then_some((resolutions, commons))
 }
 
 /// Puts the `objects` in the `places` where lld looks for them.

@@ -3,6 +3,7 @@
 
 mod backend;
 mod bitstream;
+mod commons;
 mod gnu;
 mod inputs;
 mod lld;

@@ -60,6 +60,15 @@ fn a_compile_starts_clang_once_and_leaves_the_users_flags_for_the_link() {
 }
 
 #[test]
+fn a_compile_says_that_its_own_flags_belong_to_the_link() {
+    let project = project();
+    let run = project.cc("-O2 -flto -c a.c --planish-flags=-dce", &[]).succeeds();
+    assert!(run.stderr.contains("note: a compile with -flto runs nothing of --planish-flags="), "{}", run.stderr);
+    assert_eq!(project.cc("-O2 -c a.c --planish-flags=-dce", &[]).succeeds().stderr, "");
+    assert_eq!(project.link("--planish-flags=-dce", GNU, &[]).succeeds().stderr, "");
+}
+
+#[test]
 fn the_link_optimizes_what_the_linker_has_resolved() {
     for linker in [GNU, LLD] {
         let project = project();
