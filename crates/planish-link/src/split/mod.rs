@@ -34,6 +34,8 @@ pub fn split<E>(
 ) -> Result<(), E> {
     let size: usize = module.bodies().map(Body::inst_count).sum();
     let count = (size / PART_SIZE).max((size / SMALL_PART_SIZE).min(*counts.start()));
+    // Cores come in pairs, and with an odd number of parts the last would run alone.
+    let count = if count > 1 && *counts.start() > 1 { count.next_multiple_of(2) } else { count };
     split_into(module, count.min(*counts.end()), pinned, emit)
 }
 
@@ -57,7 +59,7 @@ fn split_into<E>(
         parts.iter().map(|part| part.defined.iter().copied().map(&mut take).collect()).collect();
     let mut queue: Vec<_> = parts.iter().zip(definitions).enumerate().collect();
     // A large part that came last would keep the other cores waiting.
-    queue.sort_by_key(|(_, (part, _))| Reverse(part.size));
+    queue.sort_by_key(|(_, (part, _))| Reverse(part.cost));
     for (index, (part, definitions)) in queue {
         let mut members: Vec<Global> = part.defined.iter().chain(&part.mentioned).copied().collect();
         members.sort_unstable_by_key(|global| position[global]);

@@ -18,8 +18,8 @@ pub(super) struct Partition {
 pub(super) struct Part {
     pub(super) defined: Vec<Global>,
     pub(super) mentioned: FxHashSet<Global>,
-    /// In instructions.
-    pub(super) size: usize,
+    /// The sum of each function's [`cost`].
+    pub(super) cost: usize,
 }
 
 /// What one definition refers to.
@@ -34,7 +34,7 @@ struct References {
 }
 
 impl Partition {
-    /// Cuts the functions, in their order, into `count` runs of about one size. Neighbours tend to share types and
+    /// Cuts the functions, in their order, into `count` runs of about one cost. Neighbours tend to share types and
     /// callees. Variables follow their first user.
     pub(super) fn new(module: &Module, count: usize, pinned: &[Global]) -> Self {
         let definitions: Vec<Global> =
@@ -50,19 +50,19 @@ impl Partition {
         for &global in &definitions {
             members.entry(clusters.of(global)).or_default().push(global);
         }
-        let size = |global: &Global| module.body(*global).map_or(0, Body::inst_count);
-        let total = definitions.iter().map(size).sum::<usize>().max(1);
+        let cost = |global: &Global| module.body(*global).map_or(0, cost);
         let has_code: FxHashSet<usize> = module.bodies().map(|body| clusters.of(body.function())).collect();
         let mut seeds = vec![clusters.first()];
         seeds.extend(module.bodies().map(|body| clusters.of(body.function())));
 
-        let (mut part_of, mut placed_size) = (FxHashMap::<Global, usize>::default(), 0);
+        let mut runs = Runs { count, index: 0, filled: 0, left: definitions.iter().map(cost).sum() };
+        let mut part_of = FxHashMap::<Global, usize>::default();
         for seed in seeds {
-            let (part, mut pending) = ((placed_size * count / total).min(count - 1), vec![seed]);
+            let Some(cluster) = members.get(&seed) else { continue };
+            let (part, mut pending) = (runs.place(cluster.iter().map(cost).sum()), vec![seed]);
             while let Some(cluster) = pending.pop() {
                 for global in members.remove(&cluster).unwrap_or_default() {
                     part_of.insert(global, part);
-                    placed_size += size(&global);
                     let used = references[&global].globals.iter().map(|&used| clusters.of(used));
                     pending.extend(used.filter(|cluster| !has_code.contains(cluster)));
                 }
@@ -74,7 +74,7 @@ impl Partition {
         for &global in &definitions {
             let part = &mut parts[part_of(global)];
             part.defined.push(global);
-            part.size += size(&global);
+            part.cost += cost(&global);
             part.mentioned.extend(&references[&global].globals);
         }
         let mut shared = FxHashSet::default();
@@ -83,11 +83,44 @@ impl Partition {
             part.mentioned.extend(&in_metadata);
             shared.extend(part.mentioned.iter().copied().filter(|&global| part_of(global) != index));
         }
-        // One large function can leave a run empty.
+        // There may be fewer clusters than runs.
         let mut index = 0..;
         parts.retain(|part| index.next() == Some(0) || !part.defined.is_empty());
         let is_shared = |global: &Global| shared.contains(global) && !clusters.pinned.contains(global);
         Self { parts, shared: definitions.into_iter().filter(is_shared).collect() }
+    }
+}
+
+/// About how long LLVM takes to generate the code of `body`, where an instruction of a small function takes 1.
+fn cost(body: &Body) -> usize {
+    /// Each of the code generator's passes starts afresh for each function.
+    const PER_FUNCTION: usize = 16;
+    /// Live ranges grow with the function. By this size, an instruction costs half as much again.
+    const LARGE: usize = 5_000;
+    let size = body.inst_count();
+    PER_FUNCTION + size + size * size.min(LARGE) / (2 * LARGE)
+}
+
+/// Cuts a sequence into runs of about one cost.
+struct Runs {
+    count: usize,
+    /// The current run, and its cost so far.
+    index: usize,
+    filled: usize,
+    /// The cost of that run and of those after it.
+    left: usize,
+}
+
+impl Runs {
+    /// The run for the next item. A run ends where it is nearest to its share of what is left.
+    fn place(&mut self, cost: usize) -> usize {
+        let share = self.left / (self.count - self.index);
+        if self.filled > 0 && self.filled + cost / 2 > share && self.index + 1 < self.count {
+            self.left -= std::mem::take(&mut self.filled);
+            self.index += 1;
+        }
+        self.filled += cost;
+        self.index
     }
 }
 

@@ -133,6 +133,32 @@ fn a_library_reaches_an_exported_symbol_of_another_part_indirectly() {
 }
 
 #[test]
+fn a_part_ends_nearest_to_its_share_of_the_cost() {
+    let functions_per_part = |sizes: &[usize], count| {
+        let define =
+            |(index, &size)| format!("define void @f{index}() {{\n{}ret void\n}}\n", "fence acquire\n".repeat(size));
+        let source: String = sizes.iter().enumerate().map(define).collect();
+        Vec::from_iter(parts(&source, count).iter().map(|part| part.matches("define ").count()))
+    };
+    assert_eq!(functions_per_part(&[400, 500, 100], 2), [1, 2]);
+    assert_eq!(functions_per_part(&[900, 100, 100, 100, 100], 3), [1, 2, 2]);
+    assert_eq!(functions_per_part(&[34, 0, 0, 0], 2), [1, 3]);
+}
+
+#[test]
+fn a_link_has_an_even_number_of_parts() {
+    let body = "fence acquire\n".repeat(super::SMALL_PART_SIZE / 4);
+    let source: String = (0..12).map(|index| format!("define void @f{index}() {{\n{body}ret void\n}}\n")).collect();
+    let (mut module, mut count) = (planish_text::parse(source.as_bytes(), "a.ll").unwrap(), 0);
+    let emit = |_: &planish_ir::Module| {
+        count += 1;
+        Ok::<_, ()>(())
+    };
+    super::split(&mut module, 4..=8, &[], emit).unwrap();
+    assert_eq!(count, 4);
+}
+
+#[test]
 fn the_largest_part_is_written_first() {
     let source = "module asm \"nop\"
                   define void @a() {\n fence acquire\n ret void\n}

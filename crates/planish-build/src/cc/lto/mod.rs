@@ -10,6 +10,7 @@ mod lld;
 mod options;
 mod symbol_table;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -105,7 +106,9 @@ impl<'a> Link<'a> {
 
     /// The `wanted` symbols that bitcode defines in the link's archives.
     fn archived_symbols(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = String> {
-        inputs::of(&self.options.args).into_iter().flat_map(move |it| inputs::defined_in_bitcode(&it.path, wanted))
+        let mut seen = HashSet::new();
+        let inputs = inputs::of(&self.options.args).into_iter().filter(move |it| seen.insert(it.path.clone()));
+        inputs.flat_map(move |it| inputs::defined_in_bitcode(&it.path, wanted))
     }
 
     fn output(&self) -> &Path {
