@@ -39,8 +39,7 @@ impl Toolchain {
             None => return Err(refusal("does not name its version of LLVM")),
         }
 
-        let sysroot = answer(Command::new(rustc).arg("--print=sysroot"))?.trim_end().into();
-        let mut toolchain = Self { host: field("host: ").into(), sysroot, lld: PathBuf::new() };
+        let mut toolchain = Self { host: field("host: ").into(), sysroot: sysroot(rustc)?, lld: PathBuf::new() };
         toolchain.lld = match Some(users_lld).filter(|name| !name.is_empty()) {
             Some(name) => toolchain.checked_lld(name.as_ref())?,
             None => toolchain.tool("rust-lld"),
@@ -49,6 +48,11 @@ impl Toolchain {
             return Err(refusal(&format!("has no rust-lld to generate code, and {USERS_LLD} names no other lld")));
         }
         Ok(toolchain)
+    }
+
+    /// Whether `rustc` is this toolchain's. Cargo usually names that by its path, which saves asking it.
+    pub(super) fn has(&self, rustc: &Path) -> Result<bool, Error> {
+        Ok(rustc == self.sysroot.join("bin/rustc") || sysroot(rustc)? == self.sysroot)
     }
 
     /// The full path of the user's lld, since the wrappers run in other folders.
@@ -85,6 +89,10 @@ impl Toolchain {
         command.envs(env::join_paths(folders).map(|folders| ("LD_LIBRARY_PATH", folders)));
         command
     }
+}
+
+fn sysroot(rustc: &Path) -> Result<PathBuf, Error> {
+    Ok(answer(Command::new(rustc).arg("--print=sysroot"))?.trim_end().into())
 }
 
 /// What `question` prints.

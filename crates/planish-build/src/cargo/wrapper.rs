@@ -39,7 +39,7 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
     }
     let (status, depends_on) = if invocation.level() == "O0" && !settings.has_flags {
         (exit_status(&mut rustc)?, vec![(HAS_FLAGS, "false".into())])
-    } else if let Some(reason) = invocation.unsupported(&settings.toolchain.host) {
+    } else if let Some(reason) = reason_for_rustc(settings, args, &invocation)? {
         note_fallback(settings, &invocation, &reason)?;
         (exit_status(&mut rustc)?, vec![(HAS_FLAGS, "false".into()), (IS_STRICT, "false".into())])
     } else {
@@ -59,6 +59,16 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
         record_variables(&invocation, &depends_on)?;
     }
     Ok(status)
+}
+
+/// Why only rustc can optimize the crate, if that is so.
+fn reason_for_rustc(settings: &Settings, args: &[OsString], invocation: &Invocation) -> Result<Option<String>, Error> {
+    // A build script or a test may run `cargo +other`, which inherits this wrapper. Our lld may not read its bitcode.
+    let is_program = |arg: &&OsString| !matches!(arg.as_encoded_bytes(), [b'-' | b'@', ..]);
+    match args.iter().take(2).take_while(is_program).last() {
+        Some(rustc) if !settings.toolchain.has(rustc.as_ref())? => Ok(Some("a nested build's other toolchain".into())),
+        _ => Ok(invocation.unsupported(&settings.toolchain.host)),
+    }
 }
 
 /// Has Cargo rebuild the crate once one of these variables has another value.

@@ -98,6 +98,18 @@ fn neither_cargo_takes_the_others_artifacts() {
     }
 }
 
+#[test]
+fn another_toolchain_is_left_to_itself() {
+    let workspace = Workspace::new();
+    // The subcommand sees the real one, as it would if only a nested Cargo used the other.
+    let script =
+        r#"[ "$1" = --print=sysroot ] && [ -n "$PLANISH_CARGO_SYSROOT" ] && exec echo /other; exec rustc "$@""#;
+    let rustc = workspace.script("other-rustc", script);
+    let run = workspace.planish("build --release -p bare", &[("RUSTC", &rustc)]).succeeds();
+    assert!(run.stderr.contains("because of a nested build's other toolchain"), "{}", run.stderr);
+    assert!(!workspace.names_planish("target/release/libbare.rlib"));
+}
+
 /// Cargo gives a dynamic library no name of its own for each compiler.
 #[test]
 fn a_dynamic_library_is_rebuilt_by_the_other_cargo() {
