@@ -94,11 +94,11 @@ impl Partition {
 /// About how long LLVM takes to generate the code of `body`, where an instruction of a small function takes 1.
 fn cost(body: &Body) -> usize {
     /// Each of the code generator's passes starts afresh for each function.
-    const PER_FUNCTION: usize = 16;
-    /// Live ranges grow with the function. By this size, an instruction costs half as much again.
+    const PER_FUNCTION: usize = 12;
+    /// Live ranges grow with the function. By this size, an instruction costs a third more.
     const LARGE: usize = 5_000;
     let size = body.inst_count();
-    PER_FUNCTION + size + size * size.min(LARGE) / (2 * LARGE)
+    PER_FUNCTION + size + size * size.min(LARGE) / (3 * LARGE)
 }
 
 /// Cuts a sequence into runs of about one cost.
