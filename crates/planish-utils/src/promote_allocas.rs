@@ -162,6 +162,7 @@ impl Promoter {
     fn find_loaded_values(&mut self, body: &mut Body, undef: Value) {
         self.ssa.start(undef);
         let mut exposed = SmallVec::<[&[(usize, Inst)]; 8]>::new();
+        let mut last_definition = None;
         for in_block in self.accesses.chunk_by(|one, next| one.0 == next.0) {
             let (mut content, mut leading) = (None, 0);
             for &(_, access) in in_block {
@@ -175,13 +176,20 @@ impl Promoter {
                 }
             }
             if let Some(value) = content {
-                self.ssa.define(body, body.block_of(in_block[0].1), value);
+                let block = body.block_of(in_block[0].1);
+                self.ssa.define(body, block, value);
+                last_definition = Some((block, value));
             }
             exposed.extend((leading > 0).then(|| &in_block[..leading]));
         }
         for &(_, access) in exposed.into_iter().flatten() {
             if let Op::Load(_) = body.op(access) {
-                self.loaded[access] = Some(self.ssa.value_at_start(body, body.block_of(access)));
+                // No other definition lies below the last in preorder, so none meets it there.
+                let block = body.block_of(access);
+                self.loaded[access] = Some(match last_definition {
+                    Some((above, value)) if above != block && self.dom.dominates(body, above, block) => value,
+                    _ => self.ssa.value_at_start(body, block),
+                });
             }
         }
         self.ssa.finish(body);

@@ -1,6 +1,8 @@
 //! Capture tracking: follows the uses of a pointer to find those that capture it.
 
-use planish_ir::{AttrKind, Body, CaptureParts, CastOp, Inst, MemoryKind, ModRef, Op, Symbols, Use, Value};
+use planish_ir::{
+    AttrKind, AttrSet, Body, Call, CaptureParts, CastOp, Inst, MemoryKind, ModRef, Op, Symbols, Use, Value,
+};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
@@ -59,7 +61,8 @@ pub fn access_through(symbols: &Symbols, body: &Body, Use { user, index }: Use) 
     let Some(call) = body.call(user).filter(|call| index < call.args().len()) else {
         return symbols.memory_access(body, user);
     };
-    let has = |kind| symbols.call_arg_has(&call, index, kind);
+    let sets = param_attrs(symbols, &call, index);
+    let has = |kind| sets.iter().any(|set| set.has(symbols, kind));
     match symbols.call_memory(&call).get(MemoryKind::Arg) {
         // The caller makes the copy, whatever the callee does.
         _ if has(AttrKind::ByVal) => ModRef::Ref,
@@ -70,6 +73,11 @@ pub fn access_through(symbols: &Symbols, body: &Body, Use { user, index }: Use) 
     }
 }
 
+/// The attributes of the argument at `index`: the call site's, and the callee's.
+fn param_attrs(symbols: &Symbols, call: &Call<'_>, index: usize) -> [AttrSet; 2] {
+    [call.info.attrs, symbols.callee_attrs(call)].map(|attrs| attrs.param(symbols, index))
+}
+
 fn captured_by(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> CaptureParts {
     let op = body.op(user);
     if let Some(access) = op.access() {
@@ -78,7 +86,7 @@ fn captured_by(symbols: &Symbols, body: &Body, Use { user, index }: Use) -> Capt
     }
     match body.call(user) {
         Some(call) if index < call.args().len() => {
-            let sets = [call.info.attrs, symbols.callee_attrs(&call)].map(|attrs| attrs.param(symbols, index));
+            let sets = param_attrs(symbols, &call, index);
             if sets.iter().any(|set| set.has(symbols, AttrKind::ByVal)) {
                 return CaptureParts::empty();
             }

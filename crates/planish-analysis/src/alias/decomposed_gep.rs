@@ -39,22 +39,19 @@ impl DecomposedGep {
 
     /// Moves the offsets that make up the base into the sum.
     fn expand_base(&mut self, body: &Body) {
-        let Some(width) = index_width(body, self.base) else { return };
+        let mut known_width = None;
         for _ in 0..MAX_GEPS {
-            let expanded =
-                match (body.definition(self.base), self.base.as_const().map(|base| body.cx().const_kind(base))) {
-                    (Some((gep, Op::Gep(source))), _) => {
-                        self.with_gep(body, width, source, body.flags(gep), body.operands(gep))
-                    }
-                    (_, Some(ConstKind::Expr(expr))) if let ExprOp::Gep { source, .. } = expr.op => self.with_gep(
-                        body,
-                        width,
-                        source,
-                        expr.flags,
-                        expr.operands.iter().map(|&operand| operand.into()),
-                    ),
-                    _ => None,
-                };
+            let mut width = || *known_width.get_or_insert_with(|| index_width(body, self.base));
+            let expanded = if let Some((gep, Op::Gep(source))) = body.definition(self.base) {
+                width().and_then(|width| self.with_gep(body, width, source, body.flags(gep), body.operands(gep)))
+            } else if let Some(ConstKind::Expr(expr)) = self.base.as_const().map(|base| body.cx().const_kind(base))
+                && let ExprOp::Gep { source, .. } = expr.op
+            {
+                let operands = expr.operands.iter().map(|&operand| operand.into());
+                width().and_then(|width| self.with_gep(body, width, source, expr.flags, operands))
+            } else {
+                break;
+            };
             let Some(expanded) = expanded else { break };
             *self = expanded;
         }
@@ -68,7 +65,10 @@ impl DecomposedGep {
         flags: Flags,
         mut operands: impl Iterator<Item = Value>,
     ) -> Option<Self> {
-        let mut sum = Self { base: operands.next()?, terms: SmallVec::from_slice(&self.terms), ..*self };
+        let mut sum = Self { base: operands.next()?, terms: SmallVec::new(), ..*self };
+        if !self.terms.is_empty() {
+            sum.terms.extend_from_slice(&self.terms);
+        }
         sum.is_exact &= flags.contains(Flags::INBOUNDS);
         let mut walk = GepWalk::new(body.cx(), source);
         for index in operands {

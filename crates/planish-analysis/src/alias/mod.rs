@@ -24,7 +24,7 @@ pub use evidence::AliasEvidence;
 use hashbrown::HashTable;
 pub use loop_scopes::{declared_scopes, without_scopes};
 pub use mod_ref::Transfer;
-use planish_ir::{Attachments, Block, Body, Context, Inst, InstMap, Md, MdKind, Op, Symbols, Value};
+use planish_ir::{Attachments, Block, Body, Context, MdKind, Op, Symbols, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use staleness::Watch;
 pub use tbaa::types_may_alias;
@@ -32,7 +32,10 @@ pub use underlying_object::{Object, ObjectKind};
 
 use crate::{Analyses, Reachability};
 
+/// The most addresses that room is made for in advance: what a hash table of 256 buckets holds.
 const MAX_RESERVED: usize = 224;
+/// How many of the latest addresses are searched for one in the same object.
+const RECENT_ADDRESSES: usize = 4;
 
 /// Some bytes of memory, from [`Aliasing::region`] or [`Aliasing::accessed`].
 #[doc(alias = "MemoryLocation")]
@@ -124,13 +127,14 @@ pub struct Aliasing<'module> {
     first_address: u32,
     /// `None` if the user answers for its edits.
     watch: Option<Box<Watch>>,
-    /// Indices into `addresses`, each with the hash of its sum.
-    by_sum: HashTable<(u32, u32)>,
-    by_inst: InstMap<Option<u32>>,
-    cached_insts: Vec<Inst>,
+    /// Indices into `addresses`, by the hash of the sum.
+    by_sum: HashTable<u32>,
+    /// The addresses of arguments and instructions, by local index.
+    by_local: Vec<Option<u32>>,
+    cached_locals: Vec<usize>,
     escapes: FxHashMap<Value, Escape>,
     calls_setjmp: Option<bool>,
-    type_answers: FxHashMap<(Md, Md), bool>,
+    type_tags: tbaa::TagCache,
     declarations: loop_scopes::Declarations,
 }
 
@@ -159,19 +163,19 @@ impl<'module> Aliasing<'module> {
             first_address: 0,
             watch: None,
             by_sum: HashTable::new(),
-            by_inst: InstMap::new(body),
-            cached_insts: Vec::new(),
+            by_local: Vec::new(),
+            cached_locals: Vec::new(),
             escapes: FxHashMap::default(),
             calls_setjmp: None,
-            type_answers: FxHashMap::default(),
+            type_tags: tbaa::TagCache::default(),
             declarations: loop_scopes::Declarations::default(),
         }
     }
 
     /// Clears the cache, in time proportional to its size.
     pub fn forget(&mut self) {
-        for inst in self.cached_insts.drain(..) {
-            self.by_inst[inst] = None;
+        for local in self.cached_locals.drain(..) {
+            self.by_local[local] = None;
         }
         if self.watch.is_none() {
             self.addresses.clear();
@@ -187,19 +191,27 @@ impl<'module> Aliasing<'module> {
         body.assert_contains(pointer);
         self.catch_up(body);
         // A decomposition with a replaced operand is still correct, but no longer compares equal to fresh ones.
-        let known = pointer.as_inst().and_then(|inst| self.by_inst[inst]);
-        let address = known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| {
-            let address = self.intern(body, DecomposedGep::of(body, pointer));
-            if let Some(inst) = pointer.as_inst() {
-                self.by_inst[inst] = Some(address);
-                self.cached_insts.push(inst);
-                if let Some(watch) = &mut self.watch {
-                    watch.note_pointer(address.wrapping_sub(self.first_address) as usize, inst);
-                }
-            }
-            address
-        });
+        let known = pointer.local_index().and_then(|local| *self.by_local.get(local)?);
+        let address =
+            known.filter(|&known| self.is_alive(body, known)).unwrap_or_else(|| self.decompose(body, pointer));
         Region { address, extent, tags: Attachments::EMPTY }
+    }
+
+    /// Works out the address of `pointer`, and caches it. Out of line, so that a hit in the cache needs no call.
+    #[inline(never)]
+    fn decompose(&mut self, body: &Body, pointer: Value) -> u32 {
+        let address = self.intern(body, DecomposedGep::of(body, pointer));
+        if let Some(local) = pointer.local_index() {
+            if local >= self.by_local.len() {
+                self.by_local.resize(body.value_capacity(), None);
+            }
+            self.by_local[local] = Some(address);
+            self.cached_locals.push(local);
+        }
+        if let Some((watch, inst)) = self.watch.as_mut().zip(pointer.as_inst()) {
+            watch.note_pointer(address.wrapping_sub(self.first_address) as usize, inst);
+        }
+        address
     }
 
     #[inline]
@@ -216,24 +228,32 @@ impl<'module> Aliasing<'module> {
     }
 
     fn intern(&mut self, body: &Body, sum: DecomposedGep) -> u32 {
-        let hash = FxBuildHasher.hash_one(&sum) as u32;
-        let widen = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let is_same = |&(index, known): &(u32, u32)| known == hash && self.addresses[index as usize].sum == sum;
-        if let Some(&(index, _)) = self.by_sum.find(widen(hash), is_same) {
+        let hash = FxBuildHasher.hash_one(&sum);
+        if let Some(&index) = self.by_sum.find(hash, |&index| self.addresses[index as usize].sum == sum) {
             return self.first_address.wrapping_add(index);
         }
         if self.addresses.capacity() == 0 {
             // Enough for most functions, which would otherwise grow these several times.
             let expected = (body.inst_count() / 4).min(MAX_RESERVED);
             self.addresses.reserve(expected);
-            self.cached_insts.reserve(expected);
+            self.cached_locals.reserve(expected);
             self.by_sum = HashTable::with_capacity(expected);
         }
-        let (object, alternatives) = Object::with_alternatives(self.symbols, body, sum.base);
+        let (object, alternatives) = match self.recent_object(sum.base) {
+            Some(object) => (object, Box::default()),
+            None => Object::with_alternatives(self.symbols, body, sum.base),
+        };
         let index = self.addresses.len() as u32;
         self.addresses.push(Address { sum, object, alternatives });
-        self.by_sum.insert_unique(widen(hash), (index, hash), |&(_, hash)| widen(hash));
+        self.by_sum.insert_unique(hash, index, |&index| FxBuildHasher.hash_one(&self.addresses[index as usize].sum));
         self.first_address.wrapping_add(index)
+    }
+
+    /// The object that starts at `base`, if one of the latest addresses is in it, as with the fields of a struct.
+    /// Under a watch, addresses outlive the edits that may change their objects.
+    fn recent_object(&self, base: Value) -> Option<Object> {
+        let mut recent = self.addresses.iter().rev().take(RECENT_ADDRESSES).map(|address| address.object);
+        recent.find(|object| object.root == base && object.kind != ObjectKind::Unknown).filter(|_| self.watch.is_none())
     }
 
     #[inline]
@@ -336,10 +356,12 @@ impl<'module> Aliasing<'module> {
         let (first, second) = (self.sum(one), self.sum(other));
         if first.base == second.base && one.extent != Extent::Anywhere && other.extent != Extent::Anywhere {
             let (above, below) = (one.size().unwrap_or(u64::MAX), other.size().unwrap_or(u64::MAX));
+            let overlaps_at = |gap: i64| gap.unsigned_abs() < if gap < 0 { below } else { above };
+            if first.terms.is_empty() && second.terms.is_empty() {
+                return Some(overlaps_at(second.offset - first.offset));
+            }
             match first.distance_to(second) {
-                Some(gap) if gap.terms.is_empty() => {
-                    return Some(gap.offset.unsigned_abs() < if gap.offset < 0 { below } else { above });
-                }
+                Some(gap) if gap.terms.is_empty() => return Some(overlaps_at(gap.offset)),
                 Some(gap) if gap.avoids(below, above) || gap.is_beyond(self.symbols, body, below, above) => {
                     return Some(false);
                 }
@@ -382,10 +404,15 @@ impl<'module> Aliasing<'module> {
             return false;
         }
         let cx = self.symbols.cx();
-        let types = one.get(cx, MdKind::TBAA).zip(other.get(cx, MdKind::TBAA)).filter(|(one, other)| one != other);
-        types.filter(|_| self.may_use(AliasEvidence::TYPES)).is_some_and(|pair| {
-            !*self.type_answers.entry(pair).or_insert_with(|| tbaa::types_may_alias(cx, pair.0, pair.1))
-        }) || self.may_use(AliasEvidence::SCOPES)
+        if self.may_use(AliasEvidence::TYPES)
+            && let Some(ours) = one.get(cx, MdKind::TBAA)
+            && let Some(theirs) = other.get(cx, MdKind::TBAA)
+            && ours != theirs
+            && !self.type_tags.may_alias(cx, ours, theirs)
+        {
+            return true;
+        }
+        self.may_use(AliasEvidence::SCOPES)
             && (scoped_noalias::scopes_exclude(cx, one, other) || scoped_noalias::scopes_exclude(cx, other, one))
     }
 }

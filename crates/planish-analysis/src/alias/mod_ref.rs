@@ -59,15 +59,16 @@ impl Aliasing<'_> {
         if !op.can_access_memory() {
             return ModRef::None;
         }
-        let effect = match self.accessed(body, inst) {
-            Some(accessed) => match op {
+        let effect = match body.call(inst) {
+            Some(call) => self.call_effect(body, inst, &call, region),
+            None if let Some(accessed) = self.accessed(body, inst) => match op {
                 _ if is_ordered_atomic(op) && self.is_reachable_by_others(body, region, inst) => ModRef::ModRef,
                 _ if !self.may_overlap(body, accessed, region) => ModRef::None,
                 Op::Load(_) => ModRef::Ref,
                 Op::Store(_) => ModRef::Mod,
                 _ => ModRef::ModRef,
             },
-            None => body.call(inst).map_or(ModRef::ModRef, |call| self.call_effect(body, inst, &call, region)),
+            None => ModRef::ModRef,
         };
         if self.object(region).is_constant { effect & ModRef::Ref } else { effect }
     }

@@ -3,35 +3,47 @@
 use std::iter::successors;
 
 use planish_ir::{Context, Md};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// Deeper than any real nest of types.
 const MAX_TYPE_DEPTH: usize = 64;
 
+/// The types that hold a scalar, outermost first and on up to the root, each with the offset into it.
+type Path = SmallVec<[(Md, u64); 6]>;
+
 /// An access to a scalar of type `scalar`, `offset` bytes into a `base`.
-#[derive(Clone, Copy)]
 struct Tag {
     base: Md,
     scalar: Md,
     offset: u64,
+    path: Path,
+    root: Md,
 }
 
 impl Tag {
+    /// `None` if the tag says nothing that we understand.
     fn read(cx: &Context, tag: Md) -> Option<Self> {
         let node = tag.as_tuple(cx).filter(|node| node.len() >= 3)?;
         let base = node.operand(0)?;
         // In the sized format, which we do not read, a type starts with its parent rather than its name.
         base.as_tuple(cx)?.operands().next()??.as_str()?;
-        Some(Self { base, scalar: node.operand(1)?, offset: cx.as_u64(node.operand(2)?.as_const()?)? })
+        let (scalar, offset) = (node.operand(1)?, cx.as_u64(node.operand(2)?.as_const()?)?);
+        let path: Path =
+            successors(Some((base, offset)), |&(ty, offset)| member_at(cx, ty, offset)).take(MAX_TYPE_DEPTH).collect();
+        let &(root, _) = path.last()?;
+        (root.as_tuple(cx)?.len() < 2).then_some(Self { base, scalar, offset, path, root })
     }
 
-    /// The types that hold the scalar, outermost first and on up to the root, each with the offset into it.
-    fn path(self, cx: &Context) -> impl Iterator<Item = (Md, u64)> {
-        successors(Some((self.base, self.offset)), |&(ty, offset)| member_at(cx, ty, offset)).take(MAX_TYPE_DEPTH)
+    fn may_alias(&self, other: &Self) -> bool {
+        // Types from different languages say nothing about each other.
+        self.root != other.root
+            || self.may_alias_subobject(other).or_else(|| other.may_alias_subobject(self)).unwrap_or(false)
     }
 
     /// Whether the accesses may alias, if `inner` may be to a subobject of this base type; otherwise `None`.
-    fn may_alias_subobject(self, cx: &Context, inner: Self) -> Option<bool> {
-        let (ty, offset) = self.path(cx).find(|&(ty, _)| ty == inner.base)?;
+    fn may_alias_subobject(&self, inner: &Self) -> Option<bool> {
+        let &(ty, offset) = self.path.iter().find(|&&(ty, _)| ty == inner.base)?;
         Some(offset == inner.offset || ty == self.scalar || inner.base == inner.scalar)
     }
 }
@@ -55,13 +67,27 @@ fn member_at(cx: &Context, ty: Md, offset: u64) -> Option<(Md, u64)> {
 
 /// Whether accesses with these `!tbaa` tags may touch the same bytes.
 pub fn types_may_alias(cx: &Context, one: Md, other: Md) -> bool {
-    let Some((one, other)) = Tag::read(cx, one).zip(Tag::read(cx, other)) else { return true };
-    let root = |tag: Tag| {
-        tag.path(cx).last().map(|(root, _)| root).filter(|root| root.as_tuple(cx).is_some_and(|root| root.len() < 2))
-    };
-    // Types from different languages say nothing about each other.
-    if root(one).is_none_or(|ours| Some(ours) != root(other)) {
-        return true;
+    Tag::read(cx, one).zip(Tag::read(cx, other)).is_none_or(|(one, other)| one.may_alias(&other))
+}
+
+/// The tags read so far. Reading one costs far more than comparing two.
+#[derive(Default)]
+pub(super) struct TagCache {
+    tags: Vec<Tag>,
+    indices: FxHashMap<Md, Option<u32>>,
+}
+
+impl TagCache {
+    /// The same as [`types_may_alias`].
+    pub(super) fn may_alias(&mut self, cx: &Context, one: Md, other: Md) -> bool {
+        let pair = self.index(cx, one).zip(self.index(cx, other));
+        pair.is_none_or(|(one, other)| self.tags[one as usize].may_alias(&self.tags[other as usize]))
     }
-    one.may_alias_subobject(cx, other).or_else(|| other.may_alias_subobject(cx, one)).unwrap_or(false)
+
+    fn index(&mut self, cx: &Context, tag: Md) -> Option<u32> {
+        *self.indices.entry(tag).or_insert_with(|| {
+            self.tags.push(Tag::read(cx, tag)?);
+            Some(self.tags.len() as u32 - 1)
+        })
+    }
 }

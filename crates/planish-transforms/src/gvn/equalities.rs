@@ -8,7 +8,10 @@ const MAX_DEPTH: u32 = 4;
 
 pub(super) struct Equalities {
     /// By local index: the constant, and the preorder number at which it stops holding.
+    /// Empty until something is learnt.
     known: Vec<Option<(Const, u32)>>,
+    /// The number of values at the start. Nothing is learnt of newer ones.
+    value_count: usize,
     /// The preorder numbers of the current block's dominator subtree.
     scope: Range<u32>,
     /// The preorder number from which nothing in `known` holds.
@@ -17,7 +20,7 @@ pub(super) struct Equalities {
 
 impl Equalities {
     pub(super) fn new(body: &Body) -> Self {
-        Self { known: vec![None; body.value_capacity()], scope: 0..0, horizon: 0 }
+        Self { known: Vec::new(), value_count: body.value_capacity(), scope: 0..0, horizon: 0 }
     }
 
     /// Moves to `block`, the next in preorder, and learns from the edge into it.
@@ -46,6 +49,7 @@ impl Equalities {
         if self.get(value).is_some() {
             return;
         }
+        self.known.resize(self.value_count, None);
         let Some(entry) = value.local_index().and_then(|index| self.known.get_mut(index)) else { return };
         *entry = Some((constant, self.scope.end));
         self.horizon = self.horizon.max(self.scope.end);
@@ -90,6 +94,12 @@ impl Equalities {
         if self.scope.start >= self.horizon || body.op(inst).is_phi() {
             return;
         }
+        if body.operands(inst).any(|operand| self.get(operand).is_some()) {
+            self.replace_operands(body, inst);
+        }
+    }
+
+    fn replace_operands(&self, body: &mut Body, inst: Inst) {
         let ignores_provenance = matches!(body.op(inst), Op::ICmp(_) | Op::Cast(CastOp::PtrToAddr));
         for index in 0..body.operands(inst).len() {
             let operand = body.operand(inst, index);

@@ -20,34 +20,21 @@ impl LoadElimination<'_> {
             let joins = self.memdep.joins.len();
             match self.memdep.input(body, top, predecessor) {
                 Some(source) => self.memdep.joins[top].inputs.push((source, predecessor)),
-                None if unavailable.replace(predecessor).is_none() => self.memdep.joins.truncate(joins),
+                None if unavailable.is_none() && self.can_copy_to_edge(body, load, predecessor, block) => {
+                    unavailable = Some(predecessor);
+                    self.memdep.joins.truncate(joins);
+                }
                 None => return None,
             }
         }
         let Some(predecessor) = unavailable else { return Some(()) };
-        // The edge may be one on which a coroutine has suspended, and must leave its frame alone.
-        let symbols = self.memdep.symbols;
-        if symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine)
-            || !self.is_anticipated_at(body, block, load)
-            || self.is_sliding_window(body, load, top)
-            || !self.can_phi_translate(body, body.operand(load, 0), block, MAX_ADDRESS_DEPTH)
-        {
+        if self.is_sliding_window(body, load, top) {
             return None;
         }
-        match body.op(body.terminator(predecessor)) {
-            Op::Br => {}
-            // Splitting the edge that closes a loop would cost a jump on every iteration.
-            Op::CondBr if !self.memdep.dom.dominates(body, block, predecessor) => {
-                explain!(
-                    body,
-                    load,
-                    "is tried again once the edge from `{}` is split",
-                    print::value(body, predecessor)
-                );
-                self.blocked_by_critical_edge.push((load, predecessor, block));
-                return None;
-            }
-            _ => return None,
+        if body.op(body.terminator(predecessor)) == Op::CondBr {
+            explain!(body, load, "is tried again once the edge from `{}` is split", print::value(body, predecessor));
+            self.blocked_by_critical_edge.push((load, predecessor, block));
+            return None;
         }
         explain!(
             body,
@@ -61,6 +48,22 @@ impl LoadElimination<'_> {
         body.set_attachments(moved, body.attachments(moved).retain(body.cx(), kept));
         self.memdep.joins[top].inputs.push((AvailableValue::Value(moved.into()), predecessor));
         Some(())
+    }
+
+    /// Whether `load` may run on the edge from `predecessor` to `block`, once that is split if it is critical.
+    fn can_copy_to_edge(&self, body: &Body, load: Inst, predecessor: Block, block: Block) -> bool {
+        let has_room = match body.op(body.terminator(predecessor)) {
+            Op::Br => true,
+            // Splitting the edge that closes a loop would cost a jump on every iteration.
+            Op::CondBr => !self.memdep.dom.dominates(body, block, predecessor),
+            _ => false,
+        };
+        let symbols = self.memdep.symbols;
+        has_room
+            && self.can_phi_translate(body, body.operand(load, 0), block, MAX_ADDRESS_DEPTH)
+            && self.is_anticipated_at(body, block, load)
+            // The edge may be one on which a coroutine has suspended, and must leave its frame alone.
+            && !symbols.function_attrs(body.function()).has(symbols, AttrKind::PresplitCoroutine)
     }
 
     /// Whether PRE would only carry a number over from the last iteration, as in the sliding window of a filter.
@@ -82,8 +85,8 @@ impl LoadElimination<'_> {
         // The search came this way, so the walk is no longer than its budget.
         let is_only_way =
             |&inst: &Inst| body.block_of(inst) == block || body.single_predecessor(body.block_of(inst)).is_some();
-        !Facts::new(symbols, body).are_loads_checked()
-            && std::iter::successors(body.first_inst(block), following).take_while(is_only_way).any(|inst| inst == load)
+        std::iter::successors(body.first_inst(block), following).take_while(is_only_way).any(|inst| inst == load)
+            && !Facts::new(symbols, body).are_loads_checked()
     }
 
     /// The instruction that gives `value`, if it runs in `block` or later.

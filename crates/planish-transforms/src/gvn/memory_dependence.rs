@@ -157,8 +157,14 @@ impl<'module> MemoryDependence<'module> {
             Op::Alloca(_) if self.aliasing.object(region).root == inst => Some(Dependency::Def(self.undef())),
             _ if !op.can_access_memory() => None,
             Op::Load(access) if access.is_simple() => {
-                let loaded = self.aliasing.accessed(body, inst)?;
-                let is_same = loaded.extent == region.extent && self.aliasing.distance(loaded, region) == Some(0);
+                // Nothing above the load that gives the pointer can use it. Beyond a join the scan goes on, since
+                // what it spends there is taken from the other edges.
+                if self.joins.is_empty() && self.aliasing.object(region).root == inst {
+                    return Some(Dependency::Clobber);
+                }
+                let start = self.aliasing.region(body, body.operand(inst, 0), Extent::Onward);
+                let is_same = self.aliasing.distance(start, region) == Some(0)
+                    && self.aliasing.accessed(body, inst)?.extent == region.extent;
                 (is_same && self.can_reuse_load(body, body.ty(inst)))
                     .then_some(Dependency::Def(AvailableValue::Load(inst)))
             }

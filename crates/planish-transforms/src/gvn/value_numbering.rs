@@ -2,11 +2,16 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use hashbrown::HashTable;
-use planish_ir::{AttrKind, Body, DomTree, Inst, Op, Symbols, Type};
+use hashbrown::{HashTable, hash_table};
+use planish_ir::{AttrKind, Body, DomTree, Inst, Op, Symbols, Type, Value};
 use rustc_hash::FxBuildHasher;
 
-pub(super) struct ValueTable(HashTable<Entry>);
+pub(super) struct ValueTable {
+    /// By local index, the first instruction that had the value as its newest operand. Equal instructions have the
+    /// same newest operand and most values are used once, so most instructions need no hashing.
+    by_operand: Vec<Option<Inst>>,
+    others: HashTable<Entry>,
+}
 
 struct Entry {
     hash: u64,
@@ -16,7 +21,7 @@ struct Entry {
 
 impl ValueTable {
     pub(super) fn new(body: &Body) -> Self {
-        Self(HashTable::with_capacity(body.inst_count() / 2))
+        Self { by_operand: vec![None; body.value_capacity()], others: HashTable::with_capacity(body.inst_count() / 4) }
     }
 
     /// An instruction that dominates `inst` and computes the same in the same `generation` of memory.
@@ -32,22 +37,41 @@ impl ValueTable {
         if !can_value_number(body, symbols, inst) {
             return None;
         }
-        let hash = hash(body, inst).wrapping_add(generation.into());
-        let is_equal = |entry: &Entry| {
-            entry.hash == hash
-                && entry.generation == generation
-                && body.contains(entry.inst)
-                && are_congruent(body, entry.inst, inst)
-        };
-        match self.0.find_mut(hash, is_equal) {
-            Some(entry) if dom.dominates(body, body.block_of(entry.inst), body.block_of(inst)) => {
-                return Some(entry.inst);
-            }
-            // The walk has left that instruction's subtree for good.
-            Some(entry) => entry.inst = inst,
-            None => drop(self.0.insert_unique(hash, Entry { hash, inst, generation }, |entry| entry.hash)),
+        let earlier = self.entry(body, inst, generation)?;
+        if dom.dominates(body, body.block_of(*earlier), body.block_of(inst)) {
+            return Some(*earlier);
         }
+        // The walk has left that instruction's subtree for good.
+        *earlier = inst;
         None
+    }
+
+    /// The entry of the instruction that is congruent to `inst`. If there is none, `inst` gets one.
+    fn entry(&mut self, body: &Body, inst: Inst, generation: u32) -> Option<&mut Inst> {
+        let is_congruent = |earlier: Inst| body.contains(earlier) && are_congruent(body, earlier, inst);
+        // A phi's operands may still be replaced.
+        if generation == 0
+            && !body.op(inst).is_phi()
+            && let Some(newest) = body.operands(inst).filter_map(Value::local_index).max()
+            && let Some(first) = self.by_operand.get_mut(newest)
+        {
+            let Some(earlier) = first else {
+                *first = Some(inst);
+                return None;
+            };
+            if is_congruent(*earlier) {
+                return Some(earlier);
+            }
+        }
+        let hash = hash(body, inst).wrapping_add(generation.into());
+        let is_equal = |entry: &Entry| entry.hash == hash && entry.generation == generation && is_congruent(entry.inst);
+        match self.others.entry(hash, is_equal, |entry| entry.hash) {
+            hash_table::Entry::Occupied(entry) => Some(&mut entry.into_mut().inst),
+            hash_table::Entry::Vacant(entry) => {
+                entry.insert(Entry { hash, inst, generation });
+                None
+            }
+        }
     }
 }
 

@@ -20,17 +20,12 @@ const TRIM_UNIT: u64 = 16;
 
 pub(super) fn run(body: &mut Body, cx: &mut FunctionCx<'_>) {
     let symbols = cx.symbols;
-    if symbols.has_call_that_returns_twice(body) {
+    let mut aliasing = Aliasing::across_edits(body, &cx.analyses);
+    if aliasing.calls_setjmp(body) {
         return decline!(body, "left alone: it has a call that returns twice");
     }
     let dom = cx.analysis::<DomTree>(body);
-    let mut search = Search {
-        symbols,
-        aliasing: Aliasing::across_edits(body, &cx.analyses),
-        order: cx.analysis(body),
-        budget: 0,
-        reader: None,
-    };
+    let mut search = Search { symbols, aliasing, order: cx.analysis(body), budget: 0, reader: None };
     let (mut erased, mut trimmed) = (0, 0);
     // Last first, since a dead copy keeps the writes to its source alive.
     for &block in dom.reverse_postorder(body).iter().rev() {
@@ -195,7 +190,8 @@ impl Search<'_> {
             _ => {}
         }
         let may_leave = || self.symbols.may_unwind(body, inst) || !self.symbols.will_finish(body, inst);
-        if outlives_function && may_leave() || self.aliasing.effect(body, inst, *region).reads() {
+        let only_writes = matches!(body.op(inst), Op::Store(access) if access.is_simple());
+        if !only_writes && (outlives_function && may_leave() || self.aliasing.effect(body, inst, *region).reads()) {
             return Liveness::MayBeRead;
         }
         let Some(later) = self.written_by(body, inst) else { return Liveness::Undecided };

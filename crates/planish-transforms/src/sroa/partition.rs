@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use planish_ir::{Body, Context, Inst, Op, Symbols, Type, TypeKind};
+use smallvec::{SmallVec, smallvec};
 
 use super::slices::{Slice, Slices};
 use planish_utils::{has_plain_bits, int_of_bytes, moves_exactly};
@@ -45,7 +46,7 @@ pub(super) fn partition(symbols: &Symbols, body: &Body, slot: Inst, slices: &Sli
     if pieces > MAX_PIECES_PER_ACCESS * slices.accesses.len() {
         return vec![Partition { bytes: 0..slices.size, storage: Storage::Memory }];
     }
-    let mut accesses: Vec<(usize, &Slice)> = Vec::with_capacity(pieces);
+    let mut accesses: SmallVec<[(usize, &Slice); 16]> = SmallVec::with_capacity(pieces);
     for slice in &slices.accesses {
         accesses.extend(overlapping(&parts, &slice.bytes).map(|part| (part, slice)));
     }
@@ -87,7 +88,7 @@ pub(super) fn merges_values(slices: &Slices, parts: &[Partition]) -> bool {
 }
 
 /// Every end of an access is a cut, unless it would go through something that cannot be cut.
-fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
+fn cuts(cx: &Context, slices: &Slices) -> SmallVec<[u64; 32]> {
     let values = || slices.accesses.iter().filter_map(|slice| Some((&slice.bytes, slice.value_type()?)));
     let all_values = RangeUnion::new(values().map(|(bytes, _)| bytes));
     // An integer that spans whole other values is how an ABI passes a small struct: it is cut at them.
@@ -98,7 +99,7 @@ fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
     let unsplittable =
         RangeUnion::new(values().filter(|&(bytes, ty)| !is_splittable(bytes, ty)).map(|(bytes, _)| bytes));
 
-    let mut cuts = vec![0, slices.size];
+    let mut cuts: SmallVec<[u64; 32]> = smallvec![0, slices.size];
     for slice in slices.accesses.iter().filter(|slice| !slice.bytes.is_empty()) {
         let obstacles = if slice.value_type().is_some() { &unsplittable } else { &all_values };
         cuts.extend([slice.bytes.start, slice.bytes.end].into_iter().filter(|&end| !obstacles.is_inside(end)));
@@ -109,11 +110,11 @@ fn cuts(cx: &Context, slices: &Slices) -> Vec<u64> {
 }
 
 /// The union of ranges, where two that only touch stay apart.
-struct RangeUnion(Vec<Range<u64>>);
+struct RangeUnion(SmallVec<[Range<u64>; 8]>);
 
 impl RangeUnion {
     fn new<'a>(ranges: impl Iterator<Item = &'a Range<u64>>) -> Self {
-        let mut ranges: Vec<Range<u64>> = ranges.cloned().collect();
+        let mut ranges: SmallVec<[Range<u64>; 8]> = ranges.cloned().collect();
         ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|later, earlier| {
             let overlaps = later.start < earlier.end;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use planish_analysis::Facts;
 use planish_ir::{Body, CastOp, Inst, Intrinsic, Op, Symbols, Type, Use, Value};
+use smallvec::{SmallVec, smallvec};
 
 use planish_utils::{is_hint, is_lifetime_marker};
 
@@ -85,7 +86,8 @@ impl Slices {
     pub(super) fn of(body: &Body, slot: Inst) -> Result<Self, Unsplittable> {
         let mut slices =
             Self { size: splittable_size(body, slot).ok_or(Unsplittable::Opaque(slot))?, ..Self::default() };
-        let (mut pending, mut obstacles) = (vec![(slot, 0_i64)], Vec::new());
+        let mut pending: SmallVec<[(Inst, i64); 16]> = smallvec![(slot, 0)];
+        let mut obstacles = Vec::new();
         while let Some((address, offset)) = pending.pop() {
             for operand in body.uses(address) {
                 let user = operand.user;

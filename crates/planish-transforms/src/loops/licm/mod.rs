@@ -134,9 +134,9 @@ impl<'a> CodeMotion<'a> {
                     _ => {}
                 }
             }
-            summary.may_throw |=
-                symbols.may_unwind(body, inst) && ExceptionCoverage::of(body, inst) == ExceptionCoverage::NotAll;
-            summary.may_throw |= !symbols.will_finish(body, inst);
+            summary.may_throw = summary.may_throw
+                || !symbols.will_finish(body, inst)
+                || symbols.may_unwind(body, inst) && ExceptionCoverage::of(body, inst) == ExceptionCoverage::NotAll;
         }
         self.mark_must_execute(body, of);
         CurrentLoop { of, header: loops.header(body, of), own_blocks, exits: exit_blocks(body, loops, of), summary }

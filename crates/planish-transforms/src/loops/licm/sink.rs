@@ -19,6 +19,9 @@ impl CodeMotion<'_> {
         let has_room =
             |&exit: &Block| self.is_dedicated_exit(body, site, exit) && !starts_with_return_value_handoff(body, exit);
         let exits: SmallVec<[Block; 4]> = site.exits.iter().copied().filter(has_room).collect();
+        if exits.is_empty() {
+            return 0;
+        }
         let mut sunk = 0;
         for &block in site.own_blocks.iter().rev() {
             let mut next = body.last_inst(block);
