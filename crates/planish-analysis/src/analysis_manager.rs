@@ -1,6 +1,6 @@
 //! The analysis cache. No pass says what it preserves: the body counts its edits, and the cache compares counts.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -64,6 +64,7 @@ pub struct Analyses<'module> {
 }
 
 struct Entry {
+    id: TypeId,
     name: &'static str,
     snapshot: Snapshot,
     result: Rc<dyn Any>,
@@ -88,7 +89,12 @@ impl<'module> Analyses<'module> {
         self.cached(body).unwrap_or_else(|| {
             self.entries.borrow_mut().retain(|entry| entry.snapshot.is_current(body));
             let result = Rc::new(A::compute(body, self));
-            let entry = Entry { name: A::NAME, snapshot: body.snapshot(A::DEPENDS_ON), result: result.clone() };
+            let entry = Entry {
+                id: TypeId::of::<A>(),
+                name: A::NAME,
+                snapshot: body.snapshot(A::DEPENDS_ON),
+                result: result.clone(),
+            };
             self.entries.borrow_mut().push(entry);
             result
         })
@@ -98,7 +104,7 @@ impl<'module> Analyses<'module> {
     #[doc(alias = "getCachedResult")]
     pub fn cached<A: Analysis>(&self, body: &Body) -> Option<Rc<A>> {
         let entries = self.entries.borrow();
-        let entry = entries.iter().find(|entry| entry.result.is::<A>() && entry.snapshot.is_current(body))?;
+        let entry = entries.iter().find(|entry| entry.id == TypeId::of::<A>() && entry.snapshot.is_current(body))?;
         entry.result.clone().downcast().ok()
     }
 

@@ -1,7 +1,6 @@
 //! The reachable blocks in reverse postorder, found without a dominator tree.
 
 use planish_ir::{Block, BlockMap, Body};
-use smallvec::SmallVec;
 
 /// One depth-first search from the entry. It is a plain record, which later edits do not update.
 #[doc(alias("ReversePostOrderTraversal", "RPOT"))]
@@ -34,22 +33,22 @@ impl BlockOrder {
     ) -> Self {
         let (mut visits, mut is_loop_header) = (BlockMap::new(body), BlockMap::new(body));
         let mut order = Vec::with_capacity(body.block_count());
-        let mut path: SmallVec<[(Block, I); 32]> = SmallVec::new();
-        let (mut block, mut successors) = (body.entry(), successors_of(body.entry()));
-        visits[block] = Visit::Open;
-        loop {
-            match successors.next_back() {
-                Some(next) if visits[next] == Visit::Never => {
-                    visits[next] = Visit::Open;
-                    path.push((block, successors));
-                    (block, successors) = (next, successors_of(next));
-                }
-                Some(next) => is_loop_header[next] |= visits[next] == Visit::Open,
-                None => {
-                    visits[block] = Visit::Done;
-                    order.push(block);
-                    let Some(above) = path.pop() else { break };
-                    (block, successors) = above;
+        // Each block with the state that it goes to next. An open one lies below the successors that it has yet to try.
+        let mut stack = Vec::with_capacity(body.block_count());
+        stack.push((body.entry(), Visit::Open));
+        while let Some((block, visit)) = stack.pop() {
+            if visit == Visit::Done {
+                visits[block] = Visit::Done;
+                order.push(block);
+            } else if visits[block] == Visit::Never {
+                visits[block] = Visit::Open;
+                stack.push((block, Visit::Done));
+                for next in successors_of(block) {
+                    match visits[next] {
+                        Visit::Never => stack.push((next, Visit::Open)),
+                        Visit::Open => is_loop_header[next] = true,
+                        Visit::Done => {}
+                    }
                 }
             }
         }

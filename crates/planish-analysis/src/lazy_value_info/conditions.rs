@@ -24,29 +24,36 @@ pub(super) enum Constraint {
 struct Guard {
     claim: Constraint,
     /// The blocks where it holds, as places in the dominator tree's preorder.
-    scope: Range<usize>,
+    scope: Range<u32>,
     /// In the first of those, it holds only after this.
     after: Option<Inst>,
     /// The latest earlier guard of the same value whose scope includes this one.
-    outer: Option<usize>,
+    outer: Option<u32>,
 }
 
-/// The guards of each value, in preorder.
-pub(super) struct Guards(FxHashMap<Value, SmallVec<[Guard; 1]>>);
+pub(super) struct Guards {
+    all: Vec<Guard>,
+    /// The numbers of each value's guards, in preorder.
+    by_value: FxHashMap<Value, SmallVec<[u32; 4]>>,
+}
+
+/// Whether `value` may have guards. No query names a value whose only use is the condition.
+pub(super) fn can_be_guarded(body: &Body, value: Value) -> bool {
+    value.as_const().is_none() && body.single_use(value).is_none()
+}
 
 impl Guards {
     pub(super) fn new(facts: Facts<'_>, body: &Body, dom: &DomTree) -> Self {
-        let mut guards = Self(FxHashMap::with_capacity_and_hasher(body.block_count() / 2, FxBuildHasher));
+        let mut guards = Self {
+            all: Vec::with_capacity(body.block_count()),
+            by_value: FxHashMap::with_capacity_and_hasher(body.block_count() / 2, FxBuildHasher),
+        };
         let has_assumes = body.cx().may_declare(Intrinsic::ASSUME);
         for &block in dom.preorder(body) {
-            let scope = dom.by_index(body).subtree(block.index() as u32);
             let mut add = |value: Value, claim, after| {
-                // Skip values whose only use is the condition: no query names them.
-                if value.as_const().is_none() && body.single_use(value).is_none() {
-                    let list = guards.0.entry(value).or_default();
-                    let mut enclosing = std::iter::successors(list.len().checked_sub(1), |&index| list[index].outer);
-                    let outer = enclosing.find(|&index| list[index].scope.contains(&scope.start));
-                    list.push(Guard { claim, scope: scope.clone(), after, outer });
+                if can_be_guarded(body, value) {
+                    let scope = dom.by_index(body).subtree(block.index() as u32);
+                    guards.add(value, Guard { claim, scope: scope.start as u32..scope.end as u32, after, outer: None });
                 }
             };
             if let Some(edge) = body.single_use(block) {
@@ -63,6 +70,14 @@ impl Guards {
         guards
     }
 
+    fn add(&mut self, value: Value, guard: Guard) {
+        let list = self.by_value.entry(value).or_default();
+        let mut enclosing = std::iter::successors(list.last().copied(), |&number| self.all[number as usize].outer);
+        let outer = enclosing.find(|&number| self.all[number as usize].scope.contains(&guard.scope.start));
+        list.push(self.all.len() as u32);
+        self.all.push(Guard { outer, ..guard });
+    }
+
     /// Calls `visit` with what holds for `value` just before `inst`.
     pub(super) fn visit(
         &self,
@@ -72,12 +87,13 @@ impl Guards {
         inst: Inst,
         mut visit: impl FnMut(Constraint),
     ) {
-        let Some(list) = self.0.get(&value) else { return };
+        let Some(list) = self.by_value.get(&value) else { return };
         let block: Block = body.block_of(inst);
-        let place = dom.by_index(body).subtree(block.index() as u32).start;
-        let last = list.partition_point(|guard| guard.scope.start <= place).checked_sub(1);
-        for guard in std::iter::successors(last, |&index| list[index].outer).take(MAX_GUARDS).map(|index| &list[index])
-        {
+        let place = dom.by_index(body).subtree(block.index() as u32).start as u32;
+        let numbered = |number: u32| &self.all[number as usize];
+        let earlier = &list[..list.partition_point(|&number| numbered(number).scope.start <= place)];
+        let last = earlier.last().copied().map(numbered);
+        for guard in std::iter::successors(last, |guard| guard.outer.map(numbered)).take(MAX_GUARDS) {
             let has_begun = |assume| guard.scope.start != place || body.comes_before(assume, inst);
             if guard.scope.contains(&place) && guard.after.is_none_or(has_begun) {
                 visit(guard.claim);

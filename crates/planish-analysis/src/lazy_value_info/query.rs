@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 
-use planish_ir::{BinOp, Block, Body, CastOp, DomTree, Flags, Inst, IntPredicate, Intrinsic, Op, Symbols, Value};
-use rustc_hash::FxHashMap;
+use planish_ir::{
+    BinOp, Block, Body, CastOp, DomTree, Flags, Inst, InstMap, IntPredicate, Intrinsic, Op, Symbols, Value,
+};
 use smallvec::SmallVec;
 
 use super::IntRange;
-use super::conditions::{Constraint, Guards, edge_constraints};
+use super::conditions::{Constraint, Guards, can_be_guarded, edge_constraints};
 use crate::{Facts, Patterns, predicate_implies};
 
 /// How many definitions deep one question goes. Each is worked out only once.
@@ -75,8 +76,33 @@ pub struct ValueRanges<'a> {
     facts: Facts<'a>,
     /// Found when a query first needs them.
     guards: OnceCell<Guards>,
-    definitions: FxHashMap<Inst, IntRange>,
+    definitions: Definitions,
     depth: u32,
+}
+
+/// The ranges that instructions have wherever they are available.
+#[derive(Default)]
+struct Definitions {
+    ranges: Vec<IntRange>,
+    /// One more than each instruction's place in `ranges`, or zero. It is made for the first range.
+    places: Option<InstMap<u32>>,
+}
+
+impl Definitions {
+    fn get(&self, inst: Inst) -> Option<IntRange> {
+        Some(self.ranges[self.places.as_ref()?[inst].checked_sub(1)? as usize])
+    }
+
+    /// Returns the place of the new range.
+    fn add(&mut self, body: &Body, inst: Inst, range: IntRange) -> usize {
+        let places = self.places.get_or_insert_with(|| {
+            self.ranges.reserve(body.inst_count() / 4);
+            InstMap::new(body)
+        });
+        self.ranges.push(range);
+        places[inst] = self.ranges.len() as u32;
+        self.ranges.len() - 1
+    }
 }
 
 impl<'a> ValueRanges<'a> {
@@ -85,7 +111,7 @@ impl<'a> ValueRanges<'a> {
     pub fn new(symbols: &'a Symbols, body: &'a Body, dom: &'a DomTree) -> Self {
         dom.by_index(body);
         let facts = Facts::new(symbols, body);
-        Self { body, dom, facts, guards: OnceCell::new(), definitions: FxHashMap::default(), depth: 0 }
+        Self { body, dom, facts, guards: OnceCell::new(), definitions: Definitions::default(), depth: 0 }
     }
 
     /// The range of `value` at `point`; `None` if its type has no ranges.
@@ -163,7 +189,8 @@ impl<'a> ValueRanges<'a> {
     fn relations(&self, value: Value, point: Point) -> SmallVec<[(IntPredicate, Value); 4]> {
         let compared =
             |claim| if let Constraint::Compares(predicate, other) = claim { Some((predicate, other)) } else { None };
-        let mut relations: SmallVec<_> = self.claims(value, point).into_iter().filter_map(compared).collect();
+        let mut relations = SmallVec::new();
+        self.visit_claims(value, point, |claim| relations.extend(compared(claim)));
         let Some((inst, op)) = self.body.definition(value) else { return relations };
         let (body, has_nuw) = (self.body, self.body.flags(inst).contains(Flags::NUW));
         let operand = |index| body.operand(inst, index);
@@ -181,32 +208,38 @@ impl<'a> ValueRanges<'a> {
                     IntPredicate::Slt => Some((IntPredicate::Sle, bound)),
                     _ => None,
                 };
-                relations.extend(self.claims(operand(0), point).into_iter().filter_map(compared).filter_map(loosen));
+                self.visit_claims(operand(0), point, |claim| relations.extend(compared(claim).and_then(loosen)));
             }
             _ => {}
         }
         relations
     }
 
-    fn claims(&self, value: Value, point: Point) -> SmallVec<[Constraint; 4]> {
-        let (body, mut claims) = (self.body, SmallVec::new());
+    /// Calls `visit` with what the conditions on the way to `point` say of `value`.
+    fn visit_claims(&self, value: Value, point: Point, mut visit: impl FnMut(Constraint)) {
+        let body = self.body;
         let inst = match point {
             Point::Before(inst) => inst,
             Point::Edge(from, to) => {
                 let branch = body.terminator(from);
                 let mut edges = body.operands(branch).enumerate().filter(|&(_, operand)| operand == to);
-                if body.targets(branch).len() <= MAX_EDGES
+                if matches!(body.op(branch), Op::CondBr | Op::Switch)
+                    && body.targets(branch).len() <= MAX_EDGES
                     && let (Some((index, _)), None) = (edges.next(), edges.next())
                 {
-                    let mut keep = |subject, claim| claims.extend((subject == value).then_some(claim));
-                    edge_constraints(self.facts, body, branch, index, &mut keep);
+                    edge_constraints(self.facts, body, branch, index, &mut |subject, claim| {
+                        if subject == value {
+                            visit(claim);
+                        }
+                    });
                 }
                 branch
             }
         };
-        let guards = self.guards.get_or_init(|| Guards::new(self.facts, body, self.dom));
-        guards.visit(body, self.dom, value, inst, |claim| claims.push(claim));
-        claims
+        if can_be_guarded(body, value) {
+            let guards = self.guards.get_or_init(|| Guards::new(self.facts, body, self.dom));
+            guards.visit(body, self.dom, value, inst, visit);
+        }
     }
 
     /// With `looks_further`, the values that it was compared with are constrained too.
@@ -215,8 +248,10 @@ impl<'a> ValueRanges<'a> {
         if range.span() == 0 || value.as_const().is_some() {
             return Some(range);
         }
+        let mut claims = SmallVec::<[Constraint; 8]>::new();
+        self.visit_claims(value, point, |claim| claims.push(claim));
         let is_pointer = self.body.ty(value).is_ptr();
-        for claim in self.claims(value, point) {
+        for &claim in &claims {
             let allowed = match claim {
                 Constraint::Within(allowed) => Some(allowed),
                 Constraint::Compares(predicate, _) if is_pointer && !predicate.is_equality() => None,
@@ -235,13 +270,13 @@ impl<'a> ValueRanges<'a> {
 
     /// The range that `value` has wherever it is available.
     fn defined(&mut self, value: Value) -> Option<IntRange> {
+        if let Some(known) = value.as_inst().and_then(|inst| self.definitions.get(inst)) {
+            return Some(known);
+        }
         let ty = self.body.ty(value);
         let width = if ty.is_ptr() { 1 } else { ty.int_width().filter(|&width| width <= IntRange::MAX_WIDTH)? };
         if let Some(number) = self.body.as_int(value) {
             return IntRange::exactly(&number);
-        }
-        if let Some(&known) = value.as_inst().and_then(|inst| self.definitions.get(&inst)) {
-            return Some(known);
         }
         let declared = match value.as_const() {
             _ if !ty.is_ptr() => self.facts.range(value),
@@ -252,20 +287,17 @@ impl<'a> ValueRanges<'a> {
         let Some(inst) = value.as_inst().filter(|_| self.depth < MAX_DEPTH) else { return Some(declared) };
         // A placeholder, which ends the recursion on a cycle.
         let declared = self.counter_range(inst).unwrap_or(declared);
-        if self.definitions.is_empty() {
-            self.definitions.reserve(self.body.inst_count() / 4);
-        }
-        self.definitions.insert(inst, declared);
+        let place = self.definitions.add(self.body, inst, declared);
         self.depth += 1;
         let range = self.computed(inst, width).and_then(|computed| computed.intersect(declared)).unwrap_or(declared);
         self.depth -= 1;
-        self.definitions.insert(inst, range);
+        self.definitions.ranges[place] = range;
         Some(range)
     }
 
     fn computed(&mut self, inst: Inst, width: u32) -> Option<IntRange> {
         let (body, facts) = (self.body, self.facts);
-        let mut operand = |index| self.range(body.operand(inst, index), Point::Before(inst));
+        let mut operand = |index| self.constrained(body.operand(inst, index), Point::Before(inst), true);
         match body.op(inst) {
             Op::Binary(op) => Some(operand(0)?.binary(op, body.flags(inst), operand(1)?)),
             Op::Cast(op @ (CastOp::Trunc | CastOp::ZExt | CastOp::SExt)) => Some(operand(0)?.cast(op, width)),
@@ -279,7 +311,7 @@ impl<'a> ValueRanges<'a> {
                 let mut all: Option<IntRange> = None;
                 for (input, source) in body.incoming(inst) {
                     if !body.is_poison(input) && self.dom.is_reachable(body, source) {
-                        let range = self.range(input, Point::Edge(source, body.block_of(inst)))?;
+                        let range = self.constrained(input, Point::Edge(source, body.block_of(inst)), true)?;
                         all = Some(Some(all.map_or(range, |all| all.union(range))).filter(|all| !all.is_full())?);
                     }
                 }

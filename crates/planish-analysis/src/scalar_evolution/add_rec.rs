@@ -1,5 +1,7 @@
 //! Builds the add recurrence of a value from the instructions that compute it.
 
+use std::collections::hash_map::Entry;
+
 use planish_ir::{BinOp, CastOp, Flags, GepStep, GepWalk, Inst, Op, Value};
 use smallvec::SmallVec;
 
@@ -11,6 +13,8 @@ const MAX_DEPTH: u32 = 12;
 /// An invariant with more terms, or a higher cost, stays an opaque atom.
 const MAX_TERMS: usize = 5;
 const MAX_COST: u32 = 24;
+/// The cache starts with room for this many recurrences.
+const EXPECTED_EVOLUTIONS: usize = 14;
 
 /// Each index of a `getelementptr` with the bytes that it counts. A field is `None`, and counts once.
 type GepSteps = SmallVec<[(Option<Value>, i64); 2]>;
@@ -35,18 +39,28 @@ impl Induction<'_> {
     pub(super) fn evolve(&self, value: Value, view: View, depth: u32) -> Option<Recurrence> {
         let width = self.width_of(self.body.ty(value))?;
         let Some(inst) = value.as_inst() else { return self.whole(value, width, view) };
-        if let Some(known) = self.evolutions.borrow().get(&(inst, view)) {
-            return known.as_deref().cloned();
+        let opaque = || self.is_invariant(value).then(|| self.whole(value, width, view))?;
+        if view == View::Plain && !self.has_parts(inst) {
+            return opaque();
         }
-        // A placeholder, which ends the recursion on a cycle.
-        self.evolutions.borrow_mut().insert((inst, view), None);
+        {
+            let mut evolutions = self.evolutions.borrow_mut();
+            if evolutions.is_empty() {
+                evolutions.reserve(EXPECTED_EVOLUTIONS);
+            }
+            match evolutions.entry((inst, view)) {
+                Entry::Occupied(known) => return known.get().clone(),
+                // A placeholder, which ends the recursion on a cycle.
+                Entry::Vacant(unknown) => unknown.insert(None),
+            };
+        }
         let is_small = |expr: &Expr| expr.terms().len() <= MAX_TERMS && expr.cost() <= MAX_COST;
         let by_parts = (depth < MAX_DEPTH).then(|| self.by_parts(inst, width, view, depth + 1)).flatten();
         let found = by_parts.filter(|found| is_small(&found.start) && is_small(&found.step)).or_else(|| match view {
             View::Extended { signed, width } => self.extend(&self.evolve(value, View::Plain, depth)?, signed, width),
-            View::Plain => self.is_invariant(value).then(|| self.whole(value, width, view))?,
+            View::Plain => opaque(),
         });
-        self.evolutions.borrow_mut().insert((inst, view), found.clone().map(Box::new));
+        self.evolutions.borrow_mut().insert((inst, view), found.clone());
         found
     }
 
@@ -80,6 +94,14 @@ impl Induction<'_> {
             (BinOp::Or, _) => flags.contains(Flags::DISJOINT).then_some(BinOp::Add),
             (_, View::Plain) => Some(op),
             (_, View::Extended { signed, .. }) => flags.contains(no_wrap_flag(signed)).then_some(op),
+        }
+    }
+
+    /// Whether [`Self::by_parts`] may look into `inst`.
+    fn has_parts(&self, inst: Inst) -> bool {
+        match self.body.op(inst) {
+            Op::Phi => self.body.block_of(inst) == self.header,
+            op => matches!(op, Op::Binary(_) | Op::Cast(_) | Op::Gep(_)),
         }
     }
 

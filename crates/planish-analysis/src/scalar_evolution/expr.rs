@@ -1,21 +1,35 @@
 //! Symbolic values that do not change in a loop, as sums of multiples of atoms.
 
+use std::ops::Deref;
 use std::rc::Rc;
 
 use planish_ir::{BinOp, CastOp, Int, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 /// An integer of at most [`Self::MAX_WIDTH`] bits, or a pointer. Its arithmetic wraps.
 ///
 /// It is a constant, plus a multiple of each of its atoms, plus, for a pointer, its base.
 #[doc(alias = "SCEV")]
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     width: u32,
     base: Option<Value>,
     constant: u64,
-    /// Each atom is here once, in the order that it was added. No factor is zero.
-    terms: SmallVec<[(Atom, u64); 2]>,
+    terms: Terms,
+}
+
+/// Atoms and their factors, shared between the expressions that differ only in their other parts. Each atom is here
+/// once, in the order that it was added. No factor is zero.
+#[derive(Clone, Debug, Default)]
+struct Terms(Option<Rc<[(Atom, u64)]>>);
+
+impl Deref for Terms {
+    type Target = [(Atom, u64)];
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        self.0.as_deref().unwrap_or_default()
+    }
 }
 
 /// A part of an [`Expr`] that is no sum. It has the width of that expression.
@@ -57,18 +71,6 @@ pub(super) fn mask(width: u32) -> u64 {
 pub(super) fn number(bits: u64, width: u32, signed: bool) -> i128 {
     let spare = 64 - width;
     if signed { ((bits << spare) as i64 >> spare).into() } else { (bits & mask(width)).into() }
-}
-
-/// The derived one goes through `SmallVec::extend`, which costs more than all the arithmetic.
-impl Clone for Expr {
-    #[inline]
-    fn clone(&self) -> Self {
-        let mut terms = SmallVec::new();
-        for term in &self.terms {
-            terms.push(term.clone());
-        }
-        Self { terms, ..*self }
-    }
 }
 
 impl PartialEq for Expr {
@@ -130,6 +132,12 @@ impl Expr {
         self.has_same_terms(other).then(|| number(self.constant.wrapping_sub(other.constant), self.width, true) as i64)
     }
 
+    /// `atom - self`, if that is a constant, for an atom of `width` bits.
+    pub(super) fn distance_to_atom(&self, width: u32, atom: &Atom) -> Option<i64> {
+        let is_same = self.width == width && self.base.is_none() && matches!(&*self.terms, [(own, 1)] if own == atom);
+        is_same.then(|| number(self.constant.wrapping_neg(), width, true) as i64)
+    }
+
     fn has_same_terms(&self, other: &Self) -> bool {
         (self.width, self.base, self.terms.len()) == (other.width, other.base, other.terms.len())
             && self.terms.iter().all(|term| other.terms.contains(term))
@@ -172,7 +180,7 @@ impl Expr {
 impl Expr {
     /// The low `width` bits of `value`.
     pub fn constant(width: u32, value: i64) -> Self {
-        Self { width, base: None, constant: value as u64 & mask(width), terms: SmallVec::new() }
+        Self { width, base: None, constant: value as u64 & mask(width), terms: Terms::default() }
     }
 
     pub(super) fn of_int(value: &Int) -> Self {
@@ -181,7 +189,7 @@ impl Expr {
 
     /// Just `atom`.
     pub fn atom(width: u32, atom: Atom) -> Self {
-        Self { width, base: None, constant: 0, terms: smallvec![(atom, 1)] }
+        Self { width, base: None, constant: 0, terms: Terms(Some(Rc::new([(atom, 1)]))) }
     }
 
     /// Just the pointer `base`, whose offsets have `width` bits.
@@ -231,19 +239,26 @@ impl Expr {
     #[track_caller]
     fn add_multiple(&self, other: &Self, multiple: i64) -> Self {
         assert!(self.width == other.width, "these expressions differ in width: `resize` one of them");
-        let mut sum = self.plus(other.offset().wrapping_mul(multiple));
+        let sum = self.plus(other.offset().wrapping_mul(multiple));
+        if other.as_u64().is_some() {
+            return sum;
+        }
+        if self.terms.is_empty() && other.base.is_none() && multiple == 1 {
+            return Self { terms: other.terms.clone(), ..sum };
+        }
         let address = other.base.map(|base| (Atom::Value(base), 1));
+        let mut terms = SmallVec::<[(&Atom, u64); 8]>::new();
+        terms.extend(self.terms.iter().map(|(atom, factor)| (atom, *factor)));
         for (atom, factor) in other.terms.iter().chain(&address) {
             let added = factor.wrapping_mul(multiple as u64);
-            match sum.terms.iter_mut().find(|(known, _)| known == atom) {
+            match terms.iter_mut().find(|(known, _)| *known == atom) {
                 Some((_, factor)) => *factor = factor.wrapping_add(added) & mask(self.width),
-                None => sum.terms.push((atom.clone(), added & mask(self.width))),
+                None => terms.push((atom, added & mask(self.width))),
             }
         }
-        if sum.terms.iter().any(|&(_, factor)| factor == 0) {
-            sum.terms.retain(|(_, factor)| *factor != 0);
-        }
-        sum
+        terms.retain(|(_, factor)| *factor != 0);
+        let owned = terms.iter().map(|&(atom, factor)| (atom.clone(), factor));
+        Self { terms: Terms((!terms.is_empty()).then(|| owned.collect())), ..sum }
     }
 
     /// `self * other`

@@ -14,6 +14,7 @@ const MAX_GUARDS: usize = 10;
 const MAX_DEPTH: u32 = 3;
 
 /// A comparison that holds whenever the loop is entered.
+#[derive(Clone)]
 pub(super) struct Guard {
     predicate: IntPredicate,
     left: Expr,
@@ -62,7 +63,7 @@ impl Induction<'_> {
     }
 
     fn find_guards(&self) -> Vec<Guard> {
-        let (body, mut guards) = (self.body, Vec::new());
+        let (body, mut guards) = (self.body, Vec::with_capacity(MAX_GUARDS));
         let dominators = std::iter::successors(Some(self.preheader), |&block| self.dom.idom(body, block));
         for block in dominators.take(MAX_DOMINATORS) {
             let Some(source) = self.dom.idom(body, block) else { break };
@@ -105,8 +106,13 @@ impl Induction<'_> {
             return exactly(bits);
         }
         let value = &value.address();
+        let of_atom = |atom| self.guarded(self.range_of_atom(atom, width), |left| left.distance_to_atom(width, atom));
+        // In one bit, a factor of 1 reads as -1.
+        if let Some(atom) = value.as_atom().filter(|_| width > 1) {
+            return of_atom(atom);
+        }
         let sum = value.terms().fold(exactly(value.offset() as u64), |sum, (atom, factor)| {
-            let part = self.guarded(&Expr::atom(width, atom.clone()), self.range_of_atom(atom, width));
+            let part = of_atom(atom);
             let size = factor.unsigned_abs() & mask(width);
             let part = if size == 1 { part } else { part.binary(BinOp::Mul, Flags::empty(), exactly(size)) };
             sum.binary(if factor < 0 { BinOp::Sub } else { BinOp::Add }, Flags::empty(), part)
@@ -114,15 +120,20 @@ impl Induction<'_> {
         if value.terms().len() == 1 && value.terms().all(|(_, factor)| factor == 1) {
             sum
         } else {
-            self.guarded(value, sum)
+            self.guarded(sum, |left| value.distance_from(left))
         }
     }
 
-    fn guarded(&self, value: &Expr, range: IntRange) -> IntRange {
-        self.guards().iter().fold(range, |range, guard| {
-            let allowed = guard.allowed.zip(value.distance_from(&guard.left));
-            allowed.and_then(|(allowed, shift)| range.intersect(allowed.shifted(shift as u128))).unwrap_or(range)
-        })
+    /// Narrows the `range` of a value, given its constant distance, if any, from the left side of each guard.
+    fn guarded(&self, mut range: IntRange, distance_from: impl Fn(&Expr) -> Option<i64>) -> IntRange {
+        for guard in self.guards() {
+            if let Some(shift) = distance_from(&guard.left)
+                && let Some(allowed) = guard.allowed
+            {
+                range = range.intersect(allowed.shifted(shift as u128)).unwrap_or(range);
+            }
+        }
+        range
     }
 
     fn range_of_atom(&self, atom: &Atom, width: u32) -> IntRange {
@@ -165,7 +176,8 @@ impl Induction<'_> {
         }
         let source = self.recurrence(source);
         self.is_inside_extremum.set(false);
-        self.guarded(&source?.start, IntRange::full(bound.width())).intrinsic(called, bound)
+        let source = source?.start;
+        self.guarded(IntRange::full(bound.width()), |left| source.distance_from(left)).intrinsic(called, bound)
     }
 
     /// Whether `left predicate right` is certain when the loop is entered.

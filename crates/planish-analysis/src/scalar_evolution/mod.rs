@@ -26,8 +26,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Facts, IntRange, Loop, Loops};
 
-/// Boxed, since a recurrence is large and the table is rebuilt as it grows.
-type Evolutions = FxHashMap<(Inst, add_rec::View), Option<Box<Recurrence>>>;
+type Evolutions = FxHashMap<(Inst, add_rec::View), Option<Recurrence>>;
 
 /// Answers questions about one loop, and caches its results. The answers do not borrow the body.
 ///
@@ -85,6 +84,8 @@ pub struct Induction<'a> {
     is_inside_extremum: Cell<bool>,
     /// `None` unless predicates may be assumed.
     assumptions: Option<RefCell<Vec<Assumption>>>,
+    /// Whether some answer would have used a predicate, had that been allowed.
+    has_wanted_assumption: Cell<bool>,
     /// Instructions of the loop that are taken not to change.
     assumed_invariant: Option<Vec<Inst>>,
 }
@@ -112,6 +113,7 @@ impl<'a> Induction<'a> {
             is_reading_guards: Cell::new(false),
             is_inside_extremum: Cell::new(false),
             assumptions: None,
+            has_wanted_assumption: Cell::new(false),
             assumed_invariant: None,
         })
     }

@@ -56,7 +56,12 @@ impl Induction<'_> {
     /// Its answers hold only in a run of the loop for which all its [assumptions](Self::assumptions) do.
     #[doc(alias = "PredicatedScalarEvolution")]
     pub fn assuming_no_wrap(&self) -> Self {
-        Self { assumptions: Some(Default::default()), ..self.fresh() }
+        let mut assuming = Self { assumptions: Some(Default::default()), ..self.fresh() };
+        // What was found with no wish for an assumption would be found again.
+        if !self.has_wanted_assumption.get() && self.assumed_invariant.is_none() {
+            (assuming.guards, assuming.exits) = (self.guards.clone(), self.exits.clone());
+        }
+        assuming
     }
 
     /// A fresh analysis of the same loop that takes `insts` to have their first values in every iteration. Its
@@ -93,6 +98,7 @@ impl Induction<'_> {
     }
 
     fn assume(&self, claim: Predicate) -> bool {
+        self.has_wanted_assumption.set(true);
         let Some(mut assumptions) = self.assumptions.as_ref().map(|all| all.borrow_mut()) else { return false };
         if !assumptions.iter().any(|known| known.0 == claim) {
             assumptions.push(Assumption(claim));

@@ -93,8 +93,7 @@ impl Planner<'_, '_> {
             return self.plan_first_iteration(block);
         }
         let (body, branch) = (self.body, self.body.terminator(block));
-        let mut predecessors = unique_blocks(body.predecessors(block));
-        predecessors.retain(|predecessor| self.dom.is_reachable(body, *predecessor));
+        let predecessors = unique_blocks(body.predecessors(block).filter(|&from| self.dom.is_reachable(body, from)));
         if predecessors.len() != 1 && !self.is_cheap_to_duplicate(block) {
             return decline!(body, branch, "not threaded: its block is too costly to copy, or cannot be copied");
         }
@@ -217,10 +216,10 @@ impl Planner<'_, '_> {
             op if op.can_access_memory() || op.is_exception_pad() || op == Op::Freeze => None,
             op => {
                 let depth = depth.checked_sub(1)?;
-                let operands: SmallVec<[Value; 3]> = body
-                    .operands(inst)
-                    .map(|operand| self.phi_translate(operand, from, block, depth))
-                    .collect::<Option<_>>()?;
+                let mut operands = SmallVec::<[Value; 3]>::new();
+                for operand in body.operands(inst) {
+                    operands.push(self.phi_translate(operand, from, block, depth)?);
+                }
                 Simplifier::new(self.symbols, body).op(op, body.flags(inst), body.ty(inst), &operands)
             }
         };

@@ -159,15 +159,17 @@ impl Finder<'_> {
         }
         let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
         // A power of two is left to become a shift or a mask.
-        let is_slow = !right.as_constant().is_some_and(|divisor| divisor.is_power_of_two());
+        let is_slow = || !right.as_constant().is_some_and(|divisor| divisor.is_power_of_two());
         let can_narrow =
-            is_slow && left.width() == 64 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into();
-        let zero = self.body.cx().zero(self.body.ty(inst));
-        let vanishing_quotient =
-            || if matches!(op, BinOp::SDiv | BinOp::UDiv) { Change::Becomes(zero) } else { Change::BecomesOperand(0) };
+            || left.width() == 64 && left.unsigned_max().max(right.unsigned_max()) <= u32::MAX.into() && is_slow();
+        let body = self.body;
+        let vanishing_quotient = || match op {
+            BinOp::SDiv | BinOp::UDiv => Change::Becomes(body.cx().zero(body.ty(inst))),
+            _ => Change::BecomesOperand(0),
+        };
         match op {
             BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Shl => {
-                let proven = self.no_wrap_flags(inst, op)?;
+                let proven = self.no_wrap_flags(inst, op, left, right);
                 (!flags.contains(proven)).then_some(Change::Weakens(Op::Binary(op), flags | proven))
             }
             BinOp::And => {
@@ -177,28 +179,27 @@ impl Finder<'_> {
             BinOp::AShr if left.is_non_negative() => Some(Change::Weakens(Op::Binary(BinOp::LShr), flags)),
             BinOp::SDiv | BinOp::SRem if left.is_non_negative() && right.is_non_negative() => {
                 let op = if op == BinOp::SDiv { BinOp::UDiv } else { BinOp::URem };
-                Some(if can_narrow { Change::Narrows(op) } else { Change::Weakens(Op::Binary(op), flags) })
+                Some(if can_narrow() { Change::Narrows(op) } else { Change::Weakens(Op::Binary(op), flags) })
             }
             BinOp::SDiv | BinOp::SRem if left.magnitudes()[1] < right.magnitudes()[0] => Some(vanishing_quotient()),
             BinOp::UDiv | BinOp::URem if self.compare(inst, IntPredicate::Ult) == Some(true) => {
                 Some(vanishing_quotient())
             }
-            BinOp::URem if is_slow && left.unsigned_max() / 2 < right.unsigned_min() => {
+            BinOp::URem if is_slow() && left.unsigned_max() / 2 < right.unsigned_min() => {
                 self.may_freeze.then_some(Change::SubtractsOnce)
             }
-            BinOp::UDiv | BinOp::URem if can_narrow => Some(Change::Narrows(op)),
+            BinOp::UDiv | BinOp::URem if can_narrow() => Some(Change::Narrows(op)),
             _ => None,
         }
     }
 
-    /// The flags that `op` could carry on the first two operands of `inst`.
-    fn no_wrap_flags(&mut self, inst: Inst, op: BinOp) -> Option<Flags> {
-        let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
+    /// The flags that `op` could carry on the first two operands of `inst`, which have these ranges.
+    fn no_wrap_flags(&mut self, inst: Inst, op: BinOp, left: IntRange, right: IntRange) -> Flags {
         let is_ordered = op == BinOp::Sub && self.compare(inst, IntPredicate::Uge) == Some(true);
         let mut flags = Flags::empty();
         flags.set(Flags::NUW, is_ordered || left.never_overflows(op, false, right));
         flags.set(Flags::NSW, left.never_overflows(op, true, right));
-        Some(flags)
+        flags
     }
 
     fn intrinsic(&mut self, inst: Inst, intrinsic: I) -> Option<Change> {
@@ -214,7 +215,9 @@ impl Finder<'_> {
             I::ABS => return self.operand(inst, 0)?.is_non_negative().then_some(Change::BecomesOperand(0)),
             _ => unchecked_operator(intrinsic)?,
         };
-        let (proven, needed) = (self.no_wrap_flags(inst, op)?, if signed { Flags::NSW } else { Flags::NUW });
+        let (left, right) = (self.operand(inst, 0)?, self.operand(inst, 1)?);
+        let (proven, needed) =
+            (self.no_wrap_flags(inst, op, left, right), if signed { Flags::NSW } else { Flags::NUW });
         proven.contains(needed).then_some(Change::CannotOverflow(op, proven))
     }
 }

@@ -32,6 +32,9 @@ impl SimplifyCfg<'_, '_> {
     /// Replaces the terminator of `block`, and the blocks that go on testing the same value, with one `switch`.
     #[doc(alias("simplifyBranchOnICmpChain", "foldValueComparisonIntoPredecessors"))]
     pub(super) fn form_switch(&mut self, block: Block) -> Applied {
+        if self.is_lone_comparison(block) {
+            return None;
+        }
         let mut chain: SmallVec<[EqualityComparison; 2]> = smallvec![self.equality_comparison(block)?];
         while let Some(next) = chain.last().and_then(|last| self.next_in_chain(last)).filter(|next| next.block != block)
             && self.spend_on_successors(next.block).is_some()
@@ -66,6 +69,17 @@ impl SimplifyCfg<'_, '_> {
             }
         });
         Some(())
+    }
+
+    /// Whether `block` branches on one comparison that can start no chain of tests against constants, as most do.
+    fn is_lone_comparison(&self, block: Block) -> bool {
+        let (body, branch) = (&*self.body, self.body.terminator(block));
+        body.op(branch) == Op::CondBr
+            && body.as_icmp(body.operand(branch, 0)).is_some_and(|(predicate, left, right)| {
+                !predicate.is_equality()
+                    || right.as_const().is_none()
+                    || left.as_const().is_none() && body.single_use(left).is_some()
+            })
     }
 
     /// Adds a case for the comparison that is all that the default does, which is how `a == 1 || a == 2 || a == 3` ends
@@ -143,8 +157,13 @@ impl SimplifyCfg<'_, '_> {
         let (body, branch) = (&*self.body, self.body.terminator(block));
         if body.op(branch) != Op::Switch {
             let targets = two_targets(body, branch)?;
-            return (0..2)
-                .find_map(|default_edge| self.gather_constant_compares(block, default_edge, targets[default_edge]));
+            let mut default_edges = match body.definition(body.operand(branch, 0))?.1 {
+                Op::ICmp(IntPredicate::Ne) => 0..1,
+                Op::ICmp(IntPredicate::Eq) => 1..2,
+                Op::Select | Op::Binary(_) => 0..2,
+                _ => return None,
+            };
+            return default_edges.find_map(|edge| self.gather_constant_compares(block, edge, targets[edge]));
         }
         let cases = body.cases(branch).zip(1..).map(|((case, _), edge)| (case, edge)).collect();
         let (value, default) = (body.operand(branch, 0), body.targets(branch).next()?);

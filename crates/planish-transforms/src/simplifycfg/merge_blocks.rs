@@ -141,7 +141,9 @@ impl SimplifyCfg<'_, '_> {
         let other_edges = body.uses(block).skip(1).take(MAX_NEW_INPUTS + 1).count();
         if body.is_address_taken(block)
             || self.options.keep_loops && shapes_loop && other_edges > 0
-            || body.phis(block).next().is_none() && other_edges * body.phis(target).skip(2).count() > MAX_NEW_INPUTS
+            || other_edges > 0
+                && body.phis(block).next().is_none()
+                && other_edges * body.phis(target).skip(2).count() > MAX_NEW_INPUTS
             || !body.phis(block).all(|phi| only_feeds_successors(body, phi, None))
         {
             return None;
@@ -247,7 +249,7 @@ impl SimplifyCfg<'_, '_> {
 pub(super) fn forwarding_target(body: &Body, block: Block) -> Option<Block> {
     let jump = body.terminator(block);
     let is_empty = body.op(jump) == Op::Br && body.prev_inst(jump).is_none_or(|inst| body.op(inst).is_phi());
-    body.targets(jump).next().filter(|&target| is_empty && target != block)
+    is_empty.then(|| body.operand(jump, 0).as_block())?.filter(|&target| target != block)
 }
 
 /// Whether `phi` is used only by `reader`, and by phis as it leaves its block.

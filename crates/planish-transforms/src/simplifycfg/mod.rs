@@ -125,12 +125,13 @@ impl SimplifyCfg<'_, '_> {
         for round in 0.. {
             let order = BlockOrder::new(self.body);
             self.erase_unreachable(&order.unreachable(self.body));
+            let may_restore_hints = round == 0 && order.has_cycle();
             self.is_loop_header = order.is_loop_header;
             if self.budget.spend_on_round(self.body).is_none() {
                 return decline!(self.body, "stopped early: the budget of work is spent");
             }
             // Before any edit, which would drop a hint that is not on a latch.
-            if round == 0 {
+            if may_restore_hints {
                 for &block in &order.reverse_postorder {
                     loop_metadata::restore_loop_metadata(self.body, block, |target| self.is_loop_header[target]);
                 }

@@ -24,8 +24,8 @@ impl SimplifyCfg<'_, '_> {
         let branch = body.terminator(block);
         let targets = two_targets(body, branch)?;
         let onward = targets.map(|arm| {
-            let is_arm = self.has_single_entry(arm) && body.op(body.terminator(arm)) == Op::Br;
-            body.successors(arm).next().filter(|_| is_arm)
+            let jump = body.terminator(arm);
+            (body.op(jump) == Op::Br && self.has_single_entry(arm)).then(|| body.operand(jump, 0).as_block())?
         });
         let join = match onward {
             [Some(one), Some(other)] if one == other => one,
@@ -38,7 +38,9 @@ impl SimplifyCfg<'_, '_> {
             if body.uses(join).nth(2).is_none() { LIMITS_WHEN_MERGING } else { LIMITS_OTHERWISE };
         let store = if let [arm] = arms[..] { self.speculatable_store(block, arm) } else { None };
         let except = store.map(|store| store.inst);
-        let Some(cost) = arms.iter().map(|&arm| self.speculation_cost(arm, except)).sum::<Option<u32>>() else {
+        // An explanation gives the whole cost.
+        let limit = if body.is_explaining() { u32::MAX } else { max_cost };
+        let Some(cost) = arms.iter().map(|&arm| self.speculation_cost(arm, except, limit)).sum::<Option<u32>>() else {
             return decline!(body, branch, "not turned into selects: an arm is long, or cannot run unconditionally");
         };
         let is_allowed = self.options.fold_conditions && (self.options.speculate_blocks || cost == 0);
@@ -109,17 +111,18 @@ impl SimplifyCfg<'_, '_> {
     fn merge_conditions(&mut self, block: Block, inner: Block, inner_side: usize, shared: Block) -> Applied {
         let body = &*self.body;
         let (first, second) = (body.terminator(block), body.terminator(inner));
-        let targets = two_targets(body, second).filter(|_| inner != block && self.has_single_entry(inner))?;
+        let targets = two_targets(body, second)?;
         let shared_side = targets.iter().position(|&target| target == shared)?;
+        if inner == block || !self.has_single_entry(inner) {
+            return None;
+        }
+        self.speculation_cost(inner, None, self.options.bonus_instructions.saturating_add(1))?;
         let onward = targets[1 - shared_side];
         let weights = [first, second].map(|branch| branch_weights(body, branch));
         let usually_skips =
             is_predictable(body, first) && weights[0].as_ref().is_some_and(|w| w[inner_side] < w[1 - inner_side]);
         let closes_two_loops = self.is_loop_header[shared] && self.is_loop_header[onward];
-        if usually_skips
-            || closes_two_loops && (has_loop_hints(body, first) || has_loop_hints(body, second))
-            || self.speculation_cost(inner, None)? > self.options.bonus_instructions.saturating_add(1)
-        {
+        if usually_skips || closes_two_loops && (has_loop_hints(body, first) || has_loop_hints(body, second)) {
             return None;
         }
         self.spend_on_successors(inner)?;
@@ -156,22 +159,26 @@ impl SimplifyCfg<'_, '_> {
         Some(())
     }
 
-    /// The cost of speculating `block`, if it is short, and that is safe for all but the instruction `except`.
-    fn speculation_cost(&self, block: Block, except: Option<Inst>) -> Option<u32> {
+    /// The cost of speculating `block`, if it is short, costs at most `limit`, and is safe but for `except`.
+    fn speculation_cost(&self, block: Block, except: Option<Inst>, limit: u32) -> Option<u32> {
         let (body, end) = (&*self.body, self.body.terminator(block));
         // A pointer defined here may be dereferenceable only by attributes or metadata that speculation drops.
         let reads_through_local_pointer = |inst: Inst| {
             let base = body.address(inst).and_then(|address| self.facts().base_and_offset(address)?.base.as_inst());
             base.is_some_and(|base| body.block_of(base) == block)
         };
-        let cost = |(index, inst): (usize, Inst)| match body.intrinsic(inst) {
-            _ if index >= MAX_INSTRUCTIONS => None,
-            Some(I::ASSUME) => Some(0),
-            _ if except == Some(inst) => Some(0),
-            _ if reads_through_local_pointer(inst) => None,
-            _ => cost::speculation(body, inst).filter(|_| self.facts().is_speculatable(inst)),
-        };
-        body.insts(block).take_while(|&inst| inst != end).enumerate().map(cost).sum()
+        let (mut total, mut speculated) = (0, SmallVec::<[Inst; MAX_INSTRUCTIONS]>::new());
+        for (index, inst) in body.insts(block).take_while(|&inst| inst != end).enumerate() {
+            if index >= MAX_INSTRUCTIONS {
+                return None;
+            }
+            if except != Some(inst) && body.intrinsic(inst) != Some(I::ASSUME) {
+                total = Some(total + cost::speculation(body, inst)?).filter(|&total| total <= limit)?;
+                speculated.push(inst);
+            }
+        }
+        let is_safe = |&inst: &Inst| self.facts().is_speculatable(inst) && !reads_through_local_pointer(inst);
+        speculated.iter().all(is_safe).then_some(total)
     }
 
     /// Moves all but the terminator of `block` ahead of `branch`, and erases its assumptions, which may not hold there.

@@ -55,10 +55,10 @@ impl SimplifyCfg<'_, '_> {
             Op::Call(_, tail) => {
                 let call = body.call(inst)?;
                 let is_false = |claim: Value| body.is_zero(claim) || body.is_undef_or_poison(claim);
-                let needs_return = tail == Some(TailKind::MustTail)
-                    || body.intrinsic(inst) == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
-                if is_invalid(call.callee)
-                    || body.intrinsic(inst) == Some(Intrinsic::ASSUME) && call.args().take(1).any(is_false)
+                let intrinsic = body.intrinsic(inst);
+                let needs_return =
+                    tail == Some(TailKind::MustTail) || intrinsic == Some(Intrinsic::EXPERIMENTAL_DEOPTIMIZE);
+                if is_invalid(call.callee) || intrinsic == Some(Intrinsic::ASSUME) && call.args().take(1).any(is_false)
                 {
                     inst
                 } else if !needs_return && self.symbols.call_has(&call, AttrKind::NoReturn) {

@@ -46,6 +46,13 @@ impl FixedPoint for SimplifyLoops {
     const DEPENDS_ON: Aspect = Aspect::Cfg;
 }
 
+/// A search for loops that found no backward edge. Each of the loop passes would repeat it.
+struct Acyclic;
+
+impl FixedPoint for Acyclic {
+    const DEPENDS_ON: Aspect = Aspect::Cfg;
+}
+
 /// The loops of `body`, if it has any.
 pub(super) fn find_loops(body: &Body, analyses: &Analyses<'_>) -> Option<Rc<Loops>> {
     // In any order of the blocks, a cycle has an edge that goes back.
@@ -56,10 +63,13 @@ pub(super) fn find_loops(body: &Body, analyses: &Analyses<'_>) -> Option<Rc<Loop
             body.successors(block).any(|target| seen[target])
         })
     };
-    if body.block_count() == 1 {
+    if body.block_count() == 1 || Acyclic::is_reached(body, analyses) {
         return None;
     }
     let loops = analyses.cached::<Loops>(body).or_else(|| has_backward_edge().then(|| analyses.get(body)));
+    if loops.is_none() {
+        Acyclic::record(body, analyses);
+    }
     loops.filter(|loops| !loops.is_empty())
 }
 

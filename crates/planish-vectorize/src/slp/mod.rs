@@ -17,10 +17,11 @@ mod reduction;
 mod seeds;
 mod tree;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use planish_analysis::{Aliasing, Loops, tracks_initialization};
-use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Type, Value, decline, explain};
+use planish_ir::{BlockMap, Body, DomTree, Inst, Op, Symbols, Type, Value, decline, explain};
 use planish_pass::{FunctionCx, FunctionPass, Registry, Remark};
 use planish_target::VectorUnit;
 use planish_utils::budget::Budget;
@@ -158,12 +159,23 @@ struct Plan {
     cost: i64,
 }
 
+/// The calls of each block, but for those that are mere values, and so may be erased along with a tree's scalars.
+fn lasting_calls(body: &Body, symbols: &Symbols) -> BlockMap<Vec<Inst>> {
+    let mut calls = BlockMap::<Vec<Inst>>::new(body);
+    for inst in body.all_insts() {
+        if body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none() && !is_removable(body, symbols, inst) {
+            calls[body.block_of(inst)].push(inst);
+        }
+    }
+    calls
+}
+
 struct Vectorizer<'a, 'module> {
     cx: &'a mut FunctionCx<'module>,
     unit: VectorUnit,
     dom: Rc<DomTree>,
-    loops: Option<Rc<Loops>>,
-    calls: BlockMap<Vec<Inst>>,
+    /// Found when the first tree is priced.
+    calls: OnceCell<BlockMap<Vec<Inst>>>,
     memory: Memory<'module>,
     hopeless: FxHashSet<(Inst, usize)>,
     /// `None` once it is spent.
@@ -182,23 +194,13 @@ impl<'a, 'module> Vectorizer<'a, 'module> {
         if tracks_initialization(symbols, body) {
             return decline!(body, "not vectorized: that could hide uninitialized values from the sanitizer");
         }
-        // A call that is a mere value may be erased along with a tree's scalars. The others stay.
-        let mut calls = BlockMap::<Vec<Inst>>::new(body);
-        for inst in
-            body.all_insts().filter(|&inst| body.op(inst).call_info().is_some() && body.intrinsic(inst).is_none())
-        {
-            if !is_removable(body, symbols, inst) {
-                calls[body.block_of(inst)].push(inst);
-            }
-        }
-        let (dom, loops) = (cx.analysis(body), (!optimizes_for_size(body, symbols)).then(|| cx.analysis(body)));
+        let dom = cx.analysis(body);
         let memory = Memory::new(symbols, Aliasing::across_edits(body, &cx.analyses));
         Some(Self {
             cx,
             unit,
             dom,
-            loops,
-            calls,
+            calls: OnceCell::new(),
             memory,
             hopeless: FxHashSet::default(),
             budget: Some(Budget::new(body)),
@@ -361,12 +363,14 @@ impl<'a, 'module> Vectorizer<'a, 'module> {
                 continue;
             }
             narrow::narrow(symbols, body, &mut tree, &uses);
-            let prices = Prices { symbols, body, unit: self.unit, loops: self.loops.as_deref(), calls: &self.calls };
+            let loops = (!optimizes_for_size(body, symbols)).then(|| self.cx.analysis::<Loops>(body));
+            let calls = self.calls.get_or_init(|| lasting_calls(body, symbols));
+            let prices = Prices { symbols, body, unit: self.unit, loops: loops.as_deref(), calls };
             let mut model = TreeCost::new(prices, &tree, &uses);
             let own = root.cost(prices, &tree, model.bits(tree.root))? * prices.weight(body.block_of(subject));
             let cost = own + model.total(root, subject);
             let hope = cost - model.excess;
-            let is_slower = hope < 0 && self.loops.is_some() && latency::is_latency_bound(prices, &model, &tree);
+            let is_slower = hope < 0 && loops.is_some() && latency::is_latency_bound(prices, &model, &tree);
             let better_gathered = model.better_gathered;
             if (hope >= 0 || is_slower) && tree.nodes.len() >= LARGE_TREE {
                 self.hopeless.extend(tree.owners.iter().map(|(&inst, &(node, _))| (inst, tree[node].lanes as usize)));

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use planish_analysis::{Expr, Induction, IntRange, Patterns};
+use planish_analysis::{Expr, Induction, IntRange, Loop, Loops, Patterns};
 use planish_ir::{BinOp, Block, Body, CastOp, Const, Flags, Inst, IntPredicate, Intrinsic, Op, Value};
 use planish_utils::loops::insts_of;
 
@@ -28,6 +28,18 @@ fn is_last_chunk(threshold: &Threshold) -> bool {
         && size > 1
         && threshold.bound.as_u64() == Some(size)
         && matches!(threshold.before, Outcome::Operand(1))
+}
+
+/// Whether [`SteadyState::add_edges`] could find anything in `of`. It is far cheaper to ask than the exit counts.
+pub(super) fn may_have_edges(body: &Body, loops: &Loops, of: Loop) -> bool {
+    let mut exits = loops.exit_edges(body, of);
+    let only_exit = exits.next().filter(|_| exits.next().is_none()).map(|(source, _)| body.terminator(source));
+    insts_of(body, loops.blocks(body, of)).any(|inst| match body.op(inst) {
+        // The test of the only exit is either counted, and so no threshold, or leaves no count for it to be near.
+        Op::ICmp(_) => loops.is_innermost(body, of) && body.users(inst).any(|user| Some(user) != only_exit),
+        Op::Call(..) => body.ty(inst).is_int(),
+        _ => false,
+    })
 }
 
 impl SteadyState {

@@ -108,7 +108,9 @@ impl Plan {
                 (induction, reloads) = (assuming, found);
             }
         }
-        steady.add_edges(body, &induction, blocks, is_innermost);
+        if !steady.limits.is_empty() || edges::may_have_edges(body, loops, of) {
+            steady.add_edges(body, &induction, blocks, is_innermost);
+        }
         if steady.limits.is_empty() {
             return None;
         }
