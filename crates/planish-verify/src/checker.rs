@@ -1,6 +1,8 @@
 //! The state of one thread's run over some of a module's globals.
 
-use planish_ir::{Arch, AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdKind, Symbols, Type, print};
+use planish_ir::{
+    Arch, Attachments, AttrList, AttrSet, Body, CallInfo, Const, Global, Md, MdKind, Symbols, Type, print,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::CallFacts;
@@ -33,6 +35,9 @@ pub(crate) struct Passed {
     pub(crate) calls: FxHashMap<(CallInfo, Option<Global>), CallFacts>,
     pub(crate) constants: FxHashSet<Const>,
     pub(crate) attachments: FxHashSet<(MdKind, Md, Type)>,
+    /// Lists on a load or a store that gives this type, whose rules ask nothing more of the instruction.
+    pub(crate) access_attachments: FxHashSet<(Attachments, Type)>,
+    pub(crate) expressions: FxHashSet<Md>,
     pub(crate) alias_scopes: FxHashSet<Md>,
     pub(crate) tbaa: TbaaTypes,
     pub(crate) scopes: Scopes,

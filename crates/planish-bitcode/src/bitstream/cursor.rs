@@ -39,6 +39,8 @@ pub struct Record<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct FieldBuffer {
     room: Vec<u64>,
+    /// What comes before has been kept from earlier records.
+    start: usize,
     len: usize,
 }
 
@@ -46,11 +48,27 @@ impl FieldBuffer {
     /// Makes the number of fields `len`, and returns them. Those that there were keep their values.
     #[inline(always)]
     fn reset(&mut self, len: usize) -> &mut [u64] {
-        if self.room.len() < len {
-            self.grow(len);
+        let end = self.start + len;
+        if self.room.len() < end {
+            self.grow(end);
         }
         self.len = len;
-        &mut self.room[..len]
+        &mut self.room[self.start..end]
+    }
+
+    /// Moves the fields to the end of [`Self::kept`], where the next record does not overwrite them.
+    #[inline]
+    pub(crate) fn keep(&mut self) {
+        self.start += std::mem::take(&mut self.len);
+    }
+
+    #[inline]
+    pub(crate) fn kept(&self) -> &[u64] {
+        &self.room[..self.start]
+    }
+
+    pub(crate) fn clear(&mut self) {
+        (self.start, self.len) = (0, 0);
     }
 
     #[cold]
@@ -64,7 +82,7 @@ impl Deref for FieldBuffer {
 
     #[inline]
     fn deref(&self) -> &[u64] {
-        &self.room[..self.len]
+        &self.room[self.start..self.start + self.len]
     }
 }
 

@@ -1,7 +1,7 @@
 //! The container that bitcode is stored in: nested blocks of records, each a code and a list of integers.
 //!
 //! This layer knows nothing of the IR. A block starts and ends on a 32-bit boundary and states its length, so it can
-//! be skipped ([`BlockSpan`]), decoded on any thread ([`Cursor`]), or encoded on one and spliced in ([`DetachedBlock`]).
+//! be skipped ([`BlockSpan`]), decoded on any thread ([`Cursor`]), or encoded on one ([`Writer::detached`]).
 
 mod abbrev;
 mod bits;
@@ -15,7 +15,7 @@ mod writer;
 pub use abbrev::{Abbrev, AbbrevId, BlockInfo, Operand, is_char6};
 pub use bits::Bits;
 pub use cursor::{BlockSpan, Cursor, Entry, FieldBuffer, Record, StreamError};
-pub use writer::{DetachedBlock, Writer};
+pub use writer::Writer;
 
 /// The first four bytes of a stream that holds LLVM IR.
 pub const MAGIC: [u8; 4] = *b"BC\xC0\xDE";

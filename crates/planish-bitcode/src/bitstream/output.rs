@@ -1,5 +1,7 @@
 //! Writing integers as a sequence of bits.
 
+use std::iter::repeat;
+
 use super::abbrev::{Operand, Scalar, encode_char6};
 
 /// The most that a field takes: 64 chunks of two bits.
@@ -41,20 +43,35 @@ impl Output {
         result
     }
 
-    /// Writes the number of `fields`, and then each as `element`, unless that cannot store one.
+    /// Lets `head` add up to `count` fields. Then writes the number of `fields`, and each as `element`. Stops and
+    /// returns false if `head` does, or `element` cannot store a field.
     #[inline(always)]
-    pub(super) fn array(&mut self, element: &Scalar, fields: &[u64]) -> bool {
-        self.vbr(fields.len() as u64, 6);
-        for chunk in fields.chunks(FIELDS_AT_ONCE) {
-            if !self.pack(
-                chunk.len(),
-                #[inline(always)]
-                |packer| packer.scalars(std::iter::repeat(element), chunk),
-            ) {
-                return false;
-            }
-        }
-        true
+    pub(super) fn with_array(
+        &mut self,
+        count: usize,
+        head: impl FnOnce(&mut Packer<'_>) -> bool,
+        element: &Scalar,
+        fields: &[u64],
+    ) -> bool {
+        let (first, rest) = fields.split_at(fields.len().min(FIELDS_AT_ONCE));
+        let fits = self.pack(
+            count + 1 + first.len(),
+            #[inline(always)]
+            |packer| {
+                head(packer) && {
+                    packer.vbr(fields.len() as u64, 6);
+                    packer.scalars(repeat(element), first)
+                }
+            },
+        );
+        fits && (rest.is_empty() || self.elements(element, rest))
+    }
+
+    #[inline(never)]
+    fn elements(&mut self, element: &Scalar, fields: &[u64]) -> bool {
+        fields
+            .chunks(FIELDS_AT_ONCE)
+            .all(|chunk| self.pack(chunk.len(), |packer| packer.scalars(repeat(element), chunk)))
     }
 
     #[cold]
@@ -76,6 +93,10 @@ impl Output {
         self.pack(1, |packer| packer.vbr(value, width));
     }
 
+    pub(super) fn is_at_word(&self) -> bool {
+        self.end.len.is_multiple_of(4) && self.end.pending_count == 0
+    }
+
     pub(super) fn align_to_word(&mut self) {
         let position = self.end.len as u64 * 8 + u64::from(self.end.pending_count);
         self.fixed(0, (position.wrapping_neg() % 32) as u32);
@@ -83,9 +104,14 @@ impl Output {
 
     /// Appends whole bytes, at a byte boundary.
     pub(super) fn append(&mut self, bytes: &[u8]) {
-        self.buffer.truncate(self.end.len);
-        self.buffer.extend_from_slice(bytes);
-        self.end.len = self.buffer.len();
+        let (start, end) = (self.end.len, self.end.len + bytes.len());
+        if let Some(room) = self.buffer.get_mut(start..end) {
+            room.copy_from_slice(bytes);
+        } else {
+            self.buffer.truncate(start);
+            self.buffer.extend_from_slice(bytes);
+        }
+        self.end.len = end;
     }
 
     /// The complete bytes.

@@ -30,11 +30,13 @@ fn flatten(stream: &[u8]) -> Result<Flat, StreamError> {
 fn sample() -> Vec<u8> {
     let mut info = BlockInfo::new();
     let name = info.add(12, Abbrev::new(1, &[Fixed(3), Array, Char6]));
-    let mut function = Writer::detached(&info, 12, 4);
+    let mut function = Writer::detached(&info, 8, 3);
+    function.enter_block(12, 4);
     function.abbreviated(name, 1, &[5, b'a'.into(), b'_'.into()]);
     function.abbreviated(name, 1, &[5, b'a'.into(), b'-'.into()]);
     function.abbreviated(name, 1, &[8]);
-    let function = function.finish_detached();
+    function.end_block();
+    let function = function.take_blocks();
 
     let mut writer = Writer::new(&info);
     writer.enter_block(8, 3);
@@ -44,9 +46,12 @@ fn sample() -> Vec<u8> {
     writer.record_with_blob(blob, 9, &[u64::MAX - 1], b"hello");
     let offset = writer.define_abbrev(Abbrev::new(13, &[Fixed(32)]));
     writer.abbreviated(offset, 13, &[0xDEAD_BEEF]);
-    writer.splice(&function);
+    writer.enter_block(9, 2);
     writer.end_block();
-    writer.finish()
+    let gap = writer.leave_gap(function.len());
+    writer.end_block();
+    let rest = writer.finish();
+    [&rest[..gap], &function, &rest[gap..]].concat()
 }
 
 #[test]

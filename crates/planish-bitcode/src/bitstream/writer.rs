@@ -1,7 +1,7 @@
 //! Writing blocks and records.
 
 use super::abbrev::{Scalar, Tail};
-use super::output::Output;
+use super::output::{End, Output, Packer};
 use super::{
     Abbrev, AbbrevId, BLOCK_INFO_ID, BlockInfo, DEFINE_ABBREV, END_BLOCK, ENTER_BLOCK, Operand, SET_BLOCK_ID,
     TOP_LEVEL_WIDTH, UNABBREVIATED,
@@ -10,10 +10,11 @@ use super::{
 /// The block being written.
 #[derive(Debug)]
 struct Scope<'i> {
-    id: u32,
     width: u32,
     /// Where its contents start, in bytes.
     start: usize,
+    /// How many of its bytes are not in the output: see [`Writer::leave_gap`].
+    gaps: usize,
     inherited: &'i [Abbrev],
     local: Vec<Abbrev>,
 }
@@ -27,31 +28,9 @@ impl Scope<'_> {
 
     /// Writes a record up to the tail of `abbrev`, or part of that if it turns out not to fit.
     #[inline(always)]
-    fn single_fields(&self, output: &mut Output, id: AbbrevId, abbrev: &Abbrev, code: u32, fields: &[u64]) -> bool {
-        output.pack(
-            2 + abbrev.fields.len(),
-            #[inline(always)]
-            |packer| {
-                packer.fixed(id.0.into(), self.width);
-                packer.scalar(&abbrev.code, code.into()) && packer.scalars(&abbrev.fields, fields)
-            },
-        )
-    }
-}
-
-/// A block encoded apart from its stream, ready for [`Writer::splice`].
-#[derive(Clone, Debug)]
-pub struct DetachedBlock {
-    id: u32,
-    width: u32,
-    contents: Vec<u8>,
-}
-
-impl DetachedBlock {
-    /// The most bytes that it takes in a stream.
-    pub fn size(&self) -> usize {
-        const HEADER_BYTES: usize = 16;
-        HEADER_BYTES + self.contents.len()
+    fn single_fields(&self, packer: &mut Packer<'_>, id: AbbrevId, abbrev: &Abbrev, code: u32, fields: &[u64]) -> bool {
+        packer.fixed(id.0.into(), self.width);
+        packer.scalar(&abbrev.code, code.into()) && packer.scalars(&abbrev.fields, fields)
     }
 }
 
@@ -63,17 +42,20 @@ impl DetachedBlock {
 /// let mut info = BlockInfo::new();
 /// let pair = info.add(12, Abbrev::new(2, &[Operand::Vbr(6), Operand::Fixed(4)]));
 ///
-/// let mut function = Writer::detached(&info, 12, 4); // on any thread
-/// function.abbreviated(pair, 2, &[100, 7]);
-/// let function = function.finish_detached();
+/// let mut part = Writer::detached(&info, 8, 3); // on any thread
+/// part.enter_block(12, 4);
+/// part.abbreviated(pair, 2, &[100, 7]);
+/// part.end_block();
+/// let function = part.take_blocks();
 ///
 /// let mut stream = Writer::new(&info);
 /// stream.bytes(&MAGIC);
 /// stream.enter_block(8, 3);
 /// stream.block_info();
-/// stream.splice(&function);
+/// let gap = stream.leave_gap(function.len());
 /// stream.end_block();
-/// assert!(stream.finish().starts_with(b"BC"));
+/// let rest = stream.finish();
+/// assert!([&rest[..gap], &function, &rest[gap..]].concat().starts_with(b"BC"));
 /// ```
 #[derive(Debug)]
 pub struct Writer<'i> {
@@ -92,7 +74,7 @@ impl<'i> Writer<'i> {
 
     /// A writer inside a block with this `id` and `width` of abbreviation ids, which belongs to no stream yet.
     pub fn detached(info: &'i BlockInfo, id: u32, width: u32) -> Self {
-        let scope = Scope { id, width, start: 0, inherited: info.of(id), local: Vec::new() };
+        let scope = Scope { width, start: 0, gaps: 0, inherited: info.of(id), local: Vec::new() };
         Self { output: Output::default(), info, scope, enclosing: Vec::new() }
     }
 
@@ -108,24 +90,26 @@ impl<'i> Writer<'i> {
         self.output.reserve(bytes);
     }
 
-    /// Ends the block that [`Writer::detached`] began.
-    pub fn finish_detached(mut self) -> DetachedBlock {
-        self.output.fixed(END_BLOCK, self.scope.width);
-        DetachedBlock { id: self.scope.id, width: self.scope.width, contents: self.finish() }
+    /// Takes the sub-blocks that a [detached](Writer::detached) writer has written, and leaves it ready for more.
+    pub fn take_blocks(&mut self) -> Box<[u8]> {
+        assert!(self.enclosing.is_empty() && self.output.is_at_word(), "only whole blocks can be taken");
+        let blocks = Box::from(&*self.output.bytes_mut());
+        self.output.end = End::default();
+        blocks
     }
 
-    /// Appends a detached block to the current one. Returns the offset in bytes at which its contents start.
-    pub fn splice(&mut self, block: &DetachedBlock) -> usize {
-        let start = self.block_header(block.id, block.width);
-        self.output.append(&block.contents);
-        self.fill_in_length(start);
-        start
+    /// Counts `bytes` from [`Writer::take_blocks`] as written here, which must be right after a sub-block. Returns the
+    /// offset in [`Writer::finish`]'s bytes at which the caller is to put them.
+    pub fn leave_gap(&mut self, bytes: usize) -> usize {
+        assert!(self.output.is_at_word(), "detached blocks start at a whole word");
+        self.scope.gaps += bytes;
+        self.output.bytes_mut().len()
     }
 
     /// Begins a sub-block whose abbreviation ids take `width` bits.
     pub fn enter_block(&mut self, id: u32, width: u32) {
         let start = self.block_header(id, width);
-        let scope = Scope { id, width, start, inherited: self.info.of(id), local: Vec::new() };
+        let scope = Scope { width, start, gaps: 0, inherited: self.info.of(id), local: Vec::new() };
         self.enclosing.push(std::mem::replace(&mut self.scope, scope));
     }
 
@@ -133,23 +117,23 @@ impl<'i> Writer<'i> {
     pub fn end_block(&mut self) {
         self.output.fixed(END_BLOCK, self.scope.width);
         self.output.align_to_word();
-        self.fill_in_length(self.scope.start);
+        let Scope { start, gaps, .. } = self.scope;
+        let bytes = self.output.bytes_mut();
+        let words = u32::try_from((bytes.len() + gaps - start) / 4).expect("a block is smaller than 16 GiB");
+        bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
         self.scope = self.enclosing.pop().expect("a block is open");
+        self.scope.gaps += gaps;
     }
 
     fn block_header(&mut self, id: u32, width: u32) -> usize {
-        self.output.fixed(ENTER_BLOCK, self.scope.width);
-        self.output.vbr(id.into(), 8);
-        self.output.vbr(width.into(), 4);
+        self.output.pack(3, |packer| {
+            packer.fixed(ENTER_BLOCK, self.scope.width);
+            packer.vbr(id.into(), 8);
+            packer.vbr(width.into(), 4);
+        });
         self.output.align_to_word();
         self.output.fixed(0, 32);
         self.output.bytes_mut().len()
-    }
-
-    fn fill_in_length(&mut self, start: usize) {
-        let bytes = self.output.bytes_mut();
-        let words = u32::try_from((bytes.len() - start) / 4).expect("a block is smaller than 16 GiB");
-        bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
     }
 
     /// Writes the block that defines the shared abbreviations.
@@ -195,11 +179,17 @@ impl<'i> Writer<'i> {
 
     /// Writes a record without an abbreviation.
     pub fn record(&mut self, code: u32, fields: &[u64]) {
-        self.output.pack(2, |packer| {
-            packer.fixed(UNABBREVIATED, self.scope.width);
-            packer.vbr(code.into(), 6);
-        });
-        self.output.array(&Scalar::UNABBREVIATED, fields);
+        self.output.with_array(
+            2,
+            #[inline(always)]
+            |packer| {
+                packer.fixed(UNABBREVIATED, self.scope.width);
+                packer.vbr(code.into(), 6);
+                true
+            },
+            &Scalar::UNABBREVIATED,
+            fields,
+        );
     }
 
     /// Writes a record with `abbrev` if that can store it, and without an abbreviation otherwise.
@@ -224,7 +214,9 @@ impl<'i> Writer<'i> {
         let layout = self.scope.abbrev(abbrev);
         let fits = layout.tail == Tail::Blob
             && fields.len() == layout.fields.len()
-            && self.scope.single_fields(&mut self.output, abbrev, layout, code, fields);
+            && self
+                .output
+                .pack(2 + fields.len(), |packer| self.scope.single_fields(packer, abbrev, layout, code, fields));
         assert!(fits, "the abbreviation does not fit the record");
         self.output.vbr(blob.len() as u64, 6);
         self.output.align_to_word();
@@ -236,12 +228,22 @@ impl<'i> Writer<'i> {
         let Self { output, scope, .. } = self;
         let (abbrev, before) = (scope.abbrev(id), output.end);
         let Some(rest) = fields.get(abbrev.fields.len()..) else { return false };
-        let fits = scope.single_fields(output, id, abbrev, code, fields)
-            && match abbrev.tail {
-                Tail::None => rest.is_empty(),
-                Tail::Array(ref element) => output.array(element, rest),
-                Tail::Blob => false,
-            };
+        let count = 2 + abbrev.fields.len();
+        let fits = match abbrev.tail {
+            Tail::None if rest.is_empty() => output.pack(
+                count,
+                #[inline(always)]
+                |packer| scope.single_fields(packer, id, abbrev, code, fields),
+            ),
+            Tail::Array(ref element) => output.with_array(
+                count,
+                #[inline(always)]
+                |packer| scope.single_fields(packer, id, abbrev, code, fields),
+                element,
+                rest,
+            ),
+            Tail::None | Tail::Blob => false,
+        };
         if !fits {
             output.end = before;
         }

@@ -5,7 +5,7 @@ use planish_ir::{
     Linkage, Sanitize, Str, TlsModel, Type, UnnamedAddr, Variable, Visibility,
 };
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::error::{Fault, Result, entry, require};
 use super::fields::{Fields, alignment, checked_name, keyword, narrow, optional_keyword};
@@ -65,8 +65,10 @@ pub(super) struct GlobalReader<'a> {
 pub(super) struct HeldConstants(Vec<(usize, Holder, u32)>);
 
 impl<'a> GlobalReader<'a> {
-    pub fn new(cx: &'a Context, tables: &'a Tables<'a>, names: &'a [u8]) -> Self {
-        let (sections, collectors, comdats, taken_names, symbols, held) = Default::default();
+    pub fn new(cx: &'a Context, tables: &'a Tables<'a>, names: &'a [u8], global_count: usize) -> Self {
+        let (sections, collectors, comdats, held) = Default::default();
+        let taken_names = FxHashSet::with_capacity_and_hasher(global_count, FxBuildHasher);
+        let symbols = Vec::with_capacity(global_count);
         Self { cx, tables, names, sections, collectors, comdats, taken_names, symbols, body_count: 0, held }
     }
 

@@ -39,8 +39,14 @@ pub(super) struct MetadataTable<'outer> {
 }
 
 impl<'outer> MetadataTable<'outer> {
-    pub fn within(outer: &'outer MetadataTable) -> Self {
-        Self { outer: &outer.own, ..Self::default() }
+    /// A function's table, in the memory of the empty `room`.
+    pub fn within(outer: &'outer MetadataTable, room: Vec<Metadata>) -> Self {
+        Self { outer: &outer.own, own: room, ..Self::default() }
+    }
+
+    pub fn into_room(mut self) -> Vec<Metadata> {
+        self.own.clear();
+        self.own
     }
 
     #[inline]
@@ -87,7 +93,11 @@ impl<'outer> MetadataTable<'outer> {
 
 /// The attachments that one thread has read, by their fields. Most instructions repeat a few.
 #[derive(Default)]
-pub(super) struct KnownAttachments(FxHashMap<Box<[u64]>, Attachments>);
+pub(super) struct KnownAttachments {
+    /// The lists of one entry, which are by far the commonest, and cheaper to hash and compare this way.
+    single: FxHashMap<(u64, u64), Attachments>,
+    longer: FxHashMap<Box<[u64]>, Attachments>,
+}
 
 impl KnownAttachments {
     /// [`MetadataTable::attachments`], in a function.
@@ -99,15 +109,21 @@ impl KnownAttachments {
         metadata: &MetadataTable,
         pairs: &[u64],
     ) -> Result<Attachments> {
-        // The ids of a function's own metadata mean something else in the next.
-        if pairs.as_chunks().0.iter().any(|&[_, node]| node >= metadata.outer.len() as u64) {
-            return metadata.attachments(cx, tables, pairs);
-        }
-        if let Some(&known) = self.0.get(pairs) {
+        let known = match *pairs {
+            [kind, node] => self.single.get(&(kind, node)),
+            _ => self.longer.get(pairs),
+        };
+        if let Some(&known) = known {
             return Ok(known);
         }
         let attachments = metadata.attachments(cx, tables, pairs)?;
-        self.0.insert(pairs.into(), attachments);
+        // The ids of a function's own metadata mean something else in the next.
+        if pairs.as_chunks().0.iter().all(|&[_, node]| node < metadata.outer.len() as u64) {
+            match *pairs {
+                [kind, node] => self.single.insert((kind, node), attachments),
+                _ => self.longer.insert(pairs.into(), attachments),
+            };
+        }
         Ok(attachments)
     }
 }

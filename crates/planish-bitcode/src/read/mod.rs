@@ -4,6 +4,7 @@
 //! tables, so the bodies are decoded on all threads.
 
 mod attributes;
+mod batch;
 mod constants;
 mod error;
 mod fields;
@@ -20,9 +21,9 @@ use planish_ir::{Global, Module, Unchecked};
 
 pub use self::error::ReadError;
 use self::error::{Fault, Result};
-pub use self::function::ReadFunction;
+pub use self::function::{BodyCache, ReadFunction};
 pub use self::globals::Symbol;
-pub use self::module::{BodyCache, LazyModule, Outline};
+pub use self::module::{LazyModule, Outline};
 use self::stream::{Item, Stream};
 pub use self::types::NamedStructs;
 use crate::bitstream::{BlockSpan, Cursor, Entry, MAGIC, Record};

@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::attributes::AttributeTable;
 use super::error::{Fault, ReadError, Result, require};
 use super::fields::{Fields, Text};
-use super::function::{self, Outer, ReadFunction};
+use super::function::{self, BodyCache, Outer, ReadFunction};
 use super::globals::{GlobalReader, HeldConstants, Symbol};
-use super::metadata::{self, KnownAttachments, MetadataTable};
+use super::metadata::{self, MetadataTable};
 use super::stream::{Item, Stream};
 use super::types::{NamedStructs, TypeTable};
 use super::values::{BlockAddresses, ValueTable};
@@ -47,6 +47,7 @@ pub struct LazyModule<'file> {
     /// The blocks in the module's, apart from the `bodies`.
     blocks: Vec<BlockSpan>,
     bodies: Vec<BlockSpan>,
+    global_count: usize,
     names: &'file [u8],
     tables: Tables<'file>,
     held: HeldConstants,
@@ -55,10 +56,6 @@ pub struct LazyModule<'file> {
     debug_intrinsics: FxHashMap<Global, DebugIntrinsic>,
     odr: Option<(Arc<OdrNodes>, u32)>,
 }
-
-/// What one thread remembers from one body of a module to the next.
-#[derive(Default)]
-pub struct BodyCache(KnownAttachments);
 
 /// What the records of a module refer to by number, other than values and metadata.
 pub(super) struct Tables<'file> {
@@ -81,7 +78,7 @@ impl<'file> LazyModule<'file> {
         let found = find_module(bytes, &mut producer);
         let error = |fault: Fault| fault.into_error(start, producer.clone());
         let ((span, names), stream) = (found.map_err(error)?, Stream::new(bytes));
-        let (outline, blocks) = read_outline(&stream, span, triple).map_err(error)?;
+        let (outline, blocks, global_count) = read_outline(&stream, span, triple).map_err(error)?;
         let (bodies, blocks) = blocks.into_iter().partition(|span| span.id == block::FUNCTION);
         let (types, attributes, kinds, bundle_tags, sync_scopes, addresses) = Default::default();
         let tables = Tables { stream, types, attributes, kinds, bundle_tags, sync_scopes, addresses };
@@ -93,6 +90,7 @@ impl<'file> LazyModule<'file> {
             span,
             blocks,
             bodies,
+            global_count,
             names,
             tables,
             held,
@@ -128,7 +126,7 @@ impl<'file> LazyModule<'file> {
     pub fn read_symbols(&mut self, cx: &Context) -> Result<Vec<Symbol>, ReadError> {
         self.tables.sync_scopes = vec![SyncScope(cx.intern("singlethread")), SyncScope::SYSTEM];
         self.read_tables(|tables, span| tables.read_block(span, cx))?;
-        let mut reader = GlobalReader::new(cx, &self.tables, self.names);
+        let mut reader = GlobalReader::new(cx, &self.tables, self.names, self.global_count);
         let walked = self.tables.stream.walk(self.span, |item| match item {
             Item::Block(_) | Item::Record(code::VALUE_NAMES_OFFSET | code::HASH, ..) => Ok(()),
             Item::Record(code, ..) if is_property(code) => Ok(()),
@@ -204,7 +202,7 @@ impl<'file> LazyModule<'file> {
         let Self { tables, values, metadata, debug_intrinsics, .. } = self;
         let outer =
             Outer { symbols, tables, values, metadata, debug_intrinsics, odr: ranked(&self.odr, symbol.body + 1) };
-        function::read(&outer, &mut cache.0, function, symbol.data.value_type, self.bodies[symbol.body as usize])
+        function::read(&outer, cache, function, symbol.data.value_type, self.bodies[symbol.body as usize])
             .map_err(|fault| self.error_at_end(fault))
     }
 
@@ -247,9 +245,10 @@ fn is_property(code: u32) -> bool {
     matches!(code, code::VERSION | code::TRIPLE | code::DATA_LAYOUT | code::ASM | code::SOURCE_FILENAME)
 }
 
-/// Reads the module's own properties, and finds its blocks.
-fn read_outline(stream: &Stream, span: BlockSpan, triple: Option<&str>) -> Result<(Outline, Vec<BlockSpan>)> {
+/// Reads the module's own properties, finds its blocks, and counts its globals.
+fn read_outline(stream: &Stream, span: BlockSpan, triple: Option<&str>) -> Result<(Outline, Vec<BlockSpan>, usize)> {
     let (mut outline, mut blocks, mut version, mut layout) = (Outline::default(), Vec::new(), 0, Text::new());
+    let mut global_count = 0;
     stream.walk(span, |item| {
         match item {
             Item::Block(inner) => blocks.push(inner),
@@ -258,6 +257,7 @@ fn read_outline(stream: &Stream, span: BlockSpan, triple: Option<&str>) -> Resul
             Item::Record(code::DATA_LAYOUT, mut fields, _) => layout = fields.text()?,
             Item::Record(code::ASM, mut fields, _) => outline.asm = fields.text()?.into_vec(),
             Item::Record(code::SOURCE_FILENAME, mut fields, _) => outline.source_filename = fields.text()?.into_vec(),
+            Item::Record(code::GLOBAL_VARIABLE | code::FUNCTION | code::ALIAS | code::IFUNC, ..) => global_count += 1,
             Item::Record(..) => {}
         }
         Ok(())
@@ -273,7 +273,8 @@ fn read_outline(stream: &Stream, span: BlockSpan, triple: Option<&str>) -> Resul
         outline.triple = triple.into();
     }
     outline.data_layout = data_layout(&layout, &outline.triple).map_err(here)?;
-    Ok((outline, blocks))
+    // The count only sizes tables, and a real global takes more than this of the file.
+    Ok((outline, blocks, global_count.min(span.bytes().len() / 4)))
 }
 
 fn data_layout(stated: &[u8], triple: &[u8]) -> Result<DataLayout> {

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::batch::Batch;
 use super::error::{Fault, Result};
 use super::fields::Fields;
 use crate::bitstream::{BlockInfo, BlockSpan, Cursor, Entry, Record};
@@ -63,6 +64,24 @@ impl<'file> Stream<'file> {
             }
         };
         Err(fault.at(cursor.offset(), Some(span.id)))
+    }
+
+    /// Calls `visit` each time that `batch` has been filled with the next entries of a block.
+    #[inline]
+    pub fn batches(
+        &self,
+        span: BlockSpan,
+        batch: &mut Batch,
+        mut visit: impl FnMut(&Batch) -> Result<()>,
+    ) -> Result<()> {
+        let mut cursor = Cursor::enter(self.bytes, span, &self.info);
+        loop {
+            let has_ended = batch.fill(&mut cursor);
+            visit(batch)?;
+            if has_ended.map_err(|error| Fault::from(error).at(cursor.offset(), Some(span.id)))? {
+                return Ok(());
+            }
+        }
     }
 
     /// [`Self::walk`] for a block that holds only records, with no blobs.

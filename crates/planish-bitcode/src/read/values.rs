@@ -51,9 +51,24 @@ pub(super) struct ValueTable<'outer> {
     extents: Vec<Extent>,
 }
 
+/// The memory of a [`ValueTable`] that has been emptied.
+#[derive(Default)]
+pub(super) struct Room {
+    own: Vec<Option<Value>>,
+    extents: Vec<Extent>,
+}
+
 impl<'outer> ValueTable<'outer> {
-    pub fn within(outer: &'outer ValueTable<'outer>, capacity: usize) -> Self {
-        Self { outer: Some(outer), first: outer.next_id(), own: Vec::with_capacity(capacity), ..Self::default() }
+    /// A function's table, in the memory of `room`.
+    pub fn within(outer: &'outer ValueTable<'outer>, room: Room) -> Self {
+        let Room { own, extents } = room;
+        Self { outer: Some(outer), first: outer.next_id(), own, retired: FxHashMap::default(), extents }
+    }
+
+    pub fn into_room(mut self) -> Room {
+        self.own.clear();
+        self.extents.clear();
+        Room { own: self.own, extents: self.extents }
     }
 
     /// Whether this is a function's table.

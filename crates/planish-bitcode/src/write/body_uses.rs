@@ -24,7 +24,8 @@ pub(super) enum Mention {
     BlockOf(Global),
 }
 
-/// Each list is in the order of first use. Only `constants` is free of repeats.
+/// Each list is in the order of first use. Only `constants` is free of repeats, and `mentions` may leave out what an
+/// earlier body has.
 #[derive(Default)]
 pub(super) struct BodyUses {
     pub(super) mentions: Vec<Mention>,
@@ -33,12 +34,14 @@ pub(super) struct BodyUses {
     pub(super) constants: Vec<Const>,
     /// Each `blockaddress` of the body's own, with the place of its block.
     pub(super) addressed_blocks: Vec<(Const, u32)>,
+    /// Whether any call has a parameter of the type `metadata`.
+    pub(super) passes_metadata: bool,
 }
 
 /// Recognizes most repeats, for much less than a set costs.
-struct Recent<T>([Option<T>; 64]);
+struct Recent<T, const N: usize = 64>([Option<T>; N]);
 
-impl<T: Copy + Eq + Hash> Recent<T> {
+impl<T: Copy + Eq + Hash, const N: usize> Recent<T, N> {
     fn new() -> Self {
         Self([None; _])
     }
@@ -46,8 +49,29 @@ impl<T: Copy + Eq + Hash> Recent<T> {
     /// False only if `item` has been here before.
     #[inline(always)]
     fn may_be_new(&mut self, item: T) -> bool {
-        let place = FxBuildHasher.hash_one(item) as usize % self.0.len();
-        self.0[place].replace(item) != Some(item)
+        self.place(item).replace(item) != Some(item)
+    }
+
+    #[inline(always)]
+    fn place(&mut self, item: T) -> &mut Option<T> {
+        &mut self.0[FxBuildHasher.hash_one(item) as usize % N]
+    }
+}
+
+/// What one thread has met in the bodies up to the one at `last` in the module's order.
+///
+/// Only a first mention gives out a number, so those of later bodies can be left out.
+pub(super) struct Mentioned {
+    last: usize,
+    types: Recent<Type, 512>,
+    attrs: Recent<AttrList, 512>,
+    /// Of calls. None has a parameter of the type `metadata`.
+    plain_signatures: Recent<Type, 256>,
+}
+
+impl Default for Mentioned {
+    fn default() -> Self {
+        Self { last: 0, types: Recent::new(), attrs: Recent::new(), plain_signatures: Recent::new() }
     }
 }
 
@@ -56,22 +80,25 @@ struct Scan<'a> {
     body: &'a Body,
     uses: BodyUses,
     constants: Table<Const>,
-    recent_types: Recent<Type>,
-    recent_attrs: Recent<AttrList>,
+    mentioned: &'a mut Mentioned,
     recent_constants: Recent<Const>,
     recent_attachments: Recent<Attachments>,
     recent_metadata: Recent<Md>,
 }
 
 impl BodyUses {
-    pub(super) fn of(module: &Module, body: &Body) -> io::Result<Self> {
+    /// Scans `body`, which is at `index` in the module's order.
+    pub(super) fn of(module: &Module, body: &Body, index: usize, mentioned: &mut Mentioned) -> io::Result<Self> {
+        if index < mentioned.last {
+            *mentioned = Mentioned::default();
+        }
+        mentioned.last = index;
         let scan = Scan {
             cx: body.cx(),
             body,
-            uses: Self { mentions: Vec::with_capacity(32), ..Self::default() },
+            uses: Self::default(),
             constants: Table::with_capacity((body.inst_count() / 8).clamp(7, 112)),
-            recent_types: Recent::new(),
-            recent_attrs: Recent::new(),
+            mentioned,
             recent_constants: Recent::new(),
             recent_attachments: Recent::new(),
             recent_metadata: Recent::new(),
@@ -123,8 +150,8 @@ impl Scan<'_> {
             Op::Alloca(alloca) => self.ty(alloca.ty),
             Op::Gep(source) => self.ty(source),
             Op::Call(info, _) | Op::Invoke(info) | Op::CallBr(info, _) => {
-                self.ty(info.signature);
-                if self.recent_attrs.may_be_new(info.attrs) {
+                self.signature(info.signature);
+                if self.mentioned.attrs.may_be_new(info.attrs) {
                     self.uses.mentions.push(Mention::Attrs(info.attrs));
                 }
                 for shape in self.cx.bundle_shapes(info.bundles) {
@@ -137,6 +164,19 @@ impl Scan<'_> {
                     self.uses.mentions.push(Mention::SyncScope(access.scope));
                 }
             }
+        }
+    }
+
+    #[inline(always)]
+    fn signature(&mut self, signature: Type) {
+        if self.mentioned.plain_signatures.place(signature) == &Some(signature) {
+            return;
+        }
+        self.ty(signature);
+        if self.cx.signature(signature).params.contains(&Type::METADATA) {
+            self.uses.passes_metadata = true;
+        } else {
+            *self.mentioned.plain_signatures.place(signature) = Some(signature);
         }
     }
 
@@ -182,7 +222,7 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn ty(&mut self, ty: Type) {
-        if self.recent_types.may_be_new(ty) {
+        if self.mentioned.types.may_be_new(ty) {
             self.uses.mentions.push(Mention::Type(ty));
         }
     }

@@ -5,33 +5,48 @@ use planish_ir::{
     Value, ValueKind,
 };
 
-use super::Encoder;
 use super::constants::ConstantIds;
 use super::metadata::BLOCK_WIDTH;
 use super::numbering::BodyPlan;
 use super::records::Records;
 use super::table::Table;
-use crate::bitstream::{BlockInfo, DetachedBlock, Writer};
+use super::{Encoder, MODULE_WIDTH};
+use crate::bitstream::{BlockInfo, Writer};
 use crate::codes::{block, function as code, metadata, value_name};
 
 /// The id of a value that has none, or none yet.
 const UNNUMBERED: u32 = u32::MAX;
 
-/// About what a body takes, with the room that its stream writes into.
-const BYTES_PER_INST: usize = 8;
-const BYTES_PER_BODY: usize = 768;
+/// The memory that one thread keeps from one body to the next. All of it is empty.
+pub(super) struct Room<'a> {
+    out: Records<'a>,
+    values: Vec<u32>,
+    blocks: Vec<u32>,
+    attachments: Vec<(u32, Attachments)>,
+}
 
-/// Encodes the body of `plan`.
-pub(super) fn encode(encoder: Encoder, info: &BlockInfo, plan: &BodyPlan) -> DetachedBlock {
+/// Encodes the block of `plan`'s body.
+pub(super) fn encode<'a>(
+    encoder: Encoder<'a>,
+    info: &'a BlockInfo,
+    room: &mut Option<Room<'a>>,
+    plan: &BodyPlan<'a>,
+) -> Box<[u8]> {
+    let Room { out, mut values, mut blocks, mut attachments } = room.take().unwrap_or_else(|| {
+        let (values, blocks, attachments) = Default::default();
+        Room { out: Records::new(Writer::detached(info, block::MODULE, MODULE_WIDTH)), values, blocks, attachments }
+    });
     let body = plan.body;
     let first_arg = encoder.ids.constant_ids.end;
     let constants = ConstantIds::new(body.cx(), &plan.constants, first_arg + body.args().len() as u32);
+    values.resize(body.value_capacity(), UNNUMBERED);
+    blocks.resize(body.block_capacity(), UNNUMBERED);
     let mut writer = FunctionWriter {
         encoder,
         body,
-        out: Records::new(Writer::detached(info, block::FUNCTION, 5)),
-        values: vec![UNNUMBERED; body.value_capacity()],
-        blocks: vec![UNNUMBERED; body.block_capacity()],
+        out,
+        values,
+        blocks,
         next_value: constants.end,
         constants,
         first_wrapped: encoder.ids.metadata.end(plan.owner),
@@ -39,20 +54,26 @@ pub(super) fn encode(encoder: Encoder, info: &BlockInfo, plan: &BodyPlan) -> Det
         arg_lists: Table::default(),
     };
     body.prefetch();
-    writer.out.stream.reserve(BYTES_PER_INST * body.inst_count() + BYTES_PER_BODY);
     (first_arg..).zip(body.args()).for_each(|(id, arg)| writer.values[arg.index()] = id);
-    writer.number_body();
+    writer.number_body(plan.passes_metadata);
 
+    writer.out.stream.enter_block(block::FUNCTION, 5);
     writer.out.count(body.block_count()).emit(code::DECLARE_BLOCKS);
     encoder.constants(&mut writer.out, &plan.constants, &writer.constants);
     writer.metadata(plan);
-    let Annotations { has_names, attachments } = writer.code();
+    let has_names = writer.code(&mut attachments);
     writer.address_users();
     if has_names {
         writer.names();
     }
     writer.attachments(&attachments);
-    writer.out.stream.finish_detached()
+
+    let FunctionWriter { mut out, mut values, mut blocks, .. } = writer;
+    out.stream.end_block();
+    values.clear();
+    blocks.clear();
+    attachments.clear();
+    room.insert(Room { out, values, blocks, attachments }).out.stream.take_blocks()
 }
 
 pub(super) struct FunctionWriter<'a> {
@@ -73,14 +94,6 @@ pub(super) struct FunctionWriter<'a> {
     arg_lists: Table<Record>,
 }
 
-/// What is written after the instructions, and noted on the way through them.
-#[derive(Default)]
-struct Annotations {
-    has_names: bool,
-    /// Each list that is not empty, with the number of its instruction.
-    attachments: Vec<(u32, Attachments)>,
-}
-
 /// The operands of a debug record that give the variable's value, and the address that an assignment has after them.
 fn split_operands(body: &Body, record: Record) -> (Operands<'_>, Option<Value>) {
     let mut operands = body.record_operands(record);
@@ -92,7 +105,7 @@ fn split_operands(body: &Body, record: Record) -> (Operands<'_>, Option<Value>) 
 /// Ids.
 impl FunctionWriter<'_> {
     /// Numbers the blocks and results, and finds the values that need a metadata id too.
-    fn number_body(&mut self) {
+    fn number_body(&mut self, passes_metadata: bool) {
         let body = self.body;
         let mut next = self.next_value;
         for (id, block) in (0..).zip(body.blocks()) {
@@ -102,7 +115,7 @@ impl FunctionWriter<'_> {
                     self.values[inst.index()] = next;
                     next += 1;
                 }
-                if let Some(info) = body.op(inst).call_info() {
+                if passes_metadata && let Some(info) = body.op(inst).call_info() {
                     let args = body.cx().signature(info.signature).params.iter().zip(body.operands(inst));
                     args.filter(|&(&ty, _)| ty == Type::METADATA).for_each(|(_, arg)| self.wrap(arg));
                 }
@@ -205,17 +218,20 @@ impl FunctionWriter<'_> {
     }
 
     /// The instructions. Each is followed by its location, and by the debug records that stand before it.
-    fn code(&mut self) -> Annotations {
+    ///
+    /// Notes what is written later: adds to `attached` each list that is not empty, with the number of its
+    /// instruction, and returns whether anything has a name.
+    fn code(&mut self, attached: &mut Vec<(u32, Attachments)>) -> bool {
         let body = self.body;
-        let (mut found, mut last_loc, mut number) = (Annotations::default(), None, 0);
-        found.has_names = body.args().any(|arg| !body.name(arg).is_empty());
+        let (mut last_loc, mut number) = (None, 0);
+        let mut has_names = body.args().any(|arg| !body.name(arg).is_empty());
         for block in body.blocks() {
-            found.has_names |= !body.name(block).is_empty();
+            has_names |= !body.name(block).is_empty();
             for inst in body.insts(block) {
                 let (name, attachments, loc) = (body.name(inst), body.attachments(inst), body.loc(inst));
-                found.has_names |= !name.is_empty();
+                has_names |= !name.is_empty();
                 if !attachments.is_empty() {
-                    found.attachments.push((number, attachments));
+                    attached.push((number, attachments));
                 }
                 number += 1;
                 self.instruction(inst);
@@ -230,7 +246,7 @@ impl FunctionWriter<'_> {
                 }
             }
         }
-        found
+        has_names
     }
 
     fn debug_loc(&mut self, loc: Loc) {

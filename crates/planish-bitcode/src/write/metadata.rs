@@ -100,6 +100,7 @@ impl Encoder<'_> {
         texts.clone().for_each(|text| lengths.vbr(text.len() as u64, 6));
         let mut blob = lengths.finish();
         let fields = [strings.len() as u64, blob.len() as u64];
+        blob.reserve_exact(texts.clone().map(|text| text.len()).sum());
         texts.for_each(|text| blob.extend_from_slice(text));
         out.stream.record_with_blob(self.abbrevs.metadata_strings, code::STRINGS, &fields, &blob);
     }

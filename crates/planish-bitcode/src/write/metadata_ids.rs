@@ -170,14 +170,18 @@ impl<'cx> MetadataWalk<'cx> {
 
     /// Gives out the ids, for a module with this many bodies.
     pub(super) fn finish(self, body_count: usize) -> MetadataIds {
-        let mut blocks = vec![Vec::new(); 1 + body_count];
-        for md in self.found.into_iter().flatten() {
-            blocks[Owner(self.owners.get(md)).block()].push(md);
-        }
+        let mut sizes = vec![0; 1 + body_count];
+        let block_of = |ids: &Slots, md| Owner(ids.get(md)).block();
+        self.found.iter().flatten().for_each(|&md| sizes[block_of(&self.owners, md)] += 1);
+        let shared = sizes[Owner::MODULE.block()];
+        let mut blocks: Vec<_> = sizes.into_iter().map(Vec::with_capacity).collect();
+        // Each is found once, so its id can take the place of its owner.
         let mut ids = self.owners;
-        for (index, block) in blocks.iter().enumerate() {
-            let first = if index == Owner::MODULE.block() { 0 } else { blocks[Owner::MODULE.block()].len() };
-            (first as u32..).zip(block).for_each(|(id, &md)| ids.set(md, id));
+        for md in self.found.into_iter().flatten() {
+            let index = block_of(&ids, md);
+            let first = if index == Owner::MODULE.block() { 0 } else { shared };
+            ids.set(md, (first + blocks[index].len()) as u32);
+            blocks[index].push(md);
         }
         MetadataIds { ids, blocks }
     }

@@ -21,35 +21,59 @@ mod records;
 mod table;
 mod types;
 
-use std::{fmt, io};
+use std::fmt;
+use std::io::{self, BufWriter, Write};
 
 use planish_ir::{Module, Str};
 
 use self::abbrevs::Abbrevs;
 use self::numbering::Numbering;
 use self::records::Records;
-use crate::bitstream::{Abbrev, BlockInfo, DetachedBlock, MAGIC, Operand, Writer};
+use crate::bitstream::{Abbrev, BlockInfo, MAGIC, Operand, Writer};
 use crate::codes::{self, block};
 use crate::wrapper;
 
 /// Enough for the end of the module, the header of the string table, and the room that the stream writes into.
 const SPARE_BYTES: usize = 1024;
 
+/// Small bodies are gathered into writes of this size.
+const BYTES_PER_WRITE: usize = 64 << 10;
+
+/// The width of abbreviation ids in the module's block.
+const MODULE_WIDTH: u32 = 4;
+
 /// Writes `module` to `out` as LLVM 22 bitcode, inside Darwin's wrapper if its target uses one.
 ///
 /// The module should be valid: the bitcode of one that is not may be unreadable. The little that text can say
 /// and bitcode cannot, such as a zero byte in an attribute, is an error of the kind [`io::ErrorKind::InvalidData`].
-pub fn write(module: &Module, out: &mut impl io::Write) -> io::Result<()> {
+pub fn write(module: &Module, out: &mut impl Write) -> io::Result<()> {
     let stream = encode(module)?;
     let triple = module.str(module.triple);
     if wrapper::is_wrapped_for(triple) {
-        out.write_all(&wrapper::wrap(&stream, triple))
-    } else {
-        out.write_all(&stream)
+        return out.write_all(&wrapper::wrap(&stream.pieces().collect::<Vec<_>>().concat(), triple));
+    }
+    let mut out = BufWriter::with_capacity(BYTES_PER_WRITE, out);
+    stream.pieces().try_for_each(|piece| out.write_all(piece))?;
+    out.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
+}
+
+/// A module's bitstream, in the pieces that it was encoded in.
+struct Encoded {
+    /// All but the bodies.
+    frame: Vec<u8>,
+    /// Where in `frame` they belong.
+    gap: usize,
+    bodies: Vec<Box<[u8]>>,
+}
+
+impl Encoded {
+    fn pieces(&self) -> impl Iterator<Item = &[u8]> {
+        let (before, after) = self.frame.split_at(self.gap);
+        [before].into_iter().chain(self.bodies.iter().map(|body| &**body)).chain([after])
     }
 }
 
-fn encode(module: &Module) -> io::Result<Vec<u8>> {
+fn encode(module: &Module) -> io::Result<Encoded> {
     let ids = Numbering::new(module)?;
     let mut info = BlockInfo::new();
     let abbrevs = Abbrevs::new(&mut info, &ids);
@@ -57,16 +81,14 @@ fn encode(module: &Module) -> io::Result<Vec<u8>> {
 
     let (head, bodies) = planish_parallel::join(
         || encoder.head(&info),
-        || planish_parallel::map(&ids.bodies, |plan| function::encode(encoder, &info, plan)),
+        || planish_parallel::map_with(&ids.bodies, || None, |room, plan| function::encode(encoder, &info, room, plan)),
     );
     let (mut out, names) = head?;
-    out.stream.reserve(bodies.iter().map(DetachedBlock::size).sum::<usize>() + names.len() + SPARE_BYTES);
-    for body in bodies {
-        out.stream.splice(&body);
-    }
+    let gap = out.stream.leave_gap(bodies.iter().map(|body| body.len()).sum());
+    out.stream.reserve(names.len() + SPARE_BYTES);
     out.stream.end_block();
     string_table(&mut out, &names);
-    Ok(out.stream.finish())
+    Ok(Encoded { frame: out.stream.finish(), gap, bodies })
 }
 
 fn inexpressible(problem: fmt::Arguments) -> io::Error {
@@ -87,7 +109,7 @@ impl Encoder<'_> {
         let (ids, mut out) = (self.ids, Records::new(Writer::new(info)));
         out.stream.bytes(&MAGIC);
         identification(&mut out);
-        out.stream.enter_block(block::MODULE, 4);
+        out.stream.enter_block(block::MODULE, MODULE_WIDTH);
         out.stream.record(codes::module::VERSION, &[codes::module::CURRENT_VERSION.into()]);
         out.stream.block_info();
         self.types(&mut out);

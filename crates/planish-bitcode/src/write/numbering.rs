@@ -7,7 +7,7 @@ use planish_parallel as parallel;
 use rustc_hash::FxHashMap;
 
 use super::attributes::variable_attrs;
-use super::body_uses::{BodyUses, Mention};
+use super::body_uses::{BodyUses, Mention, Mentioned};
 use super::constants::{ConstantIds, add_operands, named_types};
 use super::metadata_ids::{MetadataIds, MetadataWalk, Owner};
 use super::table::Table;
@@ -39,14 +39,18 @@ pub(super) struct BodyPlan<'m> {
     pub(super) owner: Owner,
     /// The contents of its constants block.
     pub(super) constants: Vec<Const>,
+    /// See [`BodyUses::passes_metadata`].
+    pub(super) passes_metadata: bool,
 }
 
 impl<'m> Numbering<'m> {
     pub(super) fn new(module: &'m Module) -> io::Result<Self> {
         let cx = module.cx();
         let mut walk = Walk::new(cx);
-        let mut constants = walk.module_level(module);
-        let scanned = parallel::map(module.bodies().collect::<Vec<_>>(), |body| (body, BodyUses::of(module, body)));
+        let in_order: Vec<_> = module.bodies().enumerate().collect();
+        let scan = |mentioned: &mut Box<Mentioned>, (index, body)| (body, BodyUses::of(module, body, index, mentioned));
+        let (mut constants, scanned) =
+            parallel::join(|| walk.module_level(module), || parallel::map_with(in_order, Box::default, scan));
         let mut bodies = Vec::with_capacity(scanned.len());
         for (index, (body, uses)) in scanned.into_iter().enumerate() {
             bodies.push(walk.body(body, Owner::body(index), uses?));
@@ -57,8 +61,11 @@ impl<'m> Numbering<'m> {
         // A block names a type once for each run of constants that have it.
         let types = scalars_first(walk.types);
         let sort = |block: &mut [Const]| block.sort_by_cached_key(|&constant| types.id(cx.const_type(constant)));
-        parallel::map(&mut bodies, |plan| sort(&mut plan.constants));
-        sort(&mut constants);
+        let (body_count, metadata) = (bodies.len(), walk.metadata);
+        let (metadata, _) = parallel::join(
+            || metadata.finish(body_count),
+            || parallel::join(|| sort(&mut constants), || parallel::map(&mut bodies, |plan| sort(&mut plan.constants))),
+        );
         let mut globals = vec![u32::MAX; cx.global_capacity()];
         (0..).zip(module.globals()).for_each(|(id, global)| globals[global.index()] = id);
         Ok(Self {
@@ -69,7 +76,7 @@ impl<'m> Numbering<'m> {
             globals,
             constant_ids: ConstantIds::new(cx, &constants, module.globals().len() as u32),
             constants,
-            metadata: walk.metadata.finish(bodies.len()),
+            metadata,
             addressed_blocks: walk.addressed_blocks,
             address_users: walk.address_users,
             bodies,
@@ -153,7 +160,7 @@ impl<'m> Walk<'m> {
             self.metadata.add(owner, md);
         }
         self.addressed_blocks.extend(uses.addressed_blocks);
-        BodyPlan { body, owner, constants: uses.constants }
+        BodyPlan { body, owner, constants: uses.constants, passes_metadata: uses.passes_metadata }
     }
 
     /// Adds the operands of `constants` to them, and notes the types that their records name.

@@ -17,6 +17,24 @@ fn a_module_reads_back_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_function_too_long_to_decode_at_once_reads_back_the_same() {
+    let arguments = vec!["i32 %late"; 70_000].join(", ");
+    let file = written(&parsed(&format!(
+        "declare void @g(...)
+        define i32 @f(i32 %x) {{
+          br label %first
+        second:
+          call void (...) @g({arguments})
+          ret i32 %late
+        first:
+          %late = add i32 %x, 1
+          br label %second
+        }}"
+    )));
+    assert!(written(&read(&file).unwrap()) == file);
+}
+
+#[test]
 fn llvm_14_is_upgraded_as_opt_does() {
     let module = read(LLVM_14).unwrap();
     assert_eq!(code_lines(&printed(&module)), code_lines(include_str!("inputs/llvm14.expected.ll")));

@@ -141,8 +141,9 @@ impl<'c> Node<'c> {
     /// All the metadata that the node refers to, in LLVM's operand order, without the nulls.
     #[inline]
     pub fn references(self) -> impl DoubleEndedIterator<Item = Md> + use<'c> {
-        let fields = self.kind().schema().operand_order.iter().map(move |&field| self.get(field));
-        fields.chain(self.operands()).flatten()
+        let (schema, words) = (self.kind().schema(), &*self.record.words);
+        let fields = schema.operand_positions().iter().map(move |&position| &words[usize::from(position)]);
+        fields.chain(&words[schema.fields.len()..]).filter_map(|word| Md::from_word(word.load(Relaxed)))
     }
 
     /// Changes a metadata field of a `distinct` node, for every one of its users.

@@ -182,6 +182,9 @@ pub struct Schema {
     metadata_mask: u32,
     /// For each [`Field`], one more than its place in `fields`, or zero.
     positions: [u8; FIELD_NAMES.len()],
+    /// The first `operand_count` are the places of those fields in `operand_order` that hold metadata.
+    operand_positions: [u8; u32::BITS as usize],
+    operand_count: usize,
 }
 
 impl Schema {
@@ -194,7 +197,24 @@ impl Schema {
             metadata_mask |= (fields[index].ty.holds_metadata() as u32) << index;
             index += 1;
         }
-        Self { name, fields, operand_order: order, metadata_mask, positions }
+        let (mut operand_positions, mut operand_count) = ([0; _], 0);
+        index = 0;
+        while index < order.len() {
+            if let Some(position) = positions[order[index] as usize].checked_sub(1)
+                && metadata_mask >> position & 1 != 0
+            {
+                operand_positions[operand_count] = position;
+                operand_count += 1;
+            }
+            index += 1;
+        }
+        Self { name, fields, operand_order: order, metadata_mask, positions, operand_positions, operand_count }
+    }
+
+    /// The places in [`Self::fields`] of the fields of [`Self::operand_order`].
+    #[inline]
+    pub(super) fn operand_positions(&self) -> &[u8] {
+        &self.operand_positions[..self.operand_count]
     }
 
     /// The place of `field` in [`Self::fields`], if this kind has it.

@@ -180,7 +180,8 @@ impl<'a> Program<'a> {
         origins.dedup();
         let loaded = planish_parallel::map_with(&origins, <(u32, BodyCache)>::default, |cache, &origin| {
             if cache.0 != origin.unit {
-                *cache = (origin.unit, BodyCache::default());
+                cache.0 = origin.unit;
+                cache.1.forget_module();
             }
             self.unit(origin).load(&self.module, origin.index as usize, &mut cache.1)
         });

@@ -1,17 +1,47 @@
 //! Which instructions may carry which metadata.
 
-use planish_ir::{CastOp, Inst, Md, MdKind, NodeKind, Op};
+use planish_ir::{Attachments, CastOp, Inst, Md, MdKind, NodeKind, Op};
 
 use super::BodyChecker;
 use crate::fault::{Blame, Check, Fault};
 use crate::links::Link;
 use crate::metadata::check_profile;
 
+/// The common kinds whose rules ask only for an instruction's opcode and type.
+const SETTLED_BY_TYPE: [MdKind; 7] = [
+    MdKind::TBAA,
+    MdKind::ALIAS_SCOPE,
+    MdKind::NOALIAS,
+    MdKind::RANGE,
+    MdKind::NONNULL,
+    MdKind::ALIGN,
+    MdKind::NOUNDEF,
+];
+
 impl BodyChecker<'_, '_> {
     #[inline]
     pub(super) fn check_attachments(&mut self, inst: Inst, op: Op) -> Check {
+        let attachments = self.body.attachments(inst);
+        if attachments.is_empty() {
+            return Ok(());
+        }
+        // The type tells a load from a store.
+        let access = matches!(op, Op::Load(_) | Op::Store(_)).then(|| (attachments, self.body.ty(inst)));
+        if access.is_some_and(|key| self.checker.passed.access_attachments.contains(&key)) {
+            return Ok(());
+        }
+        self.check_each_attachment(inst, op, attachments)?;
+        if let Some(key) = access
+            && attachments.iter(self.cx).all(|(kind, _)| SETTLED_BY_TYPE.contains(&kind))
+        {
+            self.checker.passed.access_attachments.insert(key);
+        }
+        Ok(())
+    }
+
+    fn check_each_attachment(&mut self, inst: Inst, op: Op, attachments: Attachments) -> Check {
         let body = self.body;
-        for (kind, md) in body.attachments(inst).iter(self.cx) {
+        for (kind, md) in attachments.iter(self.cx) {
             if let Some(place) = self.misplaced(inst, op, kind) {
                 fail!("!{} is only for {place}", String::from_utf8_lossy(kind.name(self.cx)));
             }

@@ -4,10 +4,11 @@
 
 use planish_ir::dwarf::{DIFlagArtificial, DW_OP_LLVM_arg, DW_OP_LLVM_entry_value};
 use planish_ir::{
-    AttrKind, ConstKind, DebugRecord, DiExpr, Field, Global, Inst, Loc, Md, MdKind, Node, NodeKind, Record, RecordKind,
-    Symbols, Type, Value,
+    AttrKind, Body, ConstKind, DebugRecord, DiExpr, Field, Global, Inst, Loc, Md, MdKind, Node, NodeKind, Record,
+    RecordKind, Symbols, Type, Value,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{BodyChecker, Occasion};
 use crate::constants::check_exists;
@@ -30,14 +31,21 @@ pub(super) struct DebugState {
     places: FxHashSet<Place>,
     /// Each variable, and the subprogram that it belongs to.
     variables: FxHashMap<Md, Option<Md>>,
-    expressions: FxHashSet<Md>,
     /// The variable for each of the function's own parameters.
     parameters: FxHashMap<u32, Md>,
 }
 
 impl DebugState {
-    pub(super) fn new(cx: &Symbols, function: Global) -> Self {
-        Self { subprogram: subprogram_of(cx, function), ..Self::default() }
+    pub(super) fn new(cx: &Symbols, body: &Body) -> Self {
+        let subprogram = subprogram_of(cx, body.function());
+        // Enough to spare the tables their first few doublings.
+        let expected = if subprogram.is_some() { body.inst_count() / 8 } else { 0 };
+        Self {
+            subprogram,
+            places: FxHashSet::with_capacity_and_hasher(expected, FxBuildHasher),
+            variables: FxHashMap::with_capacity_and_hasher(expected, FxBuildHasher),
+            ..Self::default()
+        }
     }
 }
 
@@ -99,7 +107,7 @@ impl BodyChecker<'_, '_> {
         let cx = self.cx;
         self.checker.reach(loc.into(), true);
         let mut location = loc.get(cx);
-        let mut chain = FxHashSet::default();
+        let mut chain = SmallVec::<[Place; 8]>::new();
         loop {
             check_location(cx, &location)?;
             let subprogram = self.subprogram_around(location.scope);
@@ -111,11 +119,12 @@ impl BodyChecker<'_, '_> {
                 );
                 return Ok(());
             };
-            chain.insert((location.scope, location.inlined_at));
+            chain.push((location.scope, location.inlined_at));
             location = call.get(cx);
             let place = (location.scope, location.inlined_at);
-            require!(!chain.contains(&place), "a location cannot be inlined into itself");
             if !self.debug.places.insert(place) {
+                // All of the chain is among the places, so only here can it close.
+                require!(!chain.contains(&place), "a location cannot be inlined into itself");
                 return Ok(());
             }
         }
@@ -175,8 +184,9 @@ impl BodyChecker<'_, '_> {
 
     fn check_expression(&mut self, md: Option<Md>) -> Check<DiExpr> {
         let expression = require_some!(md.and_then(Md::as_expr), "a debug record must have a DIExpression");
-        if self.debug.expressions.insert(expression.into()) {
+        if !self.checker.passed.expressions.contains(&expression.into()) {
             require!(expression.is_valid(self.cx), "the DIExpression of a debug record is malformed");
+            self.checker.passed.expressions.insert(expression.into());
         }
         Ok(expression)
     }

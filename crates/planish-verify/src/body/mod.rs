@@ -66,7 +66,7 @@ impl Checker<'_> {
             blocks_in_funclets: OnceCell::new(),
             pads: exceptions::Pads::default(),
             convergence: convergence::Convergence::default(),
-            debug: debug::DebugState::new(cx, body.function()),
+            debug: debug::DebugState::new(cx, body),
             escapes_locals: false,
         };
         checker.check_structure();

@@ -12,7 +12,12 @@ pub(crate) struct Scopes(FxHashMap<Md, Option<Md>>);
 
 impl Scopes {
     /// The subprogram that `scope` is or lies in; `None` if its parents are not local scopes, or form a cycle.
-    pub(crate) fn subprogram(&mut self, cx: &Context, mut scope: Md) -> Option<Md> {
+    #[inline]
+    pub(crate) fn subprogram(&mut self, cx: &Context, scope: Md) -> Option<Md> {
+        self.0.get(&scope).copied().unwrap_or_else(|| self.follow(cx, scope))
+    }
+
+    fn follow(&mut self, cx: &Context, mut scope: Md) -> Option<Md> {
         let mut chain: SmallVec<[Md; 16]> = SmallVec::new();
         let subprogram = loop {
             if let Some(&known) = self.0.get(&scope) {

@@ -5,6 +5,9 @@ mod debug;
 mod expand;
 mod instructions;
 mod operands;
+mod size;
+
+use std::mem::take;
 
 use planish_ir::metadata::OdrNodes;
 use planish_ir::{Attachments, Block, Body, Context, Global, Inst, MdKind, Record, Symbols, Type, Unchecked, Value};
@@ -13,13 +16,15 @@ use rustc_hash::FxHashMap;
 
 use self::calls::PendingBundles;
 use self::expand::Expansion;
+use self::size::Size;
+use super::batch::Batch;
 use super::constants;
 use super::error::{Fault, Result, entry, require};
 use super::fields::{Fields, checked_name};
-use super::metadata::{self, KnownAttachments, MetadataTable};
+use super::metadata::{self, KnownAttachments, Metadata, MetadataTable};
 use super::module::Tables;
 use super::stream::Item;
-use super::values::ValueTable;
+use super::values::{self, ValueTable};
 use crate::bitstream::BlockSpan;
 use crate::codes::{self, block, function as code, value_name};
 
@@ -44,6 +49,31 @@ pub struct ReadFunction {
     pub has_globals_in_metadata: bool,
     /// The blocks that the file numbers are those with an index below this.
     pub(super) declared_blocks: usize,
+}
+
+/// What one thread keeps from one body to the next.
+#[derive(Default)]
+pub struct BodyCache {
+    known: KnownAttachments,
+    batch: Batch,
+    room: Room,
+}
+
+impl BodyCache {
+    /// Makes it fit for the bodies of another module.
+    pub fn forget_module(&mut self) {
+        self.known = KnownAttachments::default();
+    }
+}
+
+/// The memory of a [`FunctionReader`]'s tables, which are empty.
+#[derive(Default)]
+struct Room {
+    values: values::Room,
+    metadata: Vec<Metadata>,
+    blocks: Vec<Block>,
+    made: Vec<Made>,
+    operands: Vec<Value>,
 }
 
 /// What an instruction's record became.
@@ -78,7 +108,7 @@ struct FunctionReader<'a> {
 /// Reads the body of `function` from the block `span`.
 pub(super) fn read(
     outer: &Outer,
-    known: &mut KnownAttachments,
+    cache: &mut BodyCache,
     function: Global,
     signature: Type,
     span: BlockSpan,
@@ -86,33 +116,35 @@ pub(super) fn read(
     let (cx, tables) = (outer.symbols.cx(), outer.tables);
     let arg_count = cx.signature(signature).params.len();
     tables.stream.spend(arg_count as u64 * expand::BYTES_PER_VALUE)?;
-    // An instruction takes about this much of a block, with its location and name. The spare room is given back.
-    let expected_insts = span.bytes().len() / 8;
+    let Room { values, metadata, blocks, made, operands } = take(&mut cache.room);
     let mut reader = FunctionReader {
         cx,
         tables,
         outer,
         body: outer.symbols.new_reserved_body(function, signature),
         attachments: Attachments::EMPTY,
-        values: ValueTable::within(outer.values, arg_count + expected_insts),
-        metadata: MetadataTable::within(outer.metadata),
+        values: ValueTable::within(outer.values, values),
+        metadata: MetadataTable::within(outer.metadata, metadata),
         placeholders: FxHashMap::default(),
-        blocks: Vec::new(),
+        blocks,
         current: 0,
-        made: Vec::with_capacity(expected_insts),
-        operands: Vec::with_capacity(16),
+        made,
+        operands,
         bundles: PendingBundles::default(),
         last_loc: None,
         expansion: Expansion::default(),
     };
-    Unchecked::new(&mut reader.body).reserve(expected_insts, 2 * expected_insts);
     reader.body.args().for_each(|arg| reader.values.push(arg));
-    tables.stream.walk(span, |item| match item {
-        Item::Record(code::DECLARE_BLOCKS, fields, _) => reader.declare_blocks(fields, span),
-        Item::Record(code, fields, _) => reader.record(code, fields),
-        Item::Block(inner) => reader.sub_block(inner, known),
+    tables.stream.batches(span, &mut cache.batch, |batch| {
+        let size = Size::of(batch);
+        Unchecked::new(&mut reader.body).reserve(size.slots, size.operands);
+        batch.walk(span, |item| match item {
+            Item::Record(code::DECLARE_BLOCKS, fields, _) => reader.declare_blocks(fields, span),
+            Item::Record(code, fields, _) => reader.record(code, fields),
+            Item::Block(inner) => reader.sub_block(inner, &mut cache.known),
+        })
     })?;
-    reader.finish().map_err(|fault| fault.at_end_of(span))
+    reader.finish(&mut cache.room).map_err(|fault| fault.at_end_of(span))
 }
 
 impl FunctionReader<'_> {
@@ -121,7 +153,7 @@ impl FunctionReader<'_> {
         // Each needs a terminator, and no record is shorter than three bits.
         let count = fields.next()?;
         require(count <= span.bytes().len() as u64 * 8 / 3, "a function declares more blocks than it has room for")?;
-        self.blocks = (0..count).map(|_| self.body.append_block()).collect();
+        self.blocks.extend((0..count).map(|_| self.body.append_block()));
         fields.end()
     }
 
@@ -202,7 +234,7 @@ impl FunctionReader<'_> {
         self.blocks.get(self.current).copied().ok_or_else(|| "an instruction is in no block".into())
     }
 
-    fn finish(mut self) -> Result<ReadFunction> {
+    fn finish(mut self, room: &mut Room) -> Result<ReadFunction> {
         require(!self.blocks.is_empty(), "a function has no blocks")?;
         require(self.current == self.blocks.len(), "a function ends before its last block does")?;
         require(self.bundles.is_empty(), "an operand bundle belongs to no call")?;
@@ -212,11 +244,22 @@ impl FunctionReader<'_> {
         self.place_edge_blocks()?;
         Unchecked::new(&mut self.body).note_well_typed();
         Unchecked::new(&mut self.body).finish();
+        let (declared_blocks, has_globals_in_metadata) = (self.blocks.len(), self.metadata.mentions_globals);
+        self.blocks.clear();
+        self.made.clear();
+        self.operands.clear();
+        *room = Room {
+            values: self.values.into_room(),
+            metadata: self.metadata.into_room(),
+            blocks: self.blocks,
+            made: self.made,
+            operands: self.operands,
+        };
         Ok(ReadFunction {
             body: self.body.into(),
             attachments: self.attachments,
-            has_globals_in_metadata: self.metadata.mentions_globals,
-            declared_blocks: self.blocks.len(),
+            has_globals_in_metadata,
+            declared_blocks,
         })
     }
 }

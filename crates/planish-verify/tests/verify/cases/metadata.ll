@@ -35,3 +35,15 @@ define void @f(ptr %p) { %x = load i8, ptr %p, !noalias !{!100}  ret void }
 define void @f() { %x = fdiv float 1.0, 3.0, !fpmath !{float -1.0}  ret void }
 ;; error: distinct empty node
 define void @f(ptr %p) { %x = load i8, ptr %p, !llvm.access.group !100  ret void }
+;; error: !nonnull is only for a load of a pointer
+define void @same_list_other_type(ptr %p) {
+  %a = load ptr, ptr %p, !nonnull !{}
+  %b = load i32, ptr %p, !nonnull !{}
+  ret void
+}
+;; error: !nonnull is only for a load of a pointer
+define void @same_list_on_a_store(ptr %p) {
+  %a = load ptr, ptr %p, !nonnull !{}
+  store ptr %a, ptr %p, !nonnull !{}
+  ret void
+}
