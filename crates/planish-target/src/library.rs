@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use planish_ir::{
-    AllocKind, AllocSize, Arch, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures,
+    AllocKind, AllocSize, Arch, Attr, AttrKind, AttrList, AttrSet, Body, CallConv, CallInfo, CaptureParts, Captures,
     Environment, Global, GlobalData, Inst, Linkage, Md, MemoryEffects, MemoryKind, ModRef, Os, Symbols, Triple, Type,
 };
 
@@ -173,9 +173,12 @@ impl LibraryFunction {
             let is_copy = symbols.global(global).linkage == Linkage::AvailableExternally && global != body.function();
             symbols.is_declaration(global) || is_copy
         };
-        attrs.string(symbols, "no-builtins").is_none()
-            && attrs.string(symbols, format!("no-builtin-{}", self.name)).is_none()
-            && symbols.global_named(self.name).is_none_or(is_external)
+        let forbids = |attr: &Attr| {
+            let Attr::String(key, _) = *attr else { return false };
+            let rest = symbols.str(key).strip_prefix(b"no-builtin");
+            rest.is_some_and(|rest| rest == b"s" || rest.strip_prefix(b"-") == Some(self.name.as_bytes()))
+        };
+        !attrs.strings(symbols).iter().any(forbids) && symbols.global_named(self.name).is_none_or(is_external)
     }
 
     /// The function called `name`, if `body` may gain a call of it, or of the intrinsic that becomes one.

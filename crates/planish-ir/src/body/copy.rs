@@ -71,7 +71,7 @@ impl Body {
         let mut dense = Body::new(self.shared_cx(), self.function, signature);
         let operand_count = self.all_insts().map(|inst| self.operands(inst).len()).sum();
         Unchecked::new(&mut dense).reserve(self.inst_count(), operand_count);
-        dense.blocks.reserve_exact(self.block_count() + 1);
+        Unchecked::new(&mut dense).reserve_blocks(self.block_count() + 1);
         let (mut new_slot, mut new_block) = (vec![NONE; self.slots.len()], vec![NONE; self.blocks.len()]);
 
         for (index, arg) in (0..).zip(kept) {

@@ -17,12 +17,21 @@ impl<'body> Unchecked<'body> {
         Self(body)
     }
 
-    /// Makes room for about this much more.
+    /// Makes room for about this much more. A body with no instruction yet gets no more than that.
     pub fn reserve(self, insts: usize, operands: usize) {
-        self.0.slots.reserve(insts);
-        self.0.places.reserve(insts);
-        self.0.notes.reserve(insts);
-        self.0.operands.reserve(operands);
+        fn reserve<T>(items: &mut Vec<T>, more: usize, is_exact: bool) {
+            if is_exact { items.reserve_exact(more) } else { items.reserve(more) }
+        }
+        let is_exact = self.0.inst_count == 0;
+        reserve(&mut self.0.slots, insts, is_exact);
+        reserve(&mut self.0.places, insts, is_exact);
+        reserve(&mut self.0.notes, insts, is_exact);
+        reserve(&mut self.0.operands, operands, is_exact);
+    }
+
+    /// Makes room for `count` more blocks.
+    pub fn reserve_blocks(self, count: usize) {
+        self.0.blocks.reserve_exact(count);
     }
 
     /// Adds an instruction at the end of `block`. Records put at that end so far now come before it.
@@ -108,7 +117,7 @@ impl<'body> Unchecked<'body> {
     pub fn finish(self) {
         // Allocators shrink in place, and so keep the room, unless most of it is spare.
         fn trim<T: Copy>(items: &mut Vec<T>) {
-            if items.capacity() > items.len() + items.len() / 8 {
+            if items.capacity() > items.len() + items.len() / 8 + 1 {
                 *items = items.to_vec();
             }
         }

@@ -153,6 +153,7 @@ impl FunctionReader<'_> {
         // Each needs a terminator, and no record is shorter than three bits.
         let count = fields.next()?;
         require(count <= span.bytes().len() as u64 * 8 / 3, "a function declares more blocks than it has room for")?;
+        Unchecked::new(&mut self.body).reserve_blocks(count as usize);
         self.blocks.extend((0..count).map(|_| self.body.append_block()));
         fields.end()
     }
