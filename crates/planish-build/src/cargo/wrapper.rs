@@ -64,7 +64,7 @@ pub(super) fn run(settings: &Settings, args: &[OsString]) -> Result<u8, Error> {
 /// Why only rustc can optimize the crate, if that is so.
 fn reason_for_rustc(settings: &Settings, args: &[OsString], invocation: &Invocation) -> Result<Option<String>, Error> {
     // A build script or a test may run `cargo +other`, which inherits this wrapper. Our lld may not read its bitcode.
-    let is_program = |arg: &&OsString| !matches!(arg.as_encoded_bytes(), [b'-' | b'@', ..]);
+    let is_program = |arg: &&OsString| !matches!(arg.as_encoded_bytes(), [b'-' | b'@', ..] | [.., b'.', b'r', b's']);
     match args.iter().take(2).take_while(is_program).last() {
         Some(rustc) if !settings.toolchain.has(rustc.as_ref())? => Ok(Some("a nested build's other toolchain".into())),
         _ => Ok(invocation.unsupported(&settings.toolchain.host)),

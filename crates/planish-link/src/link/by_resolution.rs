@@ -108,6 +108,9 @@ impl ByResolution {
 
         // The system's linker names one common symbol, but allots the size of the largest.
         let are_common = (old.best.data.linkage, new.data.linkage) == (Linkage::Common, Linkage::Common);
+        if are_common && old.prevails && !prevails {
+            new.data.thread_local = old.best.data.thread_local;
+        }
         let is_better = match (old.prevails, prevails) {
             (true, true) => overrides(program, origin, &old.best)?,
             _ if are_common => overrides(program, origin, &old.best)?,

@@ -329,6 +329,8 @@ fn lto_takes_the_definition_that_the_linker_chose() {
 fn lto_gives_a_common_symbol_its_largest_size_and_alignment() {
     let text = resolved(&[("@c = common global i8 0, align 32", "c:pv"), ("@c = common global i64 0, align 8", "c:")]);
     expect(&text, &["@c = common global i64 0, align 32"], &[]);
+    let text = resolved(&[("@c = common thread_local global i8 0", "c:pv"), ("@c = common global i64 0", "c:")]);
+    expect(&text, &["@c = common thread_local global i64 0"], &[]);
     let beside_a_native_one = resolved(&[("@c = common global i8 0, align 32\n@user = global ptr @c", "c:")]);
     expect(&beside_a_native_one, &["@c = common global i8 0, align 32"], &[]);
 }

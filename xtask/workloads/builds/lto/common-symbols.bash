@@ -23,4 +23,7 @@ is_laid_out 64 4 large.o main.o
 if [[ $LINKER == lld ]]; then
     gcc -shared -fPIC large.c -o large.so
     is_laid_out 64 4 main.o ./large.so
+    echo '.comm shared,8,24' | as -o odd.o
+    ar qcs odd.a odd.o
+    is_laid_out 16 65536 main.o aligned.o odd.a
 fi

@@ -16,6 +16,9 @@ use super::backend::Resolutions;
 use super::{inputs, symbol_table};
 use crate::error::{Error, write};
 
+/// The most that IR can state.
+const MAX_ALIGN: u64 = 1 << 32;
+
 /// The symbols that may be common, prevail in bitcode, and are known to native code.
 #[derive(Default)]
 pub(super) struct Commons<'a>(HashSet<&'a [u8]>);
@@ -39,7 +42,7 @@ impl<'a> Commons<'a> {
     }
 
     /// Adds to `resolutions` a module, written to `path`, with their definitions in the native files that `args` name.
-    /// A member that stays in its archive counts too, which costs only space.
+    /// A member that stays in its archive counts too. A variable that grows by this loses its debug information.
     pub(super) fn join(&self, args: &[OsString], path: &Path, resolutions: &mut Resolutions) -> Result<(), Error> {
         if self.0.is_empty() {
             return Ok(());
@@ -73,7 +76,7 @@ fn read<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8], merge: &mut impl FnM
     let kind = if is_library { SHT_DYNSYM } else { SHT_SYMTAB };
     let symbols = header.sections(endian, bytes).ok()?.symbols(endian, bytes, kind).ok()?;
     for symbol in symbols.iter() {
-        let align = if symbol.is_common(endian) {
+        let align: u64 = if symbol.is_common(endian) {
             symbol.st_value(endian).into()
         } else if is_library && !symbol.is_undefined(endian) && matches!(symbol.st_type(), STT_OBJECT | STT_COMMON) {
             // It may have been common before the library was linked, and the library's code will use ours.
@@ -82,7 +85,9 @@ fn read<Elf: FileHeader<Endian = Endianness>>(bytes: &[u8], merge: &mut impl FnM
             continue;
         };
         if let Ok(name) = symbols.symbol_name(endian, symbol) {
-            merge(name, Layout { size: symbol.st_size(endian).into(), align: align.max(1) });
+            // An assembler takes any number as the alignment.
+            let align = align.min(MAX_ALIGN).next_power_of_two();
+            merge(name, Layout { size: symbol.st_size(endian).into(), align });
         }
     }
     Some(())
