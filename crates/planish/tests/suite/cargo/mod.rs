@@ -110,6 +110,22 @@ fn another_toolchain_is_left_to_itself() {
     assert!(!workspace.names_planish("target/release/libbare.rlib"));
 }
 
+#[test]
+fn a_build_script_may_probe_through_the_wrapper() {
+    let workspace = Workspace::new();
+    let script = r#"fn main() {
+        let variable = |name| std::env::var_os(name).unwrap();
+        let mut probe = std::process::Command::new(variable("RUSTC_WRAPPER"));
+        probe.arg(variable("RUSTC")).args(["probe.rs", "--crate-name", "probe", "--crate-type=lib"]);
+        probe.args(["--emit=dep-info,link", "-Copt-level=2", "--out-dir"]).arg(variable("OUT_DIR"));
+        assert!(probe.status().unwrap().success());
+    }"#;
+    workspace.write("bare/build.rs", script);
+    workspace.write("bare/probe.rs", "pub fn probe() {}");
+    let run = workspace.planish("build --release -v -p bare", &[]).succeeds();
+    assert!(run.stderr.contains("build-script-build"), "{}", run.stderr);
+}
+
 /// Cargo gives a dynamic library no name of its own for each compiler.
 #[test]
 fn a_dynamic_library_is_rebuilt_by_the_other_cargo() {
